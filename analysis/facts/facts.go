@@ -1,0 +1,107 @@
+// Package facts holds what the analysis tells an editor or a terminal. Every string in it is plain
+// text that may quote the user's code, and may not be valid UTF-8: whoever shows one escapes it.
+package facts
+
+// Span is a half-open range of byte offsets.
+type Span struct{ Start, End int }
+
+// Place is a span of a file, with the 1-based line it starts on.
+type Place struct {
+	Path string
+	Span
+	Line int
+}
+
+// Note is a remark about a place. The place is zero when there is none to point at.
+type Note struct {
+	Place
+	Text string
+}
+
+// Severity is how loudly a finding is reported.
+type Severity string
+
+// The severities. The analysis gives Warning and Information; settings may choose Error.
+const (
+	Error       Severity = "error"
+	Warning     Severity = "warning"
+	Information Severity = "information"
+)
+
+// The codes of findings.
+const (
+	CodeCycleLeak  = "cycle-leak"
+	CodeCycle      = "cycle"
+	CodeCopyInLoop = "copy-in-loop"
+	CodeSyntax     = "syntax"
+	CodeIncomplete = "incomplete"
+)
+
+// Finding is a warning or a remark about the code.
+type Finding struct {
+	Place
+	Code     string
+	Severity Severity
+	Message  string
+	Related  []Note // for a ring, its edges in order
+	Function string // the function it is in, such as App\Client::on; empty at top level
+	Subject  string // the ring or the array, spelled without lines, so that it survives edits nearby
+}
+
+// Fix is a change that removes a finding. Its edits do not overlap.
+type Fix struct {
+	Title string
+	Edits []Edit
+}
+
+// Edit replaces a span of a file.
+type Edit struct {
+	Place
+	Text string
+}
+
+// HintKind is the switch that shows or hides a part of a hint.
+type HintKind string
+
+// The kinds of hint. Uncounted is hidden by default.
+const (
+	HintCount     HintKind = "counts"
+	HintCopy      HintKind = "copies"
+	HintFree      HintKind = "frees"
+	HintCycle     HintKind = "cycles"
+	HintUncounted HintKind = "uncounted"
+)
+
+// Hint says what one statement changed. Its parts are shown joined by " · ".
+type Hint struct {
+	Offset int // the end of the statement
+	Parts  []HintPart
+}
+
+// HintPart is one item of a hint, such as "copy" or "$a $b rc 3".
+type HintPart struct {
+	Kind HintKind
+	Text string
+}
+
+// Hover describes a variable, element or property after its statement, or a debug_zval_dump() call.
+type Hover struct {
+	Span
+	Subject string // as written, such as $this->log
+	Dump    string // the predicted output in full; it starts with "~ " unless certain to the byte
+	Type    string // such as IS_ARRAY; empty when not known
+	Count   string // such as "rc 2", "&rc 2..3", "rc n+1" or "not counted"
+	Holders []Note // each at the statement that made it hold the value
+	Why     string // one sentence
+	Doubts  []Note // what made it uncertain
+	Calls   []Note // the numbers under each call that this file makes to the function
+	InRing  bool
+	Engine  string // such as "PHP 8.2 with OPcache"
+}
+
+// DumpLine is what xdebug_debug_zval() prints for one name.
+type DumpLine struct {
+	Place
+	Text    string // without the "~ " that marks an uncertain line
+	Certain bool
+}

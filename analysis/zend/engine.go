@@ -1,0 +1,43 @@
+// Package zend knows what each generation of PHP's engine does with memory.
+package zend
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Versions lists the versions that have a memory model, oldest first.
+var Versions = []string{
+	"5.2", "5.3", "5.4", "5.5", "5.6", "7.0", "7.1", "7.2", "7.3", "7.4", "8.0", "8.1", "8.2", "8.3", "8.4", "8.5",
+}
+
+// DefaultVersion is assumed when nothing chooses another.
+const DefaultVersion = "8.5"
+
+// Engine is a version of PHP and whether OPcache is on. Make one with NewEngine.
+type Engine struct {
+	number  int // 802 for 8.2
+	opcache bool
+}
+
+// NewEngine returns the engine for one of Versions.
+func NewEngine(version string, opcache bool) (Engine, error) {
+	if !slices.Contains(Versions, version) {
+		return Engine{}, fmt.Errorf("unknown PHP version %q: choose one of %s", version, strings.Join(Versions, ", "))
+	}
+	return Engine{number: int(version[0]-'0')*100 + int(version[2]-'0'), opcache: opcache}, nil
+}
+
+// Version returns the version, such as "8.2".
+func (e Engine) Version() string { return fmt.Sprintf("%d.%d", e.number/100, e.number%100) }
+
+// OPcache reports whether OPcache is on.
+func (e Engine) OPcache() bool { return e.opcache }
+
+func (e Engine) String() string {
+	if e.opcache {
+		return "PHP " + e.Version() + " with OPcache"
+	}
+	return "PHP " + e.Version()
+}
