@@ -1,0 +1,93 @@
+package workspace
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+
+	"github.com/git-pkgs/vers"
+
+	"zvalens/analysis/zend"
+)
+
+// composerFile is what composer.json says about PHP and installed packages.
+type composerFile struct {
+	path      string
+	platform  string // config.platform.php
+	require   string // require.php
+	vendorDir string
+}
+
+func readComposer(path string) (composerFile, error) {
+	text, err := readSetting(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return composerFile{}, nil
+	} else if err != nil {
+		return composerFile{}, err
+	}
+	// Not a struct: Composer allows false for a platform package, and PHP writes an empty object as [].
+	var document any
+	if err := json.Unmarshal(text, &document); err != nil {
+		return composerFile{}, jsonError(path, text, err)
+	}
+	return composerFile{
+		path:      path,
+		platform:  stringAt(document, "config", "platform", "php"),
+		require:   stringAt(document, "require", "php"),
+		vendorDir: stringAt(document, "config", "vendor-dir"),
+	}, nil
+}
+
+func stringAt(value any, keys ...string) string {
+	for _, key := range keys {
+		object, _ := value.(map[string]any)
+		value = object[key]
+	}
+	text, _ := value.(string)
+	return text
+}
+
+func jsonError(path string, text []byte, err error) error {
+	fault := &SettingError{Path: path, Message: "not valid JSON: " + err.Error()}
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		fault.Line = 1 + bytes.Count(text[:max(syntax.Offset-1, 0)], []byte("\n"))
+	}
+	return fault
+}
+
+// lastPatch is above the patch number of any release of PHP.
+const lastPatch = 99
+
+// version returns the newest modelled version that the file allows.
+func (c composerFile) version() (string, error) {
+	key, constraint := "require.php", c.require
+	if c.platform != "" {
+		key, constraint = "config.platform.php", "<="+c.platform
+	}
+	if constraint == "" {
+		return zend.DefaultVersion, nil
+	}
+	if allowed, err := vers.ParseNative(constraint, "composer"); err == nil {
+		for _, version := range slices.Backward(zend.Versions) {
+			for patch := range lastPatch + 1 {
+				if allowed.Contains(fmt.Sprintf("%s.%d", version, patch)) {
+					return version, nil
+				}
+			}
+		}
+		if allowed.Contains(nextMinor) || allowed.Contains(nextMajor) {
+			return zend.DefaultVersion, nil
+		}
+	}
+	return "", &SettingError{Path: c.path, Message: fmt.Sprintf(
+		"%s allows no known version of PHP: correct it, or set php in %s", key, ConfigName)}
+}
+
+// A project that asks for a PHP newer than any modelled gets the newest model.
+const (
+	nextMinor = "8.99.0"
+	nextMajor = "9.0.0"
+)

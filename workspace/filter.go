@@ -1,0 +1,29 @@
+package workspace
+
+import (
+	"zvalens/analysis"
+	"zvalens/analysis/facts"
+)
+
+// Filter turns all the findings of one file into those the user is shown: it applies zvalens-ignore
+// comments, the severities of zvalens.toml and the baseline. file is nil when it could not be read.
+func (p *Project) Filter(file *analysis.File, findings []facts.Finding) []facts.Finding {
+	if len(findings) == 0 {
+		return nil
+	}
+	suppressed := readSuppressions(file)
+	var shown []facts.Finding
+	for _, finding := range findings {
+		level := p.config.severity(finding.Code)
+		if level == severityOff || suppressed.covers(finding) {
+			continue
+		}
+		// A ring that the class can cut stays a remark, however loud other rings are made.
+		cuttable := finding.Code == facts.CodeCycle && finding.Severity == facts.Information
+		if level != "" && !cuttable {
+			finding.Severity = level
+		}
+		shown = append(shown, finding)
+	}
+	return p.Baseline.subtract(shown)
+}
