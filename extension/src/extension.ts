@@ -1,0 +1,44 @@
+import * as vscode from 'vscode';
+import type { TextDocumentPositionParams } from 'vscode-languageclient';
+import { commandTarget, positionParams } from './documents';
+import { Dumps } from './dumps';
+import { EngineStatus } from './engineStatus';
+import { HeapPanel } from './heapPanel';
+import { Server } from './server';
+import { toggleHints } from './settings';
+import { verify } from './verify';
+import { openExample } from './walkthrough';
+
+let running: Server | undefined;
+
+export function activate({ extensionPath, extensionUri, subscriptions }: vscode.ExtensionContext): void {
+  const server = (running = new Server(extensionPath));
+  const status = new EngineStatus(server);
+  const dumps = new Dumps(server);
+  const verifyOutput = vscode.window.createOutputChannel('zvalens verify');
+  const commands = {
+    showHeap: (at?: TextDocumentPositionParams | vscode.Uri) => HeapPanel.show(server, extensionUri, commandTarget(at)),
+    showDump: (at?: TextDocumentPositionParams) => dumps.show(commandTarget(at)),
+    toggleHints,
+    selectEngine: () => status.select(),
+    verify: () => verify(extensionPath, verifyOutput),
+    restart: () => server.restart(),
+    showLog: () => server.log.show(),
+    openExample: async (name: string) => {
+      const { document, selection } = await openExample(extensionUri, name);
+      await HeapPanel.show(server, extensionUri, positionParams(document, selection.active));
+    },
+  };
+  subscriptions.push(
+    status,
+    dumps,
+    verifyOutput,
+    vscode.workspace.onDidChangeConfiguration((change) => server.configure(change)),
+    ...Object.entries(commands).map(([name, run]) => vscode.commands.registerCommand(`zvalens.${name}`, run)),
+  );
+  void server.restart();
+}
+
+export async function deactivate(): Promise<void> {
+  await running?.stop();
+}

@@ -1,0 +1,35 @@
+import { execFile, type ExecFileException } from 'node:child_process';
+import path from 'node:path';
+import { promisify } from 'node:util';
+import { settings } from './settings';
+
+/** The zvalens program to run. VS Code withholds an untrusted workspace's value of the setting. */
+export function programPath(extensionPath: string): string {
+  const bundled = path.join(extensionPath, 'bin', process.platform === 'win32' ? 'zvalens.exe' : 'zvalens');
+  return settings().get<string>('server.path') || bundled;
+}
+
+/** Throws the reason why a program cannot be the server. The language client would only report a closed pipe. */
+export async function checkProgram(program: string, cwd: string): Promise<void> {
+  const { stdout } = await promisify(execFile)(program, ['--version'], { cwd, timeout: 30_000 }).catch(
+    (error: unknown) => {
+      throw new Error(`${program} ${failure(error as ExecFileException)}`);
+    },
+  );
+  if (!stdout.startsWith('zvalens')) {
+    throw new Error(`${program} is some other program than zvalens.`);
+  }
+}
+
+function failure(error: ExecFileException): string {
+  if (error.code === 'ENOENT') {
+    return 'was not found.';
+  }
+  if (error.code === 'EACCES') {
+    return 'is not executable.';
+  }
+  if (error.killed) {
+    return 'does not answer.';
+  }
+  return `failed (${error.code ?? error.signal ?? error.message}). ${error.stderr?.split('\n', 1)[0] ?? ''}`.trim();
+}

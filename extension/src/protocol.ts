@@ -1,0 +1,31 @@
+// The server's additions to LSP, as docs/protocol.md describes them.
+import {
+  NotificationType,
+  RequestType,
+  type TextDocumentIdentifier,
+  type TextDocumentPositionParams,
+} from 'vscode-languageclient/node';
+import type { Heap } from './heap';
+
+export interface Engine {
+  php: string;
+  opcache: boolean;
+  source: string;
+  versions: string[];
+}
+
+export interface Dump {
+  subject: string;
+  text: string;
+  engine: string;
+}
+
+export const engineRequest = new RequestType<{ textDocument: TextDocumentIdentifier }, Engine, void>('zvalens/engine');
+export const engineChanged = new NotificationType<object>('zvalens/engineChanged');
+export const dumpRequest = new RequestType<TextDocumentPositionParams, Dump | null, void>('zvalens/dump');
+export const heapRequest = new RequestType<TextDocumentPositionParams & { php?: string }, Heap | null, void>(
+  'zvalens/heap',
+);
+
+/** The commands that the server may link to. A hover can run no other. */
+export const linkedCommands = ['zvalens.showHeap', 'zvalens.showDump'];

@@ -1,0 +1,108 @@
+import * as vscode from 'vscode';
+import {
+  DidChangeConfigurationNotification,
+  LanguageClient,
+  State,
+  type RequestType,
+} from 'vscode-languageclient/node';
+import { phpDocuments } from './documents';
+import { messageOf, withoutLinks } from './messages';
+import { checkProgram, programPath } from './program';
+import { engineChanged, linkedCommands } from './protocol';
+import { settings } from './settings';
+
+/** The language server's process and the connection to it. */
+export class Server {
+  readonly log = vscode.window.createOutputChannel('zvalens', { log: true });
+  private readonly changed = new vscode.EventEmitter<void>();
+  /** Fires when any answer may have changed: the server started or stopped, or has another engine. */
+  readonly onDidChange = this.changed.event;
+  private client: LanguageClient | undefined;
+  private restarts = Promise.resolve();
+  private restarting = false;
+
+  constructor(private readonly extensionPath: string) {}
+
+  get state(): 'starting' | 'running' | 'stopped' {
+    if (this.client?.state === State.Running) {
+      return 'running';
+    }
+    return this.restarting || this.client?.state === State.Starting ? 'starting' : 'stopped';
+  }
+
+  async request<P, R>(type: RequestType<P, R, void>, params: NoInfer<P>, token?: vscode.CancellationToken): Promise<R> {
+    await this.restarts;
+    if (this.client?.state !== State.Running) {
+      throw new Error('The zvalens server is not running.');
+    }
+    return this.client.sendRequest<R>(type.method, params, token);
+  }
+
+  /** Starts a new server. Restarts queue, so that two servers never run at once. */
+  restart(): Promise<void> {
+    this.restarts = this.restarts.then(async () => {
+      this.restarting = true;
+      try {
+        await this.stop();
+        await this.start();
+      } catch (error) {
+        void this.reportFailure(messageOf(error));
+      }
+      this.restarting = false;
+      this.changed.fire();
+    });
+    return this.restarts;
+  }
+
+  async stop(): Promise<void> {
+    const client = this.client;
+    this.client = undefined;
+    // A server that does not shut down in time is killed by the client, so a restart can go on.
+    await client?.dispose().catch((error: unknown) => this.log.warn(messageOf(error)));
+  }
+
+  async configure(change: vscode.ConfigurationChangeEvent): Promise<void> {
+    if (change.affectsConfiguration('zvalens.server.path')) {
+      await this.restart();
+    } else if (change.affectsConfiguration('zvalens') && this.client?.state === State.Running) {
+      await this.client.sendNotification(DidChangeConfigurationNotification.type, { settings: null });
+    }
+  }
+
+  private async start(): Promise<void> {
+    // Not the workspace: Windows looks for a bare program name in the working directory first.
+    const cwd = this.extensionPath;
+    const command = programPath(this.extensionPath);
+    await checkProgram(command, cwd);
+    this.client = new LanguageClient(
+      'zvalens',
+      'zvalens',
+      { command, args: ['lsp'], options: { cwd } },
+      {
+        documentSelector: phpDocuments,
+        outputChannel: this.log,
+        markdown: { isTrusted: { enabledCommands: linkedCommands } },
+        initializationOptions: () => ({
+          commands: linkedCommands,
+          php: settings().get('php'),
+          opcache: settings().get('opcache'),
+          hints: settings().get('hints'),
+        }),
+      },
+    );
+    this.client.onDidChangeState(() => this.changed.fire());
+    this.client.onNotification(engineChanged, () => this.changed.fire());
+    await this.client.start();
+  }
+
+  private async reportFailure(reason: string): Promise<void> {
+    const advice = settings().get<string>('server.path')
+      ? 'Correct or clear the setting zvalens.server.path.'
+      : `Install the .vsix for ${process.platform}-${process.arch}, or set zvalens.server.path.`;
+    const message = `zvalens cannot start: ${reason} ${advice}`;
+    this.log.error(message);
+    if (await vscode.window.showErrorMessage(withoutLinks(message), 'Open Settings')) {
+      await vscode.commands.executeCommand('workbench.action.openSettings', 'zvalens.server.path');
+    }
+  }
+}

@@ -1,0 +1,61 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import path from 'node:path';
+import * as vscode from 'vscode';
+import { isPhp } from './documents';
+import { withoutLinks } from './messages';
+import { checkProgram, programPath } from './program';
+import { settings } from './settings';
+
+/**
+ * Runs `zvalens verify` on the active file. It is not a task or a terminal, because both expand
+ * `${...}` in their arguments, and a file's name is the user's text.
+ */
+export async function verify(extensionPath: string, output: vscode.OutputChannel): Promise<void> {
+  // The manifest greys the command out, but other extensions can still call it.
+  if (!vscode.workspace.isTrusted) {
+    void vscode.window.showErrorMessage('Verify runs the file, so it needs a trusted workspace.');
+    return;
+  }
+  const editor = vscode.window.activeTextEditor;
+  if (!isPhp(editor) || editor.document.isUntitled || (editor.document.isDirty && !(await editor.document.save()))) {
+    void vscode.window.showErrorMessage('Verify runs a PHP file from disk. Open one, or save this one first.');
+    return;
+  }
+  const program = programPath(extensionPath);
+  await checkProgram(program, extensionPath);
+
+  const { uri, fileName } = editor.document;
+  const php = settings().get<string>('verify.phpBinary');
+  const args = ['verify', ...(php ? [`--php-binary=${php}`] : []), fileName];
+  const cwd = vscode.workspace.getWorkspaceFolder(uri)?.uri.fsPath ?? path.dirname(fileName);
+  output.clear();
+  output.show(true);
+  await vscode.window.withProgress(
+    { location: vscode.ProgressLocation.Notification, title: 'Running the file on PHP', cancellable: true },
+    async (_, cancellation) => {
+      const child = spawn(program, args, { cwd, stdio: ['ignore', 'pipe', 'pipe'] });
+      cancellation.onCancellationRequested(() => child.kill('SIGINT'));
+      let complaint = '';
+      child.stdout.setEncoding('utf8').on('data', (text: string) => output.append(text));
+      child.stderr.setEncoding('utf8').on('data', (text: string) => {
+        output.append(text);
+        complaint = (complaint + text).slice(-500);
+      });
+      await once(child, 'close');
+      if (!cancellation.isCancellationRequested) {
+        report(child.exitCode, complaint);
+      }
+    },
+  );
+}
+
+function report(exitCode: number | null, complaint: string): void {
+  if (exitCode === 0) {
+    void vscode.window.showInformationMessage('zvalens found no difference from real PHP.');
+  } else if (exitCode === 1) {
+    void vscode.window.showWarningMessage('Real PHP differs from the prediction. The output shows where.');
+  } else {
+    void vscode.window.showErrorMessage(withoutLinks(complaint.trim() || 'zvalens verify did not finish.'));
+  }
+}

@@ -1,0 +1,169 @@
+// Drives real VS Code in Chromium. Everything here waits on a condition, never for a length of time.
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { setTimeout as pause } from 'node:timers/promises';
+import { chromium, type FrameLocator, type Locator, type Page } from 'playwright-core';
+import which from 'which';
+import { startCodeServer } from './codeServer';
+import { releasedVsix } from './tools';
+
+/** Long enough for a machine that is busy with other work. */
+const patience = 60_000;
+
+export interface Setup {
+  /** A folder to copy as the workspace. */
+  workspace: string;
+  settings?: object;
+  trusted?: boolean;
+  viewport?: { width: number; height: number };
+  deviceScaleFactor?: number;
+}
+
+/** Repeats an action with its assertions until they hold, and returns its result. */
+export async function eventually<T>(attempt: () => T | Promise<T>): Promise<T> {
+  const deadline = Date.now() + patience;
+  for (;;) {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (Date.now() > deadline) {
+        throw error;
+      }
+      await pause(100);
+    }
+  }
+}
+
+/** The text of each match, with the editor's no-break spaces as plain ones. */
+export async function texts(locator: Locator): Promise<string[]> {
+  return (await locator.allTextContents()).map((text) => text.replace(/\s+/g, ' ').trim());
+}
+
+export class Editor {
+  page!: Page;
+  folder = '';
+  private readonly cleanups: (() => void | Promise<void>)[] = [];
+
+  /** Installs the released .vsix in a fresh code-server and opens a copy of the workspace. */
+  async start({ workspace, settings = {}, trusted = true, viewport, deviceScaleFactor }: Setup): Promise<void> {
+    const home = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'zvalens-editor-')));
+    this.cleanups.push(() => fs.rmSync(home, { recursive: true, force: true, maxRetries: 5 }));
+    this.folder = path.join(home, path.basename(workspace));
+    fs.cpSync(workspace, this.folder, { recursive: true });
+
+    const server = await startCodeServer(home, releasedVsix(path.join(home, 'dist')), settings, trusted);
+    this.cleanups.push(() => server.stop());
+    const browser = await chromium.launch({
+      executablePath: which.sync('chromium'),
+      args: ['--disable-background-networking', '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'],
+    });
+    this.cleanups.push(() => browser.close());
+    this.page = await browser.newPage({ viewport: viewport ?? { width: 1500, height: 900 }, deviceScaleFactor });
+    this.page.setDefaultTimeout(patience);
+    await this.page.goto(`http://${server.host}/?folder=${encodeURIComponent(this.folder)}`);
+    await this.page.locator('.explorer-folders-view .monaco-list-row').first().waitFor();
+  }
+
+  async stop(): Promise<void> {
+    for (const cleanup of this.cleanups.reverse()) {
+      await cleanup();
+    }
+  }
+
+  /** The code in the first editor group. */
+  get code(): Locator {
+    return this.page.locator('.editor-group-container').first().locator('.editor-instance .view-lines').first();
+  }
+
+  get status(): Locator {
+    return this.page.locator('.statusbar-item[id="zvalens.zvalens.engine"]');
+  }
+
+  get hoverCard(): Locator {
+    return this.page.locator('.editor-instance .monaco-hover:not(.hidden)').filter({ visible: true });
+  }
+
+  get heap(): FrameLocator {
+    return this.page.frameLocator('iframe.webview.ready').frameLocator('#active-frame');
+  }
+
+  /** Opens a file of the workspace in the first editor group. */
+  async open(file: string): Promise<void> {
+    await this.command('View: Focus First Editor Group');
+    await this.pick(file, path.basename(file));
+    await this.page.locator(`.editor-instance .monaco-editor.focused[data-uri$="/${file}"]`).waitFor();
+  }
+
+  async command(title: string): Promise<void> {
+    await this.pick(`>${title}`, title);
+  }
+
+  /** Types into the Go to File box, which also takes commands, and chooses the row with this label. */
+  async pick(query: string, label: string): Promise<void> {
+    await eventually(async () => {
+      await this.search(query);
+      await this.row(label).click({ timeout: 5000 });
+    });
+  }
+
+  async search(query: string): Promise<void> {
+    await eventually(async () => {
+      await this.page.keyboard.press('F1');
+      await this.page.locator('.quick-input-box input').fill(query, { timeout: 5000 });
+    });
+  }
+
+  /** A row of the open quick pick. */
+  row(label: string): Locator {
+    return this.page.locator('.quick-input-list .label-name').getByText(label, { exact: true }).first();
+  }
+
+  async goTo(line: number, column = 1): Promise<void> {
+    await this.search(`:${line}:${column}`);
+    await this.page.locator('.quick-input-list', { hasText: new RegExp(`line ${line}\\b`) }).waitFor();
+    await this.page.keyboard.press('Enter');
+    await this.cursorOn(line);
+  }
+
+  async cursorOn(line: number): Promise<void> {
+    await this.page.locator('[id="status.editor.selection"]', { hasText: `Ln ${line},` }).waitFor();
+  }
+
+  /** Shows the hover at a position until it matches. A hover asked for too early is not refreshed. */
+  async hover(line: number, column: number, expected: RegExp): Promise<string> {
+    return eventually(async () => {
+      await this.goTo(line, column);
+      await this.command('Show or Focus Hover');
+      return this.hoverCard.filter({ hasText: expected }).innerText({ timeout: 5000 });
+    });
+  }
+
+  /** The lines in sight from the top down, each with its hints. */
+  async lines(): Promise<string[]> {
+    const lines = await this.code
+      .locator('.view-line')
+      .evaluateAll((all) => all.map((line) => ({ top: line.getBoundingClientRect().top, text: line.textContent })));
+    return lines.sort((a, b) => a.top - b.top).map(({ text }) => text.replace(/[\s\u200a-\u200c]+/g, ' ').trim());
+  }
+
+  /** The rows of the Problems view, which must be open. */
+  problems(): Promise<string[]> {
+    return texts(this.page.locator('.markers-panel .monaco-list-row .marker-message-details-container'));
+  }
+
+  notification(text: RegExp): Locator {
+    return this.page.locator('.notification-toast', { hasText: text }).first();
+  }
+
+  async chooseEngine(label: string): Promise<void> {
+    await this.status.filter({ hasText: 'PHP' }).click();
+    await this.row(label).click();
+  }
+
+  async chooseTheme(name: string, kind: string): Promise<void> {
+    await this.command('Preferences: Color Theme');
+    await this.row(name).click();
+    await this.page.locator(`.monaco-workbench.${kind}`).waitFor();
+  }
+}

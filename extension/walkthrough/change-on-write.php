@@ -1,0 +1,10 @@
+<?php
+// Move the cursor from line to line and watch the heap.
+
+$a = range(1, 3);
+
+// $a and $b become two names for one reference.
+$b = &$a;
+
+// No copy: $a sees the new element too.
+$b[] = 4;

@@ -1,0 +1,106 @@
+import ELK, { type ElkExtendedEdge, type ElkNode } from 'elkjs/lib/elk.bundled.js';
+import type { Heap, HeapEdge, HeapNode } from '../src/heap';
+import { edgeText, lineHeight, nodeLines, textWidth } from './captions';
+
+export interface Point {
+  x: number;
+  y: number;
+}
+
+export interface Size {
+  width: number;
+  height: number;
+}
+
+export type Box = Point & Size;
+
+export interface Layout extends Size {
+  nodes: { node: HeapNode; box: Box }[];
+  edges: { edge: HeapEdge; route: Point[]; label: Box | undefined }[];
+}
+
+const elk = new ELK();
+
+/** Lays a heap out from the top down, or from the left where that fits the room clearly better. */
+export async function layOut(heap: Heap, room: Size): Promise<Layout> {
+  const down = await layOutTowards('DOWN', heap, room);
+  if (fit(down, room) > 0.9) {
+    return down;
+  }
+  const right = await layOutTowards('RIGHT', heap, room);
+  return fit(right, room) > fit(down, room) * 1.15 ? right : down;
+}
+
+/** The scale at which a drawing fills the room. */
+export function fit(drawing: Size, room: Size): number {
+  return Math.min(room.width / drawing.width, room.height / drawing.height);
+}
+
+async function layOutTowards(direction: 'DOWN' | 'RIGHT', heap: Heap, room: Size): Promise<Layout> {
+  const held = new Set(heap.edges.map(({ to }) => to));
+  const graph: ElkNode = await elk.layout({
+    id: 'heap',
+    layoutOptions: {
+      'elk.algorithm': 'layered',
+      'elk.direction': direction,
+      'elk.aspectRatio': String(room.width / room.height),
+      'elk.padding': '[top=14,left=14,bottom=14,right=14]',
+      'elk.spacing.nodeNode': '26',
+      'elk.spacing.edgeEdge': '14',
+      'elk.spacing.edgeNode': '16',
+      'elk.spacing.nodeSelfLoop': '24',
+      'elk.spacing.componentComponent': '30',
+      'elk.layered.spacing.nodeNodeBetweenLayers': '20',
+      'elk.layered.spacing.edgeNodeBetweenLayers': '18',
+      // Depth first from the variables, so that the edge drawn backwards is the one that closes a ring.
+      'elk.layered.cycleBreaking.strategy': 'DEPTH_FIRST',
+      'elk.layered.nodePlacement.strategy': 'NETWORK_SIMPLEX',
+      'elk.layered.considerModelOrder.strategy': 'NODES_AND_EDGES',
+      'elk.layered.considerModelOrder.components': 'MODEL_ORDER',
+    },
+    children: heap.nodes.map((node): ElkNode => ({
+      id: `node ${node.id}`,
+      ...nodeSize(node, heap),
+      layoutOptions:
+        node.kind === 'variable' && !held.has(node.id) ? { 'elk.layered.layering.layerConstraint': 'FIRST' } : {},
+    })),
+    edges: heap.edges.map(elkEdge),
+  });
+  const boxes = new Map(graph.children?.map((child) => [child.id, child as Box]));
+  const routes = new Map(graph.edges?.map((edge) => [edge.id, edge]));
+  return {
+    width: graph.width ?? 0,
+    height: graph.height ?? 0,
+    nodes: heap.nodes.map((node) => ({ node, box: boxes.get(`node ${node.id}`) as Box })),
+    edges: heap.edges.map((edge, index) => {
+      const { sections = [], labels = [] } = routes.get(`edge ${index}`) ?? {};
+      const route = sections.flatMap((part) => [part.startPoint, ...(part.bendPoints ?? []), part.endPoint]);
+      return { edge, route, label: labels[0] as Box | undefined };
+    }),
+  };
+}
+
+function elkEdge(edge: HeapEdge, index: number): ElkExtendedEdge {
+  const text = edgeText(edge);
+  const label = {
+    text,
+    width: textWidth(text, 'edge') + 8,
+    height: lineHeight,
+    layoutOptions: { 'elk.edgeLabels.inline': String(edge.from !== edge.to) },
+  };
+  return {
+    id: `edge ${index}`,
+    sources: [`node ${edge.from}`],
+    targets: [`node ${edge.to}`],
+    labels: text ? [label] : [],
+  };
+}
+
+/** Room for a node's text at every step of the collector, so that nothing moves between steps. */
+function nodeSize(node: HeapNode, heap: Heap): Size {
+  const states = [undefined, ...heap.collector].map((step) => nodeLines(node, step));
+  return {
+    width: Math.max(20, ...states.flat().map(({ text, role }) => textWidth(text, role))) + 28,
+    height: Math.max(1, ...states.map((lines) => lines.length)) * lineHeight + 12,
+  };
+}
