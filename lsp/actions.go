@@ -1,0 +1,87 @@
+package lsp
+
+import (
+	"context"
+	"slices"
+	"unicode/utf8"
+
+	"go.lsp.dev/protocol"
+	"go.lsp.dev/uri"
+
+	"zvalens/analysis/facts"
+	"zvalens/workspace"
+)
+
+func (v *view) codeActions(ctx context.Context, params *protocol.CodeActionParams) (any, error) {
+	actions := []*protocol.CodeAction{}
+	if only := params.Context.Only; len(only) > 0 && !slices.Contains(only, protocol.CodeActionKindQuickFix) {
+		return actions, nil
+	}
+	findings, err := v.findings(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, finding := range findings {
+		if line := v.document.position(finding.Start).Line; params.Range.Start.Line <= line && line <= params.Range.End.Line {
+			actions = append(actions, v.actionsFor(finding)...)
+		}
+	}
+	return actions, nil
+}
+
+func (v *view) actionsFor(finding facts.Finding) []*protocol.CodeAction {
+	diagnostic := v.diagnostic(finding)
+	var actions []*protocol.CodeAction
+	offer := func(action protocol.CodeAction) {
+		action.Kind, action.Diagnostics = new(protocol.CodeActionKindQuickFix), []protocol.Diagnostic{diagnostic}
+		actions = append(actions, &action)
+	}
+	for _, fix := range v.snapshot.Fixes(finding, v.engine) {
+		if edit := v.workspaceEdit(fix); edit != nil {
+			offer(protocol.CodeAction{Title: printable(fix.Title), Edit: edit, IsPreferred: new(len(actions) == 0)})
+		}
+	}
+	if v.client.showsHeap && (finding.Code == facts.CodeCycle || finding.Code == facts.CodeCycleLeak) {
+		const title = "Show the ring"
+		arguments := []protocol.LSPAny{v.commandArgument(diagnostic.Range.Start)}
+		offer(protocol.CodeAction{Title: title, Command: protocol.Command{Title: title, Command: commandShowHeap, Arguments: arguments}})
+	}
+	if fix, ok := workspace.IgnoreFix(v.snapshot.File(v.document.path), finding); ok {
+		offer(protocol.CodeAction{Title: fix.Title, Edit: v.workspaceEdit(fix)})
+	}
+	return actions
+}
+
+// workspaceEdit returns nil for a fix that would change a file that is not the user's own, such as
+// one in vendor/, or write bytes that JSON cannot carry.
+func (v *view) workspaceEdit(fix facts.Fix) *protocol.WorkspaceEdit {
+	edit := &protocol.WorkspaceEdit{Changes: map[uri.URI][]protocol.TextEdit{}}
+	var documents []protocol.OptionalVersionedTextDocumentIdentifier
+	for _, change := range fix.Edits {
+		location := v.location(change.Place)
+		if location == nil || !v.project.owns(change.Path) || !utf8.ValidString(change.Text) {
+			return nil
+		}
+		if edit.Changes[location.URI] == nil {
+			var document protocol.OptionalVersionedTextDocumentIdentifier
+			document.URI = location.URI
+			if open := v.open[change.Path]; open != nil {
+				document.Version = &open.version
+			}
+			documents = append(documents, document)
+		}
+		edit.Changes[location.URI] = append(edit.Changes[location.URI], protocol.TextEdit{Range: location.Range, NewText: change.Text})
+	}
+	if !v.client.checksEditVersions {
+		return edit
+	}
+	versioned := &protocol.WorkspaceEdit{}
+	for _, document := range documents {
+		changes := &protocol.TextDocumentEdit{TextDocument: document}
+		for _, change := range edit.Changes[document.URI] {
+			changes.Edits = append(changes.Edits, &change)
+		}
+		versioned.DocumentChanges = append(versioned.DocumentChanges, changes)
+	}
+	return versioned
+}

@@ -1,0 +1,114 @@
+package lsp
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"slices"
+
+	"go.lsp.dev/protocol"
+
+	"zvalens/analysis"
+	"zvalens/analysis/facts"
+	"zvalens/analysis/zend"
+	"zvalens/workspace"
+)
+
+const diagnosticSource = "zvalens"
+
+// foundIn remembers a document's findings, since editors ask for code actions at every move of the cursor.
+type foundIn struct {
+	snapshot *analysis.Snapshot
+	engine   zend.Engine
+	findings []facts.Finding
+}
+
+// findings returns those that the user is to see in the document.
+func (v *view) findings(ctx context.Context) ([]facts.Finding, error) {
+	path := v.document.path
+	if !v.project.owns(path) {
+		return nil, nil
+	}
+	last := v.document.lastFindings.Load()
+	if last == nil || last.snapshot != v.snapshot || last.engine != v.engine {
+		found, err := v.snapshot.Findings(ctx, path, v.engine)
+		if err != nil {
+			return nil, err
+		}
+		last = &foundIn{v.snapshot, v.engine, found}
+		v.document.lastFindings.Store(last)
+	}
+	// The editor has other tools for syntax, and half-typed code is normal here.
+	found := slices.DeleteFunc(slices.Clone(last.findings), func(f facts.Finding) bool { return f.Code == facts.CodeSyntax })
+	return v.project.Filter(v.snapshot.File(path), found), nil
+}
+
+func (v *view) diagnostics(ctx context.Context) ([]protocol.Diagnostic, error) {
+	if reason := v.document.lost; reason != nil {
+		return []protocol.Diagnostic{v.diagnostic(facts.Finding{
+			Code: facts.CodeIncomplete, Severity: facts.Information,
+			Message: "Not analysed until it is opened again, because an edit was lost: " + reason.Error() + ".",
+		})}, nil
+	}
+	findings, err := v.findings(ctx)
+	diagnostics := make([]protocol.Diagnostic, len(findings))
+	for i, finding := range findings {
+		diagnostics[i] = v.diagnostic(finding)
+	}
+	return diagnostics, err
+}
+
+func (v *view) diagnostic(finding facts.Finding) protocol.Diagnostic {
+	diagnostic := protocol.Diagnostic{
+		Range:    v.underlined(finding),
+		Severity: severityOf(finding),
+		Code:     protocol.String(finding.Code),
+		Source:   protocol.NewOptional(diagnosticSource),
+		Message:  protocol.String(printable(finding.Message)),
+	}
+	for _, note := range finding.Related {
+		if location := v.location(note.Place); location != nil {
+			diagnostic.RelatedInformation = append(diagnostic.RelatedInformation,
+				protocol.DiagnosticRelatedInformation{Location: *location, Message: printable(note.Text)})
+		}
+	}
+	return diagnostic
+}
+
+// underlined stops at the end of the first line, or a statement would mark the whole closure in it.
+func (v *view) underlined(finding facts.Finding) protocol.Range {
+	span := finding.Span
+	if length := bytes.IndexAny(v.document.text[span.Start:span.End], "\r\n"); length >= 0 {
+		span.End = span.Start + length
+	}
+	return v.document.rangeOf(span)
+}
+
+func severityOf(finding facts.Finding) protocol.DiagnosticSeverity {
+	switch {
+	case finding.Severity == facts.Error:
+		return protocol.DiagnosticSeverityError
+	case finding.Severity == facts.Warning:
+		return protocol.DiagnosticSeverityWarning
+	case finding.Code == facts.CodeIncomplete:
+		return protocol.DiagnosticSeverityHint // stays out of the list of problems
+	default:
+		return protocol.DiagnosticSeverityInformation
+	}
+}
+
+// settingDiagnostic places a fault in zvalens.toml, composer.json or a baseline on its line.
+func settingDiagnostic(fault error) (path string, _ protocol.Diagnostic) {
+	line, message := 1, fault.Error()
+	if setting, ok := errors.AsType[*workspace.SettingError](fault); ok {
+		path, line, message = setting.Path, max(setting.Line, 1), setting.Message
+	} else if unread, ok := errors.AsType[*workspace.ReadError](fault); ok {
+		path, message = unread.Path, unread.Err.Error()
+	}
+	return path, protocol.Diagnostic{
+		Range:    protocol.Range{Start: protocol.Position{Line: uint32(line - 1)}, End: protocol.Position{Line: uint32(line)}},
+		Severity: protocol.DiagnosticSeverityError,
+		Source:   protocol.NewOptional(diagnosticSource),
+		Message:  protocol.String(printable(message)),
+	}
+}

@@ -1,0 +1,47 @@
+package lsp
+
+import (
+	"context"
+	"strings"
+	"unicode/utf8"
+
+	"go.lsp.dev/protocol"
+
+	"zvalens/analysis/facts"
+)
+
+// visibleHintLength is where VS Code cuts the hints of a line.
+const visibleHintLength = 43
+
+func (v *view) inlayHints(ctx context.Context, params *protocol.InlayHintParams) (any, error) {
+	if !v.settings.hintsEnabled {
+		return []protocol.InlayHint{}, nil
+	}
+	hints, err := v.snapshot.Hints(ctx, v.document.path, v.document.span(params.Range), v.engine)
+	if err != nil {
+		return nil, err
+	}
+	return v.renderHints(hints), nil
+}
+
+func (v *view) renderHints(hints []facts.Hint) []protocol.InlayHint {
+	rendered := make([]protocol.InlayHint, 0, len(hints))
+	for _, hint := range hints {
+		var shown []string
+		for _, part := range hint.Parts {
+			if v.settings.hintKinds[part.Kind] {
+				shown = append(shown, printable(part.Text))
+			}
+		}
+		if len(shown) == 0 {
+			continue
+		}
+		label := strings.Join(shown, " · ")
+		item := protocol.InlayHint{Position: v.document.position(hint.Offset), Label: protocol.String(label), PaddingLeft: new(true)}
+		if utf8.RuneCountInString(label) > visibleHintLength {
+			item.Tooltip = protocol.String(label)
+		}
+		rendered = append(rendered, item)
+	}
+	return rendered
+}
