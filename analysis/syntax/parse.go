@@ -1,0 +1,163 @@
+package syntax
+
+import (
+	"bytes"
+	"fmt"
+	"sync"
+
+	"github.com/VKCOM/php-parser/pkg/ast"
+	"github.com/VKCOM/php-parser/pkg/conf"
+	"github.com/VKCOM/php-parser/pkg/errors"
+	"github.com/VKCOM/php-parser/pkg/parser"
+	"github.com/VKCOM/php-parser/pkg/version"
+)
+
+// A file past one of these limits is refused.
+const (
+	MaxFileSize = 16 << 20  // bytes
+	MaxTokens   = 2_000_000 // bounds the parser's memory, which is some hundreds of bytes a token
+	MaxDepth    = 10_000    // levels of the tree; each link of a chain such as a.b.c is one
+)
+
+// refusal is why a file is not read. It is thrown as a panic.
+type refusal string
+
+var (
+	tooLarge      = refusal(fmt.Sprintf("the file is larger than the limit of %d MB", MaxFileSize>>20))
+	tooManyTokens = refusal(fmt.Sprintf("the file has more than the limit of %d tokens", MaxTokens))
+	tooDeep       = refusal(fmt.Sprintf("the code is nested or chained deeper than the limit of %d levels", MaxDepth))
+)
+
+var newestGrammar = &version.Version{Major: 8, Minor: 1}
+
+// Parse reads a PHP file. It always returns a File, which keeps no reference to text.
+// It is safe for concurrent use.
+func Parse(text []byte) (file *File) {
+	if reason := screen(text); reason != "" {
+		return &File{Refusal: string(reason)}
+	}
+	r := readers.Get().(*reader)
+	defer func() {
+		switch cause := recover().(type) {
+		case nil:
+			r.release()
+		case refusal:
+			file = &File{Refusal: string(cause)}
+		default:
+			file = &File{Refusal: fmt.Sprintf("internal error while parsing: %v", cause)}
+		}
+	}()
+	return r.read(text)
+}
+
+// ParseOnly runs the bare parser on text and drops the result. It is the floor for benchmarks.
+func ParseOnly(text []byte) {
+	defer func() { _ = recover() }() // the parser panics on some invalid files
+	_, _ = parser.Parse(text, conf.Config{Version: newestGrammar, ErrorHandlerFunc: func(*errors.Error) {}})
+}
+
+// screen refuses what is not PHP source of a readable size.
+func screen(text source) refusal {
+	if len(text) > MaxFileSize {
+		return tooLarge
+	}
+	const saveAgain = ", which PHP cannot run; save it as UTF-8"
+	switch {
+	case text.has(0, "\xff\xfe\x00\x00"), text.has(0, "\x00\x00\xfe\xff"):
+		return "the file is encoded as UTF-32" + saveAgain
+	case text.has(0, "\xff\xfe"), text.has(0, "\xfe\xff"), text.has(0, "<\x00?\x00"), text.has(0, "\x00<\x00?"):
+		return "the file is encoded as UTF-16" + saveAgain
+	}
+	// PHP allows any byte in a string or after __halt_compiler, so only a NUL before the code counts.
+	head := text[:min(len(text), 8000)]
+	if nul := bytes.IndexByte(head, 0); nul >= 0 && !bytes.Contains(head[:nul], []byte("<?")) {
+		return "the file holds binary data, not PHP source"
+	}
+	return ""
+}
+
+// reader holds the buffers that one parse needs and the next can use again.
+type reader struct {
+	scanner
+	outline  outline
+	interner interner
+}
+
+var readers = sync.Pool{New: func() any { return new(reader) }}
+
+func (r *reader) release() {
+	const mostTokensKept = 1 << 18
+	if cap(r.tokens) <= mostTokensKept {
+		r.scanner = scanner{tokens: r.tokens, docs: r.docs}
+		r.outline.text = nil
+		readers.Put(r)
+	}
+}
+
+func (r *reader) read(text source) *File {
+	r.text = text
+	r.scan()
+	pairBrackets(r.tokens)
+	root, _ := r.parse()
+	if root == nil {
+		r.tokens = []token{{}, {kind: tBad, Span: spanOf(0, len(text))}, {}, {}, {}}
+		r.problems = []Problem{{spanOf(0, len(text)), "syntax error"}}
+		root, _ = r.parse()
+	}
+	c := r.converter()
+	c.topLevel(root.Stmts)
+	c.checkHeight(c.file.Body)
+	return c.file
+}
+
+// parse runs the parser on the outline of the tokens. It returns a tree or the first bad token.
+func (r *reader) parse() (root *ast.Root, bad int) {
+	defer func() {
+		switch cause := recover().(type) {
+		case nil:
+		case unexpected:
+			root, bad = nil, int(cause)
+		default:
+			panic(cause)
+		}
+	}()
+	o := &r.outline
+	o.write(r.text, r.tokens)
+	// The parser's own recovery drops code silently, so its first error ends the parse.
+	tree, err := parser.Parse(o.out, conf.Config{Version: newestGrammar, ErrorHandlerFunc: func(e *errors.Error) {
+		if e.Pos == nil {
+			panic(unexpected(len(r.tokens) - endPadding))
+		}
+		panic(unexpected(o.origin[e.Pos.StartPos]))
+	}})
+	if err != nil {
+		panic(err)
+	}
+	return tree.(*ast.Root), 0
+}
+
+func (r *reader) converter() *converter {
+	r.interner.trim()
+	c := &converter{
+		interner: &r.interner, text: r.text, tokens: r.tokens, origin: r.outline.origin, docs: r.docs,
+		file: &File{Problems: r.problems},
+	}
+	// A file has about one node for every two tokens. Small blocks waste little on small files.
+	block := min(len(r.tokens)/8+4, 512)
+	c.nodes.block, c.lists.block, c.decls.block = block, block, block/16+2
+	return c
+}
+
+// checkHeight enforces MaxDepth exactly. One level of conversion makes only a few of the tree,
+// so nearly every file is known to be shallow without a walk.
+func (c *converter) checkHeight(nodes []*Node) {
+	const mostLevelsPerStep = 8
+	if c.deepest*mostLevelsPerStep <= MaxDepth {
+		return
+	}
+	for _, n := range nodes {
+		if n.height() > MaxDepth {
+			panic(tooDeep)
+		}
+	}
+}
