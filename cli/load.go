@@ -1,0 +1,169 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"zvalens/analysis"
+	"zvalens/analysis/zend"
+	"zvalens/workspace"
+)
+
+// job is the paths of a command line that belong to one project.
+type job struct {
+	root           string
+	marked         bool // zvalens.toml or composer.json says that all of root is one project
+	files, folders []string
+
+	project  *workspace.Project
+	engine   zend.Engine
+	snapshot *analysis.Snapshot
+	reported []string               // the files that were asked for and read
+	unread   []*workspace.ReadError // those that were asked for and not read
+}
+
+// plan sorts paths into projects. Those outside any marked project are taken together.
+func (a *app) plan(args []string) ([]*job, error) {
+	var jobs []*job
+	for _, arg := range args {
+		if arg == "" {
+			return nil, errors.New("a path is empty")
+		}
+		path := workspace.Abs(arg)
+		info, err := os.Stat(path)
+		if err != nil {
+			return nil, &workspace.ReadError{Path: path, Err: errors.Unwrap(err)}
+		}
+		dir := path
+		if !info.IsDir() {
+			dir = workspace.Dir(path)
+		}
+		root, marked := workspace.FindRoot(dir)
+		i := slices.IndexFunc(jobs, func(j *job) bool { return j.marked == marked && (!marked || j.root == root) })
+		if i < 0 {
+			i, jobs = len(jobs), append(jobs, &job{root: root, marked: marked})
+		}
+		j := jobs[i]
+		if !marked {
+			j.root = a.looseRoot(j.root, dir)
+		}
+		if info.IsDir() {
+			j.folders = append(j.folders, path)
+		} else {
+			j.files = append(j.files, path)
+		}
+	}
+	return jobs, nil
+}
+
+// looseRoot widens the folder where an unmarked job's baseline and .gitignore are looked for, to hold dir.
+// That folder is never crawled.
+func (a *app) looseRoot(root, dir string) string {
+	if root == "" {
+		root = dir
+		if workspace.Within(a.dir, dir) && !workspace.TooBroad(a.dir) {
+			root = a.dir
+		}
+	}
+	for !workspace.Within(root, dir) && workspace.Dir(root) != root {
+		root = workspace.Dir(root)
+	}
+	return root
+}
+
+// configure reads a job's settings. It comes before load, so that a typo is told at once.
+func (a *app) configure(j *job) (err error) {
+	if j.project, err = workspace.Open(j.root); err != nil {
+		return err
+	}
+	j.engine, err = j.project.Engine(a.php, a.opcache)
+	return err
+}
+
+// load reads the job's paths, the marked project around them and the files they include.
+func (a *app) load(ctx context.Context, j *job) error {
+	crawled := j.folders
+	if j.marked {
+		crawled = append(slices.Clip(crawled), j.root)
+	}
+	paths, unlisted, err := workspace.Discover(ctx, crawled...)
+	if err != nil {
+		return err
+	}
+	files, unread, err := workspace.Load(ctx, withNamed(paths, j.files), a.progress("Reading"))
+	if err != nil {
+		return err
+	}
+	asked := j.asked()
+	for _, file := range files {
+		if asked(file.Path()) {
+			j.reported = append(j.reported, file.Path())
+		}
+	}
+	j.unread = slices.DeleteFunc(append(unlisted, unread...), func(e *workspace.ReadError) bool { return !asked(e.Path) })
+	j.snapshot, err = workspace.WithIncludes(ctx, new(analysis.Snapshot).With(files...), j.reported...)
+	return err
+}
+
+// withNamed adds the files named on the command line. One that is a link replaces its target, or the
+// classes in it would be declared twice.
+func withNamed(found, named []string) []string {
+	targets := map[string]bool{}
+	for _, path := range named {
+		if target, err := filepath.EvalSymlinks(path); err == nil {
+			targets[filepath.ToSlash(target)] = true
+		}
+	}
+	paths := append(slices.DeleteFunc(found, func(path string) bool { return targets[path] }), named...)
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}
+
+// asked returns a test for the files to report on. No rule hides a file that is named outright.
+func (j *job) asked() func(path string) bool {
+	named := map[string]bool{}
+	for _, path := range j.files {
+		named[path] = true
+	}
+	scopes := make([]*workspace.Scope, len(j.folders))
+	for i, folder := range j.folders {
+		scopes[i] = j.project.Scope(folder)
+	}
+	return func(path string) bool {
+		for i, folder := range j.folders {
+			if workspace.Within(folder, path) && scopes[i].Reports(path) {
+				return true
+			}
+		}
+		return named[path]
+	}
+}
+
+// loadFile prepares a command that works on one file.
+func (a *app) loadFile(ctx context.Context, arg string) (*job, *analysis.File, error) {
+	jobs, err := a.plan([]string{arg})
+	if err != nil {
+		return nil, nil, err
+	}
+	j := jobs[0]
+	if len(j.files) == 0 {
+		return nil, nil, &workspace.ReadError{Path: j.folders[0], Err: errors.New("it is a folder, and this command takes one file")}
+	}
+	if err := a.configure(j); err != nil {
+		return nil, nil, err
+	}
+	if err := a.load(ctx, j); err != nil {
+		return nil, nil, err
+	}
+	file := j.snapshot.File(j.files[0])
+	switch {
+	case len(j.unread) > 0:
+		return nil, nil, j.unread[0]
+	case file == nil:
+		return nil, nil, &workspace.ReadError{Path: j.files[0], Err: os.ErrNotExist}
+	}
+	return j, file, nil
+}
