@@ -67,7 +67,7 @@ func Run(ctx context.Context, version string, args []string, stdin io.Reader, st
 func (a *app) rootCommand() *cobra.Command {
 	var opcache bool
 	root := &cobra.Command{
-		Use:   "zvalens COMMAND",
+		Use:   "zvalens",
 		Short: "zvalens shows what PHP does with memory: reference counts, copies and leaking cycles.",
 		Example: "  zvalens annotate worker.php\n" +
 			"  zvalens check src\n" +
@@ -105,7 +105,7 @@ func (a *app) rootCommand() *cobra.Command {
 	flags.StringVar(&a.cpuProfile, "cpuprofile", "", "write a Go CPU profile to `FILE`")
 	flags.Lookup("cpuprofile").Hidden = true
 	root.AddCommand(a.annotateCommand(), a.checkCommand(), a.dumpCommand(), a.explainCommand(),
-		a.graphCommand(), a.verifyCommand())
+		a.graphCommand(), a.lspCommand(), a.verifyCommand())
 	return root
 }
 

@@ -4,8 +4,11 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
+	"os/signal"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -65,6 +68,8 @@ func (a *app) verify(ctx context.Context, arg string, options verifyOptions) err
 	if err != nil {
 		return err
 	}
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM) // so that PHP does not outlive us
+	defer stop()
 	run, err := php.RunFile(ctx, file.Path(), options.timeout)
 	if err != nil {
 		return err

@@ -80,6 +80,17 @@ func (p *Project) Engine(version string, opcache *bool) (zend.Engine, error) {
 	return fallback, err
 }
 
+// VersionSource names what chooses the version when the user does not: a file's name, or "default".
+func (p *Project) VersionSource() string {
+	if p.config.PHP.version != "" {
+		return ConfigName
+	}
+	if _, err := p.composer.version(); err == nil && p.composer.platform+p.composer.require != "" {
+		return composerName
+	}
+	return "default"
+}
+
 // Reports says whether findings in a file are wanted: it is not in vendor/, ignored by Git or excluded.
 func (p *Project) Reports(file string) bool { return p.scope.Reports(file) }
 

@@ -11,9 +11,8 @@ import (
 
 	"zvalens/analysis"
 	"zvalens/analysis/facts"
+	"zvalens/analysis/syntax"
 )
-
-const maxFileSize = 16 << 20
 
 // ReadError says why a file or folder was not read.
 type ReadError struct {
@@ -60,8 +59,8 @@ func readBytes(path string) ([]byte, error) {
 		return nil, errors.New("it is a folder, not a file")
 	case !info.Mode().IsRegular():
 		return nil, errors.New("it is not a regular file")
-	case info.Size() > maxFileSize:
-		return nil, fmt.Errorf("its %d bytes are over the limit of %d MB for a file", info.Size(), maxFileSize>>20)
+	case info.Size() > syntax.MaxFileSize:
+		return nil, fmt.Errorf("its %d bytes are over the limit of %d MB for a file", info.Size(), syntax.MaxFileSize>>20)
 	}
 	return os.ReadFile(path)
 }

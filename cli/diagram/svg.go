@@ -19,7 +19,6 @@ const (
 	padding       = 10
 	margin        = 16
 	captionHeight = 28
-	loopReach     = 26 // how far an edge from a node to itself stands out
 )
 
 // SVG returns the diagram as a picture with no script, link or outside resource.
