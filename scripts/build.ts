@@ -21,6 +21,14 @@ const platforms = new Map([
 export const allTargets = [...platforms.keys()];
 export const hostTarget = `${process.platform}-${process.arch}`;
 
+function programSuffix(target: string): string {
+  return target.startsWith('win32') ? '.exe' : '';
+}
+
+export function binaryName(target: string): string {
+  return `zvalens-${manifest.version}-${target}${programSuffix(target)}`;
+}
+
 export function vsixName(target: string): string {
   return `zvalens-${manifest.version}-${target}.vsix`;
 }
@@ -84,14 +92,13 @@ function copyAssets(stage: string): void {
 }
 
 async function buildTarget(target: string, stage: string, folder: string): Promise<string[]> {
-  const suffix = target.startsWith('win32') ? '.exe' : '';
-  const binary = path.join(folder, `zvalens-${manifest.version}-${target}${suffix}`);
+  const binary = path.join(folder, binaryName(target));
   const vsix = path.join(folder, vsixName(target));
   run('go', ['build', '-trimpath', '-ldflags', `-s -w -X main.version=${manifest.version}`, '-o', binary, '.'], {
     env: goEnvironment(target),
   });
   fs.rmSync(path.join(stage, 'bin'), { recursive: true, force: true });
-  fs.cpSync(binary, path.join(stage, 'bin', `zvalens${suffix}`));
+  fs.cpSync(binary, path.join(stage, 'bin', `zvalens${programSuffix(target)}`));
   await createVSIX({ cwd: stage, packagePath: vsix, target, dependencies: false, allowMissingRepository: true });
   return [binary, vsix];
 }

@@ -36,8 +36,11 @@ export async function startCodeServer(
   trusted: boolean,
 ): Promise<CodeServer> {
   const data = path.join(home, 'data');
-  fs.mkdirSync(path.join(data, 'User'), { recursive: true });
-  fs.writeFileSync(path.join(data, 'User', 'settings.json'), JSON.stringify({ ...quietSettings, ...settings }));
+  // To the browser this machine is a remote one, and settings that name a program are read only from Machine.
+  for (const [scope, values] of Object.entries({ User: quietSettings, Machine: settings })) {
+    fs.mkdirSync(path.join(data, scope), { recursive: true });
+    fs.writeFileSync(path.join(data, scope, 'settings.json'), JSON.stringify(values));
+  }
 
   const program = which.sync('code-server');
   const env = { HOME: home, PATH: pathWithoutGo(home, path.dirname(program)), EXTENSIONS_GALLERY: '{}' };

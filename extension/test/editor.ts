@@ -114,6 +114,11 @@ export class Editor {
     });
   }
 
+  private async choose(label: string): Promise<void> {
+    await this.page.locator('.quick-input-box input').fill(label);
+    await this.row(label).click();
+  }
+
   /** A row of the open quick pick. */
   row(label: string): Locator {
     return this.page.locator('.quick-input-list .label-name').getByText(label, { exact: true }).first();
@@ -135,8 +140,22 @@ export class Editor {
     return eventually(async () => {
       await this.goTo(line, column);
       await this.command('Show or Focus Hover');
-      return this.hoverCard.filter({ hasText: expected }).innerText({ timeout: 5000 });
+      const text = await this.hoverCard.filter({ hasText: expected }).innerText({ timeout: 5000 });
+      return text.replaceAll('\u00a0', ' ');
     });
+  }
+
+  /** Applies the code action with this title, once it is offered. */
+  async quickFix(line: number, column: number, title: RegExp): Promise<void> {
+    const action = this.page.locator('.action-widget .monaco-list-row', { hasText: title }).first();
+    await eventually(async () => {
+      await this.goTo(line, column);
+      await this.page.keyboard.press('ControlOrMeta+.');
+      await action.waitFor({ timeout: 5000 });
+    });
+    // The menu ignores the pointer until it has moved.
+    await action.hover({ force: true });
+    await action.click();
   }
 
   /** The lines in sight from the top down, each with its hints. */
@@ -158,12 +177,13 @@ export class Editor {
 
   async chooseEngine(label: string): Promise<void> {
     await this.status.filter({ hasText: 'PHP' }).click();
-    await this.row(label).click();
+    await this.choose(label);
   }
 
   async chooseTheme(name: string, kind: string): Promise<void> {
     await this.command('Preferences: Color Theme');
-    await this.row(name).click();
+    await this.page.getByPlaceholder('Select Color Theme').waitFor();
+    await this.choose(name);
     await this.page.locator(`.monaco-workbench.${kind}`).waitFor();
   }
 }

@@ -37,7 +37,6 @@ export function fit(drawing: Size, room: Size): number {
 }
 
 async function layOutTowards(direction: 'DOWN' | 'RIGHT', heap: Heap, room: Size): Promise<Layout> {
-  const held = new Set(heap.edges.map(({ to }) => to));
   const graph: ElkNode = await elk.layout({
     id: 'heap',
     layoutOptions: {
@@ -58,12 +57,7 @@ async function layOutTowards(direction: 'DOWN' | 'RIGHT', heap: Heap, room: Size
       'elk.layered.considerModelOrder.strategy': 'NODES_AND_EDGES',
       'elk.layered.considerModelOrder.components': 'MODEL_ORDER',
     },
-    children: heap.nodes.map((node): ElkNode => ({
-      id: `node ${node.id}`,
-      ...nodeSize(node, heap),
-      layoutOptions:
-        node.kind === 'variable' && !held.has(node.id) ? { 'elk.layered.layering.layerConstraint': 'FIRST' } : {},
-    })),
+    children: heap.nodes.map((node) => ({ id: `node ${node.id}`, ...nodeSize(node, heap) })),
     edges: heap.edges.map(elkEdge),
   });
   const boxes = new Map(graph.children?.map((child) => [child.id, child as Box]));
@@ -93,6 +87,7 @@ function elkEdge(edge: HeapEdge, index: number): ElkExtendedEdge {
     sources: [`node ${edge.from}`],
     targets: [`node ${edge.to}`],
     labels: text ? [label] : [],
+    layoutOptions: { 'elk.layered.priority.straightness': edge.inRing ? '10' : '0' },
   };
 }
 

@@ -56,7 +56,7 @@ async function show(message: ToPage): Promise<void> {
   }
   const { heaps } = message.scene;
   // About what is left for each drawing below the controls and its caption.
-  const room = { width: Math.max(200, innerWidth / heaps.length - 24), height: Math.max(200, innerHeight - 190) };
+  const room = { width: Math.max(150, innerWidth / heaps.length), height: Math.max(200, innerHeight - 190) };
   try {
     const laidOut = await Promise.all(heaps.map(async (heap) => ({ heap, layout: await layOut(heap, room) })));
     if (message === latest) {

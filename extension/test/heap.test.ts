@@ -1,0 +1,182 @@
+import assert from 'node:assert/strict';
+import path from 'node:path';
+import { after, before, describe, it } from 'node:test';
+import type { Locator } from 'playwright-core';
+import manifest from '../../package.json';
+import { Editor, eventually, texts } from './editor';
+import { needsEditor } from './tools';
+
+/** The lines written on each node, such as "Owner | refcount 1 | garbage", sorted. */
+async function captions(nodes: Locator): Promise<string[]> {
+  const all = await nodes.evaluateAll((elements) =>
+    elements.map((node) => [...node.querySelectorAll('text[class]')].map((line) => line.textContent).join(' | ')),
+  );
+  return all.sort();
+}
+
+describe('the heap panel in VS Code', needsEditor(), () => {
+  const editor = new Editor();
+  const drawn = (selector: string, expected: string[]) =>
+    eventually(async () => assert.deepEqual(await captions(editor.heap.locator(selector)), expected));
+  const shows = (place: string) => editor.heap.locator('#statement span', { hasText: place }).waitFor();
+  const press = (name: string) => editor.heap.getByRole('button', { name }).click();
+  const showAt = async (file: string, line: number) => {
+    await editor.open(file);
+    await editor.goTo(line);
+    await editor.command('zvalens: Show Heap');
+    await shows(`${path.basename(file)}:${line}`);
+  };
+
+  before(() => editor.start({ workspace: path.join(__dirname, 'testdata', 'project') }));
+  after(() => editor.stop());
+
+  it('opens from a hover', async () => {
+    await editor.open('ring.php');
+    await editor.hover(4, 2, /IS_OBJECT/);
+    await editor.hoverCard.locator('a[data-href^="command:zvalens.showHeap"]').click();
+    await shows('ring.php:4');
+    await drawn('.node.object', ['Owner | refcount 1']);
+    await editor.command('View: Close Editors in Other Groups');
+    await editor.page.locator('iframe.webview').waitFor({ state: 'detached' });
+  });
+
+  it('opens from a cycle warning', async () => {
+    await editor.open('ring.php');
+    await editor.quickFix(9, 2, /Show the ring/);
+    await drawn('.node.ring', ['Owner | refcount 1 | garbage', 'Pet | refcount 1 | garbage']);
+  });
+
+  it('follows the cursor', async () => {
+    await showAt('ring.php', 6);
+    await drawn('.node.variable', ['$owner', '$pet']);
+    await drawn('.node.object', ['Owner | refcount 1', 'Pet | refcount 2']);
+    await drawn('.node.ring', []);
+    await drawn('.edge.changed', ['Δ ->pet']);
+
+    await editor.goTo(7);
+    await drawn('.node.ring', ['Owner | refcount 2', 'Pet | refcount 2']);
+    await drawn('.edge.ring', ['->pet', 'Δ ->owner']);
+    assert.deepEqual(await texts(editor.heap.locator('.node .badge.ring')), ['↻', '↻']);
+  });
+
+  it('steps to the next and the previous statement', async () => {
+    await showAt('ring.php', 7);
+    await press('Next');
+    await editor.cursorOn(8);
+    await drawn('.node.variable', ['$owner']);
+    await press('Previous');
+    await shows('ring.php:7');
+    await press('Previous');
+    await shows('ring.php:6');
+    await editor.cursorOn(6);
+  });
+
+  it('steps the collector through a lost ring of two objects', async () => {
+    await showAt('ring.php', 9);
+    await drawn('.node', ['Owner | refcount 1 | garbage', 'Pet | refcount 1 | garbage']);
+    await press('Roots');
+    await drawn('.node', ['Owner | refcount 1 | root', 'Pet | refcount 1 | root']);
+    await press('Trial');
+    await drawn('.node', ['Owner | refcount 1 → 0 | grey', 'Pet | refcount 1 → 0 | grey']);
+    await press('Restore');
+    await drawn('.node', ['Owner | refcount 1 → 0 | garbage', 'Pet | refcount 1 → 0 | garbage']);
+    await press('Free');
+    await eventually(async () => assert.deepEqual(await texts(editor.heap.locator('.mark-text')), ['freed', 'freed']));
+  });
+
+  it('shows the collector restoring a ring that a variable still holds', async () => {
+    await showAt('ring.php', 8);
+    await press('Trial');
+    await drawn('.node.object', ['Owner | refcount 2 → 1 | grey', 'Pet | refcount 1 → 0 | grey']);
+    await press('Restore');
+    await drawn('.node.object', ['Owner | refcount 2 | live', 'Pet | refcount 1 | live']);
+  });
+
+  it('goes to the line that made an edge, in another file too, and keeps the drawing', async () => {
+    await showAt('ring.php', 9);
+    await editor.heap.locator('.edge-text', { hasText: '->pet' }).click();
+    await editor.cursorOn(6);
+    await editor.heap.locator('.edge-text', { hasText: '->owner' }).click();
+    await editor.cursorOn(7);
+    await shows('ring.php:9');
+
+    await showAt('src/Worker.php', 9);
+    await editor.heap.locator('.edge-text', { hasText: '->worker' }).click();
+    await editor.page.locator('.tab.active', { hasText: 'Heartbeat.php' }).waitFor();
+    await editor.cursorOn(9);
+  });
+
+  it('shows three generations side by side', async () => {
+    await showAt('sharing.php', 3);
+    await editor.heap.getByLabel('Compare versions').check();
+    await eventually(async () =>
+      assert.deepEqual(await texts(editor.heap.locator('h2')), ['PHP 5.2', 'PHP 5.6', 'PHP 8.5']),
+    );
+    await drawn('figure:nth-child(2) .node.array', ['array(1) | refcount 2']);
+    await drawn('figure:nth-child(3) .node.array', ['array(1) | refcount 3']);
+
+    await showAt('ring.php', 9);
+    await press('Free');
+    await editor.heap.locator('figure:nth-child(1)', { hasText: 'no collector' }).waitFor();
+    assert.deepEqual(await texts(editor.heap.locator('.mark-text')), [
+      ...['garbage', 'garbage'],
+      ...['freed', 'freed'],
+      ...['freed', 'freed'],
+    ]);
+    await editor.heap.getByLabel('Compare versions').uncheck();
+    await eventually(async () => assert.deepEqual(await texts(editor.heap.locator('h2')), ['PHP 8.5']));
+  });
+
+  it('marks what is uncertain by more than colour', async () => {
+    await showAt('unknown.php', 3);
+    const node = editor.heap.locator('.node.uncertain').first();
+    assert.deepEqual(await texts(node.locator('.badge.uncertain')), ['?']);
+    assert.notEqual(await node.locator('.body').evaluate((body) => getComputedStyle(body).strokeDasharray), 'none');
+  });
+
+  it("keeps the user's strings as text", async () => {
+    await showAt('markup.php', 5);
+    const labels = (await texts(editor.heap.locator('svg text'))).join('\n');
+    for (const text of ['</script><img src=x>', '``` **b** `c`', '[x](command:', '<b>key</b>']) {
+      assert.ok(labels.includes(text), `${text} is not in\n${labels}`);
+    }
+    assert.equal(await editor.heap.locator('img, a, b, script').count(), 0);
+  });
+
+  it('follows the theme', async () => {
+    await showAt('ring.php', 7);
+    const ink = () =>
+      editor.heap
+        .locator('.label-text')
+        .first()
+        .evaluate((text) => getComputedStyle(text).fill);
+    for (const [theme, kind, colour] of [
+      ['Dark High Contrast', 'hc-black', 'rgb(255, 255, 255)'],
+      ['Light Modern', 'vs', 'rgb(59, 59, 59)'],
+    ] as const) {
+      await editor.chooseTheme(theme, kind);
+      await eventually(async () => assert.equal(await ink(), colour));
+    }
+  });
+
+  it("opens each of the walkthrough's examples, unsaved, beside its heap", async () => {
+    const outcomes = new Map([
+      ['copy-on-write', /\$b\[\] = 4; ?copy/],
+      ['change-on-write', /\$b = &\$a;.*&rc 2/],
+      ['self-reference', /unset\(\$a\);.*leaked/],
+      ['collector', /unset\(\$parent, \$child\);.*leaked/],
+    ]);
+    for (const { title, steps } of manifest.contributes.walkthroughs) {
+      for (const [index, step] of steps.entries()) {
+        await editor.command('View: Focus First Editor Group');
+        await editor.command('Welcome: Open Walkthrough...');
+        await editor.row(title).click();
+        const entry = editor.page.locator(`.getting-started-step[data-step-id$="#${step.id}"]`);
+        await entry.locator('.step-title').click();
+        await entry.getByText('Open the Example').click();
+        await shows(`Untitled-${index + 1}`);
+        await eventually(async () => assert.match((await editor.lines()).join('\n'), outcomes.get(step.id) as RegExp));
+      }
+    }
+  });
+});

@@ -1,0 +1,5 @@
+<?php
+$script = '</script><img src=x>';
+$ticks = '``` **b** `c`';
+$link = '[x](command:zvalens.showHeap)';
+$all = ['<b>key</b>' => $script, $ticks, $link];

@@ -1,0 +1,3 @@
+<?php
+$kept = new stdClass;
+defined_elsewhere($kept);

@@ -1,0 +1,68 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { after, before, describe, it } from 'node:test';
+import { Editor, eventually } from './editor';
+import { needsEditor } from './tools';
+
+describe('a workspace that names its own server', needsEditor(), () => {
+  const editor = new Editor();
+  let workspace = '';
+  const inWorkspace = (name: string) => path.join(workspace, name);
+  const hintsShow = () => eventually(async () => assert.match((await editor.lines()).join('\n'), /\$a \$b rc 2/));
+  const settingsFor = (server: string) => JSON.stringify({ 'zvalens.server.path': server });
+  const nameServer = (server: string) =>
+    fs.writeFileSync(path.join(editor.folder, '.vscode', 'settings.json'), settingsFor(server));
+
+  before(async () => {
+    workspace = fs.mkdtempSync(path.join(os.tmpdir(), 'zvalens-trust-'));
+    fs.mkdirSync(inWorkspace('.vscode'));
+    fs.writeFileSync(inWorkspace('.vscode/settings.json'), settingsFor(inWorkspace('server')));
+    fs.writeFileSync(inWorkspace('server'), '#!/bin/sh\n: > "$0.ran"\necho out of order >&2\nexit 3\n', {
+      mode: 0o755,
+    });
+    fs.writeFileSync(inWorkspace('index.php'), '<?php\n$a = new stdClass;\n$b = $a;\n');
+    await editor.start({ workspace, trusted: false });
+    await editor.open('index.php');
+  });
+  after(async () => {
+    await editor.stop();
+    fs.rmSync(workspace, { recursive: true });
+  });
+
+  it('gets the bundled server while it is untrusted', async () => {
+    await hintsShow();
+    assert.ok(!fs.existsSync(inWorkspace('server.ran')));
+  });
+
+  it('is not offered Verify while it is untrusted', async () => {
+    await editor.search('>zvalens: ');
+    await editor.row('zvalens: Toggle Hints').waitFor();
+    assert.equal(await editor.row('zvalens: Verify This File on Real PHP').count(), 0);
+    await editor.page.keyboard.press('Escape');
+  });
+
+  it('gets its own server once trusted, and is told why that cannot start', async () => {
+    await editor.command('Workspaces: Manage Workspace Trust');
+    await editor.page
+      .getByRole('button', { name: /^Trust\b/ })
+      .first()
+      .click();
+    await editor.notification(/cannot start:.*server failed \(3\)\. out of order/).waitFor();
+    assert.ok(fs.existsSync(inWorkspace('server.ran')));
+  });
+
+  it('is told when the server is missing or not executable, and recovers when the setting is cleared', async () => {
+    nameServer(inWorkspace('absent'));
+    await editor.notification(/absent was not found.*zvalens\.server\.path/).waitFor();
+    nameServer(inWorkspace('index.php'));
+    await editor.notification(/index\.php is not executable/).waitFor();
+    await editor.open('index.php');
+    await editor.status.filter({ hasText: 'stopped' }).waitFor();
+
+    nameServer('');
+    await editor.status.filter({ hasText: 'PHP 8.5' }).waitFor();
+    await hintsShow();
+  });
+});
