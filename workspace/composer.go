@@ -58,9 +58,6 @@ func jsonError(path string, text []byte, err error) error {
 	return fault
 }
 
-// lastPatch is above the patch number of any release of PHP.
-const lastPatch = 99
-
 // version returns the newest modelled version that the file allows.
 func (c composerFile) version() (string, error) {
 	key, constraint := "require.php", c.require
@@ -72,13 +69,11 @@ func (c composerFile) version() (string, error) {
 	}
 	if allowed, err := vers.ParseNative(constraint, "composer"); err == nil {
 		for _, version := range slices.Backward(zend.Versions) {
-			for patch := range lastPatch + 1 {
-				if allowed.Contains(fmt.Sprintf("%s.%d", version, patch)) {
-					return version, nil
-				}
+			if overlaps(allowed, "~"+version+".0") {
+				return version, nil
 			}
 		}
-		if allowed.Contains(nextMinor) || allowed.Contains(nextMajor) {
+		if overlaps(allowed, ">="+zend.DefaultVersion) { // a PHP newer than any model gets the newest
 			return zend.DefaultVersion, nil
 		}
 	}
@@ -86,8 +81,7 @@ func (c composerFile) version() (string, error) {
 		"%s allows no known version of PHP: correct it, or set php in %s", key, ConfigName)}
 }
 
-// A project that asks for a PHP newer than any modelled gets the newest model.
-const (
-	nextMinor = "8.99.0"
-	nextMajor = "9.0.0"
-)
+func overlaps(allowed *vers.Range, constraint string) bool {
+	other, err := vers.ParseNative(constraint, "composer")
+	return err == nil && !allowed.Intersect(other).IsEmpty()
+}

@@ -1,57 +1,34 @@
 package workspace
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"strings"
 
+	"github.com/BurntSushi/toml"
 	"github.com/git-pkgs/gitignore"
-	"github.com/pelletier/go-toml/v2"
 
 	"zvalens/analysis/facts"
 	"zvalens/analysis/zend"
 )
 
-// config is zvalens.toml. Its values check themselves as they are decoded, so that an error has a line.
+// config is zvalens.toml.
 type config struct {
-	PHP      versionSetting   `toml:"php"`
-	OPcache  bool             `toml:"opcache"`
-	Exclude  []excludeSetting `toml:"exclude"`
-	Baseline string           `toml:"baseline"`
-	Severity struct {
-		CycleLeak  severitySetting `toml:"cycle-leak"`
-		Cycle      severitySetting `toml:"cycle"`
-		CopyInLoop severitySetting `toml:"copy-in-loop"`
-		Syntax     severitySetting `toml:"syntax"`
-		Incomplete severitySetting `toml:"incomplete"`
-	} `toml:"severity"`
+	php      string
+	opcache  bool
+	exclude  []string
+	baseline string
+	severity map[string]facts.Severity // by code
 }
-
-const (
-	topLevelKeys = "php, opcache, exclude, baseline and [severity]"
-	severityKeys = "cycle-leak, cycle, copy-in-loop, syntax and incomplete"
-)
 
 const severityOff facts.Severity = "off"
 
-// severity returns what the user chose for a code, or "".
-func (c *config) severity(code string) facts.Severity {
-	switch code {
-	case facts.CodeCycleLeak:
-		return c.Severity.CycleLeak.level
-	case facts.CodeCycle:
-		return c.Severity.Cycle.level
-	case facts.CodeCopyInLoop:
-		return c.Severity.CopyInLoop.level
-	case facts.CodeSyntax:
-		return c.Severity.Syntax.level
-	case facts.CodeIncomplete:
-		return c.Severity.Incomplete.level
-	}
-	return ""
-}
+var (
+	codes      = []string{facts.CodeCycleLeak, facts.CodeCycle, facts.CodeCopyInLoop, facts.CodeSyntax, facts.CodeIncomplete}
+	severities = []facts.Severity{facts.Error, facts.Warning, facts.Information, severityOff}
+)
 
 // SettingError is a fault in zvalens.toml, composer.json or a baseline.
 type SettingError struct {
@@ -74,58 +51,110 @@ func readConfig(path string) (config, error) {
 	} else if err != nil {
 		return config{}, err
 	}
-	var c config
-	if err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(&c); err != nil {
-		return config{}, configError(path, err)
+	c := config{severity: map[string]facts.Severity{}}
+	if err := eachSetting(string(text), c.set); err != nil {
+		if fault, ok := errors.AsType[toml.ParseError](err); ok {
+			return config{}, &SettingError{Path: path, Line: fault.Position.Line, Message: fault.Message}
+		}
+		return config{}, &SettingError{Path: path, Message: err.Error()}
 	}
 	return c, nil
 }
 
-func configError(path string, err error) error {
-	fault := &SettingError{Path: path, Message: strings.TrimPrefix(err.Error(), "toml: ")}
-	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
-		first := &unknown.Errors[0]
-		known := topLevelKeys
-		if key := first.Key(); len(key) > 1 && key[0] == "severity" {
-			known = severityKeys
+// eachSetting calls set for each key in order. It does so from within the decoder, which gives an error its line.
+func eachSetting(text string, set func(key toml.Key, value any) error) error {
+	var document toml.Primitive
+	meta, err := toml.Decode(text, &document)
+	if err != nil {
+		return err
+	}
+	for _, key := range meta.Keys() {
+		value := document
+		for _, name := range key {
+			var table map[string]toml.Primitive
+			if err := meta.PrimitiveDecode(value, &table); err != nil {
+				return err
+			}
+			value = table[name]
 		}
-		fault.Line, _ = first.Position()
-		fault.Message = fmt.Sprintf("unknown setting %q: there are %s", strings.Join(first.Key(), "."), known)
-	} else if invalid, ok := errors.AsType[*toml.DecodeError](err); ok {
-		fault.Line, _ = invalid.Position()
+		if err := meta.PrimitiveDecode(value, &setting{key, set}); err != nil {
+			return err
+		}
 	}
-	return fault
+	return nil
 }
 
-type versionSetting struct{ version string }
-
-func (s *versionSetting) UnmarshalText(text []byte) error {
-	s.version = string(text)
-	_, err := zend.NewEngine(s.version, false)
-	return err
+type setting struct {
+	key toml.Key
+	set func(key toml.Key, value any) error
 }
 
-type severitySetting struct{ level facts.Severity }
+func (s *setting) UnmarshalTOML(value any) error { return s.set(s.key, value) }
 
-func (s *severitySetting) UnmarshalText(text []byte) error {
-	switch s.level = facts.Severity(text); s.level {
-	case facts.Error, facts.Warning, facts.Information, severityOff:
-		return nil
+func (c *config) set(key toml.Key, value any) error {
+	if len(key) == 2 && key[0] == "severity" {
+		return c.setSeverity(key[1], value)
 	}
-	return fmt.Errorf("unknown severity %q: choose error, warning, information or off", text)
+	ok, wanted := false, ""
+	switch key.String() {
+	case "php":
+		if c.php = fmt.Sprint(value); len(c.php) == 1 { // 8 or 8.0, without quotes
+			c.php += ".0"
+		}
+		_, err := zend.NewEngine(c.php, false)
+		return err
+	case "exclude":
+		return c.setExclude(value)
+	case "opcache":
+		c.opcache, ok = value.(bool)
+		wanted = "true or false"
+	case "baseline":
+		c.baseline, ok = value.(string)
+		wanted = "a path in quotes"
+	case "severity":
+		_, ok = value.(map[string]any)
+		wanted = `a table: [severity], then lines such as cycle = "error"`
+	default:
+		return fmt.Errorf("unknown setting %q: there are php, opcache, exclude, baseline and [severity]", key)
+	}
+	if !ok {
+		return fmt.Errorf("%s must be %s", key, wanted)
+	}
+	return nil
 }
 
-type excludeSetting struct{ pattern string }
-
-func (s *excludeSetting) UnmarshalText(text []byte) error {
-	s.pattern = string(text)
-	if rest, ok := strings.CutPrefix(s.pattern, "./"); ok {
-		s.pattern = "/" + rest // in .gitignore syntax ./x matches nothing
+func (c *config) setSeverity(code string, value any) error {
+	level := facts.Severity(fmt.Sprint(value))
+	if !slices.Contains(codes, code) {
+		return fmt.Errorf("unknown code %q under [severity]: there are %s", code, strings.Join(codes, ", "))
 	}
-	trial := gitignore.New("")
-	trial.AddPatterns([]byte(s.pattern), "")
-	if faults := trial.Errors(); len(faults) > 0 {
-		return fmt.Errorf("bad pattern %q: %s", text, faults[0].Message)
+	if !slices.Contains(severities, level) {
+		return fmt.Errorf("unknown severity %q: choose error, warning, information or off", level)
+	}
+	c.severity[code] = level
+	return nil
+}
+
+func (c *config) setExclude(value any) error {
+	notAList := errors.New(`exclude must be a list of patterns, such as ["tests/", "*.blade.php"]`)
+	list, ok := value.([]any)
+	if !ok {
+		return notAList
+	}
+	for _, item := range list {
+		pattern, ok := item.(string)
+		if !ok {
+			return notAList
+		}
+		if strings.HasPrefix(pattern, "./") { // which in .gitignore syntax matches nothing
+			pattern = pattern[1:]
+		}
+		trial := gitignore.New("")
+		trial.AddPatterns([]byte(pattern), "")
+		if faults := trial.Errors(); len(faults) > 0 {
+			return fmt.Errorf("bad pattern %q in exclude: %s", item, faults[0].Message)
+		}
+		c.exclude = append(c.exclude, pattern)
 	}
 	return nil
 }

@@ -14,7 +14,7 @@ func (p *Project) Filter(file *analysis.File, findings []facts.Finding) []facts.
 	suppressed := readSuppressions(file)
 	var shown []facts.Finding
 	for _, finding := range findings {
-		level := p.config.severity(finding.Code)
+		level := p.config.severity[finding.Code]
 		if level == severityOff || suppressed.covers(finding) {
 			continue
 		}

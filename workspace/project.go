@@ -41,8 +41,8 @@ func Open(root string) (*Project, error) {
 	var configErr, baselineErr error
 	p.config, configErr = readConfig(join(root, ConfigName))
 	p.composer, p.composerErr = readComposer(join(root, composerName))
-	if p.config.Baseline != "" {
-		p.BaselinePath = join(root, p.config.Baseline)
+	if p.config.baseline != "" {
+		p.BaselinePath = join(root, p.config.baseline)
 	}
 	p.Baseline, baselineErr = ReadBaseline(p.BaselinePath)
 	if errors.Is(baselineErr, fs.ErrNotExist) {
@@ -59,11 +59,11 @@ func Open(root string) (*Project, error) {
 // are the user's own choice, and win over the project's files. Even with an error the engine is usable.
 func (p *Project) Engine(version string, opcache *bool) (zend.Engine, error) {
 	if opcache == nil {
-		opcache = &p.config.OPcache
+		opcache = &p.config.opcache
 	}
 	var err error
 	if version == "" {
-		version = p.config.PHP.version
+		version = p.config.php
 	}
 	if version == "" {
 		if err = p.composerErr; err == nil {
@@ -82,7 +82,7 @@ func (p *Project) Engine(version string, opcache *bool) (zend.Engine, error) {
 
 // VersionSource names what chooses the version when the user does not: a file's name, or "default".
 func (p *Project) VersionSource() string {
-	if p.config.PHP.version != "" {
+	if p.config.php != "" {
 		return ConfigName
 	}
 	if _, err := p.composer.version(); err == nil && p.composer.platform+p.composer.require != "" {
@@ -100,14 +100,16 @@ func (p *Project) IsSetting(file string) bool {
 }
 
 // FindRoot returns the project around a folder: the nearest folder at or above it with a zvalens.toml,
-// or else the nearest with a composer.json that is not an installed package.
+// or else the nearest with a composer.json. An installed package is no project of its own.
 func FindRoot(dir string) (root string, found bool) {
 	for ; !TooBroad(dir); dir = Dir(dir) {
+		if filepath.Base(Dir(Dir(dir))) == vendorName { // vendor/acme/log
+			continue
+		}
 		if exists(join(dir, ConfigName)) {
 			return dir, true
 		}
-		installed := filepath.Base(Dir(Dir(dir))) == vendorName
-		if root == "" && !installed && exists(join(dir, composerName)) {
+		if root == "" && exists(join(dir, composerName)) {
 			root = dir
 		}
 	}

@@ -28,8 +28,8 @@ func (p *Project) Scope(base string) *Scope {
 	if dir := p.composer.vendorDir; dir != "" && !Within(join(p.Root, dir), base) {
 		s.vendorDir = join(p.Root, dir)
 	}
-	for _, exclude := range p.config.Exclude {
-		s.excluded.AddPatterns([]byte(exclude.pattern), "")
+	for _, pattern := range p.config.exclude {
+		s.excluded.AddPatterns([]byte(pattern), "")
 	}
 	if s.isExcluded(base, true) {
 		s.excluded = gitignore.New("")

@@ -36,6 +36,7 @@ func readSuppressions(file *analysis.File) suppressions {
 	}
 	s := suppressions{file: file, set: map[suppression]bool{}}
 	var waiting []string // codes from comments on lines of their own, which are meant for the next line of code
+	var isCode, inComment bool
 	for line := 1; line <= file.LineCount(); line++ {
 		text := lineText(file, line)
 		if bytes.Contains(text, []byte(ignoreMarker)) {
@@ -50,7 +51,10 @@ func readSuppressions(file *analysis.File) suppressions {
 				}
 			}
 		}
-		if len(waiting) > 0 && holdsCode(text) {
+		if len(waiting) == 0 {
+			continue
+		}
+		if isCode, inComment = holdsCode(text, inComment); isCode {
 			for _, code := range waiting {
 				s.set[suppression{line, code}] = true
 			}
@@ -70,15 +74,18 @@ func (s suppressions) covers(finding facts.Finding) bool {
 		s.set[suppression{finding.Line, finding.Code}] || s.set[suppression{last, finding.Code}]
 }
 
-// holdsCode reports whether a line has more than blanks and comments.
-func holdsCode(line []byte) bool {
+// holdsCode reports whether a line has more than blanks and comments, and whether it leaves a comment open.
+func holdsCode(line []byte, inComment bool) (code, stillInComment bool) {
 	text := strings.TrimSpace(string(line))
-	for strings.HasPrefix(text, "/*") || strings.HasPrefix(text, "*") {
-		_, text, _ = strings.Cut(text, "*/")
-		text = strings.TrimSpace(text)
+	for inComment || strings.HasPrefix(text, "/*") || strings.HasPrefix(text, "*") {
+		_, rest, closed := strings.Cut(text, "*/")
+		if !closed {
+			return false, true
+		}
+		text, inComment = strings.TrimSpace(rest), false
 	}
 	isComment := strings.HasPrefix(text, "//") || strings.HasPrefix(text, "#") && !strings.HasPrefix(text, "#[")
-	return text != "" && !isComment
+	return text != "" && !isComment, false
 }
 
 func lineText(file *analysis.File, line int) []byte {
