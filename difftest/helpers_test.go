@@ -28,11 +28,11 @@ func needPHP(t testing.TB) {
 }
 
 // casePaths returns the cases under a folder of testdata.
-func casePaths(t testing.TB, folder string) []string {
+func casePaths(t testing.TB, folder, extension string) []string {
 	t.Helper()
 	var paths []string
 	err := filepath.WalkDir(filepath.Join(testdata, folder), func(path string, _ fs.DirEntry, err error) error {
-		if filepath.Ext(path) == ".txtar" {
+		if filepath.Ext(path) == extension {
 			paths = append(paths, path)
 		}
 		return err
@@ -43,7 +43,16 @@ func casePaths(t testing.TB, folder string) []string {
 	return paths
 }
 
-func caseName(path string) string { return strings.TrimSuffix(filepath.Base(path), ".txtar") }
+func caseName(path string) string { return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) }
+
+func readText(t testing.TB, path string) string {
+	t.Helper()
+	text, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
 
 // engineNamed reads a name such as 8.2-opcache.
 func engineNamed(name string) (zend.Engine, error) {
@@ -69,7 +78,7 @@ func predict(ctx context.Context, sources Sources, engineName string) ([]facts.D
 	return snapshotOf(sources).Dump(ctx, "/"+Entry, engine)
 }
 
-// findingsIn returns the findings of every file on PHP 8.2, where the cases were measured. A file
+// findingsIn returns the findings outside vendor/ on PHP 8.2, where the cases were measured. A file
 // that was not read or analysed in full fails the test, since its silence would prove nothing.
 func findingsIn(t *testing.T, sources Sources, codePrefix string) []facts.Finding {
 	t.Helper()
@@ -80,6 +89,9 @@ func findingsIn(t *testing.T, sources Sources, codePrefix string) []facts.Findin
 	snapshot := snapshotOf(sources)
 	var matching []facts.Finding
 	for name := range sources {
+		if strings.HasPrefix(name, "vendor/") {
+			continue
+		}
 		findings, err := snapshot.Findings(t.Context(), "/"+name, engine)
 		if err != nil {
 			t.Fatal(err)

@@ -3,6 +3,7 @@ package difftest
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -19,6 +20,8 @@ import (
 type leakCase struct {
 	Kind      string   `json:"kind"`
 	Lines     []string `json:"lines"`
+	Rings     int      `json:"rings"`
+	Mentions  []string `json:"mentions"`
 	KnownMiss string   `json:"knownMiss"`
 	variants  map[string]Sources
 }
@@ -48,12 +51,8 @@ func readLeakCase(t *testing.T, path string) leakCase {
 
 func (c leakCase) cycleFindings(t *testing.T, variant string) []facts.Finding {
 	t.Helper()
-	library := Sources{}
-	for name, text := range c.variants[variant] {
-		if strings.HasPrefix(name, "src/") {
-			library[name] = text
-		}
-	}
+	library := maps.Clone(c.variants[variant])
+	delete(library, "drive.php")
 	return findingsIn(t, library, facts.CodeCycle)
 }
 
@@ -64,9 +63,26 @@ func (c leakCase) isOnRing(f facts.Finding) bool {
 	return listed(facts.Note{Place: f.Place}) || slices.ContainsFunc(f.Related, listed)
 }
 
+// checkWording checks that each ring is reported once, and with what it costs.
+func (c leakCase) checkWording(t *testing.T, findings []facts.Finding) {
+	t.Helper()
+	var messages strings.Builder
+	for _, f := range findings {
+		fmt.Fprintf(&messages, "\n%s:%d: %s", f.Path, f.Line, f.Message)
+	}
+	if c.Rings > 0 && len(findings) != c.Rings {
+		t.Errorf("want %d findings, got:%s", c.Rings, &messages)
+	}
+	for _, word := range c.Mentions {
+		if !strings.Contains(messages.String(), word) {
+			t.Errorf("no message mentions %q:%s", word, &messages)
+		}
+	}
+}
+
 func TestLeakFindings(t *testing.T) {
 	var leaks, found, clean, alarms int
-	for _, path := range casePaths(t, "leaks") {
+	for _, path := range casePaths(t, "leaks", ".txtar") {
 		t.Run(caseName(path), func(t *testing.T) {
 			c := readLeakCase(t, path)
 			clean++
@@ -82,6 +98,7 @@ func TestLeakFindings(t *testing.T) {
 			isFound := slices.ContainsFunc(findings, c.isOnRing)
 			if isFound {
 				found++
+				c.checkWording(t, findings)
 			}
 			switch {
 			case isFound && c.KnownMiss != "":
@@ -96,15 +113,12 @@ func TestLeakFindings(t *testing.T) {
 
 func TestLeakCasesOnRealPHP(t *testing.T) {
 	needPHP(t)
-	measure, err := os.ReadFile(filepath.Join(testdata, "leaks", "measure.php"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, path := range casePaths(t, "leaks") {
+	measure := readText(t, filepath.Join(testdata, "leaks", "measure.php"))
+	for _, path := range casePaths(t, "leaks", ".txtar") {
 		t.Run(caseName(path), func(t *testing.T) {
 			t.Parallel()
 			for variant, files := range readLeakCase(t, path).variants {
-				files["measure.php"] = string(measure)
+				files["measure.php"] = measure
 				out, err := runPHP(t.Context(), files, extensionsUsedBy(t, files["drive.php"]), nil, "measure.php", "drive.php")
 				if err != nil {
 					t.Fatalf("%s: %v", variant, err)

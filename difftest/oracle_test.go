@@ -18,7 +18,7 @@ func TestOracle(t *testing.T) {
 	}{{"exact", 100}, {"random", 100}, {"more", 100}, {"open", 60}} {
 		t.Run(suite.folder, func(t *testing.T) {
 			totals := map[string]*score{}
-			for _, path := range casePaths(t, "oracle/"+suite.folder) {
+			for _, path := range casePaths(t, "oracle/"+suite.folder, ".txtar") {
 				t.Run(caseName(path), func(t *testing.T) { scoreOracleCase(t, path, suite.leastExact == 100, totals) })
 			}
 			for _, engine := range slices.Sorted(maps.Keys(totals)) {
@@ -57,7 +57,7 @@ func scoreOracleCase(t *testing.T, path string, wantAllExact bool, totals map[st
 // This guards the recordings against edits, and RunDumps against settings that change a count.
 func TestRecordingsMatchRealPHP(t *testing.T) {
 	needPHP(t)
-	for _, path := range slices.Concat(casePaths(t, "oracle/exact"), casePaths(t, "oracle/more")) {
+	for _, path := range slices.Concat(casePaths(t, "oracle/exact", ".txtar"), casePaths(t, "oracle/more", ".txtar")) {
 		t.Run(caseName(path), func(t *testing.T) {
 			t.Parallel()
 			c, err := ReadOracleCase(path)
