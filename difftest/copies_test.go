@@ -57,7 +57,7 @@ func TestCopyCasesOnRealPHP(t *testing.T) {
 			return float64(bytes)
 		}
 		// Four times the input costs 4 times as much if linear, and 16 times if quadratic.
-		ratio := allocated("4096") / allocated("1024")
+		ratio := allocated("8192") / allocated("2048")
 		t.Logf("ratio %.1f", ratio)
 		if quadratic && ratio < 12 || !quadratic && ratio > 5 {
 			t.Errorf("four times the input allocates %.1f times as much", ratio)
