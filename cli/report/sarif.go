@@ -31,7 +31,8 @@ func (r *Report) SARIF(w io.Writer, version string) error {
 			WithHelp(sarif.NewMultiformatMessageString().WithText(topic.Text()).WithMarkdown(topic.Markdown)).
 			WithDefaultConfiguration(sarif.NewReportingConfiguration().WithLevel(sarifLevels[topic.Severity])))
 	}
-	run := sarif.NewRun().WithTool(sarif.NewTool().WithDriver(driver)).WithColumnKind("unicodeCodePoints")
+	run := sarif.NewRun().WithTool(sarif.NewTool().WithDriver(driver)).WithColumnKind("unicodeCodePoints").
+		WithNewlineSequences([]string{"\r\n", "\n", "\r"})
 	for _, f := range r.Findings {
 		rule := slices.IndexFunc(topics, func(topic explain.Topic) bool { return topic.Code == f.Code })
 		result := sarif.NewResult().WithRuleID(f.Code).WithRuleIndex(rule).WithLevel(sarifLevels[f.Severity]).
