@@ -5,12 +5,11 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"path/filepath"
 	"runtime"
 	"runtime/debug"
 	"slices"
-	"strings"
 	"sync"
+	"time"
 
 	"go.lsp.dev/protocol"
 	"golang.org/x/sync/errgroup"
@@ -19,8 +18,11 @@ import (
 	"zvalens/workspace"
 )
 
-// manyFiles is how many it takes to be worth a progress bar, and handing memory back afterwards.
-const manyFiles = 200
+const (
+	// manyFiles is how many it takes to be worth a progress bar, and handing memory back afterwards.
+	manyFiles    = 200
+	diskSettling = 50 * time.Millisecond
+)
 
 // loader keeps the files that are not open as they are on disk: those of the workspace, and those
 // that open documents include.
@@ -43,7 +45,7 @@ type loader struct {
 type loaderJobs struct {
 	rescan bool
 	reload map[string]bool
-	events map[string]bool
+	events map[string]bool // true where the path came or went, rather than changed
 }
 
 // stamp tells whether a file has changed since it was read.
@@ -67,29 +69,44 @@ func (l *loader) add(job func(*loaderJobs)) {
 func (l *loader) rescan()            { l.add(func(jobs *loaderJobs) { jobs.rescan = true }) }
 func (l *loader) reload(path string) { l.add(func(jobs *loaderJobs) { jobs.reload[path] = true }) }
 
-func (l *loader) changedOnDisk(paths []string) {
-	l.add(func(jobs *loaderJobs) {
-		for _, path := range paths {
-			jobs.events[path] = true
-		}
-	})
+func (l *loader) changedOnDisk(path string, cameOrWent bool) {
+	l.add(func(jobs *loaderJobs) { jobs.events[path] = jobs.events[path] || cameOrWent })
+}
+
+// takeJobs first lets a burst of events, such as a checkout, come in.
+func (l *loader) takeJobs() loaderJobs {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if len(l.pending.events) > 0 {
+		l.mu.Unlock()
+		sleep(l.server.ctx, diskSettling)
+		l.mu.Lock()
+	}
+	jobs := l.pending
+	l.pending = newLoaderJobs()
+	return jobs
+}
+
+// changesMembers reports whether an event may mean that there are other PHP files than were found.
+func (l *loader) changesMembers(path string, cameOrWent bool) bool {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return l.folders[path]
+	case info.IsDir():
+		return cameOrWent
+	default:
+		return workspace.IsPHP(path) && !l.members[path]
+	}
 }
 
 func (l *loader) work() {
-	l.mu.Lock()
-	jobs := l.pending
-	l.pending = newLoaderJobs()
-	l.mu.Unlock()
-
-	for path := range jobs.events {
-		info, err := os.Stat(path)
-		isFile := err == nil && !info.IsDir()
+	jobs := l.takeJobs()
+	for path, cameOrWent := range jobs.events {
 		if l.members[path] || l.included[path] {
 			jobs.reload[path] = true
 		}
-		if isFile && workspace.IsPHP(path) && !l.members[path] || err == nil && !isFile || l.folders[path] {
-			jobs.rescan = true
-		}
+		jobs.rescan = jobs.rescan || l.changesMembers(path, cameOrWent)
 	}
 	for path := range jobs.reload {
 		delete(l.loaded, path)
@@ -126,11 +143,7 @@ func (l *loader) scan(roots []string) {
 	}
 	clear(l.twins)
 	l.findTwins()
-	for path := range l.loaded {
-		if !l.members[path] {
-			paths = append(paths, path)
-		}
-	}
+	paths = slices.AppendSeq(slices.AppendSeq(paths, maps.Keys(l.loaded)), maps.Keys(l.included))
 	if l.sync(paths, bar) >= manyFiles {
 		debug.FreeOSMemory()
 	}
@@ -164,44 +177,6 @@ func includedBy(snapshot *analysis.Snapshot, paths []string) map[string]bool {
 		}
 	}
 	return included
-}
-
-// findTwins notes the members that are open under another name, through a link or in another
-// letter case: the buffer has to win over those too. It returns the ones that came or went.
-func (l *loader) findTwins() (changed []string) {
-	open := l.server.openPaths()
-	for path, twin := range l.twins {
-		if !slices.Contains(open, path) {
-			delete(l.twins, path)
-			changed = append(changed, twin)
-		}
-	}
-	for _, path := range open {
-		if _, known := l.twins[path]; !known && !l.members[path] && isOnDisk(path) {
-			l.twins[path] = l.twinOf(path)
-			changed = append(changed, l.twins[path])
-		}
-	}
-	return changed
-}
-
-func (l *loader) twinOf(path string) string {
-	real, err := filepath.EvalSymlinks(path)
-	if err != nil {
-		return ""
-	}
-	opened, err := os.Stat(real)
-	if err != nil {
-		return ""
-	}
-	for member := range l.members {
-		if strings.EqualFold(filepath.Base(member), filepath.Base(real)) {
-			if info, err := os.Stat(member); err == nil && os.SameFile(info, opened) {
-				return member
-			}
-		}
-	}
-	return ""
 }
 
 // sync reads or drops the files at paths as needed, and returns how many changed.

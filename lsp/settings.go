@@ -188,7 +188,7 @@ func (s *server) engine(_ context.Context, params *documentParams) (any, error) 
 	engine := project.engine(chosen)
 	source := chosen.phpSource
 	if chosen.php == "" {
-		source = "project"
+		source = project.VersionSource()
 	}
 	return engineResult{PHP: engine.Version(), OPcache: engine.OPcache(), Source: source, Versions: zend.Versions}, nil
 }

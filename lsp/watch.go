@@ -22,17 +22,17 @@ func watchRegistration() protocol.Registration {
 }
 
 func (s *server) didChangeWatchedFiles(params *protocol.DidChangeWatchedFilesParams) error {
-	var changed []string
+	settingChanged := false
 	for _, event := range params.Changes {
 		path := pathOf(event.URI)
 		if isOnDisk(path) && !strings.Contains(path, "/.git/") && !strings.Contains(path, "/node_modules/") {
-			changed = append(changed, path)
+			settingChanged = settingChanged || s.projects.isSetting(path)
+			s.loader.changedOnDisk(path, event.Type != protocol.FileChangeTypeChanged)
 		}
 	}
-	if slices.ContainsFunc(changed, s.projects.isSetting) {
+	if settingChanged {
 		s.rereadProjects()
 	}
-	s.loader.changedOnDisk(changed)
 	return nil
 }
 
