@@ -31,5 +31,7 @@ function failure(error: ExecFileException): string {
   if (error.killed) {
     return 'does not answer.';
   }
-  return `failed (${error.code ?? error.signal ?? error.message}). ${error.stderr?.split('\n', 1)[0] ?? ''}`.trim();
+  const said = error.stderr?.trim().split('\n', 1)[0];
+  const ending = typeof error.code === 'number' ? `exit code ${error.code}` : (error.code ?? error.signal);
+  return `failed with ${ending ?? error.message}${said ? `, saying "${said}"` : ''}.`;
 }

@@ -3,6 +3,7 @@ import {
   DidChangeConfigurationNotification,
   LanguageClient,
   State,
+  type RequestParam,
   type RequestType,
 } from 'vscode-languageclient/node';
 import { phpDocuments } from './documents';
@@ -30,12 +31,16 @@ export class Server {
     return this.restarting || this.client?.state === State.Starting ? 'starting' : 'stopped';
   }
 
-  async request<P, R>(type: RequestType<P, R, void>, params: NoInfer<P>, token?: vscode.CancellationToken): Promise<R> {
+  async request<P, R>(
+    type: RequestType<P, R, void>,
+    params: NoInfer<RequestParam<P>>,
+    token?: vscode.CancellationToken,
+  ): Promise<R> {
     await this.restarts;
     if (this.client?.state !== State.Running) {
       throw new Error('The zvalens server is not running.');
     }
-    return this.client.sendRequest<R>(type.method, params, token);
+    return this.client.sendRequest(type, params, token);
   }
 
   /** Starts a new server. Restarts queue, so that two servers never run at once. */

@@ -49,7 +49,7 @@ describe('a workspace that names its own server', needsEditor(), () => {
       .getByRole('button', { name: /^Trust\b/ })
       .first()
       .click();
-    await editor.notification(/cannot start:.*server failed \(3\)\. out of order/).waitFor();
+    await editor.notification(/cannot start:.*server failed with exit code 3, saying "out of order"/).waitFor();
     assert.ok(fs.existsSync(inWorkspace('server.ran')));
   });
 

@@ -1,5 +1,5 @@
 <?php
-// Move the cursor from line to line and watch the heap.
+// Move the cursor and watch the heap.
 
 $a = range(1, 3);
 

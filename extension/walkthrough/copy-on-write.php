@@ -1,10 +1,10 @@
 <?php
-// Move the cursor from line to line and watch the heap.
+// Move the cursor and watch the heap.
 
 $a = range(1, 3);
 
 // No copy yet: two variables hold one array.
 $b = $a;
 
-// The array is shared, so $b gets its own before the write.
+// It is shared, so $b gets a copy to write to.
 $b[] = 4;

@@ -1,10 +1,10 @@
 <?php
-// Move the cursor from line to line and watch the heap.
+// Move the cursor and watch the heap.
 
 $a = ['hello'];
 
-// The array now holds a reference to itself: a ring.
+// The array holds a reference to itself: a ring.
 $a[] = &$a;
 
-// The last variable goes, but the refcount stays at 1.
+// No variable is left, but the refcount is 1.
 unset($a);
