@@ -1,9 +1,8 @@
 package syntax
 
-// pairBrackets sets each bracket's mate and reports whether all have one. A brace outranks the
+// pairBrackets sets each bracket's mate. A brace outranks the
 // parentheses and square brackets left open inside it, so that they cannot take another block's closer.
-func pairBrackets(tokens []token) (balanced bool) {
-	balanced = true
+func pairBrackets(tokens []token) {
 	open := make([]int32, 1, 64) // token 0 is a tEnd, which nothing closes
 	for i := range tokens {
 		t := &tokens[i]
@@ -30,14 +29,12 @@ func pairBrackets(tokens []token) (balanced bool) {
 		top := len(open) - 1
 		for opener != '(' && opener != '[' && (tokens[open[top]].kind == '(' || tokens[open[top]].kind == '[') {
 			top--
-			open, balanced = open[:top+1], false
+			open = open[:top+1]
 		}
 		if tokens[open[top]].kind != opener {
-			balanced = false
 			continue
 		}
 		t.mate, tokens[open[top]].mate = open[top], int32(i)
 		open = open[:top]
 	}
-	return balanced && len(open) == 1
 }

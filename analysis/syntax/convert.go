@@ -131,6 +131,14 @@ func (c *converter) bad(span Span) *Node {
 	}
 }
 
+func (c *converter) unreadable(t token) *Node {
+	n := c.bad(t.Span)
+	if t.unbounded {
+		n.Flags = Unbounded
+	}
+	return n
+}
+
 // invalid stands for an expression that the parser accepts and PHP does not.
 func (c *converter) invalid(span Span, message string) *Node {
 	problems := c.file.Problems

@@ -108,7 +108,11 @@ func (c *converter) variable(v *ast.ExprVariable) *Node {
 	if v.DollarTkn != nil {
 		return c.node(VarVar, c.span(v), c.expr(v.Name))
 	}
-	span := c.tokens[c.first(v)].Span
+	t := &c.tokens[c.first(v)]
+	if t.kind == tBadExpr {
+		return c.unreadable(*t)
+	}
+	span := t.Span
 	name := c.text.of(span)[1:]
 	if name[0] == '{' { // "${name}"
 		name = bytes.Trim(name, "{}")
@@ -118,9 +122,6 @@ func (c *converter) variable(v *ast.ExprVariable) *Node {
 
 func (c *converter) constant(v ast.Vertex) *Node {
 	t := c.tokens[c.first(v)]
-	if t.kind == tBadExpr || t.kind == tBad {
-		return c.bad(t.Span)
-	}
 	var f folded
 	name := c.text.of(t.Span)
 	switch string(bytes.TrimPrefix(f.of(name), []byte(`\`))) {

@@ -86,13 +86,6 @@ func (c *converter) stmt(v ast.Vertex) *Node {
 func (c *converter) statement(v ast.Vertex) *Node {
 	switch v := v.(type) {
 	case *ast.StmtExpression:
-		if t := c.tokens[c.index(v.SemiColonTkn)]; t.kind == tBad {
-			n := c.bad(t.Span)
-			if t.unbounded {
-				n.Flags = Unbounded
-			}
-			return n
-		}
 		return c.node(ExprStmt, c.span(v), c.expr(v.Expr))
 	case *ast.StmtReturn:
 		return c.node(Return, c.span(v), c.expr(v.Expr))
@@ -149,6 +142,9 @@ func (c *converter) statement(v ast.Vertex) *Node {
 		}
 		return n
 	case *ast.StmtGoto:
+		if t := c.tokens[c.index(v.GotoTkn)]; t.kind == tBad {
+			return c.unreadable(t)
+		}
 		return c.named(Goto, c.between(v.GotoTkn, v.SemiColonTkn), c.text.of(c.tokens[c.index(v.GotoTkn)+1].Span))
 	case *ast.StmtLabel:
 		return c.named(Label, c.span(v), c.spelling(v.Name))
@@ -174,7 +170,7 @@ func (c *converter) sequence(list []ast.Vertex, closer *lexed.Token) *Node {
 	at := c.tokens[c.index(closer)].Start
 	span := Span{at, at}
 	if len(list) > 0 {
-		span = c.through(c.first(list[0]), c.index(closer)-1)
+		span = Span{c.span(list[0]).Start, c.span(list[len(list)-1]).End}
 	}
 	return c.exprs(Seq, span, list)
 }

@@ -25,9 +25,7 @@ type unexpected int
 func (o *outline) write(text source, tokens []token) {
 	o.text, o.tokens, o.depth = text, tokens, 0
 	o.out, o.origin = append(o.out[:0], "<?php "...), append(o.origin[:0], 0, 0, 0, 0, 0, 0)
-	end := len(tokens) - endPadding
-	o.code(1, end)
-	o.emit(end, "  ")
+	o.code(1, len(tokens)-endPadding)
 }
 
 // glue gives the same number to bytes that could join into one token.
@@ -124,10 +122,12 @@ func (o *outline) step(i, end int) int {
 	switch kind := o.kind(i); kind {
 	case tVariable:
 		o.emit(i, anyVariable)
-	case tName, tBadExpr:
+	case tName:
 		o.emit(i, anyName)
 	case tBad:
-		o.emit(i, anyName+";")
+		o.emit(i, "goto nn;") // cannot continue an unfinished statement
+	case tBadExpr:
+		o.emit(i, unreadableHead(o.kind(i-1)))
 	case tNumber, tString, tText, tBareKey:
 		o.emit(i, anyLiteral)
 	case '(', '[':
@@ -177,6 +177,19 @@ func (o *outline) step(i, end int) int {
 		o.copy(i)
 	}
 	return i + 1
+}
+
+// unreadableHead is the stand-in for what follows keyword, up to its block.
+func unreadableHead(keyword tokenKind) string {
+	switch keyword {
+	case kIf, kElseif, kWhile, kSwitch:
+		return "($v)"
+	case kFor:
+		return "(;$v;)"
+	case kForeach:
+		return "($v as $v)"
+	}
+	return "if($v)"
 }
 
 func (o *outline) isPlaceholder(i int) bool {
@@ -272,13 +285,21 @@ func (o *outline) instantiation(i, end int) int {
 }
 
 func (o *outline) keyword(i, end int) int {
+	if o.tokens[i].invented {
+		o.emit(i, endKeyword(o.kind(i))+";")
+		return i + 1
+	}
+	if before := o.kind(i - 1); before == tArrow || before == tDoubleColon { // only recovery scans it so
+		panic(unexpected(i))
+	}
 	if o.isName(i) {
 		o.emit(i, anyName)
 		return i + 1
 	}
 	switch o.kind(i) {
 	case kFunction, kFn:
-		if o.kind(i-1) != kUse && (!o.kind(i+1).isWord() || o.kind(i+2) == '(' || o.kind(end) != '}' || o.kind(int(o.tokens[end].mate)-1) != '\\') {
+		inGroupUse := o.kind(end) == '}' && o.kind(int(o.tokens[end].mate)-1) == '\\'
+		if o.kind(i-1) != kUse && !inGroupUse {
 			return o.signature(i)
 		}
 	case kClass, kInterface, kTrait, kEnum:

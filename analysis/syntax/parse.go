@@ -2,6 +2,7 @@ package syntax
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"sync"
 
@@ -98,11 +99,9 @@ func (r *reader) read(text source) *File {
 	r.text = text
 	r.scan()
 	pairBrackets(r.tokens)
-	root, _ := r.parse()
+	root, _ := r.parse(false)
 	if root == nil {
-		r.tokens = []token{{}, {kind: tBad, Span: spanOf(0, len(text))}, {}, {}, {}}
-		r.problems = []Problem{{spanOf(0, len(text)), "syntax error"}}
-		root, _ = r.parse()
+		root = r.recover()
 	}
 	c := r.converter()
 	c.topLevel(root.Stmts)
@@ -110,30 +109,47 @@ func (r *reader) read(text source) *File {
 	return c.file
 }
 
-// parse runs the parser on the outline of the tokens. It returns a tree or the first bad token.
-func (r *reader) parse() (root *ast.Root, bad int) {
+// parse runs the parser on the outline of the tokens. It returns a tree or a bad token,
+// which with locate is the first one.
+func (r *reader) parse(locate bool) (root *ast.Root, bad int) {
+	o := &r.outline
+	stop := catch(func() { o.write(r.text, r.tokens) })
+	if stop != 0 && !locate {
+		return nil, stop
+	}
+	o.emit(0, "  ") // the parser's lexer looks past the end of some tokens
+	bad = catch(func() {
+		// The parser's own recovery drops code silently, so its first error ends the parse.
+		tree, err := parser.Parse(o.out, conf.Config{Version: newestGrammar, ErrorHandlerFunc: func(e *errors.Error) {
+			if e.Pos != nil {
+				panic(unexpected(o.origin[e.Pos.StartPos]))
+			}
+			panic(unexpected(cmp.Or(stop, len(r.tokens)-endPadding)))
+		}})
+		if err != nil {
+			panic(err)
+		}
+		root = tree.(*ast.Root)
+	})
+	if bad = cmp.Or(bad, stop); bad != 0 {
+		return nil, bad
+	}
+	return root, 0
+}
+
+// catch returns the unexpected token that run throws, or 0.
+func catch(run func()) (bad int) {
 	defer func() {
 		switch cause := recover().(type) {
 		case nil:
 		case unexpected:
-			root, bad = nil, int(cause)
+			bad = max(int(cause), 1)
 		default:
 			panic(cause)
 		}
 	}()
-	o := &r.outline
-	o.write(r.text, r.tokens)
-	// The parser's own recovery drops code silently, so its first error ends the parse.
-	tree, err := parser.Parse(o.out, conf.Config{Version: newestGrammar, ErrorHandlerFunc: func(e *errors.Error) {
-		if e.Pos == nil {
-			panic(unexpected(len(r.tokens) - endPadding))
-		}
-		panic(unexpected(o.origin[e.Pos.StartPos]))
-	}})
-	if err != nil {
-		panic(err)
-	}
-	return tree.(*ast.Root), 0
+	run()
+	return 0
 }
 
 func (r *reader) converter() *converter {

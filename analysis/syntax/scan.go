@@ -12,9 +12,7 @@ type scanner struct {
 	docs   []Span
 	depth  int
 	wasted int // bytes scanned and then taken back
-
-	noShortTags  bool
-	sawShortTags bool
+	reach  int // how far the last search for an end got before it failed
 
 	// Recovery sets lenient, and lists in cuts the literals that it takes to be unfinished.
 	lenient  bool
@@ -59,11 +57,16 @@ func (s *scanner) html(p int) int {
 			return s.add(kEcho, p-2, p+1)
 		case text.has(p, "php") && !isNameByte(text.at(p+3)):
 			return p + 3
-		case !s.noShortTags && !text.has(p, "xml"):
-			s.sawShortTags = true
+		case opensShortTag(text, p):
 			return p
 		}
 	}
+}
+
+// opensShortTag tells `<? code` from a processing instruction such as `<?xml`.
+func opensShortTag(text source, p int) bool {
+	end := text.nameEnd(p)
+	return end == p || wordKind(text[p:end]) != tName || text.at(end) == '(' || text.has(end, "::")
 }
 
 // code scans from p. With a closer, it stops at the one that nothing after p opened and returns
@@ -88,7 +91,7 @@ func (s *scanner) code(p int, closer byte) int {
 			}
 		case ';':
 			if closer != 0 && braces == 0 {
-				return -1
+				return s.fail(p)
 			}
 			p = s.add(';', p, p+1)
 		case ',', ')', '~', '@':
@@ -106,7 +109,7 @@ func (s *scanner) code(p int, closer byte) int {
 				if closer == '}' {
 					return p
 				}
-				return -1
+				return s.fail(p)
 			}
 			p = s.add('}', p, p+1)
 		case ']':
@@ -128,6 +131,11 @@ func (s *scanner) code(p int, closer byte) int {
 			}
 		}
 	}
+	return s.fail(p)
+}
+
+func (s *scanner) fail(p int) int {
+	s.reach = p
 	return -1
 }
 
@@ -151,7 +159,7 @@ func (s *scanner) word(start int) int {
 		return s.add(tName, start, p)
 	}
 	// While typing, `$this->` is followed by whatever starts the next line.
-	if (last == tArrow || last == tDoubleColon) && (!s.lenient || !text.startsLine(start) || !startsDeclaration(text, start)) {
+	if (last == tArrow || last == tDoubleColon) && (!s.lenient || !text.startsLine(start) || !isSpace(text.at(p))) {
 		return s.add(tName, start, p)
 	}
 	kind := wordKind(text[start:p])
@@ -236,7 +244,7 @@ func (s *scanner) punctuation(p int) int {
 			return end
 		}
 	case b == '*' && s.lenient && text.startsLine(p):
-		if last := s.last(); last == ';' || last == '{' || last == '}' || last == tEnd {
+		if last := s.last(); last == ';' || last == '{' || last == '}' || last == '/' || last == tEnd {
 			return s.brokenComment(p)
 		}
 	}
@@ -261,7 +269,9 @@ func (s *scanner) closeTag(p int) int {
 		return s.add(tJunk, p, s.text.lineEnd(p))
 	}
 	end := s.html(s.add(';', p, p+2))
-	s.noteLiteral(p, end)
+	if s.lenient && (end == len(s.text) || swallowsDeclaration(s.text, spanOf(p, end))) {
+		s.noteLiteral(p, end)
+	}
 	return end
 }
 
@@ -330,7 +340,7 @@ func (s *scanner) mark() scanMark {
 }
 
 func (s *scanner) rewind(to scanMark, p int) {
-	s.wasted += len(s.text) - p
+	s.wasted += s.reach - p
 	s.tokens, s.docs = s.tokens[:to.tokens], s.docs[:to.docs]
 	s.literals, s.problems = s.literals[:to.literals], s.problems[:to.problems]
 }

@@ -12,7 +12,12 @@ func (s *scanner) quoted(start, p int) int {
 		}
 		s.rewind(mark, start)
 	}
-	return s.add(tJunk, start, s.text.lineEnd(p))
+	// The brace in `if ($a == 'b) {` still opens a block.
+	line := bytes.TrimRight(s.text[:s.text.lineEnd(p)], " \t")
+	if bytes.HasSuffix(line[p:], []byte(") {")) {
+		line = line[:len(line)-len(" {")]
+	}
+	return s.add(tJunk, start, len(line))
 }
 
 func (s *scanner) closedQuote(start, p int) int {
@@ -30,7 +35,7 @@ func (s *scanner) closedQuote(start, p int) int {
 		}
 	}
 	if quote == '\'' {
-		return -1
+		return s.fail(p)
 	}
 	s.add(tOpenString, start, body)
 	for p = body; p >= 0 && p < len(text); {
@@ -48,7 +53,7 @@ func (s *scanner) closedQuote(start, p int) int {
 			p++
 		}
 	}
-	return -1
+	return s.fail(max(p, s.reach))
 }
 
 func (s *scanner) addText(start, end int) {
@@ -161,7 +166,9 @@ func (s *scanner) heredoc(start, p int) (end int, ok bool) {
 		mark := s.mark()
 		s.add(tOpenString, start, text.nextLine(p))
 		if end := s.heredocBody(p, label, quote == '\''); end >= 0 {
-			s.noteLiteral(start, end)
+			if s.lenient && bytes.Contains(text[p:end], text[start:p]) { // it took the end of a later one
+				s.noteLiteral(start, end)
+			}
 			return end, true
 		}
 		s.rewind(mark, start)
@@ -194,20 +201,22 @@ func (s *scanner) heredocBody(p int, label []byte, raw bool) int {
 			p++
 		}
 	}
-	return -1
+	return s.fail(max(p, s.reach))
 }
 
-// unfinishedHeredocEnd guesses where code resumes: at the brace or declaration that ends the block.
+// unfinishedHeredocEnd guesses where code resumes: at the end of the block, a declaration or a blank line.
 func unfinishedHeredocEnd(text source, start, p int) int {
 	line := bytes.LastIndexAny(text[:start], "\r\n") + 1
 	indent := text.skipBlanks(line) - line
-	for p < len(text) {
+	for blank := false; p < len(text); {
 		line = text.nextLine(p)
 		word := text.skipBlanks(line)
-		if text.at(word) == '}' && word-line < max(indent, 1) || word-line <= indent && startsDeclaration(text, word) {
+		end := text.lineEnd(word)
+		resumes := blank || startsDeclaration(text, word) || text.has(word, "/**") || text.has(word, "#[") || text.has(word, "if (")
+		if text.at(word) == '}' && word-line < max(indent, 1) || word-line <= indent && resumes && word < end {
 			break
 		}
-		p = text.lineEnd(word)
+		p, blank = end, word == end
 	}
 	return p
 }

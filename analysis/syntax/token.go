@@ -88,12 +88,18 @@ const (
 )
 
 type token struct {
-	kind      tokenKind
-	role      role
-	invented  bool // added by recovery; its span is empty
-	unbounded bool // on tBad
 	Span
 	mate int32 // the index of the matching bracket, or 0
+	kind tokenKind
+	role role
+
+	// The rest is set only by recovery.
+	invented  bool   // it is not in the text, and its span is empty
+	unbounded bool   // on tBad: see Unbounded
+	trails    bool   // on tBad: it may be the rest of the block that was closed just before it
+	classBody bool   // on a brace
+	leads     bool   // it is the first on its line
+	indent    uint16 // in columns
 }
 
 func (k tokenKind) isKeyword() bool { return k >= kOther }

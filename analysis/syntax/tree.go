@@ -110,7 +110,7 @@ const (
 	MethodCall // [object, name, Arg...]; Nullsafe, FirstClass
 	StaticCall // [class, name, Arg...]; FirstClass
 	New        // [class, Arg...]; an anonymous class is a ClassDecl
-	Arg        // [value?]; Text is its name, if it has one; Spread; no value means the placeholder ? (or ... with Spread)
+	Arg        // [value?]; Text is its name, if it has one; Spread; ByRef in PHP 5; no value means the placeholder ? (or ... with Spread)
 	Pipe       // [value, callable]
 	Clone      // [object, properties?]
 	Closure    // Decl.Func, arrow functions too
