@@ -4,6 +4,7 @@ package diagram
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"zvalens/analysis/facts"
@@ -69,9 +70,23 @@ func New(heap *facts.Graph, place string) *Diagram {
 		if e.Uncertain {
 			label += " ?"
 		}
-		d.edges = append(d.edges, edge{index[e.From], index[e.To], strings.TrimSpace(label), newStroke(e.InRing, e.Changed, e.Uncertain)})
+		d.addEdge(edge{index[e.From], index[e.To], strings.TrimSpace(label), newStroke(e.InRing, e.Changed, e.Uncertain)})
 	}
 	return d
+}
+
+// addEdge gives a node one loop for all its edges to itself. Mermaid would draw only the last.
+func (d *Diagram) addEdge(e edge) {
+	if i := d.loopOf(e.from); i >= 0 && e.from == e.to {
+		d.edges[i].label += ", " + e.label
+	} else {
+		d.edges = append(d.edges, e)
+	}
+}
+
+// loopOf returns the index of the edge from a node to itself, or -1.
+func (d *Diagram) loopOf(node int) int {
+	return slices.IndexFunc(d.edges, func(e edge) bool { return e.from == node && e.to == node })
 }
 
 func newNode(n facts.GraphNode) node {

@@ -19,7 +19,7 @@ const (
 	escaped = "</script>`\"]\\N&lt;[x](command:y)$$\\x1B\\xFF\\n"
 )
 
-var marks = []string{"↻ ring", "✕ garbage", "★ changed", "? uncertain", "refcount=n+1, is_ref=1"}
+var marks = []string{"↻ ring", "✕ garbage", "★ changed", "? uncertain", "refcount=n+1, is_ref=1", "[0], [1]"}
 
 // picture has the hostile text as a node, an edge and the caption.
 func picture() *diagram.Diagram {
@@ -32,7 +32,7 @@ func picture() *diagram.Diagram {
 		},
 		Edges: []facts.GraphEdge{
 			{From: hostile, To: "end", Label: hostile}, {From: hostile, To: "end", Uncertain: true},
-			{From: "ring", To: "ring", Label: "[0]", InRing: true}, {From: "ring", To: "ring", Label: "[1]", InRing: true},
+			{From: "end", To: "ring"}, {From: "ring", To: "ring", Label: "[0]", InRing: true}, {From: "ring", To: "ring", Label: "[1]", InRing: true},
 		},
 	}, hostile)
 }
@@ -52,7 +52,7 @@ func checkTexts(t *testing.T, texts []string) {
 
 func TestSVG(t *testing.T) {
 	svg, err := picture().SVG()
-	if err != nil || strings.Contains(svg, "NaN") {
+	if err != nil || strings.Contains(svg, "NaN") || strings.Contains(svg, "%!") {
 		t.Fatal(err, svg)
 	}
 	drawing := []string{"svg", "title", "defs", "marker", "pattern", "g", "rect", "path", "text"}
@@ -96,7 +96,7 @@ func TestDOT(t *testing.T) {
 func TestMermaid(t *testing.T) {
 	var texts []string
 	for _, label := range regexp.MustCompile(`"([^"]*)"`).FindAllStringSubmatch(picture().Mermaid(), -1) {
-		text := strings.ReplaceAll(label[1], "<br>", "\n")
+		text := strings.NewReplacer("<br>", "\n", "#8203;", "").Replace(label[1])
 		if strings.ContainsAny(text, "<>`[]&$:*_\\") {
 			t.Errorf("markup in %q", text)
 		}

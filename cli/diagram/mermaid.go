@@ -53,5 +53,6 @@ func mermaidText(text string) string {
 			fmt.Fprintf(&out, "#%d;", r)
 		}
 	}
-	return out.String()
+	// It finds \n, $$ and fa:fa even when they are entities, so a zero-width space parts them.
+	return strings.NewReplacer("#92;n", "#92;#8203;n", "#58;fa", "#58;#8203;fa", "#36;#36;", "#36;#8203;#36;#8203;").Replace(out.String())
 }

@@ -3,7 +3,6 @@ package diagram
 import (
 	"fmt"
 	"html"
-	"strconv"
 	"strings"
 
 	"github.com/d2lang/dagro"
@@ -31,8 +30,8 @@ func (d *Diagram) SVG() (string, error) {
 	height := layout.Height + captionHeight + 2*margin
 
 	var out strings.Builder
-	fmt.Fprintf(&out, `<svg xmlns="http://www.w3.org/2000/svg" role="img" width="%.0f" height="%.0f" viewBox="0 0 %[1].0f %[2].0f"`+
-		` font-family="ui-monospace, Menlo, Consolas, 'DejaVu Sans Mono', monospace" font-size="%d">`+"\n", width, height, fontSize)
+	fmt.Fprintf(&out, `<svg xmlns="http://www.w3.org/2000/svg" role="img" width="%.0f" height="%.0f" viewBox="0 0 %.0f %.0f"`+
+		` font-family="ui-monospace, Menlo, Consolas, 'DejaVu Sans Mono', monospace" font-size="%d">`+"\n", width, height, width, height, fontSize)
 	fmt.Fprintf(&out, "<title>%s</title>\n<defs>\n", html.EscapeString(d.caption))
 	for _, color := range []string{mutedInk, ringInk, changedInk} {
 		fmt.Fprintf(&out, `<marker id="arrow-%s" markerUnits="userSpaceOnUse" markerWidth="12" markerHeight="12" refX="10" refY="6" orient="auto">`+
@@ -54,34 +53,6 @@ func (d *Diagram) SVG() (string, error) {
 	}
 	out.WriteString("</g>\n</svg>\n")
 	return out.String(), nil
-}
-
-func (d *Diagram) layOut() (dagro.LayoutOutput, error) {
-	var layout dagro.LayoutOutput
-	if len(d.nodes) == 0 {
-		return layout, nil
-	}
-	in := dagro.DefaultLayoutInput()
-	in.RankDir, in.RankSep, in.NodeSep, in.EdgeSep = "LR", 56, 24, 16
-	for i, n := range d.nodes {
-		width := 0.0
-		for _, line := range n.lines {
-			width = max(width, textWidth(line))
-		}
-		in.Nodes = append(in.Nodes, dagro.LayoutNode{
-			ID: "n" + strconv.Itoa(i), Parent: -1, Width: width + 2*padding, Height: float64(len(n.lines)*lineHeight + padding),
-		})
-	}
-	for i, e := range d.edges {
-		link := dagro.NewLayoutEdge(e.from, e.to)
-		link.Name, link.HasName, link.LabelPos = strconv.Itoa(i), true, "c"
-		if e.label != "" {
-			link.Width, link.Height = textWidth(e.label), lineHeight
-		}
-		in.Edges = append(in.Edges, link)
-	}
-	err := dagro.LayoutTyped(&in, &layout)
-	return layout, err
 }
 
 func (n node) svg(out *strings.Builder, box dagro.NodeLayout) {
