@@ -137,10 +137,11 @@ func (a *app) findings(ctx context.Context, j *job) ([]facts.Finding, error) {
 			byFile[i] = j.project.Filter(j.snapshot.File(path), found)
 		}
 	})
+	findings := slices.Concat(byFile...)
 	for _, failure := range j.unread {
-		byFile = append(byFile, j.project.Filter(nil, []facts.Finding{failure.Finding()}))
+		findings = append(findings, j.project.Filter(nil, []facts.Finding{failure.Finding()})...)
 	}
-	return slices.Concat(byFile...), err
+	return findings, err
 }
 
 // writeBaseline keeps what the baseline says of files that this run did not look at.

@@ -95,7 +95,8 @@ func (c *config) set(key toml.Key, value any) error {
 	if len(key) == 2 && key[0] == "severity" {
 		return c.setSeverity(key[1], value)
 	}
-	ok, wanted := false, ""
+	var ok bool
+	var wanted string
 	switch key.String() {
 	case "php":
 		if c.php = fmt.Sprint(value); len(c.php) == 1 { // 8 or 8.0, without quotes
