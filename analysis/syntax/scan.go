@@ -207,8 +207,9 @@ func (s *scanner) parenthesis(p int) int {
 	text := s.text
 	start := text.skipBlanks(p + 1)
 	end := text.nameEnd(start)
-	if closer := text.skipBlanks(end); end > start && text.at(closer) == ')' && s.last() != tName {
-		if op := castOp(text[start:end]); op != NoOp {
+	if closer := text.skipBlanks(end); end > start && text.at(closer) == ')' {
+		// Before PHP 8.5, f(VOID) passes a constant.
+		if op := castOp(text[start:end]); op != NoOp && (op != ToVoid || !s.last().isWord() || s.last() == kElse || s.last() == kDo) {
 			return s.add(tCast, p, closer+1)
 		}
 	}
