@@ -127,17 +127,12 @@ func (c *converter) parameter(v *ast.Parameter, tags []docTag, class *Class) Par
 	}
 	if class != nil && (p.hasModifier || property.Get != nil || property.Set != nil) {
 		param.Promoted, property.Promoted, property.Default = true, true, nil
-		if property.Doc = c.varDoc(p.first, name, property.Name); property.Doc.Names == nil {
+		if property.Doc = docType(c.docTags(nil, c.docBefore(p.first, name)), 'v', property.Name); property.Doc.Names == nil {
 			property.Doc = param.Doc
 		}
 		class.Props = append(class.Props, property)
 	}
 	return param
-}
-
-func (c *converter) varDoc(first, name int, variable string) Type {
-	var space [2]docTag
-	return docType(c.docTags(space[:0], c.docBefore(first, name)), 'v', variable)
 }
 
 // property converts what outline.variable wrote.
@@ -238,13 +233,14 @@ func (c *converter) member(class *Class, v ast.Vertex) {
 	case *ast.StmtPropertyList:
 		leader := c.first(v.Props[0])
 		p := c.prefixOf(leader)
+		tags := c.docTags(nil, c.docBefore(p.first, leader))
 		for _, item := range v.Props {
 			name := c.first(item)
 			property := c.property(name, p, item.(*ast.StmtProperty).Expr)
 			if name != leader {
 				property.Start = c.tokens[name].Start
 			}
-			property.Doc = c.varDoc(p.first, leader, property.Name)
+			property.Doc = docType(tags, 'v', property.Name)
 			class.Flags |= property.Flags & Damaged
 			class.Props = append(class.Props, property)
 		}

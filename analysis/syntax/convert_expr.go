@@ -2,6 +2,7 @@ package syntax
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/VKCOM/php-parser/pkg/ast"
 	lexed "github.com/VKCOM/php-parser/pkg/token"
@@ -257,17 +258,19 @@ func (c *converter) target(v ast.Vertex) *Node {
 	return n
 }
 
+func isEmptyItem(v ast.Vertex) bool { return v.(*ast.ExprArrayItem).Val == nil }
+
 func (c *converter) array(kind Kind, span Span, items []ast.Vertex) *Node {
-	for len(items) > 0 && items[len(items)-1].(*ast.ExprArrayItem).Val == nil {
+	for len(items) > 0 && isEmptyItem(items[len(items)-1]) {
 		items = items[:len(items)-1]
+	}
+	if kind == Array && slices.ContainsFunc(items, isEmptyItem) {
+		return c.invalid(span, "an array has an empty element")
 	}
 	n := c.parent(kind, span, len(items))
 	for i, item := range items {
 		item := item.(*ast.ExprArrayItem)
 		if item.Val == nil {
-			if kind == Array {
-				return c.invalid(span, "an array has an empty element")
-			}
 			continue
 		}
 		kid := c.parent(Item, c.span(item.Val), 2)

@@ -62,3 +62,28 @@ func TestCorpusIsRead(t *testing.T) {
 		}
 	}
 }
+
+// BenchmarkCorpus parses every tenth file with the bare parser and with Parse.
+func BenchmarkCorpus(b *testing.B) {
+	var texts [][]byte
+	size := 0
+	for i, path := range corpus(b) {
+		if i%10 == 0 {
+			texts = append(texts, read(b, path))
+			size += len(texts[len(texts)-1])
+		}
+	}
+	run := func(name string, parse func([]byte)) {
+		b.Run(name, func(b *testing.B) {
+			b.SetBytes(int64(size))
+			b.ReportAllocs()
+			for b.Loop() {
+				for _, text := range texts {
+					parse(text)
+				}
+			}
+		})
+	}
+	run("ParseOnly", ParseOnly)
+	run("Parse", func(text []byte) { Parse(text) })
+}

@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -172,11 +173,14 @@ var (
 )
 
 func compareWithEngine(t *testing.T, paths []string) (compared int) {
-	args := []string{"-n", "-d", "memory_limit=-1", "-d", "extension=" + os.Getenv("ZVALENS_PHP_AST"), "testdata/ast.php"}
-	if os.Getenv("ZVALENS_PHP_AST") == "" {
-		t.Skip("ZVALENS_PHP_AST does not name PHP's ast extension")
+	extension := "extension=" + cmp.Or(os.Getenv("ZVALENS_PHP_AST"), "ast")
+	if exec.Command("php", "-n", "-d", extension, "--ri", "ast").Run() != nil {
+		if os.Getenv("CI") == "true" {
+			t.Fatal("PHP with the ast extension is not installed")
+		}
+		t.Skip("PHP with the ast extension is not installed")
 	}
-	command := exec.Command("php", args...)
+	command := exec.Command("php", "-n", "-d", "memory_limit=-1", "-d", extension, "testdata/ast.php")
 	command.Stdin = strings.NewReader(strings.Join(paths, "\n") + "\n")
 	out, err := command.Output()
 	lines := strings.Split(strings.TrimSuffix(string(out), "\n"), "\n")

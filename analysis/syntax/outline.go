@@ -10,6 +10,8 @@ type outline struct {
 	out    []byte
 	origin []int32 // for each byte of out, the index of its token
 	depth  int
+
+	offsetEnd int // the brace that closed the latest $s{0}
 }
 
 // The stand-ins. A name has two letters because the parser's lexer misreads `&n&`.
@@ -23,7 +25,7 @@ const (
 type unexpected int
 
 func (o *outline) write(text source, tokens []token) {
-	o.text, o.tokens, o.depth = text, tokens, 0
+	o.text, o.tokens, o.depth, o.offsetEnd = text, tokens, 0, 0
 	o.out, o.origin = append(o.out[:0], "<?php "...), append(o.origin[:0], 0, 0, 0, 0, 0, 0)
 	o.code(1, len(tokens)-endPadding)
 }
@@ -133,6 +135,9 @@ func (o *outline) step(i, end int) int {
 	case '(', '[':
 		return o.group(i)
 	case '{':
+		if before := o.kind(i - 1); before == tVariable || before == ']' || before == tName && o.kind(i-2) == tArrow || i-1 == o.offsetEnd && i > 1 {
+			return o.bracedOffset(i)
+		}
 		if o.kind(i-1) == tDoubleColon && o.kind(o.closer(i)+1) != '(' {
 			o.emit(i, "$") // A::{$name} as A::${$name}
 		}
@@ -177,6 +182,19 @@ func (o *outline) step(i, end int) int {
 		o.copy(i)
 	}
 	return i + 1
+}
+
+// bracedOffset writes $s{0}, which PHP read until 8.0, as $s[0].
+func (o *outline) bracedOffset(i int) int {
+	closer := o.closer(i)
+	if closer == i+1 || o.tokens[i].invented || o.tokens[closer].invented || o.kind(closer-1) == ';' || o.kind(i+1).isKeyword() {
+		panic(unexpected(i)) // a block after an unfinished statement
+	}
+	o.emit(i, "[")
+	o.code(i+1, closer)
+	o.emit(closer, "]")
+	o.offsetEnd = closer
+	return closer + 1
 }
 
 // unreadableHead is the stand-in for what follows keyword, up to its block.

@@ -94,7 +94,7 @@ func (o *outline) typeEnd(start int) int {
 }
 
 func isTypeName(kind tokenKind) bool {
-	return kind == tName || kind == kArray || kind == kStatic || kind == kEnum || kind == kMatch || kind == kFn
+	return kind == tName || kind == kArray || kind == kStatic || kind == kEnum || kind == kMatch || kind == kFn || kind == kTrait
 }
 
 func (o *outline) hideType(i int) int {
@@ -294,7 +294,7 @@ func (o *outline) traitUse(i, end int) int {
 	for i = open; i <= end; i++ {
 		kind, before := o.kind(i), o.kind(i-1)
 		switch {
-		case kind == kAs && before.isWord() && before != kAs, kind == kInsteadof, kind.isModifier() && before == kAs,
+		case (kind == kAs || kind == kInsteadof) && before.isWord() && !o.kind(i-2).isWord(), kind.isModifier() && before == kAs,
 			kind == '{', kind == '}', kind == ';', kind == ',', kind == tDoubleColon:
 			o.copy(i)
 		case kind.isWord():

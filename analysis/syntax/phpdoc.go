@@ -13,6 +13,9 @@ type docTag struct {
 	Type
 }
 
+// mostTags bounds the tags read from one comment, since they are searched in turn.
+const mostTags = 512
+
 // docBefore returns the doc comment of the declaration that has the tokens [first, name].
 func (c *converter) docBefore(first, name int) source {
 	n := sort.Search(len(c.docs), func(n int) bool { return c.docs[n].Start >= c.tokens[name].Start })
@@ -54,7 +57,7 @@ func (c *converter) declareTemplates(doc source) {
 	}
 	doc = bytes.ReplaceAll(doc, []byte("-import-type"), []byte("-type"))
 	eachTag(doc, func(name []byte, p int) {
-		if string(name) == "template" || string(name) == "type" {
+		if (string(name) == "template" || string(name) == "type") && len(c.templates) < mostTags {
 			c.templates = append(c.templates, c.intern(doc[p:doc.nameEnd(p)]))
 		}
 	})
@@ -63,7 +66,7 @@ func (c *converter) declareTemplates(doc source) {
 // docTags appends the typed tags of a doc comment.
 func (c *converter) docTags(tags []docTag, doc source) []docTag {
 	eachTag(doc, func(name []byte, p int) {
-		if tag := string(name); tag != "param" && tag != "return" && tag != "var" {
+		if tag := string(name); tag != "param" && tag != "return" && tag != "var" || len(tags) == mostTags {
 			return
 		}
 		c.names, c.elements = c.names[:0], c.elements[:0]

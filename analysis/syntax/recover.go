@@ -19,7 +19,7 @@ const (
 )
 
 // rounds is how many passes over the file a stage of recovery may make.
-func (r *reader) rounds() int { return max(2, recoveryBudget/(len(r.tokens)+len(r.text)/16+roundCost)) }
+func (r *reader) rounds() int { return recoveryBudget / (len(r.tokens) + len(r.text)/16 + roundCost) }
 
 func (r *reader) recover() *ast.Root {
 	r.endRunawayLiterals()
