@@ -3,6 +3,7 @@ package syntax
 import (
 	"bytes"
 	"sort"
+	"strings"
 
 	"github.com/VKCOM/php-parser/pkg/ast"
 	lexed "github.com/VKCOM/php-parser/pkg/token"
@@ -15,16 +16,20 @@ type converter struct {
 	tokens []token
 	origin []int32
 	docs   []Span
+	known  knownBodies
 	file   *File
 
 	scope     scope
 	templates []string
+	functions int // how many are around the node being converted
 	depth     int
 	deepest   int
 
 	nodes slab[Node]
 	lists slab[*Node]
 	decls slab[Decl]
+
+	literals strings.Builder
 
 	buffer, key, names, elements []byte // scratch
 }

@@ -60,6 +60,7 @@ func (c *converter) closure(v ast.Vertex) *Func {
 // function converts any function but leaves its name to the caller. Promoted properties go to class.
 func (c *converter) function(parts funcParts, class *Class) *Func {
 	f := &Func{}
+	c.functions++
 	keyword, open := c.index(parts.keyword), c.index(parts.open)
 	first, name := keyword, keyword
 	if c.tokens[keyword].kind == tName { // a hook
@@ -106,6 +107,9 @@ func (c *converter) function(parts funcParts, class *Class) *Func {
 		span := c.span(parts.result)
 		f.Body = c.node(Block, span, c.node(Return, span, c.expr(parts.result)))
 		f.End, f.Flags = span.End, f.Flags|Arrow
+	case c.tokens[open].role == knownRole:
+		f.Body = c.knownBlock(c.tokens[open].Start)
+		f.End = f.Body.End
 	case c.tokens[open].kind == '{':
 		f.Body = c.block(c.between(parts.open, parts.last), parts.stmts)
 		f.End = f.Body.End
@@ -113,6 +117,9 @@ func (c *converter) function(parts funcParts, class *Class) *Func {
 		f.End = c.tokens[open].End
 	}
 	f.Flags |= c.damage(f.Span)
+	if c.functions--; c.functions == 0 && name != keyword && f.Body != nil && f.Flags&Damaged == 0 {
+		c.file.bodies = append(c.file.bodies, knownBody{f.Body.Span, f.Body, c.context()})
+	}
 	c.templates = c.templates[:outer]
 	return f
 }

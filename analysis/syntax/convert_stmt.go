@@ -14,6 +14,7 @@ func (c *converter) topLevel(list []ast.Vertex) {
 			c.scope = scope{}
 			if v.Name != nil {
 				c.scope.namespace = c.intern(c.spelling(v.Name))
+				c.scope.hash = mix(0, c.scope.namespace)
 			}
 			c.topLevel(v.Stmts)
 		case *ast.StmtUseList:

@@ -18,19 +18,19 @@ func (c *converter) literal(t token) *Node {
 		if value, err := strconv.ParseInt(string(text), 10, 64); err == nil && strconv.FormatInt(value, 10) == string(text) {
 			return c.declare(Int, t.Span, Decl{Int: value})
 		}
-		return c.named(String, t.Span, text)
+		return c.stringNode(t.Span, text)
 	case tString:
 		quote := text[len(text)-1]
 		body := text[bytes.IndexByte(text, quote)+1 : len(text)-1]
 		switch {
 		case bytes.IndexByte(body, '\\') < 0:
-			return c.named(String, t.Span, body)
+			return c.stringNode(t.Span, body)
 		case quote == '\'':
 			c.buffer = appendSingleQuoted(c.buffer[:0], body)
 		default:
 			c.buffer = appendUnescaped(c.buffer[:0], body, quote)
 		}
-		return c.named(String, t.Span, c.buffer)
+		return c.stringNode(t.Span, c.buffer)
 	}
 	return c.invalid(t.Span, "a placeholder outside a call")
 }
@@ -54,7 +54,7 @@ func (c *converter) interpolated(open int, items []ast.Vertex) *Node {
 		if t := c.tokens[c.first(value)]; t.kind != tText {
 			n.Kids[count], constant = c.expr(value), false
 		} else if text := c.textPart(t.Span, quote, indent, raw); len(text) > 0 {
-			n.Kids[count] = c.named(String, t.Span, text)
+			n.Kids[count] = c.stringNode(t.Span, text)
 		} else {
 			continue
 		}
@@ -86,4 +86,18 @@ func (c *converter) textPart(span Span, quote byte, indent int, raw bool) []byte
 	}
 	c.buffer = appendUnescaped(c.buffer[:0], text, quote)
 	return c.buffer
+}
+
+// stringNode packs literals into shared blocks. Few of them repeat, so interning them costs more than it saves.
+func (c *converter) stringNode(span Span, text []byte) *Node {
+	const block = 256
+	if c.literals.Cap()-c.literals.Len() < len(text) {
+		c.literals.Reset()
+		c.literals.Grow(max(block, len(text)))
+	}
+	start := c.literals.Len()
+	c.literals.Write(text)
+	n := c.node(String, span)
+	n.Text = c.literals.String()[start:]
+	return n
 }

@@ -62,6 +62,7 @@ func (in *interner) internList(names []byte) []string {
 type scope struct {
 	namespace                     string
 	classes, functions, constants map[string]string
+	hash                          uint64 // of all the above
 }
 
 func (c *converter) lowered(name []byte) []byte {
@@ -159,7 +160,7 @@ func (c *converter) imports(kind, prefix ast.Vertex, uses []ast.Vertex) {
 			c.buffer = append(append(c.buffer, c.spelling(prefix)...), '\\')
 		}
 		c.buffer = append(c.buffer, name...)
-		table, of := &c.scope.classes, kind
+		table, of, what := &c.scope.classes, kind, "class"
 		if use.Type != nil {
 			of = use.Type
 		}
@@ -167,13 +168,14 @@ func (c *converter) imports(kind, prefix ast.Vertex, uses []ast.Vertex) {
 		case of == nil:
 			alias = c.lowered(alias)
 		case c.tokens[c.first(of)].kind == kFunction:
-			table, alias = &c.scope.functions, c.lowered(alias)
+			table, alias, what = &c.scope.functions, c.lowered(alias), "function"
 		default:
-			table = &c.scope.constants
+			table, what = &c.scope.constants, "const"
 		}
 		if *table == nil {
 			*table = map[string]string{}
 		}
-		(*table)[c.intern(alias)] = c.intern(bytes.TrimPrefix(c.buffer, []byte(`\`)))
+		key, target := c.intern(alias), c.intern(bytes.TrimPrefix(c.buffer, []byte(`\`)))
+		(*table)[key], c.scope.hash = target, mix(mix(mix(c.scope.hash, what), key), target)
 	}
 }

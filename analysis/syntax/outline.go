@@ -10,6 +10,7 @@ type outline struct {
 	out    []byte
 	origin []int32 // for each byte of out, the index of its token
 	depth  int
+	known  knownBodies
 
 	offsetEnd int // the brace that closed the latest $s{0}
 }
@@ -318,7 +319,11 @@ func (o *outline) keyword(i, end int) int {
 	case kFunction, kFn:
 		inGroupUse := o.kind(end) == '}' && o.kind(int(o.tokens[end].mate)-1) == '\\'
 		if o.kind(i-1) != kUse && !inGroupUse {
-			return o.signature(i)
+			named := o.kind(i+1).isWord() || o.kind(i+1) == '&' && o.kind(i+2).isWord()
+			if i = o.signature(i); named && o.kind(i) == '{' {
+				return o.body(i)
+			}
+			return i
 		}
 	case kClass, kInterface, kTrait, kEnum:
 		return o.class(i, end)

@@ -234,7 +234,7 @@ func (o *outline) member(start, end int) int {
 	switch o.kind(i) {
 	case kFunction:
 		if i = o.signature(i); o.kind(i) == '{' {
-			return o.group(i)
+			return o.body(i)
 		}
 	case kConst, kCase:
 		o.copy(i)

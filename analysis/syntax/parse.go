@@ -33,7 +33,10 @@ var newestGrammar = &version.Version{Major: 8, Minor: 1}
 
 // Parse reads a PHP file. It always returns a File, which keeps no reference to text.
 // It is safe for concurrent use.
-func Parse(text []byte) (file *File) {
+func Parse(text []byte) *File { return parse(text, nil) }
+
+// parse returns nil if the known bodies turn out to be stale.
+func parse(text []byte, known knownBodies) (file *File) {
 	if reason := screen(text); reason != "" {
 		return &File{Refusal: string(reason)}
 	}
@@ -42,12 +45,15 @@ func Parse(text []byte) (file *File) {
 		switch cause := recover().(type) {
 		case nil:
 			r.release()
+		case staleBodies:
+			r.release()
 		case refusal:
 			file = &File{Refusal: string(cause)}
 		default:
 			file = &File{Refusal: fmt.Sprintf("internal error while parsing: %v", cause)}
 		}
 	}()
+	r.outline.known = known
 	return r.read(text)
 }
 
@@ -90,7 +96,7 @@ func (r *reader) release() {
 	const mostTokensKept = 1 << 18
 	if cap(r.tokens) <= mostTokensKept {
 		r.scanner = scanner{tokens: r.tokens, docs: r.docs}
-		r.outline.text = nil
+		r.outline.text, r.outline.known = nil, nil
 		readers.Put(r)
 	}
 }
@@ -99,6 +105,7 @@ func (r *reader) read(text source) *File {
 	r.text = text
 	r.scan()
 	pairBrackets(r.tokens)
+	r.outline.known = r.outline.known.without(r.problems)
 	root, _ := r.parse(false)
 	if root == nil {
 		root = r.recover()
@@ -106,6 +113,9 @@ func (r *reader) read(text source) *File {
 	c := r.converter()
 	c.topLevel(root.Stmts)
 	c.checkHeight(c.file.Body)
+	if c.deepest > reusableDepth {
+		c.file.bodies = nil
+	}
 	return c.file
 }
 
@@ -156,18 +166,19 @@ func (r *reader) converter() *converter {
 	r.interner.trim()
 	c := &converter{
 		interner: &r.interner, text: r.text, tokens: r.tokens, origin: r.outline.origin, docs: r.docs,
-		file: &File{Problems: r.problems},
+		known: r.outline.known, file: &File{Problems: r.problems},
 	}
 	// A file has about one node for every two tokens. Small blocks waste little on small files.
-	block := min(len(r.tokens)/8+4, 512)
+	block := min(len(r.tokens)/8+4, 256)
 	c.nodes.block, c.lists.block, c.decls.block = block, block, block/16+2
 	return c
 }
 
-// checkHeight enforces MaxDepth exactly. One level of conversion makes only a few of the tree,
-// so nearly every file is known to be shallow without a walk.
+// mostLevelsPerStep bounds the levels of the tree that one level of conversion makes.
+const mostLevelsPerStep = 8
+
+// checkHeight enforces MaxDepth exactly. Nearly every file is known to be shallow without a walk.
 func (c *converter) checkHeight(nodes []*Node) {
-	const mostLevelsPerStep = 8
 	if c.deepest*mostLevelsPerStep <= MaxDepth {
 		return
 	}

@@ -23,6 +23,7 @@ func (r *reader) rounds() int { return recoveryBudget / (len(r.tokens) + len(r.t
 
 func (r *reader) recover() *ast.Root {
 	r.endRunawayLiterals()
+	r.outline.known = r.outline.known.without(r.problems)
 	d := &draft{text: r.text, tokens: r.tokens}
 	d.measure()
 	d.balanceBraces(r.rounds())

@@ -84,6 +84,7 @@ const (
 	noRole role = iota
 	modifierRole
 	typeRole
+	knownRole   // on the brace that opens a knownBody
 	damagedRole // on the brace that opens a class with an unreadable member
 )
 

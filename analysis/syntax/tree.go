@@ -12,6 +12,8 @@ type File struct {
 	Problems    []Problem // parts that could not be read; empty for valid PHP
 	Refusal     string    // why the whole file was not read: a limit, UTF-16, binary data
 	StrictTypes bool
+
+	bodies knownBodies // for Reparse
 }
 
 // Problem is a part of a file that could not be read.
