@@ -1,18 +1,31 @@
 package syntax
 
 import (
+	"reflect"
+	"slices"
 	"strings"
 	"testing"
 )
+
+func checkAnyText(t *testing.T, text []byte) {
+	file := Parse(text)
+	if fault := unsound(file, text); fault != "" {
+		t.Fatalf("%s\n%s", fault, text)
+	}
+	if middle := len(text) / 2; len(file.bodies) > 0 {
+		edited := slices.Concat(text[:middle], text[middle+1:])
+		if !reflect.DeepEqual(Reparse(file, text, edited), Parse(edited)) {
+			t.Fatalf("Reparse differs from Parse without byte %d of\n%s", middle, text)
+		}
+	}
+}
 
 func FuzzParse(f *testing.F) {
 	for _, text := range fixtures(f) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text []byte) {
-		if fault := unsound(Parse(text), text); fault != "" {
-			t.Fatal(fault)
-		}
+		checkAnyText(t, text)
 	})
 }
 
@@ -29,8 +42,6 @@ func FuzzTokens(f *testing.F) {
 		for _, choice := range choices {
 			text = append(append(text, ' '), pieces[int(choice)%len(pieces)]...)
 		}
-		if fault := unsound(Parse(text), text); fault != "" {
-			t.Fatalf("%s\n%s", fault, text)
-		}
+		checkAnyText(t, text)
 	})
 }

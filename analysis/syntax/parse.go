@@ -127,7 +127,7 @@ func (r *reader) parse(locate bool) (root *ast.Root, bad int) {
 	if stop != 0 && !locate {
 		return nil, stop
 	}
-	o.emit(0, "  ") // the parser's lexer looks past the end of some tokens
+	o.emit(0, "/**/ ") // the parser's lexer looks past the blanks after &, without checking for the end
 	bad = catch(func() {
 		// The parser's own recovery drops code silently, so its first error ends the parse.
 		tree, err := parser.Parse(o.out, conf.Config{Version: newestGrammar, ErrorHandlerFunc: func(e *errors.Error) {

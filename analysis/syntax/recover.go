@@ -55,7 +55,7 @@ type draft struct {
 	unclosed []Problem // blocks in alternative syntax that were given an end
 }
 
-func (d *draft) kind(i int) tokenKind { return d.tokens[i].kind }
+func (d *draft) kind(i int) tokenKind { return d.tokens[max(i, 0)].kind }
 func (d *draft) end() int             { return len(d.tokens) - endPadding }
 
 // next steps over a token, or over a whole pair of brackets.

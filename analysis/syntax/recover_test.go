@@ -2,6 +2,7 @@ package syntax
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -101,7 +102,37 @@ func unsound(file *File, text []byte) string {
 			return fmt.Sprint("a problem is at ", problem.Span)
 		}
 	}
-	return misplaced(file.Body, spanOf(0, len(text)))
+	return cmp.Or(misplaced(file.Body, spanOf(0, len(text))), misshapen(file))
+}
+
+// shapes gives the children that tree.go promises: n is a node, b a Block, ? may be nil, and * is any number of the last.
+var shapes = map[Kind]string{
+	Bad: "n*", Block: "n*", ExprStmt: "n", Echo: "nn*", If: "nb?", While: "nb", DoWhile: "nb", For: "nnnb", Foreach: "n?nb",
+	Switch: "nn*", Case: "?b", Return: "?", Try: "b?n*", Catch: "?bnn*", Global: "nn*", StaticVar: "nn*", Unset: "nn*", ConstDecl: "nn*",
+	Seq: "n*", Interp: "nn*", Shell: "n*", VarVar: "n", Dim: "n?", Prop: "nn", StaticProp: "nn", ClassConst: "nn", Array: "n*", List: "?*",
+	Item: "??", Assign: "nn", AssignRef: "nn", AssignOp: "nn", IncDec: "n", Binary: "nn", Unary: "n", Ternary: "n?n", Match: "nn*",
+	Arm: "nn*", Isset: "nn*", Empty: "n", InstanceOf: "nn", Call: "nn*", MethodCall: "nnn*", StaticCall: "nnn*", New: "nn*", Arg: "?",
+	Pipe: "nn", Clone: "n?", Yield: "??", YieldFrom: "n", Throw: "n", Exit: "?", Print: "n", Include: "n", Eval: "n",
+}
+
+func misshapen(file *File) (fault string) {
+	var check func(n *Node)
+	check = func(n *Node) {
+		shape, repeats := strings.CutSuffix(shapes[n.Kind], "*")
+		ok := len(n.Kids) == len(shape) || repeats && len(n.Kids) >= len(shape)-1
+		for i := 0; ok && i < len(n.Kids); i++ {
+			want := shape[min(i, len(shape)-1)]
+			ok = want == '?' || n.Kids[i] != nil && (want != 'b' || n.Kids[i].Kind == Block)
+		}
+		if !ok {
+			fault = fmt.Sprintf("the %s at %v has the wrong children", kindNames[n.Kind], n.Span)
+		}
+		n.EachChild(check)
+	}
+	for _, n := range file.Body {
+		check(n)
+	}
+	return fault
 }
 
 // lines returns each line without its indentation and line break. It leaves out those that decide
