@@ -1,32 +1,80 @@
 package analysis
 
 import (
+	"bytes"
 	"sort"
+	"sync/atomic"
 
 	"zvalens/analysis/facts"
+	"zvalens/analysis/ir"
+	"zvalens/analysis/syntax"
 )
 
 // File is a parsed file. It never changes, so any number of snapshots may share it.
 type File struct {
-	path  string
-	text  []byte
-	lines []int32
+	path     string
+	text     []byte
+	lines    []int32
+	code     *ir.File
+	problems []syntax.Problem
+	refusal  string
+	tree     atomic.Pointer[syntax.File] // kept only once an editor has asked about the file
 }
 
 // Parse reads text, which it keeps, as the file at path: an absolute path with forward slashes,
 // or any other unique name for an unsaved document. It is safe to call from several goroutines.
 func Parse(path string, text []byte) *File {
-	f := &File{path: path, text: text, lines: []int32{0}}
-	for i, c := range text {
-		if c == '\n' || c == '\r' && (i+1 == len(text) || text[i+1] != '\n') {
-			f.lines = append(f.lines, int32(i+1))
-		}
-	}
+	f, _ := compile(path, text, func() *syntax.File { return syntax.Parse(text) })
 	return f
 }
 
-// Edited is Parse for a new text of the same file. It may reuse the work done on f.
-func (f *File) Edited(text []byte) *File { return Parse(f.path, text) }
+// Edited is Parse for a new text of the same file. It parses again only the function that changed.
+func (f *File) Edited(text []byte) *File {
+	next, tree := compile(f.path, text, func() *syntax.File { return syntax.Reparse(f.syntax(), f.text, text) })
+	next.tree.Store(tree)
+	return next
+}
+
+func compile(path string, text []byte, parse func() *syntax.File) (f *File, tree *syntax.File) {
+	f = &File{path: path, text: text, lines: lineStarts(text)}
+	if err := survive(func() error {
+		tree = parse()
+		f.code, f.problems, f.refusal = ir.Compile(path, tree), tree.Problems, tree.Refusal
+		return nil
+	}); err != nil {
+		tree = &syntax.File{}
+		f.code, f.refusal = ir.Compile(path, tree), err.Error()
+	}
+	f.code.Owner = f
+	return f, tree
+}
+
+func lineStarts(text []byte) []int32 {
+	lines := make([]int32, 1, bytes.Count(text, []byte{'\n'})+1)
+	breaks := "\n"
+	if bytes.IndexByte(text, '\r') >= 0 {
+		breaks = "\r\n"
+	}
+	for at := 0; ; {
+		next := bytes.IndexAny(text[at:], breaks)
+		if next < 0 {
+			return lines
+		}
+		if at += next + 1; text[at-1] == '\n' || at == len(text) || text[at] != '\n' {
+			lines = append(lines, int32(at))
+		}
+	}
+}
+
+func (f *File) syntax() *syntax.File {
+	if f.tree.Load() == nil {
+		f.tree.Store(syntax.Parse(f.text))
+	}
+	return f.tree.Load()
+}
+
+// Refusal says why the file could not be read at all, or is empty.
+func (f *File) Refusal() string { return f.refusal }
 
 // Path returns the path given to Parse.
 func (f *File) Path() string { return f.path }
@@ -55,4 +103,4 @@ func (f *File) LineSpan(line int) facts.Span {
 }
 
 // Includes returns the paths that the file includes by a constant expression.
-func (f *File) Includes() []string { return nil }
+func (f *File) Includes() []string { return f.code.Includes }

@@ -5,64 +5,94 @@ package analysis
 
 import (
 	"context"
-	"maps"
+	"fmt"
+	"sync"
 
-	"zvalens/analysis/facts"
+	"zvalens/analysis/check"
+	"zvalens/analysis/index"
+	"zvalens/analysis/interp"
+	"zvalens/analysis/ir"
 	"zvalens/analysis/zend"
 )
 
 // Snapshot is a set of files at one moment. It never changes. The zero Snapshot is empty.
 type Snapshot struct {
-	files map[string]*File
+	index    *index.Index
+	searches sync.Map // interp.Found by searchKey
 }
 
 // With returns a snapshot in which files are added, or replace those at the same paths.
 func (s *Snapshot) With(files ...*File) *Snapshot {
-	next := &Snapshot{files: map[string]*File{}}
-	maps.Copy(next.files, s.files)
+	changes := make(map[string]*ir.File, len(files))
 	for _, f := range files {
-		next.files[f.path] = f
+		changes[f.path] = f.code
 	}
-	return next
+	return &Snapshot{index: s.index.With(changes)}
 }
 
 // Without returns a snapshot that lacks the files at paths.
 func (s *Snapshot) Without(paths ...string) *Snapshot {
-	next := s.With()
+	changes := make(map[string]*ir.File, len(paths))
 	for _, path := range paths {
-		delete(next.files, path)
+		changes[path] = nil
 	}
-	return next
+	return &Snapshot{index: s.index.With(changes)}
 }
 
 // File returns the file at path, or nil.
-func (s *Snapshot) File(path string) *File { return s.files[path] }
-
-// Findings returns the findings placed in one file, in order, before any suppression or setting.
-func (s *Snapshot) Findings(ctx context.Context, path string, engine zend.Engine) ([]facts.Finding, error) {
-	return nil, ctx.Err()
+func (s *Snapshot) File(path string) *File {
+	if s.index == nil || s.index.File(path) == nil {
+		return nil
+	}
+	return fileOf(s.index.File(path))
 }
 
-// Fixes returns the changes to the code that remove a finding of this snapshot. Suppressing is not among them.
-func (s *Snapshot) Fixes(finding facts.Finding, engine zend.Engine) []facts.Fix { return nil }
+func fileOf(code *ir.File) *File { return code.Owner.(*File) }
 
-// Hints returns the hints of every kind within a span, in order. Only functions that overlap it are analysed.
-func (s *Snapshot) Hints(ctx context.Context, path string, within facts.Span, engine zend.Engine) ([]facts.Hint, error) {
-	return nil, ctx.Err()
+type source struct{}
+
+func (source) Text(code *ir.File) []byte { return fileOf(code).text }
+
+func (source) Line(code *ir.File, offset int32) int { return fileOf(code).Line(int(offset)) }
+
+func (s *Snapshot) world(engine zend.Engine) interp.World {
+	return interp.World{Index: s.index, Engine: engine, Source: source{}}
 }
 
-// Hover describes what is at an offset, or returns nil.
-func (s *Snapshot) Hover(ctx context.Context, path string, offset int, engine zend.Engine) (*facts.Hover, error) {
-	return nil, ctx.Err()
+type searchKey struct {
+	fn     *ir.Func
+	engine zend.Engine
 }
 
-// Dump runs the file as the entry script and returns what its xdebug_debug_zval() calls would print.
-func (s *Snapshot) Dump(ctx context.Context, path string, engine zend.Engine) ([]facts.DumpLine, error) {
-	return nil, ctx.Err()
+func (s *Snapshot) checker(ctx context.Context, engine zend.Engine) check.Checker {
+	world := s.world(engine)
+	return check.Checker{World: world, Search: func(fn *ir.Func) (found interp.Found) {
+		if known, ok := s.searches.Load(searchKey{fn, engine}); ok {
+			return *known.(*interp.Found)
+		}
+		if err := survive(func() error {
+			found = interp.Search(ctx, world, fn)
+			return nil
+		}); err != nil {
+			found = interp.Found{Err: err}
+		}
+		if ctx.Err() == nil {
+			s.searches.Store(searchKey{fn, engine}, found.Shared())
+		}
+		return found
+	}}
 }
 
-// Graph returns the heap after the statement at an offset, or after the nearest one before it in
-// the same function, or nil. A variable at the offset is the selected value.
-func (s *Snapshot) Graph(ctx context.Context, path string, offset int, engine zend.Engine) (*facts.Graph, error) {
-	return nil, ctx.Err()
+// survive turns a panic into an error, so that a fault costs one function.
+func survive(work func() error) (err error) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			err = fmt.Errorf("internal error: %v", fault)
+			onFault(fault)
+		}
+	}()
+	return work()
 }
+
+// onFault lets tests see what survive hides.
+var onFault = func(any) {}

@@ -1,0 +1,40 @@
+package check
+
+import (
+	"slices"
+	"strings"
+
+	"zvalens/analysis/facts"
+	"zvalens/analysis/interp"
+	"zvalens/analysis/ir"
+)
+
+func (c Checker) copyReport(fn *ir.Func, copied *interp.Copy) (Report, bool) {
+	for i := 1; i < len(copied.Write); i++ { // a callee with a loop of its own has the finding
+		if slices.ContainsFunc(c.Search(copied.Write[i].Func).Copies, func(own *interp.Copy) bool { return slices.Equal(own.Write, copied.Write[i:]) }) {
+			return Report{}, false
+		}
+	}
+	write := copied.Write[len(copied.Write)-1]
+	subject, _, _ := strings.Cut(c.TextOf(write), "[")
+	if function, arguments, isCall := strings.Cut(subject, "("); isCall && !strings.HasPrefix(function, "$") {
+		subject, _, _ = strings.Cut(arguments, ",")
+	}
+	report := Report{}
+	report.Place, report.Code, report.Severity = c.StatementOf(copied.Write[0]), facts.CodeCopyInLoop, facts.Warning
+	report.Function, report.Subject = fn.FullName(), strings.TrimSpace(subject)
+	where, holder := "", copied.Holder
+	if len(copied.Write) > 1 {
+		where = " in " + write.Func.Name + "()"
+		report.Related = append(report.Related, facts.Note{Place: c.StatementOf(write), Text: "this write copies it"})
+	}
+	if holder == report.Subject {
+		holder = "the caller's " + holder
+	}
+	report.Message = report.Subject + " is copied on every pass, because " + holder + " still holds the array when it is written" + where +
+		". It grows, so the loop takes quadratic time."
+	if n := len(copied.Held); n > 0 {
+		report.Related = append(report.Related, facts.Note{Place: c.StatementOf(copied.Held[n-1]), Text: holder + " takes hold of it"})
+	}
+	return report, true
+}

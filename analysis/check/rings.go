@@ -1,0 +1,177 @@
+// Package check turns what a ring search finds into findings and their fixes.
+package check
+
+import (
+	"slices"
+	"strings"
+
+	"zvalens/analysis/facts"
+	"zvalens/analysis/interp"
+	"zvalens/analysis/ir"
+	"zvalens/analysis/syntax"
+)
+
+// Checker finds what is wrong in the functions of one world.
+type Checker struct {
+	interp.World
+	Search func(*ir.Func) interp.Found // cached
+}
+
+// Report is a finding, with what it was made from.
+type Report struct {
+	facts.Finding
+	Ring   *interp.Ring
+	Closed syntax.Span // the statement that closed the ring
+}
+
+// Function returns the findings of one function.
+func (c Checker) Function(fn *ir.Func) []Report {
+	for outer := fn; outer != nil; outer = outer.Outer {
+		if outer.Flags&syntax.Damaged != 0 {
+			return nil // a half-typed line may be the one that cuts the ring
+		}
+	}
+	found := c.Search(fn)
+	var reports []Report
+	for _, ring := range found.Rings {
+		if c.isCalleesOwn(ring) || !ring.Lost && c.callersCut(fn, ring.Closer, 0) == allCut {
+			continue
+		}
+		report := c.ringReport(fn, ring)
+		i := slices.IndexFunc(reports, func(r Report) bool { return r.Closed == report.Closed || isSameRing(r.Ring, ring) })
+		if i < 0 {
+			reports = append(reports, report)
+		} else if ring.Lost && !reports[i].Ring.Lost {
+			reports[i] = report
+		}
+	}
+	for _, copied := range found.Copies {
+		if report, ok := c.copyReport(fn, copied); ok && !slices.ContainsFunc(reports, func(r Report) bool { return r.Place == report.Place }) {
+			reports = append(reports, report)
+		}
+	}
+	return reports
+}
+
+// isSameRing reports whether two rings are made by the same stores, in whatever order the paths took them.
+func isSameRing(a, b *interp.Ring) bool {
+	makes := func(ring *interp.Ring, chain []interp.Spot) bool {
+		return slices.ContainsFunc(ring.Edges, func(e interp.Edge) bool { return slices.Equal(e.Made, chain) })
+	}
+	return a != nil && makes(a, b.Closer) && makes(b, a.Closer)
+}
+
+// isCalleesOwn reports whether a function that was called closes the ring for any caller, and so has the finding.
+func (c Checker) isCalleesOwn(ring *interp.Ring) bool {
+	for i := 1; i < len(ring.Closer); i++ {
+		own := ring.Closer[i:]
+		if slices.ContainsFunc(c.Search(own[0].Func).Rings, func(r *interp.Ring) bool {
+			return slices.Equal(r.Closer, own) || slices.ContainsFunc(r.Edges, func(e interp.Edge) bool { return slices.Equal(e.Made, own) })
+		}) {
+			return true
+		}
+	}
+	return false
+}
+
+type verdict uint8
+
+const (
+	unseen verdict = iota
+	allCut
+	someKeep
+)
+
+// How far the search for callers that cut a ring goes.
+const (
+	maxCallerDepth = 2
+	maxCallers     = 24
+)
+
+// callersCut says what becomes of a ring that fn leaves standing, in the functions that call it.
+// A ring that each of them breaks is scaffolding, not a leak.
+func (c Checker) callersCut(fn *ir.Func, closer []interp.Spot, depth int) verdict {
+	name := strings.ToLower(fn.Name[strings.LastIndexByte(fn.Name, '\\')+1:])
+	if name == "__construct" && fn.Class != nil {
+		name = fn.Class.Key
+	}
+	callers := c.Index.Callers(name)
+	if fn.Outer != nil {
+		callers = []*ir.Func{fn.Outer}
+	}
+	if fn.Flags&(syntax.Private|syntax.Protected) != 0 && len(callers) > maxCallers {
+		callers = slices.DeleteFunc(slices.Clone(callers), func(caller *ir.Func) bool { return caller.File != fn.File })
+	}
+	result := unseen
+	if len(callers) > maxCallers {
+		return result
+	}
+	through := func(chain []interp.Spot) bool { return len(chain) > len(closer) && slices.Equal(chain[1:], closer) }
+	for _, caller := range callers {
+		found := c.Search(caller)
+		for _, ring := range found.Rings {
+			if through(ring.Closer) && (ring.Lost || depth == maxCallerDepth || c.callersCut(caller, ring.Closer, depth+1) != allCut) {
+				return someKeep
+			} else if through(ring.Closer) {
+				result = allCut
+			}
+		}
+		if slices.ContainsFunc(found.Broken, through) {
+			result = allCut
+		}
+	}
+	return result
+}
+
+func (c Checker) ringReport(fn *ir.Func, ring *interp.Ring) Report {
+	edges := spellingOrder(ring.Edges)
+	report := Report{Ring: ring, Closed: fn.StatementAt(ring.Closer[0].PC)}
+	report.Code, report.Severity, report.Function, report.Subject = facts.CodeCycle, facts.Warning, fn.FullName(), spell(edges)
+	report.Place = c.Place(fn.File, report.Closed)
+	if ring.Lost {
+		if report.Code = facts.CodeCycleLeak; ring.LostAt >= 0 {
+			report.Place = c.StatementOf(interp.Spot{Func: fn, PC: ring.LostAt})
+		}
+	}
+	cutter, inDestructor := cutterOf(fn, ring)
+	if cutter != nil && !ring.Lost {
+		report.Severity = facts.Information
+	}
+	report.Message = report.Subject + ". " + c.cost(ring) + " " + advice(edges, ring, cutter, inDestructor)
+	for i, edge := range edges {
+		report.Related = append(report.Related, c.edgeNotes(fn, edge, edges[(i+1)%len(edges)], report.Place)...)
+	}
+	return report
+}
+
+// cutterOf returns a method that cuts the ring, and a destructor that would if it ever ran in time.
+func cutterOf(fn *ir.Func, ring *interp.Ring) (method, destructor *ir.Func) {
+	for _, edge := range ring.Edges {
+		if edge.From != interp.FromObject || edge.Class == nil || edge.Key == "" {
+			continue
+		}
+		for _, cutter := range interp.Cutters(edge.Class, edge.Key) {
+			builds := cutter == fn || slices.ContainsFunc(ring.Closer, func(s interp.Spot) bool { return s.Func == cutter })
+			if interp.IsDestructor(cutter) {
+				destructor = cutter
+			} else if !builds && method == nil {
+				method = cutter
+			}
+		}
+		if own := edge.Class.Destructor; own != nil && own.Func != nil && destructor == nil && touchesRing(own.Func, ring) {
+			destructor = own.Func
+		}
+	}
+	if method != nil && method.Flags&(syntax.Private|syntax.Protected) != 0 && destructor != nil && destructor.Calls(method) {
+		method = nil
+	}
+	return method, destructor
+}
+
+// touchesRing reports whether a destructor goes through one of the ring's properties, as clean-up does.
+func touchesRing(fn *ir.Func, ring *interp.Ring) bool {
+	return slices.ContainsFunc(fn.Code, func(in ir.Instr) bool {
+		return in.Op == ir.StepProp && ir.IsConst(in.B) &&
+			slices.ContainsFunc(ring.Edges, func(e interp.Edge) bool { return e.From == interp.FromObject && e.Key == fn.Const(in.B).S })
+	})
+}

@@ -1,0 +1,208 @@
+package check
+
+import (
+	"slices"
+	"strings"
+
+	"zvalens/analysis/facts"
+	"zvalens/analysis/interp"
+	"zvalens/analysis/ir"
+)
+
+// spellingOrder starts a ring at the object, or else the variable, that the closing store went into.
+func spellingOrder(edges []interp.Edge) []interp.Edge {
+	for _, wanted := range []interp.NodeKind{interp.FromObject, interp.FromReference} {
+		for back := range edges {
+			at := (len(edges) - back) % len(edges)
+			if edge := edges[at]; edge.From == wanted && !isInternal(edge) {
+				return slices.Concat(edges[at:], edges[:at])
+			}
+		}
+	}
+	return edges
+}
+
+// isInternal reports whether an edge is part of how a built-in class holds things.
+func isInternal(edge interp.Edge) bool {
+	if edge.From != interp.FromObject || edge.Class == nil || edge.Weak {
+		return false
+	}
+	prop := edge.Class.Prop(edge.Key, nil)
+	return prop != nil && prop.Owner.Builtin != nil || strings.HasPrefix(edge.Key, "(") || edge.Key == "trace" && edge.Class.Is("throwable")
+}
+
+func holderName(edge interp.Edge) string {
+	switch {
+	case edge.From == interp.FromClosure:
+		return "closure"
+	case edge.From == interp.FromFrame:
+		return "generator"
+	case edge.Name != "":
+		return edge.Name
+	case edge.From == interp.FromReference:
+		return "&"
+	case edge.From == interp.FromArray:
+		return "array"
+	default:
+		return "object"
+	}
+}
+
+func keyLabel(edge interp.Edge) string {
+	switch {
+	case edge.IsInt || edge.Key == "":
+		return "[" + edge.Key + "]"
+	default:
+		return "['" + edge.Key + "']"
+	}
+}
+
+// spell writes a ring out: Client → $handlers[] → closure (implicit $this) → Client.
+func spell(edges []interp.Edge) string {
+	var parts []string
+	extend := func(text string) { parts[len(parts)-1] += text }
+	inProperty, hidden := false, false
+	for i, edge := range edges {
+		switch {
+		case edge.From == interp.FromArray && hidden, edge.From == interp.FromReference && i > 0 && (edge.Name == "" || inProperty || hidden):
+			continue
+		case edge.From == interp.FromArray && inProperty:
+			extend("[]")
+			continue
+		case edge.From == interp.FromArray && i > 0:
+			parts = append(parts, keyLabel(edge))
+		case edge.From == interp.FromArray:
+			parts = append(parts, "array", keyLabel(edge))
+		case edge.From == interp.FromReference:
+			parts = append(parts, holderName(edge))
+		case edge.From == interp.FromClosure:
+			parts = append(parts, "closure ("+capture(edge, edges[(i+1)%len(edges)])+")")
+		case edge.From == interp.FromFrame:
+			extend(" ($" + edge.Key + " of " + edge.Code.Name + ")")
+		case edge.Weak:
+			parts = append(parts, holderName(edge), "its WeakMap entry")
+		case isInternal(edge) && edge.Key == "trace":
+			parts = append(parts, holderName(edge)+" (arguments in its trace)")
+		case isInternal(edge):
+			parts = append(parts, holderName(edge))
+		case edge.Key == "":
+			parts = append(parts, holderName(edge), "a property")
+		default:
+			parts = append(parts, holderName(edge), "$"+edge.Key)
+		}
+		hidden = isInternal(edge)
+		inProperty = edge.From == interp.FromObject && !hidden
+	}
+	if edges[0].From == interp.FromReference && edges[0].Name == "" {
+		parts[0] = "reference"
+	}
+	return strings.Join(append(parts, strings.Split(parts[0], " (")[0]), " → ")
+}
+
+func capture(edge, next interp.Edge) string {
+	switch {
+	case edge.Key != "this" && next.From == interp.FromReference:
+		return "use &$" + edge.Key
+	case edge.Key != "this":
+		return "use $" + edge.Key
+	case edge.Code != nil && edge.Code.Outer != nil:
+		return "implicit $this"
+	default:
+		return "bound object"
+	}
+}
+
+func (c Checker) cost(ring *interp.Ring) string {
+	weak := slices.ContainsFunc(ring.Edges, func(e interp.Edge) bool { return e.Weak })
+	text := "Only the cycle collector frees it"
+	switch {
+	case !c.Engine.Collects():
+		text = "PHP " + c.Engine.Version() + " has no cycle collector: it stays until the request ends"
+	case weak && !c.Engine.CollectsWeakMaps():
+		text = "Before PHP 8.3 not even the cycle collector frees it while the WeakMap lives"
+	case ring.Lost:
+		text = "Nothing else holds it any more, and only the cycle collector frees it"
+	}
+	var effects []string
+	if ring.Destructor != nil {
+		effects = append(effects, ring.Destructor.Destructor.Owner.Label()+"::__destruct runs late")
+	}
+	if ring.Resource {
+		effects = append(effects, "a resource that it holds stays open")
+	}
+	if len(effects) > 0 {
+		text += ", so " + strings.Join(effects, " and ")
+	}
+	return text + "."
+}
+
+func methodName(fn *ir.Func) string {
+	return fn.Class.Name[strings.LastIndexByte(fn.Class.Name, '\\')+1:] + "::" + fn.Name
+}
+
+// advice names the edge to cut.
+func advice(edges []interp.Edge, ring *interp.Ring, cutter, destructor *ir.Func) string {
+	var text string
+	last := edges[len(edges)-1]
+	for _, edge := range edges {
+		if edge.From != interp.FromArray && edge.From != interp.FromReference && !isInternal(edge) {
+			last = edge
+		}
+	}
+	switch {
+	case cutter != nil && ring.Lost:
+		return "Call " + methodName(cutter) + "() first: it cuts the ring."
+	case cutter != nil:
+		return methodName(cutter) + "() cuts it, if it is called."
+	case edges[0].From == interp.FromReference && edges[0].Name != "":
+		text = "Set " + edges[0].Name + " to null after its last use."
+	case last.From == interp.FromClosure && last.Key == "this" && last.Code != nil && last.Code.Outer != nil && last.Code.Traits&(ir.UsesThis|ir.DynamicScope) == 0:
+		text = "The closure does not name $this: cut that edge by making it static."
+	case last.From == interp.FromClosure:
+		text = "Cut the closure's hold on $" + last.Key + ", for example with a WeakReference."
+	case last.From == interp.FromFrame:
+		text = "Finish the generator or let go of it."
+	case last.From == interp.FromObject && last.Key != "" && !isInternal(last):
+		text = "Cut " + strings.Replace(holderName(last)+"::$"+last.Key, "$"+strings.TrimPrefix(last.Name, "$")+"::$", last.Name+"->", 1) + ": clear it, or make it a WeakReference."
+	default:
+		text = "Unset one of its edges before letting go of it."
+	}
+	if destructor != nil {
+		text += " The clean-up in " + methodName(destructor) + " cannot help: the ring is what delays it."
+	}
+	return text
+}
+
+// edgeNotes returns the place of an edge and, if a call made it, the call.
+func (c Checker) edgeNotes(fn *ir.Func, edge, next interp.Edge, fallback facts.Place) []facts.Note {
+	if edge.From == interp.FromReference && next.From == interp.FromArray || isInternal(edge) && len(edge.Made) == 0 {
+		return nil
+	}
+	holder := holderName(edge)
+	switch {
+	case edge.From == interp.FromArray:
+		holder = "the element " + keyLabel(edge)
+	case edge.From == interp.FromClosure:
+		holder = "the closure (" + capture(edge, next) + ")"
+	case edge.Weak:
+		holder = "the WeakMap entry of " + holder
+	case edge.From == interp.FromObject && !isInternal(edge) && edge.Key != "":
+		holder += "->" + edge.Key
+	}
+	held := holderName(next)
+	if next.From == interp.FromReference {
+		held = strings.TrimSpace("the reference " + next.Name)
+	}
+	note := facts.Note{Place: fallback, Text: holder + " holds " + held}
+	if n := len(edge.Made); n > 0 {
+		spot := edge.Made[n-1]
+		if note.Place = c.StatementOf(spot); spot.Func.Code[spot.PC].Op == ir.Closure {
+			note.Place = c.Place(spot.Func.File, edge.Code.NameSpan)
+		}
+	} else if edge.Class != nil && edge.Class.Prop(edge.Key, nil) != nil {
+		prop := edge.Class.Prop(edge.Key, nil)
+		note.Place, note.Text = c.Place(prop.File, prop.Span), note.Text+", from before "+strings.TrimPrefix(fn.Name+"() ran", "() ran")
+	}
+	note.Text = strings.TrimSuffix(note.Text, ", from before ")
+	return []facts.Note{note}
+}

@@ -1,0 +1,93 @@
+package analysis
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"zvalens/analysis/check"
+	"zvalens/analysis/facts"
+	"zvalens/analysis/ir"
+	"zvalens/analysis/syntax"
+	"zvalens/analysis/zend"
+)
+
+// maxProblems is how many unreadable parts of one file are reported.
+const maxProblems = 20
+
+// Findings returns the findings placed in one file, in order, before any suppression or setting.
+func (s *Snapshot) Findings(ctx context.Context, path string, engine zend.Engine) ([]facts.Finding, error) {
+	f := s.File(path)
+	if f == nil {
+		return nil, ctx.Err()
+	}
+	checker := s.checker(ctx, engine)
+	var findings []facts.Finding
+	if f.refusal != "" {
+		findings = append(findings, facts.Finding{
+			Place: facts.Place{Path: path, Line: 1}, Code: facts.CodeSyntax, Severity: facts.Warning, Message: "The file was not read: " + f.refusal,
+		})
+	}
+	for _, problem := range f.problems[:min(len(f.problems), maxProblems)] {
+		findings = append(findings, facts.Finding{
+			Place: checker.Place(f.code, problem.Span), Code: facts.CodeSyntax, Severity: facts.Warning, Message: problem.Message,
+			Function: f.code.FuncAt(problem.Start).FullName(),
+		})
+	}
+	for _, fn := range f.code.Funcs {
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		for _, report := range reportsOf(checker, fn) {
+			findings = append(findings, report.Finding)
+		}
+	}
+	slices.SortStableFunc(findings, func(a, b facts.Finding) int { return cmp.Or(a.Start-b.Start, cmp.Compare(a.Code, b.Code)) })
+	return findings, ctx.Err()
+}
+
+func reportsOf(checker check.Checker, fn *ir.Func) (reports []check.Report) {
+	err := survive(func() error {
+		reports = checker.Function(fn)
+		return checker.Search(fn).Err
+	})
+	reason := ""
+	if fn.Traits&ir.TooLarge != 0 {
+		reason = "its code is too large"
+	} else if err != nil {
+		reason = err.Error()
+	} else {
+		return reports
+	}
+	subject := "This function"
+	if fn == fn.File.Main {
+		subject = "The top-level code"
+	}
+	return append(reports, check.Report{Finding: facts.Finding{
+		Place: checker.Place(fn.File, fn.NameSpan), Code: facts.CodeIncomplete, Severity: facts.Information, Function: fn.FullName(),
+		Message: subject + " was not fully analysed: " + reason + ".",
+	}})
+}
+
+// Fixes returns the changes to the code that remove a finding of this snapshot. Suppressing is not among them.
+func (s *Snapshot) Fixes(finding facts.Finding, engine zend.Engine) (fixes []facts.Fix) {
+	f := s.File(finding.Path)
+	if f == nil {
+		return nil
+	}
+	checker := s.checker(context.Background(), engine)
+	for _, fn := range f.code.Funcs {
+		if int(fn.Start) > finding.Start || int(fn.End) < finding.End {
+			continue
+		}
+		for _, report := range reportsOf(checker, fn) {
+			if report.Span == finding.Span && report.Subject == finding.Subject {
+				_ = survive(func() error {
+					fixes = checker.Fixes(report, func(code *ir.File) *syntax.File { return fileOf(code).syntax() })
+					return nil
+				})
+			}
+		}
+	}
+	return fixes
+}

@@ -1,0 +1,240 @@
+package heap
+
+import "slices"
+
+const (
+	chunkBits = 4
+	chunkSize = 1 << chunkBits
+)
+
+type chunk struct {
+	cells [chunkSize]*Cell
+	owner uint32
+}
+
+// Run is what all the paths of one analysis share.
+type Run struct {
+	Now      func() Site // the current moment
+	Presume  bool        // a ring search: what is outside is taken to leave the heap alone
+	Work     int         // steps taken, with long operations charged by their size
+	lastID   ID
+	lastTag  uint32
+	symbols  int64
+	pristine []*Cell // by ID: cells that every path has until it changes them
+	arena    arena
+}
+
+// freed stands in a path's table for a pristine cell that the path has freed.
+var freed = &Cell{}
+
+// Heap is the memory of one path. Forking is cheap: paths share cells until one writes.
+type Heap struct {
+	*Run
+	chunks []*chunk
+	tag    uint32
+
+	// Shared lists the Outside objects and references that have known slots, which outside code can change.
+	Shared    []ID
+	Stamp     int32 // the statement being watched; see Before
+	LostRefs  bool  // a slot that is not in the heap may be a reference to a cell that is
+	LostCells bool  // the collector may find garbage that is not in the heap
+	Strays    bool  // an object with a destructor may die unseen
+	Buffer    RootBuffer
+	Collector Collector
+}
+
+// NewHeap starts a run, reusing the memory of the last one. No earlier heap of r may be used again.
+func (r *Run) NewHeap() *Heap {
+	r.lastID, r.lastTag, r.symbols, r.Work = 0, 1, 0, 0
+	clear(r.pristine)
+	r.pristine = r.pristine[:0]
+	r.arena.reset()
+	return &Heap{Run: r, tag: r.lastTag}
+}
+
+// Fork returns a heap that starts equal to h and goes its own way.
+func (h *Heap) Fork() *Heap {
+	other := *h
+	other.chunks = slices.Clone(h.chunks)
+	other.Shared = slices.Clip(h.Shared)
+	h.Shared = other.Shared
+	h.tag, other.tag = h.lastTag+1, h.lastTag+2
+	h.lastTag += 2
+	return &other
+}
+
+// Get returns a cell for reading, or nil if it is freed. Any write to the heap may outdate it.
+func (h *Heap) Get(id ID) *Cell {
+	if i := int(id >> chunkBits); i < len(h.chunks) && h.chunks[i] != nil {
+		if c := h.chunks[i].cells[id&(chunkSize-1)]; c == freed {
+			return nil
+		} else if c != nil {
+			return c
+		}
+	}
+	if int(id) < len(h.pristine) {
+		return h.pristine[id]
+	}
+	return nil
+}
+
+func (h *Heap) set(id ID, c *Cell) {
+	i := int(id >> chunkBits)
+	for i >= len(h.chunks) {
+		h.chunks = append(h.chunks, nil)
+	}
+	ch := h.chunks[i]
+	if ch == nil || ch.owner != h.tag {
+		own := h.arena.chunks.one()
+		if ch != nil {
+			own.cells = ch.cells
+		}
+		own.owner = h.tag
+		h.chunks[i], ch = own, own
+	}
+	ch.cells[id&(chunkSize-1)] = c
+}
+
+// Edit returns a cell whose fields may be changed, all but the contents of Slots and Keys.
+func (h *Heap) Edit(id ID) *Cell {
+	c := h.Get(id)
+	if c.owner != h.tag {
+		own := h.arena.cells.one()
+		*own = *c
+		own.owner = h.tag
+		h.set(id, own)
+		return own
+	}
+	return c
+}
+
+// EditSlots is Edit for a cell whose Slots may be written too.
+func (h *Heap) EditSlots(id ID) *Cell {
+	c := h.Edit(id)
+	if c.slotsOwner != h.tag {
+		c.slotsOwner = h.tag
+		c.Slots = append(h.arena.slots.many(len(c.Slots))[:0], c.Slots...)
+		c.Keys, c.index = slices.Clip(c.Keys), nil
+	}
+	return c
+}
+
+// New returns a cell with the given number of slots, and one holder: the caller.
+func (h *Heap) New(sort Sort, types Types, slots int) (ID, *Cell) {
+	h.lastID++
+	c := h.arena.cells.one()
+	c.Sort, c.Types, c.RC, c.owner, c.slotsOwner = sort, types, 1, h.tag, h.tag
+	c.stamp = h.Stamp
+	c.Slots = h.arena.slots.many(slots)
+	h.set(h.lastID, c)
+	return h.lastID, c
+}
+
+// Delete removes a cell without releasing what it holds.
+func (h *Heap) Delete(id ID) {
+	h.Unbuffer(id)
+	h.set(id, freed)
+}
+
+// Last returns the newest ID.
+func (h *Heap) Last() ID { return h.lastID }
+
+// Publish gives the cells made after an ID to every path of the run. They must hold no older cell.
+// This is for what the engine makes before the program runs, and the analysis only on first use.
+func (h *Heap) Publish(after ID) {
+	for id := after + 1; id <= h.lastID; id++ {
+		c := h.Get(id)
+		if c == nil {
+			continue
+		}
+		c.owner, c.slotsOwner, c.stamp = 0, 0, -1
+		for int(id) >= len(h.pristine) {
+			h.pristine = append(h.pristine, nil)
+		}
+		h.pristine[id] = c
+		h.set(id, nil)
+	}
+}
+
+// Each calls visit for every live cell, oldest first.
+func (h *Heap) Each(visit func(ID, *Cell)) {
+	for id := ID(1); id <= h.lastID; id++ {
+		if c := h.Get(id); c != nil {
+			visit(id, c)
+		}
+	}
+}
+
+// Adjust changes the count of a cell and returns the cell.
+func (h *Heap) Adjust(id ID, by int32) *Cell {
+	c := h.Edit(id)
+	if c.stamp != h.Stamp {
+		c.stamp, c.before = h.Stamp, c.RC
+	}
+	c.RC += by
+	return c
+}
+
+// Before returns the count that c had when the watched statement began: zero if it is new.
+func (h *Heap) Before(c *Cell) int32 {
+	if c.stamp == h.Stamp {
+		return c.before
+	}
+	return c.RC
+}
+
+// Retain counts one more holder of v.
+func (h *Heap) Retain(v Value) Value {
+	if v.ID != 0 {
+		h.Adjust(v.ID, 1)
+	}
+	return v
+}
+
+// At returns the value in a slot, without counting it.
+func (h *Heap) At(loc Loc) Value { return h.Get(loc.Cell).Slots[loc.At].Value }
+
+// Deref returns what v stands for, without counting it.
+func (h *Heap) Deref(v Value) Value {
+	if v.Kind == Ref {
+		return h.Get(v.ID).Slots[0].Value
+	}
+	return v
+}
+
+// TypesOf returns the types that v can have. An undefined value reads as null.
+func (h *Heap) TypesOf(v Value) Types {
+	switch v = h.Deref(v); v.Kind {
+	case Undef, Null:
+		return TNull
+	case False, True, Int, Float, String:
+		return TNull << (v.Kind - Null)
+	case Symbol:
+		return v.Types
+	case Pointer:
+		return h.Get(v.ID).Types
+	case Literal:
+		return TArray
+	default:
+		return TAny
+	}
+}
+
+// NewSymbol returns an unknown value that is not counted.
+func (h *Heap) NewSymbol(types Types) Value {
+	if types == TNull {
+		return Nil
+	}
+	h.symbols++
+	return Value{Kind: Symbol, Types: types, N: h.symbols}
+}
+
+// Wrap puts v, which the caller holds, in a new wrapper.
+func (h *Heap) Wrap(v Value, flags Flags) Value {
+	id, c := h.New(Wrapper, 0, 1)
+	c.Flags, c.Slots[0] = flags, Slot{Value: v}
+	if v.ID != 0 {
+		c.Slots[0].Made = h.Now()
+	}
+	return Value{Kind: Ref, ID: id}
+}

@@ -1,0 +1,335 @@
+package heap
+
+// Join weakens h until it also describes other, which must be at the same point of the program.
+// What the two agree on stays exact. It reports whether h lost anything.
+func (h *Heap) Join(other *Heap, why Reason) bool {
+	j := h.match(other)
+	j.why = why
+	j.apply()
+	return j.changed
+}
+
+// Distance measures what Join would lose. It is zero when the heaps differ only in IDs and symbols.
+func (h *Heap) Distance(other *Heap) int {
+	j := h.match(other)
+	return j.distance
+}
+
+type pair struct{ a, b ID }
+
+// joiner first matches the cells of a with those of b, and then forgets all that did not match.
+type joiner struct {
+	a, b     *Heap
+	why      Reason
+	pairs    []pair
+	renamed  []pair // cells that each path made for itself, and that play the same part
+	onlyA    []ID
+	onlyB    []ID
+	conflict []conflict
+	distance int
+	changed  bool
+}
+
+// conflict is a slot of a that b does not agree with.
+type conflict struct {
+	loc    Loc
+	theirs Slot
+}
+
+func (h *Heap) match(other *Heap) *joiner {
+	j := &joiner{a: h, b: other}
+	for i := range max(len(h.chunks), len(other.chunks)) {
+		if i < len(h.chunks) && i < len(other.chunks) && h.chunks[i] == other.chunks[i] {
+			continue
+		}
+		h.Work++
+		for id := max(ID(i<<chunkBits), 1); id < ID((i+1)<<chunkBits); id++ {
+			switch a, b := h.Get(id), other.Get(id); {
+			case a == b:
+			case b == nil:
+				j.onlyA = append(j.onlyA, id)
+			case a == nil:
+				j.onlyB = append(j.onlyB, id)
+			default:
+				j.pairs = append(j.pairs, pair{id, id})
+			}
+		}
+	}
+	for i := 0; i < len(j.pairs); i++ {
+		j.compare(j.pairs[i])
+	}
+	j.distance += len(j.onlyA) + len(j.onlyB) - 2*len(j.renamed)
+	return j
+}
+
+// weakening are the flags that hold after a join if either side has them; the rest need both.
+const weakening = Outside | Disturbed | Symbolic | Open | MaybeRef | HintedClass | WeaklyHeld | Reported | Finalizes | Reordered
+
+func (j *joiner) compare(p pair) {
+	a, b := j.a.Get(p.a), j.b.Get(p.b)
+	if a.RC != b.RC || (a.Flags^b.Flags)&(Outside|Open|IsRef|MaybeRef|Destructed) != 0 || a.Next != b.Next {
+		j.distance++
+	}
+	if len(a.Slots) == len(b.Slots) && (len(a.Slots) == 0 || &a.Slots[0] == &b.Slots[0]) && !j.holdsOwn(a) {
+		return
+	}
+	j.a.Work += len(a.Slots) / 16
+	if len(a.Slots) != len(b.Slots) {
+		j.distance++
+	}
+	inOrder := true
+	for i := range a.Slots {
+		theirs := Slot{}
+		if inOrder = inOrder && i < len(b.Slots) && (a.Sort != Plain || j.sameKey(a, b, i)); inOrder {
+			theirs = b.Slots[i]
+		} else if a.IsObject() && b.IsObject() {
+			if at := b.Find(a.Keys[i]); at >= 0 {
+				theirs = b.Slots[at]
+			}
+		}
+		if ours := &a.Slots[i]; !j.same(ours.Value, theirs.Value) {
+			j.conflict = append(j.conflict, conflict{Loc{p.a, int32(i)}, theirs})
+			if ours.Kind != Symbol || theirs.Kind != Symbol {
+				j.distance++
+			}
+		}
+	}
+}
+
+// holdsOwn reports whether c holds a cell that only a has, which happens while a cell is being freed.
+func (j *joiner) holdsOwn(c *Cell) bool {
+	return len(c.Slots) == 1 && c.Slots[0].ID != 0 && j.b.Get(c.Slots[0].ID) == nil
+}
+
+func (j *joiner) sameKey(a, b *Cell, i int) bool {
+	return a.IsObject() == b.IsObject() && keyOf(a.Keys[i]) == keyOf(b.Keys[i]) && j.same(a.Keys[i], b.Keys[i])
+}
+
+func (j *joiner) same(x, y Value) bool {
+	if x.ID == y.ID || x.ID == 0 || y.ID == 0 {
+		return x == y
+	}
+	if x.Kind != y.Kind || x.S != y.S || j.b.Get(x.ID) != nil || j.a.Get(y.ID) != nil {
+		return false
+	}
+	for _, p := range j.renamed {
+		if p.a == x.ID || p.b == y.ID {
+			return p == pair{x.ID, y.ID}
+		}
+	}
+	a, b := j.a.Get(x.ID), j.b.Get(y.ID)
+	if a == nil || b == nil || len(j.renamed) > maxRenamed {
+		return false
+	}
+	bothUnknown := a.Has(Symbolic) && b.Has(Symbolic)
+	if a.Sort != b.Sort || a.Meta != b.Meta || (a.Flags^b.Flags)&(Symbolic|Immutable|WeaklyHeld) != 0 ||
+		a.Has(WeaklyHeld) || !bothUnknown && (a.Types != b.Types || a.Class != b.Class) {
+		return false
+	}
+	j.renamed = append(j.renamed, pair{x.ID, y.ID})
+	j.pairs = append(j.pairs, pair{x.ID, y.ID})
+	return true
+}
+
+// maxRenamed keeps matching linear. Cells past it are forgotten.
+const maxRenamed = 256
+
+func (j *joiner) apply() {
+	a, b := j.a, j.b
+	a.LostRefs, a.LostCells, a.Strays = a.LostRefs || b.LostRefs, a.LostCells || b.LostCells, a.Strays || b.Strays
+	a.LostCells = a.LostCells || a.Collector != b.Collector
+	replacements := make([]Value, len(j.conflict))
+	for i, c := range j.conflict {
+		replacements[i] = j.cover(c)
+	}
+	for _, p := range j.pairs {
+		j.mergeFacts(p)
+	}
+	var lost []Value
+	for i, c := range j.conflict {
+		lost = j.resolve(c, replacements[i], lost)
+	}
+	for _, v := range lost {
+		a.Lose(v, j.why)
+	}
+	j.dropUnmatched()
+	for _, p := range j.pairs {
+		ours, theirs := a.Get(p.a), b.Get(p.b)
+		if ours == nil {
+			continue
+		}
+		if ours.RC != theirs.RC && ours.Sort != Frame && !ours.Has(Immutable) {
+			j.changed = j.changed || !ours.Has(Outside)
+			a.Expose(To(p.a), j.why)
+		} else if ours.Has(Outside) && len(ours.Slots) > 0 {
+			a.share(p.a, ours)
+		}
+		if theirs.Root != 0 && ours.Root == 0 {
+			a.AddRoot(p.a)
+		}
+	}
+}
+
+func (j *joiner) mergeFacts(p pair) {
+	was, theirs := *j.a.Get(p.a), j.b.Get(p.b)
+	flags := was.Flags&theirs.Flags | (was.Flags|theirs.Flags)&weakening
+	if (was.Flags^theirs.Flags)&IsRef != 0 {
+		flags |= MaybeRef | Outside | Disturbed
+	}
+	if was.Sort == Plain && !j.sameLayout(&was, theirs) {
+		flags |= Open
+		if was.Len > 0 && theirs.Len > 0 && !was.Has(Open) && !theirs.Has(Open) {
+			flags |= NonEmpty
+		}
+	}
+	if (was.Flags^theirs.Flags)&Destructed != 0 {
+		j.a.Strays = true
+	}
+	if flags == was.Flags && theirs.Types.Only(was.Types) && was.Class == theirs.Class {
+		return
+	}
+	j.changed = j.changed || flags != was.Flags || !theirs.Types.Only(was.Types) || was.Class != nil
+	c := j.a.Edit(p.a)
+	c.Flags, c.Types, c.Likely = flags, was.Types|theirs.Types, was.Probable()|theirs.Probable()
+	if was.Class != theirs.Class {
+		c.Class, c.Flags = nil, c.Flags&^ExactClass
+	}
+	if was.Doubt.Reason == Certain {
+		if c.Doubt = theirs.Doubt; c.Doubt.Reason == Certain {
+			c.Doubt = Doubt{j.why, j.a.Now()}
+		}
+	}
+	if was.IsObject() != c.IsObject() {
+		// Its slots were properties only on this path. They are all conflicts, and leave as entries do.
+		c.Flags |= Open
+	}
+}
+
+func (j *joiner) sameLayout(a, b *Cell) bool {
+	if len(a.Keys) != len(b.Keys) || a.Next != b.Next {
+		return false
+	}
+	for i := range a.Keys {
+		if keyOf(a.Keys[i]) != keyOf(b.Keys[i]) || (a.Slots[i].Kind == Undef) != (b.Slots[i].Kind == Undef) {
+			return false
+		}
+	}
+	return true
+}
+
+// cover returns a value that describes both sides of a conflict, or Undef if the entry must go.
+func (j *joiner) cover(c conflict) Value {
+	a, b := j.a, j.b
+	holder := a.Get(c.loc.Cell)
+	ours, theirs := holder.Slots[c.loc.At], c.theirs
+	if holder.Sort == Plain && (ours.Kind == Undef || theirs.Kind == Undef) {
+		j.changed = j.changed || ours.Kind != Undef
+		return Value{}
+	}
+	types := a.TypesOf(ours.Value) | b.TypesOf(theirs.Value)
+	refs := refness(a, ours.Value) | refness(b, theirs.Value)
+	if ours.Made != Joined || types != a.TypesOf(ours.Value) || refs != refness(a, ours.Value) {
+		j.changed = true
+	}
+	v := a.NewUnknown(types, j.why)
+	if v.ID != 0 {
+		coverClass(a.Edit(v.ID), pointee(a, ours.Value), pointee(b, theirs.Value))
+	}
+	if ours.Kind == Ref || theirs.Kind == Ref {
+		v = a.WrapUnknown(v, refs, j.why)
+	}
+	return v
+}
+
+func refness(h *Heap, v Value) Flags {
+	if v.Kind == Ref && h.Get(v.ID).Has(IsRef|MaybeRef) {
+		return MaybeRef
+	}
+	return 0
+}
+
+func pointee(h *Heap, v Value) *Cell {
+	if v = h.Deref(v); v.Kind == Pointer {
+		return h.Get(v.ID)
+	}
+	return nil
+}
+
+// coverClass keeps a class that both sides have, as a hint: a later pass of a loop may bring another.
+func coverClass(c, x, y *Cell) {
+	for _, side := range [...]*Cell{x, y} {
+		if side == nil {
+			continue
+		}
+		c.Likely |= side.Probable()
+		if side.Elem != nil {
+			c.Elem = side.Elem
+		}
+		if side.Class != nil {
+			c.Class, c.Flags = side.Class, c.Flags|HintedClass
+		}
+	}
+	if x != nil && y != nil && x.Class != y.Class && x.Types&y.Types&TObject != 0 {
+		c.Class = nil
+	}
+}
+
+func (j *joiner) resolve(c conflict, v Value, lost []Value) []Value {
+	holder := j.a.EditSlots(c.loc.Cell)
+	old := holder.Slots[c.loc.At].Value
+	if holder.Sort == Plain && refness(j.a, old)|refness(j.b, c.theirs.Value) != 0 && v.Kind == Undef {
+		j.a.LostRefs = true
+	}
+	if v.Kind == Undef && holder.Sort == Plain {
+		holder.Flags |= Open
+		if !holder.IsObject() {
+			nonEmpty := holder.Flags & NonEmpty
+			if holder.Keys[c.loc.At].Kind != Undef {
+				key, _ := j.a.Remove(c.loc)
+				lost = append(lost, key)
+			}
+			holder.Flags |= nonEmpty
+			return append(lost, old)
+		}
+	}
+	if slot := holder.Slots[c.loc.At]; slot.Lent && slot.ID != 0 {
+		j.a.Edit(slot.ID).Lent--
+	}
+	holder.Slots[c.loc.At] = Slot{Value: v, Made: Joined}
+	return append(lost, old)
+}
+
+// dropUnmatched removes the cells that exist on one path only. What they held may still be held.
+func (j *joiner) dropUnmatched() {
+	for _, id := range j.onlyA {
+		if c := j.a.Get(id); c != nil && !j.isRenamed(id, 0) {
+			j.a.Expose(To(id), j.why)
+			j.a.Abandon(id)
+		}
+	}
+	for _, id := range j.onlyB {
+		if c := j.b.Get(id); !j.isRenamed(0, id) {
+			j.a.LostCells = j.a.LostCells || len(c.Slots) > 0
+			j.a.Strays = j.a.Strays || c.Has(Finalizes)
+			for i := range c.Slots {
+				j.a.LostRefs = j.a.LostRefs || c.Sort == Plain && c.Slots[i].Kind == Ref && j.b.isRealRef(c.Slots[i].ID)
+			}
+		}
+	}
+	for _, p := range j.pairs {
+		if theirs := j.b.Get(p.b); theirs.Sort == Plain && j.a.Get(p.a) != nil && j.a.Get(p.a).Has(Open) {
+			for i := range theirs.Slots {
+				j.a.LostRefs = j.a.LostRefs || theirs.Slots[i].Kind == Ref && j.b.isRealRef(theirs.Slots[i].ID)
+			}
+		}
+	}
+}
+
+func (j *joiner) isRenamed(a, b ID) bool {
+	for _, p := range j.renamed {
+		if p.a == a || p.b == b {
+			return true
+		}
+	}
+	return false
+}

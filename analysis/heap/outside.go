@@ -1,0 +1,217 @@
+package heap
+
+import "slices"
+
+// NewUnknown returns a value that comes from outside the heap.
+func (h *Heap) NewUnknown(types Types, why Reason) Value {
+	if types.Only(TScalar) || h.Presume && types&TContainer == 0 {
+		return h.NewSymbol(types)
+	}
+	id, c := h.New(Plain, types, 0)
+	c.Flags = Outside | Symbolic | Open
+	if !h.Presume {
+		c.Doubt = Doubt{why, h.Now()}
+	}
+	return To(id)
+}
+
+// WrapUnknown puts v in a wrapper that comes from outside the heap.
+func (h *Heap) WrapUnknown(v Value, flags Flags, why Reason) Value {
+	ref := h.Wrap(v, flags|Outside|Symbolic)
+	c := h.Edit(ref.ID)
+	c.Doubt = Doubt{why, h.Now()}
+	h.share(ref.ID, c)
+	return ref
+}
+
+func (h *Heap) share(id ID, c *Cell) {
+	changeable := c.Has(IsRef|MaybeRef) || c.Sort == Holder || c.Sort == Plain && c.IsObject()
+	if changeable && !h.Presume && !slices.Contains(h.Shared, id) {
+		h.Shared = append(h.Shared, id)
+	}
+}
+
+// Expose records that something outside the heap may hold v, and so all that v holds.
+func (h *Heap) Expose(v Value, why Reason) {
+	if v.ID != 0 {
+		h.expose(v.ID, Doubt{why, h.Now()}, Outside|Disturbed)
+	}
+}
+
+// Inherit is Expose for a value whose other holders were there all along.
+func (h *Heap) Inherit(v Value, why Reason) {
+	if v.ID != 0 {
+		h.expose(v.ID, Doubt{why, h.Now()}, Outside)
+	}
+}
+
+// ExposeContents is Expose for all that v holds, but not for v.
+func (h *Heap) ExposeContents(v Value, why Reason) {
+	if v = h.Deref(v); v.Kind == Pointer {
+		h.Get(v.ID).Holds(func(id ID) { h.Expose(To(id), why) })
+	}
+}
+
+func (h *Heap) expose(id ID, doubt Doubt, flags Flags) {
+	c := h.Get(id)
+	if c == nil || c.Has(Outside) && (c.Has(Disturbed) || flags&Disturbed == 0 || c.exposed == h.Stamp) {
+		return
+	}
+	h.Work += len(c.Slots) / 8
+	c = h.Edit(id)
+	// The first outside holders of a cell are its n. Only later ones, or those of a join, leave it with a mere bound.
+	if joined := doubt.Reason == Branches || doubt.Reason == Loop; c.Has(Outside) && h.Before(c) > 0 || joined {
+		c.Flags |= flags
+	}
+	c.Flags |= Outside
+	c.Doubt, c.exposed = doubt, h.Stamp
+	if c.Has(Finalizes) && !c.Has(Destructed) {
+		h.Strays = true
+	}
+	if len(c.Slots) > 0 {
+		h.share(id, c)
+	}
+	for i := range c.Slots {
+		if held := c.Slots[i].Value; held.Kind == Ref && c.Sort == Plain && h.isRealRef(held.ID) {
+			h.LostRefs = true
+		}
+	}
+	c.Holds(func(held ID) { h.expose(held, doubt, flags) })
+}
+
+func (h *Heap) isRealRef(id ID) bool {
+	c := h.Get(id)
+	return c != nil && c.Has(IsRef)
+}
+
+// Lose stops following a hold that the caller has, though it may still be there.
+func (h *Heap) Lose(v Value, why Reason) {
+	if v.ID != 0 && h.Get(v.ID) != nil {
+		h.Expose(v, why)
+		if c := h.Adjust(v.ID, -1); c.RC == 0 {
+			h.Abandon(v.ID)
+		} else if c.before > c.RC {
+			c.Flags |= Disturbed
+		}
+	}
+}
+
+// Abandon removes an Outside cell that nothing in the heap holds. It may live on, and hold what it held.
+func (h *Heap) Abandon(id ID) {
+	c := h.Get(id)
+	why := c.Doubt.Reason
+	h.Delete(id)
+	if len(c.Slots) > 0 && c.Sort == Plain {
+		h.LostCells = true
+	}
+	for i := range c.Slots {
+		if slot := &c.Slots[i]; slot.Found && slot.ID != 0 && h.Get(slot.ID) != nil {
+			// This hold was among the outside ones before it was read, and goes back to them.
+			h.Inherit(slot.Value, why)
+			if h.Adjust(slot.ID, -1).RC == 0 {
+				h.Abandon(slot.ID)
+			}
+		} else {
+			h.Lose(slot.Value, why)
+		}
+	}
+	for _, key := range c.Keys {
+		h.Lose(key, why)
+	}
+}
+
+// Forget makes one slot unknown.
+func (h *Heap) Forget(loc Loc, why Reason) {
+	c := h.EditSlots(loc.Cell)
+	old := c.Slots[loc.At].Value
+	if c.Sort != Plain {
+		unknown := h.Successor(old, why)
+		c.Slots[loc.At] = Slot{Value: unknown, Found: true}
+		h.Lose(old, why)
+		return
+	}
+	if old.Kind == Ref && h.isRealRef(old.ID) {
+		h.LostRefs = true
+	}
+	c.Flags |= Open
+	if !c.Has(Outside) {
+		c.Doubt = Doubt{why, h.Now()}
+	}
+	if c.IsObject() {
+		c.Slots[loc.At] = Slot{}
+	} else if old.Kind != Undef {
+		key, _ := h.Remove(loc)
+		h.Lose(key, why)
+	}
+	h.Lose(old, why)
+}
+
+// Successor returns an unknown value that is likely, but not sure, to be of the same type as old.
+func (h *Heap) Successor(old Value, why Reason) Value {
+	v := h.NewUnknown(TAny, why)
+	c := h.Edit(v.ID)
+	c.Likely = h.TypesOf(old) &^ TNull
+	if old = h.Deref(old); old.Kind == Pointer {
+		was := h.Get(old.ID)
+		c.Likely, c.Class, c.Elem = was.Probable(), was.Class, was.Elem
+		c.Flags |= HintedClass
+	}
+	return v
+}
+
+// ForgetAll makes every entry of a cell unknown.
+func (h *Heap) ForgetAll(id ID, why Reason) {
+	c := h.Get(id)
+	if c.Sort != Plain {
+		h.Forget(Loc{id, 0}, why)
+		return
+	}
+	slots, keys := c.Slots, c.Keys
+	h.Work += len(slots) / 8
+	c = h.Edit(id)
+	c.Slots, c.Keys, c.index, c.Len = nil, nil, nil, 0
+	c.Flags = c.Flags&^Exhausted | Open
+	if !c.Has(Outside) {
+		c.Doubt = Doubt{why, h.Now()}
+	}
+	for i, slot := range slots {
+		if slot.Kind == Ref && h.isRealRef(slot.ID) {
+			h.LostRefs = true
+		}
+		h.Lose(slot.Value, why)
+		h.Lose(keys[i], why)
+	}
+}
+
+// Havoc records that unknown code has run: it may have changed any Shared cell.
+func (h *Heap) Havoc(why Reason) {
+	for len(h.Shared) > 0 {
+		shared := h.Shared
+		h.Shared = nil
+		for _, id := range shared {
+			if c := h.Get(id); c != nil && c.Has(Sealed) {
+				h.ExposeContents(To(id), why)
+			} else if c != nil && (c.Sort != Wrapper || c.Has(IsRef|MaybeRef)) {
+				h.ForgetAll(id, why)
+				if c.Sort != Plain && h.Get(id) != nil {
+					defer h.share(id, h.Get(id))
+				}
+			}
+		}
+	}
+}
+
+// EachShared calls visit for each live Shared cell. It may change the heap.
+func (h *Heap) EachShared(visit func(ID, *Cell)) {
+	live := 0
+	for _, id := range h.Shared {
+		if c := h.Get(id); c != nil {
+			live++
+			visit(id, c)
+		}
+	}
+	h.Work += live / 8
+	if len(h.Shared) > 2*live+8 {
+		h.Shared = slices.DeleteFunc(slices.Clone(h.Shared), func(id ID) bool { return h.Get(id) == nil })
+	}
+}

@@ -1,0 +1,94 @@
+package heap
+
+import (
+	"math"
+	"slices"
+)
+
+// Swap puts v, which the caller holds, in a slot, and hands the caller what was there.
+func (h *Heap) Swap(loc Loc, v Value) Value {
+	c := h.EditSlots(loc.Cell)
+	slot := &c.Slots[loc.At]
+	old := slot.Value
+	*slot = Slot{Value: v}
+	if v.ID != 0 {
+		slot.Made = h.Now()
+	}
+	if c.Has(Outside) {
+		h.share(loc.Cell, c)
+	}
+	return old
+}
+
+// Replace is Swap for a new form of the same value, so the slot keeps its history.
+func (h *Heap) Replace(loc Loc, v Value) Value {
+	slot := &h.EditSlots(loc.Cell).Slots[loc.At]
+	old := slot.Value
+	slot.Value = v
+	if slot.Made == Joined || slot.Made == 0 {
+		slot.Made = h.Now()
+	}
+	return old
+}
+
+// Add makes a slot holding null for a key that the cell lacks. It counts the key.
+func (h *Heap) Add(id ID, key Value) Loc {
+	h.Retain(key)
+	c := h.EditSlots(id)
+	at := int32(len(c.Slots))
+	if len(c.Slots) == cap(c.Slots) {
+		c.Slots = append(h.arena.slots.many(2*len(c.Slots) + 2)[:0], c.Slots...)
+	}
+	if c.Keys == nil {
+		c.Keys = make([]Value, 0, 2)
+	}
+	c.Slots, c.Keys = append(c.Slots, Slot{Value: Nil}), append(c.Keys, key)
+	c.Len++
+	if c.index != nil {
+		c.index[keyOf(key)] = at
+	}
+	if key.Kind == Int && key.N >= c.Next && key.N < math.MaxInt64 {
+		c.Next = key.N + 1
+	}
+	return Loc{id, at}
+}
+
+// NextKey returns the key that an append takes. In an Open array it is unknown, but is no other key.
+func (h *Heap) NextKey(id ID) Value {
+	if c := h.Get(id); !c.Has(Open) {
+		return IntValue(c.Next)
+	}
+	return h.NewSymbol(TInt)
+}
+
+// Remove takes an entry out of an array and hands the caller its key and value. The gap stays,
+// because a foreach may be counting positions.
+func (h *Heap) Remove(loc Loc) (key, value Value) {
+	c := h.EditSlots(loc.Cell)
+	key, value = c.Keys[loc.At], c.Slots[loc.At].Value
+	h.Work += len(c.Keys) / 64
+	c.Keys = slices.Clone(c.Keys) // other paths and copies share the keys
+	c.Keys[loc.At], c.Slots[loc.At] = Value{}, Slot{}
+	c.Len--
+	c.Flags &^= NonEmpty
+	delete(c.index, keyOf(key))
+	return key, value
+}
+
+// Clear takes all the entries out of a cell. The caller takes over what they hold.
+func (h *Heap) Clear(id ID) {
+	c := h.Edit(id)
+	c.Slots, c.Keys, c.index, c.Len, c.Next = nil, nil, nil, 0, 0
+	if c.Flags &^= Reordered; !c.IsObject() {
+		c.Meta = nil
+	}
+}
+
+// Entries calls visit for each entry of an array or object, in order. It may not change the cell.
+func (c *Cell) Entries(visit func(key Value, slot Slot)) {
+	for i, slot := range c.Slots {
+		if slot.Kind != Undef {
+			visit(c.Keys[i], slot)
+		}
+	}
+}

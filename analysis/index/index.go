@@ -1,0 +1,140 @@
+// Package index finds declarations across files. An Index never changes, and is safe to share.
+package index
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"zvalens/analysis/ir"
+)
+
+// Index is a set of files: a large layer that many indexes share, under a small one of recent changes.
+type Index struct {
+	base, top *layer
+	linking   sync.Mutex
+	linked    sync.Map // by *ir.Class, or by name for a built-in class
+	unlinked  map[*ir.Class]bool
+}
+
+// maxTop is the number of changed files past which the layers are merged.
+const maxTop = 64
+
+// With returns an index in which the files at some paths are replaced or, for nil, removed.
+// The index may be nil.
+func (x *Index) With(changes map[string]*ir.File) *Index {
+	next := &Index{base: newLayer(nil), unlinked: map[*ir.Class]bool{}}
+	top := map[string]*ir.File{}
+	if x != nil {
+		next.base = x.base
+		maps.Copy(top, x.top.files)
+	}
+	maps.Copy(top, changes)
+	if len(top) > maxTop {
+		all := make(map[string]*ir.File, len(next.base.files)+len(top))
+		maps.Copy(all, next.base.files)
+		maps.Copy(all, top)
+		maps.DeleteFunc(all, func(_ string, f *ir.File) bool { return f == nil })
+		next.base, top = newLayer(all), nil
+	}
+	next.top = newLayer(top)
+	return next
+}
+
+// File returns the file at a path, or nil.
+func (x *Index) File(path string) *ir.File {
+	if f, ok := x.top.files[path]; ok {
+		return f
+	}
+	return x.base.files[path]
+}
+
+// both returns the entries of the two layers that are in force, in the order of their paths.
+func both[T any](x *Index, base, top []T, file func(T) *ir.File) []T {
+	if len(x.top.files) == 0 || len(base) == 0 && len(top) == 0 {
+		return base
+	}
+	replaced := func(entry T) bool {
+		_, ok := x.top.files[file(entry).Path]
+		return ok
+	}
+	if len(top) == 0 && !slices.ContainsFunc(base, replaced) {
+		return base
+	}
+	all := append(slices.DeleteFunc(slices.Clone(base), replaced), top...)
+	slices.SortStableFunc(all, func(a, b T) int { return strings.Compare(file(a).Path, file(b).Path) })
+	return all
+}
+
+// nearest picks the declaration that shares the most of its path with a file. A tie is no answer.
+func nearest[T any](candidates []T, from *ir.File, file func(T) *ir.File) (best T) {
+	if len(candidates) == 1 {
+		return candidates[0]
+	}
+	var none T
+	bestScore := -1
+	for _, candidate := range candidates {
+		score := Closeness(file(candidate), from)
+		if score > bestScore {
+			best, bestScore = candidate, score
+		} else if score == bestScore {
+			best = none
+		}
+	}
+	return best
+}
+
+// Closeness returns the number of folders that two files share, and more if they are the same file.
+func Closeness(a, b *ir.File) int {
+	if a == b {
+		return 1 << 20
+	}
+	shared := 0
+	for i := 0; i < len(a.Path) && i < len(b.Path) && a.Path[i] == b.Path[i]; i++ {
+		if a.Path[i] == '/' {
+			shared++
+		}
+	}
+	return shared
+}
+
+// Depth returns the number of folders above a file.
+func Depth(f *ir.File) int { return strings.Count(f.Path, "/") }
+
+func classFile(c *ir.Class) *ir.File { return c.File }
+func funcFile(f *ir.Func) *ir.File   { return f.File }
+func constFile(c Constant) *ir.File  { return c.File }
+
+// Func returns the function with a name in lower case, as seen from a file, or nil.
+func (x *Index) Func(name string, from *ir.File) *ir.Func {
+	return nearest(both(x, x.base.names().funcs[name], x.top.names().funcs[name], funcFile), from, funcFile)
+}
+
+// Constant is a constant declared with const.
+type Constant struct {
+	File *ir.File
+	*ir.Const
+}
+
+// Constant returns the constant with a name. Its File is nil if there is none.
+func (x *Index) Constant(name string, from *ir.File) Constant {
+	return nearest(both(x, x.base.names().consts[name], x.top.names().consts[name], constFile), from, constFile)
+}
+
+// MethodsNamed returns every method with a name in lower case.
+func (x *Index) MethodsNamed(name string) []*ir.Func {
+	return both(x, x.base.names().methods[name], x.top.names().methods[name], funcFile)
+}
+
+// Callers returns the functions that call a function or method, or use new on a class, by a name in lower case.
+func (x *Index) Callers(name string) []*ir.Func {
+	return both(x, x.base.callers()[name], x.top.callers()[name], funcFile)
+}
+
+// Subclasses returns the classes that directly extend, implement or use c.
+func (x *Index) Subclasses(c *Class) []*ir.Class { return x.children(c.Key) }
+
+func (x *Index) children(name string) []*ir.Class {
+	return both(x, x.base.names().children[name], x.top.names().children[name], classFile)
+}

@@ -1,0 +1,274 @@
+package index
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"zvalens/analysis/builtins"
+	"zvalens/analysis/heap"
+	"zvalens/analysis/ir"
+	"zvalens/analysis/syntax"
+)
+
+// Models is the compiled PHP that stands for built-in classes.
+var Models = sync.OnceValue(func() *ir.File { return ir.Compile("", syntax.Parse(builtins.ClassModels)) })
+
+// maxAncestry bounds how deep classes, interfaces and traits may nest.
+const maxAncestry = 256
+
+// Class returns the class with a name in lower case, as seen from a file, or nil.
+func (x *Index) Class(name string, from *ir.File) *Class {
+	key := x.classKey(name, from)
+	if key == nil {
+		return nil
+	}
+	return x.linkedClass(key)
+}
+
+// Link returns the class that a declaration makes.
+func (x *Index) Link(decl *ir.Class) *Class {
+	if decl.File.Path == "" {
+		return x.linkedClass(decl.Key)
+	}
+	return x.linkedClass(decl)
+}
+
+func (x *Index) linkedClass(key any) *Class {
+	if class, ok := x.linked.Load(key); ok {
+		return class.(*Class)
+	}
+	x.linking.Lock()
+	defer x.linking.Unlock()
+	return x.link(key, 0)
+}
+
+func (x *Index) classKey(name string, from *ir.File) any {
+	decls := both(x, x.base.names().classes[name], x.top.names().classes[name], classFile)
+	ownFile := len(decls) == 1 && decls[0].File == from
+	if !ownFile && (len(decls) == 0 || !strings.Contains(name, `\`)) && builtins.ClassNamed(name) != nil {
+		return name // a declaration elsewhere is a polyfill or a stub
+	}
+	if decl := nearest(decls, from, classFile); decl != nil {
+		return decl
+	}
+	return nil
+}
+
+func (x *Index) link(key any, depth int) *Class {
+	if class, ok := x.linked.Load(key); ok {
+		return class.(*Class)
+	}
+	c := &Class{methods: map[string]*Method{}, ancestors: map[string]bool{}}
+	var parent string
+	var mixins []string
+	from := Models()
+	if name, ok := key.(string); ok {
+		c.builtIn(name)
+		parent, mixins = strings.ToLower(c.Builtin.Parent), c.Builtin.Interfaces
+	} else {
+		decl := key.(*ir.Class)
+		if x.unlinked[decl] || depth > maxAncestry {
+			return nil
+		}
+		x.unlinked[decl] = true
+		defer delete(x.unlinked, decl)
+		c.Name, c.Key, c.Decl, c.Flags, from = decl.Name, decl.Key, decl, decl.Flags, decl.File
+		c.Incomplete = decl.Flags&syntax.Damaged != 0
+		parent, mixins = decl.Parent, slices.Concat(decl.Interfaces, decl.Traits)
+	}
+	resolve := func(name string) *Class {
+		name = strings.ToLower(name)
+		c.ancestors[name] = true
+		var found *Class
+		if key := x.classKey(name, from); key != nil {
+			found = x.link(key, depth+1)
+		}
+		if found != nil {
+			maps.Copy(c.ancestors, found.ancestors)
+		}
+		return found
+	}
+	c.ancestors[c.Key] = true
+	if parent != "" {
+		c.inherit(resolve(parent))
+	}
+	c.declare()
+	for _, name := range mixins {
+		mixin := resolve(name)
+		if mixin == nil {
+			c.Incomplete = c.Incomplete || c.Decl != nil && slices.Contains(c.Decl.Traits, name)
+			continue
+		}
+		if c.mixins = append(c.mixins, mixin); mixin.Flags&syntax.Trait != 0 {
+			c.use(mixin)
+		}
+	}
+	c.finish()
+	x.linked.Store(key, c)
+	return c
+}
+
+func (c *Class) builtIn(name string) {
+	c.Builtin = builtins.ClassNamed(name)
+	c.Name, c.Key = c.Builtin.Name, name
+	if c.Builtin.IsInterface {
+		c.Flags = syntax.Interface
+	} else if c.Builtin.Final {
+		c.Flags = syntax.Final
+	}
+	for _, decl := range Models().Classes {
+		if decl.Key == name {
+			c.Decl = decl
+		}
+	}
+	c.Native = !c.Builtin.IsInterface && !builtins.DumpsPlainly(name) && c.Builtin.Parent == ""
+	c.Opaque = c.Native && c.Decl == nil
+	for key, signature := range c.Builtin.Methods {
+		m := &Method{Signature: signature, Owner: c}
+		if signature.Static {
+			m.Flags |= syntax.Static
+		}
+		if c.Builtin.IsInterface {
+			m.Flags |= syntax.Abstract
+		}
+		c.methods[key] = m
+	}
+}
+
+func (c *Class) inherit(parent *Class) {
+	if c.Parent = parent; parent == nil {
+		c.Incomplete = true
+		return
+	}
+	c.Incomplete, c.Native = c.Incomplete || parent.Incomplete, parent.Native
+	c.Opaque, c.Layout = parent.Opaque && (c.Builtin == nil || c.Decl == nil), slices.Clone(parent.Layout)
+}
+
+func (c *Class) declare() {
+	if c.Decl == nil {
+		return
+	}
+	for i, f := range c.Decl.Methods {
+		m := &Method{Func: f, Owner: c, Flags: f.Flags}
+		if f.Code == nil {
+			m.Flags |= syntax.Abstract
+		}
+		c.methods[c.Decl.Keys[i]] = m
+	}
+	for i := range c.Decl.Props {
+		c.addProp(&Prop{Property: &c.Decl.Props[i], File: c.Decl.File, Owner: c})
+	}
+}
+
+func (c *Class) addProp(p *Prop) {
+	if c.props == nil {
+		c.props = map[string]*Prop{}
+	}
+	c.props[p.Name], p.Key = p, heap.Text(p.Name)
+	if p.Flags&syntax.Static != 0 || p.Virtual {
+		return
+	}
+	for i, inherited := range c.Layout {
+		if inherited.Name == p.Name && inherited.Flags&syntax.Private == 0 {
+			c.Layout[i], p.Key = p, inherited.Key
+			return
+		} else if inherited.Name == p.Name {
+			p.Key = heap.Text(p.Name + "\x00" + c.Key)
+		}
+	}
+	c.Layout = append(c.Layout, p)
+}
+
+func (c *Class) use(trait *Class) {
+	c.Incomplete = c.Incomplete || trait.Incomplete
+	for _, name := range slices.Sorted(maps.Keys(trait.methods)) {
+		m := *trait.methods[name]
+		m.Owner = c
+		excluded := false
+		for _, rule := range c.Decl.Rules {
+			if !strings.EqualFold(rule.Method, name) {
+				continue
+			}
+			excluded = excluded || slices.ContainsFunc(rule.InsteadOf, func(t string) bool { return strings.EqualFold(t, trait.Key) })
+			if len(rule.InsteadOf) > 0 || rule.Trait != "" && !strings.EqualFold(rule.Trait, trait.Key) {
+				continue
+			}
+			alias := m
+			if rule.SetsVisibility {
+				alias.Flags = alias.Flags&^(syntax.Private|syntax.Protected) | rule.Flags
+			}
+			if rule.Alias == "" {
+				m = alias
+			} else if c.methods[strings.ToLower(rule.Alias)] == nil {
+				c.methods[strings.ToLower(rule.Alias)] = &alias
+			}
+		}
+		own := c.methods[name]
+		if !excluded && (own == nil || own.Flags&syntax.Abstract != 0) && (m.Flags&syntax.Abstract == 0 || c.Method(name) == nil) {
+			c.methods[name] = &m
+		}
+	}
+	statics := slices.DeleteFunc(slices.Collect(maps.Values(trait.props)), func(p *Prop) bool { return slices.Contains(trait.Layout, p) })
+	for _, p := range slices.Concat(trait.Layout, statics) {
+		if c.props[p.Name] == nil {
+			c.addProp(&Prop{Property: p.Property, File: p.File, Owner: c, Mixed: true})
+		}
+	}
+}
+
+func (c *Class) finish() {
+	c.Keys = make([]heap.Value, len(c.Layout))
+	for i, p := range c.Layout {
+		c.Keys[i] = p.Key
+	}
+	c.Destructor, c.Getter, c.Setter = c.Method("__destruct"), c.Method("__get"), c.Method("__set")
+	if c.Method("__tostring") != nil {
+		c.ancestors["stringable"] = true
+	}
+	if c.Flags&syntax.Enum != 0 {
+		c.Flags |= syntax.Final
+		c.ancestors["unitenum"] = true
+		c.ancestors["backedenum"] = slices.ContainsFunc(c.Decl.Consts, func(k ir.Const) bool { return k.IsCase && k.Init != ir.Init{} })
+	}
+}
+
+// Implementation is one of the methods that a virtual call can reach.
+type Implementation struct {
+	Class  *Class // the most general class that runs it
+	Method *Method
+}
+
+// maxDescendants bounds the search for implementations.
+const maxDescendants = 200
+
+// Implementations returns the distinct methods with code or a signature that c and the classes below
+// it have for a name, starting with c's own. complete is false if there were too many classes.
+func (x *Index) Implementations(c *Class, name string) (found []Implementation, complete bool) {
+	type answer struct {
+		found    []Implementation
+		complete bool
+	}
+	if known, ok := c.overrides.Load(name); ok {
+		return known.(answer).found, known.(answer).complete
+	}
+	queue := []*Class{c}
+	for i := 0; i < len(queue) && i < maxDescendants; i++ {
+		k := queue[i]
+		if m := k.Method(name); m != nil && m.Flags&syntax.Abstract == 0 &&
+			!slices.ContainsFunc(found, func(seen Implementation) bool { return seen.Method == m }) {
+			found = append(found, Implementation{k, m})
+		}
+		for _, decl := range x.children(k.Key) {
+			if len(queue) > maxDescendants {
+				break
+			}
+			if child := x.Link(decl); !slices.Contains(queue, child) {
+				queue = append(queue, child)
+			}
+		}
+	}
+	c.overrides.Store(name, answer{found, len(queue) <= maxDescendants})
+	return found, len(queue) <= maxDescendants
+}

@@ -1,0 +1,133 @@
+package interp
+
+import (
+	"slices"
+
+	"zvalens/analysis/heap"
+	"zvalens/analysis/ir"
+)
+
+// Copy is a write that separates, on every pass of a loop, the array that the pass before had grown.
+type Copy struct {
+	Write  []Spot
+	Holder string // the other holder that forces the copy
+	Held   []Spot // where that took hold
+}
+
+// separation is what a search has seen of one write.
+type separation struct {
+	Copy
+	repeated bool // it has copied its own earlier copy
+	spared   bool // it has once written to its own earlier copy in place
+}
+
+func (m *Machine) separationHere() *separation {
+	chain := m.Chain(m.Now())
+	for _, s := range m.search.separating {
+		if slices.Equal(s.Write, chain) {
+			return s
+		}
+	}
+	s := &separation{Copy: Copy{Write: chain}}
+	m.search.separating = append(m.search.separating, s)
+	return s
+}
+
+// cameFromHere reports whether an array is a copy that the current write made on an earlier pass.
+func (m *Machine) cameFromHere(c *heap.Cell) bool {
+	if c.Copied == 0 || len(m.root.loops) == 0 || isModel(m.act.fn) {
+		return false
+	}
+	made := m.sites[c.Copied]
+	return made.fn == m.act.fn && made.pc == m.act.pc && c.Copied != m.Now() && slices.Equal(m.Chain(c.Copied), m.Chain(m.Now()))
+}
+
+func (m *Machine) noteSeparation(source *heap.Cell, to heap.ID) {
+	if source.RC < 2 {
+		m.Edit(to).Copied = source.Copied
+	}
+}
+
+// noteArrayWrite is told of each write to an array, which was from before any separation and is to now.
+func (m *Machine) noteArrayWrite(from, to heap.ID, source heap.Cell) {
+	if m.search == nil {
+		return
+	}
+	if m.cameFromHere(&source) {
+		switch s := m.separationHere(); {
+		case from == to || source.RC < 2:
+			s.spared = true
+		case m.grows(&source) && m.loopIsUnbounded():
+			s.repeated = true
+			s.Holder, s.Held = m.otherHolder(from)
+		}
+	}
+	if from != to || source.Copied == 0 || !m.cameFromHere(&source) && m.writesInLoop() {
+		if source.Copied == 0 || from != to {
+			m.Edit(to).Copied = m.Now()
+		}
+	}
+}
+
+func (m *Machine) writesInLoop() bool { return m.root.fn.Traits&ir.HasLoop != 0 }
+
+// grows reports whether the array that is being copied gets a new entry on each pass.
+func (m *Machine) grows(source *heap.Cell) bool {
+	if m.act.fn.Code[m.act.pc].Op == ir.Call {
+		return m.act.native != nil && len(m.act.native) > 1 // array_push and array_unshift
+	}
+	for _, step := range m.act.fn.Steps(m.act.pc) {
+		if step.Op != ir.StepDim || m.act.fn.Code[m.act.pc].Op == ir.Unset {
+			continue
+		}
+		if step.B == ir.None || source.Find(m.keyOf(m.raw(step.B))) < 0 {
+			return true
+		}
+		return false
+	}
+	return false
+}
+
+func (m *Machine) loopIsUnbounded() bool {
+	return m.search.unbounded || slices.ContainsFunc(m.root.loops, func(l *loop) bool {
+		return l.top <= m.root.pc && m.root.pc < l.end && (l.undecided || l.passes >= searchKnownPasses-1)
+	})
+}
+
+func (m *Machine) otherHolder(id heap.ID) (name string, held []Spot) {
+	for _, loc := range m.Holders(id) {
+		holder := m.Get(loc.Cell)
+		if slot := holder.Slots[loc.At]; !slot.Found {
+			held = m.Chain(slot.Made)
+		}
+		for act := m.act; act != nil; act = act.parent {
+			if act.frame == loc.Cell && act.fn.VarName(loc.At) != "" {
+				return "$" + act.fn.VarName(loc.At), held
+			}
+		}
+		switch edge := m.edgeIfNamed(loc); {
+		case holder.Sort == heap.Frame:
+			name = "a foreach or call that is still under way"
+		case edge.From == FromReference && edge.Name != "":
+			return edge.Name, held
+		case edge.From == FromClosure:
+			return "a closure's $" + edge.Key, held
+		case edge.From == FromObject && loc.Cell == m.At(heap.Loc{Cell: m.root.frame}).ID:
+			return "$this->" + edge.Key, held
+		case edge.From == FromObject:
+			return "the property $" + edge.Key, held
+		case holder.Sort == heap.Holder:
+			return "a static variable or property", held
+		default:
+			name = "an element of another array"
+		}
+	}
+	return name, held
+}
+
+func (m *Machine) edgeIfNamed(loc heap.Loc) Edge {
+	if sort := m.Get(loc.Cell).Sort; sort == heap.Frame || sort == heap.Holder {
+		return Edge{From: FromFrame}
+	}
+	return m.edgeAt(loc)
+}

@@ -1,0 +1,245 @@
+package interp
+
+import (
+	"zvalens/analysis/heap"
+	"zvalens/analysis/ir"
+	"zvalens/analysis/scalar"
+)
+
+// keyOf converts a value to an array key. An unknown one becomes a symbol that stands for it.
+func (m *Machine) keyOf(v heap.Value) heap.Value {
+	switch v = m.Deref(v); {
+	case v.Known():
+		return scalar.Key(v)
+	case v.Kind == heap.Pointer:
+		return heap.Value{Kind: heap.Symbol, Types: m.TypesOf(v), N: -int64(v.ID)}
+	default:
+		return v
+	}
+}
+
+// mayEqual reports whether two keys that do not look the same could be.
+func mayEqual(a, b heap.Value) bool {
+	if a.Kind == heap.Symbol {
+		a, b = b, a
+	}
+	if b.Kind != heap.Symbol || a.Kind == heap.Undef {
+		return false
+	}
+	return a.Kind != heap.String || !b.Types.Only(heap.TNumber|heap.TBool)
+}
+
+func (m *Machine) isArrayAccess(v heap.Value) bool {
+	return m.cell(v) != nil && m.probably(v, heap.TObject)
+}
+
+// isNativeStorage reports whether v is an ArrayObject whose elements no user code handles.
+func (m *Machine) isNativeStorage(v heap.Value) bool {
+	class := classOf(m.cell(v))
+	if class == nil || !class.Is("arrayobject") && !class.Is("arrayiterator") {
+		return false
+	}
+	return class.Method("offsetget").Owner.Builtin != nil && class.Method("offsetexists").Owner.Builtin != nil
+}
+
+func (m *Machine) readElement(base, key heap.Value, quiet bool) heap.Value {
+	array := m.Deref(base)
+	types, c := m.types(array), m.cell(array)
+	switch {
+	case m.isArrayAccess(array):
+		get := func() heap.Value { return m.hold(m.callMethod(base, "offsetget", key)) }
+		if quiet && !m.isNativeStorage(base) {
+			return m.unlessFalse(m.hold(m.callMethod(base, "offsetexists", key)), get)
+		}
+		return get()
+	case array.Kind == heap.String && m.Deref(key).Kind == heap.Int:
+		at := m.Deref(key).N
+		if at < 0 {
+			at += int64(len(array.S))
+		}
+		if at >= 0 && at < int64(len(array.S)) {
+			return heap.Text(array.S[at : at+1])
+		}
+		fallthrough
+	case types&heap.TContainer == 0 && types&heap.TString != 0:
+		return m.hold(m.unknown(heap.TString|heap.TNull, heap.FromOutside))
+	case types&heap.TContainer == 0 || c == nil:
+		return heap.Value{}
+	case c.IsObject():
+		return m.hold(m.unknown(heap.TAny, heap.FromOutside))
+	}
+	return m.lookUp(array.ID, m.keyOf(key))
+}
+
+// lookUp returns an element of an array, without counting it.
+func (m *Machine) lookUp(id heap.ID, key heap.Value) heap.Value {
+	c := m.Get(id)
+	if at := c.Find(key); at >= 0 {
+		return c.Slots[at].Value
+	}
+	open := c.Has(heap.Open)
+	if !open && key.Kind != heap.Symbol {
+		return heap.Value{}
+	}
+	types := heap.TNull
+	m.Work += len(c.Keys) / 16
+	for i, other := range c.Keys {
+		if mayEqual(key, other) {
+			types |= m.TypesOf(c.Slots[i].Value)
+			if !m.Presume {
+				m.Expose(c.Slots[i].Value, heap.UnknownKey)
+			}
+		}
+	}
+	if !open {
+		return m.hold(m.unknown(types, heap.UnknownKey))
+	}
+	key.ID = 0
+	loc := m.Add(id, key)
+	m.fill(loc, m.unknownElement(m.Get(id)))
+	return m.At(loc)
+}
+
+func (m *Machine) unknownElement(array *heap.Cell) heap.Value {
+	v := m.NewUnknown(heap.TAny, heap.FromOutside)
+	if array.Elem != nil {
+		c := m.Edit(v.ID)
+		c.Likely, c.Class, c.Flags = heap.TObject, array.Elem, c.Flags|heap.HintedClass
+	}
+	return v
+}
+
+// element returns the slot for a key of an array that may be written.
+func (m *Machine) element(id heap.ID, rawKey heap.Value, appending bool, why intent) heap.Loc {
+	if appending {
+		return m.Add(id, m.NextKey(id))
+	}
+	key := m.keyOf(rawKey)
+	if key.Kind == heap.Symbol {
+		c := m.Edit(id)
+		if why != unsetting && !c.Has(heap.Open) {
+			c.Flags, c.Doubt = c.Flags|heap.Open, heap.Doubt{Reason: heap.UnknownKey, Site: m.Now()}
+		}
+		m.Expose(rawKey, heap.UnknownKey)
+	}
+	at := m.Get(id).Find(key)
+	if (key.Kind == heap.Symbol || m.Get(id).Has(heap.Open)) && (!m.Presume || why == unsetting && at < 0) {
+		m.forgetAliases(id, key)
+	}
+	if at >= 0 {
+		return heap.Loc{Cell: id, At: at}
+	}
+	open := m.Get(id).Has(heap.Open)
+	if why == unsetting && !open {
+		return m.temporary(heap.Nil)
+	}
+	if open && key.ID != 0 { // the array may have the key already, and not count this string
+		m.Expose(key, heap.UnknownKey)
+		key.ID = 0
+	}
+	loc := m.Add(id, key)
+	if open && (why != overwriting || m.LostRefs && !m.Presume) {
+		m.fill(loc, m.unknownElement(m.Get(id)))
+	}
+	return loc
+}
+
+// forgetAliases forgets the entries that a write under a key may be changing.
+func (m *Machine) forgetAliases(id heap.ID, key heap.Value) {
+	keys := m.Get(id).Keys
+	m.Work += len(keys) / 16
+	if m.Get(id).Find(key) < 0 && key.Kind == heap.Symbol && len(keys) > 8 {
+		m.ForgetAll(id, heap.UnknownKey)
+		return
+	}
+	for i, other := range keys {
+		if mayEqual(key, other) && other != key {
+			m.Forget(heap.Loc{Cell: id, At: int32(i)}, heap.UnknownKey)
+		}
+	}
+}
+
+// writableArray returns the array in a slot, made or separated as a write needs, or zero if it cannot be one.
+func (m *Machine) writableArray(loc heap.Loc, why intent) heap.ID {
+	v := m.Deref(m.At(loc))
+	types, c := m.types(v), m.cell(v)
+	empty := types.Only(heap.TNull | heap.TFalse)
+	if empty && why == unsetting || !empty && types&(heap.TArray|heap.TNull) == 0 {
+		return 0
+	}
+	m.touch(loc)
+	if empty || c == nil || c.IsObject() {
+		inner := m.Payload(loc)
+		id := m.NewArray()
+		m.Release(m.Replace(inner, heap.To(id)))
+		return id
+	}
+	unsure := !c.Probable().Only(heap.TArray|heap.TScalar) && !m.Presume
+	source := *c
+	id := m.Separate(loc)
+	if unsure { // it may be an object that keeps its elements in its own way
+		m.Inherit(heap.To(id), heap.FromOutside)
+	}
+	m.noteArrayWrite(v.ID, id, source)
+	return id
+}
+
+func (m *Machine) fetchElement(base heap.Loc, key heap.Value, appending bool, why intent) heap.Loc {
+	holder := m.At(base)
+	if m.isArrayAccess(m.Deref(holder)) {
+		switch class := classOf(m.cell(holder)); {
+		case m.isNativeStorage(holder):
+			base = m.storageOf(holder)
+		case class != nil && class.Is("weakmap"):
+			return m.weakEntry(m.Deref(holder), m.Deref(key))
+		default:
+			return m.temporary(m.callMethod(holder, "offsetget", orNull(key)))
+		}
+	}
+	id := m.writableArray(base, why)
+	if id == 0 {
+		return m.temporary(heap.Nil)
+	}
+	return m.element(id, key, appending, why)
+}
+
+// assignSpecialElement handles a write to an element of an object or a string. It does not consume v.
+func (m *Machine) assignSpecialElement(base heap.Loc, step *ir.Instr, v heap.Value) bool {
+	holder := m.At(base)
+	bare, key := m.Deref(holder), m.raw(step.B)
+	if m.isArrayAccess(bare) {
+		m.Drop(m.callMethod(holder, "offsetset", orNull(key), v))
+		return true
+	}
+	if m.types(bare) != heap.TString {
+		return false
+	}
+	var changed heap.Value
+	at, char := m.Deref(key), m.Deref(v)
+	if bare.Kind == heap.String && at.Kind == heap.Int && at.N >= 0 && at.N < int64(len(bare.S)) && char.Known() && scalar.String(char) != "" {
+		changed = m.NewString(bare.S[:at.N] + scalar.String(char)[:1] + bare.S[at.N+1:])
+	} else {
+		changed = m.unknownString()
+	}
+	m.set(base, changed)
+	return true
+}
+
+func (m *Machine) unsetElement(base heap.Loc, key heap.Value) {
+	if holder := m.At(base); m.isArrayAccess(m.Deref(holder)) {
+		m.Drop(m.callMethod(holder, "offsetunset", key))
+		return
+	}
+	if id := m.writableArray(base, unsetting); id != 0 {
+		if loc := m.element(id, key, false, unsetting); loc.Cell == id {
+			m.removeElement(loc)
+		}
+	}
+}
+
+func (m *Machine) removeElement(loc heap.Loc) {
+	key, old := m.Remove(loc)
+	m.stored(loc, old)
+	m.Drop(key)
+	m.Release(old)
+}

@@ -1,0 +1,122 @@
+package interp
+
+import (
+	"zvalens/analysis/heap"
+	"zvalens/analysis/ir"
+)
+
+// throw sends an owned exception on its way.
+func (m *Machine) throw(exception heap.Value) {
+	if m.st.flow != running {
+		m.Drop(exception)
+		return
+	}
+	m.narrow(m.Deref(exception), heap.TObject)
+	m.post(exception)
+	m.st.flow = throwing
+}
+
+// raise throws one of the engine's own errors.
+func (m *Machine) raise(class string) {
+	if !m.Engine.Since(7, 0) || m.Presume { // a fatal error, or no path that a ring is worth reporting on
+		m.st.flow = max(m.st.flow, exiting)
+		m.st.lost = true
+		return
+	}
+	if m.st.flow == running {
+		exception := m.newObject(m.builtinClass(class))
+		m.Put(exception.ID, heap.Text("message"), m.unknownString())
+		m.throw(exception)
+	}
+}
+
+// unknownException returns what unknown code throws. Its trace holds the arguments of the calls under way.
+func (m *Machine) unknownException() heap.Value {
+	exception := m.NewUnknown(heap.TObject, heap.UnknownCall)
+	m.Edit(exception.ID).Class = m.builtinClass("throwable")
+	if trace := m.backtrace(); m.Presume {
+		m.Swap(m.Add(exception.ID, heap.Text("trace")), trace)
+	} else {
+		m.Lose(trace, heap.UnknownCall)
+	}
+	return m.fromOutside(exception, heap.UnknownCall)
+}
+
+func (m *Machine) recordTrace(exception heap.ID) {
+	if m.Get(exception).Find(heap.Text("trace")) < 0 {
+		return
+	}
+	m.Put(exception, heap.Text("trace"), m.Own(m.backtrace()))
+	if m.Presume {
+		return
+	}
+	at := m.act
+	for isModel(at.fn) {
+		at = at.parent
+	}
+	file := m.NewString(at.fn.File.Path)
+	m.Inherit(file, heap.Compiler)
+	m.Put(exception, heap.Text("file"), m.Own(file))
+	m.Put(exception, heap.Text("line"), m.Own(heap.IntValue(int64(m.Line(at.fn.File, at.fn.Code[at.pc].Pos)))))
+}
+
+// backtrace returns an array with an entry for each call under way, which holds its arguments.
+// That is so unless zend.exception_ignore_args is set.
+func (m *Machine) backtrace() heap.Value {
+	trace := m.NewArray()
+	entry := func(args heap.ID) {
+		id := m.NewArray()
+		m.Put(id, heap.Text("args"), m.Own(heap.To(args)))
+		c := m.Edit(id)
+		c.Flags, c.Doubt = c.Flags|heap.Open, heap.Doubt{Reason: heap.Builtin, Site: m.Now()}
+		m.Append(trace, m.Own(heap.To(id)))
+	}
+	for act := m.act; act != nil; act = act.parent {
+		if act.native != nil {
+			args := m.NewArray()
+			for _, arg := range act.native {
+				m.Append(args, m.Retain(arg))
+			}
+			entry(args)
+		}
+		if act != m.root || m.symbolic {
+			entry(m.argumentsOf(act, true))
+		}
+	}
+	if m.symbolic {
+		m.Edit(trace).Flags |= heap.Open
+	} else if m.Get(trace).Len == 0 || m.Boxed() {
+		m.Inherit(heap.To(trace), heap.Builtin)
+	}
+	return heap.To(trace)
+}
+
+// argumentsOf returns a new array of the arguments of a call, as they are now.
+func (m *Machine) argumentsOf(act *activation, keepRefs bool) heap.ID {
+	id := m.NewArray()
+	frame := m.Get(act.frame)
+	if frame == nil {
+		return id
+	}
+	add := func(v heap.Value) {
+		if keepRefs && v.Kind == heap.Ref {
+			m.Append(id, m.Retain(v))
+		} else {
+			m.Append(id, m.Own(m.Load(orNull(v))))
+		}
+	}
+	for i, p := range act.fn.Params {
+		if !p.Variadic && (i < act.argc || act.argc < 0) && !m.Boxed() {
+			add(frame.Slots[ir.FirstVar+i].Value)
+		}
+	}
+	if extra := m.cell(frame.Slots[ir.ArgsSlot].Value); extra != nil {
+		extra.Entries(func(_ heap.Value, slot heap.Slot) { add(slot.Value) })
+	}
+	if act.argc < 0 && !m.Presume {
+		m.ForgetAll(id, heap.FromCaller)
+	} else if act.argc < 0 {
+		m.Edit(id).Flags |= heap.Open
+	}
+	return id
+}

@@ -1,0 +1,291 @@
+package interp
+
+import (
+	"zvalens/analysis/heap"
+	"zvalens/analysis/ir"
+)
+
+// The slots of a generator.
+const (
+	generatorFrame = iota
+	generatorValue
+	generatorKey
+	generatorResult
+	generatorPC // where it goes on: zero before it starts, generatorOver after it ends
+	generatorNextKey
+	generatorSlots
+
+	generatorOver = -1
+)
+
+var generatorKeys = []heap.Value{
+	heap.Text("(frame)"), heap.Text("(value)"), heap.Text("(key)"), heap.Text("(result)"), heap.Text("(pc)"), heap.Text("(next key)"),
+}
+
+// suspended is what a generator's frame posts when it yields.
+var suspended = heap.Value{Kind: heap.Token, N: -1}
+
+func (m *Machine) newGenerator(frame heap.ID) heap.Value {
+	id, c := m.New(heap.Plain, heap.TObject, generatorSlots)
+	c.Class, c.Keys, c.Flags, c.Born = m.builtinClass("generator"), generatorKeys, heap.ExactClass, m.Now()
+	if !m.Presume && len(m.Get(frame).Meta.(frameInfo).fn.Guards) > 0 {
+		c.Flags |= heap.Finalizes // its finally blocks run when it is freed
+	}
+	for at, v := range [...]heap.Value{heap.To(frame), heap.Nil, heap.Nil, heap.Nil, heap.IntValue(0), heap.IntValue(0)} {
+		m.Swap(heap.Loc{Cell: id, At: int32(at)}, v)
+	}
+	m.noteChoice(heap.To(id))
+	m.lendParams(frame, true)
+	return heap.To(id)
+}
+
+// lendParams follows PHP 5, which gives a generator's arguments to its parameters only when it starts.
+func (m *Machine) lendParams(frame heap.ID, lent bool) {
+	for i := 0; m.Boxed() && i < len(FuncOf(m.Get(frame)).Params); i++ {
+		if slot := &m.EditSlots(frame).Slots[ir.FirstVar+i]; slot.ID != 0 && slot.Lent != lent {
+			if slot.Lent = lent; lent {
+				m.Edit(slot.ID).Lent++
+			} else {
+				m.Edit(slot.ID).Lent--
+			}
+		}
+	}
+}
+
+// generatorAt returns where a generator goes on, if its state is known.
+func (m *Machine) generatorAt(id heap.ID) (pc int32, ok bool) {
+	c := m.Get(id)
+	if c == nil || len(c.Slots) != generatorSlots || c.Has(heap.Open) || &c.Keys[0] != &generatorKeys[0] {
+		return 0, false
+	}
+	at := c.Slots[generatorPC].Value
+	if frame := m.cell(c.Slots[generatorFrame].Value); at.N != generatorOver && (frame == nil || frame.Sort != heap.Frame) {
+		return 0, false
+	}
+	return int32(at.N), at.Kind == heap.Int
+}
+
+func (m *Machine) setGenerator(id heap.ID, at int32, v heap.Value) {
+	if c := m.Get(id); c != nil && len(c.Slots) == generatorSlots {
+		m.Release(m.Swap(heap.Loc{Cell: id, At: at}, v))
+	} else {
+		m.Lose(v, heap.UnknownCall)
+	}
+}
+
+// resume runs a generator to its next yield. It takes over v, which is sent in or, with thrown, thrown in.
+func (m *Machine) resume(id heap.ID, v heap.Value, thrown bool) {
+	pc, ok := m.generatorAt(id)
+	if !ok || m.spent() || m.act.depth > maxScriptDepth || m.Presume && m.act.depth > maxSearchDepth {
+		m.Lose(v, heap.UnknownCall)
+		if !m.Presume || !ok {
+			m.Expose(heap.To(id), heap.UnknownCall)
+			m.skip(heap.UnknownCall)
+		}
+		return
+	}
+	if pc == generatorOver || m.st.flow != running {
+		if thrown {
+			m.throw(v)
+		} else {
+			m.Drop(v)
+		}
+		return
+	}
+	frame := m.Retain(m.At(heap.Loc{Cell: id, At: generatorFrame}))
+	info := m.Get(frame.ID).Meta.(frameInfo)
+	act := m.activate(target{fn: info.fn, scope: info.scope, static: info.static}, frame.ID)
+	act.owner, act.argc = id, info.argc
+	m.setGenerator(id, generatorPC, m.NewSymbol(heap.TInt)) // it cannot be resumed while it runs
+	m.lendParams(frame.ID, false)
+	if pc > 0 {
+		pc-- // the Yield runs again, and finds what was sent
+		m.Release(m.Swap(heap.Loc{Cell: m.mail}, v))
+		m.resuming, m.resumingThrown = true, thrown
+	}
+	m.nested(act, pc)
+	if m.st.flow != dead {
+		m.afterResume(id, frame)
+	}
+}
+
+func (m *Machine) afterResume(id heap.ID, frame heap.Value) {
+	if m.st.flow == running {
+		result := m.collect()
+		if result == suspended {
+			m.Drop(frame)
+			return
+		}
+		if _, ok := m.generatorAt(id); !ok && !m.Presume && m.Get(id) != nil && m.types(result) == heap.TAny {
+			m.Lose(result, heap.Branches) // some paths yielded and some returned
+			m.Lose(frame, heap.Branches)
+			m.Expose(heap.To(id), heap.Branches)
+			m.ForgetAll(id, heap.Branches)
+			return
+		}
+		m.setGenerator(id, generatorResult, result)
+	}
+	m.setGenerator(id, generatorPC, heap.IntValue(generatorOver))
+	m.setGenerator(id, generatorFrame, heap.Nil)
+	m.Drop(frame)
+}
+
+func (m *Machine) yield(in *ir.Instr) {
+	id := m.act.owner
+	if m.resuming {
+		m.resuming = false
+		if sent := m.collect(); m.resumingThrown {
+			m.throw(sent)
+		} else if in.X&ir.Keep == 0 {
+			m.setTemp(in.A, sent)
+		} else if m.types(sent) != heap.TNull {
+			m.Lose(sent, heap.UnknownCall) // it goes on to the inner generator
+			m.st.lost = true
+		}
+		return
+	}
+	value, key := heap.Nil, heap.Value{}
+	if in.B != ir.None {
+		value = m.take(in.B)
+	}
+	if in.C != ir.None {
+		key = m.Own(m.take(in.C))
+	}
+	if id == 0 { // the root: whoever iterates may do anything before it goes on
+		m.Lose(value, heap.UnknownCall)
+		m.Lose(key, heap.UnknownCall)
+		m.foreignCode(heap.UnknownCall)
+		if in.X&ir.Keep == 0 {
+			m.setTemp(in.A, m.unknown(heap.TAny, heap.UnknownCall))
+		}
+		return
+	}
+	next := m.NewSymbol(heap.TInt)
+	if c := m.Get(id); c != nil && len(c.Slots) == generatorSlots {
+		next = c.Slots[generatorNextKey].Value
+	}
+	if key.Kind == heap.Undef {
+		key = m.Own(next)
+	}
+	if bare := m.Deref(key); bare.Kind == heap.Int && next.Kind == heap.Int && bare.N >= next.N && in.X&ir.Keep == 0 {
+		m.setGenerator(id, generatorNextKey, heap.IntValue(bare.N+1))
+	}
+	if value.Kind != heap.Ref || m.Boxed() {
+		value = m.Own(value)
+	}
+	if in.X&ir.Keep != 0 && m.types(m.At(m.slot(in.A-2))) != heap.TArray {
+		// An inner generator holds what it yields, and the outer one does not.
+		m.Expose(value, heap.Builtin)
+		m.Expose(key, heap.Builtin)
+		m.lendTo(id, generatorValue, value)
+		m.lendTo(id, generatorKey, key)
+	} else {
+		m.setGenerator(id, generatorValue, value)
+		m.setGenerator(id, generatorKey, key)
+	}
+	m.setGenerator(id, generatorPC, heap.IntValue(int64(m.st.pc)))
+	if m.st.flow == running {
+		m.post(suspended)
+		m.st.flow = returning
+	}
+}
+
+// lendTo is setGenerator for a value that a generator passes on. It is Outside, so its count is a lower bound.
+func (m *Machine) lendTo(id heap.ID, at int32, v heap.Value) {
+	if m.Presume || v.ID == 0 {
+		m.setGenerator(id, at, v)
+		return
+	}
+	m.setGenerator(id, at, m.Successor(v, heap.Builtin))
+	m.Drop(v)
+}
+
+func (m *Machine) endYieldFrom(in *ir.Instr) {
+	result := heap.Nil
+	if inner := m.peek(in.B); m.types(inner) != heap.TArray {
+		if _, ok := m.generatorAt(inner.ID); ok {
+			result = m.Load(m.Get(inner.ID).Slots[generatorResult].Value)
+		} else {
+			result = m.unknown(heap.TAny, heap.UnknownCall)
+		}
+	}
+	m.done(in.B)
+	m.done(in.B + 1)
+	m.setTemp(in.A, result)
+}
+
+// startGenerator runs a generator to its first yield, if it has not begun.
+func (m *Machine) startGenerator(id heap.ID) {
+	if pc, ok := m.generatorAt(id); pc == 0 || !ok {
+		m.resume(id, heap.Nil, false)
+	}
+}
+
+// generatorPart returns, owned, the current value or key of a generator.
+func (m *Machine) generatorPart(id heap.ID, at int32) heap.Value {
+	switch pc, ok := m.generatorAt(id); {
+	case !ok:
+		m.ExposeContents(heap.To(id), heap.UnknownCall)
+		return m.unknown(heap.TAny, heap.UnknownCall)
+	case pc == generatorOver && at != generatorResult:
+		return heap.Nil
+	default:
+		return m.Load(m.Get(id).Slots[at].Value)
+	}
+}
+
+// abandonGenerator runs the finally blocks that a suspended generator is inside.
+func (m *Machine) abandonGenerator(id heap.ID) {
+	pc, ok := m.generatorAt(id)
+	if ok && (pc <= 0 || m.cell(m.Get(id).Slots[generatorFrame].Value).Meta.(frameInfo).fn.GuardAt(pc-1).Handler < 0) {
+		return
+	}
+	m.resume(id, m.newObject(m.builtinClass("stdclass")), true) // no catch takes what is not Throwable
+	if m.st.flow == throwing {
+		m.st.flow = running
+		m.Drop(m.collect())
+	}
+}
+
+func generatorMethod(do func(m *Machine, id heap.ID, c *invocation) heap.Value) native {
+	return func(m *Machine, c *invocation) (heap.Value, bool) {
+		id := m.Deref(c.receiver).ID
+		if id == 0 {
+			return heap.Nil, false
+		}
+		m.startGenerator(id)
+		return do(m, id, c), true
+	}
+}
+
+func (m *Machine) generatorValid(id heap.ID) heap.Value {
+	if pc, ok := m.generatorAt(id); ok {
+		return heap.BoolValue(pc != generatorOver)
+	}
+	return m.NewSymbol(heap.TBool)
+}
+
+func init() {
+	part := func(at int32) native {
+		return generatorMethod(func(m *Machine, id heap.ID, _ *invocation) heap.Value { return m.generatorPart(id, at) })
+	}
+	push := func(thrown bool) native {
+		return generatorMethod(func(m *Machine, id heap.ID, c *invocation) heap.Value {
+			m.resume(id, m.Own(m.Load(orNull(c.raw(0)))), thrown)
+			return m.generatorPart(id, generatorValue)
+		})
+	}
+	register(map[string]native{
+		"generator::rewind":    generatorMethod(func(*Machine, heap.ID, *invocation) heap.Value { return heap.Nil }),
+		"generator::valid":     generatorMethod(func(m *Machine, id heap.ID, _ *invocation) heap.Value { return m.generatorValid(id) }),
+		"generator::current":   part(generatorValue),
+		"generator::key":       part(generatorKey),
+		"generator::getreturn": part(generatorResult),
+		"generator::send":      push(false),
+		"generator::throw":     push(true),
+		"generator::next": generatorMethod(func(m *Machine, id heap.ID, _ *invocation) heap.Value {
+			m.resume(id, heap.Nil, false)
+			return heap.Nil
+		}),
+	})
+}

@@ -1,0 +1,342 @@
+package interp
+
+import (
+	"zvalens/analysis/heap"
+	"zvalens/analysis/ir"
+)
+
+// An iteration is two temporaries: its subject, and its position, which is unknown once paths disagree.
+const iterationOver = 1 << 40
+
+// maxSearchElements is the size past which a ring search stops a foreach over a known array early.
+const maxSearchElements = 16
+
+// storageOf returns the slot of the array in which a modelled container keeps its values.
+func (m *Machine) storageOf(object heap.Value) heap.Loc {
+	outer := m.act.scope
+	for class := classOf(m.cell(object)); class != nil; class = class.Parent {
+		if class.Builtin != nil && class.Prop("storage", class) != nil {
+			m.act.scope = class.Prop("storage", class).Owner
+		}
+	}
+	loc := m.fetchProperty(m.temporary(m.Retain(object)), heap.Text("storage"), updating)
+	m.act.scope = outer
+	return loc
+}
+
+// iteratesStorage reports whether foreach over an object simply goes through its stored array.
+func iteratesStorage(c *heap.Cell) bool {
+	class := classOf(c)
+	if class == nil || class.Is("splstack") {
+		return false
+	}
+	for _, name := range [...]string{"getiterator", "current", "next"} {
+		if method := class.Method(name); method != nil && method.Owner.Builtin == nil {
+			return false
+		}
+	}
+	return class.Is("arrayobject") || class.Is("arrayiterator") || class.Is("spldoublylinkedlist") ||
+		class.Is("splfixedarray") || class.Is("splobjectstorage")
+}
+
+// openIteration turns an owned subject into what the iteration holds.
+func (m *Machine) openIteration(v heap.Value, byRef bool) heap.Value {
+	for range 8 {
+		c := m.cell(v)
+		if c == nil || !m.probably(v, heap.TObject) {
+			break
+		}
+		m.narrow(m.Deref(v), heap.TObject|heap.TScalar)
+		class := classOf(c)
+		switch {
+		case class == nil || iteratesStorage(c) || class.Is("weakmap"):
+			return v
+		case class.Is("iteratoraggregate"):
+			inner := m.Own(m.callMethod(v, "getiterator"))
+			m.Drop(v)
+			v = inner
+			continue
+		case class.Is("generator"):
+			m.startGenerator(m.Deref(v).ID)
+		case class.Is("iterator"):
+			m.Drop(m.callMethod(v, "rewind"))
+		}
+		return v
+	}
+	if !byRef && m.Boxed() && v.Kind == heap.Ref { // PHP 5 copies an array that anything else shares
+		if box := m.Get(v.ID); box.RC > 2 && !box.Has(heap.IsRef|heap.Outside) && m.types(v) == heap.TArray {
+			defer m.Drop(v)
+			return m.Wrap(heap.To(m.CopyArray(m.Deref(v).ID)), 0)
+		}
+	}
+	return v
+}
+
+func (m *Machine) iterInit(in *ir.Instr) {
+	byRef := in.X&ir.WantRef != 0
+	v := m.take(in.B)
+	if byRef && (v.Kind != heap.Ref || !m.Get(v.ID).Has(heap.IsRef|heap.MaybeRef)) {
+		v = m.MakeRef(m.temporary(m.Own(v)))
+	}
+	v = m.openIteration(v, byRef)
+	m.setTemp(in.A, v)
+	m.setTemp(in.A+1, heap.IntValue(0))
+	if byRef && m.types(v)&heap.TArray != 0 && !m.isArrayAccess(m.Deref(v)) {
+		m.writableArray(m.slot(in.A), unsetting)
+	}
+	if m.Presume {
+		m.chooseElements(m.elementsOf(m.slot(in.A)))
+	}
+}
+
+// elementsOf returns the array that an iteration goes through, if it goes through one.
+func (m *Machine) elementsOf(subject heap.Loc) heap.Value {
+	v := m.At(subject)
+	if c := m.cell(v); c != nil && c.IsObject() && iteratesStorage(c) {
+		v = m.At(m.storageOf(v))
+	}
+	return m.Deref(v)
+}
+
+// chooseElements gives an unknown array the few elements that a ring search takes it to have,
+// once, so that a later loop that cleans up meets the same ones.
+func (m *Machine) chooseElements(array heap.Value) {
+	c := m.cell(array)
+	if c == nil || c.IsObject() || !c.Has(heap.Open) || c.Has(heap.Exhausted) {
+		return
+	}
+	if m.ask(question{kind: isTruthy, a: array}) != no {
+		wanted := int32(1)
+		if m.act == m.root && m.act.depthOfLoops() == 0 && m.loopWrites() {
+			wanted = searchPasses
+		}
+		for range max(wanted-c.Len, 0) {
+			m.fill(m.Add(array.ID, m.NewSymbol(heap.TInt|heap.TString)), m.unknownElement(c))
+		}
+	}
+	m.Edit(array.ID).Flags |= heap.Exhausted
+}
+
+// depthOfLoops returns the number of loops around the current instruction.
+func (act *activation) depthOfLoops() int {
+	depth := 0
+	for _, in := range act.fn.Code[act.pc:] {
+		if in.Op == ir.Loop && in.C < act.pc {
+			depth++
+		}
+	}
+	return depth
+}
+
+// loopWrites reports whether the foreach that is starting can carry anything from one pass to the next.
+func (m *Machine) loopWrites() bool {
+	code := m.act.fn.Code
+	next := code[m.act.pc+2]
+	for pc := m.act.pc + 3; next.Op == ir.IterNext && pc < next.C; pc++ {
+		if op := code[pc].Op; op == ir.Call || (op == ir.Assign || op == ir.Bind) && code[pc+1].Op.IsStep() {
+			return true
+		}
+	}
+	return false
+}
+
+func (m *Machine) iterationIsFinite(st *State, iterator ir.Operand) bool {
+	m.use(st)
+	c, position := m.cell(m.At(m.slot(iterator))), m.At(m.slot(iterator+1))
+	return c != nil && (!c.IsObject() || iteratesStorage(c)) && position.Kind == heap.Int && position.N < maxSearchElements
+}
+
+func (m *Machine) iterNext(in *ir.Instr) {
+	subject, position := m.slot(in.B), m.At(m.slot(in.B+1))
+	v := m.elementsOf(subject)
+	c := m.cell(v)
+	switch {
+	case c == nil || c.Types&heap.TContainer == 0 || position.N == iterationOver:
+		m.st.pc = in.C
+	case c.IsObject():
+		m.nextOfObject(in, position)
+	case position.Kind != heap.Int || c.Has(heap.Open) && !m.Presume:
+		m.nextUnknown(in, v)
+	default:
+		m.nextElement(in, v.ID, position.N)
+	}
+}
+
+func (m *Machine) nextElement(in *ir.Instr, id heap.ID, at int64) {
+	c := m.Get(id)
+	for at < int64(len(c.Slots)) && c.Slots[at].Kind == heap.Undef {
+		at++
+	}
+	if at >= int64(len(c.Slots)) {
+		m.st.pc = in.C
+		return
+	}
+	m.Swap(m.slot(in.B+1), heap.IntValue(at+1))
+	key, holder := c.Keys[at], m.cell(m.At(m.slot(in.B)))
+	if m.Presume && c.Has(heap.Open) {
+		m.search.unbounded = m.search.unbounded || m.act == m.root
+		m.narrow(m.Deref(c.Slots[at].Value), ^heap.TNull)
+	}
+	switch {
+	case in.X&ir.WantRef == 0:
+		m.setTemp(in.A, m.Load(c.Slots[at].Value))
+	case holder.IsObject():
+		m.setTemp(in.A, m.refTo(heap.Loc{Cell: m.writableArray(m.storageOf(m.At(m.slot(in.B))), updating), At: int32(at)}))
+	default:
+		m.setTemp(in.A, m.refTo(heap.Loc{Cell: m.writableArray(m.slot(in.B), updating), At: int32(at)}))
+	}
+	if in.X&ir.WithKey == 0 {
+		return
+	}
+	if key.Kind == heap.Weak || holder.IsObject() && classOf(holder).Is("spldoublylinkedlist") {
+		key = m.NewSymbol(heap.TInt)
+	}
+	m.setTemp(in.A+1, m.Retain(key))
+}
+
+// nextUnknown goes on with an unknown element, and also ends the iteration.
+func (m *Machine) nextUnknown(in *ir.Instr, subject heap.Value) {
+	m.ExposeContents(subject, heap.Loop)
+	if in.X&ir.WantRef != 0 && !m.cell(subject).IsObject() {
+		if id := m.writableArray(m.slot(in.B), updating); id != 0 {
+			m.ForgetAll(id, heap.Loop)
+			subject = heap.To(id)
+		}
+	}
+	element := *m.cell(subject)
+	if !m.mayEnd(in, maybe) {
+		return
+	}
+	v := m.unknownElement(&element)
+	if in.X&ir.WantRef != 0 {
+		v, m.LostRefs = m.WrapUnknown(v, heap.IsRef, heap.Loop), m.LostRefs || !m.symbolic
+	}
+	m.setTemp(in.A, m.fromOutside(v, heap.Loop))
+	if in.X&ir.WithKey != 0 {
+		types := heap.TInt | heap.TString
+		if element.Types&heap.TObject != 0 && element.Probable()&heap.TArray == 0 {
+			types = heap.TAny
+		}
+		m.setTemp(in.A+1, m.unknown(types, heap.Loop))
+	}
+}
+
+// mayEnd leaves an iteration that is not valid, and reports whether the current path goes on in it.
+func (m *Machine) mayEnd(in *ir.Instr, valid answer) bool {
+	body := m.st.pc
+	m.branch(question{kind: unanswerable}, valid, body, in.C)
+	return m.st.pc == body && m.st.flow == running
+}
+
+func (m *Machine) nextOfObject(in *ir.Instr, position heap.Value) {
+	object := m.At(m.slot(in.B))
+	id, c := m.Deref(object).ID, m.cell(object)
+	class, first := classOf(c), position.Kind == heap.Int && position.N == 0
+	switch {
+	case class != nil && class.Is("iterator") && position.Kind == heap.Int:
+		m.Swap(m.slot(in.B+1), heap.IntValue(1))
+		if !first {
+			m.Drop(m.callMethod(object, "next"))
+		}
+		valid := m.callMethod(object, "valid")
+		answer := m.truth(m.Deref(valid))
+		m.Drop(valid)
+		if !m.mayEnd(in, answer) {
+			return
+		}
+		current := m.callMethod(object, "current")
+		if in.X&ir.WantRef != 0 {
+			m.st.lost = true
+		}
+		m.setTemp(in.A, m.Own(current))
+		if !class.Is("generator") { // the engine keeps the current value of a user's iterator
+			m.Expose(current, heap.Builtin)
+		}
+		if in.X&ir.WithKey != 0 {
+			m.setTemp(in.A+1, m.Own(m.callMethod(object, "key")))
+		}
+	case class == nil || class.Is("traversable") || c.Has(heap.Open) || position.Kind != heap.Int || in.X&ir.WantRef != 0:
+		if !m.Presume {
+			m.Expose(object, heap.UnknownCall)
+			m.ForgetAll(id, heap.Loop)
+			m.exposeStored()
+			if class == nil || class.Is("traversable") {
+				m.skip(heap.UnknownCall)
+			}
+		}
+		m.nextUnknown(in, m.Deref(object))
+	default:
+		visible := m.propertiesOf(object, m.act.scope, false)
+		m.nextElement(in, m.hold(visible).ID, position.N)
+	}
+}
+
+// spreadInto appends the elements of an array or Traversable to a new array, keeping string keys.
+func (m *Machine) spreadInto(array heap.ID, v heap.Value) {
+	source := m.cell(v)
+	if source != nil && source.IsObject() {
+		v = m.hold(m.drain(v, false))
+		source = m.cell(v)
+	}
+	if source == nil {
+		return
+	}
+	m.mergeInto(array, source)
+}
+
+// mergeInto adds entries as array_merge does.
+func (m *Machine) mergeInto(array heap.ID, source *heap.Cell) {
+	m.Work += len(source.Slots) / 4
+	if source.Has(heap.Open) {
+		if !m.Presume {
+			m.forgetAliases(array, heap.Value{Kind: heap.Symbol, Types: heap.TString})
+			source.Holds(func(id heap.ID) { m.Expose(heap.To(id), heap.UnknownKey) })
+		}
+		c := m.Edit(array)
+		c.Flags, c.Doubt, c.Elem = c.Flags|heap.Open, source.Doubt, source.Elem
+		if !m.Presume {
+			return
+		}
+	}
+	source.Entries(func(key heap.Value, slot heap.Slot) {
+		loc := m.element(array, key, key.Kind != heap.String, overwriting)
+		m.Release(m.Swap(loc, heap.Nil))
+		m.copySlot(loc, slot)
+	})
+}
+
+// maxDrained bounds how many values are taken from an iterator in one instruction.
+const maxDrained = 1000
+
+// drain returns, owned, an array of all that a Traversable gives.
+func (m *Machine) drain(v heap.Value, withKeys bool) heap.Value {
+	subject := m.temporary(m.openIteration(m.Load(v), false))
+	array := m.NewArray()
+	c := m.cell(m.elementsOf(subject))
+	if c != nil && !c.IsObject() && !classOf(m.cell(v)).Is("splobjectstorage") && (!withKeys || !c.Has(heap.Open)) {
+		c.Entries(func(key heap.Value, slot heap.Slot) {
+			m.Release(m.Swap(m.element(array, key, !withKeys, overwriting), m.Own(m.Load(slot.Value))))
+		})
+		m.Edit(array).Flags |= c.Flags & heap.Open
+		return heap.To(array)
+	}
+	iterator := m.At(subject)
+	for n := 0; c != nil && classOf(c) != nil && classOf(c).Is("iterator") && n < maxDrained && !m.spent() && m.st.flow == running; n++ {
+		valid := m.truth(m.Deref(m.hold(m.callMethod(iterator, "valid"))))
+		if valid == no {
+			return heap.To(array)
+		} else if valid == maybe {
+			break
+		}
+		value, key := m.Own(m.callMethod(iterator, "current")), heap.Value{}
+		if withKeys {
+			key = m.hold(m.callMethod(iterator, "key"))
+		}
+		m.Release(m.Swap(m.element(array, key, !withKeys, overwriting), value))
+		m.Drop(m.callMethod(iterator, "next"))
+	}
+	m.Lose(heap.To(array), heap.UnknownCall)
+	m.Expose(iterator, heap.UnknownCall)
+	m.skip(heap.UnknownCall)
+	return m.NewUnknown(heap.TArray, heap.UnknownCall)
+}

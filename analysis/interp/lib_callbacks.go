@@ -1,0 +1,245 @@
+package interp
+
+import (
+	"slices"
+
+	"zvalens/analysis/heap"
+	"zvalens/analysis/scalar"
+)
+
+// This file models the functions that call a callback without keeping it.
+
+// callbackEntries lists the entries that a callback will be given. A ring search chooses them for an unknown array.
+func (m *Machine) callbackEntries(array heap.Value) (entries []entry, open, ok bool) {
+	c := m.cell(array)
+	if c == nil || c.IsObject() || c.Types&heap.TArray == 0 || c.Has(heap.Open) && !m.Presume || m.Boxed() || !m.mayBuild(int64(c.Len)) {
+		return nil, false, false
+	}
+	if c.Has(heap.Open) && c.Len == 0 && !c.Has(heap.Exhausted) {
+		id := m.Deref(array).ID
+		m.fill(m.Add(id, m.NewSymbol(heap.TInt|heap.TString)), m.unknownElement(c))
+		m.Edit(id).Flags |= heap.Exhausted
+	}
+	entries = m.knownEntries(m.cell(array))
+	return entries, c.Has(heap.Open), true
+}
+
+// live returns the value of an entry, or an unknown one if a join in an earlier callback has lost it.
+func (m *Machine) live(v heap.Value) heap.Value {
+	if v.ID != 0 && m.Get(v.ID) == nil {
+		return m.hold(m.NewUnknown(heap.TAny, heap.Branches))
+	}
+	return v
+}
+
+func arrayMap(m *Machine, c *invocation) (heap.Value, bool) {
+	entries, open, ok := m.callbackEntries(c.raw(1))
+	if !ok || len(c.args) != 2 || m.types(c.args[0])&heap.TNull != 0 && !m.Presume || m.types(c.args[0]) == heap.TNull {
+		return heap.Nil, false
+	}
+	if len(entries) == 0 && m.Engine.Since(7, 3) {
+		return m.Load(c.args[1]), true
+	}
+	id := m.NewArray()
+	if m.Edit(id).Flags |= m.cell(c.args[1]).Flags & heap.Reordered; open {
+		m.Edit(id).Flags |= heap.Open
+	}
+	for _, e := range entries {
+		m.Put(id, m.live(e.key), m.callValue(c.args[0], m.live(e.slot.Value)))
+	}
+	return heap.To(id), true
+}
+
+func arrayFilter(m *Machine, c *invocation) (heap.Value, bool) {
+	entries, _, ok := m.callbackEntries(c.raw(0))
+	mode, sure := m.intArg(c, 2, 0)
+	if !ok || !sure || m.Presume {
+		return heap.Nil, false
+	}
+	const useBoth, useKey = 1, 2
+	id := m.NewArray()
+	for _, e := range entries {
+		verdict, args := m.live(e.slot.Value), []heap.Value{m.live(e.slot.Value)}
+		if mode == useKey {
+			args[0] = m.live(e.key)
+		} else if mode == useBoth {
+			args = append(args, m.live(e.key))
+		}
+		if m.arg(c, 1).Kind > heap.Null {
+			verdict = m.hold(m.callValue(c.args[1], args...))
+		}
+		switch m.truth(m.Deref(verdict)) {
+		case yes:
+			m.Put(id, m.live(e.key), m.CopyElement(m.live(e.slot.Value)))
+		case maybe:
+			m.Expose(e.slot.Value, heap.Builtin)
+			m.Expose(e.key, heap.Builtin)
+			m.Edit(id).Flags |= heap.Open
+		}
+	}
+	if len(entries) == 0 {
+		m.Drop(heap.To(id))
+		return m.emptyArray(), true
+	}
+	return m.reordered(heap.To(id)), true
+}
+
+func arrayReduce(m *Machine, c *invocation) (heap.Value, bool) {
+	entries, _, ok := m.callbackEntries(c.raw(0))
+	if !ok || len(c.args) < 2 {
+		return heap.Nil, false
+	}
+	carry := m.Load(c.raw(2))
+	for _, e := range entries {
+		next := m.callValue(c.args[1], carry, m.live(e.slot.Value))
+		m.Release(carry)
+		carry = next
+	}
+	return carry, true
+}
+
+func arrayWalk(m *Machine, c *invocation) (heap.Value, bool) {
+	if _, _, ok := m.callbackEntries(c.raw(0)); !ok || len(c.args) < 2 || c.args[0].Kind != heap.Ref {
+		return heap.Nil, false
+	}
+	holder := m.temporary(m.Retain(c.args[0]))
+	for at := int32(0); m.st.flow == running && at < maxBuilt; at++ {
+		id := m.writableArray(holder, unsetting)
+		if id == 0 || m.Get(id).Has(heap.Open) && !m.Presume {
+			m.st.lost = true
+			break
+		}
+		if int(at) >= len(m.Get(id).Slots) {
+			break
+		}
+		if key := m.Get(id).Keys[at]; key.Kind != heap.Undef {
+			ref := m.MakeRef(heap.Loc{Cell: id, At: at})
+			m.Drop(m.callValue(c.args[1], append([]heap.Value{ref, key}, c.args[2:]...)...))
+			m.Drop(ref)
+		}
+	}
+	return heap.BoolValue(true), true
+}
+
+// userSorter models usort and its kin for a comparison that only computes: it asks about other pairs than the engine does.
+func userSorter(byKey bool, keys keying) native {
+	return func(m *Machine, c *invocation) (heap.Value, bool) {
+		entries, open, ok := m.callbackEntries(c.raw(0))
+		if !ok || open || m.Presume || len(c.args) != 2 || c.args[0].Kind != heap.Ref || len(entries) > 16 {
+			return heap.Nil, false
+		}
+		if t, _ := m.callable(c.args[1]); t.fn == nil || !onlyComputes(t.fn) {
+			return heap.Nil, false
+		}
+		sure := true
+		slices.SortStableFunc(entries, func(a, b entry) int {
+			x, y := a.slot.Value, b.slot.Value
+			if byKey {
+				x, y = a.key, b.key
+			}
+			order := m.hold(m.callValue(c.args[1], m.live(x), m.live(y)))
+			sure = sure && order.Kind == heap.Int
+			return int(max(min(order.N, 1), -1))
+		})
+		if !sure || len(entries) == 0 {
+			return heap.BoolValue(true), sure
+		}
+		sorted := m.reordered(m.arrayOf(entries, keys))
+		if keys == makeList {
+			m.Edit(sorted.ID).Flags &^= heap.Reordered
+		} else {
+			m.Edit(sorted.ID).Next = m.cell(c.args[0]).Next
+		}
+		m.set(m.temporary(m.Retain(c.args[0])), sorted)
+		return heap.BoolValue(true), true
+	}
+}
+
+func callUserFunc(m *Machine, c *invocation) (heap.Value, bool) {
+	if len(c.args) == 0 || m.Boxed() {
+		return heap.Nil, false
+	}
+	t, receiver := m.callable(c.args[0])
+	t.lendsThis = !m.compiledAsCall()
+	call := &invocation{target: t, used: c.used}
+	if receiver.Kind != heap.Undef {
+		call.receiver = m.Load(receiver)
+	}
+	if c.name == "call_user_func_array" {
+		entries, known := m.entriesOf(c.raw(1))
+		for i, e := range entries {
+			if e.slot.Kind == heap.Ref && t.passing(m, i, e.key.S) == yes {
+				call.add(e.key.S, m.Retain(e.slot.Value))
+			} else {
+				call.add(e.key.S, m.Load(e.slot.Value))
+			}
+		}
+		if call.open = !known; call.open {
+			call.add("", m.Load(c.raw(1)))
+		}
+	} else {
+		for _, arg := range c.args[1:] {
+			call.add("", m.Load(arg))
+		}
+	}
+	if !t.lendsThis { // the call holds its arguments, and nothing else does
+		m.act.native = nil
+		for i, arg := range c.args {
+			c.args[i] = heap.Nil
+			m.Drop(arg)
+		}
+	}
+	return m.Own(m.finish(call)), true
+}
+
+// compiledAsCall reports whether the compiler turns this call_user_func into a direct call,
+// which it does when the name cannot mean a function of a namespace.
+func (m *Machine) compiledAsCall() bool {
+	code, call := m.act.fn.Code, m.act.fn.Code[m.act.pc]
+	for pc := m.act.pc - 1; pc >= 0; pc-- {
+		if in := code[pc]; in.Pos == call.Pos && in.Len == call.Len && in.A == call.B {
+			return in.B == in.C
+		}
+	}
+	return false
+}
+
+func init() {
+	register(map[string]native{
+		"array_map": arrayMap, "array_filter": arrayFilter, "array_reduce": arrayReduce, "array_walk": arrayWalk,
+		"usort": userSorter(false, makeList), "uasort": userSorter(false, keepKeys), "uksort": userSorter(true, keepKeys),
+		"call_user_func": callUserFunc, "call_user_func_array": callUserFunc,
+		"iterator_to_array": func(m *Machine, c *invocation) (heap.Value, bool) {
+			source := m.cell(c.raw(0))
+			if source == nil || !source.IsObject() || !m.arg(c, 1).Known() {
+				return heap.Nil, false
+			}
+			return m.drain(c.args[0], len(c.args) < 2 || scalar.Truthy(m.arg(c, 1))), true
+		},
+		"closure::fromcallable": func(m *Machine, c *invocation) (heap.Value, bool) {
+			call := &invocation{}
+			if call.target, call.receiver = m.callable(c.raw(0)); call.receiver.Kind != heap.Undef {
+				call.receiver = m.Own(m.Load(call.receiver))
+			}
+			return m.closureOf(call), true
+		},
+		"closure::bind": func(m *Machine, c *invocation) (heap.Value, bool) { return m.rebind(c.raw(0), c.raw(1), c.raw(2)) },
+		"closure::bindto": func(m *Machine, c *invocation) (heap.Value, bool) {
+			return m.rebind(c.receiver, c.raw(0), c.raw(1))
+		},
+		"closure::call": func(m *Machine, c *invocation) (heap.Value, bool) {
+			if !isClosure(m.cell(c.receiver)) || m.cell(c.raw(0)) == nil {
+				return heap.Nil, false
+			}
+			m.ExposeContents(c.receiver, heap.Builtin) // the engine runs it without the copy that is made here
+			bound, _ := m.rebind(c.receiver, c.args[0], c.args[0])
+			return m.callValue(m.hold(bound), c.args[1:]...), true
+		},
+		"closure::__invoke": func(m *Machine, c *invocation) (heap.Value, bool) {
+			if !isClosure(m.cell(c.receiver)) {
+				return heap.Nil, false
+			}
+			return m.callValue(c.receiver, c.args...), true
+		},
+	})
+}

@@ -1,0 +1,227 @@
+package interp
+
+import (
+	"slices"
+
+	"zvalens/analysis/heap"
+	"zvalens/analysis/index"
+	"zvalens/analysis/ir"
+	"zvalens/analysis/syntax"
+)
+
+// newObject returns an object with its default properties, owned.
+func (m *Machine) newObject(class *index.Class) heap.Value {
+	id, c := m.New(heap.Plain, heap.TObject, len(class.Layout))
+	c.Class, c.Keys, c.Flags, c.Born = class, slices.Clip(class.Keys), heap.ExactClass, m.Now()
+	m.Work += len(class.Layout) / 4
+	if class.Destructor != nil && class.Destructor.Func != nil && !m.Presume {
+		c.Flags |= heap.Finalizes
+	}
+	if class.Incomplete || class.Opaque && !class.Is("weakmap") {
+		c.Flags |= heap.Open
+		c.Doubt = heap.Doubt{Reason: heap.Builtin, Site: m.Now()}
+	}
+	for i, prop := range class.Layout {
+		if prop.Default != (ir.Init{}) {
+			v := m.defaultOf(prop)
+			if m.Get(id) != nil && i < len(m.Get(id).Slots) {
+				m.EditSlots(id).Slots[i] = heap.Slot{Value: v}
+			}
+		}
+	}
+	if class.Is("throwable") {
+		m.recordTrace(id)
+	}
+	return heap.To(id)
+}
+
+// defaultOf returns, owned, the default of a property, which the class holds too.
+func (m *Machine) defaultOf(prop *index.Prop) heap.Value {
+	init := prop.Default
+	switch {
+	case init.Code != nil:
+		loc, isNew := m.lazy(prop, func() string { return "the default of $" + prop.Name }, init, prop.File, prop.Owner)
+		m.Drop(m.constantValue(loc, isNew))
+		if m.Boxed() {
+			m.Inherit(m.At(loc), heap.Compiler)
+		}
+		return m.Retain(m.At(loc))
+	case m.Boxed():
+		v := m.compiled(prop.Property, "the class's default", true, func() heap.Value { return m.Own(m.buildWhole(prop.File, init.Value)) })
+		if prop.Mixed || prop.Owner.Builtin != nil || len(m.Index.Subclasses(prop.Owner)) > 0 {
+			m.Inherit(v, heap.Compiler) // each class that inherits it, once declared, holds it too
+		}
+		return m.Retain(v)
+	case init.Value.Kind == heap.Literal:
+		v := m.literal(prop.File, init.Value, false)
+		if !m.Presume && (prop.Mixed || len(m.Index.Subclasses(prop.Owner)) > 0) {
+			m.Inherit(v, heap.Compiler)
+		}
+		return m.Retain(v)
+	default:
+		return m.coerce(init.Value, prop.Type)
+	}
+}
+
+// instantiate puts a new object in its temporary, and returns its constructor.
+func (m *Machine) instantiate(in *ir.Instr) (target, heap.Value) {
+	class, _, exact := m.classOperand(in.B)
+	m.done(in.B)
+	if class == nil || !exact && !m.Presume || class.Flags&syntax.Trait != 0 {
+		object := m.NewUnknown(heap.TObject, heap.UnknownCall)
+		c := m.Edit(object.ID)
+		if c.Flags &^= heap.Symbolic; class != nil && class.Flags&syntax.Trait == 0 {
+			c.Class = class
+		}
+		m.setTemp(in.A, m.fromOutside(object, heap.UnknownCall))
+		t := m.methodOf(object, "__construct", "__construct")
+		t.overridden = t.fn != nil
+		return t, m.At(m.slot(in.A))
+	}
+	object := m.Own(m.newObject(class))
+	m.noteChoice(object)
+	m.setTemp(in.A, object)
+	constructor := class.Constructor()
+	if constructor == nil && !m.Engine.Since(8, 0) && class.Builtin == nil {
+		constructor = class.Method(class.Key) // a method named after its class
+	}
+	switch {
+	case constructor != nil:
+		t := methodTarget(constructor, "__construct")
+		t.static = class
+		return t, object
+	case class.Incomplete:
+		return target{name: "__construct", method: true}, object
+	default:
+		return target{inert: true}, heap.Value{}
+	}
+}
+
+func (m *Machine) cloneWith(in *ir.Instr) {
+	copied := m.clone(m.peek(in.B))
+	if changes := m.cell(m.peek(in.C)); changes != nil && changes.Has(heap.Open) {
+		m.Expose(m.peek(in.C), heap.UnknownKey)
+		m.ForgetAll(copied.ID, heap.UnknownKey)
+	} else if changes != nil {
+		holder := m.temporary(m.Retain(copied))
+		changes.Entries(func(name heap.Value, slot heap.Slot) {
+			v, handled := m.assignSpecialProperty(holder, name, m.Load(slot.Value))
+			if handled {
+				m.Drop(v)
+			} else {
+				m.set(m.fetchProperty(holder, name, overwriting), v)
+			}
+		})
+	}
+	m.done(in.B)
+	m.done(in.C)
+	m.setTemp(in.A, copied)
+}
+
+func (m *Machine) clone(v heap.Value) heap.Value {
+	m.narrow(v, heap.TObject)
+	source := m.cell(v)
+	if source == nil || !source.IsObject() {
+		m.raise("error")
+		return m.NewUnknown(heap.TObject, heap.FromOutside)
+	}
+	class := classOf(source)
+	if class != nil && class.Method("__clone") == nil {
+		m.shareTable(v.ID)
+	} else {
+		m.ownTable(v.ID)
+	}
+	source = m.cell(v)
+	id, c := m.New(heap.Plain, heap.TObject, len(source.Slots))
+	c.Class, c.Keys, c.Len, c.Doubt, c.Born = source.Class, slices.Clip(source.Keys), source.Len, source.Doubt, m.Now()
+	c.Flags = source.Flags & (heap.Open | heap.ExactClass | heap.HintedClass | heap.Sealed | heap.Finalizes)
+	if _, isCode := source.Meta.(target); isCode {
+		c.Meta = source.Meta
+	}
+	for i, slot := range source.Slots {
+		slot.Value = m.CopyElement(slot.Value)
+		c.Slots[i] = slot
+		m.Retain(c.Keys[i])
+	}
+	copied := heap.To(id)
+	m.noteChoice(copied)
+	if source.Has(heap.Open) {
+		m.exposeStored()
+	}
+	switch {
+	case class != nil && class.Is("weakmap"):
+		m.st.weak = append(m.st.weak, id)
+	case class == nil && !m.Presume || class != nil && class.Method("__clone") != nil:
+		m.Drop(m.callMethod(copied, "__clone"))
+	case class != nil && m.exactClass(copied) == nil && !m.Presume:
+		if found, complete := m.Index.Implementations(class, "__clone"); len(found) > 0 || !complete {
+			m.Drop(m.callNested(target{name: "__clone", method: true}, copied))
+		}
+	}
+	return copied
+}
+
+// destruct runs the destructor of an object that the caller holds once.
+func (m *Machine) destruct(id heap.ID) {
+	if m.st.flow == dead {
+		return
+	}
+	// It may run while a result or an exception is on its way out.
+	flow, parcel := m.st.flow, m.Swap(heap.Loc{Cell: m.mail}, heap.Value{})
+	m.st.flow = running
+	if class := classOf(m.Get(id)); class != nil && class.Is("generator") {
+		m.abandonGenerator(id)
+	} else {
+		t := m.methodOf(heap.To(id), "__destruct", "__destruct")
+		t.lendsThis = true
+		m.Drop(m.callNested(t, heap.To(id)))
+	}
+	if m.st.flow == running {
+		m.st.flow = flow
+		m.post(parcel)
+	} else {
+		m.Lose(parcel, heap.UnknownCall) // it becomes the previous exception
+	}
+}
+
+// shutDown runs destructors as the end of a script does: for globals held once, newest first, then for the rest.
+func (m *Machine) shutDown() {
+	m.act = m.root
+	if !m.printsFromDestructors() {
+		return
+	}
+	var globals []heap.Loc
+	m.eachVariable(m.root, func(_ string, loc heap.Loc) { globals = append(globals, loc) })
+	for freed := true; freed && m.st.flow == running; {
+		freed = false
+		for _, loc := range slices.Backward(globals) {
+			v := m.At(loc)
+			if c := m.cell(v); c != nil && c.Types == heap.TObject && (v.Kind == heap.Pointer || m.Boxed()) && m.Get(v.ID).RC == 1 {
+				m.Release(m.Swap(loc, heap.Value{}))
+				freed = true
+			}
+		}
+	}
+	var left []heap.ID
+	m.Each(func(id heap.ID, c *heap.Cell) {
+		if c.Has(heap.Finalizes) && !c.Has(heap.Destructed) {
+			left = append(left, id)
+		}
+	})
+	m.st.lost = m.st.lost || m.Strays || len(left) > 1 && m.st.reusedHandles // they go in the order of their handles
+	for _, id := range left {
+		if c := m.Get(id); c != nil && !c.Has(heap.Destructed) && m.st.flow == running {
+			m.Adjust(id, 1).Flags |= heap.Destructed
+			m.destruct(id)
+			if m.Get(id) != nil {
+				m.Adjust(id, -1)
+			}
+		}
+	}
+}
+
+func (m *Machine) printsFromDestructors() bool {
+	found := false
+	m.Each(func(_ heap.ID, c *heap.Cell) { found = found || c.Has(heap.Finalizes) && !c.Has(heap.Destructed) })
+	return found
+}

@@ -1,0 +1,122 @@
+package interp
+
+import (
+	"zvalens/analysis/heap"
+	"zvalens/analysis/ir"
+)
+
+func (m *Machine) slot(o ir.Operand) heap.Loc { return heap.Loc{Cell: m.act.frame, At: o} }
+
+func (m *Machine) isTemp(o ir.Operand) bool { return o >= m.act.fn.FirstTemp() }
+
+// raw returns what an operand's slot holds, without counting it.
+func (m *Machine) raw(o ir.Operand) heap.Value {
+	if o == ir.None {
+		return heap.Value{}
+	}
+	if o < 0 {
+		v := m.act.fn.Const(o)
+		if v.Kind == heap.Literal {
+			return m.literal(m.act.fn.File, v, m.act.fn.Traits&ir.IsScript != 0)
+		}
+		return v
+	}
+	slot := &m.Get(m.act.frame).Slots[o]
+	if slot.Kind == heap.Undef && !m.isTemp(o) && m.mayBeSet(m.slot(o)) {
+		m.fill(m.slot(o), m.NewUnknown(heap.TAny, heap.FromOutside))
+		return m.At(m.slot(o))
+	}
+	return slot.Value
+}
+
+// mayBeSet reports whether a variable that this path never set could have been set elsewhere.
+func (m *Machine) mayBeSet(loc heap.Loc) bool {
+	fresh := m.Get(loc.Cell).Slots[loc.At].Made == 0
+	return fresh && (m.act.global || m.st.openVars || loc.At == ir.ThisSlot)
+}
+
+// peek returns the bare value of an operand, without counting it.
+func (m *Machine) peek(o ir.Operand) heap.Value { return m.Deref(m.raw(o)) }
+
+// take returns an operand as an owned temporary.
+func (m *Machine) take(o ir.Operand) heap.Value {
+	if !m.isTemp(o) {
+		return m.load(m.raw(o))
+	}
+	slot := &m.EditSlots(m.act.frame).Slots[o]
+	v := slot.Value
+	*slot = heap.Slot{}
+	if v.Kind == heap.Undef {
+		return heap.Nil
+	}
+	return v
+}
+
+// load is Load, but takes over a constant array that PHP 5 has just built for the instruction.
+func (m *Machine) load(v heap.Value) heap.Value {
+	if n := len(m.scratch); n > 0 && v.Kind == heap.Pointer && m.scratch[n-1] == v && m.Boxed() {
+		m.scratch = m.scratch[:n-1]
+		return v
+	}
+	return m.Load(v)
+}
+
+// done releases an operand if it is a temporary.
+func (m *Machine) done(o ir.Operand) {
+	if m.isTemp(o) {
+		m.Drop(m.take(o))
+	}
+}
+
+// setTemp puts an owned value in a temporary, or drops it if there is none.
+func (m *Machine) setTemp(o ir.Operand, v heap.Value) {
+	if o == ir.None {
+		m.Drop(v)
+		return
+	}
+	slot := &m.EditSlots(m.act.frame).Slots[o]
+	old := slot.Value
+	*slot = heap.Slot{Value: v}
+	m.Drop(old)
+}
+
+// fill puts a value that comes from outside in a slot that stands for it.
+func (m *Machine) fill(loc heap.Loc, v heap.Value) {
+	switch {
+	case v.Kind == heap.Ref:
+	case m.LostRefs && !m.Presume && m.Get(loc.Cell).Sort != heap.Frame:
+		v = m.WrapUnknown(v, heap.MaybeRef, heap.Alias)
+	case m.Boxed():
+		v = m.WrapUnknown(v, 0, heap.FromOutside)
+	}
+	m.Swap(loc, v)
+	m.EditSlots(loc.Cell).Slots[loc.At] = heap.Slot{Value: v, Found: true}
+}
+
+// unknown returns an owned temporary that comes from outside.
+func (m *Machine) unknown(types heap.Types, why heap.Reason) heap.Value {
+	return m.fromOutside(m.NewUnknown(types, why), why)
+}
+
+func (m *Machine) fromOutside(v heap.Value, why heap.Reason) heap.Value {
+	if m.Boxed() && v.Kind != heap.Ref {
+		return m.WrapUnknown(v, 0, why)
+	}
+	return v
+}
+
+// cell returns the cell of an array, object or unknown value, or nil.
+func (m *Machine) cell(v heap.Value) *heap.Cell {
+	if v = m.Deref(v); v.Kind == heap.Pointer {
+		return m.Get(v.ID)
+	}
+	return nil
+}
+
+// temporary returns a slot for a write that reaches nothing. It takes over v.
+func (m *Machine) temporary(v heap.Value) heap.Loc {
+	id, c := m.New(heap.Frame, 0, 1)
+	c.Slots[0].Value = v
+	m.hold(heap.To(id))
+	return heap.Loc{Cell: id}
+}

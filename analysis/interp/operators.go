@@ -1,0 +1,328 @@
+package interp
+
+import (
+	"strings"
+
+	"zvalens/analysis/heap"
+	"zvalens/analysis/ir"
+	"zvalens/analysis/scalar"
+	"zvalens/analysis/syntax"
+)
+
+func (m *Machine) binary(in *ir.Instr) {
+	op, a, b := syntax.Op(in.X), m.peek(in.B), m.peek(in.C)
+	release := func() {
+		if in.Op != ir.Same {
+			m.done(in.B)
+		}
+		m.done(in.C)
+	}
+	if op >= syntax.Equal && op <= syntax.GreaterEqual {
+		q, negated := m.comparison(op, a, b)
+		result := m.ask(q)
+		release()
+		m.decide(in.A, q, result, negated)
+		return
+	}
+	v := m.operate(op, a, b)
+	release()
+	m.setTemp(in.A, v)
+}
+
+// operate applies an operator that is not a comparison to two bare values. The result is owned.
+func (m *Machine) operate(op syntax.Op, a, b heap.Value) heap.Value {
+	if op == syntax.Concat {
+		return m.concat(a, b)
+	}
+	if a.Known() && b.Known() {
+		if v, ok := scalar.Binary(op, a, b); ok {
+			return v
+		}
+		if n, ok := scalar.Number(b); ok && n.Number() == 0 && (op == syntax.Mod || op == syntax.Div) && m.Engine.Since(8, 0) {
+			m.raise("divisionbyzeroerror")
+		}
+	}
+	ta, tb := m.types(a), m.types(b)
+	types := heap.TNumber
+	switch {
+	case op == syntax.Add && ta&tb&heap.TArray != 0:
+		if m.probably(a, heap.TArray) || m.probably(b, heap.TArray) {
+			return m.arrayUnion(a, b)
+		}
+		m.Expose(a, heap.Alias)
+		m.Expose(b, heap.Alias)
+		v := m.NewUnknown(heap.TNumber|heap.TArray, heap.FromOutside)
+		m.Edit(v.ID).Likely = heap.TNumber
+		return v
+	case op == syntax.Xor:
+		types = heap.TBool
+	case op >= syntax.BitAnd && op <= syntax.BitXor && ta&tb&heap.TString != 0:
+		return m.NewUnknown(heap.TInt|heap.TString, heap.FromOutside)
+	case op == syntax.Mod || op >= syntax.BitAnd:
+		types = heap.TInt
+	}
+	return m.pure(int(op), a, b, types)
+}
+
+// pure returns the unknown result of an operation: the same one each time it has the same operands.
+func (m *Machine) pure(op int, a, b heap.Value, types heap.Types) heap.Value {
+	q := question{kind: resultOf, types: heap.Types(op), a: a, b: b}
+	v, ok := m.recall(q)
+	if !ok {
+		v = m.NewSymbol(types)
+		m.remember(q, v)
+	}
+	return v
+}
+
+// probably reports whether v is expected to be of one of the types, null and false aside.
+func (m *Machine) probably(v heap.Value, types heap.Types) bool {
+	t := m.types(v)
+	if c := m.cell(v); c != nil {
+		t = c.Probable()
+	}
+	return t&types != 0 && t.Only(types|heap.TNull|heap.TFalse)
+}
+
+// toString converts a bare value. The result is owned, and is the same string if it was one.
+func (m *Machine) toString(v heap.Value) heap.Value {
+	switch {
+	case v.Kind == heap.String:
+		return m.Retain(v)
+	case v.Kind == heap.Float || v.Kind == heap.Int && (v.N < 0 || v.N > 9 || !m.Engine.InternsDigits()):
+		return m.NewString(scalar.String(v))
+	case v.Known():
+		return heap.Text(scalar.String(v))
+	case m.types(v) == heap.TString:
+		return m.Retain(v)
+	}
+	if c := m.cell(v); c != nil && c.IsObject() && classOf(c) != nil && classOf(c).Is("stringable") && !m.Presume {
+		result := m.callMethod(v, "__tostring")
+		defer m.Drop(result)
+		if bare := m.Deref(result); m.types(bare) == heap.TString {
+			return m.Retain(bare)
+		}
+	}
+	return m.unknownString(v)
+}
+
+// unknownString returns a string that may be one of the given values itself.
+func (m *Machine) unknownString(maybeSame ...heap.Value) heap.Value {
+	for _, v := range maybeSame {
+		m.exposeString(v)
+	}
+	return m.NewUnknown(heap.TString, heap.Builtin)
+}
+
+func (m *Machine) exposeString(v heap.Value) {
+	if v = m.Deref(v); v.Kind == heap.String {
+		m.Expose(v, heap.Builtin)
+	}
+}
+
+func (m *Machine) concat(a, b heap.Value) heap.Value {
+	if m.Presume && (!a.Known() || !b.Known()) {
+		return m.pure(int(syntax.Concat), a, b, heap.TString)
+	}
+	left := m.hold(m.toString(a))
+	right := m.hold(m.toString(b))
+	switch {
+	case left.Kind == heap.String && left.S == "":
+		return m.Retain(right)
+	case right.Kind == heap.String && right.S == "":
+		return m.Retain(left)
+	case left.Kind != heap.String || right.Kind != heap.String:
+		return m.unknownString(left, right)
+	case len(left.S)+len(right.S) > scalar.MaxString:
+		return m.unknownString()
+	}
+	m.Work += (len(left.S) + len(right.S)) / 256
+	return m.NewString(left.S + right.S)
+}
+
+func (m *Machine) rope(in *ir.Instr) {
+	var v heap.Value
+	switch in.C {
+	case 1:
+		v = m.toString(m.peek(in.B))
+	case 2:
+		v = m.concat(m.peek(in.B), m.peek(in.B+1))
+	default:
+		var text strings.Builder
+		certain := true
+		for i := range in.C {
+			part := m.peek(in.B + i)
+			if !part.Known() {
+				part = m.hold(m.toString(part))
+			}
+			if certain = certain && part.Known() && text.Len() < scalar.MaxString; certain {
+				text.WriteString(scalar.String(part))
+			}
+		}
+		if v = m.unknownString(); certain {
+			m.Drop(v)
+			v = m.NewString(text.String())
+		}
+	}
+	for i := range in.C {
+		m.done(in.B + i)
+	}
+	m.setTemp(in.A, v)
+}
+
+func (m *Machine) unary(in *ir.Instr) {
+	op, a := syntax.Op(in.X), m.peek(in.B)
+	var v heap.Value
+	switch op {
+	case syntax.Not, syntax.ToBool:
+		q := question{kind: isTruthy, a: a}
+		result := m.ask(q)
+		m.done(in.B)
+		m.decide(in.A, q, result, op == syntax.Not)
+		return
+	case syntax.ToString:
+		v = m.toString(a)
+	case syntax.ToArray:
+		v = m.toArray(a, m.raw(in.B))
+	case syntax.ToObject:
+		v = m.toObject(a)
+	case syntax.ToUnset, syntax.ToVoid:
+		v = heap.Nil
+	default:
+		v = m.toNumber(op, a)
+	}
+	m.done(in.B)
+	m.setTemp(in.A, v)
+}
+
+func (m *Machine) toNumber(op syntax.Op, a heap.Value) heap.Value {
+	if a.Known() {
+		if v, ok := scalar.Unary(op, a); ok {
+			return v
+		}
+	}
+	types := heap.TNumber
+	switch op {
+	case syntax.ToInt, syntax.BitNot:
+		types = heap.TInt
+	case syntax.ToFloat:
+		types = heap.TFloat
+	}
+	return m.pure(int(op), a, heap.Value{}, types)
+}
+
+func (m *Machine) toArray(a, raw heap.Value) heap.Value {
+	types, c := m.types(a), m.cell(a)
+	switch {
+	case types == heap.TArray || m.Presume && m.probably(a, heap.TArray):
+		return m.Retain(a)
+	case types == heap.TNull:
+		return m.emptyArray()
+	case types&(heap.TContainer|heap.TNull) == 0 || types == heap.TObject && isClosure(c):
+		id := m.NewArray()
+		m.Append(id, m.Own(m.Retain(a)))
+		return heap.To(id)
+	case types == heap.TObject && m.Presume:
+		return m.propertiesOf(a, nil, true)
+	case types == heap.TObject && m.sharesTables() && !c.Has(heap.Open|heap.Outside) && !classOf(c).Native:
+		if table, ok := m.shareTable(a.ID); ok {
+			return m.Retain(table)
+		} else if layout := classOf(c).Layout; len(layout) > 0 && !hasAny(layout, syntax.Protected|syntax.Private) {
+			return m.propertiesOf(a, nil, true)
+		}
+	}
+	// An object's own table of properties may come to be shared with the array.
+	m.Expose(raw, heap.Builtin)
+	m.exposeStored()
+	return m.NewUnknown(heap.TArray, heap.Builtin)
+}
+
+func (m *Machine) toObject(a heap.Value) heap.Value {
+	types, c := m.types(a), m.cell(a)
+	if types == heap.TObject {
+		return m.Retain(a)
+	}
+	if types != heap.TArray && types != heap.TNull {
+		m.Expose(a, heap.Builtin)
+		return m.NewUnknown(heap.TObject, heap.Builtin)
+	}
+	object := m.newObject(m.builtinClass("stdclass"))
+	if c == nil {
+		return object
+	}
+	if m.sharesTables() && !c.Has(heap.Immutable) && !hasNumericKey(c) {
+		m.Swap(m.Add(object.ID, tableKey), m.Retain(a))
+		m.Edit(object.ID).Flags |= c.Flags & heap.Open
+		return object
+	}
+	c.Entries(func(key heap.Value, slot heap.Slot) {
+		if key.Known() {
+			m.Swap(m.Add(object.ID, heap.Text(scalar.String(key))), m.CopyElement(slot.Value))
+		} else {
+			m.Expose(slot.Value, heap.UnknownKey)
+		}
+	})
+	m.Edit(object.ID).Flags |= c.Flags & heap.Open
+	return object
+}
+
+func (m *Machine) arrayUnion(a, b heap.Value) heap.Value {
+	left, right := m.cell(a), m.cell(b)
+	if left == nil || right == nil || left.IsObject() || right.IsObject() {
+		m.Expose(a, heap.Alias)
+		m.Expose(b, heap.Alias)
+		return m.NewUnknown(heap.TArray, heap.FromOutside)
+	}
+	id := m.CopyArray(a.ID)
+	open := left.Has(heap.Open) || right.Has(heap.Open)
+	right.Entries(func(key heap.Value, slot heap.Slot) {
+		switch {
+		case m.Get(id).Find(key) >= 0:
+		case open && !m.Presume:
+			m.Expose(slot.Value, heap.UnknownKey)
+			m.Expose(key, heap.UnknownKey)
+		default:
+			m.copySlot(m.Add(id, key), slot)
+		}
+	})
+	if open {
+		m.Edit(id).Flags |= heap.Open
+	}
+	return heap.To(id)
+}
+
+// copySlot fills a new entry as a copy of an array does, keeping the history of the original.
+func (m *Machine) copySlot(loc heap.Loc, from heap.Slot) {
+	from.Value = m.CopyElement(from.Value)
+	m.EditSlots(loc.Cell).Slots[loc.At] = from
+}
+
+// coerce converts an owned temporary to a declared type, as a call or a typed property does.
+func (m *Machine) coerce(v heap.Value, t *ir.Type) heap.Value {
+	if t == nil || t.Mask == heap.TAny {
+		return v
+	}
+	bare := m.Deref(v)
+	types := m.types(bare)
+	convertible := heap.TScalar&^heap.TNull | heap.TString
+	if c := m.liveCell(bare); c != nil && c.Has(heap.Symbolic) && types&t.Mask != 0 && t.Mask&convertible == 0 {
+		m.narrow(bare, t.Mask) // anything else would have thrown
+		if t.Class != "" && !t.Hinted && t.Class != "self" && t.Class != "static" && (classOf(c) == nil || c.Has(heap.HintedClass)) {
+			m.narrowClass(bare, m.Index.Class(t.Class, m.act.fn.File))
+		}
+		return v
+	}
+	if types.Only(t.Mask) || m.Presume && types&t.Mask != 0 || t.Mask == heap.TNull {
+		return v
+	}
+	defer m.Drop(v)
+	switch {
+	case bare.Kind == heap.Int && t.Mask&heap.TFloat != 0:
+		return heap.FloatValue(bare.Number())
+	case types&t.Mask == 0 && (t.Mask&convertible == 0 || types.Only(heap.TArray|heap.TNull)):
+		m.raise("typeerror")
+		return heap.Nil
+	}
+	m.Expose(v, heap.Builtin)
+	return m.unknown(t.Mask, heap.Builtin)
+}

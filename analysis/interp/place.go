@@ -1,0 +1,397 @@
+package interp
+
+import (
+	"zvalens/analysis/heap"
+	"zvalens/analysis/ir"
+	"zvalens/analysis/scalar"
+	"zvalens/analysis/syntax"
+)
+
+// intent is what a slot is fetched for.
+type intent uint8
+
+const (
+	updating    intent = iota // its value matters, and it is made if missing
+	overwriting               // it is made if missing
+	unsetting                 // it is not made
+)
+
+// access carries out an instruction that names a place.
+func (m *Machine) access(in *ir.Instr) {
+	steps := m.act.fn.Steps(m.act.pc)
+	m.st.pc += int32(len(steps))
+	result := heap.Nil
+	switch in.Op {
+	case ir.Read:
+		result = m.load(m.read(in.C, steps, in.X&ir.Quiet != 0))
+	case ir.Isset:
+		q := question{kind: hasType, types: heap.TNull, a: m.Deref(m.probe(in.C, steps))}
+		answer := m.ask(q)
+		m.doneWith(in.C, steps)
+		m.decide(in.A, q, answer, true)
+		return
+	case ir.Send:
+		result = m.send(in, steps)
+	case ir.MakeRef:
+		result = m.reference(in.C, steps)
+	case ir.Bind:
+		result = m.bindPlace(in, steps)
+	case ir.Unset:
+		m.unset(in.C, steps)
+	case ir.Assign:
+		v := m.take(in.B)
+		base, last := m.locate(in.C, steps, updating)
+		result = m.assign(base, last, v, in.A != ir.None)
+	default:
+		result = m.modify(in, steps)
+	}
+	if in.X&ir.Keep == 0 || in.Op == ir.Modify {
+		m.doneWith(in.C, steps)
+	}
+	m.setTemp(in.A, result)
+}
+
+func (m *Machine) doneWith(root ir.Operand, steps []ir.Instr) {
+	for i := range steps {
+		m.done(steps[i].B)
+		m.done(steps[i].C)
+	}
+	m.done(root)
+}
+
+// rootOf returns the slot that a place starts at, and the steps from there.
+func (m *Machine) rootOf(root ir.Operand, steps []ir.Instr, write bool) (heap.Loc, []ir.Instr) {
+	if root >= 0 {
+		loc := m.slot(root)
+		if (root == ir.ThisSlot || m.st.openVars) && len(steps) > 0 {
+			m.raw(root)
+		}
+		return loc, steps
+	}
+	if root != ir.None {
+		return m.temporary(m.take(root)), steps
+	}
+	step, name := &steps[0], m.peek(steps[0].B)
+	switch {
+	case step.Op == ir.StepStatic:
+		return m.staticProperty(step), steps[1:]
+	case name.Known() && step.Op == ir.StepGlobal:
+		return m.globalVariable(scalar.String(name)), steps[1:]
+	case name.Known():
+		return m.variable(m.act, scalar.String(name)), steps[1:]
+	}
+	scope := m.act
+	if step.Op == ir.StepGlobal {
+		scope = m.globalScope()
+	}
+	if write {
+		m.forgetScope(scope, heap.Dynamic)
+	} else {
+		m.exposeScope(scope, heap.Dynamic)
+	}
+	return m.unknownSlot(heap.Dynamic), steps[1:]
+}
+
+// unknownSlot returns a slot that stands for one that could be anywhere outside.
+func (m *Machine) unknownSlot(why heap.Reason) heap.Loc {
+	return m.temporary(m.WrapUnknown(m.NewUnknown(heap.TAny, why), heap.MaybeRef, why))
+}
+
+// read returns what a place holds, without counting it.
+func (m *Machine) read(root ir.Operand, steps []ir.Instr, quiet bool) heap.Value {
+	var v heap.Value
+	if root != ir.None {
+		v = m.raw(root)
+	} else {
+		var loc heap.Loc
+		loc, steps = m.rootOf(root, steps, false)
+		v = m.At(loc)
+	}
+	for i := range steps {
+		v = m.readStep(v, &steps[i], quiet)
+	}
+	return v
+}
+
+// probe is read for isset, which asks a magic method or ArrayAccess about the last step and no more.
+func (m *Machine) probe(root ir.Operand, steps []ir.Instr) heap.Value {
+	n := len(steps) - 1
+	if n < 0 || steps[n].Op > ir.StepProp {
+		return m.read(root, steps, true)
+	}
+	base, key := m.read(root, steps[:n], true), m.raw(steps[n].B)
+	var exists heap.Value
+	switch {
+	case steps[n].Op == ir.StepDim && m.isArrayAccess(m.Deref(base)) && !m.isNativeStorage(base):
+		exists = m.callMethod(base, "offsetexists", key)
+	case steps[n].Op == ir.StepProp && m.usesMagic(m.Deref(base), m.Deref(key), "__isset"):
+		exists = m.callMagic(base, "__isset", key)
+	default:
+		return m.readStep(base, &steps[n], true)
+	}
+	return m.unlessFalse(m.hold(exists), func() heap.Value { return heap.BoolValue(true) })
+}
+
+// unlessFalse returns null if a method has said that something is missing, and otherwise asks for it.
+func (m *Machine) unlessFalse(exists heap.Value, get func() heap.Value) heap.Value {
+	switch m.truth(m.Deref(exists)) {
+	case no:
+		return heap.Nil
+	case yes:
+		return get()
+	}
+	v := get()
+	if m.Presume && v.Kind != heap.True {
+		return v
+	}
+	m.Expose(v, heap.Branches)
+	return m.hold(m.unknown(m.TypesOf(v)|heap.TNull, heap.Branches))
+}
+
+func (m *Machine) readStep(base heap.Value, step *ir.Instr, quiet bool) heap.Value {
+	if step.Op == ir.StepDim {
+		return m.readElement(base, m.raw(step.B), quiet)
+	}
+	return m.readProperty(base, m.raw(step.B), quiet)
+}
+
+// locate fetches all but the last step of a place for writing. last is nil for a bare variable.
+func (m *Machine) locate(root ir.Operand, steps []ir.Instr, why intent) (base heap.Loc, last *ir.Instr) {
+	base, steps = m.rootOf(root, steps, true)
+	if len(steps) == 0 {
+		return base, nil
+	}
+	for i := range len(steps) - 1 {
+		if steps[i].Op == ir.StepProp && steps[i+1].Op == ir.StepProp && m.holdsObject(base, &steps[i]) {
+			base = m.temporary(m.Retain(m.Deref(m.readStep(m.At(base), &steps[i], why == unsetting))))
+		} else {
+			base = m.fetch(base, &steps[i], why)
+		}
+	}
+	return base, &steps[len(steps)-1]
+}
+
+// holdsObject reports whether the property at a step can only be read on the way to one of its own.
+func (m *Machine) holdsObject(base heap.Loc, step *ir.Instr) bool {
+	c := m.cell(m.At(base))
+	if c == nil || !m.Engine.CreatesObjectFromNull() {
+		return true
+	}
+	at := c.Find(m.peek(step.B))
+	return c.Has(heap.Open) && (at < 0 || m.TypesOf(c.Slots[at].Value) != heap.TNull)
+}
+
+func (m *Machine) fetch(base heap.Loc, step *ir.Instr, why intent) heap.Loc {
+	switch {
+	case step == nil:
+		return base
+	case step.Op == ir.StepDim:
+		return m.fetchElement(base, m.raw(step.B), step.B == ir.None, why)
+	default:
+		return m.fetchProperty(base, m.raw(step.B), why)
+	}
+}
+
+// assign stores an owned temporary at the last step of a place. If wanted, it returns the result, owned.
+func (m *Machine) assign(base heap.Loc, last *ir.Instr, v heap.Value, wanted bool) heap.Value {
+	handled := false
+	if last != nil && last.Op == ir.StepDim {
+		handled = m.assignSpecialElement(base, last, v)
+	} else if last != nil {
+		v, handled = m.assignSpecialProperty(base, m.raw(last.B), v)
+	}
+	if handled {
+		return v
+	}
+	loc := m.fetch(base, last, overwriting)
+	m.touch(loc)
+	old := m.Assign(loc, v)
+	result := heap.Nil
+	if wanted {
+		result = m.Load(m.At(loc))
+	}
+	m.stored(loc, old)
+	if last != nil && last.Op == ir.StepProp && m.Boxed() { // PHP 5 holds the value meanwhile, so it becomes a root
+		m.Release(m.Retain(m.At(loc)))
+	}
+	m.Release(old)
+	return result
+}
+
+// set assigns an owned temporary to a slot.
+func (m *Machine) set(loc heap.Loc, v heap.Value) { m.assign(loc, nil, v, false) }
+
+// touch comes before a write to a slot: if it is a reference from outside, so may others be.
+func (m *Machine) touch(loc heap.Loc) {
+	ref := m.At(loc)
+	if ref.Kind != heap.Ref || m.Presume {
+		return
+	}
+	written := m.Get(ref.ID)
+	if !written.Has(heap.Outside) || !written.Has(heap.IsRef|heap.MaybeRef) {
+		return
+	}
+	m.Retain(ref)
+	m.EachShared(func(id heap.ID, c *heap.Cell) {
+		switch {
+		case id == ref.ID || id == loc.Cell:
+		case c.Sort == heap.Wrapper && c.Has(heap.IsRef|heap.MaybeRef) && (c.Flags|written.Flags)&heap.Symbolic != 0:
+			m.Forget(heap.Loc{Cell: id}, heap.Alias)
+		case c.Sort == heap.Plain && written.Has(heap.Symbolic) && !written.Has(heap.MaybeRef) && c.Has(heap.Symbolic) && !c.Has(heap.Sealed):
+			m.ForgetAll(id, heap.Alias) // a reference parameter may be bound to any property
+		}
+	})
+	m.hold(ref)
+	if written.Has(heap.Symbolic) {
+		m.exposeRefs(ref.ID)
+	}
+}
+
+// exposeRefs records that what the other outside references hold may be read through this one.
+func (m *Machine) exposeRefs(except heap.ID) {
+	m.EachShared(func(id heap.ID, c *heap.Cell) {
+		if c.Sort == heap.Wrapper && id != except {
+			m.Expose(c.Slots[0].Value, heap.Alias)
+		}
+	})
+}
+
+func (m *Machine) modify(in *ir.Instr, steps []ir.Instr) heap.Value {
+	op := syntax.Op(in.X &^ ir.Post)
+	if len(steps) == 0 {
+		m.raw(in.C)
+	}
+	base, last := m.locate(in.C, steps, updating)
+	old := m.At(base)
+	if last != nil {
+		old = m.readStep(old, last, false)
+	}
+	old = m.Retain(m.Deref(old))
+	var v heap.Value
+	switch {
+	case in.B != ir.None:
+		v = m.operate(op, old, m.peek(in.B))
+	case old.Kind == heap.Int || old.Kind == heap.Float || old.Kind <= heap.Null && op == syntax.Add:
+		v = m.operate(op, old, heap.IntValue(1))
+	case m.types(old).Only(heap.TNumber) || m.Presume:
+		v = m.NewSymbol(heap.TNumber)
+	default:
+		v = m.NewUnknown(heap.TScalar|heap.TString, heap.FromOutside)
+		m.Edit(v.ID).Likely = heap.TNumber
+	}
+	post := in.X&ir.Post != 0
+	if !post {
+		m.Drop(old)
+	}
+	result := m.assign(base, last, v, in.A != ir.None && !post)
+	m.done(in.B)
+	if post {
+		m.Drop(result)
+		return orNull(old)
+	}
+	return result
+}
+
+func orNull(v heap.Value) heap.Value {
+	if v.Kind == heap.Undef {
+		return heap.Nil
+	}
+	return v
+}
+
+func (m *Machine) reference(root ir.Operand, steps []ir.Instr) heap.Value {
+	base, last := m.locate(root, steps, updating)
+	return m.refTo(m.fetch(base, last, updating))
+}
+
+// refTo is MakeRef, for a slot whose being a reference may be in doubt.
+func (m *Machine) refTo(loc heap.Loc) heap.Value {
+	if v := m.At(loc); v.Kind == heap.Ref && m.Get(v.ID).Has(heap.MaybeRef) {
+		m.Inherit(v, m.Get(v.ID).Doubt.Reason)
+	}
+	ref := m.MakeRef(loc)
+	if m.Presume && loc.Cell == m.act.frame && m.Get(ref.ID).Meta == nil {
+		if name := m.act.fn.VarName(loc.At); name != "" {
+			m.Edit(ref.ID).Meta = label("$" + name)
+		}
+	}
+	return ref
+}
+
+// bind points a slot at a reference that the caller owns.
+func (m *Machine) bind(loc heap.Loc, ref heap.Value) {
+	old := m.Swap(loc, ref)
+	m.stored(loc, old)
+	m.Release(old)
+}
+
+func (m *Machine) bindPlace(in *ir.Instr, steps []ir.Instr) heap.Value {
+	ref := m.take(in.B)
+	base, last := m.locate(in.C, steps, updating)
+	if ref.Kind != heap.Ref || !m.Get(ref.ID).Has(heap.IsRef|heap.MaybeRef) {
+		return m.assign(base, last, ref, in.A != ir.None) // a function that does not return by reference
+	}
+	result := heap.Nil
+	if in.A != ir.None {
+		result = m.Load(ref)
+	}
+	m.bind(m.fetch(base, last, overwriting), ref)
+	return result
+}
+
+func (m *Machine) unset(root ir.Operand, steps []ir.Instr) {
+	base, last := m.locate(root, steps, unsetting)
+	switch {
+	case last == nil:
+		old := m.Swap(base, heap.Value{})
+		m.EditSlots(base.Cell).Slots[base.At].Made = m.Now() // it is now known not to be set
+		m.stored(base, old)
+		m.Release(old)
+	case last.Op == ir.StepDim:
+		m.unsetElement(base, m.raw(last.B))
+	default:
+		m.unsetProperty(m.At(base), m.raw(last.B))
+	}
+}
+
+// send passes a place as an argument.
+func (m *Machine) send(in *ir.Instr, steps []ir.Instr) heap.Value {
+	name := ""
+	if in.X&ir.Shaped != 0 {
+		name = m.act.fn.Const(m.act.fn.Code[m.act.pc-1].B).S
+	}
+	writable := in.C != ir.ThisSlot && !ir.IsConst(in.C) || in.C == ir.ThisSlot && len(steps) > 0
+	switch passing := m.targetIn(in.B).passing(m, int(in.A-in.B-2), name); {
+	case !writable || passing == no:
+	case passing == yes:
+		return m.reference(in.C, steps)
+	case len(steps) == 0 && m.Presume:
+		if m.At(m.slot(in.C)).Kind == heap.Undef {
+			m.fill(m.slot(in.C), m.NewUnknown(heap.TAny, heap.UnknownCall))
+		}
+	case len(steps) == 0:
+		v := m.load(m.raw(in.C))
+		m.forgetVariable(m.slot(in.C), heap.UnknownCall)
+		return v
+	case !m.Presume:
+		return m.sendUnsure(in, steps)
+	}
+	return m.Own(m.load(m.read(in.C, steps, false)))
+}
+
+// sendUnsure passes an element or property to a callee that may take it by reference.
+func (m *Machine) sendUnsure(in *ir.Instr, steps []ir.Instr) heap.Value {
+	v := m.load(m.read(in.C, steps, false))
+	for n := len(steps) - 1; n >= 0; n-- {
+		if steps[n].Op == ir.StepProp {
+			if object := m.read(in.C, steps[:n], true); m.cell(object) != nil && !m.cell(object).Has(heap.Outside) {
+				m.ForgetAll(m.Deref(object).ID, heap.UnknownCall)
+			}
+			return v
+		}
+	}
+	if in.C >= 0 && !m.isTemp(in.C) && in.C != ir.ThisSlot {
+		m.forgetVariable(m.slot(in.C), heap.UnknownCall)
+	}
+	return v
+}

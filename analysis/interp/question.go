@@ -1,0 +1,303 @@
+package interp
+
+import (
+	"zvalens/analysis/heap"
+	"zvalens/analysis/index"
+	"zvalens/analysis/scalar"
+	"zvalens/analysis/syntax"
+)
+
+// question is something asked about values. A path remembers the answers it has assumed, so that
+// asking twice takes the same side twice.
+type question struct {
+	kind  questionKind
+	types heap.Types
+	a, b  heap.Value
+	class *index.Class
+}
+
+type questionKind uint8
+
+const (
+	isTruthy questionKind = iota
+	hasType
+	isInstance
+	isIdentical
+	isEqual
+	isLess
+	unanswerable // nothing is learned from the answer
+	typesOf      // the rest are not yes or no: what a symbol has been narrowed to,
+	valueOf      // the constant it is known to equal,
+	resultOf     // and the result of a pure operation, named by types
+)
+
+type memo struct {
+	question
+	answer heap.Value
+	next   *memo
+}
+
+// memoDepth is how many answers back a path remembers.
+const memoDepth = 40
+
+func (m *Machine) recall(q question) (heap.Value, bool) {
+	for e, n := m.st.memo, 0; e != nil && n < memoDepth; e, n = e.next, n+1 {
+		if e.kind == q.kind && e.a.N == q.a.N && e.a.ID == q.a.ID && e.question == q {
+			return e.answer, true
+		}
+	}
+	return heap.Value{}, false
+}
+
+func (m *Machine) remember(q question, answer heap.Value) {
+	if q.kind != unanswerable && m.stable(q.a, q.kind) && m.stable(q.b, q.kind) {
+		m.st.memo = &memo{q, answer, m.st.memo}
+	}
+}
+
+// stable reports whether the answer about a value cannot change while the value lives.
+func (m *Machine) stable(v heap.Value, kind questionKind) bool {
+	if v.Kind != heap.Pointer {
+		return true
+	}
+	c := m.Get(v.ID)
+	if c == nil || kind == isEqual || kind == isLess {
+		return c != nil && c.Has(heap.Symbolic) && !c.IsObject()
+	}
+	return c.Has(heap.Symbolic) || c.Types == heap.TObject
+}
+
+func commonMemo(a, b *memo) *memo {
+	for x, i := a, 0; x != nil && i < memoDepth; x, i = x.next, i+1 {
+		for y, j := b, 0; y != nil && j < memoDepth; y, j = y.next, j+1 {
+			if x == y {
+				return x
+			}
+		}
+	}
+	return nil
+}
+
+type answer uint8
+
+const (
+	maybe answer = iota
+	yes
+	no
+)
+
+func known(b bool) answer {
+	if b {
+		return yes
+	}
+	return no
+}
+
+// types is TypesOf with what the path has assumed.
+func (m *Machine) types(v heap.Value) heap.Types {
+	if v = m.Deref(v); v.Kind == heap.Symbol {
+		if narrowed, ok := m.recall(question{kind: typesOf, a: v}); ok {
+			return narrowed.Types
+		}
+	}
+	return m.TypesOf(v)
+}
+
+// resolve returns a known value for an unknown one where the path has learned it.
+func (m *Machine) resolve(v heap.Value) heap.Value {
+	if v.Known() {
+		return v
+	}
+	switch m.types(v) {
+	case heap.TNull:
+		return heap.Nil
+	case heap.TTrue:
+		return heap.BoolValue(true)
+	case heap.TFalse:
+		return heap.BoolValue(false)
+	}
+	if constant, ok := m.recall(question{kind: valueOf, a: v}); ok {
+		return constant
+	}
+	return v
+}
+
+func (m *Machine) ask(q question) answer {
+	result := maybe
+	switch q.kind {
+	case isTruthy:
+		result = m.truth(q.a)
+	case hasType:
+		if types := m.types(q.a); types.Only(q.types) || types&q.types == 0 {
+			result = known(types.Only(q.types))
+		}
+		return result
+	case isInstance:
+		result = m.isInstance(q.a, q.b.S, q.class)
+	case isIdentical, isEqual, isLess:
+		result = m.compare(q.kind, m.resolve(q.a), m.resolve(q.b))
+	}
+	if result == maybe && q.kind != unanswerable {
+		if remembered, ok := m.recall(q); ok {
+			return m.ask(question{kind: isTruthy, a: remembered})
+		}
+	}
+	return result
+}
+
+func (m *Machine) truth(v heap.Value) answer {
+	if v = m.resolve(v); v.Known() {
+		return known(scalar.Truthy(v))
+	}
+	types, c := m.types(v), m.cell(v)
+	switch {
+	case types.Only(heap.TNull | heap.TFalse):
+		return no
+	case types.Only(heap.TTrue | heap.TObject | heap.TResource):
+		return yes
+	case types != heap.TArray || c == nil:
+		return maybe
+	case !c.Has(heap.Open):
+		return known(c.Len > 0)
+	}
+	for _, slot := range c.Slots {
+		if slot.Kind != heap.Undef && (!slot.Found || m.TypesOf(slot.Value)&heap.TNull == 0) {
+			return yes
+		}
+	}
+	if c.Has(heap.NonEmpty) {
+		return yes
+	}
+	return maybe
+}
+
+func (m *Machine) isInstance(v heap.Value, name string, wanted *index.Class) answer {
+	types, c := m.types(v), m.cell(v)
+	if types&heap.TObject == 0 || c == nil {
+		return no
+	}
+	class := classOf(c)
+	switch {
+	case class == nil || c.Has(heap.HintedClass):
+		return maybe
+	case class.Is(name):
+		if types == heap.TObject {
+			return yes
+		}
+	case class.Incomplete:
+	case c.Has(heap.ExactClass) || class.Flags&syntax.Final != 0:
+		return no
+	case wanted != nil && (class.Flags|wanted.Flags)&(syntax.Interface|syntax.Trait) == 0 && !wanted.Incomplete && !wanted.Is(class.Key):
+		return no
+	}
+	return maybe
+}
+
+func (m *Machine) compare(kind questionKind, a, b heap.Value) answer {
+	if a.Known() && b.Known() {
+		if kind == isIdentical {
+			return known(scalar.Identical(a, b))
+		}
+		if order, ok := scalar.Compare(a, b); ok {
+			return known(kind == isEqual && order == 0 || kind == isLess && order < 0)
+		}
+		return maybe
+	}
+	ta, tb := m.types(a), m.types(b)
+	switch {
+	case kind == isLess:
+		return maybe
+	case a == b && (ta&heap.TFloat == 0 || m.Presume):
+		return yes
+	case kind == isEqual && ta == heap.TObject && tb == heap.TNull:
+		return no
+	case kind == isEqual:
+		return maybe
+	case ta&tb == 0:
+		return no
+	}
+	x, y := m.cell(a), m.cell(b)
+	switch {
+	case x == nil || y == nil:
+		return maybe
+	case ta&tb == heap.TObject && (ta == heap.TObject || tb == heap.TObject):
+		if !x.Has(heap.Outside) || !y.Has(heap.Outside) || !x.Has(heap.Symbolic) && !y.Has(heap.Symbolic) {
+			return no
+		}
+	case ta == heap.TArray && tb == heap.TArray && !x.Has(heap.Open) && !y.Has(heap.Open):
+		if x.Len != y.Len || x.Len == 0 {
+			return known(x.Len == y.Len)
+		}
+	case tb == heap.TArray && !y.Has(heap.Open) && y.Len == 0 && m.truth(a) == yes:
+		return no
+	}
+	return maybe
+}
+
+// assume narrows the current path to one answer.
+func (m *Machine) assume(q question, holds bool) {
+	if remembered, ok := m.recall(q); ok && remembered.Kind == heap.Symbol {
+		m.assume(question{kind: isTruthy, a: remembered}, holds)
+	}
+	if q.kind != hasType {
+		m.remember(q, heap.BoolValue(holds))
+	}
+	switch {
+	case q.kind == hasType && holds:
+		m.narrow(q.a, q.types)
+	case q.kind == hasType:
+		m.narrow(q.a, ^q.types)
+	case q.kind == isTruthy && holds:
+		m.narrow(q.a, ^(heap.TNull | heap.TFalse))
+	case q.kind == isTruthy:
+		m.narrow(q.a, ^(heap.TTrue | heap.TObject | heap.TResource))
+	case q.kind == isInstance && holds:
+		m.narrow(q.a, heap.TObject)
+		m.narrowClass(q.a, q.class)
+	case q.kind == isInstance:
+		if c := m.liveCell(q.a); c != nil && !c.Has(heap.HintedClass) && classOf(c) != nil && classOf(c).Is(q.b.S) {
+			m.narrow(q.a, ^heap.TObject)
+		}
+	case (q.kind == isIdentical || q.kind == isEqual && m.Presume) && holds && q.b.Known():
+		m.remember(question{kind: valueOf, a: q.a}, heap.Value{Kind: q.b.Kind, N: q.b.N, S: q.b.S})
+	}
+}
+
+func (m *Machine) liveCell(v heap.Value) *heap.Cell {
+	if v.Kind != heap.Pointer {
+		return nil
+	}
+	return m.Get(v.ID)
+}
+
+func (m *Machine) narrow(v heap.Value, to heap.Types) {
+	if v.Kind == heap.Symbol {
+		if types := m.types(v); types&to != types && types&to != 0 {
+			m.remember(question{kind: typesOf, a: v}, heap.Value{Types: types & to})
+		}
+	} else if c := m.liveCell(v); c != nil && c.Types&to != c.Types && c.Types&to != 0 {
+		if types := c.Types & to; len(c.Slots) > 0 && c.IsObject() != (types&heap.TObject != 0 && types.Only(heap.TObject|heap.TScalar)) {
+			m.ForgetAll(v.ID, heap.Alias) // its slots were elements, and cannot become properties
+		}
+		if m.Get(v.ID) != nil {
+			m.Edit(v.ID).Types &= to
+		}
+	}
+}
+
+func (m *Machine) narrowClass(v heap.Value, class *index.Class) {
+	c := m.liveCell(v)
+	if c == nil || class == nil || c.Has(heap.ExactClass) {
+		return
+	}
+	if was := classOf(c); was == nil || c.Has(heap.HintedClass) && !was.Is(class.Key) || !was.Is(class.Key) &&
+		(class.Is(was.Key) || was.Flags&syntax.Interface != 0) {
+		c = m.Edit(v.ID)
+		c.Class, c.Flags = class, c.Flags&^heap.HintedClass
+	}
+}
+
+func classOf(c *heap.Cell) *index.Class {
+	class, _ := c.Class.(*index.Class)
+	return class
+}

@@ -1,0 +1,187 @@
+package interp
+
+import (
+	"slices"
+	"strings"
+
+	"zvalens/analysis/heap"
+	"zvalens/analysis/ir"
+)
+
+// variable returns the slot of a variable that is named at run time, making one if there is none.
+func (m *Machine) variable(act *activation, name string) heap.Loc {
+	if loc, ok := m.findVariable(act, name); ok {
+		return loc
+	}
+	for act.shares != nil {
+		act = act.shares
+	}
+	table := heap.Loc{Cell: act.frame, At: ir.TableSlot}
+	if m.At(table).Kind == heap.Undef {
+		id := m.NewArray()
+		m.Edit(id).Flags |= heap.Internal
+		m.Swap(table, heap.To(id))
+	}
+	if c := m.cell(m.At(table)); c == nil || c.Types != heap.TArray { // paths that disagree about it have met
+		return m.unknownSlot(heap.Branches)
+	}
+	id := m.At(table).ID
+	loc := m.Add(id, heap.Text(name))
+	m.Swap(loc, heap.Value{})
+	if m.Get(id).Has(heap.Open) || m.st.openVars || act.global && (m.st.foreign || strings.HasPrefix(name, "_") || strings.HasPrefix(name, "arg")) {
+		m.fill(loc, m.NewUnknown(heap.TAny, heap.FromOutside))
+	}
+	return loc
+}
+
+func (m *Machine) findVariable(act *activation, name string) (heap.Loc, bool) {
+	for ; ; act = act.shares {
+		if slot := act.fn.SlotOf(name); slot != ir.None {
+			return heap.Loc{Cell: act.frame, At: slot}, true
+		}
+		if act.shares == nil {
+			break
+		}
+	}
+	table := m.At(heap.Loc{Cell: act.frame, At: ir.TableSlot})
+	if c := m.cell(table); c != nil {
+		at := c.Find(heap.Text(name))
+		return heap.Loc{Cell: table.ID, At: at}, at >= 0
+	}
+	return heap.Loc{}, false
+}
+
+// globalScope returns the activation that holds the global variables now, or nil in a function's own run.
+func (m *Machine) globalScope() *activation {
+	act := m.act
+	for act != nil && !act.global {
+		act = act.parent
+	}
+	return act
+}
+
+type globalKey string
+
+func (m *Machine) globalVariable(name string) heap.Loc {
+	if scope := m.globalScope(); scope != nil {
+		return m.variable(scope, name)
+	}
+	return m.static(globalKey(name), func() string { return "the global $" + name }, ir.Init{}, nil, nil, nil)
+}
+
+// eachVariable visits the variables of a scope, with those of the files that include it.
+func (m *Machine) eachVariable(act *activation, visit func(name string, loc heap.Loc)) {
+	for ; act != nil && m.Get(act.frame) != nil; act = act.shares {
+		m.Work += len(act.fn.Vars) / 4
+		for i, name := range act.fn.Vars {
+			visit(name, heap.Loc{Cell: act.frame, At: ir.FirstVar + int32(i)})
+		}
+		table := m.At(heap.Loc{Cell: act.frame, At: ir.TableSlot})
+		if c := m.cell(table); c != nil {
+			for at, key := range c.Keys {
+				if key.Kind != heap.Undef {
+					visit(key.S, heap.Loc{Cell: table.ID, At: int32(at)})
+				}
+			}
+		}
+	}
+}
+
+// forgetVariable records that unknown code may have read a variable, changed it, or bound it by reference.
+func (m *Machine) forgetVariable(loc heap.Loc, why heap.Reason) {
+	v := m.At(loc)
+	if v.Kind == heap.Ref && m.Get(v.ID).Has(heap.IsRef|heap.MaybeRef) {
+		if m.Get(v.ID).Has(heap.IsRef) {
+			m.Expose(v, why)
+		}
+		m.touch(loc)
+		m.Forget(heap.Loc{Cell: v.ID}, why)
+		return
+	}
+	unknown := m.Successor(v, why)
+	if !m.Presume {
+		unknown = m.Wrap(unknown, heap.MaybeRef)
+		m.Edit(unknown.ID).Doubt = heap.Doubt{Reason: why, Site: m.Now()}
+	}
+	m.EditSlots(loc.Cell).Slots[loc.At] = heap.Slot{Value: unknown, Found: true}
+	m.Lose(v, why)
+}
+
+// forgetScope is forgetVariable for all the variables of a scope, set or not.
+func (m *Machine) forgetScope(act *activation, why heap.Reason) {
+	m.st.openVars = true
+	m.eachVariable(act, func(_ string, loc heap.Loc) { m.forgetVariable(loc, why) })
+	if act == nil {
+		m.foreignCode(why)
+	}
+}
+
+func (m *Machine) exposeScope(act *activation, why heap.Reason) {
+	m.eachVariable(act, func(_ string, loc heap.Loc) {
+		if v := m.At(loc); m.Boxed() {
+			m.Expose(v, why)
+		} else {
+			m.Expose(m.Deref(v), why)
+		}
+	})
+}
+
+// include runs a file in the current scope. As in the engine, the variables that it names move to its frame.
+func (m *Machine) include(in *ir.Instr) {
+	name := m.peek(in.B)
+	m.done(in.B)
+	var file *ir.File
+	if name.Kind == heap.String {
+		file = m.Index.File(m.act.fn.File.Resolve(name.S))
+	}
+	if file != nil && in.X&ir.Once != 0 && (file.Main == m.root.fn || slices.Contains(m.st.included, file.Path)) {
+		if !slices.Contains(m.st.included, "") { // the empty name marks paths that disagree
+			m.setTemp(in.A, heap.BoolValue(true))
+			return
+		}
+		file = nil
+	}
+	if file == nil || m.symbolic || m.Presume || m.spent() || m.act.depth > maxScriptDepth {
+		if !m.Presume {
+			m.forgetIncluder()
+		}
+		m.skip(heap.UnknownCall)
+		m.setTemp(in.A, m.unknown(heap.TAny, heap.UnknownCall))
+		return
+	}
+	m.st.included = union(m.st.included, []string{file.Path})
+	t := target{fn: file.Main, scope: m.act.scope, static: m.act.static}
+	act := m.activate(t, m.newFrame(t, 0))
+	act.shares, act.global = m.act, m.act.global
+	for i, name := range file.Main.Vars {
+		m.Swap(heap.Loc{Cell: act.frame, At: ir.FirstVar + int32(i)}, m.Swap(m.variable(m.act, name), heap.Value{}))
+	}
+	m.lend(heap.Loc{Cell: act.frame}, m.Retain(m.At(m.slot(ir.ThisSlot))))
+	m.nested(act, 0)
+	if m.st.flow == running {
+		m.setTemp(in.A, m.collect())
+	}
+}
+
+// forgetIncluder forgets the variables that an unknown file can see.
+func (m *Machine) forgetIncluder() {
+	m.st.openVars = true
+	m.Expose(m.At(m.slot(ir.ThisSlot)), heap.UnknownCall)
+	m.forgetSetVariables(m.act, heap.UnknownCall)
+}
+
+func (m *Machine) forgetSetVariables(act *activation, why heap.Reason) {
+	m.eachVariable(act, func(_ string, loc heap.Loc) {
+		if m.At(loc).Kind != heap.Undef {
+			m.forgetVariable(loc, why)
+		}
+	})
+}
+
+func (m *Machine) detachScope() {
+	act := m.act
+	for i, name := range act.fn.Vars {
+		v := m.Swap(m.slot(ir.FirstVar+int32(i)), heap.Value{})
+		m.Lose(m.Swap(m.variable(act.shares, name), v), heap.Branches)
+	}
+}

@@ -1,0 +1,230 @@
+package interp
+
+import (
+	"context"
+	"slices"
+
+	"zvalens/analysis/heap"
+	"zvalens/analysis/ir"
+)
+
+// Found is what a ring search of one function has found.
+type Found struct {
+	Rings  []*Ring
+	Broken [][]Spot // the stores that closed a ring that was gone again wherever the function ended
+	Copies []*Copy
+	Err    error
+}
+
+var nothingFound Found
+
+// Shared returns a pointer to an equal Found, which for most functions is the same empty one.
+func (f Found) Shared() *Found {
+	if f.Rings == nil && f.Broken == nil && f.Copies == nil && f.Err == nil {
+		return &nothingFound
+	}
+	kept := f
+	return &kept
+}
+
+// search is the state of a ring search.
+type search struct {
+	Found
+	closed     [][]Spot
+	separating []*separation
+	unbounded  bool
+}
+
+// A ring search is given more steps for a small function than for each instruction of a large one.
+const (
+	searchBudget        = 500
+	searchStepsPerInstr = 12
+)
+
+// Search looks for the rings and the copies in loops that some path of a function really makes.
+func Search(ctx context.Context, world World, fn *ir.Func) Found {
+	s := &search{}
+	if !worthSearching(fn) {
+		return s.Found
+	}
+	s.Err = start(ctx, world, fn, func(m *Machine) {
+		m.search, m.shared.Presume, m.paths = s, true, maxSearchPaths
+		m.budget = searchBudget + searchStepsPerInstr*len(fn.Code)
+	}, func(m *Machine) { m.search = nil })
+	for _, chain := range s.closed {
+		if !slices.ContainsFunc(s.Rings, func(r *Ring) bool { return slices.Equal(r.Closer, chain) }) {
+			s.Broken = append(s.Broken, chain)
+		}
+	}
+	for _, separation := range s.separating {
+		if separation.repeated && !separation.spared {
+			s.Copies = append(s.Copies, &separation.Copy)
+		}
+	}
+	return s.Found
+}
+
+// worthSearching is false where no instruction can link anything, or copy on each pass.
+func worthSearching(fn *ir.Func) bool {
+	return fn.Code != nil && (fn.Traits&(ir.StoresValue|ir.MakesCalls|ir.MakesClosure) != 0 ||
+		fn.Traits&ir.HasLoop != 0 && fn.Traits&ir.WritesArray != 0 || slices.ContainsFunc(fn.Params, func(p ir.Param) bool { return p.ByRef }))
+}
+
+func onlyComputes(fn *ir.Func) bool {
+	return fn.Traits&(ir.ClearsValue|ir.StoresValue|ir.MakesCalls|ir.IsGenerator) == 0 &&
+		!slices.ContainsFunc(fn.Captures, func(c ir.Capture) bool { return c.ByRef })
+}
+
+// mix records that this path has done something that others may not have.
+func (m *Machine) mix(id heap.ID) {
+	h := m.st.shape ^ uint64(m.act.pc)<<32 ^ uint64(m.act.fn.Start)<<8 ^ uint64(m.act.depth)
+	if c := m.Get(id); c != nil && c.Has(heap.Symbolic) && c.Meta != nil {
+		h ^= uint64(id) << 48
+	}
+	m.st.shape = (h ^ h>>29) * 0x9E3779B97F4A7C15
+}
+
+// carriesLink reports whether v is, or holds, something that this run has made or linked.
+func (m *Machine) carriesLink(v heap.Value, depth int) bool {
+	if v = m.Deref(v); v.Kind != heap.Pointer {
+		return false
+	}
+	c := m.Get(v.ID)
+	if c.IsObject() && (!c.Has(heap.Symbolic) || v.ID == m.At(heap.Loc{Cell: m.root.frame}).ID && depth > 0) || c.Sort == heap.Frame {
+		return true
+	}
+	return m.holdsLink(c, depth)
+}
+
+func (m *Machine) holdsLink(c *heap.Cell, depth int) bool {
+	if depth > 3 || c.Has(heap.Immutable) {
+		return false
+	}
+	for i := range c.Slots[:min(len(c.Slots), 32)] {
+		slot := &c.Slots[i]
+		held := m.cell(slot.Value)
+		if held != nil && (!slot.Found && held.Probable()&heap.TObject != 0 && (c.IsObject() || held.IsObject()) || m.carriesLink(slot.Value, depth+1)) {
+			return true
+		}
+	}
+	return false
+}
+
+// noteChoice keeps paths apart that have put different objects in a variable or a temporary.
+func (m *Machine) noteChoice(v heap.Value) {
+	if m.search != nil && v.ID != 0 && m.Get(m.root.frame) != nil && m.carriesLink(v, 1) {
+		m.mix(m.Deref(v).ID)
+	}
+}
+
+// noteLink is told of each write to a place.
+func (m *Machine) noteLink(loc heap.Loc, old heap.Value) {
+	var v heap.Value
+	if loc.At >= 0 {
+		v = m.At(loc)
+	}
+	holder := loc.Cell
+	if v.Kind == heap.Ref && m.Get(loc.Cell).Slots[loc.At].Made != m.Now() { // it was written through
+		holder, v = v.ID, m.Deref(v)
+	}
+	if m.Get(holder).Sort == heap.Frame && (holder != m.act.frame || m.act.owner == 0) {
+		if m.noteChoice(v); len(m.st.closers) > 0 && old.ID != 0 {
+			m.mix(0)
+		}
+		return
+	}
+	target := m.cell(v)
+	links := v.Kind == heap.Ref || target != nil && (target.Probable()&heap.TObject != 0 && !target.Has(heap.Symbolic) ||
+		target.IsObject() || target.Meta != nil || m.carriesLink(v, 1))
+	if links || old.ID != 0 && (len(m.st.closers) > 0 || m.carriesLink(old, 1)) {
+		m.mix(m.Deref(v).ID)
+	}
+	if links {
+		m.st.links++
+	}
+	if v.ID != 0 && m.Reaches(v.ID, holder) {
+		m.st.closers = append(m.st.closers, m.Now())
+		if chain := m.Chain(m.Now()); !slices.ContainsFunc(m.search.closed, func(seen []Spot) bool { return slices.Equal(seen, chain) }) {
+			m.search.closed = append(m.search.closed, chain)
+		}
+	} else if v.ID == 0 && len(m.st.closers) > 0 && loc.At >= 0 {
+		m.cutAliases(loc)
+	}
+}
+
+// cutAliases forgets the links that clearing a property of an unknown object may have cut.
+func (m *Machine) cutAliases(cleared heap.Loc) {
+	object := m.Get(cleared.Cell)
+	if !object.Has(heap.Symbolic) || !object.IsObject() || object.Meta != nil || cleared.Cell == m.At(heap.Loc{Cell: m.root.frame}).ID {
+		return
+	}
+	key := object.Keys[cleared.At]
+	m.Each(func(id heap.ID, c *heap.Cell) {
+		if at := c.Find(key); id != cleared.Cell && c.IsObject() && at >= 0 && c.Slots[at].ID != 0 && !c.Slots[at].Found && mayBeSame(object, c) {
+			m.Forget(heap.Loc{Cell: id, At: at}, heap.Alias)
+		}
+	})
+}
+
+// mattersToRings reports whether running a callee could show a link, a cut or a copy that skipping it would hide.
+func (m *Machine) mattersToRings(c *invocation) bool {
+	traits := c.fn.Traits
+	if traits&(ir.StoresValue|ir.ClearsValue|ir.MakesCalls|ir.MakesClosure|ir.ReturnsValue|ir.IsGenerator) == 0 && !c.closure {
+		return false
+	}
+	objects, linked := 0, false
+	for _, arg := range c.args {
+		if cell := m.cell(arg); arg.Kind == heap.Ref || cell != nil && !cell.Has(heap.Immutable) {
+			linked = linked || m.carriesLink(arg, 1) || arg.Kind == heap.Ref && m.act.depth < 2
+			if cell != nil && cell.Probable()&heap.TObject != 0 && (cell.IsObject() || cell.Class != nil || cell.Meta != nil) {
+				objects++
+			}
+		}
+	}
+	receiver := m.cell(c.receiver)
+	switch {
+	case linked || receiver != nil && m.holdsLink(receiver, 0):
+		return true
+	case receiver != nil && objects > 0 || objects > 1:
+		return m.act.depth < 2 || traits&ir.StoresValue != 0 || !receiverIsSymbolic(receiver)
+	case c.used && traits&(ir.ReturnsValue|ir.IsGenerator) != 0 && c.fn.Returns.MayHold():
+		return receiver != nil && (m.act.depth < 2 || len(c.fn.Code) < 24) || objects > 0 && m.act.depth < 2 || m.act.depth == 0 && len(c.fn.Code) < 60
+	}
+	return m.act.depth == 0 && traits&ir.WritesArray != 0 && len(m.root.loops)+m.root.depthOfLoops() > 0
+}
+
+func receiverIsSymbolic(receiver *heap.Cell) bool {
+	return receiver == nil || receiver.Has(heap.Symbolic)
+}
+
+// presumeCall applies a call that a ring search does not follow. It never makes a link, but it may cut one.
+func (m *Machine) presumeCall(c *invocation) {
+	if c.fn != nil && !c.overridden && c.fn.Traits&(ir.ClearsValue|ir.MakesCalls|ir.StoresValue) == 0 {
+		return
+	}
+	if c.closure || c.name == "" {
+		m.Expose(c.receiver, heap.UnknownCall)
+	}
+	m.doubtLinks(c.receiver, 0)
+	for _, arg := range c.args {
+		m.doubtLinks(arg, 0)
+	}
+}
+
+// doubtLinks forgets the links of an object that code which is given it could cut.
+func (m *Machine) doubtLinks(v heap.Value, depth int) {
+	c := m.cell(v)
+	if c == nil || depth > 1 {
+		return
+	}
+	id := m.Deref(v).ID
+	for at, slot := range c.Slots {
+		switch {
+		case slot.ID == 0 || m.Get(id) == nil || at >= len(m.Get(id).Slots):
+		case !c.IsObject() || isClosure(c):
+			m.doubtLinks(slot.Value, depth+1)
+		case (!slot.Found || m.holdsLink(m.Get(slot.ID), 1)) && m.mayBeCut(c, c.Keys[at].S):
+			m.Forget(heap.Loc{Cell: id, At: int32(at)}, heap.UnknownCall)
+		}
+	}
+}

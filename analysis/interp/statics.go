@@ -1,0 +1,328 @@
+package interp
+
+import (
+	"math"
+	"strings"
+
+	"zvalens/analysis/builtins"
+	"zvalens/analysis/heap"
+	"zvalens/analysis/index"
+	"zvalens/analysis/ir"
+	"zvalens/analysis/scalar"
+	"zvalens/analysis/syntax"
+)
+
+// Origin says what a Holder cell stands for, such as "the compiled literal" or "Registry::$all".
+type Origin string
+
+// holder returns the cell for something that outlives every call. The engine makes these before the
+// program runs, so every path gets the same one, filled by initial if that is not nil.
+func (m *Machine) holder(key any, origin func() string, initial func() heap.Value) (id heap.ID, isNew bool) {
+	if id, ok := m.holders[key]; ok {
+		return id, false
+	}
+	before := m.Last()
+	id, c := m.New(heap.Holder, 0, 1)
+	if !m.Presume {
+		c.Meta = Origin(origin())
+	}
+	if initial != nil {
+		c.Slots[0].Value = initial()
+	}
+	m.Publish(before)
+	m.holders[key] = id
+	return id, true
+}
+
+const emptyArrayKey = "[]"
+
+func (m *Machine) emptyHolder() heap.ID {
+	id, _ := m.holder(emptyArrayKey, func() string { return "the engine" }, m.newEmptyConstant)
+	return id
+}
+
+func (m *Machine) newEmptyConstant() heap.Value {
+	id := m.NewArray()
+	m.Edit(id).Flags |= heap.Immutable
+	return heap.To(id)
+}
+
+func (m *Machine) sharesEmptyArray() bool { return m.Engine.SharesEmptyArray() || m.Presume }
+
+// emptyArray returns, owned, the array that the engine gives for nothing.
+func (m *Machine) emptyArray() heap.Value {
+	if !m.sharesEmptyArray() {
+		return heap.To(m.NewArray())
+	}
+	return m.Retain(m.At(heap.Loc{Cell: m.emptyHolder()}))
+}
+
+// build makes the value of a constant, owned.
+func (m *Machine) build(file *ir.File, v heap.Value) heap.Value {
+	if v.Kind != heap.Literal {
+		return v
+	}
+	array := &file.Arrays[v.N]
+	if len(array.Values) == 0 && m.sharesEmptyArray() {
+		return m.newEmptyConstant()
+	}
+	if m.Presume && len(array.Values) > maxSearchLiteral {
+		v := m.NewUnknown(heap.TArray, heap.Compiler)
+		m.Edit(v.ID).Flags |= heap.NonEmpty
+		return v
+	}
+	var keys []heap.Value
+	for _, key := range array.Keys {
+		if key.Kind != heap.Undef {
+			key = scalar.Key(key)
+		}
+		if key.Kind == heap.String {
+			key = m.hold(m.ConstantString(key.S))
+		}
+		keys = append(keys, key)
+	}
+	return m.Constant(keys, array.Values, func(element heap.Value) heap.Value {
+		if element.Kind == heap.String {
+			return m.ConstantString(element.S)
+		}
+		return m.build(file, element)
+	})
+}
+
+// maxSearchLiteral is the size past which a ring search, to which they are all alike, skips a constant array.
+const maxSearchLiteral = 12
+
+func (m *Machine) buildWhole(file *ir.File, v heap.Value) heap.Value {
+	defer m.dropScratch(len(m.scratch))
+	return m.build(file, v)
+}
+
+// literal returns a constant array of the code, without counting it.
+func (m *Machine) literal(file *ir.File, v heap.Value, inScript bool) heap.Value {
+	array := &file.Arrays[v.N]
+	switch {
+	case m.Boxed(): // PHP 5 builds it each time
+		return m.hold(m.buildWhole(file, v))
+	case len(array.Values) == 0 && m.sharesEmptyArray():
+		return m.At(heap.Loc{Cell: m.emptyHolder()})
+	}
+	return m.compiled(array, "the compiled literal", !inScript, func() heap.Value {
+		built := m.buildWhole(file, v)
+		m.Edit(built.ID).Flags |= heap.Constant
+		return built
+	})
+}
+
+// compiled returns a value that the compiled code holds. If reused, calls that were not followed may hold it too.
+func (m *Machine) compiled(key any, origin string, reused bool, build func() heap.Value) heap.Value {
+	id, isNew := m.holder(key, func() string { return origin }, build)
+	if isNew && reused {
+		m.literals = append(m.literals, id)
+	}
+	v := m.At(heap.Loc{Cell: id})
+	if reused && m.st.skipped && !m.Presume {
+		m.Inherit(v, heap.EarlierCalls)
+	}
+	return v
+}
+
+// evaluate returns, owned, the value of a constant expression that runs in a class.
+func (m *Machine) evaluate(init ir.Init, file *ir.File, scope *index.Class) heap.Value {
+	if init.Code == nil {
+		return m.buildWhole(file, init.Value)
+	}
+	return m.callNested(target{fn: init.Code, scope: scope, static: scope, constant: true}, heap.Value{})
+}
+
+// lazy returns the slot of something that is initialised once, on first use if that takes code.
+func (m *Machine) lazy(key any, origin func() string, init ir.Init, file *ir.File, scope *index.Class) (loc heap.Loc, isNew bool) {
+	var initial func() heap.Value
+	if init.Code == nil && init.Value.Kind != heap.Undef {
+		initial = func() heap.Value { return m.Own(m.buildWhole(file, init.Value)) }
+	}
+	id, isNew := m.holder(key, origin, initial)
+	loc = heap.Loc{Cell: id}
+	if init.Code != nil && m.At(loc).Kind == heap.Undef {
+		m.Swap(loc, m.NewSymbol(heap.TScalar)) // a constant may be defined by itself
+		m.Release(m.Swap(loc, m.Own(m.evaluate(init, file, scope))))
+	}
+	return loc, isNew
+}
+
+// static is lazy for what code can change.
+func (m *Machine) static(key any, origin func() string, init ir.Init, file *ir.File, scope *index.Class, t *ir.Type) heap.Loc {
+	if m.st.foreign {
+		id, isNew := m.holder(key, origin, nil)
+		if isNew {
+			m.statics = append(m.statics, id)
+		}
+		loc := heap.Loc{Cell: id}
+		if c := m.Get(id); !c.Has(heap.Outside) || c.Slots[0].Kind == heap.Undef {
+			m.Expose(heap.To(id), heap.FromOutside)
+			m.Lose(m.Swap(loc, heap.Value{}), heap.FromOutside)
+			if t == nil && init.Value.Kind == heap.Literal {
+				t = &ir.Type{Mask: heap.TAny, Likely: heap.TArray}
+			}
+			m.fill(loc, m.unknownOf(t, scope, scope, heap.FromOutside))
+		} else if slot := c.Slots[0]; slot.Found && slot.Kind != heap.Ref && (m.Boxed() || m.LostRefs && !m.Presume) {
+			m.fill(loc, m.Swap(loc, heap.Value{}))
+		}
+		return loc
+	}
+	first := init
+	if init.Value.Kind == heap.Literal && !m.Boxed() { // the declaration keeps its own count on the default
+		first = ir.Init{}
+	}
+	loc, isNew := m.lazy(key, origin, first, file, scope)
+	if isNew {
+		m.statics = append(m.statics, loc.Cell)
+	}
+	if slot := m.Get(loc.Cell).Slots[0]; slot.Kind == heap.Undef && init.Value.Kind == heap.Literal {
+		m.Swap(loc, m.Retain(m.literal(file, init.Value, true)))
+	}
+	return loc
+}
+
+func (m *Machine) staticProperty(step *ir.Instr) heap.Loc {
+	class, _, exact := m.classOperand(step.B)
+	name := m.peek(step.C)
+	if class != nil && name.Kind == heap.String {
+		if p := class.Prop(name.S, nil); p != nil && p.Flags&syntax.Static != 0 && (exact || m.Presume || m.st.foreign) {
+			origin := func() string { return p.Owner.Label() + "::$" + p.Name }
+			return m.static(p, origin, p.Default, p.File, p.Owner, p.Type)
+		}
+	}
+	m.foreignCode(heap.UnknownCall) // an autoloader, and a property that may be any
+	return m.unknownSlot(heap.FromOutside)
+}
+
+// staticKey names a static variable: a method has one for each class that has the method.
+type staticKey struct {
+	init  *ir.Init
+	class *index.Class
+}
+
+func (m *Machine) staticVariable(number int32) heap.Loc {
+	act := m.act
+	init, name := &act.fn.File.Inits[number], act.fn.VarName(act.fn.Code[act.pc].B)
+	if closure := m.Deref(m.At(m.slot(ir.ClosureSlot))); act.fn.Outer != nil && isClosure(m.cell(closure)) {
+		if at := m.cell(closure).Find(heap.Text(name)); at >= 0 {
+			return heap.Loc{Cell: closure.ID, At: at}
+		}
+	}
+	key := staticKey{init, act.scope}
+	if !m.Engine.Since(8, 1) && act.static != nil {
+		key.class = act.static
+	}
+	return m.static(key, func() string { return "static $" + name }, *init, act.fn.File, act.scope, nil)
+}
+
+// constantValue returns, owned, the value in the slot of a constant.
+func (m *Machine) constantValue(loc heap.Loc, isNew bool) heap.Value {
+	if isNew {
+		m.literals = append(m.literals, loc.Cell)
+	}
+	v := m.Deref(m.At(loc))
+	if m.st.foreign && !m.Presume {
+		m.Inherit(v, heap.FromOutside)
+	}
+	return m.Retain(v)
+}
+
+type constantKey string
+
+func (m *Machine) define(name string, v heap.Value) {
+	id, isNew := m.holder(constantKey(name), func() string { return "the constant " + name }, nil)
+	if isNew {
+		m.literals = append(m.literals, id)
+	}
+	if loc := (heap.Loc{Cell: id}); m.At(loc).Kind == heap.Undef {
+		m.Swap(loc, m.Own(v))
+	} else {
+		m.Drop(v)
+	}
+}
+
+func (m *Machine) constant(names ...string) heap.Value {
+	for _, name := range names {
+		if id, ok := m.holders[constantKey(name)]; ok && m.At(heap.Loc{Cell: id}).Kind != heap.Undef {
+			return m.constantValue(heap.Loc{Cell: id}, false)
+		}
+		if declared := m.Index.Constant(name, m.act.fn.File); declared.File != nil && m.st.foreign {
+			return m.constantValue(m.lazy(declared.Const, func() string { return "the constant " + name }, declared.Init, declared.File, nil))
+		}
+	}
+	name := names[len(names)-1]
+	switch name {
+	case "__LINE__":
+		return heap.IntValue(int64(m.Line(m.act.fn.File, m.act.fn.Code[m.act.pc].Pos)))
+	case "PHP_INT_MAX":
+		return heap.IntValue(math.MaxInt64)
+	case "PHP_EOL":
+		return heap.Text("\n")
+	case "PHP_MAJOR_VERSION":
+		return heap.IntValue(int64(m.Engine.Version()[0] - '0'))
+	}
+	value, builtIn := builtins.Constant(name)
+	switch value := value.(type) {
+	case int64:
+		return heap.IntValue(value)
+	case float64:
+		return heap.FloatValue(value)
+	case bool:
+		return heap.BoolValue(value)
+	case string:
+		return heap.Text(value)
+	}
+	if m.Presume { // a constant is no part of a ring, and is the same each time
+		return m.pure(0, heap.Text(name), heap.Value{}, heap.TScalar|heap.TString)
+	}
+	if builtIn || strings.HasPrefix(name, "__") {
+		return m.NewUnknown(heap.TScalar|heap.TString|heap.TResource, heap.Builtin)
+	}
+	v := m.NewUnknown(heap.TAny, heap.FromOutside)
+	m.Edit(v.ID).Likely = heap.TScalar | heap.TString
+	return v
+}
+
+func (m *Machine) classConstant(in *ir.Instr) heap.Value {
+	class, _, exact := m.classOperand(in.B)
+	name := m.peek(in.C)
+	switch {
+	case name.S == "class" && class != nil && exact && class.Key[0] != '@':
+		return heap.Text(class.Name)
+	case name.S == "class":
+		return m.unknownString()
+	case class != nil && name.Kind == heap.String:
+		if k, owner := class.Const(name.S); k != nil && k.IsCase {
+			return m.enumCase(owner, k)
+		} else if k != nil && (exact || m.Presume) {
+			return m.constantValue(m.lazy(k, func() string { return owner.Label() + "::" + k.Name }, k.Init, owner.Decl.File, owner))
+		}
+	}
+	if m.Presume {
+		return m.NewSymbol(heap.TScalar | heap.TString)
+	}
+	return m.NewUnknown(heap.TAny, heap.FromOutside)
+}
+
+// enumCase returns the one object of a case, owned.
+func (m *Machine) enumCase(class *index.Class, k *ir.Const) heap.Value {
+	id, isNew := m.holder(k, func() string { return class.Label() + "::" + k.Name }, func() heap.Value {
+		object := m.newObject(class)
+		m.Edit(object.ID).Flags |= heap.Sealed
+		m.Swap(m.Add(object.ID, heap.Text("name")), heap.Text(k.Name))
+		switch backing := k.Init.Value; {
+		case backing.Kind == heap.String:
+			backing = m.NewString(backing.S)
+			m.Inherit(backing, heap.Compiler)
+			m.Swap(m.Add(object.ID, heap.Text("value")), backing)
+		case backing.Kind == heap.Int:
+			m.Swap(m.Add(object.ID, heap.Text("value")), backing)
+		case k.Init.Code != nil:
+			m.Swap(m.Add(object.ID, heap.Text("value")), m.NewUnknown(heap.TInt|heap.TString, heap.Compiler))
+		}
+		return object
+	})
+	return m.constantValue(heap.Loc{Cell: id}, isNew)
+}

@@ -1,0 +1,159 @@
+package interp
+
+import (
+	"zvalens/analysis/heap"
+	"zvalens/analysis/ir"
+	"zvalens/analysis/syntax"
+)
+
+// step carries out one instruction on the current state.
+func (m *Machine) step(in *ir.Instr) {
+	switch in.Op {
+	case ir.Stmt:
+		m.endStatement(in)
+	case ir.Move:
+		if in.X&ir.Returning == 0 || !m.Boxed() {
+			v := m.take(in.B)
+			m.noteChoice(v)
+			m.setTemp(in.A, v)
+		}
+	case ir.Free:
+		m.done(in.B)
+	case ir.Jump:
+		m.st.pc = in.C
+	case ir.JumpIf, ir.JumpNull:
+		m.jumpIf(in)
+	case ir.JumpPassed:
+		if m.At(m.slot(in.B)).Kind != heap.Undef {
+			m.st.pc = in.C
+		}
+	case ir.Binary, ir.Same:
+		m.binary(in)
+	case ir.Unary:
+		m.unary(in)
+	case ir.Rope:
+		m.rope(in)
+	case ir.Read, ir.Isset, ir.Assign, ir.Modify, ir.Bind, ir.MakeRef, ir.Unset, ir.Send:
+		m.access(in)
+	case ir.NewArray:
+		m.setTemp(in.A, heap.To(m.NewArray()))
+	case ir.AddElement:
+		m.addElement(in)
+	case ir.Vague:
+		m.vague(in.A)
+	case ir.Constant:
+		m.setTemp(in.A, m.constant(m.peek(in.B).S, m.peek(in.C).S))
+	case ir.Define:
+		m.define(m.peek(in.B).S, m.take(in.C))
+	case ir.ClassConst:
+		v := m.classConstant(in)
+		m.done(in.B)
+		m.done(in.C)
+		m.setTemp(in.A, v)
+	case ir.InstanceOf:
+		m.instanceOf(in)
+	case ir.InitCall, ir.InitValue, ir.InitMethod, ir.InitStatic, ir.InitNew:
+		m.initCall(in)
+	case ir.Call:
+		m.call(in)
+	case ir.Closure:
+		m.setTemp(in.A, m.newClosure(m.act.fn.File.Funcs[in.B]))
+	case ir.Clone:
+		m.cloneWith(in)
+	case ir.IterInit:
+		m.iterInit(in)
+	case ir.IterNext:
+		m.iterNext(in)
+	case ir.Global:
+		m.bind(m.slot(in.B), m.MakeRef(m.globalVariable(m.peek(in.C).S)))
+	case ir.Static:
+		m.bind(m.slot(in.B), m.MakeRef(m.staticVariable(in.C)))
+	case ir.Echo:
+		m.Drop(m.toString(m.peek(in.B)))
+		m.done(in.B)
+	case ir.Return:
+		m.returnValue(in)
+	case ir.Throw:
+		if in.B == ir.None {
+			m.raise("unhandledmatcherror")
+		} else {
+			m.throw(m.Own(m.take(in.B)))
+		}
+	case ir.Yield:
+		m.yield(in)
+	case ir.YieldFrom:
+		m.endYieldFrom(in)
+	case ir.Include:
+		m.include(in)
+	case ir.Exit:
+		m.done(in.B)
+		m.st.flow = max(m.st.flow, exiting)
+	case ir.Unknown:
+		m.unreadable(in)
+	}
+}
+
+func (m *Machine) returnValue(in *ir.Instr) {
+	fn, operand := m.act.fn, in.B
+	if in.X&ir.Returning != 0 && m.Boxed() {
+		operand = in.C
+	}
+	v := m.take(operand)
+	if v.Kind != heap.Ref || fn.Flags&syntax.ByRef == 0 {
+		if fn.Traits&ir.IsGenerator == 0 {
+			v = m.coerce(v, fn.Returns)
+		}
+		v = m.Own(v)
+	}
+	if m.st.flow != running {
+		m.Drop(v)
+		return
+	}
+	m.noteChoice(v)
+	m.post(v)
+	m.st.flow = returning
+}
+
+func (m *Machine) addElement(in *ir.Instr) {
+	array := m.slot(in.A)
+	if in.X&ir.Spread != 0 {
+		m.spreadInto(m.Separate(array), m.peek(in.B))
+		m.done(in.B)
+		return
+	}
+	v := m.take(in.B)
+	if in.X&ir.WantRef == 0 || v.Kind != heap.Ref {
+		v = m.Own(v)
+	}
+	m.noteChoice(v)
+	m.Release(m.Swap(m.element(m.Separate(array), m.peek(in.C), in.C == ir.None, overwriting), v))
+	m.done(in.C)
+}
+
+// vague marks a value that the compiler may have folded into a literal, with holders of its own.
+func (m *Machine) vague(o ir.Operand) {
+	if !m.Presume && !m.Boxed() {
+		m.Inherit(m.raw(o), heap.Compiler)
+	}
+}
+
+// unreadable stands for code that could not be parsed, or that is made at run time.
+func (m *Machine) unreadable(in *ir.Instr) {
+	why := heap.Unreadable
+	if in.X&ir.Evaluated != 0 {
+		why = heap.Dynamic
+	}
+	switch {
+	case in.B == ir.ThisSlot:
+		m.Expose(m.raw(in.B), why)
+	case in.B != ir.None:
+		m.forgetVariable(m.slot(in.B), why)
+	case in.X&ir.Unbounded != 0:
+		m.forgetScope(m.act, why)
+		m.Expose(m.At(m.slot(ir.ThisSlot)), why)
+		fallthrough
+	default:
+		m.foreignCode(why)
+		m.setTemp(in.A, m.unknown(heap.TAny, why))
+	}
+}

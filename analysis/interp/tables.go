@@ -1,0 +1,66 @@
+package interp
+
+import (
+	"slices"
+
+	"zvalens/analysis/heap"
+	"zvalens/analysis/scalar"
+)
+
+// From PHP 7.2 an object with no declared properties can share its table of properties, copy-on-write,
+// with its clones and with arrays cast to or from it. Such an object has one slot, under this key.
+var tableKey = heap.Text("(properties)")
+
+func (m *Machine) sharesTables() bool { return m.Engine.Since(7, 2) && !m.Presume }
+
+// tableOf returns the table that an object shares, or nil.
+func (m *Machine) tableOf(c *heap.Cell) *heap.Cell {
+	if len(c.Keys) == 1 && c.Keys[0] == tableKey {
+		return m.cell(c.Slots[0].Value)
+	}
+	return nil
+}
+
+func hasNumericKey(c *heap.Cell) bool {
+	return slices.ContainsFunc(c.Keys, func(key heap.Value) bool { return key.Kind != heap.Undef && scalar.Key(key).Kind != heap.String })
+}
+
+// shareTable moves an object's properties to a table that can be shared, and returns that without counting it.
+func (m *Machine) shareTable(id heap.ID) (heap.Value, bool) {
+	c := m.Get(id)
+	if m.tableOf(c) != nil && !c.Has(heap.Outside|heap.Open) {
+		return c.Slots[0].Value, true
+	}
+	class := classOf(c)
+	if !m.sharesTables() || class == nil || c.Has(heap.Open|heap.Outside) || len(class.Layout) > 0 || class.Native || len(c.Slots) == 0 || hasNumericKey(c) {
+		return heap.Value{}, false
+	}
+	slots, keys, size := c.Slots, c.Keys, c.Len
+	table, t := m.New(heap.Plain, heap.TArray, len(slots))
+	copy(t.Slots, slots)
+	t.Keys, t.Len = slices.Clip(keys), size
+	m.Clear(id)
+	m.Swap(m.Add(id, tableKey), heap.To(table))
+	return heap.To(table), true
+}
+
+// ownTable gives an object its properties back before one is written, as a copy if the table is still shared.
+func (m *Machine) ownTable(id heap.ID) {
+	table := m.tableOf(m.Get(id))
+	if table == nil {
+		return
+	}
+	if table.Has(heap.Open|heap.Outside) || table.Types != heap.TArray {
+		m.ForgetAll(id, table.Doubt.Reason)
+		return
+	}
+	own := m.Get(m.Separate(heap.Loc{Cell: id}))
+	tableID := m.At(heap.Loc{Cell: id}).ID
+	m.Clear(id)
+	own.Entries(func(key heap.Value, slot heap.Slot) {
+		at := m.Add(id, key).At
+		m.EditSlots(id).Slots[at] = slot
+		m.Drop(key)
+	})
+	m.Delete(tableID)
+}

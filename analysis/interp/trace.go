@@ -1,0 +1,136 @@
+package interp
+
+import (
+	"context"
+
+	"zvalens/analysis/heap"
+	"zvalens/analysis/ir"
+)
+
+// Observer is told of each statement of one function, on each path and each pass, just after it has run.
+// It may look at the machine, but must leave its heap as it was.
+type Observer interface {
+	Statement(m *Machine, statement *ir.Instr)
+}
+
+// Observe runs root, as the entry script or for any caller, and shows the observer the statements of watch.
+func Observe(ctx context.Context, world World, root, watch *ir.Func, observer Observer) error {
+	return start(ctx, world, root, func(m *Machine) { m.watch, m.observer = watch, observer }, func(*Machine) {})
+}
+
+// Trace is what the statement has done on one path.
+type Trace struct {
+	Stores    []Store
+	Copied    bool // a write has separated an array
+	MayCopy   bool // on some of the paths that were joined
+	Freed     bool // an array or object from before the statement is gone
+	Printed   []Printed
+	Collected *heap.Heap // the heap just before the statement ran the collector
+}
+
+// Store is a write that the watched function itself has made to a place.
+type Store struct {
+	PC         int32
+	Loc        heap.Loc
+	New, Old   heap.ID
+	WasOutside bool
+	Dropped    heap.Types // what Old was, if the place held it before
+}
+
+// Printed is the output of a debug_zval_dump() call.
+type Printed struct {
+	Pos     int32
+	Text    string
+	Certain bool
+	Doubts  []heap.Doubt
+}
+
+func (t *Trace) join(other *Trace) {
+	t.MayCopy = t.MayCopy || other.MayCopy || t.Copied != other.Copied
+	t.Copied, t.Freed = t.Copied && other.Copied, t.Freed && other.Freed
+}
+
+func (m *Machine) watching() bool { return m.observer != nil && m.act.fn == m.watch }
+
+func (m *Machine) beginStatement() {
+	if m.observer != nil {
+		m.stamps++
+		m.Stamp, m.st.trace = m.stamps, Trace{}
+	}
+}
+
+func (m *Machine) endStatement(in *ir.Instr) {
+	if m.watching() {
+		m.observer.Statement(m, in)
+		m.beginStatement()
+	} else if m.search != nil && m.act == m.root && len(m.st.closers) > 0 {
+		m.searchAfterStatement()
+	}
+}
+
+// stored is told of every write to a place, before the old value is released.
+func (m *Machine) stored(loc heap.Loc, old heap.Value) {
+	if m.search != nil {
+		m.noteLink(loc, old)
+	} else if m.watching() && len(m.st.trace.Stores) < maxStores {
+		store := Store{PC: m.act.pc, Loc: loc, Old: m.Deref(old).ID}
+		if c := m.cell(old); c != nil {
+			store.Dropped, store.WasOutside = c.Probable(), c.Has(heap.Outside)
+		}
+		if loc.At >= 0 {
+			store.New = m.At(loc).ID
+		}
+		m.st.trace.Stores = append(m.st.trace.Stores, store)
+	}
+}
+
+const maxStores = 8
+
+func (m *Machine) noteCopy(from, to heap.ID) {
+	source := m.Get(from)
+	if m.search != nil {
+		m.noteSeparation(source, to)
+	} else if m.observer != nil && (source.Len > 0 || source.Has(heap.Open)) && !isModel(m.act.fn) {
+		// The first write to a literal is left out: it copies only what was just written in the code.
+		shared := source.RC > 2 || source.RC > 1 && !source.Has(heap.Constant) || m.Boxed() && !source.Has(heap.Outside)
+		m.st.trace.Copied = m.st.trace.Copied || shared && !source.Has(heap.Symbolic) || shared && source.Probable().Only(heap.TArray|heap.TNull)
+	}
+}
+
+func (m *Machine) noteFree(c *heap.Cell) {
+	if m.observer != nil && c.Sort == heap.Plain && c.Types&heap.TContainer != 0 && !c.Has(heap.Internal) && m.Before(c) > 0 {
+		m.st.trace.Freed = true
+	}
+}
+
+// Trace returns what the statement has done.
+func (m *Machine) Trace() Trace { return m.st.trace }
+
+// Frame returns the cell of the running function's variables.
+func (m *Machine) Frame() heap.ID { return m.act.frame }
+
+// Lost reports whether no count on this path can be trusted.
+func (m *Machine) Lost() bool { return m.st.lost }
+
+// Caller returns the call that the running function was entered by. Its Func is nil in the root.
+func (m *Machine) Caller() Spot {
+	if chain := m.Chain(m.act.site); len(chain) > 0 {
+		return chain[len(chain)-1]
+	}
+	return Spot{}
+}
+
+// FuncOf returns the function that a frame or closure runs, or nil.
+func FuncOf(c *heap.Cell) *ir.Func {
+	switch meta := c.Meta.(type) {
+	case frameInfo:
+		return meta.fn
+	case target:
+		return meta.fn
+	default:
+		return nil
+	}
+}
+
+// IsNewObject reports whether a cell is the $this of a constructor.
+func IsNewObject(c *heap.Cell) bool { return c.Meta == constructing{} }

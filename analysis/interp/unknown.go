@@ -1,0 +1,213 @@
+package interp
+
+import (
+	"strings"
+
+	"zvalens/analysis/heap"
+	"zvalens/analysis/index"
+	"zvalens/analysis/ir"
+	"zvalens/analysis/syntax"
+)
+
+// label is the Meta of a cell that a ring search knows by a variable's name.
+type label string
+
+// unknownOf returns an unknown bare value of a type written in a class, or in no class.
+func (m *Machine) unknownOf(t *ir.Type, self, static *index.Class, why heap.Reason) heap.Value {
+	if t == nil {
+		return m.NewUnknown(heap.TAny, why)
+	}
+	if m.Presume && t.Likely != 0 && t.Likely&heap.TContainer == 0 {
+		return m.NewSymbol(t.Mask &^ heap.TContainer)
+	}
+	v := m.NewUnknown(t.Mask, why)
+	if v.Kind != heap.Pointer {
+		return v
+	}
+	c := m.Edit(v.ID)
+	c.Likely = t.Likely
+	if class := m.classOfType(t.Class, self, static); class != nil {
+		if c.Class = class; t.Hinted || class.Flags&syntax.Trait != 0 {
+			c.Flags |= heap.HintedClass
+		}
+	}
+	if class := m.classOfType(t.Elem, self, static); class != nil {
+		c.Elem = class
+	}
+	return v
+}
+
+func (m *Machine) classOfType(name string, self, static *index.Class) *index.Class {
+	switch {
+	case name == "":
+		return nil
+	case (name == "static" || name == "$this") && static != nil:
+		return static
+	case name == "self" || name == "static" || name == "$this":
+		return self
+	case self != nil && self.Decl != nil:
+		return m.Index.Class(name, self.Decl.File)
+	default:
+		return m.Index.Class(name, m.act.fn.File)
+	}
+}
+
+// bindUnknown gives the root function whatever any caller could.
+func (m *Machine) bindUnknown() {
+	fn, scope := m.root.fn, m.root.scope
+	give := func(slot ir.Operand, v heap.Value, byRef bool) {
+		if c := m.liveCell(v); c != nil && m.Presume {
+			m.Edit(v.ID).Meta = label("$" + fn.VarName(slot))
+		}
+		if byRef {
+			v = m.WrapUnknown(v, heap.IsRef, heap.FromCaller)
+			m.Edit(v.ID).Meta = label("$" + fn.VarName(slot))
+		}
+		m.fill(m.slot(slot), m.fromOutside(v, heap.FromCaller))
+	}
+	if scope != nil && !isStatic(fn) {
+		this := m.unknownOf(&ir.Type{Mask: heap.TObject, Class: "self"}, scope, nil, heap.FromCaller)
+		m.root.static = m.exactClass(this)
+		m.lend(m.slot(ir.ThisSlot), m.fromOutside(this, heap.FromCaller))
+		if fn.Outer == nil && strings.EqualFold(fn.Name, "__construct") {
+			m.Edit(this.ID).Meta = constructing{}
+		}
+	}
+	for i, p := range fn.Params {
+		if p.Variadic {
+			give(ir.FirstVar+int32(i), m.NewUnknown(heap.TArray, heap.FromCaller), false)
+		} else {
+			give(ir.FirstVar+int32(i), m.unknownOf(p.Type, scope, nil, heap.FromCaller), p.ByRef)
+		}
+	}
+	for _, capture := range fn.Captures {
+		var t *ir.Type
+		if i := int(capture.Outer - ir.FirstVar); i >= 0 && i < len(fn.Outer.Params) && fn.Outer.Params[i].Type != nil && !fn.Outer.Params[i].Variadic {
+			hint := *fn.Outer.Params[i].Type // the variable may have been assigned since
+			hint.Likely, hint.Mask, hint.Hinted = hint.Mask, heap.TAny, true
+			t = &hint
+		}
+		give(capture.Inner, m.unknownOf(t, scope, nil, heap.FromCaller), capture.ByRef)
+	}
+}
+
+// constructing is the Meta of $this in a constructor, whose properties have no earlier values worth a hint.
+type constructing struct{}
+
+func isStatic(fn *ir.Func) bool {
+	return fn.Flags&syntax.Static != 0 || fn.Outer != nil && isStatic(fn.Outer)
+}
+
+// callUnknown stands for a call that is not followed. The callee may keep or change what it is given.
+func (m *Machine) callUnknown(c *invocation) heap.Value {
+	if m.Presume {
+		m.presumeCall(c)
+	} else {
+		m.Expose(c.receiver, heap.UnknownCall)
+	}
+	for _, arg := range c.args {
+		if !m.Presume || c.fn == nil || c.overridden || c.fn.Traits&(ir.StoresValue|ir.MakesCalls|ir.ReturnsValue|ir.MakesClosure) != 0 {
+			m.Expose(arg, heap.UnknownCall)
+		}
+		if m.Presume && arg.Kind == heap.Ref {
+			m.Forget(heap.Loc{Cell: arg.ID}, heap.UnknownCall)
+		}
+	}
+	if c.fn != nil || c.method || c.name == "" {
+		m.skip(heap.UnknownCall)
+	} else {
+		m.foreignCode(heap.UnknownCall)
+	}
+	result := heap.Nil
+	if c.used {
+		result = m.unknownResult(c)
+	}
+	m.dropInvocation(c)
+	return result
+}
+
+func (m *Machine) unknownResult(c *invocation) heap.Value {
+	var v heap.Value
+	switch {
+	case c.signature != nil:
+		v = m.unknownOfSignature(c.signature.Returns, c.scope)
+	case c.fn == nil || c.forwarded != "":
+		v = m.NewUnknown(heap.TAny, heap.UnknownCall)
+	default:
+		static := c.static
+		if receiver := m.cell(c.receiver); static == nil && receiver != nil && !c.closure {
+			static = classOf(receiver)
+		}
+		v = m.unknownOf(c.fn.Returns, c.scope, static, heap.UnknownCall)
+		if c.fn.Flags&syntax.ByRef != 0 {
+			return m.WrapUnknown(v, heap.MaybeRef, heap.UnknownCall)
+		}
+	}
+	if m.Presume && v.Kind == heap.Symbol && len(c.args) <= 1 && c.name != "" && m.TypesOf(v).Only(heap.TBool) {
+		// A question such as isEmpty(), asked twice with nothing stored between, has one answer.
+		q := heap.Value{Kind: heap.String, S: c.name, N: int64(m.st.links), ID: c.receiver.ID}
+		return m.pure(0, q, m.Deref(append(c.args, heap.Nil)[0]), heap.TBool)
+	}
+	return m.fromOutside(v, heap.UnknownCall)
+}
+
+// foreignCode records that code which is not seen has run.
+func (m *Machine) foreignCode(why heap.Reason) {
+	m.events++
+	m.mayThrow = true
+	if m.Presume {
+		return
+	}
+	m.st.foreign, m.LostCells = true, true
+	m.Work += len(m.statics) / 4
+	for _, id := range m.statics {
+		m.Expose(heap.To(id), why)
+	}
+	for key, id := range m.holders {
+		switch key.(type) {
+		case constantKey, *ir.Const:
+			m.Inherit(m.At(heap.Loc{Cell: id}), why)
+		}
+	}
+	if scope := m.globalScope(); scope != nil {
+		m.forgetSetVariables(scope, why)
+	}
+	m.exposeWeaklyHeld(why)
+	m.Havoc(why)
+}
+
+// skip is foreignCode for code that may be the user's own, and so may use its literals.
+func (m *Machine) skip(why heap.Reason) {
+	if !m.st.skipped && !m.Presume {
+		for _, id := range m.literals {
+			m.Inherit(m.At(heap.Loc{Cell: id}), why)
+		}
+	}
+	m.st.skipped = true
+	m.foreignCode(why)
+}
+
+// host is the Machine as package zend sees it.
+type host struct{ *Machine }
+
+func (h host) MayHaveDestructed() {
+	if !h.Presume && h.act != nil {
+		h.Strays = false // forgetting frees more
+		h.skip(heap.UnknownCall)
+		h.Strays, h.mayThrow = true, false
+	}
+}
+
+func (h host) Destruct(id heap.ID) { h.destruct(id) }
+
+func (h host) Freeing(id heap.ID, c *heap.Cell) {
+	h.noteFree(c)
+	h.st.reusedHandles = h.st.reusedHandles || c.Types == heap.TObject
+	if c.Has(heap.WeaklyHeld) {
+		h.dropWeakEntries(id)
+	}
+}
+
+func (h host) Separated(from, to heap.ID) { h.noteCopy(from, to) }
+
+func (h host) WeakEntries(id heap.ID) []heap.Loc { return h.weakEntries(id) }

@@ -1,0 +1,79 @@
+package view
+
+import (
+	"fmt"
+	"slices"
+
+	"zvalens/analysis/dump"
+	"zvalens/analysis/facts"
+	"zvalens/analysis/heap"
+)
+
+func plural(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// collectorSteps shows the model's own passes over the drawn heap.
+func (d *drawing) collectorSteps() []facts.CollectorStep {
+	m := d.m
+	if !m.Engine.Collects() {
+		return nil
+	}
+	trial := m.Examine(m.Buffer.Roots())
+	isGarbage := func(id heap.ID) bool { return slices.Contains(trial.Garbage, id) }
+	lostHolds := map[heap.ID]int32{}
+	for _, id := range trial.Garbage {
+		m.Get(id).Holds(func(held heap.ID) { lostHolds[held]++ })
+	}
+	step := func(stage, text string, mark func(heap.ID) (string, int32)) facts.CollectorStep {
+		s := facts.CollectorStep{Stage: stage, Text: text, Marks: map[string]string{}, Count: map[string]string{}}
+		for _, id := range d.order {
+			if _, reached := trial.Counts[id]; !reached {
+				continue
+			}
+			c := m.Get(id)
+			label, rc := mark(id)
+			if label != "" {
+				s.Marks[nodeID(id)] = label
+			}
+			n := int(rc - c.Lent)
+			s.Count[nodeID(id)] = dump.Count{Least: n, Most: n, Outside: c.Has(heap.Outside), Unbounded: c.Has(heap.Disturbed)}.Number()
+		}
+		return s
+	}
+	settled := func(garbage string) func(heap.ID) (string, int32) {
+		return func(id heap.ID) (string, int32) {
+			if isGarbage(id) {
+				return garbage, 0
+			}
+			return "live", m.Get(id).RC - lostHolds[id]
+		}
+	}
+	outcome := "Nothing is left at zero, so nothing is freed."
+	if len(trial.Garbage) > 0 {
+		outcome = "What stayed at zero is held only by itself, and is freed: " + plural(len(trial.Garbage), "counted value") + "."
+	}
+	if slices.ContainsFunc(trial.Garbage, func(id heap.ID) bool { return m.Get(id).Has(heap.Finalizes) }) {
+		outcome += " Destructors run first."
+	}
+	if trial.Unsure {
+		outcome += " A ring with unknown holders is freed only if it has none."
+	}
+	return []facts.CollectorStep{
+		step("roots", "The root buffer holds "+plural(len(trial.Roots), "value")+": arrays and objects that lost a holder but not their last.",
+			func(id heap.ID) (string, int32) {
+				if slices.Contains(trial.Roots, id) {
+					return "root", m.Get(id).RC
+				}
+				return "", m.Get(id).RC
+			}),
+		step("trial", "Trial deletion: each hold that the roots lead to is taken off its target's count.",
+			func(id heap.ID) (string, int32) { return "grey", trial.Counts[id] }),
+		step("restore", "A count above zero means a holder outside. That value is live, and so is all it holds: their counts are put back.",
+			settled("garbage")),
+		step("free", outcome, settled("freed")),
+	}
+}

@@ -1,0 +1,86 @@
+package view
+
+import (
+	"strings"
+
+	"zvalens/analysis/heap"
+	"zvalens/analysis/interp"
+	"zvalens/analysis/ir"
+	"zvalens/analysis/syntax"
+)
+
+// subjectAt returns the innermost variable, element, property or debug_zval_dump() call at an offset.
+func subjectAt(tree *syntax.File, offset int32) *syntax.Node {
+	var found *syntax.Node
+	inSignature := func(fn *syntax.Func) {
+		for _, p := range fn.Params {
+			if end := p.End; p.Start <= offset && offset < end && (p.Default == nil || offset < p.Default.Start) {
+				found = &syntax.Node{Kind: syntax.Var, Text: p.Name, Span: p.Span}
+			}
+		}
+	}
+	var visit func(n *syntax.Node)
+	visit = func(n *syntax.Node) {
+		if offset < n.Start || offset >= n.End {
+			return
+		}
+		switch n.Kind {
+		case syntax.Var, syntax.Dim, syntax.Prop, syntax.StaticProp:
+			found = n
+		case syntax.Call:
+			if callee := n.Kids[0]; callee.Kind == syntax.Const && offset < callee.End && strings.HasSuffix(`\`+strings.ToLower(callee.Text), `\debug_zval_dump`) {
+				found = n
+				return
+			}
+			found = nil
+		case syntax.MethodCall, syntax.StaticCall, syntax.New, syntax.Closure:
+			found = nil
+		}
+		if n.Decl != nil && n.Decl.Func != nil {
+			inSignature(n.Decl.Func)
+		} else if n.Decl != nil && n.Decl.Class != nil {
+			for _, method := range n.Decl.Class.Methods {
+				inSignature(method)
+			}
+		}
+		n.EachChild(visit)
+	}
+	for _, n := range tree.Body {
+		visit(n)
+	}
+	return found
+}
+
+// statementAt returns the innermost statement or header of a function at an offset.
+func statementAt(fn *ir.Func, offset int32) (best syntax.Span, ok bool) {
+	for _, in := range fn.Code {
+		if in.Op == ir.Stmt && in.Pos <= offset && offset < in.A && (!ok || in.A-in.Pos < best.End-best.Start) {
+			best, ok = syntax.Span{Start: in.Pos, End: in.A}, true
+		}
+	}
+	return best, ok
+}
+
+// valueOf returns what a place holds, without running anything, and whether that is known.
+func valueOf(m *interp.Machine, n *syntax.Node) (heap.Value, bool) {
+	switch n.Kind {
+	case syntax.Var:
+		return m.Variable(n.Text)
+	case syntax.Int:
+		return heap.IntValue(n.Decl.Int), true
+	case syntax.String:
+		return heap.Text(n.Text), true
+	case syntax.StaticProp:
+		return m.StaticProperty(n.Kids[0].Text, n.Kids[1].Text)
+	case syntax.Dim, syntax.Prop:
+		base, known := valueOf(m, n.Kids[0])
+		if n.Kids[1] == nil {
+			return m.LastElement(base)
+		}
+		key, keyKnown := valueOf(m, n.Kids[1])
+		if known && keyKnown {
+			return m.Follow(base, interp.Step{IsProp: n.Kind == syntax.Prop, Key: key})
+		}
+	}
+	return heap.Value{}, false
+}

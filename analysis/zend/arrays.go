@@ -1,0 +1,90 @@
+package zend
+
+import (
+	"slices"
+
+	"zvalens/analysis/heap"
+)
+
+// NewArray returns an empty array that the caller owns.
+func (m *Memory) NewArray() heap.ID {
+	id, _ := m.New(heap.Plain, heap.TArray, 0)
+	return id
+}
+
+// Put stores what a slot can hold under a key of an array that only the caller has.
+func (m *Memory) Put(array heap.ID, key, v heap.Value) {
+	loc := heap.Loc{Cell: array, At: m.Get(array).Find(key)}
+	if loc.At < 0 {
+		loc = m.Add(array, key)
+	}
+	m.Release(m.Swap(loc, v))
+}
+
+// Append is Put with the next key.
+func (m *Memory) Append(array heap.ID, v heap.Value) { m.Swap(m.Add(array, m.NextKey(array)), v) }
+
+// CopyArray returns a new array with the entries of another, as separation makes it.
+func (m *Memory) CopyArray(from heap.ID) heap.ID {
+	source := m.Get(from)
+	id, c := m.New(heap.Plain, heap.TArray, len(source.Slots))
+	m.Work += len(source.Slots) / 4
+	c.Flags = source.Flags & (heap.Open | heap.NonEmpty | heap.Exhausted | heap.Reordered)
+	c.Keys, c.Len, c.Next, c.Elem, c.Meta = slices.Clip(source.Keys), source.Len, source.Next, source.Elem, source.Meta
+	if c.Has(heap.Open) {
+		c.Doubt = source.Doubt
+	}
+	for i, slot := range source.Slots {
+		if slot.Kind == heap.Ref && m.Deref(slot.Value).ID == from {
+			m.Retain(slot.Value) // a reference to the array itself stays one
+		} else {
+			slot.Value = m.CopyElement(slot.Value)
+		}
+		c.Slots[i] = slot
+		m.Retain(c.Keys[i])
+	}
+	return id
+}
+
+// Separate returns the array in a slot, first giving the slot a copy of its own if it is shared.
+func (m *Memory) Separate(loc heap.Loc) heap.ID {
+	loc = m.Payload(loc)
+	old := m.At(loc)
+	if c := m.Get(old.ID); c.RC == 1 && !c.Has(heap.Outside|heap.Immutable) {
+		return old.ID
+	}
+	id := m.CopyArray(old.ID)
+	m.Host.Separated(old.ID, id)
+	m.Replace(loc, heap.To(id))
+	m.release(old.ID, false)
+	return id
+}
+
+// Constant builds a constant array. element returns what a slot holds for each value, owned.
+func (m *Memory) Constant(keys, values []heap.Value, element func(heap.Value) heap.Value) heap.Value {
+	id := m.NewArray()
+	m.Work += len(values) / 4
+	for i, v := range values {
+		if keys == nil || keys[i].Kind == heap.Undef {
+			m.Append(id, m.Own(element(v)))
+		} else {
+			m.Put(id, keys[i], m.Own(element(v)))
+		}
+	}
+	if m.LiteralsAreImmutable() {
+		m.Edit(id).Flags |= heap.Immutable
+	}
+	return heap.To(id)
+}
+
+// LiteralsAreImmutable reports whether constant arrays, and the strings in them, go uncounted.
+func (m *Memory) LiteralsAreImmutable() bool { return m.Presume || m.Engine.OPcache() && !m.Boxed() }
+
+// ConstantString returns a string inside a constant array. The compiler interns only the strings that
+// are operands, so these are counted, unless they are short enough to have been interned at start-up.
+func (m *Memory) ConstantString(s string) heap.Value {
+	if len(s) <= 1 || m.LiteralsAreImmutable() {
+		return heap.Text(s)
+	}
+	return m.NewString(s)
+}
