@@ -52,7 +52,8 @@ class Error
 
 class ArrayObject
 {
-    private array $storage = [];
+    /** @var array */
+    private $storage = [];
 
     function __construct($array = []) { $this->storage = zvalens_storage($array); }
     function offsetExists($key) { return array_key_exists($key, $this->storage); }
@@ -69,7 +70,8 @@ class ArrayObject
 
 class ArrayIterator
 {
-    private array $storage = [];
+    /** @var array */
+    private $storage = [];
 
     function __construct($array = []) { $this->storage = zvalens_storage($array); }
     function offsetExists($key) { return array_key_exists($key, $this->storage); }
@@ -117,6 +119,12 @@ class SplFixedArray
     function offsetSet($index, $value) { $this->storage[$index] = $value; }
     function offsetUnset($index) { $this->storage[$index] = null; }
     function count() { return count($this->storage); }
+    function setSize($size)
+    {
+        while (count($this->storage) > $size) { array_pop($this->storage); }
+        while (count($this->storage) < $size) { $this->storage[] = null; }
+        return true;
+    }
     function getSize() { return count($this->storage); }
     function toArray() { return zvalens_copy($this->storage); }
     function __clone() { $this->storage = zvalens_copy($this->storage); }
@@ -129,6 +137,8 @@ class SplObjectStorage
 
     function attach($object, $info = null) { $this->storage[zvalens_key($object)] = $object; $this->info[zvalens_key($object)] = $info; }
     function detach($object) { unset($this->storage[zvalens_key($object)], $this->info[zvalens_key($object)]); }
+    function addAll($other) { foreach ($other->storage as $key => $object) { self::attach($object, $other->info[$key]); } return count($this->storage); }
+    function removeAll($other) { foreach ($other->storage as $object) { self::detach($object); } return count($this->storage); }
     function contains($object) { return isset($this->storage[zvalens_key($object)]); }
     function offsetSet($object, $info = null) { self::attach($object, $info); }
     function offsetUnset($object) { self::detach($object); }
@@ -142,6 +152,8 @@ class SplHeap
 {
     private array $heap = [];
 
+    function top() { return $this->heap[zvalens_top($this, $this->heap)]; }
+    function extract() { $at = zvalens_top($this, $this->heap); $top = $this->heap[$at]; unset($this->heap[$at]); return $top; }
     function insert($value) { $this->heap[] = $value; zvalens_compare($this); return true; }
     function count() { return count($this->heap); }
     function isEmpty() { return !$this->heap; }
@@ -152,6 +164,14 @@ class SplPriorityQueue
     private array $heap = [];
     private array $priorities = [];
 
+    function top() { return $this->heap[zvalens_top($this, $this->priorities)]; }
+    function extract()
+    {
+        $at = zvalens_top($this, $this->priorities);
+        $top = $this->heap[$at];
+        unset($this->heap[$at], $this->priorities[$at]);
+        return $top;
+    }
     function insert($value, $priority) { $this->heap[] = $value; $this->priorities[] = $priority; zvalens_compare($this); return true; }
     function count() { return count($this->heap); }
     function isEmpty() { return !$this->heap; }

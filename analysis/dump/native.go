@@ -143,7 +143,7 @@ func (p *native) nativeObject(id heap.ID, indent, mark, suffix string) {
 	if handle == "" {
 		handle = "?"
 	}
-	if !object.Certain || handle == "?" || object.Enum != "" || strings.Contains(object.Class, "@") {
+	if !object.Certain || object.Shallow || handle == "?" || object.Enum != "" || strings.Contains(object.Class, "@") {
 		p.doubt(p.Get(id))
 	}
 	set := slices.DeleteFunc(slices.Clone(object.Props), func(prop Property) bool { return prop.Value.Kind == heap.Undef })

@@ -23,6 +23,7 @@ type Object struct {
 	Enum    string // the whole text, for an enum case
 	Props   []Property
 	Certain bool
+	Shallow bool   // Props are right only as deep as Xdebug looks
 	Done    func() // if not nil, lets go of what was built for the dump
 }
 

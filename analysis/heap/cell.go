@@ -32,6 +32,7 @@ const (
 	WeaklyHeld
 	Reported  // a member of a lost ring that already has its finding
 	Constant  // an array that the compiled code holds
+	Typed     // a reference that a typed property has held
 	Reordered // an array that may be stored as a hash even if its keys make a list
 	Internal  // a table of the engine, which the collector does not count
 	Finalizes // freeing it runs user code
@@ -77,8 +78,8 @@ type Cell struct {
 	Lent   int32
 	Len    int32 // the slots that are not Undef; kept for arrays only
 	Root   int32 // 1-based position in the root buffer
-	Born   Site
-	Copied Site // where separation made this array
+	Handle int32 // of an object; zero if not known
+	Copied Site  // where separation made this array
 	Doubt  Doubt
 	Next   int64 // the key that an append takes
 	Slots  []Slot

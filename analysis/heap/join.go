@@ -63,7 +63,7 @@ func (h *Heap) match(other *Heap) *joiner {
 }
 
 // weakening are the flags that hold after a join if either side has them; the rest need both.
-const weakening = Outside | Disturbed | Symbolic | Open | MaybeRef | HintedClass | WeaklyHeld | Reported | Finalizes | Reordered
+const weakening = Outside | Disturbed | Symbolic | Open | MaybeRef | HintedClass | WeaklyHeld | Reported | Finalizes | Reordered | Typed
 
 func (j *joiner) compare(p pair) {
 	a, b := j.a.Get(p.a), j.b.Get(p.b)
@@ -184,6 +184,9 @@ func (j *joiner) mergeFacts(p pair) {
 	}
 	if (was.Flags^theirs.Flags)&Destructed != 0 {
 		j.a.Strays = true
+	}
+	if was.Handle != theirs.Handle {
+		j.a.Edit(p.a).Handle = 0
 	}
 	if flags == was.Flags && theirs.Types.Only(was.Types) && was.Class == theirs.Class {
 		return

@@ -65,7 +65,7 @@ func (h *Heap) expose(id ID, doubt Doubt, flags Flags) {
 	}
 	c.Flags |= Outside
 	c.Doubt, c.exposed = doubt, h.Stamp
-	if c.Has(Finalizes) && !c.Has(Destructed) {
+	if c.Has(Finalizes) {
 		h.Strays = true
 	}
 	if len(c.Slots) > 0 {

@@ -13,6 +13,7 @@ import (
 type invocation struct {
 	target
 	receiver heap.Value
+	this     heap.Value // for Closure::call: borrowed, and in place of the closure's own
 	args     []heap.Value
 	names    []string // parallel to args, or nil if none is named
 	open     bool     // there are further arguments, of unknown number
@@ -26,6 +27,19 @@ func (c *invocation) add(name string, v heap.Value) {
 	if c.args = append(c.args, v); c.names != nil {
 		c.names = append(c.names, name)
 	}
+}
+
+// passed returns the number of arguments, counting those that a later named one makes the engine fill in.
+func (c *invocation) passed() int {
+	n := 0
+	for i := range c.args {
+		if c.names == nil || c.names[i] == "" {
+			n = i + 1
+		} else {
+			n = max(n, slices.Index(c.fn.Vars[:len(c.fn.Params)], c.names[i])+1)
+		}
+	}
+	return n
 }
 
 func (m *Machine) dropInvocation(c *invocation) {
@@ -58,7 +72,7 @@ func (m *Machine) gatherCall(in *ir.Instr) *invocation {
 		case shape.X&ir.Hole != 0:
 			c.open = true
 		case shape.X&ir.Spread != 0:
-			m.spreadArguments(c, v)
+			m.spreadArguments(c, v, shape.C)
 		default:
 			c.add(m.peek(shape.B).S, v)
 		}
@@ -68,7 +82,18 @@ func (m *Machine) gatherCall(in *ir.Instr) *invocation {
 	return c
 }
 
-func (m *Machine) spreadArguments(c *invocation, v heap.Value) {
+func (m *Machine) spreadArguments(c *invocation, v heap.Value, variable ir.Operand) {
+	if entries, ok := m.entriesOf(v); ok && variable != ir.None && m.peek(variable) == m.Deref(v) {
+		m.Drop(v)
+		for _, e := range entries {
+			if c.passing(m, len(c.args), e.key.S) == yes {
+				c.add(e.key.S, m.MakeRef(m.element(m.writableArray(m.slot(variable), updating), e.key, false, updating)))
+			} else {
+				c.add(e.key.S, m.Load(m.lookUp(m.peek(variable).ID, e.key)))
+			}
+		}
+		return
+	}
 	array := heap.To(m.NewArray())
 	m.spreadInto(array.ID, m.Deref(v))
 	m.Drop(v)
@@ -78,10 +103,11 @@ func (m *Machine) spreadArguments(c *invocation, v heap.Value) {
 		return
 	}
 	m.cell(array).Entries(func(key heap.Value, slot heap.Slot) {
-		if c.passing(m, len(c.args), key.S) == yes {
-			m.st.lost = true // the engine binds the elements of the caller's array
+		if slot.Kind == heap.Ref && c.passing(m, len(c.args), key.S) == yes {
+			c.add(key.S, m.Retain(slot.Value))
+		} else {
+			c.add(key.S, m.Load(slot.Value))
 		}
-		c.add(key.S, m.Load(slot.Value))
 	})
 	m.Drop(array)
 }
@@ -112,6 +138,9 @@ func (m *Machine) callOne(in *ir.Instr, c *invocation, handOver bool) {
 	deliver := func(v heap.Value) {
 		if v.Kind == heap.Ref && in.X&ir.WantRef == 0 && !m.Boxed() {
 			v = m.Own(v)
+		}
+		if object := m.cell(m.At(m.slot(in.B - 1))); in.A == ir.None && object != nil && object.Has(heap.Finalizes) && m.st.flow == running {
+			m.Edit(m.peek(in.B - 1).ID).Flags &^= heap.Destructed
 		}
 		m.setTemp(in.A, v)
 	}
@@ -156,8 +185,8 @@ func (m *Machine) begin(c *invocation) (*activation, heap.Value) {
 	case c.fn == nil || !m.follows(c):
 		return nil, m.callUnknown(c)
 	}
-	act := m.activate(c.target, m.newFrame(c.target, len(c.args)))
-	act.argc = len(c.args)
+	act := m.activate(c.target, m.newFrame(c.target, c.passed()))
+	act.argc = c.passed()
 	m.bindCall(act, c)
 	if m.st.flow == running && c.fn.Traits&ir.IsGenerator == 0 {
 		return act, heap.Value{}
@@ -245,6 +274,10 @@ func (m *Machine) bindCall(act *activation, c *invocation) {
 	if c.closure {
 		this = m.bindCaptures(act, c.receiver)
 	}
+	if c.this.Kind != heap.Undef {
+		m.Drop(this)
+		this = m.Load(c.this)
+	}
 	switch {
 	case fn.Flags&syntax.Static != 0 || fn.Class == nil && !c.closure:
 		m.Release(this)
@@ -256,7 +289,7 @@ func (m *Machine) bindCall(act *activation, c *invocation) {
 	if c.forwarded != "" {
 		m.forward(c)
 	}
-	var extra, rest heap.ID
+	var extra, rest, named heap.ID
 	for i, arg := range c.args {
 		name, position := "", i
 		if c.names != nil && c.names[i] != "" {
@@ -279,10 +312,19 @@ func (m *Machine) bindCall(act *activation, c *invocation) {
 		case !param.Variadic:
 			m.Drop(arg)
 		case name != "":
-			m.Put(m.arrayIn(at(ir.FirstVar+int32(len(fn.Params)-1)), &rest), heap.Text(name), arg)
+			if named == 0 {
+				named = m.NewArray()
+				m.Put(m.arrayIn(at(ir.ArgsSlot), &extra), namedArguments, heap.To(named))
+			}
+			m.Put(named, heap.Text(name), arg)
 		default:
 			m.Append(m.arrayIn(at(ir.FirstVar+int32(len(fn.Params)-1)), &rest), arg)
 		}
+	}
+	if named != 0 && rest == 0 {
+		m.Swap(at(ir.FirstVar+int32(len(fn.Params)-1)), m.Retain(heap.To(named)))
+	} else if named != 0 {
+		m.Get(named).Entries(func(key heap.Value, slot heap.Slot) { m.Put(rest, key, m.Retain(slot.Value)) })
 	}
 	for i, param := range fn.Params {
 		loc := at(ir.FirstVar + int32(i))
@@ -296,6 +338,9 @@ func (m *Machine) bindCall(act *activation, c *invocation) {
 		}
 	}
 }
+
+// namedArguments is the key, among a frame's extra arguments, of those that were passed by name.
+var namedArguments = heap.Text("(named)")
 
 func (m *Machine) arrayIn(loc heap.Loc, id *heap.ID) heap.ID {
 	if *id == 0 {

@@ -22,7 +22,7 @@ func isClosure(c *heap.Cell) bool {
 func (m *Machine) emptyClosure(t target, this heap.Value) heap.Value {
 	id, c := m.New(heap.Plain, heap.TObject, 0)
 	t.lendsThis, t.closure = false, false
-	c.Class, c.Flags, c.Meta, c.Born = m.builtinClass("closure"), heap.ExactClass|heap.Sealed, t, m.Now()
+	c.Class, c.Flags, c.Meta, c.Handle = m.builtinClass("closure"), heap.ExactClass|heap.Sealed, t, m.newHandle()
 	if this.Kind != heap.Undef {
 		m.Swap(m.Add(id, boundThis), this)
 	}

@@ -189,7 +189,7 @@ func (m *Machine) fetchElement(base heap.Loc, key heap.Value, appending bool, wh
 	if m.isArrayAccess(m.Deref(holder)) {
 		switch class := classOf(m.cell(holder)); {
 		case m.isNativeStorage(holder):
-			base = m.storageOf(holder)
+			return m.fetchElement(m.storageOf(holder), key, appending, why)
 		case class != nil && class.Is("weakmap"):
 			return m.weakEntry(m.Deref(holder), m.Deref(key))
 		default:

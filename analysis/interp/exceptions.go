@@ -16,6 +16,26 @@ func (m *Machine) throw(exception heap.Value) {
 	m.st.flow = throwing
 }
 
+// chain makes an owned exception the last previous one of another.
+func (m *Machine) chain(exception, previous heap.Value) {
+	for range maxNesting {
+		c := m.cell(exception)
+		if c == nil || c.Has(heap.Open) || c.Find(heap.Text("previous")) < 0 {
+			break
+		}
+		if m.Reaches(m.Deref(previous).ID, exception.ID) {
+			m.Drop(previous)
+			return
+		}
+		loc := heap.Loc{Cell: exception.ID, At: c.Find(heap.Text("previous"))}
+		if exception = m.Deref(m.At(loc)); exception.Kind == heap.Null {
+			m.Set(loc, previous)
+			return
+		}
+	}
+	m.Lose(previous, heap.UnknownCall)
+}
+
 // raise throws one of the engine's own errors.
 func (m *Machine) raise(class string) {
 	if !m.Engine.Since(7, 0) || m.Presume { // a fatal error, or no path that a ring is worth reporting on
@@ -111,7 +131,13 @@ func (m *Machine) argumentsOf(act *activation, keepRefs bool) heap.ID {
 		}
 	}
 	if extra := m.cell(frame.Slots[ir.ArgsSlot].Value); extra != nil {
-		extra.Entries(func(_ heap.Value, slot heap.Slot) { add(slot.Value) })
+		extra.Entries(func(key heap.Value, slot heap.Slot) {
+			if key != namedArguments {
+				add(slot.Value)
+			} else if keepRefs {
+				m.cell(slot.Value).Entries(func(_ heap.Value, named heap.Slot) { add(named.Value) })
+			}
+		})
 	}
 	if act.argc < 0 && !m.Presume {
 		m.ForgetAll(id, heap.FromCaller)

@@ -27,7 +27,7 @@ var suspended = heap.Value{Kind: heap.Token, N: -1}
 
 func (m *Machine) newGenerator(frame heap.ID) heap.Value {
 	id, c := m.New(heap.Plain, heap.TObject, generatorSlots)
-	c.Class, c.Keys, c.Flags, c.Born = m.builtinClass("generator"), generatorKeys, heap.ExactClass, m.Now()
+	c.Class, c.Keys, c.Flags, c.Handle = m.builtinClass("generator"), generatorKeys, heap.ExactClass, m.newHandle()
 	if !m.Presume && len(m.Get(frame).Meta.(frameInfo).fn.Guards) > 0 {
 		c.Flags |= heap.Finalizes // its finally blocks run when it is freed
 	}

@@ -2,16 +2,10 @@ package interp
 
 import (
 	"regexp"
-	"slices"
 	"strconv"
-	"strings"
 
 	"zvalens/analysis/dump"
 	"zvalens/analysis/heap"
-	"zvalens/analysis/index"
-	"zvalens/analysis/ir"
-	"zvalens/analysis/scalar"
-	"zvalens/analysis/syntax"
 )
 
 // Step is one step of a path to a value: an element or a property.
@@ -131,151 +125,11 @@ func debugZvalDump(m *Machine, c *invocation) (heap.Value, bool) {
 	return heap.Nil, true
 }
 
-// handleOf returns the number of an object, if all the objects so far were made in sight and none has been freed.
 func (m *Machine) handleOf(id heap.ID) string {
-	if m.st.foreign || m.st.reusedHandles || m.LostCells {
-		return ""
+	if handle := m.Get(id).Handle; handle != 0 {
+		return strconv.Itoa(int(handle))
 	}
-	handle, sure := 0, true
-	m.Each(func(other heap.ID, c *heap.Cell) {
-		if other <= id && c.Types&heap.TObject != 0 {
-			handle++
-			sure = sure && !c.Has(heap.Symbolic) && classOf(c) != nil && classOf(c).Flags&syntax.Enum == 0
-		}
-	})
-	if !sure {
-		return ""
-	}
-	return strconv.Itoa(handle)
-}
-
-func (m *Machine) describe(id heap.ID) dump.Object {
-	c := m.Get(id)
-	class, engine := classOf(c), m.Engine
-	object := dump.Object{Class: class.Name, Certain: !c.Has(heap.Open) && class.Method("__debuginfo") == nil && !class.Native}
-	switch {
-	case class.Flags&syntax.Enum != 0 && len(c.Slots) > 0:
-		object.Enum = "enum " + class.Name + "::" + c.Slots[0].S
-		if backing := c.Slots[len(c.Slots)-1].Value; len(c.Slots) > 1 && backing.Kind == heap.String {
-			object.Enum += "('" + backing.S + "')"
-		} else if len(c.Slots) > 1 {
-			object.Enum, object.Certain = object.Enum+"("+scalar.String(backing)+")", backing.Known()
-		}
-		return object
-	case class.Is("generator") || class.Is("weakreference"):
-		object.Certain = !engine.Since(8, 4)
-		return object
-	case class.Native:
-		return m.describeNative(c, object)
-	case class.Is("throwable") && !engine.Since(8, 1) || engine.Since(8, 4) && hasNewModifiers(class):
-		object.Certain = false
-	case strings.Contains(class.Name, "@"):
-		object.Certain = object.Certain && engine.Since(8, 0) && !hasAny(class.Layout, syntax.Private)
-	}
-	if table := m.tableOf(c); table != nil {
-		c = table
-	}
-	for _, at := range m.listingOrder(c) {
-		slot, key := c.Slots[at], c.Keys[at]
-		name, _, _ := strings.Cut(scalar.String(key), "\x00")
-		prop := dump.Property{Name: name, Visibility: "public", Value: slot.Value}
-		declared := class.Prop(name, nil)
-		if at < len(class.Layout) && class.Keys[at] == key {
-			declared = class.Layout[at]
-		}
-		if declared != nil && declared.Flags&syntax.Static == 0 {
-			m.describeDeclared(&prop, declared)
-		}
-		if slot.Kind != heap.Undef || prop.Declared && !m.Boxed() && !c.Has(heap.Open) {
-			object.Props = append(object.Props, prop)
-		}
-	}
-	return object
-}
-
-func (m *Machine) describeDeclared(prop *dump.Property, declared *index.Prop) {
-	prop.Declared, prop.Owner, prop.Readonly = true, declared.Owner.Name, declared.Flags&syntax.Readonly != 0
-	if declared.Flags&syntax.Private != 0 {
-		prop.Visibility = "private"
-	} else if declared.Flags&syntax.Protected != 0 {
-		prop.Visibility = "protected"
-	}
-	if declared.Type != nil && m.Engine.TypedProperties() {
-		prop.Type = declared.Type.Text
-	}
-}
-
-func hasAny(props []*index.Prop, flags syntax.Flags) bool {
-	return slices.ContainsFunc(props, func(p *index.Prop) bool { return p.Flags&flags != 0 })
-}
-
-// hasNewModifiers reports whether a class has hooks or asymmetric visibility, which no recording shows dumped.
-func hasNewModifiers(class *index.Class) bool {
-	for k := class; k != nil && k.Decl != nil; k = k.Parent {
-		for _, p := range k.Decl.Props {
-			if p.Get != nil || p.Set != nil || p.Flags&(syntax.PrivateSet|syntax.ProtectedSet) != 0 {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// describeNative builds, for as long as the dump takes, what a built-in class shows in place of its properties.
-func (m *Machine) describeNative(c *heap.Cell, object dump.Object) dump.Object {
-	var built []heap.Value
-	show := func(name string, v heap.Value) {
-		built = append(built, v)
-		object.Props = append(object.Props, dump.Property{Name: name, Visibility: "public", Value: v})
-	}
-	object.Done = func() {
-		for _, v := range built {
-			m.Drop(v)
-		}
-	}
-	t, _ := c.Meta.(target)
-	if !isClosure(c) || t.fn == nil || m.Boxed() {
-		return object
-	}
-	engine := m.Engine
-	object.Certain = t.fn.Outer != nil && engine.Since(7, 4) && !engine.Since(8, 4)
-	statics := m.NewArray()
-	c.Entries(func(key heap.Value, slot heap.Slot) {
-		if key != boundThis {
-			m.Put(statics, key, m.CopyElement(slot.Value))
-		}
-	})
-	if built = append(built, heap.To(statics)); m.Get(statics).Len > 0 {
-		built = built[:0]
-		show("static", heap.To(statics))
-	}
-	if at := c.Find(boundThis); at >= 0 {
-		show("this", m.Retain(c.Slots[at].Value))
-	}
-	if len(t.fn.Params) > 0 {
-		show("parameter", m.describeParams(t.fn))
-	}
-	return object
-}
-
-func (m *Machine) describeParams(fn *ir.Func) heap.Value {
-	id, required := m.NewArray(), 0
-	for i, p := range fn.Params {
-		if !p.Optional && !p.Variadic {
-			required = i + 1
-		}
-	}
-	for i, p := range fn.Params {
-		name, need := "$"+fn.Vars[i], "<optional>"
-		if p.ByRef {
-			name = "&" + name
-		}
-		if i < required {
-			need = "<required>"
-		}
-		m.Put(id, heap.Text(name), m.NewString(need))
-	}
-	return heap.To(id)
+	return ""
 }
 
 func init() {

@@ -48,6 +48,7 @@ func (m *Machine) openIteration(v heap.Value, byRef bool) heap.Value {
 		}
 		m.narrow(m.Deref(v), heap.TObject|heap.TScalar)
 		class := classOf(c)
+		m.st.handles.unsure = m.st.handles.unsure || class == nil || class.Is("traversable") // the engine's iterator takes one
 		switch {
 		case class == nil || iteratesStorage(c) || class.Is("weakmap"):
 			return v
@@ -74,7 +75,12 @@ func (m *Machine) openIteration(v heap.Value, byRef bool) heap.Value {
 
 func (m *Machine) iterInit(in *ir.Instr) {
 	byRef := in.X&ir.WantRef != 0
-	v := m.take(in.B)
+	var v heap.Value
+	if m.Boxed() && in.B >= 0 && !m.isTemp(in.B) && m.raw(in.B).Kind == heap.Ref {
+		v = m.Retain(m.raw(in.B))
+	} else {
+		v = m.take(in.B)
+	}
 	if byRef && (v.Kind != heap.Ref || !m.Get(v.ID).Has(heap.IsRef|heap.MaybeRef)) {
 		v = m.MakeRef(m.temporary(m.Own(v)))
 	}
@@ -92,8 +98,10 @@ func (m *Machine) iterInit(in *ir.Instr) {
 // elementsOf returns the array that an iteration goes through, if it goes through one.
 func (m *Machine) elementsOf(subject heap.Loc) heap.Value {
 	v := m.At(subject)
-	if c := m.cell(v); c != nil && c.IsObject() && iteratesStorage(c) {
-		v = m.At(m.storageOf(v))
+	for range 4 { // an ArrayIterator's storage may be an ArrayObject
+		if c := m.cell(v); c != nil && c.IsObject() && iteratesStorage(c) {
+			v = m.At(m.storageOf(v))
+		}
 	}
 	return m.Deref(v)
 }
@@ -244,18 +252,21 @@ func (m *Machine) nextOfObject(in *ir.Instr, position heap.Value) {
 		if !m.mayEnd(in, answer) {
 			return
 		}
-		current := m.callMethod(object, "current")
-		if in.X&ir.WantRef != 0 {
-			m.st.lost = true
+		var current heap.Value
+		if _, known := m.generatorAt(id); known && in.X&ir.WantRef != 0 {
+			current = m.MakeRef(heap.Loc{Cell: id, At: generatorValue})
+		} else {
+			current = m.Own(m.callMethod(object, "current"))
+			m.st.lost = m.st.lost || in.X&ir.WantRef != 0
 		}
-		m.setTemp(in.A, m.Own(current))
+		m.setTemp(in.A, current)
 		if !class.Is("generator") { // the engine keeps the current value of a user's iterator
 			m.Expose(current, heap.Builtin)
 		}
 		if in.X&ir.WithKey != 0 {
 			m.setTemp(in.A+1, m.Own(m.callMethod(object, "key")))
 		}
-	case class == nil || class.Is("traversable") || c.Has(heap.Open) || position.Kind != heap.Int || in.X&ir.WantRef != 0:
+	case class == nil || class.Is("traversable") || c.Has(heap.Open) || position.Kind != heap.Int:
 		if !m.Presume {
 			m.Expose(object, heap.UnknownCall)
 			m.ForgetAll(id, heap.Loop)
@@ -266,9 +277,31 @@ func (m *Machine) nextOfObject(in *ir.Instr, position heap.Value) {
 		}
 		m.nextUnknown(in, m.Deref(object))
 	default:
-		visible := m.propertiesOf(object, m.act.scope, false)
-		m.nextElement(in, m.hold(visible).ID, position.N)
+		m.nextProperty(in, id, int(position.N))
 	}
+}
+
+func (m *Machine) nextProperty(in *ir.Instr, id heap.ID, from int) {
+	m.ownTable(id)
+	c := m.Get(id)
+	order := m.listingOrder(c)
+	for i := from; i < len(order); i++ {
+		key, visible := m.visibleName(c, order[i], m.act.scope)
+		if !visible {
+			continue
+		}
+		m.Swap(m.slot(in.B+1), heap.IntValue(int64(i+1)))
+		if loc := (heap.Loc{Cell: id, At: int32(order[i])}); in.X&ir.WantRef != 0 {
+			m.setTemp(in.A, m.refTo(loc))
+		} else {
+			m.setTemp(in.A, m.Load(m.At(loc)))
+		}
+		if in.X&ir.WithKey != 0 {
+			m.setTemp(in.A+1, m.Retain(key))
+		}
+		return
+	}
+	m.st.pc = in.C
 }
 
 // spreadInto appends the elements of an array or Traversable to a new array, keeping string keys.

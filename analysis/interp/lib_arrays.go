@@ -272,6 +272,9 @@ func (m *Machine) find(c *invocation) (entries []entry, at int, ok bool) {
 
 func arrayKeyExists(m *Machine, c *invocation) (heap.Value, bool) {
 	array, key := m.cell(c.raw(1)), m.keyOf(c.raw(0))
+	if array != nil && array.IsObject() && isModel(m.act.fn) {
+		array = m.cell(m.elementsOf(m.temporary(m.Retain(c.args[1]))))
+	}
 	if array == nil || array.Types != heap.TArray {
 		return heap.Nil, false
 	}
@@ -356,6 +359,55 @@ func byKeys(keepFound bool) native {
 	})
 }
 
+// texts returns the values of an array as strings, if they are all known.
+func (m *Machine) texts(array heap.Value) ([]string, bool) {
+	entries, ok := m.entriesOf(array)
+	texts := make([]string, len(entries))
+	for i, e := range entries {
+		v := m.Deref(e.slot.Value)
+		texts[i], ok = scalar.String(v), ok && v.Known()
+	}
+	return texts, ok
+}
+
+func arrayUnique(m *Machine, c *invocation, entries []entry) (heap.Value, bool) {
+	if len(entries) <= 1 {
+		return m.Load(c.args[0]), true
+	}
+	texts, ok := m.texts(c.args[0])
+	if !ok || len(c.args) > 1 || len(texts) > maxSearchElements*maxSearchElements {
+		return heap.Nil, false
+	}
+	var kept []entry
+	for i, e := range entries {
+		if slices.Index(texts, texts[i]) == i {
+			kept = append(kept, e)
+		}
+	}
+	return m.reordered(m.arrayOf(kept, keepKeys)), true
+}
+
+func arrayDiff(m *Machine, c *invocation, entries []entry) (heap.Value, bool) {
+	ours, ok := m.texts(c.args[0])
+	theirs, sure := m.texts(c.raw(1))
+	if !ok || !sure || len(c.args) != 2 || !m.Engine.Since(7, 4) || !m.mayBuild(int64(len(ours)*len(theirs))) {
+		return heap.Nil, false
+	}
+	var kept []entry
+	for i, e := range entries {
+		if !slices.Contains(theirs, ours[i]) {
+			kept = append(kept, e)
+		}
+	}
+	switch {
+	case len(entries) <= 1 && len(kept) == 0:
+		return m.emptyArray(), true
+	case len(entries) == 1 || len(theirs) == 0:
+		return m.Load(c.args[0]), true
+	}
+	return m.reordered(m.keepingRefs(kept, keepKeys)), true
+}
+
 func endKey(last bool) native {
 	return onArray(func(m *Machine, _ *invocation, entries []entry) (heap.Value, bool) {
 		if len(entries) == 0 {
@@ -372,6 +424,7 @@ func init() {
 		"count": count, "sizeof": count, "array_merge": arrayMerge, "array_values": onArray(arrayValues), "array_keys": onArray(arrayKeys),
 		"array_slice": onArray(arraySlice), "array_reverse": onArray(arrayReverse), "array_fill": arrayFill, "range": rangeOf,
 		"array_key_exists": arrayKeyExists, "key_exists": arrayKeyExists, "array_diff_key": byKeys(false), "array_intersect_key": byKeys(true),
+		"array_unique": countingValues(onArray(arrayUnique)), "array_diff": countingValues(onArray(arrayDiff)),
 		"array_key_first": endKey(false), "array_key_last": endKey(true),
 		"in_array": func(m *Machine, c *invocation) (heap.Value, bool) {
 			_, at, ok := m.find(c)

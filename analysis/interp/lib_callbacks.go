@@ -32,12 +32,22 @@ func (m *Machine) live(v heap.Value) heap.Value {
 	return v
 }
 
+// callHolding is callValue for a function that holds a copy of each argument while its callback runs.
+func (m *Machine) callHolding(callback heap.Value, args ...heap.Value) heap.Value {
+	for i := range args {
+		args[i] = m.Retain(m.live(args[i]))
+		defer m.Release(args[i])
+	}
+	return m.callValue(callback, args...)
+}
+
 func arrayMap(m *Machine, c *invocation) (heap.Value, bool) {
 	entries, open, ok := m.callbackEntries(c.raw(1))
-	if !ok || len(c.args) != 2 || m.types(c.args[0])&heap.TNull != 0 && !m.Presume || m.types(c.args[0]) == heap.TNull {
+	null := m.types(c.raw(0)) == heap.TNull
+	if !ok || len(c.args) != 2 || m.types(c.args[0])&heap.TNull != 0 && !m.Presume && !null {
 		return heap.Nil, false
 	}
-	if len(entries) == 0 && m.Engine.Since(7, 3) {
+	if null || len(entries) == 0 && m.Engine.Since(7, 3) {
 		return m.Load(c.args[1]), true
 	}
 	id := m.NewArray()
@@ -45,7 +55,7 @@ func arrayMap(m *Machine, c *invocation) (heap.Value, bool) {
 		m.Edit(id).Flags |= heap.Open
 	}
 	for _, e := range entries {
-		m.Put(id, m.live(e.key), m.callValue(c.args[0], m.live(e.slot.Value)))
+		m.Put(id, m.live(e.key), m.callHolding(c.args[0], e.slot.Value))
 	}
 	return heap.To(id), true
 }
@@ -66,7 +76,7 @@ func arrayFilter(m *Machine, c *invocation) (heap.Value, bool) {
 			args = append(args, m.live(e.key))
 		}
 		if m.arg(c, 1).Kind > heap.Null {
-			verdict = m.hold(m.callValue(c.args[1], args...))
+			verdict = m.hold(m.callHolding(c.args[1], args...))
 		}
 		switch m.truth(m.Deref(verdict)) {
 		case yes:
@@ -91,7 +101,9 @@ func arrayReduce(m *Machine, c *invocation) (heap.Value, bool) {
 	}
 	carry := m.Load(c.raw(2))
 	for _, e := range entries {
-		next := m.callValue(c.args[1], carry, m.live(e.slot.Value))
+		element := m.Retain(m.live(e.slot.Value))
+		next := m.callValue(c.args[1], carry, element)
+		m.Release(element)
 		m.Release(carry)
 		carry = next
 	}
@@ -231,9 +243,16 @@ func init() {
 			if !isClosure(m.cell(c.receiver)) || m.cell(c.raw(0)) == nil {
 				return heap.Nil, false
 			}
-			m.ExposeContents(c.receiver, heap.Builtin) // the engine runs it without the copy that is made here
-			bound, _ := m.rebind(c.receiver, c.args[0], c.args[0])
-			return m.callValue(m.hold(bound), c.args[1:]...), true
+			call := &invocation{this: c.args[0], used: c.used}
+			call.target, call.receiver = m.callable(m.Retain(m.Deref(c.receiver)))
+			call.scope, call.static = m.scopeNamed(m.arg(c, 0)), m.exactClass(c.args[0])
+			call.overridden = call.scope == nil
+			for _, arg := range c.args[1:] {
+				call.add("", m.Load(arg))
+			}
+			m.Edit(call.receiver.ID).Lent++ // the frame runs a stand-in, and does not count the closure
+			defer func() { m.Edit(call.receiver.ID).Lent-- }()
+			return m.Own(m.finish(call)), true
 		},
 		"closure::__invoke": func(m *Machine, c *invocation) (heap.Value, bool) {
 			if !isClosure(m.cell(c.receiver)) {

@@ -1,7 +1,9 @@
 package interp
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"zvalens/analysis/heap"
@@ -118,7 +120,7 @@ func objectVars(m *Machine, c *invocation) (heap.Value, bool) {
 	if table, ok := m.shareTable(object.ID); ok {
 		return m.Retain(table), true
 	}
-	return m.propertiesOf(object, m.act.scope, false), true
+	return m.propertiesOf(object, m.act.scope), true
 }
 
 func exactly(compute func(m *Machine, c *invocation) heap.Value) native {
@@ -148,12 +150,7 @@ func init() {
 				return heap.Nil, false
 			}
 			m.exposeString(c.args[0])
-			if m.cell(c.args[1]) != nil { // an array is copied, or not, by what it holds
-				m.Expose(c.args[1], heap.Builtin)
-				m.define(m.arg(c, 0).S, m.NewUnknown(m.types(c.args[1]), heap.Builtin))
-			} else {
-				m.define(m.arg(c, 0).S, m.Load(c.args[1]))
-			}
+			m.define(m.arg(c, 0).S, m.constantCopy(m.arg(c, 1), 0))
 			return m.NewSymbol(heap.TBool), true
 		},
 		"func_get_args": exactly(func(m *Machine, _ *invocation) heap.Value {
@@ -189,6 +186,13 @@ func init() {
 			}
 			return heap.Text(class.Name), true
 		},
+		"gettype": func(m *Machine, c *invocation) (heap.Value, bool) {
+			name := map[heap.Types]string{
+				heap.TNull: "NULL", heap.TTrue: "boolean", heap.TFalse: "boolean", heap.TInt: "integer", heap.TFloat: "double",
+				heap.TString: "string", heap.TArray: "array", heap.TObject: "object",
+			}[m.types(c.raw(0))]
+			return heap.Text(name), name != "" && (m.Engine.Since(7, 2) || m.Boxed())
+		},
 		"enum::cases": exactly(func(m *Machine, c *invocation) heap.Value {
 			id := m.NewArray()
 			for i := range c.scope.Decl.Consts {
@@ -214,6 +218,7 @@ func init() {
 			}
 			return m.Load(c.raw(0))
 		}),
+		"zvalens_top": exactly(topOfHeap),
 		"zvalens_compare": exactly(func(m *Machine, c *invocation) heap.Value {
 			if class := classOf(m.cell(c.raw(0))); !m.Presume && (class == nil || class.Builtin == nil) {
 				m.Expose(c.raw(0), heap.Builtin)
@@ -228,6 +233,40 @@ func init() {
 			return m.emptyClosure(target{}, m.Own(m.Load(c.raw(0))))
 		}),
 	})
+}
+
+// constantCopy copies arrays all the way down and without their references, as define() does.
+func (m *Machine) constantCopy(v heap.Value, depth int) heap.Value {
+	entries, ok := m.entriesOf(v)
+	if !ok || m.cell(v).Has(heap.Immutable) || depth > 16 {
+		if c := m.cell(v); c != nil && c.Types&heap.TArray != 0 && !c.Has(heap.Immutable) {
+			m.Expose(v, heap.Builtin)
+			return m.NewUnknown(c.Types, heap.Builtin)
+		}
+		return m.Retain(v)
+	}
+	id := m.NewArray()
+	for _, e := range entries {
+		m.Put(id, e.key, m.Own(m.constantCopy(m.Deref(e.slot.Value), depth+1)))
+	}
+	return heap.To(id)
+}
+
+// topOfHeap returns the key of the one best integer among a heap's priorities, or an unknown key.
+func topOfHeap(m *Machine, c *invocation) heap.Value {
+	entries, ok := m.entriesOf(c.raw(1))
+	class := classOf(m.cell(c.raw(0)))
+	if !ok || len(entries) == 0 || class == nil || class.Builtin == nil || slices.ContainsFunc(entries, func(e entry) bool { return m.Deref(e.slot.Value).Kind != heap.Int }) {
+		return m.NewSymbol(heap.TInt)
+	}
+	slices.SortFunc(entries, func(a, b entry) int { return cmp.Compare(m.Deref(b.slot.Value).N, m.Deref(a.slot.Value).N) })
+	if class.Is("splminheap") {
+		slices.Reverse(entries)
+	}
+	if len(entries) > 1 && class.Is("splpriorityqueue") && m.Deref(entries[0].slot.Value) == m.Deref(entries[1].slot.Value) {
+		return m.NewSymbol(heap.TInt)
+	}
+	return entries[0].key
 }
 
 func enumFrom(m *Machine, c *invocation) heap.Value {
@@ -251,11 +290,24 @@ func enumFrom(m *Machine, c *invocation) heap.Value {
 	return heap.Nil
 }
 
+func (m *Machine) copyOfArray(v heap.Value) heap.Value {
+	if c := m.cell(v); c == nil || c.IsObject() {
+		return m.NewUnknown(heap.TArray, heap.Builtin)
+	}
+	return heap.To(m.CopyArray(v.ID))
+}
+
 // copyOfStorage returns what a container stores for an array that it is given: a copy of its own.
 func copyOfStorage(m *Machine, c *invocation) heap.Value {
 	source := m.cell(c.raw(0))
 	if source != nil && !source.IsObject() && (source.Types == heap.TArray || m.Presume) {
-		return heap.To(m.CopyArray(m.arg(c, 0).ID))
+		return m.copyOfArray(m.arg(c, 0))
+	}
+	if source != nil && source.IsObject() && m.isNativeStorage(c.raw(0)) {
+		if c.name == "zvalens_storage" {
+			return m.Load(c.args[0])
+		}
+		return m.copyOfArray(m.elementsOf(m.temporary(m.Retain(c.args[0]))))
 	}
 	id := m.NewArray() // it holds the object, and works on that object's entries
 	m.Edit(id).Flags |= heap.Open

@@ -103,7 +103,45 @@ func substr(s string, args []heap.Value) (string, bool) {
 		return "", false
 	}
 	from, to := window(len(s), args[0].N, length)
-	return s[from:to], args[0].Kind == heap.Int && from < len(s)
+	return s[from:to], args[0].Kind == heap.Int
+}
+
+func translate(s string, args []heap.Value) (string, bool) {
+	if len(args) != 2 || args[0].Kind != heap.String || args[1].Kind != heap.String {
+		return "", false
+	}
+	from, to, text := args[0].S[:min(len(args[0].S), len(args[1].S))], args[1].S, []byte(s)
+	for i, c := range text {
+		if at := strings.LastIndexByte(from, c); at >= 0 {
+			text[i] = to[at]
+		}
+	}
+	return string(text), true
+}
+
+func pad(s string, args []heap.Value) (string, bool) {
+	filler := " "
+	if len(args) == 2 {
+		filler = scalar.String(args[1])
+	}
+	if len(args) == 0 || len(args) > 2 || args[0].Kind != heap.Int || args[0].N > scalar.MaxString || filler == "" {
+		return "", false
+	}
+	missing := max(int(args[0].N)-len(s), 0)
+	return s + strings.Repeat(filler, missing/len(filler)+1)[:missing], true
+}
+
+func strSplit(m *Machine, c *invocation) (heap.Value, bool) {
+	text := m.arg(c, 0)
+	size, ok := m.intArg(c, 1, 1)
+	if text.S == "" || !ok || size < 1 || !m.mayBuild(int64(len(text.S))) {
+		return heap.Nil, false
+	}
+	id := m.NewArray()
+	for part := range slices.Chunk([]byte(text.S), int(min(size, maxBuilt))) {
+		m.Append(id, m.Own(m.stringResult(string(part), text, sameIfUnchanged)))
+	}
+	return heap.To(id), true
 }
 
 func implode(m *Machine, c *invocation) (heap.Value, bool) {
@@ -212,7 +250,13 @@ func init() {
 		"lcfirst":    onText(sameIfUnchanged|internsEmpty, mapBytes('A', 'Z', toLower, 1)),
 		"ucfirst":    onText(sameIfUnchanged|internsEmpty, mapBytes('a', 'z', toUpper, 1)),
 		"trim":       trimmer(strings.Trim), "ltrim": trimmer(strings.TrimLeft), "rtrim": trimmer(strings.TrimRight),
-		"substr":  onText(sameIfUnchanged|internsShort, substr),
+		"substr": func(m *Machine, c *invocation) (heap.Value, bool) {
+			if !m.Engine.Since(8, 0) && m.arg(c, 1).N >= int64(len(m.arg(c, 0).S)) {
+				return heap.Nil, false // false or empty, by version
+			}
+			return onText(sameIfUnchanged|internsShort, substr)(m, c)
+		},
+		"strtr": onText(sameIfUnchanged|internsEmpty, translate), "str_pad": onText(sameIfUnchanged, pad), "str_split": strSplit,
 		"implode": implode, "join": implode, "explode": explode, "sprintf": sprintf, "str_replace": strReplace,
 		"str_repeat": onText(internsEmpty, func(s string, args []heap.Value) (string, bool) {
 			if len(args) != 1 || args[0].Kind != heap.Int || args[0].N < 0 || args[0].N > scalar.MaxString/int64(max(len(s), 1)) {

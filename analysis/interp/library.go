@@ -35,6 +35,15 @@ var typeTests = map[string]heap.Types{
 	"is_scalar": heap.TBool | heap.TNumber | heap.TString,
 }
 
+func init() {
+	for name, types := range typeTests { // for when they are callbacks
+		natives[name] = func(m *Machine, c *invocation) (heap.Value, bool) {
+			answer := m.ask(question{kind: hasType, a: m.arg(c, 0), types: types})
+			return heap.BoolValue(answer == yes), answer != maybe
+		}
+	}
+}
+
 func lower(s string) string { return strings.ToLower(s) }
 
 // raw returns an argument as it was passed, or Undef.
@@ -127,6 +136,9 @@ func (m *Machine) applyEffect(c *invocation) heap.Value {
 	if returns, _ := ir.TypeOf(c.signature.Returns); returns == 0 || strings.HasPrefix(c.name, "file") {
 		m.st.resources = -1
 	}
+	if returns, _ := ir.TypeOf(c.signature.Returns); returns == 0 || returns&heap.TObject != 0 {
+		m.st.handles.unsure = true
+	}
 	m.mayThrow = m.mayThrow || effect == builtins.Keeps || c.method || strings.HasPrefix(c.name, "json_") || strings.HasPrefix(c.name, "random_")
 	result := m.unknownOfSignature(c.signature.Returns, c.scope)
 	if types := m.TypesOf(result); effect >= builtins.Converts && types.Only(heap.TScalar|heap.TString) && result.Kind == heap.Symbol &&
@@ -168,7 +180,7 @@ func (m *Machine) reachesCode(c *invocation, i int, effect builtins.Effect) bool
 		return true
 	}
 	if effect == builtins.Keeps {
-		return m.types(v)&heap.TContainer != 0 || c.signature == nil || !c.method
+		return c.signature == nil || !c.method || m.types(v)&heap.TContainer != 0 && c.scope.Decl == nil
 	}
 	methods := append([]string{"__tostring"}, builtins.MethodsCalled(c.name)...)
 	has := func(cell *heap.Cell) bool {

@@ -94,9 +94,10 @@ type Machine struct {
 	finished                 *output // what the paths that have ended printed
 	anyEnded                 bool
 
-	holders  map[any]heap.ID
-	statics  []heap.ID
-	literals []heap.ID
+	holders     map[any]heap.ID
+	statics     []heap.ID
+	staticTypes map[heap.ID]*ir.Type
+	literals    []heap.ID
 
 	watch    *ir.Func
 	observer Observer

@@ -12,7 +12,7 @@ import (
 // newObject returns an object with its default properties, owned.
 func (m *Machine) newObject(class *index.Class) heap.Value {
 	id, c := m.New(heap.Plain, heap.TObject, len(class.Layout))
-	c.Class, c.Keys, c.Flags, c.Born = class, slices.Clip(class.Keys), heap.ExactClass, m.Now()
+	c.Class, c.Keys, c.Flags, c.Handle = class, slices.Clip(class.Keys), heap.ExactClass, m.newHandle()
 	m.Work += len(class.Layout) / 4
 	if class.Destructor != nil && class.Destructor.Func != nil && !m.Presume {
 		c.Flags |= heap.Finalizes
@@ -35,6 +35,32 @@ func (m *Machine) newObject(class *index.Class) heap.Value {
 	return heap.To(id)
 }
 
+// handles numbers objects as the engine does: with the number freed last, or else a new one.
+type handles struct {
+	last   int32
+	free   *freeHandle
+	unsure bool
+}
+
+type freeHandle struct {
+	number int32
+	next   *freeHandle
+}
+
+func (m *Machine) newHandle() int32 {
+	h := &m.st.handles
+	switch {
+	case h.unsure || m.st.foreign || m.LostCells:
+		return 0
+	case h.free != nil:
+		defer func() { h.free = h.free.next }()
+		return h.free.number
+	default:
+		h.last++
+		return h.last
+	}
+}
+
 // defaultOf returns, owned, the default of a property, which the class holds too.
 func (m *Machine) defaultOf(prop *index.Prop) heap.Value {
 	init := prop.Default
@@ -46,18 +72,19 @@ func (m *Machine) defaultOf(prop *index.Prop) heap.Value {
 			m.Inherit(m.At(loc), heap.Compiler)
 		}
 		return m.Retain(m.At(loc))
-	case m.Boxed():
-		v := m.compiled(prop.Property, "the class's default", true, func() heap.Value { return m.Own(m.buildWhole(prop.File, init.Value)) })
-		if prop.Mixed || prop.Owner.Builtin != nil || len(m.Index.Subclasses(prop.Owner)) > 0 {
-			m.Inherit(v, heap.Compiler) // each class that inherits it, once declared, holds it too
-		}
-		return m.Retain(v)
+	case m.Boxed() || init.Value.Kind == heap.Literal && len(prop.File.Arrays[init.Value.N].Values) > 0:
+		return m.Retain(m.compiled(prop.Property, "the class's default", true, func() heap.Value {
+			v := m.Own(m.buildWhole(prop.File, init.Value))
+			m.Edit(v.ID).Flags |= heap.Constant
+			if heirs, sure := m.heirsOf(prop); sure {
+				m.alsoHeldBy(v, heirs, "the default of a class that inherits it")
+			} else {
+				m.Inherit(v, heap.Compiler)
+			}
+			return v
+		}))
 	case init.Value.Kind == heap.Literal:
-		v := m.literal(prop.File, init.Value, false)
-		if !m.Presume && (prop.Mixed || len(m.Index.Subclasses(prop.Owner)) > 0) {
-			m.Inherit(v, heap.Compiler)
-		}
-		return m.Retain(v)
+		return m.Retain(m.literal(prop.File, init.Value, false))
 	default:
 		return m.coerce(init.Value, prop.Type)
 	}
@@ -89,6 +116,9 @@ func (m *Machine) instantiate(in *ir.Instr) (target, heap.Value) {
 	case constructor != nil:
 		t := methodTarget(constructor, "__construct")
 		t.static = class
+		if c := m.cell(object); c.Has(heap.Finalizes) { // no destructor runs unless the constructor returns
+			m.Edit(m.Deref(object).ID).Flags |= heap.Destructed
+		}
 		return t, object
 	case class.Incomplete:
 		return target{name: "__construct", method: true}, object
@@ -105,11 +135,8 @@ func (m *Machine) cloneWith(in *ir.Instr) {
 	} else if changes != nil {
 		holder := m.temporary(m.Retain(copied))
 		changes.Entries(func(name heap.Value, slot heap.Slot) {
-			v, handled := m.assignSpecialProperty(holder, name, m.Load(slot.Value))
-			if handled {
-				m.Drop(v)
-			} else {
-				m.set(m.fetchProperty(holder, name, overwriting), v)
+			if !m.assignSpecialProperty(holder, name, slot.Value) {
+				m.set(m.fetchProperty(holder, name, overwriting), m.Load(slot.Value))
 			}
 		})
 	}
@@ -133,7 +160,7 @@ func (m *Machine) clone(v heap.Value) heap.Value {
 	}
 	source = m.cell(v)
 	id, c := m.New(heap.Plain, heap.TObject, len(source.Slots))
-	c.Class, c.Keys, c.Len, c.Doubt, c.Born = source.Class, slices.Clip(source.Keys), source.Len, source.Doubt, m.Now()
+	c.Class, c.Keys, c.Len, c.Doubt, c.Handle = source.Class, slices.Clip(source.Keys), source.Len, source.Doubt, m.newHandle()
 	c.Flags = source.Flags & (heap.Open | heap.ExactClass | heap.HintedClass | heap.Sealed | heap.Finalizes)
 	if _, isCode := source.Meta.(target); isCode {
 		c.Meta = source.Meta
@@ -180,7 +207,11 @@ func (m *Machine) destruct(id heap.ID) {
 		m.st.flow = flow
 		m.post(parcel)
 	} else {
-		m.Lose(parcel, heap.UnknownCall) // it becomes the previous exception
+		if flow == throwing && m.st.flow == throwing {
+			m.chain(m.Deref(m.At(heap.Loc{Cell: m.mail})), parcel)
+		} else {
+			m.Drop(parcel)
+		}
 	}
 }
 
@@ -208,7 +239,8 @@ func (m *Machine) shutDown() {
 			left = append(left, id)
 		}
 	})
-	m.st.lost = m.st.lost || m.Strays || len(left) > 1 && m.st.reusedHandles // they go in the order of their handles
+	slices.SortStableFunc(left, func(a, b heap.ID) int { return int(m.Get(a).Handle - m.Get(b).Handle) })
+	m.st.lost = m.st.lost || m.Strays || len(left) > 1 && m.Get(left[0]).Handle == 0
 	for _, id := range left {
 		if c := m.Get(id); c != nil && !c.Has(heap.Destructed) && m.st.flow == running {
 			m.Adjust(id, 1).Flags |= heap.Destructed

@@ -223,12 +223,12 @@ func (m *Machine) toArray(a, raw heap.Value) heap.Value {
 		m.Append(id, m.Own(m.Retain(a)))
 		return heap.To(id)
 	case types == heap.TObject && m.Presume:
-		return m.propertiesOf(a, nil, true)
+		return m.propertiesOf(a, nil)
 	case types == heap.TObject && m.sharesTables() && !c.Has(heap.Open|heap.Outside) && !classOf(c).Native:
 		if table, ok := m.shareTable(a.ID); ok {
 			return m.Retain(table)
 		} else if layout := classOf(c).Layout; len(layout) > 0 && !hasAny(layout, syntax.Protected|syntax.Private) {
-			return m.propertiesOf(a, nil, true)
+			return m.propertiesOf(a, nil)
 		}
 	}
 	// An object's own table of properties may come to be shared with the array.
@@ -241,6 +241,11 @@ func (m *Machine) toObject(a heap.Value) heap.Value {
 	types, c := m.types(a), m.cell(a)
 	if types == heap.TObject {
 		return m.Retain(a)
+	}
+	if a.Known() && types != heap.TNull {
+		object := m.newObject(m.builtinClass("stdclass"))
+		m.Put(object.ID, heap.Text("scalar"), m.Own(m.Retain(a)))
+		return object
 	}
 	if types != heap.TArray && types != heap.TNull {
 		m.Expose(a, heap.Builtin)
@@ -319,6 +324,17 @@ func (m *Machine) coerce(v heap.Value, t *ir.Type) heap.Value {
 	switch {
 	case bare.Kind == heap.Int && t.Mask&heap.TFloat != 0:
 		return heap.FloatValue(bare.Number())
+	case m.act.fn.File.Strict && types&t.Mask == 0 && types != heap.TInt:
+		m.raise("typeerror")
+		return heap.Nil
+	case bare.Kind == heap.Int && t.Mask&heap.TString != 0, bare.Kind == heap.Float && t.Mask&(heap.TString|heap.TInt) == heap.TString:
+		return m.toString(bare)
+	case bare.Kind == heap.String && t.Mask&heap.TNumber != 0:
+		if n, ok := scalar.Number(bare); ok && m.TypesOf(n)&t.Mask != 0 {
+			return n
+		} else if ok && t.Mask&heap.TFloat != 0 {
+			return heap.FloatValue(n.Number())
+		}
 	case types&t.Mask == 0 && (t.Mask&convertible == 0 || types.Only(heap.TArray|heap.TNull)):
 		m.raise("typeerror")
 		return heap.Nil

@@ -39,9 +39,7 @@ func (m *Machine) access(in *ir.Instr) {
 	case ir.Unset:
 		m.unset(in.C, steps)
 	case ir.Assign:
-		v := m.take(in.B)
-		base, last := m.locate(in.C, steps, updating)
-		result = m.assign(base, last, v, in.A != ir.None)
+		result = m.assignOperand(in, steps)
 	default:
 		result = m.modify(in, steps)
 	}
@@ -192,18 +190,47 @@ func (m *Machine) fetch(base heap.Loc, step *ir.Instr, why intent) heap.Loc {
 	}
 }
 
+// assignOperand carries out an Assign. Like the engine, it reads a variable only once the place is fetched.
+func (m *Machine) assignOperand(in *ir.Instr, steps []ir.Instr) heap.Value {
+	base, last := m.locate(in.C, steps, updating)
+	wanted := in.A != ir.None
+	switch {
+	case last == nil || in.B < 0 || m.isTemp(in.B):
+		return m.assign(base, last, m.take(in.B), wanted)
+	case m.assignSpecial(base, last, m.raw(in.B)):
+		return m.take(in.B)
+	case last.Op == ir.StepDim:
+		loc := m.fetch(base, last, overwriting)
+		return m.store(loc, nil, m.take(in.B), wanted)
+	}
+	result := m.store(base, last, m.take(in.B), wanted)
+	if m.Boxed() { // PHP 5 holds the variable's zval meanwhile, which ends a reference with one holder
+		m.Release(m.Retain(m.raw(in.B)))
+	}
+	return result
+}
+
+// assignSpecial runs the code that handles a write, if there is any. It borrows v.
+func (m *Machine) assignSpecial(base heap.Loc, last *ir.Instr, v heap.Value) bool {
+	if last.Op == ir.StepDim {
+		return m.assignSpecialElement(base, last, v)
+	}
+	return m.assignSpecialProperty(base, m.raw(last.B), v)
+}
+
 // assign stores an owned temporary at the last step of a place. If wanted, it returns the result, owned.
 func (m *Machine) assign(base heap.Loc, last *ir.Instr, v heap.Value, wanted bool) heap.Value {
-	handled := false
-	if last != nil && last.Op == ir.StepDim {
-		handled = m.assignSpecialElement(base, last, v)
-	} else if last != nil {
-		v, handled = m.assignSpecialProperty(base, m.raw(last.B), v)
-	}
-	if handled {
+	if last != nil && m.assignSpecial(base, last, v) {
 		return v
 	}
+	return m.store(base, last, v, wanted)
+}
+
+func (m *Machine) store(base heap.Loc, last *ir.Instr, v heap.Value, wanted bool) heap.Value {
 	loc := m.fetch(base, last, overwriting)
+	if v = m.coerce(v, m.declaredType(loc, v)); m.st.flow != running {
+		return v
+	}
 	m.touch(loc)
 	old := m.Assign(loc, v)
 	result := heap.Nil
@@ -310,6 +337,7 @@ func (m *Machine) refTo(loc heap.Loc) heap.Value {
 		m.Inherit(v, m.Get(v.ID).Doubt.Reason)
 	}
 	ref := m.MakeRef(loc)
+	m.noteTyped(loc)
 	if m.Presume && loc.Cell == m.act.frame && m.Get(ref.ID).Meta == nil {
 		if name := m.act.fn.VarName(loc.At); name != "" {
 			m.Edit(ref.ID).Meta = label("$" + name)
@@ -318,9 +346,20 @@ func (m *Machine) refTo(loc heap.Loc) heap.Value {
 	return ref
 }
 
+func (m *Machine) noteTyped(loc heap.Loc) {
+	if c := m.Get(loc.Cell); c.Class != nil && c.IsObject() {
+		m.Edit(m.At(loc).ID).Flags |= heap.Typed
+	}
+}
+
 // bind points a slot at a reference that the caller owns.
 func (m *Machine) bind(loc heap.Loc, ref heap.Value) {
+	if m.Boxed() && m.At(loc) == ref { // $a = &$a leaves is_ref set
+		m.Adjust(ref.ID, -1)
+		return
+	}
 	old := m.Swap(loc, ref)
+	m.noteTyped(loc)
 	m.stored(loc, old)
 	m.Release(old)
 }

@@ -263,30 +263,55 @@ func (m *Machine) fetchProperty(base heap.Loc, name heap.Value, why intent) heap
 	return heap.Loc{Cell: p.object, At: p.at}
 }
 
-// assignSpecialProperty runs a hook or __set if one applies, and otherwise converts v for the property.
-func (m *Machine) assignSpecialProperty(base heap.Loc, name, v heap.Value) (heap.Value, bool) {
+// assignSpecialProperty runs a hook or __set if one applies. It borrows v.
+func (m *Machine) assignSpecialProperty(base heap.Loc, name, v heap.Value) bool {
 	object := m.At(base)
 	p, ok := m.member(object, name, true)
 	switch {
 	case !ok || p.class == nil:
-		return v, false
+		return false
 	case m.hook(p, true) != nil:
 		m.Drop(m.callHook(p.prop.Set, p, v))
-		return v, true
 	case p.class.Setter != nil && m.needsMagic(p, "__set"):
 		m.Drop(m.callMagic(object, "__set", name, v))
-		return v, true
 	case p.prop == nil && p.class.Opaque && !m.Presume:
 		m.Expose(v, heap.Builtin)
-		return v, p.class.Builtin != nil
-	case p.prop == nil:
-		return v, false
-	case p.prop.Flags&syntax.Readonly != 0 && p.set && !m.Get(p.object).Slots[p.at].Found && !m.act.cloning():
+		return p.class.Builtin != nil
+	case p.prop != nil && p.prop.Flags&syntax.Readonly != 0 && p.set && !m.Get(p.object).Slots[p.at].Found && !m.act.cloning():
 		m.raise("error")
-		return v, true
+	default:
+		return false
 	}
-	v = m.coerce(v, p.prop.Type)
-	return v, m.st.flow != running
+	return true
+}
+
+// declaredType returns the type that a write to a slot must have: that of the property that it is, or is bound to.
+func (m *Machine) declaredType(loc heap.Loc, v heap.Value) *ir.Type {
+	if m.Boxed() {
+		return nil
+	}
+	c := m.Get(loc.Cell)
+	if class := classOf(c); class != nil && c.IsObject() && !c.Has(heap.HintedClass|heap.Sealed) {
+		name, _, _ := strings.Cut(c.Keys[loc.At].S, "\x00")
+		if prop := class.Prop(name, m.act.scope); prop != nil && prop.Type != nil {
+			return prop.Type
+		}
+	}
+	if t, isStatic := m.staticTypes[loc.Cell]; isStatic {
+		return t
+	}
+	ref := c.Slots[loc.At].Value
+	if ref.Kind != heap.Ref || m.Presume || !m.Get(ref.ID).Has(heap.Typed) || m.types(v) == m.types(ref) {
+		return nil
+	}
+	for _, holder := range m.Holders(ref.ID) {
+		if owner := m.Get(holder.Cell); owner.IsObject() && classOf(owner) != nil {
+			if prop := classOf(owner).Prop(owner.Keys[holder.At].S, nil); prop != nil && prop.Type != nil {
+				return prop.Type
+			}
+		}
+	}
+	return nil
 }
 
 func (act *activation) cloning() bool {
@@ -318,29 +343,25 @@ func (m *Machine) unsetProperty(object, name heap.Value) {
 	}
 }
 
-// propertiesOf returns an array of the properties that code in scope can see, or of all.
-func (m *Machine) propertiesOf(object heap.Value, scope *index.Class, all bool) heap.Value {
+// visibleName returns the name of an object's slot, and whether it is set and code in scope can see it.
+func (m *Machine) visibleName(c *heap.Cell, at int, scope *index.Class) (heap.Value, bool) {
+	key, set := c.Keys[at], c.Slots[at].Kind != heap.Undef
+	if class := classOf(c); class != nil && !c.Has(heap.Symbolic) && at < len(class.Layout) && key == class.Keys[at] {
+		prop := class.Layout[at]
+		return heap.Text(prop.Name), set && (m.Presume || index.Visible(prop.Flags, prop.Owner, scope))
+	}
+	return key, set
+}
+
+// propertiesOf returns an array of the properties that code in scope can see.
+func (m *Machine) propertiesOf(object heap.Value, scope *index.Class) heap.Value {
 	c, id := m.cell(object), m.NewArray()
-	class := classOf(c)
 	if table := m.tableOf(c); table != nil {
 		c = table
 	}
 	for _, at := range m.listingOrder(c) {
-		slot, key := c.Slots[at], c.Keys[at]
-		if slot.Kind == heap.Undef {
-			continue
-		}
-		if class != nil && !c.Has(heap.Symbolic) && at < len(class.Layout) && key == class.Keys[at] {
-			prop := class.Layout[at]
-			if key = heap.Text(prop.Name); !all && !index.Visible(prop.Flags, prop.Owner, scope) {
-				continue
-			}
-		}
-		if key.Known() {
-			key = scalar.Key(key)
-		}
-		if m.Get(id).Find(key) < 0 {
-			m.copySlot(m.Add(id, key), slot)
+		if key, visible := m.visibleName(c, at, scope); visible && m.Get(id).Find(m.keyOf(key)) < 0 {
+			m.copySlot(m.Add(id, m.keyOf(key)), c.Slots[at])
 		}
 	}
 	if c.Has(heap.Open) {

@@ -20,19 +20,19 @@ const (
 // State is one path, or several that were joined.
 type State struct {
 	*heap.Heap
-	pc            int32
-	flow          flow
-	foreign       bool  // unknown code has run, so statics are unknown
-	skipped       bool  // and so may have the user's own functions, so their literals have unknown holders
-	openVars      bool  // unknown code may have set variables
-	lost          bool  // an instruction was left half-way, so no count is to be trusted
-	reusedHandles bool  // an object has been freed, so handles no longer follow the order of creation
-	resources     int32 // how many have been opened, or -1 if that is not known
-	memo          *memo
-	output        *output
-	weak          []heap.ID // the WeakMaps and WeakReferences
-	included      []string
-	trace         Trace
+	pc        int32
+	flow      flow
+	foreign   bool // unknown code has run, so statics are unknown
+	skipped   bool // and so may have the user's own functions, so their literals have unknown holders
+	openVars  bool // unknown code may have set variables
+	lost      bool // an instruction was left half-way, so no count is to be trusted
+	handles   handles
+	resources int32 // how many have been opened, or -1 if that is not known
+	memo      *memo
+	output    *output
+	weak      []heap.ID // the WeakMaps and WeakReferences
+	included  []string
+	trace     Trace
 
 	shape   uint64      // a hash of the stores that matter to a ring search
 	links   int32       // their number
@@ -55,7 +55,8 @@ func (m *Machine) join(a, b *State, why heap.Reason) bool {
 	m.use(a)
 	changed := a.Join(b.Heap, why) || b.foreign && !a.foreign || b.skipped && !a.skipped || b.lost && !a.lost
 	a.foreign, a.skipped, a.lost = a.foreign || b.foreign, a.skipped || b.skipped, a.lost || b.lost
-	a.openVars, a.reusedHandles = a.openVars || b.openVars, a.reusedHandles || b.reusedHandles
+	a.openVars = a.openVars || b.openVars
+	a.handles.unsure = a.handles.unsure || a.handles != b.handles
 	a.memo, a.output = commonMemo(a.memo, b.memo), joinOutput(a.output, b.output)
 	a.weak, a.closers = union(a.weak, b.weak), union(a.closers, b.closers)
 	if !slices.Equal(a.included, b.included) {

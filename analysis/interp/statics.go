@@ -189,7 +189,14 @@ func (m *Machine) staticProperty(step *ir.Instr) heap.Loc {
 	if class != nil && name.Kind == heap.String {
 		if p := class.Prop(name.S, nil); p != nil && p.Flags&syntax.Static != 0 && (exact || m.Presume || m.st.foreign) {
 			origin := func() string { return p.Owner.Label() + "::$" + p.Name }
-			return m.static(p, origin, p.Default, p.File, p.Owner, p.Type)
+			loc := m.static(p, origin, p.Default, p.File, p.Owner, p.Type)
+			if p.Type != nil && !m.Presume {
+				if m.staticTypes == nil {
+					m.staticTypes = map[heap.ID]*ir.Type{}
+				}
+				m.staticTypes[loc.Cell] = p.Type
+			}
+			return loc
 		}
 	}
 	m.foreignCode(heap.UnknownCall) // an autoloader, and a property that may be any
@@ -297,7 +304,11 @@ func (m *Machine) classConstant(in *ir.Instr) heap.Value {
 		if k, owner := class.Const(name.S); k != nil && k.IsCase {
 			return m.enumCase(owner, k)
 		} else if k != nil && (exact || m.Presume) {
-			return m.constantValue(m.lazy(k, func() string { return owner.Label() + "::" + k.Name }, k.Init, owner.Decl.File, owner))
+			loc, isNew := m.lazy(k, func() string { return owner.Label() + "::" + k.Name }, k.Init, owner.Decl.File, owner)
+			if !m.Presume && m.mayBeInlined(k, owner) {
+				m.Inherit(m.Deref(m.At(loc)), heap.Compiler)
+			}
+			return m.constantValue(loc, isNew)
 		}
 	}
 	if m.Presume {
@@ -309,13 +320,17 @@ func (m *Machine) classConstant(in *ir.Instr) heap.Value {
 // enumCase returns the one object of a case, owned.
 func (m *Machine) enumCase(class *index.Class, k *ir.Const) heap.Value {
 	id, isNew := m.holder(k, func() string { return class.Label() + "::" + k.Name }, func() heap.Value {
+		m.st.handles.unsure = true
 		object := m.newObject(class)
 		m.Edit(object.ID).Flags |= heap.Sealed
 		m.Swap(m.Add(object.ID, heap.Text("name")), heap.Text(k.Name))
 		switch backing := k.Init.Value; {
 		case backing.Kind == heap.String:
-			backing = m.NewString(backing.S)
-			m.Inherit(backing, heap.Compiler)
+			if backing = m.ConstantString(backing.S); m.Engine.Since(8, 2) && !m.Engine.Since(8, 3) {
+				m.alsoHeldBy(backing, 1, "the table of cases")
+			} else {
+				m.Inherit(backing, heap.Compiler)
+			}
 			m.Swap(m.Add(object.ID, heap.Text("value")), backing)
 		case backing.Kind == heap.Int:
 			m.Swap(m.Add(object.ID, heap.Text("value")), backing)

@@ -77,6 +77,9 @@ func (m *Machine) step(in *ir.Instr) {
 		if in.B == ir.None {
 			m.raise("unhandledmatcherror")
 		} else {
+			if in.X&ir.Chained != 0 {
+				m.chain(m.peek(in.B), m.take(in.C))
+			}
 			m.throw(m.Own(m.take(in.B)))
 		}
 	case ir.Yield:

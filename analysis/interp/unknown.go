@@ -202,9 +202,14 @@ func (h host) Destruct(id heap.ID) { h.destruct(id) }
 
 func (h host) Freeing(id heap.ID, c *heap.Cell) {
 	h.noteFree(c)
-	h.st.reusedHandles = h.st.reusedHandles || c.Types == heap.TObject
 	if c.Has(heap.WeaklyHeld) {
 		h.dropWeakEntries(id)
+	}
+}
+
+func (h host) Freed(c *heap.Cell) {
+	if c.Handle != 0 {
+		h.st.handles.free = &freeHandle{c.Handle, h.st.handles.free}
 	}
 }
 

@@ -92,6 +92,9 @@ func (c *compiler) call(n *syntax.Node, flags uint8) Operand {
 
 func (c *compiler) shape(arg *syntax.Node) Instr {
 	in := Instr{Op: ArgShape, X: bit(arg.Flags&syntax.Spread != 0, Spread) | bit(arg.Kids[0] == nil, Hole), B: None}
+	if in.C = None; arg.Flags&syntax.Spread != 0 && arg.Kids[0] != nil && isLocal(arg.Kids[0]) {
+		in.C = c.variable(arg.Kids[0].Text)
+	}
 	if arg.Text != "" {
 		in.B = c.text(arg.Text)
 	}

@@ -42,7 +42,9 @@ func Compile(path string, tree *syntax.File) *File {
 	u.file.Main, u.file.Funcs = main, []*Func{main}
 	c := u.begin(main)
 	for _, n := range tree.Body {
-		c.stmt(n)
+		if c.stmt(n); n.Kind == syntax.ClassDecl {
+			u.class(n.Decl.Class).TopLevel = true
+		}
 	}
 	c.finish(heap.IntValue(1))
 	u.file.Consts = slices.Clone(u.file.Consts)
@@ -143,7 +145,7 @@ func (u *unit) class(decl *syntax.Class) *Class {
 		return class
 	}
 	class := &Class{
-		File: u.file, Name: decl.Name, Key: strings.ToLower(decl.Name), Flags: decl.Flags, Parent: strings.ToLower(decl.Parent),
+		File: u.file, End: decl.End, Name: decl.Name, Key: strings.ToLower(decl.Name), Flags: decl.Flags, Parent: strings.ToLower(decl.Parent),
 		Interfaces: lowered(decl.Interfaces), Traits: lowered(decl.Traits), Rules: decl.Rules,
 	}
 	if decl.Name == "" {

@@ -224,6 +224,8 @@ type Class struct {
 	File       *File
 	Name, Key  string // Key is the name in lower case; an anonymous class has a unique one
 	Flags      syntax.Flags
+	End        int32
+	TopLevel   bool   // it is declared whenever its file runs
 	Parent     string // in lower case, as are Interfaces and Traits
 	Interfaces []string
 	Traits     []string

@@ -217,7 +217,7 @@ func (c *compiler) binary(n *syntax.Node) Operand {
 		}
 	}
 	result := c.result(mark, Instr{Op: Binary, X: uint8(n.Op), B: left, C: right})
-	if (n.Op == syntax.Concat || n.Op == syntax.Add) && mayFold(n, 0) {
+	if (n.Op == syntax.Concat || n.Op == syntax.Add) && mayFold(n, 0) && !c.isInitializer() {
 		c.emit(Instr{Op: Vague, A: result})
 	}
 	return result
@@ -332,7 +332,7 @@ func (c *compiler) unfolded(n *syntax.Node) Operand {
 		c.emit(in)
 		c.temps = mark + 1
 	}
-	if mayFold(n, 0) {
+	if mayFold(n, 0) && !c.isInitializer() {
 		c.emit(Instr{Op: Vague, A: array})
 	}
 	return array

@@ -111,6 +111,9 @@ func (c *compiler) foldArray(n *syntax.Node) (heap.Value, bool) {
 	return heap.Value{Kind: heap.Literal, N: int64(len(c.file.Arrays) - 1)}, true
 }
 
+// isInitializer reports whether the code is a constant expression, whose one result has one holder, folded or not.
+func (c *compiler) isInitializer() bool { return c.body == nil && c.fn.Traits&IsScript == 0 }
+
 // mayFold reports whether n is made of constants, so that the engine may fold it or not, by which
 // classes are loaded when it compiles the file.
 func mayFold(n *syntax.Node, depth int) bool {

@@ -69,7 +69,7 @@ const (
 	InitStatic           // A, A+1 = B::C
 	InitNew              // A = new B, and A+1, A+2 = its constructor
 	Call                 // A = the callee in B, given the C temporaries from B+2; WantRef, Shaped, AsClosure
-	ArgShape             // after a Shaped Call, one for each argument, and before a named Send: name B; Spread, Hole
+	ArgShape             // after a Shaped Call, one for each argument, and before a named Send: name B; Hole, or Spread of variable C
 	Closure              // A = a closure of Funcs[B]
 	Clone                // A = clone(B, C)
 	IterInit             // A, A+1 = an iteration over B; WantRef
@@ -108,6 +108,7 @@ const (
 
 	Post      = 1 << 7
 	Hole      = 1
+	Chained   = 1 // the exception in C becomes the previous one of that thrown
 	Returning = 1 // the Move of variable C before finally blocks, and its Return; PHP 5 reads it after them
 	Once      = 1
 	Unbounded = 1

@@ -214,7 +214,9 @@ func (c *compiler) assignment(n *syntax.Node, used bool) Operand {
 		in.Op, in.B = Bind, c.reference(n.Kids[1])
 	default:
 		c.noteStored(target, n.Kids[1])
-		in.B = c.expr(n.Kids[1])
+		if in.B = c.expr(n.Kids[1]); in.B == p.root && len(p.steps) > 0 && in.B != ThisSlot {
+			in.B = c.toTemp(in.B) // $a[] = $a reads $a before it separates it
+		}
 	}
 	if used {
 		return c.accessInto(mark, in, p)

@@ -162,7 +162,8 @@ func (c *compiler) try(n *syntax.Node) {
 		}
 		c.within(&scope{node: n, finally: finally, outside: outside}, func() { c.tryCatch(n) })
 	}, func() {
-		c.stmt(finally)
+		later := c.push()
+		c.guarded(later, func() { c.stmt(finally) }, func() { c.emit(Instr{Op: Throw, X: Chained, B: later, C: exception}) })
 		c.emit(Instr{Op: Throw, B: exception})
 	})
 	c.stmt(finally)

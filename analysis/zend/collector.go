@@ -222,6 +222,7 @@ func (m *Memory) sweep(garbage []heap.ID) {
 		if c := m.Get(id); c != nil {
 			c.Holds(func(id heap.ID) { held = append(held, heap.To(id)) })
 			m.Delete(id)
+			m.Host.Freed(c)
 		}
 	}
 	for _, v := range held {

@@ -10,6 +10,9 @@ func (p containers) Load(v heap.Value) heap.Value {
 	if v.Kind == heap.Undef { // the engine's one shared null
 		return p.m.WrapUnknown(heap.Nil, 0, heap.Compiler)
 	}
+	if c := p.m.Get(v.ID); v.Kind == heap.Ref && c.RC == 1 && c.Has(heap.IsRef) && !c.Has(heap.Outside) {
+		return p.bare(v) // letting go of the zval again would clear its is_ref
+	}
 	return p.m.Retain(v)
 }
 
@@ -52,7 +55,14 @@ func (p containers) Assign(loc heap.Loc, v heap.Value) heap.Value {
 		return v
 	}
 	if target.Kind != heap.Ref || !p.m.Get(target.ID).Has(heap.IsRef|heap.MaybeRef) {
-		return p.m.Swap(loc, p.Own(v))
+		if c := p.m.Get(v.ID); v.Kind != heap.Ref || !c.Has(heap.IsRef) || c.Has(heap.MaybeRef) {
+			return p.m.Swap(loc, p.Own(v))
+		}
+		// The slot gets its new zval before the value is copied, and may be inside that value.
+		box := p.m.Wrap(heap.Nil, 0)
+		old := p.m.Swap(loc, box)
+		p.m.Swap(heap.Loc{Cell: box.ID}, p.unshared(v))
+		return old
 	}
 	if c := p.m.Get(target.ID); c.Has(heap.MaybeRef) { // the slot may share v's zval, or a copy of its value
 		p.m.Expose(v, c.Doubt.Reason)

@@ -6,6 +6,7 @@ import "zvalens/analysis/heap"
 type Host interface {
 	Destruct(id heap.ID)               // run the destructor of an object
 	Freeing(id heap.ID, c *heap.Cell)  // a cell is about to go
+	Freed(c *heap.Cell)                // it has gone, and so has all that only it held
 	Separated(from, to heap.ID)        // a write has copied an array
 	MayHaveDestructed()                // an object that is no longer followed may have died
 	WeakEntries(id heap.ID) []heap.Loc // the WeakMap slots that live as long as an object does
@@ -118,6 +119,7 @@ func (m *Memory) free(id heap.ID, c *heap.Cell) {
 	for _, key := range c.Keys {
 		m.Drop(key)
 	}
+	m.Host.Freed(c)
 	if m.Strays && c.Has(heap.Open) {
 		m.Host.MayHaveDestructed()
 	}

@@ -1,0 +1,196 @@
+package interp
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"zvalens/analysis/dump"
+	"zvalens/analysis/heap"
+	"zvalens/analysis/index"
+	"zvalens/analysis/ir"
+	"zvalens/analysis/scalar"
+	"zvalens/analysis/syntax"
+)
+
+// describe lists the properties that a dump shows for an object.
+func (m *Machine) describe(id heap.ID) dump.Object {
+	c := m.Get(id)
+	class, engine := classOf(c), m.Engine
+	object := dump.Object{Class: class.Name, Certain: !c.Has(heap.Open) && class.Method("__debuginfo") == nil && !class.Native}
+	switch {
+	case class.Flags&syntax.Enum != 0 && len(c.Slots) > 0:
+		object.Enum = "enum " + class.Name + "::" + c.Slots[0].S
+		if backing := c.Slots[len(c.Slots)-1].Value; len(c.Slots) > 1 && backing.Kind == heap.String {
+			object.Enum += "('" + backing.S + "')"
+		} else if len(c.Slots) > 1 {
+			object.Enum, object.Certain = object.Enum+"("+scalar.String(backing)+")", backing.Known()
+		}
+		return object
+	case class.Is("generator") || class.Is("weakreference"):
+		object.Certain = !engine.Since(8, 4)
+		return object
+	case class.Native:
+		return m.describeNative(id, object)
+	case class.Is("throwable") && !engine.Since(8, 1) || engine.Since(8, 4) && hasNewModifiers(class):
+		object.Certain = false
+	case strings.Contains(class.Name, "@"):
+		object.Certain = object.Certain && engine.Since(8, 0) && !hasAny(class.Layout, syntax.Private)
+	}
+	if table := m.tableOf(c); table != nil {
+		c = table
+	}
+	for _, at := range m.listingOrder(c) {
+		slot, key := c.Slots[at], c.Keys[at]
+		name, _, _ := strings.Cut(scalar.String(key), "\x00")
+		prop := dump.Property{Name: name, Visibility: "public", Value: slot.Value}
+		declared := class.Prop(name, nil)
+		if at < len(class.Layout) && class.Keys[at] == key {
+			declared = class.Layout[at]
+		}
+		if declared != nil && declared.Flags&syntax.Static == 0 {
+			m.describeDeclared(&prop, declared)
+		}
+		if slot.Kind != heap.Undef || prop.Declared && !m.Boxed() && !c.Has(heap.Open) {
+			object.Props = append(object.Props, prop)
+		}
+	}
+	return object
+}
+
+func (m *Machine) describeDeclared(prop *dump.Property, declared *index.Prop) {
+	prop.Declared, prop.Owner, prop.Readonly = true, declared.Owner.Name, declared.Flags&syntax.Readonly != 0
+	if declared.Flags&syntax.Private != 0 {
+		prop.Visibility = "private"
+	} else if declared.Flags&syntax.Protected != 0 {
+		prop.Visibility = "protected"
+	}
+	if declared.Type != nil && m.Engine.TypedProperties() {
+		prop.Type = declared.Type.Text
+	}
+}
+
+func hasAny(props []*index.Prop, flags syntax.Flags) bool {
+	return slices.ContainsFunc(props, func(p *index.Prop) bool { return p.Flags&flags != 0 })
+}
+
+// hasNewModifiers reports whether a class has hooks or asymmetric visibility, which no recording shows dumped.
+func hasNewModifiers(class *index.Class) bool {
+	for k := class; k != nil && k.Decl != nil; k = k.Parent {
+		for _, p := range k.Decl.Props {
+			if p.Get != nil || p.Set != nil || p.Flags&(syntax.PrivateSet|syntax.ProtectedSet) != 0 {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// debugInfo is what a built-in class shows in place of its properties, built for as long as the dump takes.
+type debugInfo struct {
+	dump.Object
+	built []heap.Value
+}
+
+// show takes over v. A property with an owner is private to that class.
+func (d *debugInfo) show(name, owner string, v heap.Value) {
+	prop := dump.Property{Name: name, Visibility: "public", Owner: owner, Value: v}
+	if owner != "" {
+		prop.Visibility = "private"
+	}
+	d.Props, d.built = append(d.Props, prop), append(d.built, v)
+}
+
+func (m *Machine) describeNative(id heap.ID, object dump.Object) dump.Object {
+	c, d := m.Get(id), &debugInfo{Object: object}
+	class := classOf(c)
+	stored := func(name string) ([]entry, bool) {
+		v, _ := m.Follow(heap.To(id), Step{true, heap.Text(name)})
+		return m.entriesOf(v)
+	}
+	// Only PHP 8 was compared, and a subclass would show its own properties too.
+	plain := m.Engine.Since(8, 0) && class.Builtin != nil && !c.Has(heap.Open) && len(c.Slots) == len(class.Layout)
+	switch entries, known := stored("storage"); {
+	case isClosure(c) && !m.Boxed():
+		m.describeClosure(c, d)
+	case class.Is("weakmap") && !c.Has(heap.Open):
+		d.Certain = !m.Engine.Since(8, 3) || c.Len == 0
+		c.Entries(func(key heap.Value, slot heap.Slot) {
+			if target := m.Get(heap.ID(key.N)); target == nil {
+				d.Certain = false
+			} else {
+				d.show(strconv.Itoa(len(d.Props)), "", m.pairOf("key", heap.To(heap.ID(key.N)), "value", slot.Value))
+			}
+		})
+	case !plain || !known:
+	case class.Is("arrayobject") || class.Is("arrayiterator"):
+		d.Certain = len(entries) > 0 || !m.cell(c.Slots[0].Value).Has(heap.Immutable)
+		d.show("storage", class.Name, m.Retain(c.Slots[0].Value))
+	case class.Is("spldoublylinkedlist"):
+		d.Certain = true
+		d.show("flags", "SplDoublyLinkedList", heap.IntValue(map[string]int64{"splqueue": 4, "splstack": 6}[class.Key]))
+		d.show("dllist", "SplDoublyLinkedList", m.arrayOf(entries, makeList))
+	case class.Is("splobjectstorage"):
+		info, ok := stored("info")
+		list := m.NewArray()
+		for i := 0; i < len(entries) && len(info) == len(entries); i++ { // the engine lends these, but they are too deep to be shown
+			m.Append(list, heap.To(m.NewArray()))
+		}
+		d.Certain, d.Shallow = ok, true
+		d.show("storage", class.Name, heap.To(list))
+	}
+	d.Done = func() {
+		for _, v := range d.built {
+			m.Drop(v)
+		}
+	}
+	return d.Object
+}
+
+func (m *Machine) pairOf(first string, a heap.Value, second string, b heap.Value) heap.Value {
+	return m.arrayOf([]entry{{heap.Text(first), heap.Slot{Value: a}}, {heap.Text(second), heap.Slot{Value: b}}}, keepKeys)
+}
+
+func (m *Machine) describeClosure(c *heap.Cell, d *debugInfo) {
+	t := c.Meta.(target)
+	if t.fn == nil {
+		return
+	}
+	d.Certain = m.Engine.Since(7, 4) && !m.Engine.Since(8, 4) && t.forwarded == "" &&
+		(t.fn.Outer != nil || !slices.ContainsFunc(t.fn.Code, func(in ir.Instr) bool { return in.Op == ir.Static }))
+	if t.fn.Outer == nil && m.Engine.Since(8, 2) && t.scope != nil {
+		d.show("function", "", m.NewString(t.scope.Name+"::"+t.fn.Name))
+	} else if t.fn.Outer == nil && m.Engine.Since(8, 2) {
+		d.show("function", "", heap.Text(t.fn.Name))
+	}
+	statics := slices.DeleteFunc(m.knownEntries(c), func(e entry) bool { return e.key == boundThis })
+	if len(statics) > 0 {
+		d.show("static", "", m.arrayOf(statics, keepKeys))
+	}
+	if at := c.Find(boundThis); at >= 0 {
+		d.show("this", "", m.Retain(c.Slots[at].Value))
+	}
+	if len(t.fn.Params) > 0 {
+		d.show("parameter", "", m.describeParams(t.fn))
+	}
+}
+
+func (m *Machine) describeParams(fn *ir.Func) heap.Value {
+	id, required := m.NewArray(), 0
+	for i, p := range fn.Params {
+		if !p.Optional && !p.Variadic {
+			required = i + 1
+		}
+	}
+	for i, p := range fn.Params {
+		name, need := "$"+fn.Vars[i], "<optional>"
+		if p.ByRef {
+			name = "&" + name
+		}
+		if i < required {
+			need = "<required>"
+		}
+		m.Put(id, heap.Text(name), m.NewString(need))
+	}
+	return heap.To(id)
+}
