@@ -59,7 +59,7 @@ func (a *app) graph(ctx context.Context, arg, format string) error {
 	if err != nil {
 		return err
 	}
-	if heap == nil {
+	if heap == nil || heap.Statement.Line > line {
 		return fmt.Errorf("%s:%d: no statement runs at or before this line in its function", name, line)
 	}
 

@@ -164,6 +164,8 @@ func (a *app) loadFile(ctx context.Context, arg string) (*job, *analysis.File, e
 		return nil, nil, j.unread[0]
 	case file == nil:
 		return nil, nil, &workspace.ReadError{Path: j.files[0], Err: os.ErrNotExist}
+	case file.Refusal() != "":
+		return nil, nil, &workspace.ReadError{Path: file.Path(), Err: errors.New(file.Refusal())}
 	}
 	return j, file, nil
 }
