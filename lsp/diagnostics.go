@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"slices"
 
 	"go.lsp.dev/protocol"
 
@@ -38,9 +37,23 @@ func (v *view) findings(ctx context.Context) ([]facts.Finding, error) {
 		last = &foundIn{v.snapshot, v.engine, found}
 		v.document.lastFindings.Store(last)
 	}
-	// The editor has other tools for syntax, and half-typed code is normal here.
-	found := slices.DeleteFunc(slices.Clone(last.findings), func(f facts.Finding) bool { return f.Code == facts.CodeSyntax })
-	return v.project.Filter(v.snapshot.File(path), found), nil
+	file := v.snapshot.File(path)
+	return v.project.Filter(file, withoutSyntax(file, last.findings)), nil
+}
+
+// withoutSyntax leaves syntax errors to the editor's other tools, since half-typed code is normal
+// there. None of those would say why a whole file has no hints, so that becomes a remark.
+func withoutSyntax(file *analysis.File, findings []facts.Finding) (kept []facts.Finding) {
+	for _, finding := range findings {
+		if finding.Code == facts.CodeSyntax {
+			if file.Refusal() == "" {
+				continue
+			}
+			finding.Code, finding.Severity = facts.CodeIncomplete, facts.Information
+		}
+		kept = append(kept, finding)
+	}
+	return kept
 }
 
 func (v *view) diagnostics(ctx context.Context) ([]protocol.Diagnostic, error) {

@@ -134,6 +134,14 @@ func TestDiagnosticsComeAndGo(t *testing.T) {
 	e.awaitDiagnostics(scratch)
 }
 
+func TestARefusedFileSaysWhyQuietly(t *testing.T) {
+	e := start(t, nil)
+	e.open(scratch, "<?php $a = "+strings.Repeat("(", 1e5)+"1"+strings.Repeat(")", 1e5)+";")
+	refusal := e.awaitDiagnostics(scratch, "incomplete")[0]
+	equal(t, 4, refusal.Severity)
+	contains(t, refusal.Message, "nest")
+}
+
 func TestTypingElsewhereNeverClearsAWarning(t *testing.T) {
 	e := start(t, nil)
 	e.open(scratch, "<?php\nfunction typed() {\n  /*|*/\n}\nfunction leaks() {\n  $a = [1];\n  $a[] = &$a;\n  unset($a);\n}\n")

@@ -1,6 +1,7 @@
 package lsp
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
@@ -110,4 +111,36 @@ func TestWithoutAWatcherSavingLooksAtTheDisk(t *testing.T) {
 	e.notify("textDocument/didSave", about(a))
 	e.awaitKnown(fileURI(dir, "b.php"), "<?php 22;")
 	e.wantEngine(a, "5.6 false zvalens.toml")
+}
+
+func TestTheOpenFileIsAnsweredBeforeTheIndexAndAgainAfter(t *testing.T) {
+	dir := folder(t, map[string]string{"Owner.php": owner, "Helper.php": helper})
+	e := connect(t, newServer(Options{}))
+	e.server.loader.mu.Lock() // holds the loader up
+	e.initialize(nil, dir)
+	document := e.openFile(dir, "Owner.php")
+	contains(t, e.hover(document, "$this").Contents.Value, "IS_OBJECT")
+	e.awaitDiagnostics(document)
+	equal(t, "none", e.known(fileURI(dir, "Helper.php")))
+
+	e.server.loader.mu.Unlock()
+	e.awaitMethod("workspace/inlayHint/refresh")
+	contains(t, e.labels(document)[4], "cycle")
+	e.awaitDiagnostics(document, "cycle")
+}
+
+func TestNeitherEditsNorChangesOnDiskLoseTheOther(t *testing.T) {
+	dir := folder(t, map[string]string{"a.php": "<?php $v0 = [new stdClass];"})
+	e := start(t, nil, dir)
+	document := e.openFile(dir, "a.php")
+	const rounds = 200
+	for i := 1; i <= rounds; i++ {
+		save(t, dir, fmt.Sprint(i, ".php"), "<?php")
+		e.changedOnDisk(created, dir, fmt.Sprint(i, ".php"))
+		e.replace(document, fmt.Sprint("$v", i-1), fmt.Sprint("$v", i))
+		contains(t, e.labels(document)[0], fmt.Sprintf("$v%d ", i))
+	}
+	for i := 1; i <= rounds; i++ {
+		e.awaitKnown(fileURI(dir, fmt.Sprint(i, ".php")), "<?php")
+	}
 }

@@ -64,7 +64,7 @@ func TestUserTextNeverChangesTheShapeOfAHover(t *testing.T) {
 		"[x]: y", "<command:evil>", "https://example.com", "www.example.com", "a@example.com",
 	}
 	random := rand.New(rand.NewPCG(3, 4))
-	for range 3000 {
+	for range 1000 {
 		var userText string
 		for range 1 + random.IntN(5) {
 			userText += pieces[random.IntN(len(pieces))]

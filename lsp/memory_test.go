@@ -3,6 +3,8 @@ package lsp
 import (
 	"fmt"
 	"runtime"
+	"runtime/debug"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -17,6 +19,9 @@ func liveHeap() float64 {
 
 // Each edit brings new names, so that a cache keyed by them would show.
 func TestTenThousandEditsLeaveTheHeapAsItWas(t *testing.T) {
+	if build, _ := debug.ReadBuildInfo(); slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		t.Skip("takes a minute under the race detector")
+	}
 	dir := folder(t, map[string]string{"Helper.php": helper})
 	e := start(t, nil, dir)
 	e.awaitIndex()
