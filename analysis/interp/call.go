@@ -286,10 +286,15 @@ func (m *Machine) bindCall(act *activation, c *invocation) {
 	default:
 		m.Swap(at(ir.ThisSlot), this)
 	}
+	var extra, rest, named heap.ID
+	for i, name := range c.names {
+		if name != "" && c.forwarded != "" { // the frame keeps named arguments, besides passing them on
+			m.Put(m.arrayIn(at(ir.ArgsSlot), &extra), heap.Text("(named) "+name), m.Retain(c.args[i]))
+		}
+	}
 	if c.forwarded != "" {
 		m.forward(c)
 	}
-	var extra, rest, named heap.ID
 	for i, arg := range c.args {
 		name, position := "", i
 		if c.names != nil && c.names[i] != "" {

@@ -3,9 +3,11 @@ package interp
 import (
 	"slices"
 
+	"zvalens/analysis/builtins"
 	"zvalens/analysis/heap"
 	"zvalens/analysis/index"
 	"zvalens/analysis/ir"
+	"zvalens/analysis/syntax"
 )
 
 // This file counts the holders that compiling and declaring classes add, before any statement runs.
@@ -52,21 +54,92 @@ func bindsEarly(class *index.Class) bool {
 		(decl.Parent == "" || parent != nil && (parent.Builtin != nil || parent.Decl.File == decl.File && parent.Decl.End < decl.End && bindsEarly(parent)))
 }
 
-// mayBeInlined reports whether the compiler may have copied a class constant into the code that names it,
-// and so have added a holder for each such place. It does for its own class, and for classes already declared.
-func (m *Machine) mayBeInlined(k *ir.Const, owner *index.Class) bool {
-	return k.Init.Value.Kind == heap.Literal && !m.LiteralsAreImmutable() && !m.Boxed() ||
-		k.Init.Code != nil && slices.ContainsFunc(k.Init.Code.Code, func(in ir.Instr) bool {
-			return in.Op == ir.Constant || in.Op == ir.ClassConst && owner.Decl != nil
-		}) && !slices.ContainsFunc(k.Init.Code.Code, func(in ir.Instr) bool { return in.Op == ir.ClassConst && m.isInherited(k, in, owner) })
+// inlinedAt names the hold that the compiler gives a class constant where the code names it.
+type inlinedAt struct{ in *ir.Instr }
+
+// classConstantValue returns, owned, a constant of a class. The compiler copies one that it already knows
+// into each place that names it, and each copy of an array is a holder.
+func (m *Machine) classConstantValue(k *ir.Const, owner *index.Class, in *ir.Instr) heap.Value {
+	origin := func() string { return owner.Label() + "::" + k.Name }
+	counted := !m.LiteralsAreImmutable() && !m.Boxed()
+	if k.Init.Value.Kind != heap.Literal || !counted {
+		loc, isNew := m.lazy(k, origin, k.Init, owner.Decl.File, owner)
+		if v := m.At(loc); k.Init.Code != nil && !m.Presume && m.TypesOf(v) != heap.TObject && mayBeFolded(k, owner) {
+			m.Inherit(m.Deref(v), heap.Compiler)
+		}
+		return m.constantValue(loc, isNew)
+	}
+	id, isNew := m.holder(k, origin, func() heap.Value {
+		v := m.buildWhole(owner.Decl.File, k.Init.Value)
+		sites, sure := m.inlinings(k, owner)
+		for _, site := range sites {
+			m.alsoHeldBy(v, 1, "code that the constant was compiled into")
+			m.holders[inlinedAt{site}] = m.Last()
+		}
+		if !sure {
+			m.Inherit(v, heap.Compiler)
+		}
+		return v
+	})
+	v := m.constantValue(heap.Loc{Cell: id}, isNew)
+	if held, inlined := m.holders[inlinedAt{in}]; inlined && m.act.constant { // the expression goes once it has a value
+		m.Drop(m.Swap(heap.Loc{Cell: held}, heap.Value{}))
+	}
+	return v
 }
 
-// isInherited reports whether an initializer names a constant that its class only inherits, which keeps it from being folded.
-func (m *Machine) isInherited(k *ir.Const, in ir.Instr, owner *index.Class) bool {
-	code := k.Init.Code
-	if !ir.IsConst(in.B) || !ir.IsConst(in.C) || code.Lower(in.B) != "self" {
-		return false
+// inlinings returns the instructions that the compiler replaces by a constant's value.
+func (m *Machine) inlinings(k *ir.Const, owner *index.Class) (sites []*ir.Instr, sure bool) {
+	file := owner.Decl.File
+	sure = !m.symbolic && file == m.root.fn.File && len(file.Includes) == 0 && m.Engine.Since(7, 4) && owner.Flags&syntax.Trait == 0
+	scan := func(fn *ir.Func, certain bool) {
+		for pc := 0; fn != nil && pc < len(fn.Code); pc++ {
+			in := &fn.Code[pc]
+			if in.Op != ir.ClassConst || !ir.IsConst(in.B) || !ir.IsConst(in.C) || fn.Const(in.C).S != k.Name {
+				continue
+			}
+			name, inside := fn.Lower(in.B), fn.Class == owner.Decl
+			inlined := inside && in.Pos > k.End && (name == owner.Key || name == "self" && fn.Outer == nil)
+			if named := m.Index.Class(name, file); !inside && named != nil && named.Decl != nil && named.Decl.End <= in.Pos && bindsEarly(named) {
+				found, _ := named.Const(k.Name)
+				inlined = found == k
+			}
+			if inlined {
+				sites = append(sites, in)
+				sure = sure && certain && !slices.ContainsFunc(fn.Code[pc:], func(later ir.Instr) bool { return later.Op == ir.JumpPassed }) &&
+					(len(fn.Params) == 0 || !fn.IsHead(fn.StatementAt(int32(pc))))
+			}
+		}
 	}
-	_, declarer := owner.Const(code.Const(in.C).S)
-	return declarer != owner
+	for _, fn := range file.Funcs {
+		scan(fn, len(fn.Guards) == 0 || fn == file.Main && !slices.ContainsFunc(fn.Code, func(in ir.Instr) bool { return in.Op == ir.Throw && in.X&ir.Chained != 0 }))
+	}
+	for _, class := range file.Classes {
+		for _, other := range class.Consts {
+			scan(other.Init.Code, true)
+		}
+		for _, prop := range class.Props {
+			scan(prop.Default.Code, false)
+		}
+	}
+	for _, init := range file.Inits {
+		scan(init.Code, false)
+	}
+	return sites, sure
+}
+
+// mayBeFolded reports whether the compiler may know all that a constant is made of, and so inline it too.
+func mayBeFolded(k *ir.Const, owner *index.Class) bool {
+	code := k.Init.Code
+	return !slices.ContainsFunc(code.Code, func(in ir.Instr) bool {
+		if in.Op == ir.Constant {
+			_, builtIn := builtins.Constant(code.Const(in.C).S)
+			return !builtIn
+		}
+		if in.Op != ir.ClassConst || !ir.IsConst(in.B) || !ir.IsConst(in.C) || code.Lower(in.B) != "self" {
+			return false
+		}
+		named, declarer := owner.Const(code.Const(in.C).S)
+		return declarer != owner || named.IsCase || named.End > in.Pos
+	})
 }

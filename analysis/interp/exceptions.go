@@ -119,7 +119,7 @@ func (m *Machine) argumentsOf(act *activation, keepRefs bool) heap.ID {
 		return id
 	}
 	add := func(v heap.Value) {
-		if keepRefs && v.Kind == heap.Ref {
+		if keepRefs && v.Kind == heap.Ref && !m.Engine.Since(8, 0) {
 			m.Append(id, m.Retain(v))
 		} else {
 			m.Append(id, m.Own(m.Load(orNull(v))))
@@ -132,9 +132,9 @@ func (m *Machine) argumentsOf(act *activation, keepRefs bool) heap.ID {
 	}
 	if extra := m.cell(frame.Slots[ir.ArgsSlot].Value); extra != nil {
 		extra.Entries(func(key heap.Value, slot heap.Slot) {
-			if key != namedArguments {
+			if key.Kind == heap.Int {
 				add(slot.Value)
-			} else if keepRefs {
+			} else if keepRefs && key == namedArguments {
 				m.cell(slot.Value).Entries(func(_ heap.Value, named heap.Slot) { add(named.Value) })
 			}
 		})

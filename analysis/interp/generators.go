@@ -13,6 +13,8 @@ const (
 	generatorResult
 	generatorPC // where it goes on: zero before it starts, generatorOver after it ends
 	generatorNextKey
+	generatorInnerValue // lent by the generator that it yields from, in place of its own
+	generatorInnerKey
 	generatorSlots
 
 	generatorOver = -1
@@ -20,6 +22,7 @@ const (
 
 var generatorKeys = []heap.Value{
 	heap.Text("(frame)"), heap.Text("(value)"), heap.Text("(key)"), heap.Text("(result)"), heap.Text("(pc)"), heap.Text("(next key)"),
+	heap.Text("(inner value)"), heap.Text("(inner key)"),
 }
 
 // suspended is what a generator's frame posts when it yields.
@@ -31,24 +34,32 @@ func (m *Machine) newGenerator(frame heap.ID) heap.Value {
 	if !m.Presume && len(m.Get(frame).Meta.(frameInfo).fn.Guards) > 0 {
 		c.Flags |= heap.Finalizes // its finally blocks run when it is freed
 	}
-	for at, v := range [...]heap.Value{heap.To(frame), heap.Nil, heap.Nil, heap.Nil, heap.IntValue(0), heap.IntValue(0)} {
+	for at, v := range [...]heap.Value{heap.To(frame), heap.Nil, heap.Nil, heap.Nil, heap.IntValue(0), heap.IntValue(0), suspended, suspended} {
 		m.Swap(heap.Loc{Cell: id, At: int32(at)}, v)
 	}
 	m.noteChoice(heap.To(id))
-	m.lendParams(frame, true)
+	m.lendUnbound(frame, true)
 	return heap.To(id)
 }
 
-// lendParams follows PHP 5, which gives a generator's arguments to its parameters only when it starts.
-func (m *Machine) lendParams(frame heap.ID, lent bool) {
-	for i := 0; m.Boxed() && i < len(FuncOf(m.Get(frame)).Params); i++ {
-		if slot := &m.EditSlots(frame).Slots[ir.FirstVar+i]; slot.ID != 0 && slot.Lent != lent {
+// lendUnbound stops or starts counting what a generator binds only when it starts: a closure's captures,
+// and in PHP 5 its parameters.
+func (m *Machine) lendUnbound(frame heap.ID, lent bool) {
+	fn := FuncOf(m.Get(frame))
+	mark := func(at ir.Operand) {
+		if slot := &m.EditSlots(frame).Slots[at]; slot.ID != 0 && slot.Lent != lent {
 			if slot.Lent = lent; lent {
 				m.Edit(slot.ID).Lent++
 			} else {
 				m.Edit(slot.ID).Lent--
 			}
 		}
+	}
+	for _, capture := range fn.Captures {
+		mark(capture.Inner)
+	}
+	for i := 0; m.Boxed() && i < len(fn.Params); i++ {
+		mark(ir.FirstVar + int32(i))
 	}
 }
 
@@ -67,7 +78,9 @@ func (m *Machine) generatorAt(id heap.ID) (pc int32, ok bool) {
 
 func (m *Machine) setGenerator(id heap.ID, at int32, v heap.Value) {
 	if c := m.Get(id); c != nil && len(c.Slots) == generatorSlots {
-		m.Release(m.Swap(heap.Loc{Cell: id, At: at}, v))
+		old := c.Slots[at]
+		m.Swap(heap.Loc{Cell: id, At: at}, v)
+		m.ReleaseSlot(old)
 	} else {
 		m.Lose(v, heap.UnknownCall)
 	}
@@ -97,7 +110,9 @@ func (m *Machine) resume(id heap.ID, v heap.Value, thrown bool) {
 	act := m.activate(target{fn: info.fn, scope: info.scope, static: info.static}, frame.ID)
 	act.owner, act.argc = id, info.argc
 	m.setGenerator(id, generatorPC, m.NewSymbol(heap.TInt)) // it cannot be resumed while it runs
-	m.lendParams(frame.ID, false)
+	m.lendUnbound(frame.ID, false)
+	m.setGenerator(id, generatorInnerValue, suspended)
+	m.setGenerator(id, generatorInnerKey, suspended)
 	if pc > 0 {
 		pc-- // the Yield runs again, and finds what was sent
 		m.Release(m.Swap(heap.Loc{Cell: m.mail}, v))
@@ -130,18 +145,30 @@ func (m *Machine) afterResume(id heap.ID, frame heap.Value) {
 	m.Drop(frame)
 }
 
+// receiveSent finishes a yield. Within yield from, what is sent or thrown goes on to the inner generator.
+func (m *Machine) receiveSent(in *ir.Instr, sent heap.Value, thrown bool) {
+	if in.X&ir.Keep != 0 && (!thrown || m.isInstance(m.Deref(sent), "throwable", nil) != no) {
+		if inner := m.cell(m.At(m.slot(in.A - 2))); inner != nil && inner.IsObject() && classOf(inner) != nil && classOf(inner).Is("generator") {
+			m.resume(m.peek(in.A-2).ID, sent, thrown)
+			m.setTemp(in.A-1, heap.IntValue(0)) // it has moved on already
+			return
+		}
+	}
+	switch {
+	case thrown:
+		m.throw(sent)
+	case in.X&ir.Keep == 0:
+		m.setTemp(in.A, sent)
+	default:
+		m.Drop(sent)
+	}
+}
+
 func (m *Machine) yield(in *ir.Instr) {
 	id := m.act.owner
 	if m.resuming {
 		m.resuming = false
-		if sent := m.collect(); m.resumingThrown {
-			m.throw(sent)
-		} else if in.X&ir.Keep == 0 {
-			m.setTemp(in.A, sent)
-		} else if m.types(sent) != heap.TNull {
-			m.Lose(sent, heap.UnknownCall) // it goes on to the inner generator
-			m.st.lost = true
-		}
+		m.receiveSent(in, m.collect(), m.resumingThrown)
 		return
 	}
 	value, key := heap.Nil, heap.Value{}
@@ -173,12 +200,9 @@ func (m *Machine) yield(in *ir.Instr) {
 	if value.Kind != heap.Ref || m.Boxed() {
 		value = m.Own(value)
 	}
-	if in.X&ir.Keep != 0 && m.types(m.At(m.slot(in.A-2))) != heap.TArray {
-		// An inner generator holds what it yields, and the outer one does not.
-		m.Expose(value, heap.Builtin)
-		m.Expose(key, heap.Builtin)
-		m.lendTo(id, generatorValue, value)
-		m.lendTo(id, generatorKey, key)
+	if _, delegates := m.generatorAt(m.peekIf(in.X&ir.Keep != 0, in.A-2).ID); delegates && m.Get(id) != nil && len(m.Get(id).Slots) == generatorSlots {
+		m.lend(heap.Loc{Cell: id, At: generatorInnerValue}, value)
+		m.lend(heap.Loc{Cell: id, At: generatorInnerKey}, key)
 	} else {
 		m.setGenerator(id, generatorValue, value)
 		m.setGenerator(id, generatorKey, key)
@@ -190,14 +214,11 @@ func (m *Machine) yield(in *ir.Instr) {
 	}
 }
 
-// lendTo is setGenerator for a value that a generator passes on. It is Outside, so its count is a lower bound.
-func (m *Machine) lendTo(id heap.ID, at int32, v heap.Value) {
-	if m.Presume || v.ID == 0 {
-		m.setGenerator(id, at, v)
-		return
+func (m *Machine) peekIf(wanted bool, o ir.Operand) heap.Value {
+	if !wanted {
+		return heap.Value{}
 	}
-	m.setGenerator(id, at, m.Successor(v, heap.Builtin))
-	m.Drop(v)
+	return m.peek(o)
 }
 
 func (m *Machine) endYieldFrom(in *ir.Instr) {
@@ -229,6 +250,8 @@ func (m *Machine) generatorPart(id heap.ID, at int32) heap.Value {
 		return m.unknown(heap.TAny, heap.UnknownCall)
 	case pc == generatorOver && at != generatorResult:
 		return heap.Nil
+	case at != generatorResult && m.Get(id).Slots[generatorInnerValue].Value != suspended:
+		return m.Load(m.Get(id).Slots[at-generatorValue+generatorInnerValue].Value)
 	default:
 		return m.Load(m.Get(id).Slots[at].Value)
 	}

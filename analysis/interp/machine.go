@@ -123,6 +123,7 @@ type activation struct {
 	magic   string       // the property that a magic method or hook is running for
 	native  []heap.Value // the arguments of the built-in function that it is calling
 
+	literals []heap.ID // of an included file
 	pending  []*State
 	outcomes []*State
 	loops    []*loop

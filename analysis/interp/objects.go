@@ -199,9 +199,7 @@ func (m *Machine) destruct(id heap.ID) {
 	if class := classOf(m.Get(id)); class != nil && class.Is("generator") {
 		m.abandonGenerator(id)
 	} else {
-		t := m.methodOf(heap.To(id), "__destruct", "__destruct")
-		t.lendsThis = true
-		m.Drop(m.callNested(t, heap.To(id)))
+		m.Drop(m.callMethod(heap.To(id), "__destruct"))
 	}
 	if m.st.flow == running {
 		m.st.flow = flow
@@ -220,6 +218,16 @@ func (m *Machine) shutDown() {
 	m.act = m.root
 	if !m.printsFromDestructors() {
 		return
+	}
+	for i := range m.root.fn.Code { // the script's code is freed first
+		in := &m.root.fn.Code[i]
+		for _, o := range [...]ir.Operand{in.B, in.C} {
+			if file := m.root.fn.File; in.Op != ir.Stmt && ir.IsConst(o) && m.root.fn.Const(o).Kind == heap.Literal {
+				if id, ok := m.holders[&file.Arrays[m.root.fn.Const(o).N]]; ok {
+					m.Drop(m.Swap(heap.Loc{Cell: id}, heap.Value{}))
+				}
+			}
+		}
 	}
 	var globals []heap.Loc
 	m.eachVariable(m.root, func(_ string, loc heap.Loc) { globals = append(globals, loc) })

@@ -17,7 +17,7 @@ func (m *Machine) raw(o ir.Operand) heap.Value {
 	if o < 0 {
 		v := m.act.fn.Const(o)
 		if v.Kind == heap.Literal {
-			return m.literal(m.act.fn.File, v, m.act.fn.Traits&ir.IsScript != 0)
+			return m.codeLiteral(v)
 		}
 		return v
 	}

@@ -24,7 +24,14 @@ func (m *Machine) binary(in *ir.Instr) {
 		m.decide(in.A, q, result, negated)
 		return
 	}
-	v := m.operate(op, a, b)
+	var v heap.Value
+	if op == syntax.Concat && a.Kind == heap.String && b.Kind == heap.String && (a.S != "" || ir.IsConst(in.B)) && (b.S != "" || ir.IsConst(in.C)) &&
+		len(a.S)+len(b.S) <= scalar.MaxString {
+		v = m.NewString(a.S + b.S) // the engine does not check whether a constant is empty
+		m.Work += len(v.S) / 256
+	} else {
+		v = m.operate(op, a, b)
+	}
 	release()
 	m.setTemp(in.A, v)
 }
@@ -227,14 +234,35 @@ func (m *Machine) toArray(a, raw heap.Value) heap.Value {
 	case types == heap.TObject && m.sharesTables() && !c.Has(heap.Open|heap.Outside) && !classOf(c).Native:
 		if table, ok := m.shareTable(a.ID); ok {
 			return m.Retain(table)
-		} else if layout := classOf(c).Layout; len(layout) > 0 && !hasAny(layout, syntax.Protected|syntax.Private) {
-			return m.propertiesOf(a, nil)
+		} else if m.Engine.Since(8, 1) || len(c.Slots) > 0 {
+			return m.mangledProperties(m.cell(a))
 		}
 	}
 	// An object's own table of properties may come to be shared with the array.
 	m.Expose(raw, heap.Builtin)
 	m.exposeStored()
 	return m.NewUnknown(heap.TArray, heap.Builtin)
+}
+
+// mangledProperties returns all the properties of an object, under the names that an array cast gives them.
+func (m *Machine) mangledProperties(c *heap.Cell) heap.Value {
+	id, layout := m.NewArray(), classOf(c).Layout
+	for _, at := range m.listingOrder(c) {
+		key := c.Keys[at]
+		switch {
+		case c.Slots[at].Kind == heap.Undef:
+			continue
+		case at >= len(layout):
+		case layout[at].Flags&syntax.Private != 0:
+			key = heap.Text("\x00" + layout[at].Owner.Name + "\x00" + layout[at].Name)
+		case layout[at].Flags&syntax.Protected != 0:
+			key = heap.Text("\x00*\x00" + layout[at].Name)
+		default:
+			key = heap.Text(layout[at].Name)
+		}
+		m.copySlot(m.Add(id, m.keyOf(key)), c.Slots[at])
+	}
+	return heap.To(id)
 }
 
 func (m *Machine) toObject(a heap.Value) heap.Value {

@@ -158,6 +158,9 @@ func (m *Machine) include(in *ir.Instr) {
 	}
 	m.lend(heap.Loc{Cell: act.frame}, m.Retain(m.At(m.slot(ir.ThisSlot))))
 	m.nested(act, 0)
+	for _, id := range act.literals {
+		m.Drop(m.Swap(heap.Loc{Cell: id}, heap.Value{}))
+	}
 	if m.st.flow == running {
 		m.setTemp(in.A, m.collect())
 	}

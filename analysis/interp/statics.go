@@ -113,6 +113,23 @@ func (m *Machine) literal(file *ir.File, v heap.Value, inScript bool) heap.Value
 	})
 }
 
+// includedLiteral names a literal of one include of a file: the engine frees that code when it has run.
+type includedLiteral struct {
+	array *ir.Array
+	by    *activation
+}
+
+func (m *Machine) codeLiteral(v heap.Value) heap.Value {
+	act, file := m.act, m.act.fn.File
+	if act.shares == nil || m.Boxed() || m.LiteralsAreImmutable() || len(file.Arrays[v.N].Values) == 0 {
+		return m.literal(file, v, act.fn.Traits&ir.IsScript != 0)
+	}
+	key := includedLiteral{&file.Arrays[v.N], act}
+	literal := m.compiled(key, "the compiled literal", false, func() heap.Value { return m.buildWhole(file, v) })
+	act.literals = union(act.literals, []heap.ID{m.holders[key]})
+	return literal
+}
+
 // compiled returns a value that the compiled code holds. If reused, calls that were not followed may hold it too.
 func (m *Machine) compiled(key any, origin string, reused bool, build func() heap.Value) heap.Value {
 	id, isNew := m.holder(key, func() string { return origin }, build)
@@ -302,19 +319,28 @@ func (m *Machine) classConstant(in *ir.Instr) heap.Value {
 		return m.unknownString()
 	case class != nil && name.Kind == heap.String:
 		if k, owner := class.Const(name.S); k != nil && k.IsCase {
+			defer m.updateConstants(owner)
 			return m.enumCase(owner, k)
 		} else if k != nil && (exact || m.Presume) {
-			loc, isNew := m.lazy(k, func() string { return owner.Label() + "::" + k.Name }, k.Init, owner.Decl.File, owner)
-			if !m.Presume && m.mayBeInlined(k, owner) {
-				m.Inherit(m.Deref(m.At(loc)), heap.Compiler)
-			}
-			return m.constantValue(loc, isNew)
+			return m.classConstantValue(k, owner, in)
 		}
 	}
 	if m.Presume {
 		return m.NewSymbol(heap.TScalar | heap.TString)
 	}
 	return m.NewUnknown(heap.TAny, heap.FromOutside)
+}
+
+// updateConstants evaluates all the constants of an enum, as PHP 8.2 does before it gives a case of a backed one.
+func (m *Machine) updateConstants(enum *index.Class) {
+	if m.Presume || m.act.constant || !enum.Is("backedenum") || !m.Engine.Since(8, 2) {
+		return
+	}
+	for i := range enum.Decl.Consts {
+		if k := &enum.Decl.Consts[i]; !k.IsCase && k.Init.Code != nil {
+			m.Drop(m.classConstantValue(k, enum, nil))
+		}
+	}
 }
 
 // enumCase returns the one object of a case, owned.

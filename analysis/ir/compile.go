@@ -159,7 +159,11 @@ func (u *unit) class(decl *syntax.Class) *Class {
 	}
 	u.classes[decl], u.file.Classes = class, append(u.file.Classes, class)
 	for _, k := range decl.Consts {
-		class.Consts = append(class.Consts, Const{k.Name, u.initializer(k.Value, class), k.IsCase})
+		constant := Const{Name: k.Name, Init: u.initializer(k.Value, class), IsCase: k.IsCase}
+		if k.Value != nil {
+			constant.End = k.Value.End
+		}
+		class.Consts = append(class.Consts, constant)
 	}
 	class.Props = make([]Property, len(decl.Props))
 	for i, p := range decl.Props {

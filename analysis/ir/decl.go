@@ -38,6 +38,7 @@ type Const struct {
 	Name   string
 	Init   Init
 	IsCase bool
+	End    int32
 }
 
 // Func is the code of a function, method, closure, hook, file or constant expression.

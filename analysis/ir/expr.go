@@ -311,12 +311,12 @@ func (c *compiler) unfolded(n *syntax.Node) Operand {
 	case syntax.Const:
 		return c.result(mark, Instr{Op: Constant, B: c.text(n.Text), C: c.text(globalName(n))})
 	case syntax.ClassConst:
-		return c.result(mark, Instr{Op: ClassConst, B: c.classOperand(n.Kids[0]), C: c.expr(n.Kids[1])})
+		return c.result(mark, from(n, Instr{Op: ClassConst, B: c.classOperand(n.Kids[0]), C: c.expr(n.Kids[1])}))
 	case syntax.Magic:
 		if n.Text == "__CLASS__" && c.fn.Class != nil {
 			return c.result(mark, Instr{Op: ClassConst, B: c.name("self"), C: c.text("class")})
 		}
-		return c.result(mark, Instr{Op: Constant, B: c.text(n.Text), C: c.text(n.Text)})
+		return c.result(mark, from(n, Instr{Op: Constant, B: c.text(n.Text), C: c.text(n.Text)}))
 	}
 	array := c.result(mark, Instr{Op: NewArray})
 	for _, item := range n.Kids {

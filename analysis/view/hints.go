@@ -48,7 +48,7 @@ type collector struct {
 // statement gathers every path and pass through one statement.
 type statement struct {
 	span                           syntax.Span
-	isHead, lost                   bool
+	isHead, lost, moves            bool
 	visits, copies, mayCopy, frees int
 	subjects                       []subject
 }
@@ -84,6 +84,7 @@ func (c *collector) Statement(m *interp.Machine, in *ir.Instr) {
 		}
 	}
 	s.visits++
+	s.moves = s.moves || slices.ContainsFunc(trace.Stores, func(store interp.Store) bool { return c.moves(m, store) })
 	s.lost = s.lost || m.Lost()
 	s.copies, s.mayCopy, s.frees = s.copies+count(trace.Copied), s.mayCopy+count(trace.MayCopy), s.frees+count(trace.Freed)
 	for i := range s.subjects {
@@ -96,6 +97,19 @@ func count(happened bool) int {
 		return 1
 	}
 	return 0
+}
+
+// moves reports whether a write puts what is expected to be an object or array in a place, or takes one out.
+func (c *collector) moves(m *interp.Machine, store interp.Store) bool {
+	stored := m.Get(store.New)
+	if stored != nil && stored.Sort == heap.Wrapper {
+		stored = m.Get(stored.Slots[0].ID)
+	}
+	return stored != nil && isContainer(stored.Probable()) || isContainer(store.Dropped) && !c.initialises(m, store)
+}
+
+func isContainer(types heap.Types) bool {
+	return types&heap.TContainer != 0 && types.Only(heap.TContainer|heap.TNull|heap.TFalse)
 }
 
 // shown returns the cell whose count stands for a slot.
@@ -217,10 +231,6 @@ func (s *subject) value(m *interp.Machine, trace interp.Trace) (heap.Value, bool
 	return heap.Value{}, false
 }
 
-func (s *subject) isContainer() bool {
-	return s.types&heap.TContainer != 0 && s.types.Only(heap.TContainer|heap.TNull|heap.TFalse)
-}
-
 // gap says why the subject's count is not worth showing, or is "".
 func (s *subject) gap(visits int) string {
 	switch {
@@ -232,7 +242,7 @@ func (s *subject) gap(visits int) string {
 		return ""
 	case s.unknown && s.types&heap.TContainer == 0:
 		return "it is not expected to be counted"
-	case s.count.Least > 1 || s.written && s.isContainer() && !s.count.Unbounded:
+	case s.count.Least > 1 || s.written && isContainer(s.types) && !s.count.Unbounded:
 		return ""
 	default:
 		return "its holders are unknown: " + reasons[s.why]
@@ -240,7 +250,7 @@ func (s *subject) gap(visits int) string {
 }
 
 func (s *statement) hint() StatementHint {
-	hint := StatementHint{Span: s.span, IsHead: s.isHead}
+	hint := StatementHint{Span: s.span, IsHead: s.isHead, Moves: s.moves, Gap: "the place is no longer followed when the statement ends"}
 	add := func(kind facts.HintKind, text string) {
 		hint.Parts = append(hint.Parts, facts.HintPart{Kind: kind, Text: text})
 	}
@@ -259,7 +269,6 @@ func (s *statement) hint() StatementHint {
 			names[i] = member.name
 			first.written = first.written || member.written
 		}
-		hint.Moves = hint.Moves || first.written && first.isContainer()
 		if gap := first.gap(s.visits); gap != "" {
 			hint.Gap = gap
 			continue
@@ -270,7 +279,7 @@ func (s *statement) hint() StatementHint {
 		}
 		if kind == facts.HintCount || first.written {
 			add(kind, strings.Join(names, " ")+" "+first.count.String())
-			counted = counted || first.isContainer() || kind == facts.HintCount
+			counted = counted || isContainer(first.types) || kind == facts.HintCount
 		}
 	}
 	if s.frees == s.visits {
