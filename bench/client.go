@@ -134,10 +134,13 @@ func (c *client) hints(ctx context.Context, offset, reach int) (json.RawMessage,
 	return hints, err
 }
 
+// hinted returns a statement whose hint names its variable, so that a stale or empty answer shows.
+func hinted(variable string) string { return " " + variable + ` = new \stdClass();` }
+
 // edit adds a statement to a function and waits for hints, which must show it. Then it takes the statement out.
 func (c *client) edit(ctx context.Context, body, reach int, pause time.Duration) (time.Duration, error) {
 	name := fmt.Sprintf("$edit%d", c.version)
-	statement := " " + name + ` = new \stdClass();`
+	statement := hinted(name)
 	start := time.Now()
 	if err := c.replace(ctx, body, body, statement); err != nil {
 		return 0, err

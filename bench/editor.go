@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -49,11 +50,12 @@ func (b *bench) editor(ctx context.Context) error {
 	table(fmt.Sprintf("The server in %s, on %s (%d lines, parsed in %s):",
 		filepath.Base(p.Dir), workspace.Rel(p.Dir, file.Path), file.Lines, duration(file.ParseTime)), "Work", "Result")
 
-	without, _, err := b.firstHints(ctx, "", copied, text)
+	middle := file.Bodies[len(file.Bodies)/2]
+	without, _, err := b.firstHints(ctx, "", copied, text, middle)
 	if err != nil {
 		return err
 	}
-	with, late, err := b.firstHints(ctx, p.Dir, file.Path, text)
+	with, late, err := b.firstHints(ctx, p.Dir, file.Path, text, middle)
 	if err != nil {
 		return err
 	}
@@ -79,7 +81,9 @@ func (b *bench) editor(ctx context.Context) error {
 }
 
 // firstHints times from opening a file, in a server just started. late counts the runs that indexing finished first.
-func (b *bench) firstHints(ctx context.Context, folder, path string, text []byte) (took time.Duration, late int, err error) {
+func (b *bench) firstHints(ctx context.Context, folder, path string, text []byte, body int) (took time.Duration, late int, err error) {
+	const name = "$opened"
+	text = slices.Concat(text[:body], []byte(hinted(name)), text[body:])
 	var times []time.Duration
 	for range *runs {
 		if _, err := b.session(ctx, folder, func(c *client) error {
@@ -87,10 +91,10 @@ func (b *bench) firstHints(ctx context.Context, folder, path string, text []byte
 			if err := c.open(ctx, path, text); err != nil {
 				return err
 			}
-			hints, err := c.hints(ctx, len(text)/2, screenReach)
+			hints, err := c.hints(ctx, body, screenReach)
 			times = append(times, time.Since(start))
-			if err == nil && len(hints) <= len("null") {
-				err = fmt.Errorf("no hints in the middle of %s", path)
+			if err == nil && !bytes.Contains(hints, []byte(name)) {
+				err = fmt.Errorf("no hint for a statement added to the middle of %s", path)
 			}
 			if c.isIndexed() {
 				late++
