@@ -62,7 +62,8 @@ func (c *converter) function(parts funcParts, class *Class) *Func {
 	f := &Func{}
 	c.functions++
 	keyword, open := c.index(parts.keyword), c.index(parts.open)
-	first, name := keyword, keyword
+	var first int
+	name := keyword
 	if c.tokens[keyword].kind == tName { // a hook
 		p := c.prefixOf(keyword)
 		first, f.Flags = p.first, p.flags

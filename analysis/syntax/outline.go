@@ -358,7 +358,7 @@ func (o *outline) keyword(i, end int) int {
 // are keywords only where they look like one, so code of any age can be read.
 func (o *outline) isName(i int) bool {
 	kind, before, after := o.kind(i), o.kind(i-1), o.kind(i+1)
-	if after == ':' && (before == '(' || before == ',') || before == kNamespace && after == ';' {
+	if after == ':' && (before == '(' || before == ',') || before == kNamespace && (after == ';' || after == '{') {
 		return true
 	}
 	switch kind {
@@ -393,7 +393,7 @@ func (o *outline) isName(i int) bool {
 			return false
 		}
 		closer := o.closer(i + 1)
-		return o.kind(i+2) == tEllipsis || o.kind(i+2) == '?' || o.kind(i+2).isWord() && o.kind(i+3) == ':' ||
+		return closer == i+2 || o.kind(i+2) == tEllipsis || o.kind(i+2) == '?' || o.kind(i+2).isWord() && o.kind(i+3) == ':' ||
 			o.find(i+2, closer, ',', ',') < closer
 	}
 	return false

@@ -191,6 +191,7 @@ func TestRefusals(t *testing.T) {
 		{"nested attributes", "<?php " + repeat("#[", million), "10000 levels"},
 		{"concatenation", "<?php " + repeat("$a.", MaxDepth) + "$a;", "10000 levels"},
 		{"properties", "<?php $a" + repeat("->a", MaxDepth) + ";", "10000 levels"},
+		{"a million links", "<?php $a" + repeat("->a", million) + ";", "tokens"},
 		{"negation", "<?php " + repeat("!", MaxDepth) + "$a;", "10000 levels"},
 		{"elseif", "<?php if (1) {}" + repeat("elseif (1) {}", MaxDepth/2), "10000 levels"},
 		{"closures", "<?php " + repeat("fn() => ", MaxDepth/3+1) + "1;", "10000 levels"},

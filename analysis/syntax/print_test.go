@@ -26,7 +26,7 @@ type printer struct {
 	omit  Flags
 }
 
-func (p *printer) printf(format string, args ...any) { p.WriteString(fmt.Sprintf(format, args...)) }
+func (p *printer) printf(format string, args ...any) { _, _ = fmt.Fprintf(p, format, args...) }
 
 func (p *printer) open(head string, flags Flags, span Span) {
 	p.WriteString("(" + head)

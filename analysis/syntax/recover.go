@@ -26,6 +26,9 @@ func (r *reader) recover() *ast.Root {
 	r.outline.known = r.outline.known.without(r.problems)
 	d := &draft{text: r.text, tokens: r.tokens}
 	d.measure()
+	if r.rounds() == 0 { // too large to parse again
+		d.abandon(1)
+	}
 	d.balanceBraces(r.rounds())
 	for left := r.rounds(); ; left-- {
 		for i := range d.tokens {

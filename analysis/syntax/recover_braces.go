@@ -55,9 +55,12 @@ func (d *draft) trueUnclosed(open, limit int) (int, int) {
 func (d *draft) closedLate(open, limit, depth int) int {
 	level, end := d.tokens[open].indent, d.blockEnd(open, limit)
 	inner := d.blocks(open+1, end)
+	if n := slices.IndexFunc(inner, d.holdsStrayMember); n >= 0 { // surer than indentation
+		return inner[n]
+	}
 	for _, i := range inner {
 		closer := d.tokens[d.tokens[i].mate]
-		if closer.leads && closer.indent <= level && d.tokens[i].indent > level || d.holdsStrayMember(i) {
+		if closer.leads && closer.indent <= level && d.tokens[i].indent > level {
 			return i
 		}
 	}
@@ -172,7 +175,7 @@ func (d *draft) closedEarly(stray, depth int) int {
 			continue
 		}
 		open := int(closer.mate)
-		if d.tokens[open].classBody && d.isMember(i+1) && d.kind(open-1) != ')' {
+		if d.tokens[open].classBody && d.isMember(i+1) && d.kind(open-1) != ')' && d.tokens[i+1].indent <= closer.indent {
 			return open
 		}
 		if indent := d.tokens[open].indent; indent > level || d.isMethodBody(open) && level == 0 {

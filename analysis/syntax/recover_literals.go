@@ -67,7 +67,7 @@ func (r *reader) nonsense() (score int, first int32) {
 			if score += grave; first < 0 {
 				first = t.Start
 			}
-		case t.kind.isVisibility() && (before == ')' || before == tName), // a method's body was swallowed
+		case (t.kind.isVisibility() || t.kind == kFinal || t.kind == kFunction) && (before == ')' || before == tName || before == kArray), // a method's body was swallowed
 			before == '<' && (t.kind == '?' || t.kind == '/'), // HTML read as code
 			(t.kind == '{' || t.kind == '}') && t.mate == 0:
 			score += grave

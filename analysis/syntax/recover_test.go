@@ -70,6 +70,11 @@ func (o original) harm(start, end int, with []byte) string {
 	}
 	now := declarations(file)
 	for name, f := range o.functions {
+		if f.Body != nil && start > int(f.Body.Start) && start < int(f.End) && end <= int(f.End) {
+			if got, ok := now[name]; !ok || got.Flags&Damaged == 0 {
+				return name + " was broken, and is lost or not marked as damaged"
+			}
+		}
 		// A function depends on its doc comment and attributes, and a method on its class's head.
 		head := bytes.LastIndexAny(o.text[:f.Start], ";{}")
 		if doc := bytes.LastIndex(o.text[:f.Start], []byte("/**")); doc >= 0 && head < doc+bytes.Index(o.text[doc:], []byte("*/")) {
@@ -215,9 +220,9 @@ func TestTypingFromTheTopKeepsFinishedFunctions(t *testing.T) {
 	}
 }
 
-// TestCorpusEdits allows a few failures, since recovery leans on indentation and real files have odd layouts.
+// TestCorpusEdits allows one edit in a thousand to fail, since recovery leans on indentation and real files have odd layouts.
 func TestCorpusEdits(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
+	random := rand.New(rand.NewPCG(11, 12))
 	paths := corpus(t)
 	edits, harmed := map[string]int{}, map[string]int{}
 	for range 600 {
@@ -248,5 +253,14 @@ func TestCorpusEdits(t *testing.T) {
 		if harmed[kind]*1000 > count {
 			t.Fail()
 		}
+	}
+}
+
+func TestRecoveryGivesUpOnTheRestOfAHopelessFile(t *testing.T) {
+	text := []byte("<?php function f() {}\n" + strings.Repeat("$a = ;\n", 20_000) + "$last = 1;")
+	file := Parse(text)
+	rest := file.Body[len(file.Body)-1]
+	if file.Body[0].Kind != FuncDecl || rest.Kind != Bad || rest.Flags&Unbounded == 0 || int(rest.End) != len(text) {
+		t.Errorf("the file starts with a %s and ends with a %s at %v", kindNames[file.Body[0].Kind], kindNames[rest.Kind], rest.Span)
 	}
 }

@@ -212,7 +212,7 @@ func unfinishedHeredocEnd(text source, start, p int) int {
 		line = text.nextLine(p)
 		word := text.skipBlanks(line)
 		end := text.lineEnd(word)
-		resumes := blank || startsDeclaration(text, word) || text.has(word, "/**") || text.has(word, "#[") || text.has(word, "if (")
+		resumes := blank && word-line == indent || startsDeclaration(text, word) || text.has(word, "/**") || text.has(word, "#[") || text.has(word, "if (")
 		if text.at(word) == '}' && word-line < max(indent, 1) || word-line <= indent && resumes && word < end {
 			break
 		}

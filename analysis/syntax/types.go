@@ -51,7 +51,7 @@ func (c *converter) declaredType(i int) Type {
 	if nullable {
 		names, builtins, members = append(names, "null|"...), builtins|null, members+1
 	}
-	if members == 2 && builtins&null != 0 {
+	if members == 2 && builtins&null != 0 && (nullable || builtins&iterable == 0) {
 		text, builtins = slices.Insert(text, 0, '?'), builtins&^null
 	} else if members > 1 && builtins&iterable != 0 {
 		text, builtins = append(text, "Traversable|"...), builtins&^iterable|array
