@@ -35,6 +35,7 @@ type Heap struct {
 
 	// Shared lists the Outside objects and references that have known slots, which outside code can change.
 	Shared    []ID
+	Orphans   []ID  // Outside cells that have lost their last known holder; see Settle
 	Stamp     int32 // the statement being watched; see Before
 	LostRefs  bool  // a slot that is not in the heap may be a reference to a cell that is
 	LostCells bool  // the collector may find garbage that is not in the heap
@@ -58,6 +59,7 @@ func (h *Heap) Fork() *Heap {
 	other.chunks = slices.Clone(h.chunks)
 	other.Shared = slices.Clip(h.Shared)
 	h.Shared = other.Shared
+	other.Orphans = slices.Clone(h.Orphans)
 	h.tag, other.tag = h.lastTag+1, h.lastTag+2
 	h.lastTag += 2
 	return &other

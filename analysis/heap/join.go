@@ -149,10 +149,12 @@ func (j *joiner) apply() {
 	for i, c := range j.conflict {
 		lost = j.resolve(c, replacements[i], lost)
 	}
+	orphans := len(a.Orphans)
 	for _, v := range lost {
 		a.Lose(v, j.why)
 	}
 	j.dropUnmatched()
+	a.Settle(orphans)
 	for _, p := range j.pairs {
 		ours, theirs := a.Get(p.a), b.Get(p.b)
 		if ours == nil {

@@ -89,9 +89,21 @@ func (h *Heap) Lose(v Value, why Reason) {
 	if v.ID != 0 && h.Get(v.ID) != nil {
 		h.Expose(v, why)
 		if c := h.Adjust(v.ID, -1); c.RC == 0 {
-			h.Abandon(v.ID)
+			h.Orphans = append(h.Orphans, v.ID)
 		} else if c.before > c.RC {
 			c.Flags |= Disturbed
+		}
+	}
+}
+
+// Settle abandons the Orphans past the first keep. They stay until then, because the instruction
+// that lost one may still be using it.
+func (h *Heap) Settle(keep int) {
+	for len(h.Orphans) > keep {
+		id := h.Orphans[len(h.Orphans)-1]
+		h.Orphans = h.Orphans[:len(h.Orphans)-1]
+		if c := h.Get(id); c != nil && c.RC == 0 {
+			h.Abandon(id)
 		}
 	}
 }
@@ -109,7 +121,7 @@ func (h *Heap) Abandon(id ID) {
 			// This hold was among the outside ones before it was read, and goes back to them.
 			h.Inherit(slot.Value, why)
 			if h.Adjust(slot.ID, -1).RC == 0 {
-				h.Abandon(slot.ID)
+				h.Orphans = append(h.Orphans, slot.ID)
 			}
 		} else {
 			h.Lose(slot.Value, why)
@@ -170,6 +182,10 @@ func (h *Heap) ForgetAll(id ID, why Reason) {
 	h.Work += len(slots) / 8
 	c = h.Edit(id)
 	c.Slots, c.Keys, c.index, c.Len = nil, nil, nil, 0
+	if c.IsObject() && !slices.ContainsFunc(keys, func(key Value) bool { return key.Kind != String || key.ID != 0 }) {
+		// The slots stay, empty, because a write that is under way may have the address of one.
+		c.Slots, c.Keys, c.slotsOwner = h.arena.slots.many(len(slots)), slices.Clip(keys), h.tag
+	}
 	c.Flags = c.Flags&^Exhausted | Open
 	if !c.Has(Outside) {
 		c.Doubt = Doubt{why, h.Now()}

@@ -14,6 +14,7 @@ func (m *Machine) branch(q question, result answer, ifYes, ifNo int32) {
 			m.assume(q, result == yes)
 		} else {
 			m.dropScratch(m.act.held)
+			m.Settle(m.act.orphans)
 			st, other := m.st, m.fork()
 			m.use(other)
 			m.assume(q, false)

@@ -92,6 +92,7 @@ func (m *Machine) widen(l *loop, group []*State) []*State {
 	}
 	if l.widenings++; l.widenings > maxWidenings || m.spent() && l.widenings > 2 {
 		m.forgetEverything(heap.Budget)
+		m.Settle(m.act.orphans)
 		l.leaving = true
 	}
 	return []*State{m.fork()}

@@ -115,6 +115,7 @@ type activation struct {
 	pc      int32
 	depth   int
 	argc    int
+	orphans int       // the part of the heap's Orphans that its callers may be using
 	held    int       // the part of scratch that belongs to its callers
 	site    heap.Site // of the call
 	events  int       // of the machine when it began

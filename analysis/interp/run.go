@@ -10,7 +10,7 @@ import (
 func (m *Machine) run(act *activation, pc int32) []*State {
 	outer, now, mayThrow := m.act, m.now, m.mayThrow
 	m.act, m.mayThrow, m.st.pc = act, false, pc
-	act.held = len(m.scratch)
+	act.held, act.orphans = len(m.scratch), len(m.Orphans)
 	m.execute(false)
 	var group []*State
 	for len(act.pending) > 0 {
@@ -59,6 +59,9 @@ func (m *Machine) execute(accompanied bool) {
 	for first := true; ; first = false {
 		st := m.st
 		in := &code[st.pc]
+		if len(m.Orphans) > act.orphans {
+			m.Settle(act.orphans)
+		}
 		if in.Op == ir.Loop || in.Op == ir.Label && !first && (accompanied || len(act.pending) > 0) {
 			act.pending = append(act.pending, st)
 			return
@@ -117,12 +120,14 @@ func (m *Machine) settle() {
 			m.st.pc = guard.Handler
 		}
 	}
+	m.Settle(act.orphans)
 	switch m.st.flow {
 	case running:
 		act.pending = append(act.pending, m.st)
 	case dead:
 	default:
 		m.leave()
+		m.Settle(act.orphans)
 		if m.st.flow != dead {
 			act.outcomes = append(act.outcomes, m.st)
 		}

@@ -93,7 +93,7 @@ func (m *Memory) release(id heap.ID, buffer bool) {
 		}
 	case c.Has(heap.Outside):
 		container := c.Types&heap.TContainer != 0 || c.Sort == heap.Wrapper
-		m.Abandon(id)
+		m.Orphans = append(m.Orphans, id)
 		if m.Strays && container {
 			m.Host.MayHaveDestructed()
 		}
