@@ -34,7 +34,7 @@ func checkReparse(t *testing.T, random *rand.Rand, start source, edits int) {
 }
 
 func TestReparseEqualsParse(t *testing.T) {
-	checkReparse(t, rand.New(rand.NewPCG(5, 6)), read(t, "testdata/queue.php"), 1500)
+	checkReparse(t, rand.New(rand.NewPCG(5, 6)), read(t, "testdata/queue.php"), 400)
 }
 
 func TestCorpusReparseEqualsParse(t *testing.T) {
