@@ -34,7 +34,7 @@ func (c Checker) Function(fn *ir.Func) []Report {
 	found := c.Search(fn)
 	var reports []Report
 	for _, ring := range found.Rings {
-		if c.isCalleesOwn(ring) || !ring.Lost && c.callersCut(fn, ring.Closer, 0) == allCut {
+		if ring.Inherited || c.isCalleesOwn(ring) || !ring.Lost && c.callersCut(fn, ring.Closer, 0) == allCut {
 			continue
 		}
 		report := c.ringReport(fn, ring)

@@ -85,6 +85,7 @@ type Cell struct {
 	Slots  []Slot
 	Keys   []Value // parallel to Slots in arrays and objects
 	Class  Class
+	Also   Class // an earlier bound, where a test has replaced it by an unrelated one
 	Elem   Class // the likely class of an array's elements
 	Meta   any   // comparable; owned by the interpreter
 

@@ -125,6 +125,9 @@ func (m *Machine) call(in *ir.Instr) {
 		m.decide(in.A, q, result, false)
 		return
 	}
+	if m.Presume && m.act == m.root {
+		m.search.noteCall(c)
+	}
 	if m.Presume && c.method && (c.overridden || c.isUnknown()) {
 		m.callCandidates(in, c)
 		return

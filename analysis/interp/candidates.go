@@ -57,6 +57,12 @@ func (m *Machine) candidates(c *invocation) []index.Implementation {
 	case classOf(receiver) == nil:
 		found = m.byName(c)
 	}
+	if also, ok := receiver.Also.(*index.Class); ok {
+		found = slices.DeleteFunc(slices.Clone(found), func(i index.Implementation) bool { return !i.Class.Is(also.Key) })
+	}
+	if m.act.depth > 0 && len(found) > 1 { // this far from the function, a choice among several is a guess
+		return nil
+	}
 	var chosen []index.Implementation
 	for _, candidate := range found[:min(len(found), 24)] {
 		call := *c

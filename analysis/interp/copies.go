@@ -42,34 +42,33 @@ func (m *Machine) cameFromHere(c *heap.Cell) bool {
 	return made.fn == m.act.fn && made.pc == m.act.pc && c.Copied != m.Now() && slices.Equal(m.Chain(c.Copied), m.Chain(m.Now()))
 }
 
-func (m *Machine) noteSeparation(source *heap.Cell, to heap.ID) {
-	if source.RC < 2 {
+// noteArrayWrite is told of each write to an array, which was source before any separation.
+func (m *Machine) noteArrayWrite(from, to heap.ID, source *heap.Cell) {
+	if m.search == nil || !m.rootIsInLoop() {
+		return
+	}
+	shared := from != to && source.RC > 1
+	switch {
+	case !m.cameFromHere(source):
+		if shared && m.root.loops != nil && !source.Has(heap.Symbolic) && m.search.copiedAt == m.root.pc {
+			m.search.copiesAgain = true
+		}
+	case !shared || !m.grows(source):
+		m.separationHere().spared = true
+	case m.loopIsUnbounded():
+		s := m.separationHere()
+		s.repeated = true
+		s.Holder, s.Held = m.otherHolder(from)
+	}
+	if shared {
+		m.search.copiedAt = m.root.pc
+	}
+	if shared || source.Copied == 0 {
+		m.Edit(to).Copied = m.Now()
+	} else {
 		m.Edit(to).Copied = source.Copied
 	}
 }
-
-// noteArrayWrite is told of each write to an array, which was from before any separation and is to now.
-func (m *Machine) noteArrayWrite(from, to heap.ID, source heap.Cell) {
-	if m.search == nil {
-		return
-	}
-	if m.cameFromHere(&source) {
-		switch s := m.separationHere(); {
-		case from == to || source.RC < 2:
-			s.spared = true
-		case m.grows(&source) && m.loopIsUnbounded():
-			s.repeated = true
-			s.Holder, s.Held = m.otherHolder(from)
-		}
-	}
-	if from != to || source.Copied == 0 || !m.cameFromHere(&source) && m.writesInLoop() {
-		if source.Copied == 0 || from != to {
-			m.Edit(to).Copied = m.Now()
-		}
-	}
-}
-
-func (m *Machine) writesInLoop() bool { return m.root.fn.Traits&ir.HasLoop != 0 }
 
 // grows reports whether the array that is being copied gets a new entry on each pass.
 func (m *Machine) grows(source *heap.Cell) bool {
@@ -80,10 +79,7 @@ func (m *Machine) grows(source *heap.Cell) bool {
 		if step.Op != ir.StepDim || m.act.fn.Code[m.act.pc].Op == ir.Unset {
 			continue
 		}
-		if step.B == ir.None || source.Find(m.keyOf(m.raw(step.B))) < 0 {
-			return true
-		}
-		return false
+		return step.B == ir.None || source.Find(m.keyOf(m.raw(step.B))) < 0
 	}
 	return false
 }

@@ -180,7 +180,7 @@ func (m *Machine) writableArray(loc heap.Loc, why intent) heap.ID {
 	if unsure { // it may be an object that keeps its elements in its own way
 		m.Inherit(heap.To(id), heap.FromOutside)
 	}
-	m.noteArrayWrite(v.ID, id, source)
+	m.noteArrayWrite(v.ID, id, &source)
 	return id
 }
 

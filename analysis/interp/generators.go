@@ -209,6 +209,10 @@ func (m *Machine) yield(in *ir.Instr) {
 	}
 	m.setGenerator(id, generatorPC, heap.IntValue(int64(m.st.pc)))
 	if m.st.flow == running {
+		if m.Presume { // a generator that stays suspended keeps its frame
+			m.mix(id)
+			m.st.links++
+		}
 		m.post(suspended)
 		m.st.flow = returning
 	}

@@ -125,6 +125,9 @@ func (m *Machine) limitPasses(l *loop, group []*State) {
 	if l.undecided || l.unsure > searchPasses || m.spent() {
 		limit = searchPasses
 	}
+	if m.search.copiesAgain && act == m.root && !m.spent() {
+		limit = max(limit, 2*searchPasses)
+	}
 	code := act.fn.Code
 	if code[l.top+1].Op == ir.IterNext && !m.spent() && m.iterationIsFinite(group[0], code[l.top+1].B) {
 		return

@@ -293,6 +293,9 @@ func (m *Machine) narrowClass(v heap.Value, class *index.Class) {
 	if was := classOf(c); was == nil || c.Has(heap.HintedClass) && !was.Is(class.Key) || !was.Is(class.Key) &&
 		(class.Is(was.Key) || was.Flags&syntax.Interface != 0) {
 		c = m.Edit(v.ID)
+		if was != nil && c.Also == nil && !class.Is(was.Key) && !c.Has(heap.HintedClass) {
+			c.Also = was
+		}
 		c.Class, c.Flags = class, c.Flags&^heap.HintedClass
 	}
 }

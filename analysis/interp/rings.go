@@ -14,6 +14,7 @@ import (
 type Ring struct {
 	Closer     []Spot // the calls down to the store that closed it
 	Edges      []Edge // the first is the one that the store made
+	Inherited  bool   // one call built it from one input, so it is the callee's ring whatever the caller does
 	Lost       bool   // nothing outside it holds it any more
 	LostAt     int32  // the statement that lost it, or -1 for the end of the function
 	Destructor *index.Class
@@ -89,6 +90,9 @@ func (m *Machine) record(path []heap.Loc, lost bool, statement int32) {
 	for _, loc := range path {
 		ring.Edges = append(ring.Edges, m.edgeAt(loc))
 	}
+	ring.Inherited = m.search.oneInput[m.Get(first.Cell).Slots[first.At].Made] && !slices.ContainsFunc(ring.Edges, func(e Edge) bool {
+		return len(e.Made) > 0 && e.Made[0] != ring.Closer[0]
+	})
 	held := m.Reachable(first.Cell)
 	m.Each(func(id heap.ID, c *heap.Cell) {
 		if !held[id] {

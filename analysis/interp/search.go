@@ -30,9 +30,14 @@ func (f Found) Shared() *Found {
 // search is the state of a ring search.
 type search struct {
 	Found
-	closed     [][]Spot
-	separating []*separation
-	unbounded  bool
+	closed      [][]Spot
+	separating  []*separation
+	unbounded   bool
+	copiedAt    int32              // the root's instruction that last separated an array
+	copiesAgain bool               // it did on two passes, so more passes may show it copying its own copies
+	inputs      []heap.ID          // of the call that the root is making
+	oneInput    map[heap.Site]bool // the stores that closed a ring to which at most one of those leads
+	loops       [][2]int32         // of the root
 }
 
 // A ring search is given more steps for a small function than for each instruction of a large one.
@@ -46,6 +51,11 @@ func Search(ctx context.Context, world World, fn *ir.Func) Found {
 	s := &search{}
 	if !worthSearching(fn) {
 		return s.Found
+	}
+	for pc := 0; fn.Traits&ir.HasLoop != 0 && pc < len(fn.Code); pc++ {
+		if in := &fn.Code[pc]; in.Op == ir.Loop {
+			s.loops = append(s.loops, [2]int32{in.C, int32(pc)})
+		}
 	}
 	s.Err = start(ctx, world, fn, func(m *Machine) {
 		m.search, m.shared.Presume, m.paths = s, true, maxSearchPaths
@@ -144,12 +154,38 @@ func (m *Machine) noteLink(loc heap.Loc, old heap.Value) {
 	}
 	if v.ID != 0 && m.Reaches(v.ID, holder) {
 		m.st.closers = append(m.st.closers, m.Now())
+		m.noteInputs(holder)
 		if chain := m.Chain(m.Now()); !slices.ContainsFunc(m.search.closed, func(seen []Spot) bool { return slices.Equal(seen, chain) }) {
 			m.search.closed = append(m.search.closed, chain)
 		}
 	} else if v.ID == 0 && len(m.st.closers) > 0 && loc.At >= 0 {
 		m.cutAliases(loc)
 	}
+}
+
+func (m *Machine) noteInputs(member heap.ID) {
+	leading := 0
+	for _, id := range m.search.inputs {
+		if m.Reaches(id, member) {
+			leading++
+		}
+	}
+	if m.search.oneInput == nil {
+		m.search.oneInput = map[heap.Site]bool{}
+	}
+	m.search.oneInput[m.Now()] = leading <= 1 && len(m.Chain(m.Now())) > 1 && m.root.fn.Code[m.root.pc].Op == ir.Call
+}
+
+// noteCall records what the root gives to a call.
+func (s *search) noteCall(c *invocation) {
+	s.inputs = append(s.inputs[:0], c.receiver.ID)
+	for _, arg := range c.args {
+		s.inputs = append(s.inputs, arg.ID)
+	}
+}
+
+func (m *Machine) rootIsInLoop() bool {
+	return slices.ContainsFunc(m.search.loops, func(l [2]int32) bool { return l[0] <= m.root.pc && m.root.pc < l[1] })
 }
 
 // cutAliases forgets the links that clearing a property of an unknown object may have cut.
@@ -172,8 +208,9 @@ func (m *Machine) mattersToRings(c *invocation) bool {
 	if traits&(ir.StoresValue|ir.ClearsValue|ir.MakesCalls|ir.MakesClosure|ir.ReturnsValue|ir.IsGenerator) == 0 && !c.closure {
 		return false
 	}
-	objects, linked := 0, false
+	objects, linked, growing := 0, false, false
 	for _, arg := range c.args {
+		growing = growing || c.used && m.types(arg) == heap.TArray
 		if cell := m.cell(arg); arg.Kind == heap.Ref || cell != nil && !cell.Has(heap.Immutable) {
 			linked = linked || m.carriesLink(arg, 1) || arg.Kind == heap.Ref && m.act.depth < 2
 			if cell != nil && cell.Probable()&heap.TObject != 0 && (cell.IsObject() || cell.Class != nil || cell.Meta != nil) {
@@ -183,14 +220,16 @@ func (m *Machine) mattersToRings(c *invocation) bool {
 	}
 	receiver := m.cell(c.receiver)
 	switch {
-	case linked || receiver != nil && m.holdsLink(receiver, 0):
+	case linked || receiver != nil && (!receiver.Has(heap.Symbolic) && m.act.depth < 2 || m.holdsLink(receiver, 0)):
 		return true
 	case receiver != nil && objects > 0 || objects > 1:
 		return m.act.depth < 2 || traits&ir.StoresValue != 0 || !receiverIsSymbolic(receiver)
+	case growing && m.act.depth < 3 && traits&(ir.WritesArray|ir.MakesCalls) != 0 && m.rootIsInLoop():
+		return true
 	case c.used && traits&(ir.ReturnsValue|ir.IsGenerator) != 0 && c.fn.Returns.MayHold():
 		return receiver != nil && (m.act.depth < 2 || len(c.fn.Code) < 24) || objects > 0 && m.act.depth < 2 || m.act.depth == 0 && len(c.fn.Code) < 60
 	}
-	return m.act.depth == 0 && traits&ir.WritesArray != 0 && len(m.root.loops)+m.root.depthOfLoops() > 0
+	return m.act.depth == 0 && traits&ir.WritesArray != 0 && m.rootIsInLoop()
 }
 
 func receiverIsSymbolic(receiver *heap.Cell) bool {

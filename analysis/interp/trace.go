@@ -86,11 +86,9 @@ func (m *Machine) stored(loc heap.Loc, old heap.Value) {
 
 const maxStores = 8
 
-func (m *Machine) noteCopy(from, to heap.ID) {
+func (m *Machine) noteCopy(from heap.ID) {
 	source := m.Get(from)
-	if m.search != nil {
-		m.noteSeparation(source, to)
-	} else if m.observer != nil && (source.Len > 0 || source.Has(heap.Open)) && !isModel(m.act.fn) {
+	if m.observer != nil && (source.Len > 0 || source.Has(heap.Open)) && !isModel(m.act.fn) {
 		// The first write to a literal is left out: it copies only what was just written in the code.
 		shared := source.RC > 2 || source.RC > 1 && !source.Has(heap.Constant) || m.Boxed() && !source.Has(heap.Outside)
 		m.st.trace.Copied = m.st.trace.Copied || shared && !source.Has(heap.Symbolic) || shared && source.Probable().Only(heap.TArray|heap.TNull)

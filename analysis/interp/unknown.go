@@ -213,6 +213,6 @@ func (h host) Freed(c *heap.Cell) {
 	}
 }
 
-func (h host) Separated(from, to heap.ID) { h.noteCopy(from, to) }
+func (h host) Separated(array heap.ID) { h.noteCopy(array) }
 
 func (h host) WeakEntries(id heap.ID) []heap.Loc { return h.weakEntries(id) }

@@ -54,7 +54,7 @@ func (m *Memory) Separate(loc heap.Loc) heap.ID {
 		return old.ID
 	}
 	id := m.CopyArray(old.ID)
-	m.Host.Separated(old.ID, id)
+	m.Host.Separated(old.ID)
 	m.Replace(loc, heap.To(id))
 	m.release(old.ID, false)
 	return id
