@@ -31,25 +31,47 @@ async function showHeap(file: string, line: number, column: number): Promise<voi
   await editor.heap.locator('#statement', { hasText: `${file}:${line}` }).waitFor();
 }
 
+/** Drags the divider before the second editor group, or above the bottom panel. */
+async function drag(part: string, side: 'x' | 'y', to: number): Promise<void> {
+  const box = await editor.page.locator(part).last().boundingBox();
+  if (!box) {
+    throw new Error(`${part} is not in sight`);
+  }
+  const from = { x: box.x + 200, y: box.y + 200, [side]: box[side] };
+  const end = { ...from, [side]: to };
+  await editor.page.mouse.move(from.x, from.y);
+  await editor.page.mouse.down();
+  await editor.page.mouse.move(end.x, end.y, { steps: 5 });
+  await editor.page.mouse.up();
+}
+
 async function hints(): Promise<void> {
-  await themes.dark();
+  await editor.page.setViewportSize({ width: 1100, height: 880 });
   await editor.open('Client.php');
   await editor.code.getByText('cycle').waitFor();
+  await themes.dark();
   await editor.command('Problems: Focus on Problems View');
+  await drag('.part.panel', 'y', 705);
   await editor.open('Client.php');
-  await editor.hover(14, 11, /IS_ARRAY/);
+  await editor.hover(23, 27, /IS_ARRAY/);
   await save('hints');
   await editor.command('View: Hide Panel');
 }
 
 async function heaps(): Promise<void> {
-  await showHeap('Client.php', 17, 12);
+  await editor.page.setViewportSize({ width: 1400, height: 820 });
+  await showHeap('Client.php', 15, 9);
+  await drag('.editor-group-container', 'x', 960);
   await saveInBothThemes('heap-class');
+
+  await editor.page.setViewportSize({ width: 1200, height: 700 });
   await editor.command('View: Close All Editors');
   await showHeap('ring.php', 6, 12);
+  await drag('.editor-group-container', 'x', 480);
   await saveInBothThemes('heap-textbook');
 
-  await showHeap('ring.php', 7, 11);
+  await showHeap('collector.php', 5, 11);
+  await drag('.editor-group-container', 'x', 340);
   await editor.heap.getByLabel('Compare versions').check();
   await editor.heap.locator('h2', { hasText: 'PHP 5.2' }).waitFor();
   await editor.heap.getByRole('button', { name: 'Trial' }).click();
@@ -61,8 +83,14 @@ main(async () => {
   try {
     await editor.start({
       workspace: path.join(__dirname, 'scenes', 'app'),
-      settings: { 'breadcrumbs.enabled': false, 'editor.occurrencesHighlight': 'off' },
-      viewport: { width: 1280, height: 760 },
+      settings: {
+        'breadcrumbs.enabled': false,
+        'editor.occurrencesHighlight': 'off',
+        'editor.hover.above': false,
+        'editor.lightbulb.enabled': 'off',
+        'editor.scrollBeyondLastLine': false,
+        'workbench.activityBar.location': 'hidden',
+      },
       deviceScaleFactor: 1.5,
     });
     await editor.command('View: Toggle Primary Side Bar Visibility');

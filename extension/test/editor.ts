@@ -11,12 +11,14 @@ import { releasedVsix } from './tools';
 /** Long enough for a machine that is busy with other work. */
 const patience = 60_000;
 
+/** For one try of an action that is repeated until it works. */
+const briefly = { timeout: 5000 };
+
 export interface Setup {
   /** A folder to copy as the workspace. */
   workspace: string;
   settings?: object;
   trusted?: boolean;
-  viewport?: { width: number; height: number };
   deviceScaleFactor?: number;
 }
 
@@ -46,7 +48,7 @@ export class Editor {
   private readonly cleanups: (() => void | Promise<void>)[] = [];
 
   /** Installs the released .vsix in a fresh code-server and opens a copy of the workspace. */
-  async start({ workspace, settings = {}, trusted = true, viewport, deviceScaleFactor }: Setup): Promise<void> {
+  async start({ workspace, settings = {}, trusted = true, deviceScaleFactor }: Setup): Promise<void> {
     const home = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'zvalens-editor-')));
     this.cleanups.push(() => fs.rmSync(home, { recursive: true, force: true, maxRetries: 5 }));
     this.folder = path.join(home, path.basename(workspace));
@@ -59,7 +61,7 @@ export class Editor {
       args: ['--disable-background-networking', '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'],
     });
     this.cleanups.push(() => browser.close());
-    this.page = await browser.newPage({ viewport: viewport ?? { width: 1500, height: 900 }, deviceScaleFactor });
+    this.page = await browser.newPage({ viewport: { width: 1500, height: 900 }, deviceScaleFactor });
     this.page.setDefaultTimeout(patience);
     await this.page.goto(`http://${server.host}/?folder=${encodeURIComponent(this.folder)}`);
     await this.page.locator('.explorer-folders-view .monaco-list-row').first().waitFor();
@@ -85,7 +87,7 @@ export class Editor {
   }
 
   get heap(): FrameLocator {
-    return this.page.frameLocator('iframe.webview.ready').frameLocator('#active-frame');
+    return this.page.frameLocator('iframe.webview.ready[src*="extensionId=zvalens"]').frameLocator('#active-frame');
   }
 
   /** Opens a file of the workspace in the first editor group. */
@@ -103,20 +105,15 @@ export class Editor {
   async pick(query: string, label: string): Promise<void> {
     await eventually(async () => {
       await this.search(query);
-      await this.row(label).click({ timeout: 5000 });
+      await this.row(label).click(briefly);
     });
   }
 
   async search(query: string): Promise<void> {
     await eventually(async () => {
       await this.page.keyboard.press('F1');
-      await this.page.locator('.quick-input-box input').fill(query, { timeout: 5000 });
+      await this.page.locator('.quick-input-box input').fill(query, briefly);
     });
-  }
-
-  private async choose(label: string): Promise<void> {
-    await this.page.locator('.quick-input-box input').fill(label);
-    await this.row(label).click();
   }
 
   /** A row of the open quick pick. */
@@ -140,7 +137,7 @@ export class Editor {
     return eventually(async () => {
       await this.goTo(line, column);
       await this.command('Show or Focus Hover');
-      const text = await this.hoverCard.filter({ hasText: expected }).innerText({ timeout: 5000 });
+      const text = await this.hoverCard.filter({ hasText: expected }).innerText(briefly);
       return text.replaceAll('\u00a0', ' ');
     });
   }
@@ -151,7 +148,7 @@ export class Editor {
     await eventually(async () => {
       await this.goTo(line, column);
       await this.page.keyboard.press('ControlOrMeta+.');
-      await action.waitFor({ timeout: 5000 });
+      await action.waitFor(briefly);
     });
     // The menu ignores the pointer until it has moved.
     await action.hover({ force: true });
@@ -176,14 +173,20 @@ export class Editor {
   }
 
   async chooseEngine(label: string): Promise<void> {
-    await this.status.filter({ hasText: 'PHP' }).click();
-    await this.choose(label);
+    await this.choose(label, 'Choose the engine', () => this.status.filter({ hasText: 'PHP' }).click());
   }
 
   async chooseTheme(name: string, kind: string): Promise<void> {
-    await this.command('Preferences: Color Theme');
-    await this.page.getByPlaceholder('Select Color Theme').waitFor();
-    await this.choose(name);
+    await this.choose(name, 'Select Color Theme', () => this.command('Preferences: Color Theme'));
     await this.page.locator(`.monaco-workbench.${kind}`).waitFor();
+  }
+
+  /** Opens a quick pick, known by its placeholder, and chooses a row. One opened too early lacks rows, so it retries. */
+  async choose(label: string, placeholder: string, open: () => Promise<void>): Promise<void> {
+    await eventually(async () => {
+      await open();
+      await this.page.getByPlaceholder(placeholder).fill(label, briefly);
+      await this.row(label).click(briefly);
+    });
   }
 }

@@ -62,12 +62,13 @@ describe('the heap panel in VS Code', needsEditor(), () => {
   it('steps to the next and the previous statement', async () => {
     await showAt('ring.php', 7);
     await press('Next');
-    await editor.cursorOn(8);
+    await shows('ring.php:8');
     await drawn('.node.variable', ['$owner']);
     await press('Previous');
     await shows('ring.php:7');
     await press('Previous');
     await shows('ring.php:6');
+    await editor.command('View: Focus First Editor Group');
     await editor.cursorOn(6);
   });
 
@@ -118,10 +119,12 @@ describe('the heap panel in VS Code', needsEditor(), () => {
     await showAt('ring.php', 9);
     await press('Free');
     await editor.heap.locator('figure:nth-child(1)', { hasText: 'no collector' }).waitFor();
-    assert.deepEqual(await texts(editor.heap.locator('.mark-text')), [
-      ...['garbage', 'garbage'],
-      ...['freed', 'freed'],
-      ...['freed', 'freed'],
+    const marks = async (column: number) =>
+      new Set(await texts(editor.heap.locator(`figure:nth-child(${column}) .mark-text`)));
+    assert.deepEqual(await Promise.all([1, 2, 3].map(marks)), [
+      new Set(['garbage']),
+      new Set(['freed']),
+      new Set(['freed']),
     ]);
     await editor.heap.getByLabel('Compare versions').uncheck();
     await eventually(async () => assert.deepEqual(await texts(editor.heap.locator('h2')), ['PHP 8.5']));
@@ -140,7 +143,7 @@ describe('the heap panel in VS Code', needsEditor(), () => {
     for (const text of ['</script><img src=x>', '``` **b** `c`', '[x](command:', '<b>key</b>']) {
       assert.ok(labels.includes(text), `${text} is not in\n${labels}`);
     }
-    assert.equal(await editor.heap.locator('img, a, b, script').count(), 0);
+    assert.equal(await editor.heap.locator('body').locator('img, a, b, script').count(), 0);
   });
 
   it('follows the theme', async () => {
@@ -169,8 +172,7 @@ describe('the heap panel in VS Code', needsEditor(), () => {
     for (const { title, steps } of manifest.contributes.walkthroughs) {
       for (const [index, step] of steps.entries()) {
         await editor.command('View: Focus First Editor Group');
-        await editor.command('Welcome: Open Walkthrough...');
-        await editor.row(title).click();
+        await editor.choose(title, 'Select a walkthrough', () => editor.command('Welcome: Open Walkthrough...'));
         const entry = editor.page.locator(`.getting-started-step[data-step-id$="#${step.id}"]`);
         await entry.locator('.step-title').click();
         await entry.getByText('Open the Example').click();

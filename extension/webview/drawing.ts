@@ -56,13 +56,14 @@ function drawNode(node: HeapNode, { x, y, width, height }: Box, step: CollectorS
   const mark = markOf(node, step);
   const { inRing: ring, uncertain, selected } = node;
   const changed = node.changed && !step;
+  const symbolic = /^n\b/.test(node.refcount ?? '');
   const rx = node.kind === 'variable' ? height / 2 : 5;
   const lines = nodeLines(node, step);
   const top = (height - (lines.length - 1) * lineHeight) / 2;
   return svg(
     'g',
     {
-      class: `node ${node.kind} ${mark ?? ''} ${classes({ ring, changed, uncertain, selected })}`,
+      class: `node ${node.kind} ${mark ?? ''} ${classes({ ring, changed, uncertain, symbolic, selected })}`,
       transform: `translate(${x} ${y})`,
     },
     svg('title', {}, `${node.label} (${node.kind}${uncertain ? ', uncertain' : ''})`),

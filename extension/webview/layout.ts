@@ -53,7 +53,6 @@ async function layOutTowards(direction: 'DOWN' | 'RIGHT', heap: Heap, room: Size
       'elk.layered.spacing.edgeNodeBetweenLayers': '18',
       // Depth first from the variables, so that the edge drawn backwards is the one that closes a ring.
       'elk.layered.cycleBreaking.strategy': 'DEPTH_FIRST',
-      'elk.layered.nodePlacement.strategy': 'NETWORK_SIMPLEX',
       'elk.layered.considerModelOrder.strategy': 'NODES_AND_EDGES',
       'elk.layered.considerModelOrder.components': 'MODEL_ORDER',
     },

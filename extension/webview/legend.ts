@@ -6,6 +6,7 @@ const entries = [
   ['ring', ringSign, 'in a ring'],
   ['garbage', '', 'unreachable, not yet freed'],
   ['uncertain', '?', 'uncertain'],
+  ['symbolic', 'n', 'holders outside this function'],
   ['selected', '', 'at the cursor'],
 ] as const;
 

@@ -6,10 +6,15 @@ import { draw } from './drawing';
 import { fit, layOut, type Layout, type Size } from './layout';
 import { legend } from './legend';
 
+interface View {
+  heap: Heap;
+  layout: Layout;
+}
+
 const stageNames = { roots: 'Roots', trial: 'Trial', restore: 'Restore', free: 'Free' };
 
 /** Below the smallest scale text is hard to read, so the drawing scrolls instead. */
-const [smallestScale, largestScale] = [0.7, 1.25];
+const [smallestScale, stackedScale, largestScale] = [0.7, 0.85, 1.25];
 
 const host = acquireVsCodeApi();
 const send = (message: FromPage) => host.postMessage(message);
@@ -39,7 +44,7 @@ const header = html(
 );
 
 let latest: ToPage = { notice: '' };
-let views: { heap: Heap; layout: Layout }[] = [];
+let views: View[] = [];
 /** The index of the collector step shown; -1 for the heap as it is. */
 let stage = -1;
 
@@ -54,19 +59,31 @@ async function show(message: ToPage): Promise<void> {
     showNotice(message.notice);
     return;
   }
-  const { heaps } = message.scene;
-  // About what is left for each drawing below the controls and its caption.
-  const room = { width: Math.max(150, innerWidth / heaps.length), height: Math.max(200, innerHeight - 190) };
   try {
-    const laidOut = await Promise.all(heaps.map(async (heap) => ({ heap, layout: await layOut(heap, room) })));
+    const arranged = await arrange(message.scene.heaps);
     if (message === latest) {
-      views = laidOut;
+      views = arranged.views;
+      figures.classList.toggle('stacked', arranged.stacked);
       showControls(message.scene);
       showFigures();
     }
   } catch (error) {
     showNotice(`The heap could not be drawn: ${messageOf(error)}`);
   }
+}
+
+/** Lays the heaps out in columns, or one above the other where columns would cut them off. */
+async function arrange(heaps: Heap[]): Promise<{ views: View[]; stacked: boolean }> {
+  const layOutAll = (room: Size) =>
+    Promise.all(heaps.map(async (heap) => ({ heap, layout: await layOut(heap, room) })));
+  // About what the controls, a caption and the legend leave.
+  const height = Math.max(200, innerHeight - 180);
+  const width = Math.max(100, innerWidth / heaps.length);
+  const columns = await layOutAll({ width, height });
+  if (heaps.length === 1 || columns.every(({ layout }) => layout.width * smallestScale < width)) {
+    return { views: columns, stacked: false };
+  }
+  return { views: await layOutAll({ width: innerWidth, height: height / heaps.length }), stacked: true };
 }
 
 function showNotice(text: string): void {
@@ -114,7 +131,7 @@ function showFigures(): void {
       heap.nodes.length ? drawing : html('p', {}, 'No variable holds anything here.'),
     );
     const remark = stage < 0 ? heap.remark : (step?.text ?? idleCollector(heap));
-    const caption = html('figcaption', {}, html('h2', {}, heap.engine), html('p', {}, remark));
+    const caption = html('figcaption', {}, html('h2', {}, heap.engine), remark);
     return { layout, drawing, canvas, figure: html('figure', {}, caption, canvas) };
   });
   figures.classList.toggle('collectable', !stages.hidden);
@@ -122,15 +139,19 @@ function showFigures(): void {
   keys.replaceChildren(...legend(figures));
 
   // One scale for all, so that versions can be compared.
-  const best = Math.min(largestScale, ...drawn.map(({ layout, canvas }) => fit(layout, sizeOf(canvas))));
+  const stacked = figures.classList.contains('stacked');
+  const room = ({ offsetWidth, offsetHeight }: HTMLElement): Size => ({
+    width: offsetWidth - 1,
+    height: stacked ? Infinity : offsetHeight - 1,
+  });
+  const best = Math.min(
+    stacked ? stackedScale : largestScale,
+    ...drawn.map(({ layout, canvas }) => fit(layout, room(canvas))),
+  );
   for (const { layout, drawing } of drawn) {
     drawing.setAttribute('width', String(Math.floor(layout.width * Math.max(smallestScale, best))));
     drawing.querySelector('.selected')?.scrollIntoView({ block: 'nearest', inline: 'nearest' });
   }
-}
-
-function sizeOf(element: HTMLElement): Size {
-  return { width: element.offsetWidth - 1, height: element.offsetHeight - 1 };
 }
 
 function idleCollector({ engine }: Heap): string {

@@ -1,27 +1,25 @@
 <?php
-
 final class Client
 {
     private array $handlers = [];
+    private array $delays = [];
+    private Logger $log;
 
-    public function __construct(private Logger $log, private $socket)
+    public function __construct(Logger $log)
     {
+        $this->log = $log;
     }
 
-    public function retryOn(string $event, Backoff $backoff): void
+    public function onError(Backoff $backoff): void
     {
-        $headers = ['X-Retry' => $event];
-        $signed = $headers;
-        $signed['X-Sent'] = time();
-
-        $this->handlers[] = function () use ($backoff, $signed) {
-            $backoff->wait();
-            fwrite($this->socket, json_encode($signed));
-        };
+        $this->handlers[] = fn () => $backoff->wait();
     }
 
-    public function __destruct()
+    public function waitLonger(): void
     {
-        fclose($this->socket);
+        $defaults = range(1, 2);
+        $delays = $defaults;
+        $delays[] = 30;
+        $this->delays = $delays;
     }
 }

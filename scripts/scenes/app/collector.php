@@ -1,0 +1,5 @@
+<?php
+
+$a = ['hello'];
+$a[] = &$a;
+unset($a);
