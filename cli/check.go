@@ -144,7 +144,7 @@ func (a *app) findings(ctx context.Context, j *job) ([]facts.Finding, error) {
 	return findings, err
 }
 
-// writeBaseline keeps what the baseline says of files that this run did not look at.
+// writeBaseline keeps what the baseline says of files that this run did not look at or could not read.
 func (a *app) writeBaseline(j *job, findings []facts.Finding) error {
 	path := j.project.BaselinePath
 	baseline, err := workspace.ReadBaseline(path)
@@ -153,7 +153,12 @@ func (a *app) writeBaseline(j *job, findings []facts.Finding) error {
 	} else if err != nil {
 		return err
 	}
-	baseline.Replace(j.asked(), findings)
+	asked := j.asked()
+	unread := func(path string) bool {
+		return slices.ContainsFunc(j.unread, func(e *workspace.ReadError) bool { return workspace.Within(e.Path, path) })
+	}
+	findings = slices.DeleteFunc(slices.Clone(findings), func(f facts.Finding) bool { return unread(f.Path) })
+	baseline.Replace(func(path string) bool { return asked(path) && !unread(path) }, findings)
 	if err := baseline.Write(); err != nil {
 		return err
 	}
