@@ -4,10 +4,12 @@ import path from 'node:path';
 import { parseArgs } from 'node:util';
 import { main, root, run } from './project';
 
-main(() => {
-  const { values } = parseArgs({ options: { race: { type: 'boolean' } } });
-  run('go', ['test', ...(values.race ? ['-race'] : []), './...']);
+const { values } = parseArgs({ options: { race: { type: 'boolean' } } });
 
+main(() => run('go', ['test', ...(values.race ? ['-race'] : []), './...']));
+
+// These run even when the Go tests have failed.
+main(() => {
   const folder = path.join(root, 'extension', 'test');
   const files = fs.readdirSync(folder).filter((name) => name.endsWith('.test.ts'));
   // One at a time: each file may start an editor and a browser.
