@@ -49,7 +49,7 @@ func (s *Snapshot) Findings(ctx context.Context, path string, engine zend.Engine
 func reportsOf(checker check.Checker, fn *ir.Func) (reports []check.Report) {
 	err := survive(func() error {
 		reports = checker.Function(fn)
-		return checker.Search(fn).Err
+		return checker.Search(fn, false).Err
 	})
 	reason := ""
 	if fn.Traits&ir.TooLarge != 0 {

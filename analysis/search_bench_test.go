@@ -26,7 +26,7 @@ func benchmarkFunctions(b *testing.B, analyse func(world interp.World, f *File))
 func BenchmarkSearch(b *testing.B) {
 	benchmarkFunctions(b, func(world interp.World, f *File) {
 		for _, fn := range f.code.Funcs {
-			_ = survive(func() error { return interp.Search(b.Context(), world, fn).Err })
+			_ = survive(func() error { return interp.Search(b.Context(), world, fn, false).Err })
 		}
 	})
 }

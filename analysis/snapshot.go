@@ -60,24 +60,25 @@ func (s *Snapshot) world(engine zend.Engine) interp.World {
 }
 
 type searchKey struct {
-	fn     *ir.Func
-	engine zend.Engine
+	fn       *ir.Func
+	engine   zend.Engine
+	thorough bool
 }
 
 func (s *Snapshot) checker(ctx context.Context, engine zend.Engine) check.Checker {
 	world := s.world(engine)
-	return check.Checker{World: world, Search: func(fn *ir.Func) (found interp.Found) {
-		if known, ok := s.searches.Load(searchKey{fn, engine}); ok {
+	return check.Checker{World: world, Search: func(fn *ir.Func, thorough bool) (found interp.Found) {
+		if known, ok := s.searches.Load(searchKey{fn, engine, thorough}); ok {
 			return *known.(*interp.Found)
 		}
 		if err := survive(func() error {
-			found = interp.Search(ctx, world, fn)
+			found = interp.Search(ctx, world, fn, thorough)
 			return nil
 		}); err != nil {
 			found = interp.Found{Err: err}
 		}
 		if ctx.Err() == nil {
-			s.searches.Store(searchKey{fn, engine}, found.Shared())
+			s.searches.Store(searchKey{fn, engine, thorough}, found.Shared())
 		}
 		return found
 	}}

@@ -11,7 +11,7 @@ import (
 
 func (c Checker) copyReport(fn *ir.Func, copied *interp.Copy) (Report, bool) {
 	for i := 1; i < len(copied.Write); i++ { // a callee with a loop of its own has the finding
-		if slices.ContainsFunc(c.Search(copied.Write[i].Func).Copies, func(own *interp.Copy) bool { return slices.Equal(own.Write, copied.Write[i:]) }) {
+		if slices.ContainsFunc(c.Search(copied.Write[i].Func, false).Copies, func(own *interp.Copy) bool { return slices.Equal(own.Write, copied.Write[i:]) }) {
 			return Report{}, false
 		}
 	}

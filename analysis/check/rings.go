@@ -14,7 +14,7 @@ import (
 // Checker finds what is wrong in the functions of one world.
 type Checker struct {
 	interp.World
-	Search func(*ir.Func) interp.Found // cached
+	Search func(fn *ir.Func, thorough bool) interp.Found // interp.Search, cached
 }
 
 // Report is a finding, with what it was made from.
@@ -31,7 +31,7 @@ func (c Checker) Function(fn *ir.Func) []Report {
 			return nil // a half-typed line may be the one that cuts the ring
 		}
 	}
-	found := c.Search(fn)
+	found := c.Search(fn, false)
 	var reports []Report
 	for _, ring := range found.Rings {
 		if ring.Inherited || c.isCalleesOwn(ring) || !ring.Lost && c.callersCut(fn, ring.Closer, 0) == allCut {
@@ -65,7 +65,7 @@ func isSameRing(a, b *interp.Ring) bool {
 func (c Checker) isCalleesOwn(ring *interp.Ring) bool {
 	for i := 1; i < len(ring.Closer); i++ {
 		own := ring.Closer[i:]
-		if slices.ContainsFunc(c.Search(own[0].Func).Rings, func(r *interp.Ring) bool {
+		if slices.ContainsFunc(c.Search(own[0].Func, false).Rings, func(r *interp.Ring) bool {
 			return slices.Equal(r.Closer, own) || slices.ContainsFunc(r.Edges, func(e interp.Edge) bool { return slices.Equal(e.Made, own) })
 		}) {
 			return true
@@ -108,7 +108,7 @@ func (c Checker) callersCut(fn *ir.Func, closer []interp.Spot, depth int) verdic
 	}
 	through := func(chain []interp.Spot) bool { return len(chain) > len(closer) && slices.Equal(chain[1:], closer) }
 	for _, caller := range callers {
-		found := c.Search(caller)
+		found := c.Search(caller, true)
 		for _, ring := range found.Rings {
 			if through(ring.Closer) && (ring.Lost || depth == maxCallerDepth || c.callersCut(caller, ring.Closer, depth+1) != allCut) {
 				return someKeep

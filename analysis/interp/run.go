@@ -66,6 +66,9 @@ func (m *Machine) execute(accompanied bool) {
 			act.pending = append(act.pending, st)
 			return
 		}
+		if in.Op == ir.Stmt && m.search != nil && act == m.root && st.pc > m.search.last && len(st.closers) == 0 {
+			return // nothing ahead can close a ring
+		}
 		if m.Work++; m.Work > m.nextPoll {
 			m.poll()
 		}

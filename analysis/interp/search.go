@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"zvalens/analysis/heap"
+	"zvalens/analysis/index"
 	"zvalens/analysis/ir"
 )
 
@@ -32,6 +33,8 @@ type search struct {
 	Found
 	closed      [][]Spot
 	separating  []*separation
+	last        int32 // the root's last instruction that can start anything
+	thorough    bool
 	unbounded   bool
 	copiedAt    int32              // the root's instruction that last separated an array
 	copiesAgain bool               // it did on two passes, so more passes may show it copying its own copies
@@ -47,11 +50,18 @@ const (
 )
 
 // Search looks for the rings and the copies in loops that some path of a function really makes.
-func Search(ctx context.Context, world World, fn *ir.Func) Found {
-	s := &search{}
-	if !worthSearching(fn) {
-		return s.Found
+// It leaves out those that a callee makes by itself, unless thorough.
+func Search(ctx context.Context, world World, fn *ir.Func, thorough bool) Found {
+	if fn.Code == nil {
+		return Found{}
 	}
+	last := int32(len(fn.Code))
+	if !thorough {
+		if last = max(fn.Flow().Last, lastCopyingCall(world.Index, fn)); last < 0 {
+			return Found{}
+		}
+	}
+	s := &search{last: last, thorough: thorough}
 	for pc := 0; fn.Traits&ir.HasLoop != 0 && pc < len(fn.Code); pc++ {
 		if in := &fn.Code[pc]; in.Op == ir.Loop {
 			s.loops = append(s.loops, [2]int32{in.C, int32(pc)})
@@ -74,10 +84,26 @@ func Search(ctx context.Context, world World, fn *ir.Func) Found {
 	return s.Found
 }
 
-// worthSearching is false where no instruction can link anything, or copy on each pass.
-func worthSearching(fn *ir.Func) bool {
-	return fn.Code != nil && (fn.Traits&(ir.StoresValue|ir.MakesCalls|ir.MakesClosure) != 0 ||
-		fn.Traits&ir.HasLoop != 0 && fn.Traits&ir.WritesArray != 0 || slices.ContainsFunc(fn.Params, func(p ir.Param) bool { return p.ByRef }))
+// lastCopyingCall returns the end of the last loop that calls a method which may take a property
+// into a variable, grow it and store it back, or -1.
+func lastCopyingCall(x *index.Index, fn *ir.Func) int32 {
+	last, top, end := int32(-1), int32(len(fn.Code)), int32(0)
+	for pc := int32(len(fn.Code)) - 1; fn.Traits&ir.HasLoop != 0 && pc >= 0 && last < 0; pc-- {
+		switch in := &fn.Code[pc]; {
+		case in.Op == ir.Loop && pc < top:
+			top, end = in.C, pc
+		case pc >= top && in.Op == ir.InitMethod && ir.IsConst(in.C):
+			if methods := x.MethodsNamed(fn.Lower(in.C)); slices.ContainsFunc(methods[:min(len(methods), maxCandidates)], mayCopyProperty) {
+				last = end
+			}
+		}
+	}
+	return last
+}
+
+func mayCopyProperty(fn *ir.Func) bool {
+	const needed = ir.WritesLocalArray | ir.StoresValue | ir.UsesThis
+	return fn.Traits&needed == needed && len(fn.Code) < maxFollowedSize
 }
 
 func onlyComputes(fn *ir.Func) bool {
@@ -202,46 +228,12 @@ func (m *Machine) cutAliases(cleared heap.Loc) {
 	})
 }
 
-// mattersToRings reports whether running a callee could show a link, a cut or a copy that skipping it would hide.
-func (m *Machine) mattersToRings(c *invocation) bool {
-	traits := c.fn.Traits
-	if traits&(ir.StoresValue|ir.ClearsValue|ir.MakesCalls|ir.MakesClosure|ir.ReturnsValue|ir.IsGenerator) == 0 && !c.closure {
-		return false
-	}
-	objects, linked, growing := 0, false, false
-	for _, arg := range c.args {
-		growing = growing || c.used && m.types(arg) == heap.TArray
-		if cell := m.cell(arg); arg.Kind == heap.Ref || cell != nil && !cell.Has(heap.Immutable) {
-			linked = linked || m.carriesLink(arg, 1) || arg.Kind == heap.Ref && m.act.depth < 2
-			if cell != nil && cell.Probable()&heap.TObject != 0 && (cell.IsObject() || cell.Class != nil || cell.Meta != nil) {
-				objects++
-			}
-		}
-	}
-	receiver := m.cell(c.receiver)
-	switch {
-	case linked || receiver != nil && (!receiver.Has(heap.Symbolic) && m.act.depth < 2 || m.holdsLink(receiver, 0)):
-		return true
-	case receiver != nil && objects > 0 || objects > 1:
-		return m.act.depth < 2 || traits&ir.StoresValue != 0 || !receiverIsSymbolic(receiver)
-	case growing && m.act.depth < 3 && traits&(ir.WritesArray|ir.MakesCalls) != 0 && m.rootIsInLoop():
-		return true
-	case c.used && traits&(ir.ReturnsValue|ir.IsGenerator) != 0 && c.fn.Returns.MayHold():
-		return receiver != nil && (m.act.depth < 2 || len(c.fn.Code) < 24) || objects > 0 && m.act.depth < 2 || m.act.depth == 0 && len(c.fn.Code) < 60
-	}
-	return m.act.depth == 0 && traits&ir.WritesArray != 0 && m.rootIsInLoop()
-}
-
-func receiverIsSymbolic(receiver *heap.Cell) bool {
-	return receiver == nil || receiver.Has(heap.Symbolic)
-}
-
 // presumeCall applies a call that a ring search does not follow. It never makes a link, but it may cut one.
 func (m *Machine) presumeCall(c *invocation) {
 	if c.fn != nil && !c.overridden && c.fn.Traits&(ir.ClearsValue|ir.MakesCalls|ir.StoresValue) == 0 {
 		return
 	}
-	if c.closure || c.name == "" {
+	if c.fn == nil && (c.closure || c.name == "") {
 		m.Expose(c.receiver, heap.UnknownCall)
 	}
 	m.doubtLinks(c.receiver, 0)

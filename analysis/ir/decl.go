@@ -3,6 +3,7 @@ package ir
 import (
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"zvalens/analysis/heap"
 	"zvalens/analysis/syntax"
@@ -58,6 +59,8 @@ type Func struct {
 	Returns  *Type
 	Code     []Instr // nil if abstract
 	Guards   []Guard
+
+	flow atomic.Pointer[Flow]
 }
 
 // Traits say what a function's own code does.
@@ -65,19 +68,20 @@ type Traits uint16
 
 // The traits.
 const (
-	IsGenerator  Traits = 1 << iota
-	IsScript            // the top level of a file
-	IsHook              //
-	TooLarge            // it has no usable code
-	StoresValue         // it puts what may be an object, array or reference in a property, element or reference
-	ClearsValue         // it overwrites or unsets a property or element
-	WritesArray         // it writes to an element
-	MakesCalls          // it calls, or uses new
-	MakesClosure        //
-	HasLoop             //
-	ReturnsValue        // it returns what may be an object or array
-	UsesThis            // it, or a closure in it, names $this
-	DynamicScope        // it reaches variables or methods in ways that need $this or its scope
+	IsGenerator      Traits = 1 << iota
+	IsScript                // the top level of a file
+	IsHook                  //
+	TooLarge                // it has no usable code
+	StoresValue             // it puts what may be an object, array or reference in a property, element or reference
+	ClearsValue             // it overwrites or unsets a property or element
+	WritesArray             // it writes to an element
+	WritesLocalArray        // it writes to an element of a variable, or of a property of one
+	MakesCalls              // it calls, or uses new
+	MakesClosure            //
+	HasLoop                 //
+	ReturnsValue            // it returns what may be an object or array
+	UsesThis                // it, or a closure in it, names $this
+	DynamicScope            // it reaches variables or methods in ways that need $this or its scope
 )
 
 // Param is a parameter. Its slot is FirstVar plus its position.
@@ -108,6 +112,11 @@ func (f *Func) GuardAt(pc int32) Guard {
 		}
 	}
 	return Guard{Handler: -1}
+}
+
+// IsStatic reports whether f runs without $this.
+func (f *Func) IsStatic() bool {
+	return f.Flags&syntax.Static != 0 || f.Outer != nil && f.Outer.IsStatic()
 }
 
 // FirstTemp returns the slot of the first temporary.
