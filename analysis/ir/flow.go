@@ -2,6 +2,7 @@ package ir
 
 import (
 	"slices"
+	"strings"
 	"sync"
 
 	"zvalens/analysis/builtins"
@@ -77,9 +78,9 @@ type flowGraph struct {
 	fn     *Func
 	edges  []flowEdge
 	caller []flowEdge
-	calls []flowCall
+	calls  []flowCall
 	caught []flowCall // the exception that each handler gets
-	temps  []node // what each temporary holds now
+	temps  []node     // what each temporary holds now
 	inits  []int32
 	fresh  []bool // by node: it may be an object made here
 	bound  []bool // by variable: it may be a reference
