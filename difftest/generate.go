@@ -32,6 +32,7 @@ type generator struct {
 	chosen    []family // core among them
 	variables []string // set throughout the program, with their $
 	unique    int
+	anyCaller bool // it writes a function body, probed at every depth
 }
 
 // generate returns the program of a seed. An open program depends on its environment and on
@@ -122,6 +123,9 @@ func (g *generator) block(depth int) []statement {
 // an open program are compared line by line, so it dumps only where every run passes once.
 func (g *generator) appendProbed(block []statement, s statement, depth int) []statement {
 	block = append(block, s)
+	if g.anyCaller {
+		return append(block, g.countProbes(s)...)
+	}
 	named := slices.DeleteFunc(variablePattern.FindAllString(strings.Join(s.parts, " "), -1), func(name string) bool {
 		return !slices.Contains(g.variables, name)
 	})

@@ -19,7 +19,7 @@ import (
 
 var (
 	firstSeed   = flag.Uint64("seed", 1, "the first seed")
-	seedCount   = flag.Int("seeds", 0, "how many programs to generate (default 200 exact and 40 open)")
+	seedCount   = flag.Int("seeds", 0, "how many programs to generate (default: a number for each test)")
 	familyNames = flag.String("families", "", "draw only on these families, with commas between, and on core")
 	shrinkCount = flag.Int("shrink", 2, "how many failing programs to shrink and print")
 	showDoubts  = flag.Bool("uncertain", false, "also shrink and print programs with uncertain lines")
@@ -28,19 +28,24 @@ var (
 )
 
 func TestGeneratedExact(t *testing.T) {
-	campaign{seeds: 200, engines: LiveEngines, leastExact: 99}.run(t)
+	campaign{seeds: 200, engines: LiveEngines, leastExact: 99, generate: generateExact, judge: judgeDumps}.run(t)
 }
 
 func TestGeneratedOpen(t *testing.T) {
-	campaign{seeds: 40, engines: LiveEngines[:1], leastExact: 50, open: true}.run(t)
+	campaign{seeds: 40, engines: LiveEngines[:1], leastExact: 50, generate: generateOpen, judge: judgeDumps}.run(t)
 }
+
+func generateExact(seed uint64, families []family) program { return generate(seed, families, false) }
+
+func generateOpen(seed uint64, families []family) program { return generate(seed, families, true) }
 
 // campaign compares generated programs with real PHP.
 type campaign struct {
 	seeds      int
 	engines    []string
 	leastExact float64
-	open       bool
+	generate   func(seed uint64, families []family) program
+	judge      func(ctx context.Context, p program, engine string) (score, error)
 }
 
 // trial is one program on one engine.
@@ -67,7 +72,7 @@ func (c campaign) run(t *testing.T) {
 		}
 	}
 	for _, tr := range failed[:min(len(failed), *shrinkCount)] {
-		t.Error(tr.shrunk(t.Context()))
+		t.Error(c.shrunk(t.Context(), tr))
 	}
 	if len(failed) > 0 {
 		var seeds []uint64
@@ -91,7 +96,7 @@ func (c campaign) trials(t *testing.T) []*trial {
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for n := range cmp.Or(*seedCount, c.seeds) {
 		seed := *firstSeed + uint64(n)
-		p := generate(seed, families, c.open)
+		p := c.generate(seed, families)
 		if *printAll {
 			t.Logf("seed %d:\n%s", seed, p.sources()[Entry])
 		}
@@ -99,7 +104,7 @@ func (c campaign) trials(t *testing.T) []*trial {
 			tr := &trial{seed: seed, engine: engine, program: p}
 			trials = append(trials, tr)
 			group.Go(func() (err error) {
-				if tr.score, err = judge(t.Context(), p, engine); err != nil {
+				if tr.score, err = c.judge(t.Context(), p, engine); err != nil {
 					t.Errorf("seed %d on %s is not a valid program: %v", seed, engine, err)
 				}
 				return t.Context().Err()
@@ -113,14 +118,14 @@ func (c campaign) trials(t *testing.T) []*trial {
 }
 
 // shrunk describes the smallest program that fails in the same way as the trial.
-func (tr *trial) shrunk(ctx context.Context) string {
+func (c campaign) shrunk(ctx context.Context, tr *trial) string {
 	kind, faults := "wrong", func(s score) []mismatch { return s.wrong }
 	if len(tr.score.wrong) == 0 {
 		kind, faults = "uncertain", func(s score) []mismatch { return s.doubted }
 	}
 	last := faults(tr.score)[0]
 	small := shrink(tr.program, func(p program) bool {
-		s, err := judge(ctx, p, tr.engine)
+		s, err := c.judge(ctx, p, tr.engine)
 		// A dump of a variable whose assignment was deleted would be a different failure.
 		if err != nil || len(faults(s)) == 0 || strings.HasSuffix(faults(s)[0].real, "no such symbol") {
 			return false
@@ -131,7 +136,7 @@ func (tr *trial) shrunk(ctx context.Context) string {
 	return fmt.Sprintf("seed %d on %s:\n%s%s at %s", tr.seed, tr.engine, small.sources()[Entry], kind, last)
 }
 
-func judge(ctx context.Context, p program, engine string) (score, error) {
+func judgeDumps(ctx context.Context, p program, engine string) (score, error) {
 	sources := p.sources()
 	var runs [][]string
 	for _, env := range p.envs {

@@ -85,6 +85,7 @@ func (m *Machine) fill(loc heap.Loc, v heap.Value) {
 	switch {
 	case v.Kind == heap.Ref:
 	case m.LostRefs && !m.Presume && m.Get(loc.Cell).Sort != heap.Frame:
+		m.exposeRefs()
 		v = m.WrapUnknown(v, heap.MaybeRef, heap.Alias)
 	case m.Boxed():
 		v = m.WrapUnknown(v, 0, heap.FromOutside)

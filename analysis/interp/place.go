@@ -248,41 +248,6 @@ func (m *Machine) store(base heap.Loc, last *ir.Instr, v heap.Value, wanted bool
 // set assigns an owned temporary to a slot.
 func (m *Machine) set(loc heap.Loc, v heap.Value) { m.assign(loc, nil, v, false) }
 
-// touch comes before a write to a slot: if it is a reference from outside, so may others be.
-func (m *Machine) touch(loc heap.Loc) {
-	ref := m.At(loc)
-	if ref.Kind != heap.Ref || m.Presume {
-		return
-	}
-	written := m.Get(ref.ID)
-	if !written.Has(heap.Outside) || !written.Has(heap.IsRef|heap.MaybeRef) {
-		return
-	}
-	m.Retain(ref)
-	m.EachShared(func(id heap.ID, c *heap.Cell) {
-		switch {
-		case id == ref.ID || id == loc.Cell:
-		case c.Sort == heap.Wrapper && c.Has(heap.IsRef|heap.MaybeRef) && (c.Flags|written.Flags)&heap.Symbolic != 0:
-			m.Forget(heap.Loc{Cell: id}, heap.Alias)
-		case c.Sort == heap.Plain && written.Has(heap.Symbolic) && !written.Has(heap.MaybeRef) && c.Has(heap.Symbolic) && !c.Has(heap.Sealed):
-			m.ForgetAll(id, heap.Alias) // a reference parameter may be bound to any property
-		}
-	})
-	m.hold(ref)
-	if written.Has(heap.Symbolic) {
-		m.exposeRefs(ref.ID)
-	}
-}
-
-// exposeRefs records that what the other outside references hold may be read through this one.
-func (m *Machine) exposeRefs(except heap.ID) {
-	m.EachShared(func(id heap.ID, c *heap.Cell) {
-		if c.Sort == heap.Wrapper && id != except {
-			m.Expose(c.Slots[0].Value, heap.Alias)
-		}
-	})
-}
-
 func (m *Machine) modify(in *ir.Instr, steps []ir.Instr) heap.Value {
 	op := syntax.Op(in.X &^ ir.Post)
 	if len(steps) == 0 {

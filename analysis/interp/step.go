@@ -94,6 +94,9 @@ func (m *Machine) step(in *ir.Instr) {
 	case ir.Unknown:
 		m.unreadable(in)
 	}
+	if len(m.scratch) > m.act.held && m.st != nil && !m.Presume {
+		m.exposeWrites()
+	}
 }
 
 func (m *Machine) returnValue(in *ir.Instr) {

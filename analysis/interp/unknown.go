@@ -79,6 +79,7 @@ func (m *Machine) bindUnknown() {
 		} else {
 			give(ir.FirstVar+int32(i), m.unknownOf(p.Type, scope, nil, heap.FromCaller), p.ByRef)
 		}
+		m.LostRefs = m.LostRefs || p.ByRef && !m.Presume // it may be bound to any property or element
 	}
 	for _, capture := range fn.Captures {
 		var t *ir.Type

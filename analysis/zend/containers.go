@@ -90,7 +90,7 @@ func (p containers) Payload(loc heap.Loc) heap.Loc {
 }
 
 func (p containers) MakeRef(loc heap.Loc) heap.Value {
-	found := p.m.Get(loc.Cell).Slots[loc.At].Found
+	found := p.m.mayBeBound(loc.Cell, p.m.Get(loc.Cell).Slots[loc.At])
 	ref := heap.Value{Kind: heap.Ref, ID: p.Payload(loc).Cell}
 	p.m.confirmRef(ref.ID)
 	p.m.Edit(ref.ID).Flags |= heap.IsRef

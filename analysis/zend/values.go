@@ -53,9 +53,14 @@ func (m *Memory) wrapped(loc heap.Loc, ref heap.Value) {
 	inner := &m.EditSlots(ref.ID).Slots[0]
 	inner.Found, inner.Made = was.Found, max(was.Made, 0)
 	m.Replace(loc, ref)
-	if was.Found && !m.Presume { // it may have been a reference already
+	if m.mayBeBound(loc.Cell, was) {
 		m.Inherit(ref, heap.FromOutside)
 	}
+}
+
+// mayBeBound reports whether a slot may have been a reference all along, which a write does not end.
+func (m *Memory) mayBeBound(holder heap.ID, slot heap.Slot) bool {
+	return !m.Presume && (slot.Found || m.Get(holder).Has(heap.Open))
 }
 
 func (m *Memory) confirmRef(id heap.ID) {

@@ -1,0 +1,145 @@
+package difftest
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"testing"
+
+	"zvalens/analysis/dump"
+	"zvalens/analysis/heap"
+	"zvalens/analysis/index"
+	"zvalens/analysis/interp"
+	"zvalens/analysis/ir"
+	"zvalens/analysis/syntax"
+)
+
+// The counts in a function body, found with no knowledge of its callers, must hold for each of them.
+func TestGeneratedCallers(t *testing.T) {
+	campaign{seeds: 100, engines: LiveEngines[:1], leastExact: 50, generate: generateCalled, judge: judgeCounts}.run(t)
+}
+
+var (
+	probePattern = regexp.MustCompile(`^xdebug_debug_zval\("(\w+)(?:\['(\w)'\])?"\)`)
+	countPattern = regexp.MustCompile(`^(\d+) \S+: \((?:refcount=(\d+)|interned|immutable), is_ref=([01])\)`)
+)
+
+// judgeCounts scores each real dump against the count predicted for its line. A line is "exact"
+// here if something was claimed of it, and held.
+func judgeCounts(ctx context.Context, p program, engine string) (s score, err error) {
+	sources := p.sources()
+	lines, err := realDumps(ctx, sources, engine, nil)
+	if err != nil {
+		return s, err
+	}
+	predicted, err := predictCounts(ctx, sources, engine)
+	for _, text := range lines {
+		match := countPattern.FindStringSubmatch(text)
+		if match == nil {
+			continue
+		}
+		line, _ := strconv.Atoi(match[1])
+		refcount, _ := strconv.Atoi(match[2])
+		count, reached := predicted[line]
+		s.knowable++
+		switch {
+		case !reached:
+			s.wrong = append(s.wrong, mismatch{line, noLine, text})
+		case count.Mixed:
+			s.doubted = append(s.doubted, mismatch{line, count.String(), text})
+		case admits(count, refcount, match[3] == "1"):
+			s.exact++
+		default:
+			s.wrong = append(s.wrong, mismatch{line, count.String(), text})
+		}
+	}
+	return s, err
+}
+
+// admits reports whether a count allows what PHP showed. A refcount of zero is a value that is not counted.
+func admits(count dump.Count, refcount int, isRef bool) bool {
+	open := count.Outside || count.Unbounded
+	switch {
+	case isRef && !count.Ref:
+		return count.Outside && count.Least <= 1 // what comes from outside may be a reference
+	case isRef && count.NotRef: // the number is that of the value, which the dump of a reference hides
+		return true
+	case !isRef && !count.NotRef:
+		return false
+	case count.Uncounted != "":
+		return refcount == 0
+	case refcount == 0:
+		return open
+	}
+	return refcount >= count.Least && (open || refcount <= count.Most)
+}
+
+// countObserver gathers the count at each probe of a function, over all paths, by line.
+type countObserver struct {
+	texts  map[*ir.File][]byte
+	entry  *ir.File
+	counts map[int]dump.Count
+}
+
+func (o *countObserver) Text(file *ir.File) []byte { return o.texts[file] }
+
+func (o *countObserver) Line(file *ir.File, offset int32) int {
+	return 1 + bytes.Count(o.texts[file][:min(int(offset), len(o.texts[file]))], []byte("\n"))
+}
+
+func (o *countObserver) probeAt(in *ir.Instr) []string {
+	if in.Op != ir.Stmt {
+		return nil
+	}
+	return probePattern.FindStringSubmatch(string(o.texts[o.entry][in.Pos:in.A]))
+}
+
+func (o *countObserver) Statement(m *interp.Machine, in *ir.Instr) {
+	probe := o.probeAt(in)
+	if probe == nil {
+		return
+	}
+	v, known := m.Variable(probe[1])
+	if key := probe[2]; key != "" && known {
+		v, known = m.Follow(v, interp.Step{Key: heap.Text(key)})
+	}
+	count, line := dump.Count{Mixed: true}, o.Line(o.entry, in.Pos)
+	if known && !m.Lost() {
+		count = dump.CountOf(&m.Memory, v)
+	}
+	if earlier, ok := o.counts[line]; ok {
+		count = count.Join(earlier)
+	}
+	o.counts[line] = count
+}
+
+func predictCounts(ctx context.Context, sources Sources, engineName string) (counts map[int]dump.Count, err error) {
+	engine, err := engineNamed(engineName)
+	if err != nil {
+		return nil, err
+	}
+	defer func() {
+		if fault := recover(); fault != nil {
+			err = fmt.Errorf("the analysis panics: %v", fault)
+		}
+	}()
+	o := &countObserver{texts: map[*ir.File][]byte{}, counts: map[int]dump.Count{}}
+	files := map[string]*ir.File{}
+	for name, text := range sources {
+		file := ir.Compile("/"+name, syntax.Parse([]byte(text)))
+		files[file.Path], o.texts[file] = file, []byte(text)
+	}
+	o.entry = files["/"+Entry]
+	world := interp.World{Index: (*index.Index)(nil).With(files), Engine: engine, Source: o}
+	for _, fn := range o.entry.Funcs {
+		if slices.ContainsFunc(fn.Code, func(in ir.Instr) bool { return o.probeAt(&in) != nil }) {
+			if err := interp.Observe(ctx, world, fn, fn, o); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return o.counts, nil
+}
