@@ -3,6 +3,7 @@ package analysis
 import (
 	"bytes"
 	"sort"
+	"sync"
 	"sync/atomic"
 
 	"zvalens/analysis/facts"
@@ -18,6 +19,10 @@ type File struct {
 	code     *ir.File
 	problems []syntax.Problem
 	refusal  string
+	notText  bool     // that is the reason, and not a limit
+	results  *results // shared with the edits of this file
+	outline  func() *outline
+	watched  atomic.Bool                 // an editor has asked for its hints, so its results are worth keeping
 	tree     atomic.Pointer[syntax.File] // kept only once an editor has asked about the file
 }
 
@@ -32,14 +37,18 @@ func Parse(path string, text []byte) *File {
 func (f *File) Edited(text []byte) *File {
 	next, tree := compile(f.path, text, func() *syntax.File { return syntax.Reparse(f.syntax(), f.text, text) })
 	next.tree.Store(tree)
+	next.results = f.results
+	next.watched.Store(true)
 	return next
 }
 
 func compile(path string, text []byte, parse func() *syntax.File) (f *File, tree *syntax.File) {
-	f = &File{path: path, text: text, lines: lineStarts(text)}
+	f = &File{path: path, text: text, lines: lineStarts(text), results: &results{}}
+	f.outline = sync.OnceValue(f.drawOutline)
 	if err := survive(func() error {
 		tree = parse()
 		f.code, f.problems, f.refusal = ir.Compile(path, tree), tree.Problems, tree.Refusal
+		f.notText = tree.NotText
 		return nil
 	}); err != nil {
 		tree = &syntax.File{}

@@ -24,9 +24,13 @@ func (s *Snapshot) Findings(ctx context.Context, path string, engine zend.Engine
 	checker := s.checker(ctx, engine)
 	var findings []facts.Finding
 	if f.refusal != "" {
-		findings = append(findings, facts.Finding{
-			Place: facts.Place{Path: path, Line: 1}, Code: facts.CodeSyntax, Severity: facts.Warning, Message: "The file was not read: " + f.refusal,
-		})
+		refusal := facts.Finding{
+			Place: facts.Place{Path: path, Line: 1}, Code: facts.CodeIncomplete, Severity: facts.Information, Message: "The file was not read: " + f.refusal,
+		}
+		if f.notText {
+			refusal.Code, refusal.Severity = facts.CodeSyntax, facts.Warning
+		}
+		findings = append(findings, refusal)
 	}
 	for _, problem := range f.problems[:min(len(f.problems), maxProblems)] {
 		findings = append(findings, facts.Finding{
@@ -47,9 +51,9 @@ func (s *Snapshot) Findings(ctx context.Context, path string, engine zend.Engine
 }
 
 func reportsOf(checker check.Checker, fn *ir.Func) (reports []check.Report) {
-	err := survive(func() error {
-		reports = checker.Function(fn)
-		return checker.Search(fn, false).Err
+	err := survive(func() (err error) {
+		reports, err = checker.Function(fn)
+		return err
 	})
 	reason := ""
 	if fn.Traits&ir.TooLarge != 0 {

@@ -18,7 +18,8 @@ import (
 // Snapshot is a set of files at one moment. It never changes. The zero Snapshot is empty.
 type Snapshot struct {
 	index    *index.Index
-	searches sync.Map // interp.Found by searchKey
+	history  []revision // this one is last
+	searches sync.Map   // interp.Found by searchKey
 }
 
 // With returns a snapshot in which files are added, or replace those at the same paths.
@@ -27,7 +28,7 @@ func (s *Snapshot) With(files ...*File) *Snapshot {
 	for _, f := range files {
 		changes[f.path] = f.code
 	}
-	return &Snapshot{index: s.index.With(changes)}
+	return &Snapshot{index: s.index.With(changes), history: s.historyWith(files)}
 }
 
 // Without returns a snapshot that lacks the files at paths.
@@ -36,7 +37,7 @@ func (s *Snapshot) Without(paths ...string) *Snapshot {
 	for _, path := range paths {
 		changes[path] = nil
 	}
-	return &Snapshot{index: s.index.With(changes)}
+	return &Snapshot{index: s.index.With(changes), history: new(Snapshot).historyWith(nil)}
 }
 
 // File returns the file at path, or nil.
@@ -66,22 +67,40 @@ type searchKey struct {
 }
 
 func (s *Snapshot) checker(ctx context.Context, engine zend.Engine) check.Checker {
-	world := s.world(engine)
-	return check.Checker{World: world, Search: func(fn *ir.Func, thorough bool) (found interp.Found) {
-		if known, ok := s.searches.Load(searchKey{fn, engine, thorough}); ok {
-			return *known.(*interp.Found)
-		}
-		if err := survive(func() error {
-			found = interp.Search(ctx, world, fn, thorough)
-			return nil
-		}); err != nil {
-			found = interp.Found{Err: err}
-		}
-		if ctx.Err() == nil {
-			s.searches.Store(searchKey{fn, engine, thorough}, found.Shared())
-		}
-		return found
+	return check.Checker{World: s.world(engine), Search: func(fn *ir.Func, thorough bool) interp.Found {
+		return s.search(ctx, searchKey{fn, engine, thorough})
 	}}
+}
+
+// search runs a ring search, unless its result is known. A search that found nothing is the usual
+// one, and is worth keeping only across the edits of an open file.
+func (s *Snapshot) search(ctx context.Context, what searchKey) (found interp.Found) {
+	if known, ok := s.searches.Load(what); ok {
+		return *known.(*interp.Found)
+	}
+	world := s.world(what.engine)
+	key, keeps := keyOf(what.fn, what.engine, true)
+	if keeps = keeps && !what.thorough; keeps {
+		if _, ok := s.recall(what.fn, key); ok {
+			return found
+		}
+		world.Uses = &interp.Uses{}
+	}
+	if err := survive(func() error {
+		found = interp.Search(ctx, world, what.fn, what.thorough)
+		return nil
+	}); err != nil {
+		found = interp.Found{Err: err}
+	}
+	switch {
+	case ctx.Err() != nil:
+	case !found.IsEmpty() || what.thorough:
+		kept := found
+		s.searches.Store(what, &kept)
+	case keeps:
+		s.keep(what.fn, key, result{uses: world.Uses})
+	}
+	return found
 }
 
 // survive turns a panic into an error, so that a fault costs one function.

@@ -18,6 +18,7 @@ func (s *Snapshot) Hints(ctx context.Context, path string, within facts.Span, en
 	if f == nil {
 		return nil, ctx.Err()
 	}
+	f.watched.Store(true)
 	var hints []facts.Hint
 	for _, fn := range f.code.Funcs {
 		if ctx.Err() != nil {
@@ -44,10 +45,7 @@ func (s *Snapshot) Hints(ctx context.Context, path string, within facts.Span, en
 
 // hintsOf returns the counts of a function, marked with the rings that it reports.
 func (s *Snapshot) hintsOf(ctx context.Context, fn *ir.Func, engine zend.Engine) (hints []view.StatementHint) {
-	_ = survive(func() (err error) { // Findings reports a function that cannot be analysed
-		hints, err = view.Hints(ctx, s.world(engine), fn)
-		return err
-	})
+	hints = s.countsOf(ctx, fn, engine)
 	mark := func(span syntax.Span, text string) {
 		i := slices.IndexFunc(hints, func(h view.StatementHint) bool { return h.Span == span })
 		if i < 0 {
@@ -66,6 +64,24 @@ func (s *Snapshot) hintsOf(ctx context.Context, fn *ir.Func, engine zend.Engine)
 		}
 	}
 	return hints
+}
+
+func (s *Snapshot) countsOf(ctx context.Context, fn *ir.Func, engine zend.Engine) []view.StatementHint {
+	key, keeps := keyOf(fn, engine, false)
+	known, ok := s.recall(fn, key)
+	if !ok {
+		world := s.world(engine)
+		world.Uses = &interp.Uses{}
+		known = result{uses: world.Uses, start: fn.Start}
+		_ = survive(func() (err error) { // a function that cannot be analysed has no hints
+			known.hints, err = view.Hints(ctx, world, fn)
+			return err
+		})
+		if keeps && ctx.Err() == nil {
+			s.keep(fn, key, known)
+		}
+	}
+	return known.hintsAt(fn.Start)
 }
 
 // Hover describes what is at an offset, or returns nil.

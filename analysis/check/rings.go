@@ -24,11 +24,11 @@ type Report struct {
 	Closed syntax.Span // the statement that closed the ring
 }
 
-// Function returns the findings of one function.
-func (c Checker) Function(fn *ir.Func) []Report {
+// Function returns the findings of one function, and why its search stopped if it did.
+func (c Checker) Function(fn *ir.Func) ([]Report, error) {
 	for outer := fn; outer != nil; outer = outer.Outer {
 		if outer.Flags&syntax.Damaged != 0 {
-			return nil // a half-typed line may be the one that cuts the ring
+			return nil, nil // a half-typed line may be the one that cuts the ring
 		}
 	}
 	found := c.Search(fn, false)
@@ -50,7 +50,7 @@ func (c Checker) Function(fn *ir.Func) []Report {
 			reports = append(reports, report)
 		}
 	}
-	return reports
+	return reports, found.Err
 }
 
 // isSameRing reports whether two rings are made by the same stores, in whatever order the paths took them.

@@ -1,32 +1,40 @@
 package heap
 
-// arena hands out the memory of a run from blocks that the next run reuses. Checking a project
-// takes a hundred thousand short runs, and would otherwise spend its time in Go's collector.
 type arena struct {
-	cells  pool[Cell]
-	slots  pool[Slot]
-	chunks pool[chunk]
+	cells  Pool[Cell]
+	slots  Pool[Slot]
+	keys   Pool[Value]
+	chunks Pool[chunk]
+	tables Pool[*chunk]
+	heaps  Pool[Heap]
 }
 
 func (a *arena) reset() {
-	a.cells.reset()
-	a.slots.reset()
-	a.chunks.reset()
+	a.cells.Reset()
+	a.slots.Reset()
+	a.keys.Reset()
+	a.chunks.Reset()
+	a.tables.Reset()
+	a.heaps.Reset()
 }
 
 const (
-	blockSize  = 1024
-	keptBlocks = 32
+	blockSize  = 512
+	keptBlocks = 24 // past these, values are left to the collector
 )
 
-type pool[T any] struct {
+// Pool hands out the memory of a run from blocks that the next run reuses. Checking a project takes
+// a hundred thousand short runs, and would otherwise spend its time in Go's collector.
+type Pool[T any] struct {
 	blocks      [][]T
 	block, used int
 }
 
-func (p *pool[T]) one() *T { return &p.many(1)[0] }
+// One returns a new value.
+func (p *Pool[T]) One() *T { return &p.many(1)[0] }
 
-func (p *pool[T]) many(n int) []T {
+// many returns n new values.
+func (p *Pool[T]) many(n int) []T {
 	if n == 0 {
 		return nil
 	}
@@ -43,7 +51,8 @@ func (p *pool[T]) many(n int) []T {
 	return p.blocks[p.block][p.used-n : p.used : p.used]
 }
 
-func (p *pool[T]) reset() {
+// Reset takes back every value. None may be used again.
+func (p *Pool[T]) Reset() {
 	for i, block := range p.blocks {
 		if i < p.block {
 			clear(block)

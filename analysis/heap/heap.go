@@ -55,14 +55,15 @@ func (r *Run) NewHeap() *Heap {
 
 // Fork returns a heap that starts equal to h and goes its own way.
 func (h *Heap) Fork() *Heap {
-	other := *h
-	other.chunks = slices.Clone(h.chunks)
+	other := h.arena.heaps.One()
+	*other = *h
+	other.chunks = append(h.arena.tables.many(len(h.chunks) + 2)[:0], h.chunks...)
 	other.Shared = slices.Clip(h.Shared)
 	h.Shared = other.Shared
 	other.Orphans = slices.Clone(h.Orphans)
 	h.tag, other.tag = h.lastTag+1, h.lastTag+2
 	h.lastTag += 2
-	return &other
+	return other
 }
 
 // Get returns a cell for reading, or nil if it is freed. Any write to the heap may outdate it.
@@ -87,7 +88,7 @@ func (h *Heap) set(id ID, c *Cell) {
 	}
 	ch := h.chunks[i]
 	if ch == nil || ch.owner != h.tag {
-		own := h.arena.chunks.one()
+		own := h.arena.chunks.One()
 		if ch != nil {
 			own.cells = ch.cells
 		}
@@ -101,7 +102,7 @@ func (h *Heap) set(id ID, c *Cell) {
 func (h *Heap) Edit(id ID) *Cell {
 	c := h.Get(id)
 	if c.owner != h.tag {
-		own := h.arena.cells.one()
+		own := h.arena.cells.One()
 		*own = *c
 		own.owner = h.tag
 		h.set(id, own)
@@ -124,7 +125,7 @@ func (h *Heap) EditSlots(id ID) *Cell {
 // New returns a cell with the given number of slots, and one holder: the caller.
 func (h *Heap) New(sort Sort, types Types, slots int) (ID, *Cell) {
 	h.lastID++
-	c := h.arena.cells.one()
+	c := h.arena.cells.One()
 	c.Sort, c.Types, c.RC, c.owner, c.slotsOwner = sort, types, 1, h.tag, h.tag
 	c.stamp = h.Stamp
 	c.Slots = h.arena.slots.many(slots)

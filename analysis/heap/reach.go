@@ -1,11 +1,38 @@
 package heap
 
+import "slices"
+
 // Reaches reports whether a chain of holds leads from one cell to another.
 func (h *Heap) Reaches(from, to ID) bool {
 	if c := h.Get(from); from != to && (c == nil || len(c.Slots) == 0) {
 		return false
 	}
 	return h.Reachable(from)[to]
+}
+
+// nearby is how many cells ReachesSoon looks at.
+const nearby = 128
+
+// ReachesSoon is Reaches among the cells nearest to from, at a cost that does not grow with the heap.
+func (h *Heap) ReachesSoon(from, to ID) bool {
+	var buffer [nearby]ID
+	seen := append(buffer[:0], from)
+	for i := 0; i < len(seen) && from != to; i++ {
+		c := h.Get(seen[i])
+		if c == nil {
+			continue
+		}
+		for at := len(c.Slots) - 1; at >= max(len(c.Slots)-4*nearby, 0); at-- {
+			switch id := c.Slots[at].ID; {
+			case id == to:
+				return true
+			case id != 0 && len(seen) < nearby && h.Get(id) != nil && len(h.Get(id).Slots) > 0 && !slices.Contains(seen, id):
+				seen = append(seen, id)
+			}
+		}
+	}
+	h.Work += len(seen) / 8
+	return from == to
 }
 
 // Reachable returns the cells that the roots hold, directly or not, and the roots.

@@ -39,8 +39,8 @@ func (h *Heap) Add(id ID, key Value) Loc {
 	if len(c.Slots) == cap(c.Slots) {
 		c.Slots = append(h.arena.slots.many(2*len(c.Slots) + 2)[:0], c.Slots...)
 	}
-	if c.Keys == nil {
-		c.Keys = make([]Value, 0, 2)
+	if len(c.Keys) == cap(c.Keys) {
+		c.Keys = append(h.arena.keys.many(2*len(c.Keys) + 2)[:0], c.Keys...)
 	}
 	c.Slots, c.Keys = append(c.Slots, Slot{Value: Nil}), append(c.Keys, key)
 	c.Len++

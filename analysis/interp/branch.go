@@ -6,10 +6,26 @@ import (
 	"zvalens/analysis/syntax"
 )
 
+// maxForkedSlots is the most variables with which a ring search takes both sides of a branch: each fork copies them.
+const maxForkedSlots = 512
+
+// onlyPath returns the side that comes first in the code, unless that leaves the function at once.
+func (act *activation) onlyPath(a, b int32) int32 {
+	near, far := min(a, b), max(a, b)
+	if end := act.fn.Code[max(far-2, near)].Op; end == ir.Return || end == ir.Throw || end == ir.Exit {
+		return far
+	}
+	return near
+}
+
 // branch goes to one of two instructions by an answer, or to both.
 func (m *Machine) branch(q question, result answer, ifYes, ifNo int32) {
 	if result == maybe && m.st.flow == running {
-		if only := m.act.leaves(ifYes, ifNo); only >= 0 {
+		only := m.act.leaves(ifYes, ifNo)
+		if only < 0 && m.Presume && m.root.fn.Slots > maxForkedSlots {
+			only = m.act.onlyPath(ifYes, ifNo)
+		}
+		if only >= 0 {
 			result = known(only == ifYes)
 			m.assume(q, result == yes)
 		} else {

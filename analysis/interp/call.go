@@ -55,7 +55,8 @@ func (m *Machine) dropInvocation(c *invocation) {
 
 // gatherCall takes the callee and arguments of a Call out of their temporaries.
 func (m *Machine) gatherCall(in *ir.Instr) *invocation {
-	c := &invocation{target: *m.targetIn(in.B), args: make([]heap.Value, 0, in.C)}
+	c := &m.act.call
+	*c = invocation{target: *m.targetIn(in.B), args: c.args[:0]}
 	m.take(in.B)
 	if m.At(m.slot(in.B+1)).Kind != heap.Undef {
 		c.receiver = m.take(in.B + 1)
@@ -176,7 +177,7 @@ func (m *Machine) callOne(in *ir.Instr, c *invocation, handOver bool) {
 
 // begin starts a call. It returns the activation to run, or else the result, owned.
 func (m *Machine) begin(c *invocation) (*activation, heap.Value) {
-	if c.closure {
+	if m.uses.add(c.fn); c.closure {
 		m.openClosure(c)
 	}
 	switch {
@@ -194,7 +195,7 @@ func (m *Machine) begin(c *invocation) (*activation, heap.Value) {
 	if m.st.flow == running && c.fn.Traits&ir.IsGenerator == 0 {
 		return act, heap.Value{}
 	}
-	if m.st.flow == running {
+	if act.busy = false; m.st.flow == running {
 		return nil, m.newGenerator(act.frame)
 	}
 	m.Drop(heap.To(act.frame))
@@ -255,10 +256,20 @@ func (m *Machine) newFrame(t target, argc int) heap.ID {
 }
 
 func (m *Machine) activate(t target, frame heap.ID) *activation {
-	return &activation{
-		target: t, parent: m.act, frame: frame, depth: m.act.depth + 1, site: m.Now(), events: m.events,
-		guarded: m.catches(), magic: t.guard,
+	for m.act.depth >= len(m.pools.frames) {
+		m.pools.frames = append(m.pools.frames, &activation{})
 	}
+	act := m.pools.frames[m.act.depth]
+	if act.busy || t.fn.Traits&ir.IsScript != 0 { // the literals of an include are known by its activation
+		act = &activation{}
+	}
+	args, pending := act.call.args, act.pending[:0]
+	*act = activation{
+		target: t, parent: m.act, frame: frame, depth: m.act.depth + 1, site: m.Now(), events: m.events,
+		guarded: m.catches(), magic: t.guard, pending: pending, busy: true,
+	}
+	act.call.args = args
+	return act
 }
 
 // lend puts an owned value in a slot that the engine does not count.

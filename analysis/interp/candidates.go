@@ -15,6 +15,7 @@ const maxCandidates = 3
 
 // callCandidates makes a virtual call on a path of its own for each method that it could reach.
 func (m *Machine) callCandidates(in *ir.Instr, c *invocation) {
+	m.uses.addName(c.name)
 	candidates := m.candidates(c)
 	if len(candidates) == 0 {
 		m.callOne(in, c, false)

@@ -50,7 +50,7 @@ func (m *Machine) noteArrayWrite(from, to heap.ID, source *heap.Cell) {
 	shared := from != to && source.RC > 1
 	switch {
 	case !m.cameFromHere(source):
-		if shared && m.root.loops != nil && !source.Has(heap.Symbolic) && m.search.copiedAt == m.root.pc {
+		if from != to && m.root.loops != nil && !source.Has(heap.Symbolic) && m.search.copiedAt == m.root.pc {
 			m.search.copiesAgain = true
 		}
 	case !shared || !m.grows(source):
@@ -60,7 +60,7 @@ func (m *Machine) noteArrayWrite(from, to heap.ID, source *heap.Cell) {
 		s.repeated = true
 		s.Holder, s.Held = m.otherHolder(from)
 	}
-	if shared {
+	if from != to {
 		m.search.copiedAt = m.root.pc
 	}
 	if shared || source.Copied == 0 {

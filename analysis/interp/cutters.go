@@ -23,6 +23,7 @@ func (m *Machine) mayBeCut(object *heap.Cell, name string) bool {
 	if prop == nil || prop.Flags&(syntax.Private|syntax.Protected) == 0 {
 		return true
 	}
+	m.uses.addAll()
 	return slices.ContainsFunc(Cutters(class, name), func(fn *ir.Func) bool { return !IsDestructor(fn) && !m.act.runs(fn) })
 }
 

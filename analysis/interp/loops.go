@@ -126,7 +126,7 @@ func (m *Machine) limitPasses(l *loop, group []*State) {
 		limit = searchPasses
 	}
 	if m.search.copiesAgain && act == m.root && !m.spent() {
-		limit = max(limit, 2*searchPasses)
+		limit = max(limit, 2*searchPasses+1)
 	}
 	code := act.fn.Code
 	if code[l.top+1].Op == ir.IterNext && !m.spent() && m.iterationIsFinite(group[0], code[l.top+1].B) {

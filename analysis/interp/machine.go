@@ -23,6 +23,7 @@ import (
 type World struct {
 	Index  *index.Index
 	Engine zend.Engine
+	Uses   *Uses
 	Source
 }
 
@@ -64,7 +65,8 @@ const (
 	maxScriptDepth = 400
 	maxFuncDepth   = 3
 	maxSearchDepth = 5
-	maxNesting     = 1200 // calls that the engine makes, such as destructors, count too
+	maxNesting     = 1200    // calls that the engine makes, such as destructors, count too
+	maxPooledWork  = 200_000 // a machine that has done more has grown, and is not kept
 	pollEvery      = 8192
 )
 
@@ -73,6 +75,7 @@ type Machine struct {
 	zend.Memory
 	Index *index.Index
 	Source
+	uses     *Uses
 	ctx      context.Context
 	shared   heap.Run
 	st       *State
@@ -94,6 +97,7 @@ type Machine struct {
 	finished                 *output // what the paths that have ended printed
 	anyEnded                 bool
 
+	pools       *pools
 	holders     map[any]heap.ID
 	statics     []heap.ID
 	staticTypes map[heap.ID]*ir.Type
@@ -121,13 +125,21 @@ type activation struct {
 	events  int       // of the machine when it began
 	guarded bool      // a caller would catch an exception
 	global  bool
+	busy    bool
 	magic   string       // the property that a magic method or hook is running for
 	native  []heap.Value // the arguments of the built-in function that it is calling
 
-	literals []heap.ID // of an included file
+	literals []heap.ID  // of an included file
+	call     invocation // the one that it is making
 	pending  []*State
 	outcomes []*State
 	loops    []*loop
+}
+
+type pools struct {
+	states heap.Pool[State]
+	memos  heap.Pool[memo]
+	frames []*activation // by depth: a call is over before the next at its depth begins
 }
 
 type site struct {
@@ -139,7 +151,7 @@ type site struct {
 type abort struct{ err error }
 
 var machines = sync.Pool{New: func() any {
-	m := &Machine{holders: map[any]heap.ID{}}
+	m := &Machine{holders: map[any]heap.ID{}, pools: &pools{}}
 	m.shared.Now = m.currentSite
 	return m
 }}
@@ -148,8 +160,13 @@ var machines = sync.Pool{New: func() any {
 func start(ctx context.Context, world World, fn *ir.Func, setup func(*Machine), done func(*Machine)) (err error) {
 	m := machines.Get().(*Machine)
 	clear(m.holders)
+	m.pools.states.Reset()
+	m.pools.memos.Reset()
+	for _, act := range m.pools.frames[:min(len(m.pools.frames), maxSearchDepth+1)] {
+		act.busy = false
+	}
 	*m = Machine{
-		Index: world.Index, Source: world.Source, ctx: ctx, shared: m.shared, holders: m.holders, sites: append(m.sites[:0], site{}), targets: m.targets[:0],
+		Index: world.Index, Source: world.Source, uses: world.Uses, ctx: ctx, shared: m.shared, pools: m.pools, scratch: m.scratch[:0], holders: m.holders, sites: append(m.sites[:0], site{}), targets: m.targets[:0],
 		symbolic: fn.Traits&ir.IsScript == 0, budget: scriptBudget, paths: maxPaths, nextPoll: pollEvery,
 	}
 	m.shared.Presume = false
@@ -167,7 +184,9 @@ func start(ctx context.Context, world World, fn *ir.Func, setup func(*Machine), 
 		}
 		done(m)
 		m.Index, m.Source, m.ctx, m.observer, m.Host, m.act, m.root = nil, nil, nil, nil, nil, nil, nil
-		machines.Put(m)
+		if len(m.pools.frames) < maxScriptDepth/4 && m.Work < maxPooledWork {
+			machines.Put(m)
+		}
 	}()
 	m.Init(m.shared.NewHeap(), world.Engine, host{m})
 	m.st = &State{Heap: m.Heap, foreign: m.symbolic || m.Presume, skipped: m.symbolic}

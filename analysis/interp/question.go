@@ -51,7 +51,8 @@ func (m *Machine) recall(q question) (heap.Value, bool) {
 
 func (m *Machine) remember(q question, answer heap.Value) {
 	if q.kind != unanswerable && m.stable(q.a, q.kind) && m.stable(q.b, q.kind) {
-		m.st.memo = &memo{q, answer, m.st.memo}
+		entry := m.pools.memos.One()
+		*entry, m.st.memo = memo{q, answer, m.st.memo}, entry
 	}
 }
 

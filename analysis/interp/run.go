@@ -31,6 +31,7 @@ func (m *Machine) run(act *activation, pc int32) []*State {
 	if len(outcomes) > 1 && act != m.root {
 		outcomes = m.merge(outcomes)
 	}
+	act.busy = false
 	act.outcomes, m.act, m.now, m.mayThrow = nil, outer, now, mayThrow
 	return outcomes
 }

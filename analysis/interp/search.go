@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"zvalens/analysis/heap"
-	"zvalens/analysis/index"
 	"zvalens/analysis/ir"
 )
 
@@ -17,15 +16,9 @@ type Found struct {
 	Err    error
 }
 
-var nothingFound Found
-
-// Shared returns a pointer to an equal Found, which for most functions is the same empty one.
-func (f Found) Shared() *Found {
-	if f.Rings == nil && f.Broken == nil && f.Copies == nil && f.Err == nil {
-		return &nothingFound
-	}
-	kept := f
-	return &kept
+// IsEmpty reports whether the search ended and found nothing.
+func (f Found) IsEmpty() bool {
+	return f.Rings == nil && f.Broken == nil && f.Copies == nil && f.Err == nil
 }
 
 // search is the state of a ring search.
@@ -57,7 +50,7 @@ func Search(ctx context.Context, world World, fn *ir.Func, thorough bool) Found 
 	}
 	last := int32(len(fn.Code))
 	if !thorough {
-		if last = max(fn.Flow().Last, lastCopyingCall(world.Index, fn)); last < 0 {
+		if last = max(fn.Flow().Last, lastCopyingCall(world, fn)); last < 0 {
 			return Found{}
 		}
 	}
@@ -86,14 +79,15 @@ func Search(ctx context.Context, world World, fn *ir.Func, thorough bool) Found 
 
 // lastCopyingCall returns the end of the last loop that calls a method which may take a property
 // into a variable, grow it and store it back, or -1.
-func lastCopyingCall(x *index.Index, fn *ir.Func) int32 {
+func lastCopyingCall(world World, fn *ir.Func) int32 {
 	last, top, end := int32(-1), int32(len(fn.Code)), int32(0)
 	for pc := int32(len(fn.Code)) - 1; fn.Traits&ir.HasLoop != 0 && pc >= 0 && last < 0; pc-- {
 		switch in := &fn.Code[pc]; {
 		case in.Op == ir.Loop && pc < top:
 			top, end = in.C, pc
 		case pc >= top && in.Op == ir.InitMethod && ir.IsConst(in.C):
-			if methods := x.MethodsNamed(fn.Lower(in.C)); slices.ContainsFunc(methods[:min(len(methods), maxCandidates)], mayCopyProperty) {
+			world.Uses.addName(fn.Lower(in.C))
+			if methods := world.Index.MethodsNamed(fn.Lower(in.C)); slices.ContainsFunc(methods[:min(len(methods), maxCandidates)], mayCopyProperty) {
 				last = end
 			}
 		}
@@ -178,7 +172,7 @@ func (m *Machine) noteLink(loc heap.Loc, old heap.Value) {
 	if links {
 		m.st.links++
 	}
-	if v.ID != 0 && m.Reaches(v.ID, holder) {
+	if v.ID != 0 && m.ReachesSoon(v.ID, holder) {
 		m.st.closers = append(m.st.closers, m.Now())
 		m.noteInputs(holder)
 		if chain := m.Chain(m.Now()); !slices.ContainsFunc(m.search.closed, func(seen []Spot) bool { return slices.Equal(seen, chain) }) {
@@ -192,7 +186,7 @@ func (m *Machine) noteLink(loc heap.Loc, old heap.Value) {
 func (m *Machine) noteInputs(member heap.ID) {
 	leading := 0
 	for _, id := range m.search.inputs {
-		if m.Reaches(id, member) {
+		if m.ReachesSoon(id, member) {
 			leading++
 		}
 	}

@@ -41,13 +41,14 @@ type State struct {
 
 func (m *Machine) fork() *State {
 	m.events++
-	m.Work += 2
+	m.Work += 2 + int(m.act.fn.Slots)/64
 	st := m.st
 	st.weak, st.included, st.closers = slices.Clip(st.weak), slices.Clip(st.included), slices.Clip(st.closers)
 	st.trace.Stores = slices.Clip(st.trace.Stores)
-	other := *st
+	other := m.pools.states.One()
+	*other = *st
 	other.Heap = st.Fork()
-	return &other
+	return other
 }
 
 // join weakens a until it describes b too, and reports whether a changed.

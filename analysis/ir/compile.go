@@ -75,7 +75,7 @@ func (u *unit) function(decl *syntax.Func, class *Class, outer *compiler) (*Func
 	if decl.Body == nil {
 		return f, number
 	}
-	if outer != nil {
+	if f.BodyStart = max(decl.Body.Start, decl.Start); outer != nil {
 		f.Outer = outer.fn
 		for _, use := range decl.Uses {
 			f.Captures = append(f.Captures, Capture{outer.variable(use.Text), c.variable(use.Text), use.Flags&syntax.ByRef != 0})

@@ -49,16 +49,17 @@ type Func struct {
 	Outer *Func  // where a closure is written
 	Name  string
 	syntax.Span
-	NameSpan syntax.Span
-	Flags    syntax.Flags
-	Traits   Traits
-	Slots    int32
-	Vars     []string // from FirstVar; parameters first
-	Params   []Param
-	Captures []Capture
-	Returns  *Type
-	Code     []Instr // nil if abstract
-	Guards   []Guard
+	NameSpan  syntax.Span
+	BodyStart int32
+	Flags     syntax.Flags
+	Traits    Traits
+	Slots     int32
+	Vars      []string // from FirstVar; parameters first
+	Params    []Param
+	Captures  []Capture
+	Returns   *Type
+	Code      []Instr // nil if abstract
+	Guards    []Guard
 
 	flow atomic.Pointer[Flow]
 }

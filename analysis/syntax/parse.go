@@ -38,7 +38,7 @@ func Parse(text []byte) *File { return parse(text, nil) }
 // parse returns nil if the known bodies turn out to be stale.
 func parse(text []byte, known knownBodies) (file *File) {
 	if reason := screen(text); reason != "" {
-		return &File{Refusal: string(reason)}
+		return &File{Refusal: string(reason), NotText: reason != tooLarge}
 	}
 	r := readers.Get().(*reader)
 	defer func() {

@@ -11,6 +11,7 @@ type File struct {
 	Body        []*Node   // top-level statements, with namespace blocks flattened
 	Problems    []Problem // parts that could not be read; empty for valid PHP
 	Refusal     string    // why the whole file was not read: a limit, UTF-16, binary data
+	NotText     bool      // the cause is its bytes, and not a limit
 	StrictTypes bool
 
 	bodies knownBodies // for Reparse

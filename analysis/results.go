@@ -1,0 +1,116 @@
+package analysis
+
+import (
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"zvalens/analysis/interp"
+	"zvalens/analysis/ir"
+	"zvalens/analysis/view"
+	"zvalens/analysis/zend"
+)
+
+// revision is a snapshot's place in a run of edits that changed only function bodies.
+type revision struct {
+	serial  uint64
+	changed []string // the functions whose bodies differ from the revision before
+}
+
+// maxHistory is how many edits a result may go unused and still be kept.
+const maxHistory = 64
+
+var serials atomic.Uint64
+
+// historyWith returns the revisions of the snapshot that replaces some files in s.
+func (s *Snapshot) historyWith(files []*File) []revision {
+	next := revision{serial: serials.Add(1)}
+	for _, f := range files {
+		before := s.File(f.path)
+		if before == nil || before != f && f.results != before.results {
+			return []revision{next}
+		}
+		names, ok := changedBodies(before, f)
+		if next.changed = append(next.changed, names...); !ok {
+			return []revision{next}
+		}
+	}
+	return append(slices.Clone(s.history[max(len(s.history)-maxHistory, 0):]), next)
+}
+
+// results keeps what was found in the functions of a file across the edits of that file.
+type results struct {
+	mutex   sync.Mutex
+	entries map[resultKey]result
+}
+
+type resultKey struct {
+	body   uint64
+	name   string
+	engine zend.Engine
+	search bool
+}
+
+// result is the hints of a function, or the fact that a search of it found nothing.
+type result struct {
+	serial uint64
+	uses   *interp.Uses
+	start  int32
+	hints  []view.StatementHint
+}
+
+// keyOf returns false for what is not kept: top-level code, and files that no editor has open.
+func keyOf(fn *ir.Func, engine zend.Engine, search bool) (resultKey, bool) {
+	f := fileOf(fn.File)
+	if fn == fn.File.Main || !f.watched.Load() {
+		return resultKey{}, false
+	}
+	return resultKey{f.outline().bodies[fn], fn.FullName(), engine, search}, true
+}
+
+// recall returns a result if nothing that it used has changed since.
+func (s *Snapshot) recall(fn *ir.Func, key resultKey) (result, bool) {
+	store := fileOf(fn.File).results
+	store.mutex.Lock()
+	defer store.mutex.Unlock()
+	known, ok := store.entries[key]
+	for i := len(s.history) - 1; ok && i >= 0; i-- {
+		if s.history[i].serial == known.serial {
+			known.serial = s.serial()
+			store.entries[key] = known
+			return known, true
+		}
+		ok = !slices.ContainsFunc(s.history[i].changed, known.uses.Has)
+	}
+	return result{}, false
+}
+
+func (s *Snapshot) serial() uint64 { return s.history[len(s.history)-1].serial }
+
+func (s *Snapshot) keep(fn *ir.Func, key resultKey, r result) {
+	store := fileOf(fn.File).results
+	store.mutex.Lock()
+	defer store.mutex.Unlock()
+	if len(store.entries) > 3*len(fn.File.Funcs)+maxHistory || store.entries == nil {
+		kept := map[resultKey]result{}
+		for key, entry := range store.entries {
+			if entry.serial+2 >= s.serial() || len(s.history) > 1 && entry.serial >= s.history[len(s.history)-2].serial {
+				kept[key] = entry
+			}
+		}
+		store.entries = kept
+	}
+	r.serial, r.start = s.serial(), fn.Start
+	store.entries[key] = r
+}
+
+// hintsAt returns a copy of the hints, moved to where their function now starts.
+func (r result) hintsAt(start int32) []view.StatementHint {
+	hints := slices.Clone(r.hints)
+	for i := range hints {
+		hints[i].Start += start - r.start
+		hints[i].End += start - r.start
+		hints[i].Parts = slices.Clone(hints[i].Parts)
+	}
+	return hints
+}

@@ -1,0 +1,31 @@
+package cli
+
+import (
+	"os"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+	"sync"
+)
+
+// Parsing makes garbage many times faster than it makes anything that lasts. So the heap may grow
+// to heapFloor before Go collects, and past that only by leastGrowth percent of what is live.
+const (
+	heapFloor   = 256 << 20
+	leastGrowth = 50
+)
+
+var pacing sync.Once
+
+// paceCollector keeps Go's collector to that policy for the rest of the process, unless GOGC is set.
+func paceCollector() {
+	if os.Getenv("GOGC") != "" {
+		return
+	}
+	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(sample)
+	const leastHeap = 4 << 20 // the runtime scales this by the percentage too
+	live := max(sample[0].Value.Uint64(), leastHeap)
+	debug.SetGCPercent(max(min(int(100*heapFloor/live)-100, 100*heapFloor/leastHeap/2), leastGrowth))
+	runtime.AddCleanup(new([32]byte), func(struct{}) { paceCollector() }, struct{}{})
+}
