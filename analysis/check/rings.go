@@ -66,12 +66,26 @@ func (c Checker) isCalleesOwn(ring *interp.Ring) bool {
 	for i := 1; i < len(ring.Closer); i++ {
 		own := ring.Closer[i:]
 		if slices.ContainsFunc(c.Search(own[0].Func, false).Rings, func(r *interp.Ring) bool {
-			return slices.Equal(r.Closer, own) || slices.ContainsFunc(r.Edges, func(e interp.Edge) bool { return slices.Equal(e.Made, own) })
+			return slices.Equal(r.Closer, own) || usesSameProperties(r, ring) || slices.ContainsFunc(r.Edges, func(e interp.Edge) bool { return slices.Equal(e.Made, own) })
 		}) {
 			return true
 		}
 	}
 	return false
+}
+
+// usesSameProperties reports whether every property on one ring is on another too.
+func usesSameProperties(inner, outer *interp.Ring) bool {
+	named := 0
+	for _, edge := range inner.Edges {
+		if edge.From != interp.FromObject || edge.Key == "" {
+			continue
+		}
+		if named++; !slices.ContainsFunc(outer.Edges, func(e interp.Edge) bool { return e.From == interp.FromObject && e.Key == edge.Key }) {
+			return false
+		}
+	}
+	return named > 1
 }
 
 type verdict uint8

@@ -28,7 +28,7 @@ type target struct {
 }
 
 func (t *target) isUnknown() bool {
-	return t.signature == nil && t.fn == nil && !t.inert && natives[t.name] == nil
+	return t.signature == nil && t.fn == nil && !t.inert && (t.method || natives[t.name] == nil)
 }
 
 // passing says whether an argument goes by reference.
