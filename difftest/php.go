@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -23,7 +24,7 @@ type Sources map[string]string
 // Entry is the file of a program that is run. Both sides see it at the root, as /case.php.
 const Entry = "case.php"
 
-// outsideFile, if a program has one, runs before Entry and is hidden from the analysis.
+// outsideFile, if a program has one, declares functions and classes that are hidden from the analysis.
 const outsideFile = "outside.php"
 
 // A generated program that loses a statement to shrinking may never end.
@@ -52,8 +53,9 @@ func RunDumps(ctx context.Context, program Sources, engine string, env []string)
 		}
 	}
 	settings = append(settings, "zend_extension=xdebug", "xdebug.mode=off")
-	if _, ok := program[outsideFile]; ok {
-		settings = append(settings, "auto_prepend_file="+outsideFile)
+	if hidden, ok := program[outsideFile]; ok { // as a file of its own, it would take a resource's number
+		program = maps.Clone(program)
+		program[Entry] += strings.TrimPrefix(hidden, "<?php")
 	}
 	out, err := runPHP(ctx, program, settings, env, Entry)
 	return splitLines(out), err

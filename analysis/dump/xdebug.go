@@ -225,7 +225,7 @@ func (p *Printer) object(id heap.ID, depth int) {
 			p.property(object, prop, depth)
 		}
 	}
-	if c.Has(heap.Open) && next() {
+	if c.Has(heap.Open) && !object.Certain && next() {
 		p.text.WriteString("…")
 	}
 	p.open = p.open[:len(p.open)-1]

@@ -1,7 +1,10 @@
 package interp
 
 import (
+	"slices"
+
 	"zvalens/analysis/heap"
+	"zvalens/analysis/index"
 	"zvalens/analysis/ir"
 )
 
@@ -48,6 +51,32 @@ func (m *Machine) raise(class string) {
 		m.Put(exception.ID, heap.Text("message"), m.unknownString())
 		m.throw(exception)
 	}
+}
+
+// mayRaise adds the path on which the engine throws an error in the middle of this instruction.
+// Almost any instruction can, so that is followed only where a catch asks for the error, and not for any Throwable.
+func (m *Machine) mayRaise(class string) {
+	if m.Presume || m.st.flow != running || !m.Engine.Since(7, 0) || !m.catches() || !m.expects(m.builtinClass(class)) {
+		return
+	}
+	st := m.st
+	m.use(m.fork())
+	m.st.lost = true
+	m.raise(class)
+	m.settle()
+	m.use(st)
+}
+
+func (m *Machine) expects(class *index.Class) bool {
+	for act := m.act; act != nil; act = act.parent {
+		m.Work += len(act.fn.Code) / 64
+		if len(act.fn.Guards) > 0 && slices.ContainsFunc(act.fn.Code, func(in ir.Instr) bool {
+			return in.Op == ir.InstanceOf && ir.IsConst(in.C) && act.fn.Lower(in.C) != "throwable" && class.Is(act.fn.Lower(in.C))
+		}) {
+			return true
+		}
+	}
+	return false
 }
 
 // unknownException returns what unknown code throws. Its trace holds the arguments of the calls under way.

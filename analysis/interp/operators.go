@@ -49,6 +49,9 @@ func (m *Machine) operate(op syntax.Op, a, b heap.Value) heap.Value {
 			m.raise("divisionbyzeroerror")
 		}
 	}
+	if !b.Known() && (op == syntax.Mod || op == syntax.Div) {
+		m.mayRaise("divisionbyzeroerror")
+	}
 	ta, tb := m.types(a), m.types(b)
 	types := heap.TNumber
 	switch {
@@ -338,6 +341,9 @@ func (m *Machine) coerce(v heap.Value, t *ir.Type) heap.Value {
 	bare := m.Deref(v)
 	types := m.types(bare)
 	convertible := heap.TScalar&^heap.TNull | heap.TString
+	if !types.Only(t.Mask) && types&t.Mask != 0 {
+		m.mayRaise("typeerror")
+	}
 	if c := m.liveCell(bare); c != nil && c.Has(heap.Symbolic) && types&t.Mask != 0 && t.Mask&convertible == 0 {
 		m.narrow(bare, t.Mask) // anything else would have thrown
 		if t.Class != "" && !t.Hinted && t.Class != "self" && t.Class != "static" && (classOf(c) == nil || c.Has(heap.HintedClass)) {

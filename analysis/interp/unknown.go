@@ -194,7 +194,9 @@ type host struct{ *Machine }
 func (h host) MayHaveDestructed() {
 	if !h.Presume && h.act != nil {
 		h.Strays = false // forgetting frees more
+		held := len(h.scratch)
 		h.skip(heap.UnknownCall)
+		h.dropScratch(held)
 		h.Strays, h.mayThrow = true, false
 	}
 }
