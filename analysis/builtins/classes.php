@@ -58,9 +58,14 @@ class ArrayObject
     function __construct($array = []) { $this->storage = zvalens_storage($array); }
     function offsetExists($key) { return array_key_exists($key, $this->storage); }
     function offsetGet($key) { return $this->storage[$key]; }
-    function offsetSet($key, $value) { if ($key === null) { $this->storage[] = $value; } else { $this->storage[$key] = $value; } }
+    function offsetSet($key, $value)
+    {
+        if ($key === null) { $this->storage[] = $value; return; }
+        zvalens_unbind($this->storage, $key);
+        $this->storage[$key] = $value;
+    }
     function offsetUnset($key) { unset($this->storage[$key]); }
-    function append($value) { $this->storage[] = $value; }
+    function append($value) { $this->offsetSet(null, $value); }
     function count() { return count($this->storage); }
     function getArrayCopy() { return zvalens_copy($this->storage); }
     function exchangeArray($array) { $old = zvalens_copy($this->storage); $this->storage = zvalens_storage($array); return $old; }
@@ -72,32 +77,59 @@ class ArrayIterator
 {
     /** @var array */
     private $storage = [];
+    private int $position = 0;
 
     function __construct($array = []) { $this->storage = zvalens_storage($array); }
     function offsetExists($key) { return array_key_exists($key, $this->storage); }
     function offsetGet($key) { return $this->storage[$key]; }
-    function offsetSet($key, $value) { if ($key === null) { $this->storage[] = $value; } else { $this->storage[$key] = $value; } }
+    function offsetSet($key, $value)
+    {
+        if ($key === null) { $this->storage[] = $value; return; }
+        zvalens_unbind($this->storage, $key);
+        $this->storage[$key] = $value;
+    }
     function offsetUnset($key) { unset($this->storage[$key]); }
-    function append($value) { $this->storage[] = $value; }
+    function append($value) { $this->offsetSet(null, $value); }
     function count() { return count($this->storage); }
     function getArrayCopy() { return zvalens_copy($this->storage); }
+    function rewind() { $this->position = 0; }
+    function valid() { return zvalens_key_at($this->storage, $this->position) !== null; }
+    function key() { return zvalens_key_at($this->storage, $this->position); }
+    function current() { return zvalens_value_at($this->storage, $this->position); }
+    function next() { $this->position = zvalens_after($this->storage, $this->position); }
+    // The clone holds the original and works on its entries, which a model cannot say.
+    function __clone() { zvalens_give_up(); }
 }
 
 class SplDoublyLinkedList
 {
     private array $storage = [];
+    private int $edits = 0; // how often links have moved, which a running foreach must know
 
     function push($value) { $this->storage[] = $value; }
-    function unshift($value) { array_unshift($this->storage, $value); }
-    function pop() { if (!$this->storage) { throw new RuntimeException(zvalens_text()); } return array_pop($this->storage); }
-    function shift() { if (!$this->storage) { throw new RuntimeException(zvalens_text()); } return array_shift($this->storage); }
-    function top() { return $this->storage[count($this->storage) - 1]; }
-    function bottom() { return $this->storage[0]; }
+    function unshift($value) { $this->edits++; array_unshift($this->storage, $value); }
+    function pop() { if (!$this->storage) { throw new RuntimeException(zvalens_text()); } $this->edits++; return array_pop($this->storage); }
+    function shift() { if (!$this->storage) { throw new RuntimeException(zvalens_text()); } $this->edits++; return array_shift($this->storage); }
+    function top()
+    {
+        if (zvalens_lacks(0, $this->storage)) { throw new RuntimeException(zvalens_text()); }
+        return $this->storage[count($this->storage) - 1];
+    }
+    function bottom() { if (zvalens_lacks(0, $this->storage)) { throw new RuntimeException(zvalens_text()); } return $this->storage[0]; }
     function count() { return count($this->storage); }
     function isEmpty() { return !$this->storage; }
     function toArray() { return zvalens_copy($this->storage); }
-    function offsetSet($index, $value) { if ($index === null) { $this->storage[] = $value; } else { $this->storage[$this->position($index)] = $value; } }
-    function offsetGet($index) { return $this->storage[$this->position($index)]; }
+    function offsetSet($index, $value)
+    {
+        if ($index === null) { $this->storage[] = $value; return; }
+        if (zvalens_lacks($index, $this->storage)) { throw new OutOfRangeException(zvalens_text()); }
+        $this->storage[$this->position($index)] = $value;
+    }
+    function offsetGet($index)
+    {
+        if (zvalens_lacks($index, $this->storage)) { throw new OutOfRangeException(zvalens_text()); }
+        return $this->storage[$this->position($index)];
+    }
     function offsetExists($index) { return array_key_exists($index, $this->storage); }
     function __clone() { $this->storage = zvalens_copy($this->storage); }
     private function position($index) { return $this instanceof SplStack ? count($this->storage) - 1 - $index : $index; }
@@ -112,12 +144,34 @@ class SplQueue extends SplDoublyLinkedList
 class SplFixedArray
 {
     private array $storage = [];
+    private array $listed = []; // what its table of properties holds since it was last dumped
 
     function __construct($size = 0) { for ($i = 0; $i < $size; $i++) { $this->storage[] = null; } }
+    static function fromArray($array, $preserveKeys = true)
+    {
+        $fixed = new SplFixedArray;
+        foreach ($array as $key => $value) {
+            while ($preserveKeys && count($fixed->storage) <= $key) { $fixed->storage[] = null; }
+            if ($preserveKeys) { $fixed->storage[$key] = $value; } else { $fixed->storage[] = $value; }
+        }
+        return $fixed;
+    }
     function offsetExists($index) { return isset($this->storage[$index]); }
-    function offsetGet($index) { return $this->storage[$index]; }
-    function offsetSet($index, $value) { $this->storage[$index] = $value; }
-    function offsetUnset($index) { $this->storage[$index] = null; }
+    function offsetGet($index)
+    {
+        if (zvalens_lacks($index, $this->storage)) { throw zvalens_since(8, 4) ? new OutOfBoundsException(zvalens_text()) : new RuntimeException(zvalens_text()); }
+        return $this->storage[$index];
+    }
+    function offsetSet($index, $value)
+    {
+        if (zvalens_lacks($index, $this->storage)) { throw zvalens_since(8, 4) ? new OutOfBoundsException(zvalens_text()) : new RuntimeException(zvalens_text()); }
+        $this->storage[$index] = $value;
+    }
+    function offsetUnset($index)
+    {
+        if (zvalens_lacks($index, $this->storage)) { throw zvalens_since(8, 4) ? new OutOfBoundsException(zvalens_text()) : new RuntimeException(zvalens_text()); }
+        $this->storage[$index] = null;
+    }
     function count() { return count($this->storage); }
     function setSize($size)
     {
@@ -126,37 +180,78 @@ class SplFixedArray
         return true;
     }
     function getSize() { return count($this->storage); }
-    function toArray() { return zvalens_copy($this->storage); }
-    function __clone() { $this->storage = zvalens_copy($this->storage); }
+    function toArray() { return $this->storage ? zvalens_copy($this->storage) : []; }
+    function __clone() { $this->storage = zvalens_copy($this->storage); $this->listed = zvalens_copy($this->listed); }
 }
 
 class SplObjectStorage
 {
     private array $storage = [];
     private array $info = [];
+    private int $position = 0;
+    private int $index = 0;
 
-    function attach($object, $info = null) { $this->storage[zvalens_key($object)] = $object; $this->info[zvalens_key($object)] = $info; }
-    function detach($object) { unset($this->storage[zvalens_key($object)], $this->info[zvalens_key($object)]); }
-    function addAll($other) { foreach ($other->storage as $key => $object) { self::attach($object, $other->info[$key]); } return count($this->storage); }
-    function removeAll($other) { foreach ($other->storage as $object) { self::detach($object); } return count($this->storage); }
-    function contains($object) { return isset($this->storage[zvalens_key($object)]); }
+    function attach($object, $info = null) { $key = zvalens_key($this, $object); $this->storage[$key] = $object; $this->info[$key] = $info; }
+    function detach($object)
+    {
+        $key = zvalens_key($this, $object);
+        unset($this->storage[$key], $this->info[$key]);
+        $this->position = $this->index = 0;
+    }
+    function addAll($other)
+    {
+        foreach ($other->storage as $key => $object) { self::attach($object, $other->info[$key]); }
+        $this->index = 0;
+        return count($this->storage);
+    }
+    function removeAll($other)
+    {
+        foreach ($other->storage as $object) { self::detach($object); }
+        $this->position = $this->index = 0;
+        return count($this->storage);
+    }
+    function contains($object) { return isset($this->storage[zvalens_key($this, $object)]); }
     function offsetSet($object, $info = null) { self::attach($object, $info); }
-    function offsetUnset($object) { self::detach($object); }
+    // Whether unset($storage[$object]) rewinds depends on the version.
+    function offsetUnset($object) { $moved = $this->position; self::detach($object); if ($moved) { $this->position = $this->index = zvalens_number(); } }
     function offsetExists($object) { return self::contains($object); }
-    function offsetGet($object) { return $this->info[zvalens_key($object)]; }
+    function offsetGet($object)
+    {
+        $key = zvalens_key($this, $object);
+        if (zvalens_lacks($key, $this->info)) { throw new UnexpectedValueException(zvalens_text()); }
+        return $this->info[$key];
+    }
     function count() { return count($this->storage); }
-    function __clone() { $this->storage = zvalens_copy($this->storage); $this->info = zvalens_copy($this->info); }
+    function rewind() { $this->position = $this->index = 0; }
+    function valid() { return zvalens_key_at($this->storage, $this->position) !== null; }
+    function key() { return $this->index; }
+    function current() { return zvalens_value_at($this->storage, $this->position); }
+    function next() { $this->position = zvalens_after($this->storage, $this->position); $this->index++; }
+    function getInfo() { return zvalens_value_at($this->info, $this->position); }
+    function setInfo($info) { if (self::valid()) { $this->info[zvalens_key_at($this->storage, $this->position)] = $info; } }
+    function __clone()
+    {
+        $this->storage = zvalens_copy($this->storage);
+        $this->info = zvalens_copy($this->info);
+        $this->position = $this->index = 0;
+    }
 }
 
 class SplHeap
 {
     private array $heap = [];
 
-    function top() { return $this->heap[zvalens_top($this, $this->heap)]; }
-    function extract() { $at = zvalens_top($this, $this->heap); $top = $this->heap[$at]; unset($this->heap[$at]); return $top; }
+    function top() { if (!$this->heap) { throw new RuntimeException(zvalens_text()); } return self::current(); }
+    function extract() { $top = self::top(); self::next(); return $top; }
     function insert($value) { $this->heap[] = $value; zvalens_compare($this); return true; }
     function count() { return count($this->heap); }
     function isEmpty() { return !$this->heap; }
+    function rewind() {}
+    function valid() { return (bool) $this->heap; }
+    function key() { return count($this->heap) - 1; }
+    function current() { return $this->heap ? $this->heap[zvalens_top($this, $this->heap)] : null; }
+    function next() { unset($this->heap[zvalens_top($this, $this->heap)]); zvalens_compare($this); }
+    function __clone() { $this->heap = zvalens_copy($this->heap); }
 }
 
 class SplPriorityQueue
@@ -164,17 +259,22 @@ class SplPriorityQueue
     private array $heap = [];
     private array $priorities = [];
 
-    function top() { return $this->heap[zvalens_top($this, $this->priorities)]; }
-    function extract()
-    {
-        $at = zvalens_top($this, $this->priorities);
-        $top = $this->heap[$at];
-        unset($this->heap[$at], $this->priorities[$at]);
-        return $top;
-    }
+    function top() { if (!$this->heap) { throw new RuntimeException(zvalens_text()); } return self::current(); }
+    function extract() { $top = self::top(); self::next(); return $top; }
     function insert($value, $priority) { $this->heap[] = $value; $this->priorities[] = $priority; zvalens_compare($this); return true; }
     function count() { return count($this->heap); }
     function isEmpty() { return !$this->heap; }
+    function rewind() {}
+    function valid() { return (bool) $this->heap; }
+    function key() { return count($this->heap) - 1; }
+    function current() { return $this->heap ? $this->heap[zvalens_top($this, $this->priorities)] : null; }
+    function next()
+    {
+        $at = zvalens_top($this, $this->priorities);
+        unset($this->heap[$at], $this->priorities[$at]);
+        zvalens_compare($this);
+    }
+    function __clone() { $this->heap = zvalens_copy($this->heap); $this->priorities = zvalens_copy($this->priorities); }
 }
 
 class IteratorIterator

@@ -28,7 +28,7 @@ func (m *Machine) describe(id heap.ID) dump.Object {
 		}
 		return object
 	case class.Is("generator") || class.Is("weakreference"):
-		object.Certain = !engine.Since(8, 4)
+		object.Certain = !engine.Since(8, 4) && !c.Has(heap.Open)
 		return object
 	case class.Native:
 		return m.describeNative(id, object)
@@ -114,7 +114,7 @@ func (m *Machine) describeNative(id heap.ID, object dump.Object) dump.Object {
 	case isClosure(c) && !m.Boxed():
 		m.describeClosure(c, d)
 	case class.Is("weakmap") && !c.Has(heap.Open):
-		d.Certain = !m.Engine.Since(8, 3) || c.Len == 0
+		d.Certain, d.Shallow = !m.Engine.Since(8, 3) || c.Len == 0, c.Len > 0
 		c.Entries(func(key heap.Value, slot heap.Slot) {
 			if target := m.Get(heap.ID(key.N)); target == nil {
 				d.Certain = false
@@ -125,7 +125,15 @@ func (m *Machine) describeNative(id heap.ID, object dump.Object) dump.Object {
 	case !plain || !known:
 	case class.Is("arrayobject") || class.Is("arrayiterator"):
 		d.Certain = len(entries) > 0 || !m.cell(c.Slots[0].Value).Has(heap.Immutable)
-		d.show("storage", class.Name, m.Retain(c.Slots[0].Value))
+		d.show("storage", class.Name, m.Load(c.Slots[0].Value))
+	case class.Is("splfixedarray"):
+		// Before 8.3 these are what the object's table of properties holds since the last dump.
+		listed, ok := stored("listed")
+		d.Certain = !m.Engine.Since(8, 3) && ok && slices.EqualFunc(entries, listed, func(a, b entry) bool { return a.slot.Value == b.slot.Value })
+		for i, e := range entries {
+			d.show(strconv.Itoa(i), "", e.slot.Value)
+		}
+		d.built, d.Shallow = nil, true
 	case class.Is("spldoublylinkedlist"):
 		d.Certain = true
 		d.show("flags", "SplDoublyLinkedList", heap.IntValue(map[string]int64{"splqueue": 4, "splstack": 6}[class.Key]))

@@ -1,7 +1,10 @@
 package interp
 
 import (
+	"slices"
+
 	"zvalens/analysis/heap"
+	"zvalens/analysis/index"
 	"zvalens/analysis/ir"
 )
 
@@ -11,32 +14,21 @@ const iterationOver = 1 << 40
 // maxSearchElements is the size past which a ring search stops a foreach over a known array early.
 const maxSearchElements = 16
 
-// storageOf returns the slot of the array in which a modelled container keeps its values.
-func (m *Machine) storageOf(object heap.Value) heap.Loc {
-	outer := m.act.scope
-	for class := classOf(m.cell(object)); class != nil; class = class.Parent {
-		if class.Builtin != nil && class.Prop("storage", class) != nil {
-			m.act.scope = class.Prop("storage", class).Owner
-		}
-	}
-	loc := m.fetchProperty(m.temporary(m.Retain(object)), heap.Text("storage"), updating)
-	m.act.scope = outer
-	return loc
-}
+// The position in a linked list also holds how often the list had been relinked when the iteration began.
+const (
+	positionBits = 24
+	positionMask = 1<<positionBits - 1
+)
 
 // iteratesStorage reports whether foreach over an object simply goes through its stored array.
-func iteratesStorage(c *heap.Cell) bool {
+// A container that is its own iterator runs its methods instead, unless only its links matter.
+func (m *Machine) iteratesStorage(c *heap.Cell) bool {
 	class := classOf(c)
-	if class == nil || class.Is("splstack") {
+	if class == nil || !class.Native || overrides(class, "getiterator", "current", "next", "key", "valid", "rewind") {
 		return false
 	}
-	for _, name := range [...]string{"getiterator", "current", "next"} {
-		if method := class.Method(name); method != nil && method.Owner.Builtin == nil {
-			return false
-		}
-	}
-	return class.Is("arrayobject") || class.Is("arrayiterator") || class.Is("spldoublylinkedlist") ||
-		class.Is("splfixedarray") || class.Is("splobjectstorage")
+	return class.Is("arrayobject") || class.Is("spldoublylinkedlist") || class.Is("splfixedarray") ||
+		m.Presume && (class.Is("arrayiterator") || class.Is("splobjectstorage"))
 }
 
 // openIteration turns an owned subject into what the iteration holds.
@@ -50,7 +42,7 @@ func (m *Machine) openIteration(v heap.Value, byRef bool) heap.Value {
 		class := classOf(c)
 		m.st.handles.unsure = m.st.handles.unsure || class == nil || class.Is("traversable") // the engine's iterator takes one
 		switch {
-		case class == nil || iteratesStorage(c) || class.Is("weakmap"):
+		case class == nil || m.iteratesStorage(c) || class.Is("weakmap"):
 			return v
 		case class.Is("iteratoraggregate"):
 			inner := m.Own(m.callMethod(v, "getiterator"))
@@ -98,10 +90,8 @@ func (m *Machine) iterInit(in *ir.Instr) {
 // elementsOf returns the array that an iteration goes through, if it goes through one.
 func (m *Machine) elementsOf(subject heap.Loc) heap.Value {
 	v := m.At(subject)
-	for range 4 { // an ArrayIterator's storage may be an ArrayObject
-		if c := m.cell(v); c != nil && c.IsObject() && iteratesStorage(c) {
-			v = m.At(m.storageOf(v))
-		}
+	if c := m.cell(v); c != nil && c.IsObject() && m.iteratesStorage(c) {
+		return m.storedIn(m.At(m.storageOf(v)))
 	}
 	return m.Deref(v)
 }
@@ -151,7 +141,7 @@ func (m *Machine) loopWrites() bool {
 func (m *Machine) iterationIsFinite(st *State, iterator ir.Operand) bool {
 	m.use(st)
 	c, position := m.cell(m.At(m.slot(iterator))), m.At(m.slot(iterator+1))
-	return c != nil && (!c.IsObject() || iteratesStorage(c)) && position.Kind == heap.Int && position.N < maxSearchElements
+	return c != nil && (!c.IsObject() || m.iteratesStorage(c)) && position.Kind == heap.Int && position.N&positionMask < maxSearchElements
 }
 
 func (m *Machine) iterNext(in *ir.Instr) {
@@ -165,17 +155,76 @@ func (m *Machine) iterNext(in *ir.Instr) {
 		m.nextOfObject(in, position)
 	case position.Kind != heap.Int || c.Has(heap.Open) && !m.Presume:
 		m.nextUnknown(in, v)
+	case m.cell(m.At(subject)).IsObject() && !m.Presume:
+		m.nextStored(in, v, position.N)
 	default:
 		m.nextElement(in, v.ID, position.N)
 	}
 }
 
+// nextStored goes on through a built-in container. If the entry it was at has gone, each has its own quirk.
+func (m *Machine) nextStored(in *ir.Instr, storage heap.Value, position int64) {
+	object, at := m.At(m.slot(in.B)), position&positionMask
+	class, c := classOf(m.cell(object)), m.cell(storage)
+	switch {
+	case class.Is("spldoublylinkedlist"):
+		m.nextLink(in, storage, position)
+	case at > 0 && (at > int64(len(c.Slots)) || c.Slots[at-1].Kind == heap.Undef), in.X&ir.WantRef != 0 && m.Deref(m.At(m.storageOf(object))) != storage:
+		m.giveUpPosition(in, storage)
+	default:
+		m.nextElement(in, storage.ID, at)
+	}
+}
+
+func (m *Machine) giveUpPosition(in *ir.Instr, subject heap.Value) {
+	m.Release(m.Swap(m.slot(in.B+1), m.NewSymbol(heap.TInt)))
+	m.nextUnknown(in, subject)
+}
+
+func (m *Machine) nextLink(in *ir.Instr, storage heap.Value, position int64) {
+	object, at := m.At(m.slot(in.B)), position&positionMask
+	edits, c := m.Deref(m.At(m.hidden(object, "edits"))), m.cell(storage)
+	if edits.Kind != heap.Int || edits.N >= iterationOver>>positionBits || at > 0 && edits.N != position>>positionBits || int(c.Len) != len(c.Slots) {
+		m.giveUpPosition(in, storage)
+		return
+	}
+	// A stack's position counts down from the size that it had at the start.
+	next, link := at+1, at
+	if classOf(m.cell(object)).Is("splstack") {
+		if next = at - 1; at == 0 {
+			next = int64(c.Len)
+		}
+		link = next - 1
+	}
+	if link < 0 || link >= int64(c.Len) {
+		m.st.pc = in.C
+		return
+	}
+	m.Swap(m.slot(in.B+1), heap.IntValue(edits.N<<positionBits|next))
+	m.setTemp(in.A, m.Load(c.Slots[link].Value))
+	if in.X&ir.WithKey != 0 {
+		m.setTemp(in.A+1, heap.IntValue(link))
+	}
+}
+
+// nextWeak goes on through a WeakMap.
+func (m *Machine) nextWeak(in *ir.Instr, id heap.ID, from int) {
+	c := m.Get(id)
+	at := occupied(c, from)
+	if at >= len(c.Slots) {
+		m.st.pc = in.C
+		return
+	}
+	m.Swap(m.slot(in.B+1), heap.IntValue(int64(at+1)))
+	m.setTemp(in.A, m.Load(c.Slots[at].Value))
+	if in.X&ir.WithKey != 0 {
+		m.setTemp(in.A+1, m.Retain(heap.To(heap.ID(c.Keys[at].N))))
+	}
+}
+
 func (m *Machine) nextElement(in *ir.Instr, id heap.ID, at int64) {
 	c := m.Get(id)
-	for at < int64(len(c.Slots)) && c.Slots[at].Kind == heap.Undef {
-		at++
-	}
-	if at >= int64(len(c.Slots)) {
+	if at = int64(occupied(c, int(at))); at >= int64(len(c.Slots)) {
 		m.st.pc = in.C
 		return
 	}
@@ -195,9 +244,6 @@ func (m *Machine) nextElement(in *ir.Instr, id heap.ID, at int64) {
 	}
 	if in.X&ir.WithKey == 0 {
 		return
-	}
-	if key.Kind == heap.Weak || holder.IsObject() && classOf(holder).Is("spldoublylinkedlist") {
-		key = m.NewSymbol(heap.TInt)
 	}
 	m.setTemp(in.A+1, m.Retain(key))
 }
@@ -241,34 +287,17 @@ func (m *Machine) nextOfObject(in *ir.Instr, position heap.Value) {
 	id, c := m.Deref(object).ID, m.cell(object)
 	class, first := classOf(c), position.Kind == heap.Int && position.N == 0
 	switch {
-	case class != nil && class.Is("iterator") && position.Kind == heap.Int:
-		m.Swap(m.slot(in.B+1), heap.IntValue(1))
-		if !first {
-			m.Drop(m.callMethod(object, "next"))
-		}
-		valid := m.callMethod(object, "valid")
-		answer := m.truth(m.Deref(valid))
-		m.Drop(valid)
-		if !m.mayEnd(in, answer) {
-			return
-		}
-		var current heap.Value
-		if _, known := m.generatorAt(id); known && in.X&ir.WantRef != 0 {
-			current = m.MakeRef(heap.Loc{Cell: id, At: generatorValue})
-		} else {
-			current = m.Own(m.callMethod(object, "current"))
-			m.st.lost = m.st.lost || in.X&ir.WantRef != 0
-		}
-		m.setTemp(in.A, current)
-		if !class.Is("generator") { // the engine keeps the current value of a user's iterator
-			m.Expose(current, heap.Builtin)
-		}
-		if in.X&ir.WithKey != 0 {
-			m.setTemp(in.A+1, m.Own(m.callMethod(object, "key")))
-		}
+	case class != nil && class.Is("iterator") && (position.Kind == heap.Int || m.isHeldCurrent(position)) && (in.X&ir.WantRef == 0 || !class.Native || class.Is("generator")):
+		m.nextOfIterator(in, class, first)
+	case class != nil && class.Is("weakmap") && position.Kind == heap.Int && in.X&ir.WantRef == 0 && !m.Presume && !m.doubtWeak(id, heap.Loop) &&
+		(first || int(position.N) <= len(c.Slots) && c.Slots[position.N-1].Kind != heap.Undef):
+		m.nextWeak(in, id, int(position.N))
 	case class == nil || class.Is("traversable") || c.Has(heap.Open) || position.Kind != heap.Int:
 		if !m.Presume {
 			m.Expose(object, heap.UnknownCall)
+			if class != nil && class.Is("weakmap") {
+				m.doubtWeak(id, heap.Loop)
+			}
 			m.ForgetAll(id, heap.Loop)
 			m.exposeStored()
 			if class == nil || class.Is("traversable") {
@@ -278,6 +307,55 @@ func (m *Machine) nextOfObject(in *ir.Instr, position heap.Value) {
 		m.nextUnknown(in, m.Deref(object))
 	default:
 		m.nextProperty(in, id, int(position.N))
+	}
+}
+
+// isHeldCurrent reports whether a position is the table in which the engine's iterator keeps what current() gave.
+func (m *Machine) isHeldCurrent(position heap.Value) bool {
+	c := m.cell(position)
+	return c != nil && c.Has(heap.Internal)
+}
+
+// holdsCurrent reports whether the engine keeps what an iterator's current() gave until it moves on.
+func holdsCurrent(class *index.Class) bool {
+	if class.Is("generator") || class.Is("arrayiterator") || class.Is("splheap") {
+		return overrides(class, "current")
+	}
+	return true
+}
+
+func (m *Machine) nextOfIterator(in *ir.Instr, class *index.Class, first bool) {
+	object := m.At(m.slot(in.B))
+	m.Release(m.Swap(m.slot(in.B+1), heap.IntValue(1)))
+	if !first {
+		m.Drop(m.callMethod(object, "next"))
+	}
+	valid := m.callMethod(object, "valid")
+	answer := m.truth(m.Deref(valid))
+	m.Drop(valid)
+	if m.st.flow != running || !m.mayEnd(in, answer) {
+		return
+	}
+	var current heap.Value
+	if _, known := m.generatorAt(m.Deref(object).ID); known && in.X&ir.WantRef != 0 {
+		current = m.MakeRef(heap.Loc{Cell: m.Deref(object).ID, At: generatorValue})
+	} else {
+		current = m.Own(m.callMethod(object, "current"))
+		m.st.lost = m.st.lost || in.X&ir.WantRef != 0
+	}
+	m.setTemp(in.A, current)
+	switch {
+	case current.ID == 0 || m.Presume || !holdsCurrent(class):
+	case m.Boxed() || class.Is("spldoublylinkedlist") || class.Is("recursiveiteratoriterator"):
+		m.Expose(current, heap.Builtin)
+	default:
+		held := m.NewArray()
+		m.Edit(held).Flags |= heap.Internal
+		m.Append(held, m.Retain(current))
+		m.setTemp(in.B+1, heap.To(held))
+	}
+	if in.X&ir.WithKey != 0 {
+		m.setTemp(in.A+1, m.Own(m.callMethod(object, "key")))
 	}
 }
 
@@ -308,7 +386,7 @@ func (m *Machine) nextProperty(in *ir.Instr, id heap.ID, from int) {
 func (m *Machine) spreadInto(array heap.ID, v heap.Value) {
 	source := m.cell(v)
 	if source != nil && source.IsObject() {
-		v = m.hold(m.drain(v, false))
+		v = m.hold(m.drain(v, renumber))
 		source = m.cell(v)
 	}
 	if source == nil {
@@ -341,35 +419,80 @@ func (m *Machine) mergeInto(array heap.ID, source *heap.Cell) {
 // maxDrained bounds how many values are taken from an iterator in one instruction.
 const maxDrained = 1000
 
-// drain returns, owned, an array of all that a Traversable gives.
-func (m *Machine) drain(v heap.Value, withKeys bool) heap.Value {
-	subject := m.temporary(m.openIteration(m.Load(v), false))
-	array := m.NewArray()
-	c := m.cell(m.elementsOf(subject))
-	if c != nil && !c.IsObject() && !classOf(m.cell(v)).Is("splobjectstorage") && (!withKeys || !c.Has(heap.Open)) {
-		c.Entries(func(key heap.Value, slot heap.Slot) {
-			m.Release(m.Swap(m.element(array, key, !withKeys, overwriting), m.Own(m.Load(slot.Value))))
-		})
-		m.Edit(array).Flags |= c.Flags & heap.Open
-		return heap.To(array)
+// traverse runs a Traversable to its end, and calls visit with its iterator at each value.
+// It reports false, having given the iterator up, if it cannot follow it that far.
+func (m *Machine) traverse(v heap.Value, visit func(iterator heap.Value)) bool {
+	iterator := m.Load(v)
+	if class := classOf(m.cell(v)); class != nil && class.Is("arrayobject") && !overrides(class, "getiterator") {
+		m.Drop(iterator)
+		iterator = m.Own(m.callMethod(v, "getiterator"))
 	}
-	iterator := m.At(subject)
-	for n := 0; c != nil && classOf(c) != nil && classOf(c).Is("iterator") && n < maxDrained && !m.spent() && m.st.flow == running; n++ {
-		valid := m.truth(m.Deref(m.hold(m.callMethod(iterator, "valid"))))
+	subject := m.temporary(m.openIteration(iterator, false))
+	for n := 0; n < maxDrained && !m.spent() && m.st.flow == running; n++ {
+		c := m.cell(m.At(subject))
+		if c == nil || classOf(c) == nil || !classOf(c).Is("iterator") || m.iteratesStorage(c) {
+			break
+		}
+		valid := m.truth(m.Deref(m.hold(m.callMethod(m.At(subject), "valid"))))
 		if valid == no {
-			return heap.To(array)
+			return true
 		} else if valid == maybe {
 			break
 		}
+		visit(m.At(subject))
+		m.Drop(m.callMethod(m.At(subject), "next"))
+	}
+	m.Expose(m.At(subject), heap.UnknownCall)
+	m.skip(heap.UnknownCall)
+	return false
+}
+
+// drain returns, owned, an array of all that a Traversable gives.
+func (m *Machine) drain(v heap.Value, keys keying) heap.Value {
+	if array, ok := m.drainStorage(v, keys); ok {
+		return array
+	}
+	array := m.NewArray()
+	if m.traverse(v, func(iterator heap.Value) {
 		value, key := m.Own(m.callMethod(iterator, "current")), heap.Value{}
-		if withKeys {
-			key = m.hold(m.callMethod(iterator, "key"))
+		if keys != makeList {
+			key = m.Deref(m.hold(m.callMethod(iterator, "key")))
 		}
-		m.Release(m.Swap(m.element(array, key, !withKeys, overwriting), value))
-		m.Drop(m.callMethod(iterator, "next"))
+		appending := keys == makeList || keys == renumber && m.types(key)&heap.TString == 0
+		m.Release(m.Swap(m.element(array, key, appending, overwriting), m.live(value)))
+	}) {
+		return heap.To(array)
 	}
 	m.Lose(heap.To(array), heap.UnknownCall)
-	m.Expose(iterator, heap.UnknownCall)
-	m.skip(heap.UnknownCall)
 	return m.NewUnknown(heap.TArray, heap.UnknownCall)
+}
+
+// drainStorage is drain for a built-in container whose entries need no calls to be read.
+func (m *Machine) drainStorage(v heap.Value, keys keying) (heap.Value, bool) {
+	source := m.cell(v)
+	class := classOf(source)
+	cursor := class != nil && class.Is("arrayiterator") && !overrides(class, "current", "next", "key", "valid", "rewind")
+	if !cursor && !m.iteratesStorage(source) {
+		return heap.Nil, false
+	}
+	c := m.cell(m.storedIn(m.At(m.storageOf(v))))
+	if c == nil || c.IsObject() || c.Has(heap.Open) && !m.Presume {
+		return heap.Nil, false
+	}
+	entries, open, end := m.knownEntries(c), c.Flags&heap.Open, heap.IntValue(int64(len(c.Slots)))
+	m.st.handles.unsure = true
+	if class.Is("splstack") {
+		slices.Reverse(entries)
+	}
+	if cursor && !m.Presume {
+		m.set(m.hidden(v, "position"), end)
+	}
+	var array heap.Value
+	if keys == renumber || m.Boxed() { // spreading
+		array = m.arrayOf(entries, keys|keepValues)
+	} else {
+		array = m.keepingRefs(entries, keys)
+	}
+	m.Edit(array.ID).Flags |= open
+	return array, true
 }

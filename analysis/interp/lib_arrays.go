@@ -41,7 +41,7 @@ const (
 func (m *Machine) arrayOf(entries []entry, keys keying) heap.Value {
 	id := m.NewArray()
 	for _, e := range entries {
-		appending := keys&^keepValues == makeList || keys&^keepValues == renumber && e.key.Kind != heap.String
+		appending := e.key.Kind == heap.Undef || keys&^keepValues == makeList || keys&^keepValues == renumber && e.key.Kind != heap.String
 		loc := m.element(id, e.key, appending, overwriting)
 		m.Release(m.Swap(loc, heap.Nil))
 		if keys&keepValues != 0 {
@@ -59,6 +59,18 @@ func (m *Machine) arrayOrEmpty(entries []entry, keys keying) heap.Value {
 		return m.emptyArray()
 	}
 	return m.arrayOf(entries, keys)
+}
+
+// lateEmpty is the empty result of a function that came to share it some time between PHP 7.4 and 8.2.
+func (m *Machine) lateEmpty() heap.Value {
+	if m.Engine.Since(8, 2) {
+		return m.emptyArray()
+	}
+	v := heap.To(m.NewArray())
+	if m.Engine.Since(8, 0) {
+		m.Inherit(v, heap.Builtin)
+	}
+	return v
 }
 
 func listOf(values ...heap.Value) []entry {
@@ -142,7 +154,7 @@ func arrayMerge(m *Machine, c *invocation) (heap.Value, bool) {
 	var filled []heap.Value
 	for _, arg := range c.args {
 		entries, ok := m.entriesOf(arg)
-		if !ok {
+		if !ok || m.mayBeReused(arg) || len(all)+len(entries) > maxBuilt {
 			return m.mergeOpen(c)
 		}
 		if all = append(all, entries...); len(entries) > 0 {
@@ -154,6 +166,8 @@ func arrayMerge(m *Machine, c *invocation) (heap.Value, bool) {
 		return m.emptyArray(), true
 	case len(c.args) != 2 || len(filled) == 2 || !m.Engine.Since(7, 3):
 		return m.arrayOf(all, renumber), true
+	case !m.Engine.Since(7, 4) && !m.Presume:
+		return heap.Nil, false
 	case len(filled) == 0: // with one of two arrays empty, the other comes back as it is if its keys allow
 		return m.Load(c.args[1]), true
 	case !slices.ContainsFunc(all, func(e entry) bool { return e.key.Kind != heap.String }):
@@ -170,6 +184,15 @@ func arrayMerge(m *Machine, c *invocation) (heap.Value, bool) {
 func (m *Machine) mayBeHashed(list heap.Value) bool {
 	c := m.cell(list)
 	return int(c.Len) != len(c.Keys) || c.Has(heap.Reordered)
+}
+
+// mayBeReused reports whether it matters that, from PHP 8.3, a function may change an array that nothing
+// else holds instead of copying it. A copy would drop the references that only this array holds.
+func (m *Machine) mayBeReused(array heap.Value) bool {
+	c := m.cell(array)
+	return m.Engine.Since(8, 3) && !m.Presume && c.RC == 1 && slices.ContainsFunc(c.Slots, func(slot heap.Slot) bool {
+		return slot.Kind == heap.Ref && m.Get(slot.ID).RC == 1
+	})
 }
 
 // mergeOpen is array_merge where an argument has unknown entries.
@@ -244,7 +267,7 @@ func arrayReverse(m *Machine, c *invocation, entries []entry) (heap.Value, bool)
 		return heap.Nil, false
 	}
 	if slices.Reverse(entries); preserve {
-		return m.reordered(m.arrayOf(entries, keepKeys)), true
+		return m.arrayOf(entries, keepKeys), true
 	}
 	return m.arrayOf(entries, renumber), true
 }
@@ -254,40 +277,9 @@ func (m *Machine) reordered(array heap.Value) heap.Value {
 	return array
 }
 
-// find looks for a value as in_array does, and returns its position or -1.
-func (m *Machine) find(c *invocation) (entries []entry, at int, ok bool) {
-	entries, ok = m.entriesOf(c.raw(1))
-	strict, sure := m.flagArg(c, 2)
-	kind := isEqual
-	if strict {
-		kind = isIdentical
-	}
-	for i, e := range entries {
-		if answer := m.compare(kind, m.arg(c, 0), m.Deref(e.slot.Value)); answer != no {
-			return entries, i, sure && answer == yes
-		}
-	}
-	return entries, -1, ok && sure
-}
-
-func arrayKeyExists(m *Machine, c *invocation) (heap.Value, bool) {
-	array, key := m.cell(c.raw(1)), m.keyOf(c.raw(0))
-	if array != nil && array.IsObject() && isModel(m.act.fn) {
-		array = m.cell(m.elementsOf(m.temporary(m.Retain(c.args[1]))))
-	}
-	if array == nil || array.Types != heap.TArray {
-		return heap.Nil, false
-	}
-	at := array.Find(key)
-	if at >= 0 && !array.Slots[at].Found {
-		return heap.BoolValue(true), true
-	}
-	return heap.BoolValue(false), at < 0 && !array.Has(heap.Open) && (key.Known() || array.Len == 0)
-}
-
 func arrayFill(m *Machine, c *invocation) (heap.Value, bool) {
 	first, size := m.arg(c, 0), m.arg(c, 1)
-	if first.Kind != heap.Int || first.N < 0 || size.Kind != heap.Int || len(c.args) < 3 || !m.mayBuild(size.N) {
+	if first.Kind != heap.Int || first.N < 0 || first.N > 1<<40 || size.Kind != heap.Int || len(c.args) < 3 || !m.mayBuild(size.N) {
 		return heap.Nil, false
 	}
 	entries := make([]entry, size.N)
@@ -309,27 +301,39 @@ func (m *Machine) valuesAsKeys(entries []entry) ([]heap.Value, bool) {
 }
 
 // rekeyed models a function whose keys are the values of its first argument.
-func rekeyed(value func(m *Machine, c *invocation, i int, e entry) (heap.Slot, bool), sharesEmpty bool) native {
+func rekeyed(value func(m *Machine, c *invocation, e entry) heap.Slot) native {
 	return countingValues(onArray(func(m *Machine, c *invocation, entries []entry) (heap.Value, bool) {
 		keys, ok := m.valuesAsKeys(entries)
-		for i := 0; ok && i < len(entries); i++ {
-			entries[i].slot, ok = value(m, c, i, entries[i])
-			entries[i].key = keys[i]
-		}
 		if !ok {
 			return heap.Nil, false
 		}
-		if len(entries) == 0 && sharesEmpty {
-			return m.emptyArray(), true
+		for i, e := range entries {
+			entries[i] = entry{keys[i], value(m, c, e)}
 		}
-		return m.reordered(m.arrayOf(entries, keepKeys)), true
+		return m.arrayOf(entries, keepKeys), true
 	}))
+}
+
+func arrayCombine(m *Machine, c *invocation, entries []entry) (heap.Value, bool) {
+	keys, ok := m.valuesAsKeys(entries)
+	values, sure := m.entriesOf(c.args[1])
+	if !ok || !sure || len(keys) != len(values) {
+		return heap.Nil, false
+	}
+	for i := range values {
+		values[i].key = keys[i]
+	}
+	return m.arrayOrEmpty(values, keepKeys), true
 }
 
 func rangeOf(m *Machine, c *invocation) (heap.Value, bool) {
 	low, high := m.arg(c, 0), m.arg(c, 1)
 	step, ok := m.intArg(c, 2, 1)
-	if !ok || step <= 0 || low.Kind != heap.Int || high.Kind != heap.Int || max(low.N, high.N, -low.N, -high.N) > 1<<40 {
+	letters := len(low.S) == 1 && len(high.S) == 1 && scalar.IsWord(low.S) && scalar.IsWord(high.S) && (m.Engine.Since(7, 4) || m.Boxed())
+	if letters {
+		low, high = heap.IntValue(int64(low.S[0])), heap.IntValue(int64(high.S[0]))
+	}
+	if !ok || step <= 0 || low.Kind != heap.Int || high.Kind != heap.Int || max(low.N, high.N) > 1<<40 || min(low.N, high.N) < -1<<40 {
 		return heap.Nil, false
 	}
 	span := max(high.N-low.N, low.N-high.N)
@@ -341,71 +345,39 @@ func rangeOf(m *Machine, c *invocation) (heap.Value, bool) {
 		step = -step
 	}
 	for i := range values {
-		values[i] = heap.IntValue(low.N + int64(i)*step)
+		if values[i] = heap.IntValue(low.N + int64(i)*step); letters {
+			values[i] = heap.Text(string([]byte{byte(values[i].N)}))
+		}
 	}
 	return m.arrayOf(listOf(values...), makeList|keepValues), true
 }
 
-// byKeys models array_diff_key and array_intersect_key.
-func byKeys(keepFound bool) native {
-	return onArray(func(m *Machine, c *invocation, entries []entry) (heap.Value, bool) {
-		for _, other := range c.args[1:] {
-			if _, ok := m.entriesOf(other); !ok {
-				return heap.Nil, false
-			}
-			entries = slices.DeleteFunc(entries, func(e entry) bool { return (m.cell(other).Find(e.key) >= 0) != keepFound })
-		}
-		return m.reordered(m.arrayOf(entries, keepKeys)), true
-	})
-}
-
-// texts returns the values of an array as strings, if they are all known.
-func (m *Machine) texts(array heap.Value) ([]string, bool) {
-	entries, ok := m.entriesOf(array)
-	texts := make([]string, len(entries))
-	for i, e := range entries {
-		v := m.Deref(e.slot.Value)
-		texts[i], ok = scalar.String(v), ok && v.Known()
-	}
-	return texts, ok
-}
-
-func arrayUnique(m *Machine, c *invocation, entries []entry) (heap.Value, bool) {
-	if len(entries) <= 1 {
-		return m.Load(c.args[0]), true
-	}
-	texts, ok := m.texts(c.args[0])
-	if !ok || len(c.args) > 1 || len(texts) > maxSearchElements*maxSearchElements {
+// arrayColumn knows rows that are arrays.
+func arrayColumn(m *Machine, c *invocation, rows []entry) (heap.Value, bool) {
+	column, by := m.arg(c, 1), m.arg(c, 2)
+	isName := func(v heap.Value) bool { return v.Kind == heap.String || v.Kind == heap.Int }
+	if !isName(column) || !isName(by) && by.Kind > heap.Null {
 		return heap.Nil, false
 	}
-	var kept []entry
-	for i, e := range entries {
-		if slices.Index(texts, texts[i]) == i {
-			kept = append(kept, e)
+	var picked []entry
+	for _, row := range rows {
+		if m.types(row.slot.Value)&heap.TContainer == 0 {
+			continue
+		}
+		if _, ok := m.entriesOf(row.slot.Value); !ok {
+			return heap.Nil, false
+		}
+		id, e := m.Deref(row.slot.Value).ID, entry{}
+		if e.slot.Value = m.lookUp(id, m.keyOf(column)); isName(by) {
+			e.key = m.Deref(m.lookUp(id, m.keyOf(by)))
+		}
+		if e.key.Kind != heap.Undef && !isName(e.key) {
+			return heap.Nil, false
+		} else if e.slot.Kind != heap.Undef {
+			picked = append(picked, e)
 		}
 	}
-	return m.reordered(m.arrayOf(kept, keepKeys)), true
-}
-
-func arrayDiff(m *Machine, c *invocation, entries []entry) (heap.Value, bool) {
-	ours, ok := m.texts(c.args[0])
-	theirs, sure := m.texts(c.raw(1))
-	if !ok || !sure || len(c.args) != 2 || !m.Engine.Since(7, 4) || !m.mayBuild(int64(len(ours)*len(theirs))) {
-		return heap.Nil, false
-	}
-	var kept []entry
-	for i, e := range entries {
-		if !slices.Contains(theirs, ours[i]) {
-			kept = append(kept, e)
-		}
-	}
-	switch {
-	case len(entries) <= 1 && len(kept) == 0:
-		return m.emptyArray(), true
-	case len(entries) == 1 || len(theirs) == 0:
-		return m.Load(c.args[0]), true
-	}
-	return m.reordered(m.keepingRefs(kept, keepKeys)), true
+	return m.arrayOf(picked, keepKeys|keepValues), true
 }
 
 func endKey(last bool) native {
@@ -423,36 +395,14 @@ func init() {
 	register(map[string]native{
 		"count": count, "sizeof": count, "array_merge": arrayMerge, "array_values": onArray(arrayValues), "array_keys": onArray(arrayKeys),
 		"array_slice": onArray(arraySlice), "array_reverse": onArray(arrayReverse), "array_fill": arrayFill, "range": rangeOf,
-		"array_key_exists": arrayKeyExists, "key_exists": arrayKeyExists, "array_diff_key": byKeys(false), "array_intersect_key": byKeys(true),
-		"array_unique": countingValues(onArray(arrayUnique)), "array_diff": countingValues(onArray(arrayDiff)),
+		"array_column":    countingValues(onArray(arrayColumn)),
 		"array_key_first": endKey(false), "array_key_last": endKey(true),
-		"in_array": func(m *Machine, c *invocation) (heap.Value, bool) {
-			_, at, ok := m.find(c)
-			return heap.BoolValue(at >= 0), ok
-		},
-		"array_search": func(m *Machine, c *invocation) (heap.Value, bool) {
-			entries, at, ok := m.find(c)
-			if !ok || at < 0 {
-				return heap.BoolValue(false), ok
-			}
-			return m.Retain(entries[at].key), true
-		},
 		"array_is_list": onArray(func(_ *Machine, _ *invocation, entries []entry) (heap.Value, bool) {
 			return heap.BoolValue(isList(entries)), true
 		}),
-		"array_flip": rekeyed(func(_ *Machine, _ *invocation, _ int, e entry) (heap.Slot, bool) {
-			return heap.Slot{Value: e.key}, true
-		}, false),
-		"array_fill_keys": rekeyed(func(_ *Machine, c *invocation, _ int, _ entry) (heap.Slot, bool) {
-			return heap.Slot{Value: c.raw(1)}, len(c.args) == 2
-		}, false),
-		"array_combine": rekeyed(func(m *Machine, c *invocation, i int, _ entry) (heap.Slot, bool) {
-			values, ok := m.entriesOf(c.raw(1))
-			if !ok || len(values) != int(m.cell(c.raw(0)).Len) {
-				return heap.Slot{}, false
-			}
-			return values[i].slot, true
-		}, true),
+		"array_flip":      rekeyed(func(_ *Machine, _ *invocation, e entry) heap.Slot { return heap.Slot{Value: e.key} }),
+		"array_fill_keys": rekeyed(func(_ *Machine, c *invocation, _ entry) heap.Slot { return heap.Slot{Value: c.args[1]} }),
+		"array_combine":   countingValues(onArray(arrayCombine)),
 		"array_replace": countingValues(onArray(func(m *Machine, c *invocation, _ []entry) (heap.Value, bool) {
 			var changes []entry
 			for _, other := range c.args[1:] {
@@ -461,7 +411,10 @@ func init() {
 					return heap.Nil, false
 				}
 			}
-			id := m.CopyArray(m.arg(c, 0).ID)
+			if m.mayBeReused(c.args[0]) {
+				return heap.Nil, false
+			}
+			id := m.duplicate(c.args[0]).ID
 			for _, e := range changes {
 				m.Put(id, e.key, m.CopyElement(e.slot.Value))
 			}
@@ -469,7 +422,7 @@ func init() {
 		})),
 		"array_pad": countingValues(onArray(func(m *Machine, c *invocation, entries []entry) (heap.Value, bool) {
 			size := m.arg(c, 1)
-			if size.Kind != heap.Int || len(c.args) < 3 || !m.mayBuild(max(size.N, -size.N)) {
+			if size.Kind != heap.Int || len(c.args) < 3 || size.N < -maxBuilt || !m.mayBuild(max(size.N, -size.N)) {
 				return heap.Nil, false
 			}
 			missing := int(max(size.N, -size.N)) - len(entries)
@@ -485,14 +438,16 @@ func init() {
 		"array_chunk": countingValues(onArray(func(m *Machine, c *invocation, entries []entry) (heap.Value, bool) {
 			size := m.arg(c, 1)
 			preserve, ok := m.flagArg(c, 2)
-			if size.Kind != heap.Int || size.N < 1 || !ok || len(entries) == 0 {
+			if size.Kind != heap.Int || size.N < 1 || !ok {
 				return heap.Nil, false
+			} else if len(entries) == 0 {
+				return m.lateEmpty(), true
 			}
 			keys, id := makeList, m.NewArray()
 			if preserve {
 				keys = keepKeys
 			}
-			for chunk := range slices.Chunk(entries, int(min(size.N, maxBuilt))) {
+			for chunk := range slices.Chunk(entries, int(min(size.N, int64(len(entries))))) {
 				m.Append(id, m.arrayOf(chunk, keys))
 			}
 			return heap.To(id), true

@@ -1,9 +1,8 @@
 package interp
 
 import (
-	"slices"
-
 	"zvalens/analysis/heap"
+	"zvalens/analysis/ir"
 	"zvalens/analysis/scalar"
 )
 
@@ -41,21 +40,70 @@ func (m *Machine) callHolding(callback heap.Value, args ...heap.Value) heap.Valu
 	return m.callValue(callback, args...)
 }
 
+// callPerElement is callValue for a function that holds a copy of its arguments, from some position on,
+// in PHP 8.2 but not in 8.5. In between, that is unknown to a callback that could look.
+func (m *Machine) callPerElement(callback heap.Value, from int, args ...heap.Value) heap.Value {
+	t, _ := m.callable(callback)
+	for i := from; i < len(args); i++ {
+		if args[i] = m.live(args[i]); m.Engine.Since(8, 5) {
+			continue
+		}
+		if m.Engine.Since(8, 3) && !m.Presume && t.fn != nil && t.fn.Traits&ir.MakesCalls != 0 {
+			m.Expose(args[i], heap.Builtin)
+		}
+		defer m.Release(m.Retain(args[i]))
+	}
+	return m.callValue(callback, args...)
+}
+
 func arrayMap(m *Machine, c *invocation) (heap.Value, bool) {
 	entries, open, ok := m.callbackEntries(c.raw(1))
 	null := m.types(c.raw(0)) == heap.TNull
-	if !ok || len(c.args) != 2 || m.types(c.args[0])&heap.TNull != 0 && !m.Presume && !null {
+	if len(c.args) > 2 {
+		return mapTogether(m, c)
+	}
+	if !ok || m.types(c.args[0])&heap.TNull != 0 && !m.Presume && !null {
 		return heap.Nil, false
 	}
 	if null || len(entries) == 0 && m.Engine.Since(7, 3) {
 		return m.Load(c.args[1]), true
 	}
 	id := m.NewArray()
-	if m.Edit(id).Flags |= m.cell(c.args[1]).Flags & heap.Reordered; open {
+	if open {
 		m.Edit(id).Flags |= heap.Open
+	} else if m.mayBeHashed(c.args[1]) {
+		m.reordered(heap.To(id))
 	}
 	for _, e := range entries {
-		m.Put(id, m.live(e.key), m.callHolding(c.args[0], e.slot.Value))
+		m.Put(id, m.live(e.key), m.callPerElement(c.args[0], 0, e.slot.Value))
+	}
+	return heap.To(id), true
+}
+
+// mapTogether is array_map over several arrays. With no callback it gives the rows themselves.
+func mapTogether(m *Machine, c *invocation) (heap.Value, bool) {
+	var columns [][]entry
+	size, types := 0, m.types(c.args[0])
+	for _, array := range c.args[1:] {
+		entries, ok := m.entriesOf(array)
+		if !ok || m.Boxed() || !m.mayBuild(int64(len(entries))) || types&heap.TNull != 0 && types != heap.TNull {
+			return heap.Nil, false
+		}
+		columns, size = append(columns, entries), max(size, len(entries))
+	}
+	id := m.NewArray()
+	for i := range size {
+		row := make([]heap.Value, len(columns))
+		for j, column := range columns {
+			if row[j] = heap.Nil; i < len(column) {
+				row[j] = m.live(column[i].slot.Value)
+			}
+		}
+		if types == heap.TNull {
+			m.Append(id, m.keepingRefs(listOf(row...), makeList))
+		} else {
+			m.Append(id, m.callHolding(c.args[0], row...))
+		}
 	}
 	return heap.To(id), true
 }
@@ -76,9 +124,13 @@ func arrayFilter(m *Machine, c *invocation) (heap.Value, bool) {
 			args = append(args, m.live(e.key))
 		}
 		if m.arg(c, 1).Kind > heap.Null {
-			verdict = m.hold(m.callHolding(c.args[1], args...))
+			verdict = m.callPerElement(c.args[1], 0, args...)
+		} else {
+			m.Retain(verdict)
 		}
-		switch m.truth(m.Deref(verdict)) {
+		keep := m.truth(m.Deref(verdict))
+		m.Release(verdict)
+		switch keep {
 		case yes:
 			m.Put(id, m.live(e.key), m.CopyElement(m.live(e.slot.Value)))
 		case maybe:
@@ -89,9 +141,9 @@ func arrayFilter(m *Machine, c *invocation) (heap.Value, bool) {
 	}
 	if len(entries) == 0 {
 		m.Drop(heap.To(id))
-		return m.emptyArray(), true
+		return m.lateEmpty(), true
 	}
-	return m.reordered(heap.To(id)), true
+	return heap.To(id), true
 }
 
 func arrayReduce(m *Machine, c *invocation) (heap.Value, bool) {
@@ -101,9 +153,7 @@ func arrayReduce(m *Machine, c *invocation) (heap.Value, bool) {
 	}
 	carry := m.Load(c.raw(2))
 	for _, e := range entries {
-		element := m.Retain(m.live(e.slot.Value))
-		next := m.callValue(c.args[1], carry, element)
-		m.Release(element)
+		next := m.callPerElement(c.args[1], 1, carry, e.slot.Value)
 		m.Release(carry)
 		carry = next
 	}
@@ -126,45 +176,11 @@ func arrayWalk(m *Machine, c *invocation) (heap.Value, bool) {
 		}
 		if key := m.Get(id).Keys[at]; key.Kind != heap.Undef {
 			ref := m.MakeRef(heap.Loc{Cell: id, At: at})
-			m.Drop(m.callValue(c.args[1], append([]heap.Value{ref, key}, c.args[2:]...)...))
-			m.Drop(ref)
+			m.Drop(ref) // the element holds it
+			m.Drop(m.callHolding(c.args[1], append([]heap.Value{ref, key}, c.args[2:]...)...))
 		}
 	}
 	return heap.BoolValue(true), true
-}
-
-// userSorter models usort and its kin for a comparison that only computes: it asks about other pairs than the engine does.
-func userSorter(byKey bool, keys keying) native {
-	return func(m *Machine, c *invocation) (heap.Value, bool) {
-		entries, open, ok := m.callbackEntries(c.raw(0))
-		if !ok || open || m.Presume || len(c.args) != 2 || c.args[0].Kind != heap.Ref || len(entries) > 16 {
-			return heap.Nil, false
-		}
-		if t, _ := m.callable(c.args[1]); t.fn == nil || !onlyComputes(t.fn) {
-			return heap.Nil, false
-		}
-		sure := true
-		slices.SortStableFunc(entries, func(a, b entry) int {
-			x, y := a.slot.Value, b.slot.Value
-			if byKey {
-				x, y = a.key, b.key
-			}
-			order := m.hold(m.callValue(c.args[1], m.live(x), m.live(y)))
-			sure = sure && order.Kind == heap.Int
-			return int(max(min(order.N, 1), -1))
-		})
-		if !sure || len(entries) == 0 {
-			return heap.BoolValue(true), sure
-		}
-		sorted := m.reordered(m.arrayOf(entries, keys))
-		if keys == makeList {
-			m.Edit(sorted.ID).Flags &^= heap.Reordered
-		} else {
-			m.Edit(sorted.ID).Next = m.cell(c.args[0]).Next
-		}
-		m.set(m.temporary(m.Retain(c.args[0])), sorted)
-		return heap.BoolValue(true), true
-	}
 }
 
 func callUserFunc(m *Machine, c *invocation) (heap.Value, bool) {
@@ -219,14 +235,26 @@ func (m *Machine) compiledAsCall() bool {
 func init() {
 	register(map[string]native{
 		"array_map": arrayMap, "array_filter": arrayFilter, "array_reduce": arrayReduce, "array_walk": arrayWalk,
-		"usort": userSorter(false, makeList), "uasort": userSorter(false, keepKeys), "uksort": userSorter(true, keepKeys),
 		"call_user_func": callUserFunc, "call_user_func_array": callUserFunc,
 		"iterator_to_array": func(m *Machine, c *invocation) (heap.Value, bool) {
 			source := m.cell(c.raw(0))
 			if source == nil || !source.IsObject() || !m.arg(c, 1).Known() {
 				return heap.Nil, false
 			}
-			return m.drain(c.args[0], len(c.args) < 2 || scalar.Truthy(m.arg(c, 1))), true
+			if len(c.args) < 2 || scalar.Truthy(m.arg(c, 1)) {
+				return m.drain(c.args[0], keepKeys), true
+			}
+			return m.drain(c.args[0], makeList), true
+		},
+		"iterator_count": func(m *Machine, c *invocation) (heap.Value, bool) {
+			if m.exactClass(c.args[0]) == nil || m.Presume {
+				return heap.Nil, false
+			}
+			n := int64(0)
+			if m.traverse(c.args[0], func(heap.Value) { n++ }) {
+				return heap.IntValue(n), true
+			}
+			return m.NewSymbol(heap.TInt), true
 		},
 		"closure::fromcallable": func(m *Machine, c *invocation) (heap.Value, bool) {
 			call := &invocation{}

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"zvalens/analysis/heap"
-	"zvalens/analysis/scalar"
 )
 
 // This file models the functions that change an array that they take by reference.
@@ -79,7 +78,7 @@ func takeEnd(last bool) native {
 		if last {
 			taken, rest = entries[len(entries)-1], entries[:len(entries)-1]
 		}
-		next := m.Get(id).Next
+		next, hashed := m.Get(id).Next, m.mayBeHashed(heap.To(id)) || !isList(entries)
 		if last {
 			m.relist(id, rest, keepKeys)
 			if m.Edit(id).Next = next; taken.key == heap.IntValue(next-1) {
@@ -87,6 +86,9 @@ func takeEnd(last bool) native {
 			}
 		} else {
 			m.relist(id, rest, renumber)
+		}
+		if hashed {
+			m.reordered(heap.To(id))
 		}
 		m.stored(heap.Loc{Cell: id, At: -1}, taken.slot.Value)
 		defer m.Release(taken.slot.Value)
@@ -99,6 +101,9 @@ func arraySplice(m *Machine, c *invocation) (heap.Value, bool) {
 	offset, ok1 := m.intArg(c, 1, 0)
 	length, ok2 := m.intArg(c, 2, int64(len(entries)))
 	added, ok3 := m.entriesOf(c.raw(3))
+	if v := m.arg(c, 3); m.types(v)&(heap.TContainer|heap.TNull) == 0 {
+		added, ok3 = listOf(v), true
+	}
 	if !ok || !ok1 || !ok2 || !ok3 && len(c.args) > 3 {
 		return heap.Nil, false
 	}
@@ -114,50 +119,32 @@ func arraySplice(m *Machine, c *invocation) (heap.Value, bool) {
 		for _, e := range entries[from:to] {
 			m.Release(e.slot.Value)
 		}
-		if from == to {
+		if from == to && !m.Engine.Since(7, 4) {
 			m.Inherit(removed, heap.Builtin) // some versions give the shared empty array
 		}
 		return removed
 	})(m, c)
 }
 
-// sorter models a sort by values or keys, when those are all integers or all words.
-func sorter(byKey bool, direction int, keys keying) native {
-	return countingValues(onArray(func(m *Machine, c *invocation, entries []entry) (heap.Value, bool) {
-		of := func(e entry) heap.Value {
-			if byKey {
-				return e.key
-			}
-			return m.Deref(e.slot.Value)
-		}
-		for _, e := range entries {
-			if v := of(e); len(c.args) > 1 || v.Kind != of(entries[0]).Kind || v.Kind != heap.Int && (v.Kind != heap.String || !scalar.IsWord(v.S)) ||
-				len(entries) > 16 && !m.Engine.Since(8, 0) {
-				return heap.Nil, false
-			}
-		}
-		return inPlace(false, func(m *Machine, _ *invocation, id heap.ID) heap.Value {
-			entries, next := m.knownEntries(m.Get(id)), m.Get(id).Next
-			slices.SortStableFunc(entries, func(a, b entry) int {
-				order, _ := scalar.Compare(of(a), of(b))
-				return order * direction
-			})
-			if m.relist(id, entries, keys); keys == keepKeys {
-				m.Edit(id).Next = next
-				m.reordered(heap.To(id))
-			}
-			return heap.BoolValue(true)
-		})(m, c)
-	}))
-}
-
 // position returns where the internal pointer of an array is, which is past its end if nowhere.
 func position(c *heap.Cell) int {
 	at, _ := c.Meta.(cursor)
-	for int(at) < len(c.Slots) && c.Slots[at].Kind == heap.Undef {
+	return occupied(c, int(at))
+}
+
+// occupied returns the first position, from one on, that is not a gap.
+func occupied(c *heap.Cell, at int) int {
+	for at < len(c.Slots) && c.Slots[at].Kind == heap.Undef {
 		at++
 	}
-	return int(at)
+	return at
+}
+
+// rewindCopy moves the internal pointer of a new copy to the start if it is past the end, as the engine does.
+func (m *Machine) rewindCopy(id heap.ID) {
+	if c := m.Get(id); c.Meta != nil && position(c) >= len(c.Slots) {
+		m.Edit(id).Meta = nil
+	}
 }
 
 func (m *Machine) current(c *heap.Cell) heap.Value {
@@ -197,8 +184,6 @@ func init() {
 	register(map[string]native{
 		"array_push": inPlace(true, arrayPush), "array_unshift": inPlace(true, arrayUnshift),
 		"array_pop": takeEnd(true), "array_shift": takeEnd(false), "array_splice": countingValues(arraySplice),
-		"sort": sorter(false, 1, makeList), "rsort": sorter(false, -1, makeList), "asort": sorter(false, 1, keepKeys),
-		"arsort": sorter(false, -1, keepKeys), "ksort": sorter(true, 1, keepKeys), "krsort": sorter(true, -1, keepKeys),
 		"current": current, "pos": current,
 		"reset": mover(func(*heap.Cell, int) int { return 0 }),
 		"end":   mover(func(c *heap.Cell, _ int) int { return before(c, len(c.Slots)) }),

@@ -1,11 +1,10 @@
 package interp
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
+	"zvalens/analysis/builtins"
 	"zvalens/analysis/heap"
 	"zvalens/analysis/ir"
 )
@@ -22,6 +21,8 @@ func (r resourceText) String() string {
 
 // The CLI has opened three standard streams and their context before the script starts.
 const firstResource = 5
+
+const closedResource = "Unknown"
 
 // fopen knows the streams that cannot fail to open.
 func fopen(m *Machine, c *invocation) (heap.Value, bool) {
@@ -47,15 +48,46 @@ func fopen(m *Machine, c *invocation) (heap.Value, bool) {
 func fclose(m *Machine, c *invocation) (heap.Value, bool) {
 	if cell := m.cell(c.raw(0)); cell != nil && cell.Types == heap.TResource {
 		if text, ok := cell.Meta.(resourceText); ok {
-			m.Edit(m.arg(c, 0).ID).Meta = resourceText{text.handle, "Unknown"}
+			m.Edit(m.arg(c, 0).ID).Meta = resourceText{text.handle, closedResource}
 		}
 		return heap.BoolValue(true), true
 	}
 	return heap.Nil, false
 }
 
+// namesIn lists the names that compact() is given, which may be nested in arrays.
+func (m *Machine) namesIn(args []heap.Value, depth int) (names []heap.Value, ok bool) {
+	for _, arg := range args {
+		entries, isArray := m.entriesOf(arg)
+		if v := m.Deref(arg); v.Kind == heap.String {
+			names = append(names, v)
+		} else if !isArray || depth > 2 || m.spent() {
+			return nil, false
+		}
+		for _, e := range entries {
+			inner, ok := m.namesIn([]heap.Value{e.slot.Value}, depth+1)
+			if names = append(names, inner...); !ok {
+				return nil, false
+			}
+		}
+	}
+	return names, true
+}
+
+func isResource(m *Machine, _ *invocation, v heap.Value) answer {
+	if m.types(v)&heap.TResource == 0 {
+		return no
+	}
+	if c := m.cell(v); c != nil && !c.Has(heap.Outside) {
+		if text, ok := c.Meta.(resourceText); ok {
+			return known(text.kind != closedResource)
+		}
+	}
+	return maybe
+}
+
 func compact(m *Machine, c *invocation) (heap.Value, bool) {
-	names, ok := m.knownArgs(c)
+	names, ok := m.namesIn(c.args, 0)
 	if !ok {
 		m.exposeScope(m.act, heap.Dynamic)
 		return heap.Nil, false
@@ -69,7 +101,7 @@ func compact(m *Machine, c *invocation) (heap.Value, bool) {
 				v = m.Retain(m.Deref(m.hold(v)))
 			}
 			m.Put(id, name, m.Own(v))
-		} else if m.st.openVars || m.act.global && !found {
+		} else if m.st.openVars || m.act.global {
 			m.Edit(id).Flags |= heap.Open
 		}
 	}
@@ -97,6 +129,7 @@ func collectCycles(m *Machine, _ *invocation) (heap.Value, bool) {
 		m.st.trace.Collected = m.Fork()
 	}
 	if !m.Presume {
+		m.hideTables()
 		if freed, certain := m.Collect(); certain {
 			return heap.IntValue(int64(freed)), true
 		}
@@ -109,18 +142,6 @@ func switchCollector(disabled bool) native {
 		m.Collector.Disabled = disabled
 		return heap.Nil, true
 	}
-}
-
-func objectVars(m *Machine, c *invocation) (heap.Value, bool) {
-	object := m.arg(c, 0)
-	cell := m.cell(object)
-	if cell == nil || !cell.IsObject() || m.Boxed() || classOf(cell) != nil && classOf(cell).Native {
-		return heap.Nil, false
-	}
-	if table, ok := m.shareTable(object.ID); ok {
-		return m.Retain(table), true
-	}
-	return m.propertiesOf(object, m.act.scope), true
 }
 
 func exactly(compute func(m *Machine, c *invocation) heap.Value) native {
@@ -138,12 +159,19 @@ func handleOf(class string) native {
 
 func init() {
 	register(map[string]native{
-		"fopen": fopen, "fclose": fclose, "compact": compact, "extract": extract, "get_object_vars": objectVars,
+		"fopen": fopen, "fclose": fclose, "is_resource": asking(isResource), "compact": compact, "extract": extract,
 		"gc_collect_cycles": collectCycles, "gc_disable": switchCollector(true), "gc_enable": switchCollector(false),
 		"curl_init": handleOf("curlhandle"), "curl_multi_init": handleOf("curlmultihandle"),
 		"xml_parser_create": handleOf("xmlparser"), "xml_parser_create_ns": handleOf("xmlparser"),
 		"gc_enabled": func(m *Machine, _ *invocation) (heap.Value, bool) {
 			return heap.BoolValue(!m.Collector.Disabled), !m.st.foreign && !m.LostCells
+		},
+		"filter_var": func(m *Machine, c *invocation) (heap.Value, bool) {
+			const filterCallback = 1024
+			if filter, ok := m.intArg(c, 1, 0); len(c.args) > 2 && (!ok || filter == filterCallback) && m.types(c.args[2])&heap.TArray != 0 {
+				return m.applyEffect(c, &builtins.Entry{Effect: builtins.Calls}), true
+			}
+			return heap.Nil, false
 		},
 		"define": func(m *Machine, c *invocation) (heap.Value, bool) {
 			if m.arg(c, 0).Kind != heap.String || len(c.args) != 2 {
@@ -179,20 +207,6 @@ func init() {
 			}
 			return heap.Nil, false
 		},
-		"get_class": func(m *Machine, c *invocation) (heap.Value, bool) {
-			class := m.exactClass(c.raw(0))
-			if class == nil || class.Key[0] == '@' {
-				return heap.Nil, false
-			}
-			return heap.Text(class.Name), true
-		},
-		"gettype": func(m *Machine, c *invocation) (heap.Value, bool) {
-			name := map[heap.Types]string{
-				heap.TNull: "NULL", heap.TTrue: "boolean", heap.TFalse: "boolean", heap.TInt: "integer", heap.TFloat: "double",
-				heap.TString: "string", heap.TArray: "array", heap.TObject: "object",
-			}[m.types(c.raw(0))]
-			return heap.Text(name), name != "" && (m.Engine.Since(7, 2) || m.Boxed())
-		},
 		"enum::cases": exactly(func(m *Machine, c *invocation) heap.Value {
 			id := m.NewArray()
 			for i := range c.scope.Decl.Consts {
@@ -203,35 +217,6 @@ func init() {
 			return heap.To(id)
 		}),
 		"enum::from": exactly(enumFrom), "enum::tryfrom": exactly(enumFrom),
-
-		"zvalens_text": exactly(func(m *Machine, _ *invocation) heap.Value { return m.unknownString() }),
-		"zvalens_copy": exactly(copyOfStorage), "zvalens_storage": exactly(copyOfStorage),
-		"zvalens_key": exactly(func(m *Machine, c *invocation) heap.Value {
-			if object := m.cell(c.raw(0)); object != nil && !object.Has(heap.Symbolic) {
-				return heap.IntValue(int64(m.arg(c, 0).ID))
-			}
-			return m.keyOf(c.raw(0))
-		}),
-		"zvalens_opaque": exactly(func(m *Machine, c *invocation) heap.Value {
-			if !m.Presume { // its owner will use it in ways that have no model
-				m.Expose(c.raw(0), heap.Builtin)
-			}
-			return m.Load(c.raw(0))
-		}),
-		"zvalens_top": exactly(topOfHeap),
-		"zvalens_compare": exactly(func(m *Machine, c *invocation) heap.Value {
-			if class := classOf(m.cell(c.raw(0))); !m.Presume && (class == nil || class.Builtin == nil) {
-				m.Expose(c.raw(0), heap.Builtin)
-				m.skip(heap.Builtin)
-			}
-			return heap.Nil
-		}),
-		"zvalens_method_closure": exactly(func(m *Machine, c *invocation) heap.Value {
-			if m.cell(c.raw(0)) == nil {
-				return m.emptyClosure(target{}, heap.Value{})
-			}
-			return m.emptyClosure(target{}, m.Own(m.Load(c.raw(0))))
-		}),
 	})
 }
 
@@ -250,23 +235,6 @@ func (m *Machine) constantCopy(v heap.Value, depth int) heap.Value {
 		m.Put(id, e.key, m.Own(m.constantCopy(m.Deref(e.slot.Value), depth+1)))
 	}
 	return heap.To(id)
-}
-
-// topOfHeap returns the key of the one best integer among a heap's priorities, or an unknown key.
-func topOfHeap(m *Machine, c *invocation) heap.Value {
-	entries, ok := m.entriesOf(c.raw(1))
-	class := classOf(m.cell(c.raw(0)))
-	if !ok || len(entries) == 0 || class == nil || class.Builtin == nil || slices.ContainsFunc(entries, func(e entry) bool { return m.Deref(e.slot.Value).Kind != heap.Int }) {
-		return m.NewSymbol(heap.TInt)
-	}
-	slices.SortFunc(entries, func(a, b entry) int { return cmp.Compare(m.Deref(b.slot.Value).N, m.Deref(a.slot.Value).N) })
-	if class.Is("splminheap") {
-		slices.Reverse(entries)
-	}
-	if len(entries) > 1 && class.Is("splpriorityqueue") && m.Deref(entries[0].slot.Value) == m.Deref(entries[1].slot.Value) {
-		return m.NewSymbol(heap.TInt)
-	}
-	return entries[0].key
 }
 
 func enumFrom(m *Machine, c *invocation) heap.Value {
@@ -288,34 +256,4 @@ func enumFrom(m *Machine, c *invocation) heap.Value {
 		return m.unknownOf(&ir.Type{Mask: heap.TObject | heap.TNull, Class: "self"}, c.scope, nil, heap.Builtin)
 	}
 	return heap.Nil
-}
-
-func (m *Machine) copyOfArray(v heap.Value) heap.Value {
-	if c := m.cell(v); c == nil || c.IsObject() {
-		return m.NewUnknown(heap.TArray, heap.Builtin)
-	}
-	return heap.To(m.CopyArray(v.ID))
-}
-
-// copyOfStorage returns what a container stores for an array that it is given: a copy of its own.
-func copyOfStorage(m *Machine, c *invocation) heap.Value {
-	source := m.cell(c.raw(0))
-	if source != nil && !source.IsObject() && (source.Types == heap.TArray || m.Presume) {
-		return m.copyOfArray(m.arg(c, 0))
-	}
-	if source != nil && source.IsObject() && m.isNativeStorage(c.raw(0)) {
-		if c.name == "zvalens_storage" {
-			return m.Load(c.args[0])
-		}
-		return m.copyOfArray(m.elementsOf(m.temporary(m.Retain(c.args[0]))))
-	}
-	id := m.NewArray() // it holds the object, and works on that object's entries
-	m.Edit(id).Flags |= heap.Open
-	if m.Presume {
-		m.Append(id, m.Load(c.raw(0)))
-	} else {
-		m.Expose(c.raw(0), heap.Builtin)
-		m.Havoc(heap.Builtin)
-	}
-	return heap.To(id)
 }

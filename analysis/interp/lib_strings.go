@@ -2,34 +2,38 @@ package interp
 
 import (
 	"crypto/md5"
+	"crypto/sha1"
+	"encoding/base64"
 	"encoding/hex"
+	"hash/crc32"
 	"slices"
 	"strings"
 
 	"zvalens/analysis/heap"
 	"zvalens/analysis/scalar"
-	"zvalens/analysis/syntax"
 )
 
-// sharing says when a string function gives back something other than a new string.
+// sharing says when a string function gives back something other than a new string. The first that applies wins.
 type sharing uint8
 
 const (
-	sameIfUnchanged sharing = 1 << iota // its argument
+	alwaysNew       sharing = 0
+	internsNothing  sharing = 1 << iota // it is given the empty string, and gives the interned one
+	sameIfUnchanged                     // its argument
 	internsEmpty
 	internsShort // up to one byte
 )
 
-// stringResult returns, owned, what a string function gives. The rules are those of PHP 8; in PHP 7
-// a result that some version shares is left in doubt.
+// stringResult returns, owned, what a string function gives. The rules hold from PHP 7.4; before
+// that, a result that some version shares is left in doubt.
 func (m *Machine) stringResult(s string, from heap.Value, rules sharing) heap.Value {
 	unchanged := from.Kind == heap.String && from.S == s
+	m.Work += len(s) / 64
 	switch {
-	case !m.Engine.Since(8, 0) && !m.Boxed() && (unchanged || len(s) <= 1):
-		m.exposeString(from)
-		v := m.NewString(s)
-		m.Inherit(v, heap.Builtin)
-		return v
+	case !m.Engine.Since(7, 4) && !m.Boxed() && (unchanged || len(s) <= 1):
+		return m.maybeShared(s, from)
+	case unchanged && s == "" && rules&internsNothing != 0:
+		return heap.Text(s)
 	case unchanged && rules&sameIfUnchanged != 0:
 		return m.Retain(from)
 	case s == "" && rules&internsEmpty != 0, len(s) <= 1 && rules&internsShort != 0:
@@ -38,19 +42,14 @@ func (m *Machine) stringResult(s string, from heap.Value, rules sharing) heap.Va
 	return m.NewString(s)
 }
 
-// onText makes a model from a function of arguments that are all known, the first a string.
-func onText(rules sharing, compute func(s string, args []heap.Value) (string, bool)) native {
-	return func(m *Machine, c *invocation) (heap.Value, bool) {
-		args, ok := m.knownArgs(c)
-		if !ok || args[0].Kind != heap.String {
-			return heap.Nil, false
-		}
-		m.Work += len(args[0].S) / 64
-		if s, ok := compute(args[0].S, args[1:]); ok && len(s) <= scalar.MaxString {
-			return m.stringResult(s, args[0], rules), true
-		}
-		return heap.Nil, false
+// maybeShared returns a known string that may be new, interned, or the one it was made from.
+func (m *Machine) maybeShared(s string, from heap.Value) heap.Value {
+	if from.S == s {
+		m.exposeString(from)
 	}
+	v := m.NewString(s)
+	m.Inherit(v, heap.Builtin)
+	return v
 }
 
 func (m *Machine) knownArgs(c *invocation) ([]heap.Value, bool) {
@@ -59,244 +58,276 @@ func (m *Machine) knownArgs(c *invocation) ([]heap.Value, bool) {
 		if args[i] = m.arg(c, i); !args[i].Known() {
 			return nil, false
 		}
+		m.Work += len(args[i].S) / 64
 	}
 	return args, len(args) > 0
 }
 
-// computed makes a model from a function of known arguments whose result is not counted.
-func computed(arity int, compute func(args []heap.Value) (heap.Value, bool)) native {
+// shaped returns the arguments if they are known and fit a shape: s for a string, i for an integer,
+// b for a boolean. There may be fewer than the shape has; the rest are then Undef.
+func (m *Machine) shaped(c *invocation, shape string) ([]heap.Value, bool) {
+	args, ok := m.knownArgs(c)
+	if !ok || len(args) > len(shape) {
+		return nil, false
+	}
+	for i, v := range args {
+		if letter := shape[i]; letter == 's' && v.Kind != heap.String || letter == 'i' && v.Kind != heap.Int ||
+			letter == 'b' && !m.TypesOf(v).Only(heap.TBool) {
+			return nil, false
+		}
+	}
+	return append(args, make([]heap.Value, len(shape)-len(args))...), true
+}
+
+// onText makes a model from a function of known arguments that gives a string made from the first.
+func onText(shape string, rules sharing, compute func(s string, args []heap.Value) (string, bool)) native {
 	return func(m *Machine, c *invocation) (heap.Value, bool) {
-		if args, ok := m.knownArgs(c); ok && len(args) == arity {
+		if args, ok := m.shaped(c, shape); ok {
+			if s, ok := compute(args[0].S, args[1:]); ok && len(s) <= scalar.MaxString {
+				return m.stringResult(s, args[0], rules), true
+			}
+		}
+		return heap.Nil, false
+	}
+}
+
+// mapping is onText for a function of one string that always has an answer.
+func mapping(rules sharing, compute func(string) string) native {
+	return onText("s", rules, func(s string, _ []heap.Value) (string, bool) { return compute(s), true })
+}
+
+// computed makes a model from a function of known arguments whose result is not counted.
+func computed(shape string, compute func(args []heap.Value) (heap.Value, bool)) native {
+	return func(m *Machine, c *invocation) (heap.Value, bool) {
+		if args, ok := m.shaped(c, shape); ok {
 			return compute(args)
 		}
 		return heap.Nil, false
 	}
 }
 
-func mapBytes(low, high, shift byte, limit int) func(string, []heap.Value) (string, bool) {
-	return func(s string, _ []heap.Value) (string, bool) {
-		text := []byte(s)
-		for i, c := range text[:min(limit, len(text))] {
-			if c >= low && c <= high {
-				text[i] = c + shift
-			}
-		}
-		return string(text), true
-	}
+func isASCII(s string) bool { return !strings.ContainsFunc(s, func(r rune) bool { return r > 127 }) }
+
+// recasing leaves other bytes than ASCII alone: until PHP 8.2 the locale decides what becomes of them.
+func recasing(rules sharing, change func(string) string, limit int) native {
+	return onText("s", rules, func(s string, _ []heap.Value) (string, bool) {
+		n := min(limit, len(s))
+		return change(s[:n]) + s[n:], isASCII(s[:n])
+	})
 }
 
 func trimmer(trim func(s, cutset string) string) native {
-	return onText(sameIfUnchanged|internsEmpty, func(s string, args []heap.Value) (string, bool) {
+	return onText("ss", sameIfUnchanged|internsEmpty, func(s string, args []heap.Value) (string, bool) {
 		cutset := " \n\r\t\v\x00"
-		if len(args) > 0 {
+		if args[0].Kind == heap.String {
 			cutset = args[0].S
 		}
-		return trim(s, cutset), !strings.Contains(cutset, "..") && strings.IndexFunc(cutset, func(r rune) bool { return r > 127 }) < 0
+		return trim(s, cutset), !strings.Contains(cutset, "..") && isASCII(cutset)
 	})
 }
 
-func substr(s string, args []heap.Value) (string, bool) {
-	length := int64(len(s))
-	if len(args) > 1 && args[1].Kind == heap.Int {
-		length = args[1].N
-	} else if len(args) != 1 {
-		return "", false
+func substr(m *Machine, c *invocation) (heap.Value, bool) {
+	args, ok := m.shaped(c, "sii")
+	if !ok {
+		return heap.Nil, false
 	}
-	from, to := window(len(s), args[0].N, length)
-	return s[from:to], args[0].Kind == heap.Int
-}
-
-func translate(s string, args []heap.Value) (string, bool) {
-	if len(args) != 2 || args[0].Kind != heap.String || args[1].Kind != heap.String {
-		return "", false
+	text, length := args[0].S, int64(len(args[0].S))
+	if args[2].Kind == heap.Int {
+		length = args[2].N
 	}
-	from, to, text := args[0].S[:min(len(args[0].S), len(args[1].S))], args[1].S, []byte(s)
-	for i, c := range text {
-		if at := strings.LastIndexByte(from, c); at >= 0 {
-			text[i] = to[at]
-		}
+	from, to := window(len(text), args[1].N, length)
+	switch part := text[from:to]; {
+	case m.Engine.Since(8, 0) && args[1].N > int64(len(text)):
+		return heap.Text(""), true
+	case m.Engine.Since(8, 2) || len(part) > 1 || m.Engine.Since(8, 0) && part != text:
+		return m.stringResult(part, args[0], sameIfUnchanged|internsShort), true
+	case m.Engine.Since(8, 0):
+		return m.maybeShared(part, args[0]), true
+	case part == "": // or false, by version and offset
+		return heap.Nil, false
+	default:
+		return m.stringResult(part, args[0], internsShort), true
 	}
-	return string(text), true
 }
 
 func pad(s string, args []heap.Value) (string, bool) {
-	filler := " "
-	if len(args) == 2 {
-		filler = scalar.String(args[1])
+	const left, right, both = 0, 1, 2
+	filler, side := " ", int64(right)
+	if args[1].Kind == heap.String {
+		filler = args[1].S
 	}
-	if len(args) == 0 || len(args) > 2 || args[0].Kind != heap.Int || args[0].N > scalar.MaxString || filler == "" {
+	if args[2].Kind == heap.Int {
+		side = args[2].N
+	}
+	if args[0].N > scalar.MaxString || filler == "" || side < left || side > both {
 		return "", false
 	}
-	missing := max(int(args[0].N)-len(s), 0)
-	return s + strings.Repeat(filler, missing/len(filler)+1)[:missing], true
+	missing := int(max(args[0].N, int64(len(s)))) - len(s)
+	before, padding := [...]int{missing, 0, missing / 2}[side], strings.Repeat(filler, missing/len(filler)+1)
+	return padding[:before] + s + padding[:missing-before], true
+}
+
+func repeat(s string, args []heap.Value) (string, bool) {
+	if args[0].N < 0 || args[0].N > scalar.MaxString/int64(max(len(s), 1)) {
+		return "", false
+	}
+	return strings.Repeat(s, int(args[0].N)), true
+}
+
+func (m *Machine) listOfTexts(parts []string, from heap.Value, rules sharing) heap.Value {
+	id := m.NewArray()
+	for _, part := range parts {
+		m.Append(id, m.Own(m.stringResult(part, from, rules)))
+	}
+	return heap.To(id)
 }
 
 func strSplit(m *Machine, c *invocation) (heap.Value, bool) {
-	text := m.arg(c, 0)
-	size, ok := m.intArg(c, 1, 1)
-	if text.S == "" || !ok || size < 1 || !m.mayBuild(int64(len(text.S))) {
+	args, ok := m.shaped(c, "si")
+	size, _ := m.intArg(c, 1, 1)
+	if !ok || args[0].S == "" || size < 1 || !m.mayBuild(int64(len(args[0].S))/size) {
 		return heap.Nil, false
 	}
-	id := m.NewArray()
-	for part := range slices.Chunk([]byte(text.S), int(min(size, maxBuilt))) {
-		m.Append(id, m.Own(m.stringResult(string(part), text, sameIfUnchanged)))
+	var parts []string
+	for part := range slices.Chunk([]byte(args[0].S), int(min(size, scalar.MaxString))) {
+		parts = append(parts, string(part))
 	}
-	return heap.To(id), true
-}
-
-func implode(m *Machine, c *invocation) (heap.Value, bool) {
-	entries, ok := m.entriesOf(c.raw(1))
-	if !ok || m.arg(c, 0).Kind != heap.String {
-		return heap.Nil, false
-	}
-	parts, size := make([]string, len(entries)), 0
-	for i, e := range entries {
-		v := m.Deref(e.slot.Value)
-		if parts[i], size = scalar.String(v), size+len(v.S)+len(m.arg(c, 0).S); !v.Known() || size > scalar.MaxString {
-			return heap.Nil, false
-		}
-	}
-	switch len(entries) {
-	case 0:
-		return heap.Text(""), true
-	case 1:
-		return m.toString(m.Deref(entries[0].slot.Value)), true
-	}
-	return m.NewString(strings.Join(parts, m.arg(c, 0).S)), true
+	return m.listOfTexts(parts, args[0], alwaysNew), true
 }
 
 func explode(m *Machine, c *invocation) (heap.Value, bool) {
-	args, ok := m.knownArgs(c)
-	if !ok || len(args) != 2 || args[0].Kind != heap.String || args[0].S == "" || args[1].Kind != heap.String ||
-		!m.mayBuild(int64(strings.Count(args[1].S, args[0].S))) {
+	args, ok := m.shaped(c, "ssi")
+	limit, _ := m.intArg(c, 2, maxBuilt+2)
+	if !ok || args[0].S == "" || limit < 0 || !m.mayBuild(int64(strings.Count(args[1].S, args[0].S))) {
 		return heap.Nil, false
 	}
-	id := m.NewArray()
-	for part := range strings.SplitSeq(args[1].S, args[0].S) {
-		m.Append(id, m.Own(m.stringResult(part, args[1], sameIfUnchanged|internsShort)))
+	parts := strings.SplitN(args[1].S, args[0].S, int(min(max(limit, 1), maxBuilt+2)))
+	last, rules := parts[len(parts)-1], internsNothing|sameIfUnchanged|internsShort
+	list := m.listOfTexts(parts[:len(parts)-1], args[1], rules)
+	if len(parts) > 1 && len(last) <= 1 && !m.Engine.Since(8, 2) && !m.Boxed() { // PHP 7.4 does not intern the last part
+		m.Append(list.ID, m.maybeShared(last, args[1]))
+	} else {
+		m.Append(list.ID, m.Own(m.stringResult(last, args[1], rules)))
 	}
-	return heap.To(id), true
+	return list, true
 }
 
-// sprintf knows %s, %d and %%.
-func sprintf(m *Machine, c *invocation) (heap.Value, bool) {
-	args, ok := m.knownArgs(c)
-	if !ok || args[0].Kind != heap.String {
+func implode(m *Machine, c *invocation) (heap.Value, bool) {
+	glue, array := m.arg(c, 0), c.raw(1)
+	if len(c.args) == 1 {
+		glue, array = heap.Text(""), c.args[0]
+	}
+	parts, ok := m.texts(array)
+	size := len(parts) * len(glue.S)
+	for _, part := range parts {
+		size += len(part)
+	}
+	switch {
+	case !ok || glue.Kind != heap.String || size > scalar.MaxString:
+		return heap.Nil, false
+	case len(parts) == 0:
+		return m.stringResult("", heap.Value{}, internsEmpty), true
+	case len(parts) == 1 && m.Engine.Since(7, 4):
+		return m.toString(m.Deref(m.knownEntries(m.cell(array))[0].slot.Value)), true
+	case len(parts) == 1 && !m.Boxed():
 		return heap.Nil, false
 	}
-	var text strings.Builder
-	format, rest := args[0].S, args[1:]
-	for text.Len() <= scalar.MaxString {
-		literal, after, found := strings.Cut(format, "%")
-		text.WriteString(literal)
-		switch {
-		case !found && m.Engine.Since(8, 4) && (len(args) <= 2 && len(args[0].S) <= 2 || len(args) == 1 || slices.Contains(args, heap.Text(""))):
-			return heap.Nil, false // compiled to a concatenation, which may share
-		case !found:
-			return m.stringResult(text.String(), heap.Value{}, 0), true
-		case strings.HasPrefix(after, "%"):
-			text.WriteByte('%')
-		case len(rest) > 0 && (strings.HasPrefix(after, "s") || strings.HasPrefix(after, "d") && rest[0].Kind == heap.Int):
-			text.WriteString(scalar.String(rest[0]))
-			rest = rest[1:]
-		default:
-			return heap.Nil, false
+	return m.NewString(strings.Join(parts, glue.S)), true
+}
+
+// locating models strpos and its kin. Before PHP 8 an empty needle is an error.
+func locating(index func(s, part string) int, ignoreCase bool) native {
+	return computed("ss", func(args []heap.Value) (heap.Value, bool) {
+		s, part := args[0].S, args[1].S
+		sure := part != "" && (!ignoreCase || isASCII(s+part))
+		if ignoreCase {
+			s, part = lower(s), lower(part)
 		}
-		format = after[1:]
-	}
-	return heap.Nil, false
-}
-
-func strReplace(m *Machine, c *invocation) (heap.Value, bool) {
-	args, ok := m.knownArgs(c)
-	if !ok || len(args) != 3 || slices.ContainsFunc(args, func(v heap.Value) bool { return v.Kind != heap.String }) || args[0].S == "" ||
-		args[2].S == "" || len(args[2].S)*max(len(args[1].S), 1) > scalar.MaxString {
-		return heap.Nil, false
-	}
-	if !strings.Contains(args[2].S, args[0].S) {
-		return m.stringResult(args[2].S, args[2], sameIfUnchanged), true
-	}
-	return m.stringResult(strings.ReplaceAll(args[2].S, args[0].S, args[1].S), heap.Value{}, 0), true
-}
-
-func testing(test func(s, part string) bool) native {
-	return computed(2, func(args []heap.Value) (heap.Value, bool) {
-		return heap.BoolValue(test(scalar.String(args[0]), scalar.String(args[1]))), true
+		if at := index(s, part); at >= 0 {
+			return heap.IntValue(int64(at)), sure
+		}
+		return heap.BoolValue(false), sure
 	})
 }
 
-func converting(op syntax.Op) native {
-	return computed(1, func(args []heap.Value) (heap.Value, bool) { return scalar.Unary(op, args[0]) })
-}
-
-func extreme(direction int64) native {
-	return func(m *Machine, c *invocation) (heap.Value, bool) {
-		args, ok := m.knownArgs(c)
-		if !ok || slices.ContainsFunc(args, func(v heap.Value) bool { return v.Kind != heap.Int }) {
-			return heap.Nil, false
-		}
-		return slices.MaxFunc(args, func(a, b heap.Value) int {
-			order, _ := scalar.Compare(a, b)
-			return order * int(direction)
-		}), true
+func strstr(m *Machine, c *invocation) (heap.Value, bool) {
+	args, ok := m.shaped(c, "ssb")
+	if !ok || args[1].S == "" {
+		return heap.Nil, false
+	}
+	switch at := strings.Index(args[0].S, args[1].S); {
+	case at < 0:
+		return heap.BoolValue(false), true
+	case args[2].Kind == heap.True:
+		return m.stringResult(args[0].S[:at], args[0], alwaysNew), true
+	default:
+		return m.stringResult(args[0].S[at:], args[0], alwaysNew), true
 	}
 }
 
+func testsText(test func(s, part string) bool) native {
+	return computed("ss", func(args []heap.Value) (heap.Value, bool) { return heap.BoolValue(test(args[0].S, args[1].S)), true })
+}
+
+// strcmp gives a difference of bytes or lengths, or only its sign, by version and C library.
+func strcmp(m *Machine, c *invocation) (heap.Value, bool) {
+	args, ok := m.shaped(c, "ss")
+	if !ok {
+		return heap.Nil, false
+	}
+	sign := heap.IntValue(int64(strings.Compare(args[0].S, args[1].S)))
+	if sign.N == 0 {
+		return sign, true
+	}
+	order := m.NewSymbol(heap.TInt)
+	m.remember(signOf(order), sign)
+	m.assume(question{kind: isTruthy, a: order}, true)
+	return order, true
+}
+
+func signOf(v heap.Value) question { return question{kind: resultOf, a: v, b: heap.Text("(sign)")} }
+
+var slashes = strings.NewReplacer(`'`, `\'`, `"`, `\"`, `\`, `\\`, "\x00", `\0`)
+
 func init() {
-	const toLower, toUpper, whole = 'a' - 'A', 256 + 'A' - 'a', scalar.MaxString
+	const whole = scalar.MaxString
 	register(map[string]native{
-		"strtolower": onText(sameIfUnchanged, mapBytes('A', 'Z', toLower, whole)),
-		"strtoupper": onText(sameIfUnchanged, mapBytes('a', 'z', toUpper, whole)),
-		"lcfirst":    onText(sameIfUnchanged|internsEmpty, mapBytes('A', 'Z', toLower, 1)),
-		"ucfirst":    onText(sameIfUnchanged|internsEmpty, mapBytes('a', 'z', toUpper, 1)),
-		"trim":       trimmer(strings.Trim), "ltrim": trimmer(strings.TrimLeft), "rtrim": trimmer(strings.TrimRight),
-		"substr": func(m *Machine, c *invocation) (heap.Value, bool) {
-			if !m.Engine.Since(8, 0) && m.arg(c, 1).N >= int64(len(m.arg(c, 0).S)) {
-				return heap.Nil, false // false or empty, by version
-			}
-			return onText(sameIfUnchanged|internsShort, substr)(m, c)
-		},
-		"strtr": onText(sameIfUnchanged|internsEmpty, translate), "str_pad": onText(sameIfUnchanged, pad), "str_split": strSplit,
-		"implode": implode, "join": implode, "explode": explode, "sprintf": sprintf, "str_replace": strReplace,
-		"str_repeat": onText(internsEmpty, func(s string, args []heap.Value) (string, bool) {
-			if len(args) != 1 || args[0].Kind != heap.Int || args[0].N < 0 || args[0].N > scalar.MaxString/int64(max(len(s), 1)) {
-				return "", false
-			}
-			return strings.Repeat(s, int(args[0].N)), true
-		}),
-		"strrev": onText(0, func(s string, _ []heap.Value) (string, bool) {
+		"strtolower": recasing(sameIfUnchanged, strings.ToLower, whole), "lcfirst": recasing(internsNothing|sameIfUnchanged, strings.ToLower, 1),
+		"strtoupper": recasing(sameIfUnchanged, strings.ToUpper, whole), "ucfirst": recasing(internsNothing|sameIfUnchanged, strings.ToUpper, 1),
+		"trim": trimmer(strings.Trim), "ltrim": trimmer(strings.TrimLeft), "rtrim": trimmer(strings.TrimRight), "chop": trimmer(strings.TrimRight),
+		"substr": substr, "strstr": strstr, "strchr": strstr, "str_pad": onText("sisi", sameIfUnchanged, pad), "str_repeat": onText("si", internsEmpty, repeat),
+		"str_split": strSplit, "explode": explode, "implode": implode, "join": implode,
+		"addslashes": mapping(internsNothing|sameIfUnchanged, slashes.Replace),
+		"strrev": mapping(alwaysNew, func(s string) string {
 			text := []byte(s)
 			slices.Reverse(text)
-			return string(text), true
+			return string(text)
 		}),
-		"md5": onText(0, func(s string, args []heap.Value) (string, bool) {
+		"bin2hex":       mapping(alwaysNew, func(s string) string { return hex.EncodeToString([]byte(s)) }),
+		"base64_encode": mapping(alwaysNew, func(s string) string { return base64.StdEncoding.EncodeToString([]byte(s)) }),
+		"md5": mapping(alwaysNew, func(s string) string {
 			sum := md5.Sum([]byte(s))
-			return hex.EncodeToString(sum[:]), len(args) == 0
+			return hex.EncodeToString(sum[:])
 		}),
-		"strval": func(m *Machine, c *invocation) (heap.Value, bool) { return m.toString(m.arg(c, 0)), true },
-		"strlen": computed(1, func(args []heap.Value) (heap.Value, bool) {
+		"sha1": mapping(alwaysNew, func(s string) string {
+			sum := sha1.Sum([]byte(s))
+			return hex.EncodeToString(sum[:])
+		}),
+		"crc32": computed("s", func(args []heap.Value) (heap.Value, bool) {
+			return heap.IntValue(int64(crc32.ChecksumIEEE([]byte(args[0].S)))), true
+		}),
+		"strlen": computed("?", func(args []heap.Value) (heap.Value, bool) {
 			return heap.IntValue(int64(len(scalar.String(args[0])))), true
 		}),
-		"strpos": computed(2, func(args []heap.Value) (heap.Value, bool) {
-			if at := strings.Index(args[0].S, args[1].S); at >= 0 {
-				return heap.IntValue(int64(at)), args[0].Kind == heap.String && args[1].S != ""
-			}
-			return heap.BoolValue(false), args[0].Kind == heap.String
+		"ord": computed("s", func(args []heap.Value) (heap.Value, bool) { return heap.IntValue(int64((args[0].S + "\x00")[0])), true }),
+		"chr": func(m *Machine, c *invocation) (heap.Value, bool) {
+			return heap.Text(string([]byte{byte(m.arg(c, 0).N)})), m.arg(c, 0).Kind == heap.Int && (m.Engine.Since(7, 1) || m.Boxed())
+		},
+		"substr_count": computed("ss", func(args []heap.Value) (heap.Value, bool) {
+			return heap.IntValue(int64(strings.Count(args[0].S, args[1].S))), args[1].S != ""
 		}),
-		"chr": computed(1, func(args []heap.Value) (heap.Value, bool) {
-			return heap.Text(string([]byte{byte(args[0].N)})), args[0].Kind == heap.Int
-		}),
-		"abs": computed(1, func(args []heap.Value) (heap.Value, bool) {
-			return heap.IntValue(max(args[0].N, -args[0].N)), args[0].Kind == heap.Int && max(args[0].N, -args[0].N) >= 0
-		}),
-		"intdiv": computed(2, func(args []heap.Value) (heap.Value, bool) {
-			if args[0].Kind != heap.Int || args[1].Kind != heap.Int || args[1].N <= 0 {
-				return heap.Nil, false
-			}
-			return heap.IntValue(args[0].N / args[1].N), true
-		}),
-		"str_contains": testing(strings.Contains), "str_starts_with": testing(strings.HasPrefix), "str_ends_with": testing(strings.HasSuffix),
-		"intval": converting(syntax.ToInt), "floatval": converting(syntax.ToFloat), "boolval": converting(syntax.ToBool),
-		"max": extreme(1), "min": extreme(-1),
+		"strpos": locating(strings.Index, false), "strrpos": locating(strings.LastIndex, false), "stripos": locating(strings.Index, true),
+		"str_contains": testsText(strings.Contains), "str_starts_with": testsText(strings.HasPrefix), "str_ends_with": testsText(strings.HasSuffix),
+		"strcmp": strcmp,
 	})
 }

@@ -26,13 +26,21 @@ func hasNumericKey(c *heap.Cell) bool {
 }
 
 // shareTable moves an object's properties to a table that can be shared, and returns that without counting it.
+// A clone or a cast of an object that has never had a table does not make one.
 func (m *Machine) shareTable(id heap.ID) (heap.Value, bool) {
+	if len(m.Get(id).Slots) == 0 {
+		return heap.Value{}, false
+	}
+	return m.buildTable(id)
+}
+
+func (m *Machine) buildTable(id heap.ID) (heap.Value, bool) {
 	c := m.Get(id)
 	if m.tableOf(c) != nil && !c.Has(heap.Outside|heap.Open) {
 		return c.Slots[0].Value, true
 	}
 	class := classOf(c)
-	if !m.sharesTables() || class == nil || c.Has(heap.Open|heap.Outside) || len(class.Layout) > 0 || class.Native || len(c.Slots) == 0 || hasNumericKey(c) {
+	if !m.sharesTables() || class == nil || c.Has(heap.Open|heap.Outside) || len(class.Layout) > 0 || class.Native || hasNumericKey(c) {
 		return heap.Value{}, false
 	}
 	slots, keys, size := c.Slots, c.Keys, c.Len
