@@ -44,5 +44,6 @@ func RunBothWays(ctx context.Context, program string, engine zend.Engine) error 
 	world := World{Index: (*index.Index)(nil).With(map[string]*ir.File{file.Path: file}), Engine: engine, Source: noSource{}}
 	_, err := Output(ctx, world, file)
 	fn := world.Index.Func("f", file)
-	return errors.Join(err, start(ctx, world, fn, func(*Machine) {}, func(*Machine) {}), Search(ctx, world, fn).Err, Search(ctx, world, file.Main).Err)
+	return errors.Join(err, start(ctx, world, fn, func(*Machine) {}, func(*Machine) {}),
+		Search(ctx, world, fn, true).Err, Search(ctx, world, file.Main, true).Err)
 }

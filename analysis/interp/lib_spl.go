@@ -169,6 +169,7 @@ func (m *Machine) noteListed(v heap.Value, levels int, deeper bool) {
 	if m.Presume || m.Engine.Since(8, 3) || m.cell(v) == nil {
 		return
 	}
+	defer m.dropScratch(len(m.scratch)) // before the dump can see it
 	seen, level := map[heap.ID]bool{}, []heap.Value{v}
 	for depth := 0; len(level) > 0 && (deeper || depth < levels); depth++ {
 		var next []heap.Value
