@@ -70,7 +70,9 @@ func (h *Heap) Remove(loc Loc) (key, value Value) {
 	c.Keys = slices.Clone(c.Keys) // other paths and copies share the keys
 	c.Keys[loc.At], c.Slots[loc.At] = Value{}, Slot{}
 	c.Len--
-	c.Flags &^= NonEmpty
+	if c.Flags &^= NonEmpty; key.Kind == String {
+		c.Flags |= Hashed
+	}
 	delete(c.index, keyOf(key))
 	return key, value
 }
@@ -79,7 +81,7 @@ func (h *Heap) Remove(loc Loc) (key, value Value) {
 func (h *Heap) Clear(id ID) {
 	c := h.Edit(id)
 	c.Slots, c.Keys, c.index, c.Len, c.Next = nil, nil, nil, 0, 0
-	if c.Flags &^= Reordered; !c.IsObject() {
+	if c.Flags &^= Reordered | Hashed; !c.IsObject() {
 		c.Meta = nil
 	}
 }
