@@ -25,7 +25,7 @@ func (m *Machine) Variable(name string) (heap.Value, bool) {
 
 // StaticProperty returns what a static property holds, if the path has used it.
 func (m *Machine) StaticProperty(class, name string) (heap.Value, bool) {
-	if owner, _ := m.classNamed(lower(class)); owner != nil {
+	if owner, _ := m.classNamed(lower(class)); owner != nil && owner.Prop(name, nil) != nil {
 		if id, ok := m.holders[owner.Prop(name, nil)]; ok && m.At(heap.Loc{Cell: id}).Kind != heap.Undef && m.st.foreign == m.Get(id).Has(heap.Outside) {
 			return m.At(heap.Loc{Cell: id}), true
 		}
@@ -55,13 +55,14 @@ func (m *Machine) Follow(v heap.Value, step Step) (heap.Value, bool) {
 	return heap.Value{}, false
 }
 
-// LastElement returns the element that an append has just added to an array.
-func (m *Machine) LastElement(array heap.Value) (heap.Value, bool) {
-	if c := m.cell(array); c != nil && c.Types == heap.TArray && len(c.Slots) > 0 {
-		last := c.Slots[len(c.Slots)-1]
-		return last.Value, last.Kind != heap.Undef && !last.Found
+// Stored returns what a write of this statement put in its place, if that is still there.
+func (m *Machine) Stored(store Store) (heap.Value, bool) {
+	holder := m.Get(store.Loc.Cell)
+	if store.Partial || holder == nil || store.Loc.At < 0 || int(store.Loc.At) >= len(holder.Slots) {
+		return heap.Value{}, false
 	}
-	return heap.Value{}, false
+	slot := holder.Slots[store.Loc.At]
+	return slot.Value, slot.Kind != heap.Undef && slot.ID == store.New && !store.Removed
 }
 
 // Printer returns a printer for the current heap.

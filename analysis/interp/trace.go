@@ -2,6 +2,7 @@ package interp
 
 import (
 	"context"
+	"slices"
 
 	"zvalens/analysis/heap"
 	"zvalens/analysis/ir"
@@ -33,7 +34,10 @@ type Store struct {
 	PC         int32
 	Loc        heap.Loc
 	New, Old   heap.ID
+	Wrapper    heap.ID // the reference or PHP 5 container that Old was in, if the place let go of that
 	WasOutside bool
+	Removed    bool       // it unset the place
+	Partial    bool       // one of the paths that were joined did not make it
 	Dropped    heap.Types // what Old was, if the place held it before
 }
 
@@ -48,9 +52,22 @@ type Printed struct {
 func (t *Trace) join(other *Trace) {
 	t.MayCopy = t.MayCopy || other.MayCopy || t.Copied != other.Copied
 	t.Copied, t.Freed = t.Copied && other.Copied, t.Freed && other.Freed
+	if slices.Equal(t.Stores, other.Stores) {
+		return
+	}
+	t.Stores = slices.Clone(t.Stores)
+	for i := range t.Stores {
+		store := &t.Stores[i]
+		store.Partial = store.Partial || !slices.ContainsFunc(other.Stores, func(theirs Store) bool {
+			return theirs.PC == store.PC && theirs.Loc == store.Loc && theirs.Old == store.Old && !theirs.Partial
+		})
+	}
 }
 
-func (m *Machine) watching() bool { return m.observer != nil && m.act.fn == m.watch }
+// watching reports whether the running call is observed. A run for any caller covers its own recursive calls.
+func (m *Machine) watching() bool {
+	return m.observer != nil && m.act.fn == m.watch && (m.act == m.root || m.watch != m.root.fn)
+}
 
 func (m *Machine) beginStatement() {
 	if m.observer != nil {
@@ -60,10 +77,14 @@ func (m *Machine) beginStatement() {
 }
 
 func (m *Machine) endStatement(in *ir.Instr) {
+	// An empty statement ends a foreach or a switch, so that what those let go of is not put down to the next one.
+	isEmpty := in.Pos == in.A
 	if m.watching() {
-		m.observer.Statement(m, in)
+		if !isEmpty {
+			m.observer.Statement(m, in)
+		}
 		m.beginStatement()
-	} else if m.search != nil && m.act == m.root && len(m.st.closers) > 0 {
+	} else if m.search != nil && m.act == m.root && len(m.st.closers) > 0 && !isEmpty {
 		m.searchAfterStatement()
 	}
 }
@@ -74,10 +95,14 @@ func (m *Machine) stored(loc heap.Loc, old heap.Value) {
 		m.noteLink(loc, old)
 	} else if m.watching() && len(m.st.trace.Stores) < maxStores {
 		store := Store{PC: m.act.pc, Loc: loc, Old: m.Deref(old).ID}
+		if old.Kind == heap.Ref {
+			store.Wrapper = old.ID
+		}
 		if c := m.cell(old); c != nil {
 			store.Dropped, store.WasOutside = c.Probable(), c.Has(heap.Outside)
 		}
-		if loc.At >= 0 {
+		// Once an element is removed, its position may be past the end or hold a neighbour.
+		if store.Removed = loc.At < 0 || m.act.fn.Code[store.PC].Op == ir.Unset; !store.Removed {
 			store.New = m.At(loc).ID
 		}
 		m.st.trace.Stores = append(m.st.trace.Stores, store)
@@ -90,9 +115,37 @@ func (m *Machine) noteCopy(from heap.ID) {
 	source := m.Get(from)
 	if m.observer != nil && (source.Len > 0 || source.Has(heap.Open)) && !isModel(m.act.fn) {
 		// The first write to a literal is left out: it copies only what was just written in the code.
-		shared := source.RC > 2 || source.RC > 1 && !source.Has(heap.Constant) || m.Boxed() && !source.Has(heap.Outside)
+		shared := source.RC > 2 || source.RC > 1 && !source.Has(heap.Constant)
+		if m.Boxed() {
+			shared = !source.Has(heap.Outside) || m.symbolic && m.zvalsOf(from) > 1
+		}
 		m.st.trace.Copied = m.st.trace.Copied || shared && !source.Has(heap.Symbolic) || shared && source.Probable().Only(heap.TArray|heap.TNull)
+		m.st.trace.MayCopy = m.st.trace.MayCopy || m.isArgument(from)
 	}
+}
+
+// zvalsOf counts the PHP 5 containers that hold an array and still have a known holder themselves.
+func (m *Machine) zvalsOf(array heap.ID) (n int) {
+	for _, loc := range m.Holders(array) {
+		if m.Get(loc.Cell).RC > 0 {
+			n++
+		}
+	}
+	return n
+}
+
+// isArgument reports whether an array was passed to the root by value, so that its caller is likely to hold it too.
+func (m *Machine) isArgument(array heap.ID) bool {
+	frame, source := m.Get(m.root.frame), m.Get(array)
+	if frame == nil || source.Doubt.Reason != heap.FromCaller || source.Probable()&heap.TArray == 0 {
+		return false
+	}
+	for i, param := range m.root.fn.Params {
+		if !param.ByRef && !param.Variadic && m.Deref(frame.Slots[ir.FirstVar+i].Value).ID == array {
+			return true
+		}
+	}
+	return false
 }
 
 func (m *Machine) noteFree(c *heap.Cell) {

@@ -7,6 +7,7 @@ import (
 	"zvalens/analysis/dump"
 	"zvalens/analysis/facts"
 	"zvalens/analysis/heap"
+	"zvalens/analysis/ir"
 )
 
 func plural(n int, noun string) string {
@@ -19,10 +20,17 @@ func plural(n int, noun string) string {
 // collectorSteps shows the model's own passes over the drawn heap.
 func (d *drawing) collectorSteps() []facts.CollectorStep {
 	m := d.m
-	if !m.Engine.Collects() {
+	if !m.Engine.Collects() || m.Buffer.Len() == 0 || m.Lost() {
 		return nil
 	}
 	trial := m.Examine(m.Buffer.Roots())
+	if len(trial.Garbage) == 0 && d.fn.Traits&ir.IsScript == 0 { // a function sees too little of the buffer for that to mean anything
+		return nil
+	}
+	buffered := "The root buffer holds "
+	if d.fn.Traits&ir.IsScript == 0 || m.LostCells {
+		buffered += "at least "
+	}
 	isGarbage := func(id heap.ID) bool { return slices.Contains(trial.Garbage, id) }
 	lostHolds := map[heap.ID]int32{}
 	for _, id := range trial.Garbage {
@@ -63,7 +71,7 @@ func (d *drawing) collectorSteps() []facts.CollectorStep {
 		outcome += " A ring with unknown holders is freed only if it has none."
 	}
 	return []facts.CollectorStep{
-		step("roots", "The root buffer holds "+plural(len(trial.Roots), "value")+": arrays and objects that lost a holder but not their last.",
+		step("roots", buffered+plural(len(trial.Roots), "value")+": arrays and objects that lost a holder but not their last.",
 			func(id heap.ID) (string, int32) {
 				if slices.Contains(trial.Roots, id) {
 					return "root", m.Get(id).RC

@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
-	"zvalens/analysis/dump"
 	"zvalens/analysis/facts"
 	"zvalens/analysis/heap"
 	"zvalens/analysis/interp"
@@ -17,14 +17,20 @@ import (
 const (
 	maxNodes   = 24
 	maxEntries = 8
+	maxLone    = 4 // variables that hold a scalar, a string or an untouched unknown
 )
 
 // Graph draws the heap after the statement at an offset, or the nearest one before it, or returns nil.
 func Graph(ctx context.Context, world interp.World, file *ir.File, tree *syntax.File, offset int32) (*facts.Graph, error) {
 	fn := file.FuncAt(offset)
+	for _, large := range file.Funcs {
+		if large.Traits&ir.TooLarge != 0 && (large == fn || large.Start <= offset && offset < large.End && large.Start > fn.Start) {
+			return &facts.Graph{Statement: world.Place(file, large.NameSpan), Engine: world.Engine.String(), Remark: "This code is too large to analyse."}, nil
+		}
+	}
 	var spans []syntax.Span
 	for _, in := range fn.Code {
-		if in.Op == ir.Stmt {
+		if in.Op == ir.Stmt && in.Pos < in.A {
 			spans = append(spans, syntax.Span{Start: in.Pos, End: in.A})
 		}
 	}
@@ -39,7 +45,7 @@ func Graph(ctx context.Context, world interp.World, file *ir.File, tree *syntax.
 			at = i
 		}
 	}
-	s := &sketcher{world: world, fn: fn, statement: spans[at], selected: subjectAt(tree, offset)}
+	s := &sketcher{world: world, fn: fn, statement: spans[at], selected: subjectAt(tree, world.Text(file), offset)}
 	err := interp.Observe(ctx, world, fn, fn, s)
 	g := &s.graph
 	switch {
@@ -48,7 +54,7 @@ func Graph(ctx context.Context, world interp.World, file *ir.File, tree *syntax.
 	case s.visits == 0:
 		g.Remark = "No path that the analysis follows reaches the end of this statement."
 	case s.visits > 1:
-		g.Remark = fmt.Sprintf("The first of %d paths or passes through this statement. %s", s.visits, g.Remark)
+		g.Remark = strings.TrimSpace(fmt.Sprintf("One of %d paths to this statement. %s", s.visits, g.Remark))
 	}
 	g.Statement, g.Engine = world.Place(file, spans[at]), world.Engine.String()
 	neighbour := func(i int) *facts.Place {
@@ -78,6 +84,7 @@ func (s *sketcher) Statement(m *interp.Machine, in *ir.Instr) {
 	if s.visits++; s.visits > 1 {
 		return
 	}
+	defer func(work int) { m.Work = work }(m.Work) // looking must not change what the run can afford
 	if before := m.Trace().Collected; before != nil {
 		defer func(now *heap.Heap) { m.Heap = now }(m.Heap)
 		m.Heap, s.graph.Remark = before, "The heap as the collector finds it."
@@ -89,8 +96,8 @@ func (s *sketcher) Statement(m *interp.Machine, in *ir.Instr) {
 		}
 	}
 	if s.selected != nil {
-		if v, known := valueOf(m, s.selected); known {
-			d.focus = v.ID
+		if v, known := valueOf(m, s.fn, s.selected); known {
+			d.focus = d.skipDoubtful(v).ID
 		}
 	}
 	d.choose()
@@ -107,6 +114,7 @@ type drawing struct {
 	order  []heap.ID
 	drawn  map[heap.ID]bool
 	folded int
+	lone   int
 }
 
 func nodeID(id heap.ID) string { return fmt.Sprint("c", id) }
@@ -137,21 +145,38 @@ func (d *drawing) choose() {
 	}
 	flush()
 	variables := m.Get(m.Frame()).Slots
-	for _, wanted := range []func(heap.ID) bool{func(id heap.ID) bool { return changed(m, id) }, nil, func(heap.ID) bool { return true }} {
-		if wanted == nil {
-			m.Each(func(id heap.ID, c *heap.Cell) {
-				if d.ringOf[id] != 0 && (!m.Boxed() || c.Types != heap.TArray) {
-					queue = append(queue, id)
-				}
-			})
-		}
-		for _, slot := range variables {
-			if wanted != nil && slot.ID != 0 && wanted(slot.ID) {
+	fromVariables := func(wanted func(at int, slot heap.Slot) bool) {
+		for at, slot := range variables {
+			if slot.ID != 0 && at != ir.TableSlot && at != ir.ClosureSlot && wanted(at, slot) {
 				queue = append(queue, slot.ID)
 			}
 		}
 		flush()
 	}
+	fromVariables(func(at int, slot heap.Slot) bool { return isKnownChange(m, slot) || writes(m, m.Trace(), int32(at)) })
+	m.Each(func(id heap.ID, c *heap.Cell) {
+		if d.ringOf[id] != 0 && (!m.Boxed() || c.Types != heap.TArray) {
+			queue = append(queue, id)
+		}
+	})
+	flush()
+	fromVariables(func(_ int, slot heap.Slot) bool { return !d.isLone(slot.Value) })
+	for _, slot := range variables[ir.FirstVar:d.fn.FirstTemp()] {
+		d.lone += oneIf(slot.Kind != heap.Undef && !d.drawn[d.skipDoubtful(slot.Value).ID] && d.isLone(slot.Value))
+	}
+	fromVariables(func(int, heap.Slot) bool { return d.lone <= maxLone })
+}
+
+// isLone reports whether a value adds nothing to the picture: it holds nothing, and has one known holder.
+func (d *drawing) isLone(v heap.Value) bool {
+	id := d.skipDoubtful(v).ID
+	c := d.m.Get(id)
+	if c == nil {
+		return true
+	}
+	body, _ := d.body(id)
+	isMade := !body.Has(heap.Symbolic) && body.Types&heap.TContainer != 0
+	return c.RC == 1 && !isMade && len(d.entries(body)) == 0
 }
 
 // skipDoubtful looks through a wrapper that only records that a slot might be a reference.
@@ -192,160 +217,4 @@ func (d *drawing) entries(c *heap.Cell) []int32 {
 		all = all[:maxEntries]
 	}
 	return all
-}
-
-func (d *drawing) draw() {
-	m, frame := d.m, d.m.Frame()
-	for at, slot := range m.Get(frame).Slots {
-		name := d.fn.VarName(int32(at))
-		v := d.skipDoubtful(slot.Value)
-		if name == "" && v.ID != 0 && at != ir.TableSlot {
-			name = "(in use)"
-		} else if name != "" {
-			name = "$" + name
-		}
-		if name == "" || v.Kind == heap.Undef {
-			continue
-		}
-		if v.ID != 0 && !d.drawn[v.ID] || v.ID == 0 && len(d.graph.Nodes) > maxNodes {
-			d.folded++
-			continue
-		}
-		id := fmt.Sprint("v", at)
-		written := writes(m, m.Trace(), int32(at))
-		d.graph.Nodes = append(d.graph.Nodes, facts.GraphNode{ID: id, Kind: facts.NodeVariable, Label: name, Changed: written})
-		target := nodeID(v.ID)
-		if v.ID == 0 {
-			target = id + "="
-			d.graph.Nodes = append(d.graph.Nodes, d.uncounted(target, v, written))
-		}
-		edge := facts.GraphEdge{From: id, To: target, Made: d.placeOf(slot.Made), Changed: written}
-		if slot.Lent {
-			edge.Label = "not counted"
-		}
-		d.graph.Edges = append(d.graph.Edges, edge)
-	}
-	for _, id := range d.order {
-		d.drawCell(id)
-	}
-	m.Each(func(id heap.ID, c *heap.Cell) {
-		if held := c.Slots; c.Sort == heap.Holder && d.drawn[held[0].ID] && !m.Get(held[0].ID).Has(heap.Immutable) {
-			d.graph.Nodes = append(d.graph.Nodes, facts.GraphNode{ID: nodeID(id), Kind: facts.NodeOutside, Label: fmt.Sprint(c.Meta)})
-			d.graph.Edges = append(d.graph.Edges, facts.GraphEdge{From: nodeID(id), To: nodeID(held[0].ID), Made: d.placeOf(held[0].Made)})
-		} else if c.Sort == heap.Holder && held[0].ID != 0 && !d.drawn[held[0].ID] {
-			d.drawHiddenHolder(id, c)
-		}
-	})
-	if d.folded > 0 {
-		d.graph.Nodes = append(d.graph.Nodes, facts.GraphNode{ID: "more", Kind: facts.NodeFolded, Label: fmt.Sprintf("%d more", d.folded)})
-	}
-}
-
-// drawHiddenHolder shows a literal or static that is not drawn itself, where it explains the count of something that is.
-func (d *drawing) drawHiddenHolder(id heap.ID, holder *heap.Cell) {
-	body, _ := d.body(holder.Slots[0].ID)
-	shownYet := false
-	for _, at := range d.entries(body) {
-		if held := body.Slots[at].ID; d.drawn[held] && !d.m.Get(held).Has(heap.Immutable) {
-			if !shownYet {
-				d.graph.Nodes = append(d.graph.Nodes, facts.GraphNode{ID: nodeID(id), Kind: facts.NodeOutside, Label: fmt.Sprint(holder.Meta)})
-			}
-			shownYet = true
-			d.graph.Edges = append(d.graph.Edges, facts.GraphEdge{From: nodeID(id), To: nodeID(held), Label: slotLabel(body, at)})
-		}
-	}
-}
-
-func (d *drawing) uncounted(id string, v heap.Value, written bool) facts.GraphNode {
-	node := facts.GraphNode{ID: id, Kind: facts.NodeScalar, Label: d.valueLabel(v), Changed: written, Uncertain: !v.Known()}
-	if v.Kind == heap.String {
-		node.Kind, node.Refcount = facts.NodeString, dump.Interned
-	}
-	return node
-}
-
-func (d *drawing) drawCell(id heap.ID) {
-	m, c := d.m, d.m.Get(id)
-	body, inline := d.body(id)
-	v := heap.To(id)
-	if c.Sort == heap.Wrapper {
-		v.Kind = heap.Ref
-	}
-	count := dump.Count{Least: c.Count(), Most: c.Count(), Outside: c.Has(heap.Outside), Unbounded: c.Has(heap.Disturbed | heap.MaybeRef)}
-	node := facts.GraphNode{
-		ID: nodeID(id), Kind: kindOf(m.TypesOf(v), body), Label: d.valueLabel(d.contentOf(v)), Refcount: count.Number(), IsRef: c.Has(heap.IsRef),
-		InRing: d.ringOf[id] != 0, Garbage: !d.live[id], Changed: changed(m, id), Selected: id == d.focus,
-		Uncertain: c.Has(heap.Outside|heap.MaybeRef) || body.Has(heap.Open),
-	}
-	switch {
-	case c.Has(heap.Immutable):
-		node.Refcount, node.Changed, node.Uncertain = dump.Immutable, false, false
-	case c.Sort == heap.Frame:
-		node.Refcount = ""
-	case c.Sort == heap.Wrapper && !m.Boxed():
-		node.Kind = facts.NodeReference
-		if !inline {
-			node.Label = "reference"
-		}
-	case c.Sort == heap.Wrapper && !inline:
-		node.Kind, node.Label = facts.NodeReference, "zval"
-	}
-	if m.Lost() {
-		node.Refcount, node.Uncertain = "?", true
-	}
-	d.graph.Nodes = append(d.graph.Nodes, node)
-	entries, hidden := d.entries(body), 0
-	body.Holds(func(heap.ID) { hidden++ })
-	for _, at := range entries {
-		slot := body.Slots[at]
-		to := d.skipDoubtful(slot.Value).ID
-		if !d.drawn[to] {
-			continue
-		}
-		hidden--
-		made := d.placeOf(slot.Made)
-		chain := m.Chain(slot.Made)
-		d.graph.Edges = append(d.graph.Edges, facts.GraphEdge{
-			From: node.ID, To: nodeID(to), Label: slotLabel(body, at), Made: made, Uncertain: slot.Found,
-			InRing:  d.ringOf[id] != 0 && d.ringOf[id] == d.ringOf[to],
-			Changed: !slot.Found && len(chain) > 0 && chain[0].Func == d.fn && d.fn.StatementAt(chain[0].PC) == d.statement,
-		})
-	}
-	for _, key := range body.Keys {
-		hidden -= min(int(key.ID), 1)
-	}
-	if hidden > 0 {
-		d.graph.Nodes = append(d.graph.Nodes, facts.GraphNode{ID: node.ID + "+", Kind: facts.NodeFolded, Label: fmt.Sprintf("%d more", hidden)})
-		d.graph.Edges = append(d.graph.Edges, facts.GraphEdge{From: node.ID, To: node.ID + "+"})
-	}
-}
-
-// contentOf returns the bare value of a node. A string's text is kept by its holders.
-func (d *drawing) contentOf(v heap.Value) heap.Value {
-	if v = d.m.Deref(v); v.Kind == heap.Pointer && d.m.TypesOf(v) == heap.TString {
-		for _, loc := range d.m.Holders(v.ID) {
-			if held := d.m.At(loc); held.ID == v.ID {
-				return held
-			}
-		}
-	}
-	return v
-}
-
-func kindOf(types heap.Types, body *heap.Cell) facts.NodeKind {
-	if body.Sort == heap.Plain && body.Types != 0 {
-		types = body.Probable()
-	}
-	switch types &^= heap.TNull; {
-	case types == heap.TArray:
-		return facts.NodeArray
-	case types == heap.TObject || types == heap.TResource || body.Sort == heap.Frame:
-		return facts.NodeObject
-	case types == heap.TString:
-		return facts.NodeString
-	case types.Only(heap.TScalar):
-		return facts.NodeScalar
-	default:
-		return facts.NodeUnknown
-	}
 }

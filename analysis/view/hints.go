@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"zvalens/analysis/dump"
 	"zvalens/analysis/facts"
 	"zvalens/analysis/heap"
 	"zvalens/analysis/interp"
@@ -14,243 +13,131 @@ import (
 	"zvalens/analysis/syntax"
 )
 
-// StatementHint is the hint of one statement.
+// StatementHint is the hint of one statement. One that writes to a place is listed even if it has no parts.
 type StatementHint struct {
 	syntax.Span
-	IsHead bool
+	IsHead bool // its place is the end of its line
 	Parts  []facts.HintPart
 	Moves  bool   // it stores or drops what is expected to be an object or an array
-	Gap    string // if it does and has no count, why
+	Shown  string // if so, the hint's count of that value, or "freed"
+	Gap    string // or why there is none
 }
 
 // Hints runs a function, for any caller, or a script, and says what each statement changes.
 func Hints(ctx context.Context, world interp.World, fn *ir.Func) ([]StatementHint, error) {
-	c := &collector{world: world, fn: fn, bySpan: map[syntax.Span]*statement{}}
+	c := &collector{world: world, fn: fn, signature: signatureOf(fn), bySpan: map[syntax.Span]*statement{}}
 	if err := interp.Observe(ctx, world, fn, fn, c); err != nil {
 		return nil, err
 	}
 	hints := make([]StatementHint, 0, len(c.statements))
 	for _, s := range c.statements {
-		if hint := s.hint(); len(hint.Parts) > 0 || hint.Moves {
-			hints = append(hints, hint)
+		hint := s.hint()
+		if len(hint.Parts) == 0 && !s.stores {
+			continue
 		}
+		// Parameters that are promoted on one line share a hint.
+		if n := len(hints); n > 0 && s.End <= c.signature.End && world.Line(fn.File, s.End) == world.Line(fn.File, hints[n-1].End) {
+			hint.Parts, hints[n-1].Parts = append(hints[n-1].Parts, hint.Parts...), nil
+		}
+		hints = append(hints, hint)
 	}
 	return hints, nil
+}
+
+// signatureOf returns the span of a function's parameters, which is empty if it has none.
+func signatureOf(fn *ir.Func) syntax.Span {
+	for i := 0; i < len(fn.Code) && len(fn.Params) > 0; i++ {
+		if in := fn.Code[i]; in.Op == ir.Stmt && in.X == ir.Head {
+			return syntax.Span{Start: in.Pos, End: in.A}
+		}
+	}
+	return syntax.Span{}
 }
 
 type collector struct {
 	world      interp.World
 	fn         *ir.Func
+	signature  syntax.Span
 	statements []*statement
 	bySpan     map[syntax.Span]*statement
 }
 
 // statement gathers every path and pass through one statement.
 type statement struct {
-	span                           syntax.Span
-	isHead, lost, moves            bool
+	syntax.Span
+	isHead, inScript               bool
+	lost, stores, moves            bool
 	visits, copies, mayCopy, frees int
 	subjects                       []subject
 }
 
-// subject is something whose count the hint may show. The first visit fixes which there are, because
-// a count must cover every visit.
-type subject struct {
-	name     string
-	slot     int32 // of a variable, or -1
-	store    int32 // the instruction that wrote a place, or dropped its old value
-	old      bool
-	count    dump.Count
-	visits   int
-	identity uint64 // the same for two subjects that were one value on every visit
-	written  bool
-	changed  bool
-	types    heap.Types
-	unknown  bool // it came from outside
-	why      heap.Reason
-}
-
 func (c *collector) Statement(m *interp.Machine, in *ir.Instr) {
 	trace, span := m.Trace(), syntax.Span{Start: in.Pos, End: in.A}
-	if in.X == ir.Leaving {
+	if span == c.signature {
 		return
+	}
+	promotes := span.End <= c.signature.End
+	if n := len(trace.Stores); promotes && n > 1 { // the others filled in default arguments
+		trace.Stores = trace.Stores[n-1:]
 	}
 	s := c.bySpan[span]
 	if s == nil {
-		s = &statement{span: span, isHead: in.X == ir.Head}
+		s = &statement{Span: span, isHead: in.X == ir.Head || promotes, inScript: c.fn.Traits&ir.IsScript != 0}
 		c.bySpan[span], c.statements = s, append(c.statements, s)
-		if !s.isHead || len(trace.Stores) > 0 {
-			c.choose(m, s, trace)
+		// A condition or a return that stores nothing changes counts only for a moment.
+		if in.X == ir.Simple || len(trace.Stores) > 0 {
+			s.subjects = c.subjects(m, trace, promotes)
 		}
 	}
 	s.visits++
-	s.moves = s.moves || slices.ContainsFunc(trace.Stores, func(store interp.Store) bool { return c.moves(m, store) })
+	s.stores = s.stores || len(trace.Stores) > 0
+	s.moves = s.moves || slices.ContainsFunc(trace.Stores, func(store interp.Store) bool { return puts(m, store) || takes(m, store) })
 	s.lost = s.lost || m.Lost()
-	s.copies, s.mayCopy, s.frees = s.copies+count(trace.Copied), s.mayCopy+count(trace.MayCopy), s.frees+count(trace.Freed)
+	s.copies, s.mayCopy = s.copies+oneIf(trace.Copied), s.mayCopy+oneIf(trace.MayCopy)
+	s.frees += oneIf(trace.Freed)
 	for i := range s.subjects {
 		s.subjects[i].observe(m, trace)
 	}
 }
 
-func count(happened bool) int {
+func oneIf(happened bool) int {
 	if happened {
 		return 1
 	}
 	return 0
 }
 
-// moves reports whether a write puts what is expected to be an object or array in a place, or takes one out.
-func (c *collector) moves(m *interp.Machine, store interp.Store) bool {
-	stored := m.Get(store.New)
-	if stored != nil && stored.Sort == heap.Wrapper {
-		stored = m.Get(stored.Slots[0].ID)
+// puts reports whether a write puts what is expected to be an object or an array in a place.
+func puts(m *interp.Machine, store interp.Store) bool {
+	stored := m.Get(content(m, store.New))
+	return stored != nil && isContainer(stored.Probable())
+}
+
+// takes reports whether a write takes one out.
+func takes(m *interp.Machine, store interp.Store) bool {
+	return isContainer(store.Dropped) && !initialises(m, store)
+}
+
+// initialises reports whether a write is to the $this of a constructor, which held nothing worth a word.
+func initialises(m *interp.Machine, store interp.Store) bool {
+	holder := m.Get(store.Loc.Cell)
+	return holder != nil && interp.IsNewObject(holder)
+}
+
+// content looks through a reference or a zval container.
+func content(m *interp.Machine, id heap.ID) heap.ID {
+	if c := m.Get(id); c != nil && c.Sort == heap.Wrapper {
+		return c.Slots[0].ID
 	}
-	return stored != nil && isContainer(stored.Probable()) || isContainer(store.Dropped) && !c.initialises(m, store)
+	return id
 }
 
 func isContainer(types heap.Types) bool {
 	return types&heap.TContainer != 0 && types.Only(heap.TContainer|heap.TNull|heap.TFalse)
 }
 
-// shown returns the cell whose count stands for a slot.
-func shown(m *interp.Machine, v heap.Value) heap.ID {
-	if v.Kind == heap.Ref && m.Get(v.ID).Has(heap.IsRef) {
-		return v.ID
-	}
-	return m.Counted(v)
-}
-
-func changed(m *interp.Machine, id heap.ID) bool {
-	c := m.Get(id)
-	return c != nil && m.Before(c) != c.RC
-}
-
-func writes(m *interp.Machine, trace interp.Trace, slot int32) bool {
-	return slices.ContainsFunc(trace.Stores, func(store interp.Store) bool { return store.Loc == heap.Loc{Cell: m.Frame(), At: slot} })
-}
-
-const (
-	maxSubjects = 8
-	oldPrefix   = "old "
-)
-
-// IsOldCount reports whether a part of a hint counts what a place held before the statement.
-func IsOldCount(part facts.HintPart) bool { return strings.HasPrefix(part.Text, oldPrefix) }
-
-func (c *collector) choose(m *interp.Machine, s *statement, trace interp.Trace) {
-	var named []heap.ID
-	for slot, held := range m.Get(m.Frame()).Slots[:c.fn.FirstTemp()] {
-		if held.Kind == heap.Undef || held.ID == 0 && len(trace.Stores) == 0 || len(s.subjects) == maxSubjects {
-			continue
-		}
-		name := c.fn.VarName(int32(slot))
-		if name != "" && (changed(m, shown(m, held.Value)) && !held.Found || held.Found && isKnownChange(m, held.Value) || writes(m, trace, int32(slot))) {
-			s.subjects = append(s.subjects, subject{name: "$" + name, slot: int32(slot)})
-			named = append(named, shown(m, held.Value), m.Deref(held.Value).ID)
-		}
-	}
-	for _, store := range trace.Stores {
-		name := c.placeName(store.PC)
-		inFrame := store.Loc.Cell == m.Frame()
-		if name != "" && !inFrame && store.New != 0 && !slices.Contains(named, store.New) {
-			s.subjects = append(s.subjects, subject{name: name, slot: -1, store: store.PC})
-		}
-		if name != "" && store.Dropped != 0 && !slices.Contains(named, store.Old) && store.Old != store.New &&
-			(store.New == 0 || m.Get(store.Old) != nil && !m.Get(store.Old).Has(heap.Outside|heap.Immutable)) && !c.initialises(m, store) {
-			s.subjects = append(s.subjects, subject{name: oldPrefix + name, slot: -1, store: store.PC, old: true})
-		}
-	}
-}
-
-// isKnownChange reports whether a value from outside has gained or lost a holder, and was not just now discovered.
-func isKnownChange(m *interp.Machine, v heap.Value) bool {
-	c := m.Get(shown(m, v))
-	return c != nil && c.RC != max(m.Before(c), 1)
-}
-
-func (c *collector) initialises(m *interp.Machine, store interp.Store) bool {
-	holder := m.Get(store.Loc.Cell)
-	return holder != nil && interp.IsNewObject(holder)
-}
-
-const maxName = 28
-
-func (c *collector) placeName(pc int32) string {
-	if op := c.fn.Code[pc].Op; op == ir.Call || op == ir.Clone {
-		return ""
-	}
-	name := c.world.TextOf(interp.Spot{Func: c.fn, PC: pc})
-	if open := strings.IndexAny(name, "[{\r\n"); len(name) > maxName && open > 0 {
-		return name[:open] + "[…]"
-	}
-	return name
-}
-
-func (s *subject) observe(m *interp.Machine, trace interp.Trace) {
-	v, ok := s.value(m, trace)
-	if !ok {
-		return
-	}
-	count := dump.Count{NotRef: true, Outside: true}
-	if v.Kind != heap.Undef {
-		count = dump.CountOf(&m.Memory, v)
-	}
-	if s.visits++; s.visits > 1 {
-		count = s.count.Join(count)
-	}
-	id := shown(m, v)
-	s.count, s.identity = count, s.identity*1000003+uint64(id)
-	s.changed = s.changed || s.slot < 0 || changed(m, id)
-	s.written = s.written || s.slot < 0 || writes(m, trace, s.slot)
-	if c := m.Get(m.Deref(v).ID); c != nil {
-		s.types, s.unknown, s.why = s.types|c.Probable(), s.unknown || c.Has(heap.Symbolic), c.Doubt.Reason
-	} else if v.Kind != heap.Undef {
-		s.types |= m.TypesOf(v)
-	}
-}
-
-// value returns what the subject holds now. It is Undef for a value that only outside holders have.
-func (s *subject) value(m *interp.Machine, trace interp.Trace) (heap.Value, bool) {
-	if s.slot >= 0 {
-		v := m.At(heap.Loc{Cell: m.Frame(), At: s.slot})
-		return v, v.Kind != heap.Undef
-	}
-	for _, store := range slices.Backward(trace.Stores) {
-		holder := m.Get(store.Loc.Cell)
-		switch {
-		case store.PC != s.store:
-		case s.old && m.Get(store.Old) != nil:
-			return heap.To(store.Old), !m.Boxed()
-		case s.old:
-			s.types, s.unknown = s.types|store.Dropped, true
-			return heap.Value{}, store.WasOutside
-		case holder != nil && store.Loc.At >= 0 && int(store.Loc.At) < len(holder.Slots) && holder.Slots[store.Loc.At].ID == store.New:
-			return holder.Slots[store.Loc.At].Value, true
-		}
-	}
-	return heap.Value{}, false
-}
-
-// gap says why the subject's count is not worth showing, or is "".
-func (s *subject) gap(visits int) string {
-	switch {
-	case s.visits < visits:
-		return "it is stored on some paths only"
-	case s.count.Mixed:
-		return "it is counted on some paths only"
-	case s.count.Uncounted != "" || !s.count.Outside && !s.count.Unbounded:
-		return ""
-	case s.unknown && s.types&heap.TContainer == 0:
-		return "it is not expected to be counted"
-	case s.count.Least > 1 || s.written && isContainer(s.types) && !s.count.Unbounded:
-		return ""
-	default:
-		return "its holders are unknown: " + reasons[s.why]
-	}
-}
-
 func (s *statement) hint() StatementHint {
-	hint := StatementHint{Span: s.span, IsHead: s.isHead, Moves: s.moves, Gap: "the place is no longer followed when the statement ends"}
+	hint := StatementHint{Span: s.Span, IsHead: s.isHead, Moves: s.moves, Gap: "the value is no longer followed when the statement ends"}
 	add := func(kind facts.HintKind, text string) {
 		hint.Parts = append(hint.Parts, facts.HintPart{Kind: kind, Text: text})
 	}
@@ -262,57 +149,84 @@ func (s *statement) hint() StatementHint {
 	} else if s.copies+s.mayCopy > 0 {
 		add(facts.HintCopy, "may copy")
 	}
-	counted := s.frees == s.visits
-	for _, group := range s.groups() {
-		first, names := group[0], make([]string, len(group))
-		for i, member := range group {
-			names[i] = member.name
-			first.written = first.written || member.written
-		}
-		if gap := first.gap(s.visits); gap != "" {
-			hint.Gap = gap
+	for _, g := range s.groups() {
+		if gap := s.gap(g); gap != "" {
+			if g.moved {
+				hint.Gap = gap
+			}
 			continue
 		}
 		kind := facts.HintCount
-		if first.count.Uncounted != "" {
+		if g.count.Uncounted != "" {
 			kind = facts.HintUncounted
 		}
-		if kind == facts.HintCount || first.written {
-			add(kind, strings.Join(names, " ")+" "+first.count.String())
-			counted = counted || isContainer(first.types) || kind == facts.HintCount
+		if add(kind, g.name+" "+g.count.String()); g.moved && hint.Shown == "" {
+			hint.Shown = g.count.String()
 		}
 	}
 	if s.frees == s.visits {
-		add(facts.HintFree, "freed")
+		if add(facts.HintFree, "freed"); hint.Shown == "" && s.moves {
+			hint.Shown = "freed"
+		}
 	}
-	if counted {
+	if hint.Shown != "" {
 		hint.Gap = ""
 	}
 	return hint
 }
 
-// groups returns the changed subjects by value, with those that the statement wrote first.
-func (s *statement) groups() [][]subject {
-	var groups [][]subject
+// gap says why a count is not shown, or is "".
+func (s *statement) gap(g subject) string {
+	count := g.count
+	switch copies := s.copies+s.mayCopy > 0; {
+	case g.visits < s.visits:
+		return "it is stored on some paths only"
+	case count.Mixed:
+		return "it is counted on some paths only"
+	case !g.written && count.Uncounted != "":
+		return "it is not counted"
+	case !g.written && s.isHead && !count.Exact() && !g.moved:
+		return "a foreach holds it only while it runs"
+	case !g.written && !g.moved && count.Most == 1 && !g.aged && !copies && (!s.inScript || g.changes < g.visits):
+		return "the first write to an array, or passing it by reference, leaves it with the one holder it had"
+	case g.slot < 0 && count.Most == 1 && g.types&heap.TContainer == 0 && count.NotRef && count.Exact():
+		return "a new scalar or string in an element or property always has one holder"
+	case !count.Outside && count.Ref && count.NotRef:
+		return "it may be a reference"
+	case count.Uncounted != "" || !count.Outside && !count.Unbounded:
+		return ""
+	case g.types&heap.TContainer == 0 && count.NotRef:
+		return "it is not expected to be an array or an object"
+	case count.Least > 1 || g.written && isContainer(g.types) && !count.Unbounded:
+		return ""
+	default:
+		return "its holders are unknown: " + reason(g.why, "it")
+	}
+}
+
+// groups merges the changed subjects that are one value, and puts first those that the statement wrote.
+func (s *statement) groups() []subject {
+	var groups []subject
 	for _, member := range s.subjects {
-		if !member.changed && !member.written {
+		if member.changes == 0 && !member.written {
 			continue
 		}
-		i := slices.IndexFunc(groups, func(g []subject) bool {
-			return g[0].identity == member.identity && member.identity != 0 && g[0].count == member.count && g[0].visits == member.visits
+		i := slices.IndexFunc(groups, func(g subject) bool {
+			return g.identity == member.identity && member.identity != 0 && g.count.String() == member.count.String() && g.visits == member.visits && g.old == member.old
 		})
 		if i < 0 {
-			groups = append(groups, []subject{member})
-		} else {
-			groups[i] = append(groups[i], member)
+			groups = append(groups, member)
+		} else if g := &groups[i]; !slices.Contains(strings.Split(g.name, " "), member.name) {
+			g.name += " " + strings.TrimPrefix(member.name, oldPrefix)
+			g.written, g.moved = g.written || member.written, g.moved || member.moved
 		}
 	}
-	rank := func(group []subject) int {
-		if slices.ContainsFunc(group, func(m subject) bool { return m.written && !m.old }) {
+	rank := func(g subject) int {
+		if g.written && !g.old || g.changes > 0 && !g.aged {
 			return 0
 		}
-		return 1 + count(group[0].unknown || group[0].count.Least != 1)
+		return 1 + oneIf(g.count.Outside)
 	}
-	slices.SortStableFunc(groups, func(a, b []subject) int { return rank(a) - rank(b) })
+	slices.SortStableFunc(groups, func(a, b subject) int { return rank(a) - rank(b) })
 	return groups
 }

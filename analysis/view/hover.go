@@ -17,21 +17,28 @@ import (
 const (
 	maxHolders = 12
 	maxCallers = 4
+	maxDoubts  = 3
+	// A statement in a loop is seen many times. Past this many cells and bytes looked at, only the count is kept up.
+	probeBudget = 2_000_000
 )
 
 // Hover describes the variable, element or property at an offset after its statement, or returns nil.
 func Hover(ctx context.Context, world interp.World, file *ir.File, tree *syntax.File, offset int32) (*facts.Hover, error) {
-	node := subjectAt(tree, offset)
+	node := subjectAt(tree, world.Text(file), offset)
 	if node == nil {
 		return nil, nil
 	}
 	fn := file.FuncAt(offset)
 	statement, ok := statementAt(fn, offset)
+	if !ok && fn.Outer != nil { // a capture belongs to the statement that makes the closure
+		fn = fn.Outer
+		statement, ok = statementAt(fn, offset)
+	}
 	if !ok {
 		return nil, nil
 	}
 	text := string(world.Text(file)[node.Start:node.End])
-	p := &probe{world: world, node: node, name: strings.TrimPrefix(text, "$"), statement: statement}
+	p := &probe{world: world, fn: fn, node: node, name: strings.TrimPrefix(text, "$"), statement: statement}
 	if err := interp.Observe(ctx, world, fn, fn, p); err != nil || p.visits == 0 {
 		return nil, ctx.Err()
 	}
@@ -39,127 +46,176 @@ func Hover(ctx context.Context, world interp.World, file *ir.File, tree *syntax.
 	hover.Span, hover.Subject, hover.Engine = facts.Span{Start: int(node.Start), End: int(node.End)}, text, world.Engine.String()
 	if node.Kind == syntax.Call {
 		hover.Subject = "debug_zval_dump()"
-	} else if p.counted {
+	} else if !p.count.Mixed {
 		hover.Count = p.count.String()
 	}
 	if !p.certain {
 		hover.Dump = "~ " + hover.Dump
-		if p.differs || len(hover.Doubts) == 0 {
+		if len(hover.Doubts) == 0 {
 			hover.Doubts = append(hover.Doubts, p.fallbackDoubt(file))
 		}
 	}
-	if fn != file.Main {
+	if fn != file.Main && node.Kind != syntax.Call {
 		hover.Calls = p.underCalls(ctx, file, fn)
 	}
 	return &hover, ctx.Err()
 }
 
-// probe looks at one place after every run of its statement.
+// probe looks at one place after every run of its statement, and keeps what holds for all of them.
 type probe struct {
 	world     interp.World
+	fn        *ir.Func
 	node      *syntax.Node
 	name      string
 	statement syntax.Span
 
-	visits                    int
+	visits, spent             int
 	hover                     facts.Hover
 	count                     dump.Count
-	counted, certain, differs bool
+	certain, differs, unknown bool
 }
 
 func (p *probe) fallbackDoubt(file *ir.File) facts.Note {
-	text := "its value, or how Xdebug prints it, is not known here"
-	if p.differs {
+	text := "how Xdebug prints it is not known"
+	switch {
+	case p.spent > probeBudget:
+		text = "the statement runs too many times to print each"
+	case p.unknown:
+		text = "the analysis does not follow this place here"
+	case p.differs:
 		text = "it differs between the paths and passes that reach this statement"
+	case p.node.Kind == syntax.Call:
+		text = "part of the output, such as an object's number, is not known"
 	}
 	return facts.Note{Place: p.world.Place(file, p.statement), Text: text}
 }
 
-// maxProbes is how many runs of a statement a hover prints before it calls the text uncertain.
-const maxProbes = 64
+func (p *probe) isAt(in *ir.Instr) bool {
+	return in.Pos == p.statement.Start && in.A == p.statement.End
+}
+
+// look returns the value of the place and its count, which is Mixed if it has none.
+func (p *probe) look(m *interp.Machine) (v heap.Value, count dump.Count, known bool) {
+	v, known = valueOf(m, p.fn, p.node)
+	if known = known && !m.Lost(); !known || v.Kind == heap.Undef {
+		return v, dump.Count{Mixed: true}, known
+	}
+	return v, dump.CountOf(&m.Memory, v), true
+}
 
 func (p *probe) Statement(m *interp.Machine, in *ir.Instr) {
-	if in.Pos != p.statement.Start || in.A != p.statement.End {
+	if !p.isAt(in) {
 		return
 	}
+	defer func(work int) { m.Work = work }(m.Work) // looking must not change what the run can afford
+	words := wording{p.world, m}
 	if p.node.Kind == syntax.Call {
-		p.printed(m)
+		p.printed(words)
 		return
 	}
-	v, known := valueOf(m, p.node)
-	known = known && !m.Lost()
-	count := dump.Count{Mixed: true}
-	if known && v.Kind != heap.Undef {
-		count = dump.CountOf(&m.Memory, v)
+	v, count, known := p.look(m)
+	first, zvalType := p.visits == 0, ""
+	if known {
+		zvalType = words.zvalType(v)
 	}
-	if p.visits == 0 {
-		p.count, p.counted = count, known && v.Kind != heap.Undef
+	if first {
+		p.count, p.hover.Type = count, zvalType
 	}
-	p.count = p.count.Join(count)
-	if p.visits >= maxProbes && !p.certain {
-		p.hover.Dump = dump.Merge(p.hover.Dump, p.name+": ")
+	if p.count = p.count.Join(count); p.hover.Type != zvalType {
+		p.hover.Type = ""
+	}
+	switch p.unknown = p.unknown || !known; {
+	case p.unknown:
+		p.hover.Why = "Nothing is known of what it holds here."
+	case v.Kind == heap.Undef && p.hover.Type == "":
+		p.hover.Why = "It is not set on some paths."
+	case first || p.hover.Why != "It is not set on some paths.":
+		p.hover.Why = words.why(v, p.count)
+	}
+	if p.spent > probeBudget {
+		p.hover.Dump, p.certain, p.hover.Holders, p.hover.InRing = p.name+": …", false, nil, false
 		return
 	}
 	text, certain, doubts := m.Dump(p.name, v, known)
-	p.add(m, text, certain, doubts)
-	words := wording{p.world, m}
-	switch {
-	case !known:
-		p.hover.Type, p.hover.Holders, p.hover.Why = "", nil, "Nothing is known of what it holds here."
-		return
-	case p.visits == 1:
-		p.hover.Type, p.hover.Holders = words.zvalType(v), holdersOf(words, v)
-		p.hover.InRing = v.ID != 0 && inRing(m, v.ID)
-	case p.hover.Type != words.zvalType(v):
-		p.hover.Type = ""
+	p.add(words, v, text, certain, doubts)
+	p.spent += len(text)
+	if !known {
+		v = heap.Value{}
 	}
-	if p.visits > 1 && p.visits <= maxProbes { // only the holders of every path
-		theirs := holdersOf(words, v)
+	if first || len(p.hover.Holders) > 0 || p.hover.InRing {
+		p.spent += int(m.Last())
+		holders := holdersOf(words, v)
+		if first {
+			p.hover.Holders, p.hover.InRing = holders, true
+		}
+		p.hover.InRing = p.hover.InRing && (inRing(m, v.ID) || inRing(m, content(m, v.ID)))
 		p.hover.Holders = slices.DeleteFunc(p.hover.Holders, func(h facts.Note) bool {
-			return !slices.ContainsFunc(theirs, func(other facts.Note) bool { return other.Text == h.Text })
+			return !slices.ContainsFunc(holders, func(other facts.Note) bool { return other.Text == h.Text })
 		})
 	}
-	p.hover.Why = words.why(v, p.count)
 }
 
-func (p *probe) add(m *interp.Machine, text string, certain bool, doubts []heap.Doubt) {
+func (p *probe) add(words wording, v heap.Value, text string, certain bool, doubts []heap.Doubt) {
 	if p.visits++; p.visits == 1 {
 		p.hover.Dump, p.certain = text, certain
 	} else if text != p.hover.Dump {
-		p.hover.Dump, p.certain, p.differs = dump.Merge(p.hover.Dump, text), false, true
+		p.hover.Dump, p.certain, p.differs = p.merge(p.hover.Dump, text), false, true
 	}
 	p.certain = p.certain && certain
-	for _, doubt := range doubts {
-		if note := (wording{p.world, m}).doubt(doubt); len(p.hover.Doubts) < 3 && !slices.Contains(p.hover.Doubts, note) {
+	for _, doubt := range doubts[:min(len(doubts), maxDoubts-len(p.hover.Doubts))] {
+		p.spent += int(words.m.Last())
+		if note := words.doubt(doubt, v); !slices.Contains(p.hover.Doubts, note) {
 			p.hover.Doubts = append(p.hover.Doubts, note)
 		}
 	}
 }
 
-func (p *probe) printed(m *interp.Machine) {
-	for _, printed := range m.Trace().Printed {
+// merge returns one text for two dumps. The leading count is the hover's own, whatever follows it.
+func (p *probe) merge(a, b string) string {
+	_, valueA, _ := strings.Cut(strings.TrimPrefix(a, p.name), ")=")
+	_, valueB, _ := strings.Cut(strings.TrimPrefix(b, p.name), ")=")
+	if p.node.Kind == syntax.Call || p.count.Mixed || p.count.Uncounted != "" {
+		return dump.Merge(a, b)
+	}
+	isRef := fmt.Sprint(oneIf(p.count.Ref))
+	if p.count.Ref && p.count.NotRef {
+		isRef = "?"
+	}
+	return fmt.Sprintf("%s: (refcount=%s, is_ref=%s)=%s", p.name, p.count.Number(), isRef, dump.Merge(valueA, valueB))
+}
+
+func (p *probe) printed(words wording) {
+	p.hover.Why = "The call's argument is a holder too, so a variable's value shows one more than it has before and after."
+	for _, printed := range words.m.Trace().Printed {
 		if printed.Pos == p.node.Start {
-			p.add(m, strings.TrimSuffix(printed.Text, "\n"), printed.Certain, printed.Doubts)
-			p.hover.Why = "Passing a value to debug_zval_dump() adds a holder, so each count at the top is one more than the variable's."
+			p.add(words, heap.Value{}, strings.TrimSuffix(printed.Text, "\n"), printed.Certain, printed.Doubts)
 		}
 	}
 }
 
 func inRing(m *interp.Machine, id heap.ID) bool {
-	found := false
-	m.Get(id).Holds(func(held heap.ID) { found = found || m.Reaches(held, id) })
-	return found || m.Get(id).Sort == heap.Wrapper && m.Get(id).Slots[0].ID != 0 && inRing(m, m.Get(id).Slots[0].ID)
+	c := m.Get(id)
+	if c == nil {
+		return false
+	}
+	var held []heap.ID
+	c.Holds(func(id heap.ID) { held = append(held, id) })
+	return m.Reachable(held...)[id]
 }
 
 func holdersOf(w wording, v heap.Value) []facts.Note {
 	id := shown(w.m, v)
-	if c := w.m.Get(id); c == nil || c.Has(heap.Immutable) {
+	if c := w.m.Get(id); c == nil || dump.CountOf(&w.m.Memory, v).Uncounted != "" {
 		return nil
 	}
 	var notes []facts.Note
-	holders := w.m.Holders(id)
+	holders, names := w.m.Holders(id), w.names()
 	for _, loc := range holders[:min(len(holders), maxHolders)] {
-		notes = append(notes, facts.Note{Place: w.placeOf(w.m.Get(loc.Cell).Slots[loc.At].Made), Text: w.holderName(loc, 0)})
+		note := facts.Note{Text: names.ofHolder(loc)}
+		if slot := w.m.Get(loc.Cell).Slots[loc.At]; !slot.Found {
+			note.Place = w.placeOf(slot.Made)
+		}
+		notes = append(notes, note)
 	}
 	if len(holders) > maxHolders {
 		notes = append(notes, facts.Note{Text: fmt.Sprintf("%d more", len(holders)-maxHolders)})
@@ -169,9 +225,6 @@ func holdersOf(w wording, v heap.Value) []facts.Note {
 
 // underCalls returns the counts of the place under each call that the file makes to its function.
 func (p *probe) underCalls(ctx context.Context, file *ir.File, fn *ir.Func) []facts.Note {
-	if p.node.Kind == syntax.Call {
-		return nil
-	}
 	roots := []*ir.Func{file.Main}
 	for _, other := range file.Funcs[1:] {
 		if other != fn && len(roots) <= maxCallers && other.Calls(fn) {
@@ -206,13 +259,11 @@ type callCount struct {
 }
 
 func (c *callProbe) Statement(m *interp.Machine, in *ir.Instr) {
-	if in.Pos != c.probe.statement.Start || in.A != c.probe.statement.End {
+	if !c.probe.isAt(in) {
 		return
 	}
-	count, spot := dump.Count{Mixed: true}, m.Caller()
-	if v, known := valueOf(m, c.probe.node); known && v.Kind != heap.Undef && !m.Lost() {
-		count = dump.CountOf(&m.Memory, v)
-	}
+	_, count, _ := c.probe.look(m)
+	spot := m.Caller()
 	if i := slices.IndexFunc(c.seen, func(call callCount) bool { return call.spot == spot }); i >= 0 {
 		c.seen[i].count = c.seen[i].count.Join(count)
 	} else if spot.Func != nil {

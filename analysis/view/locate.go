@@ -1,6 +1,8 @@
 package view
 
 import (
+	"bytes"
+	"slices"
 	"strings"
 
 	"zvalens/analysis/heap"
@@ -10,12 +12,16 @@ import (
 )
 
 // subjectAt returns the innermost variable, element, property or debug_zval_dump() call at an offset.
-func subjectAt(tree *syntax.File, offset int32) *syntax.Node {
+func subjectAt(tree *syntax.File, text []byte, offset int32) *syntax.Node {
 	var found *syntax.Node
 	inSignature := func(fn *syntax.Func) {
 		for _, p := range fn.Params {
-			if end := p.End; p.Start <= offset && offset < end && (p.Default == nil || offset < p.Default.Start) {
-				found = &syntax.Node{Kind: syntax.Var, Text: p.Name, Span: p.Span}
+			if offset < p.Start || offset >= p.End {
+				continue
+			}
+			start := p.Start + int32(bytes.Index(text[p.Start:p.End], []byte("$"+p.Name)))
+			if end := start + int32(1+len(p.Name)); p.Start <= start && start <= offset && offset < end {
+				found = &syntax.Node{Kind: syntax.Var, Text: p.Name, Span: syntax.Span{Start: start, End: end}}
 			}
 		}
 	}
@@ -62,7 +68,7 @@ func statementAt(fn *ir.Func, offset int32) (best syntax.Span, ok bool) {
 }
 
 // valueOf returns what a place holds, without running anything, and whether that is known.
-func valueOf(m *interp.Machine, n *syntax.Node) (heap.Value, bool) {
+func valueOf(m *interp.Machine, fn *ir.Func, n *syntax.Node) (heap.Value, bool) {
 	switch n.Kind {
 	case syntax.Var:
 		return m.Variable(n.Text)
@@ -71,13 +77,23 @@ func valueOf(m *interp.Machine, n *syntax.Node) (heap.Value, bool) {
 	case syntax.String:
 		return heap.Text(n.Text), true
 	case syntax.StaticProp:
-		return m.StaticProperty(n.Kids[0].Text, n.Kids[1].Text)
-	case syntax.Dim, syntax.Prop:
-		base, known := valueOf(m, n.Kids[0])
-		if n.Kids[1] == nil {
-			return m.LastElement(base)
+		if n.Kids[0].Kind == syntax.Name && n.Kids[1].Kind == syntax.String {
+			return m.StaticProperty(n.Kids[0].Text, n.Kids[1].Text)
 		}
-		key, keyKnown := valueOf(m, n.Kids[1])
+	case syntax.Dim, syntax.Prop:
+		// The write itself knows its place best: the key may be [], or have changed since.
+		for _, store := range slices.Backward(m.Trace().Stores) {
+			if in := fn.Code[store.PC]; in.Pos == n.Start && in.Pos+int32(in.Len) == n.End {
+				if v, ok := m.Stored(store); ok {
+					return v, true
+				}
+			}
+		}
+		if n.Kids[1] == nil {
+			break
+		}
+		base, known := valueOf(m, fn, n.Kids[0])
+		key, keyKnown := valueOf(m, fn, n.Kids[1])
 		if known && keyKnown {
 			return m.Follow(base, interp.Step{IsProp: n.Kind == syntax.Prop, Key: key})
 		}

@@ -12,21 +12,26 @@ import (
 	"zvalens/analysis/scalar"
 )
 
+// reasons are the causes of doubt, with % for the value that is in doubt.
 var reasons = map[heap.Reason]string{
-	heap.Certain:      "it differs between paths",
-	heap.FromCaller:   "it comes from the caller",
-	heap.FromOutside:  "it was stored outside this code",
-	heap.UnknownCall:  "code that is not followed may keep, change or return it",
-	heap.Branches:     "branches that treat it differently meet",
+	heap.Certain:      "% differs between paths",
+	heap.FromCaller:   "% comes from the caller",
+	heap.FromOutside:  "% was stored outside this code",
+	heap.UnknownCall:  "code that is not followed may keep, change or return %",
+	heap.Branches:     "branches that treat % differently meet",
 	heap.Loop:         "a loop runs an unknown number of times",
 	heap.Alias:        "another name may be the same object or reference",
 	heap.UnknownKey:   "a key or a property name is not known",
-	heap.Builtin:      "a built-in function or class may keep or share it",
+	heap.Builtin:      "a built-in function or class may keep or share %",
 	heap.Dynamic:      "variables are named, or code is made, at run time",
 	heap.Unreadable:   "some code could not be read",
 	heap.Budget:       "the analysis ran out of steps",
-	heap.Compiler:     "the compiler may hold it too",
+	heap.Compiler:     "the compiler may hold % too",
 	heap.EarlierCalls: "other calls may still hold this literal",
+}
+
+func reason(why heap.Reason, value string) string {
+	return strings.Replace(reasons[why], "%", value, 1)
 }
 
 // wording names the things of one heap.
@@ -43,24 +48,47 @@ func (w wording) placeOf(site heap.Site) facts.Place {
 	return facts.Place{}
 }
 
-func (w wording) doubt(d heap.Doubt) facts.Note {
-	note := facts.Note{Text: reasons[d.Reason]}
+// doubt says why a value, or something in it, is uncertain.
+func (w wording) doubt(d heap.Doubt, within heap.Value) facts.Note {
+	value := w.doubted(d, within)
+	note := facts.Note{Text: reason(d.Reason, value)}
 	chain := w.m.Chain(d.Site)
 	if len(chain) == 0 {
 		return note
 	}
 	spot := chain[len(chain)-1]
 	note.Place = w.world.StatementOf(spot)
-	if in := spot.Func.Code[spot.PC]; d.Reason == heap.FromCaller {
+	callee, _, isCall := strings.Cut(w.world.TextOf(spot), "(")
+	switch isCall = isCall && spot.Func.Code[spot.PC].Op == ir.Call && len(callee) < 60 && !strings.ContainsAny(callee, "\r\n"); {
+	case d.Reason == heap.FromCaller:
 		note.Place = w.world.Place(spot.Func.File, spot.Func.NameSpan)
-	} else if callee, _, isCall := strings.Cut(w.world.TextOf(spot), "("); in.Op == ir.Call && isCall && len(callee) < 60 && !strings.Contains(callee, "\n") {
-		note.Text = callee + "() may keep, change or return it"
+	case isCall && (d.Reason == heap.UnknownCall || d.Reason == heap.Builtin):
+		note.Text = strings.TrimSpace(callee) + "() may keep, change or return " + value
 	}
 	return note
 }
 
+// doubted names the nearest part of a value that has a doubt.
+func (w wording) doubted(d heap.Doubt, within heap.Value) string {
+	const mostParts = 512
+	parts := []heap.ID{within.ID}
+	for i := 0; i < min(len(parts), mostParts); i++ {
+		c := w.m.Get(parts[i])
+		switch {
+		case c == nil:
+		case c.Doubt != d:
+			c.Holds(func(id heap.ID) { parts = append(parts, id) })
+		case parts[i] == within.ID || parts[i] == content(w.m, within.ID):
+			return "it"
+		default:
+			return w.names().ofCell(parts[i])
+		}
+	}
+	return "it"
+}
+
 // slotLabel names a slot within its cell: [0], ->owner, use $x.
-func slotLabel(c *heap.Cell, at int32) string {
+func (w wording) slotLabel(c *heap.Cell, at int32) string {
 	fn := interp.FuncOf(c)
 	switch {
 	case c.Sort == heap.Frame && fn != nil && fn.VarName(at) != "":
@@ -73,25 +101,36 @@ func slotLabel(c *heap.Cell, at int32) string {
 	key := c.Keys[at]
 	name, _, _ := strings.Cut(scalar.String(key), "\x00")
 	switch isClosure := c.Class != nil && c.Class.Label() == "Closure"; {
+	case isClosure && name == "this" && fn != nil && fn.Outer != nil:
+		return "implicit $this"
 	case isClosure && name == "this":
-		return "$this"
-	case isClosure:
+		return "bound $this"
+	case isClosure && !strings.HasPrefix(name, "("):
 		return "use $" + name
+	case !key.Known() && w.isAppend(c.Slots[at].Made):
+		return "[]"
 	case !key.Known():
-		return "[?]"
+		return "[…]"
 	case c.IsObject() && strings.HasPrefix(name, "("):
 		return name
 	case c.IsObject():
-		return "->" + name
+		return "->" + clip(name, maxName)
 	case key.Kind == heap.String:
-		return "['" + shorten(name) + "']"
+		return "['" + clip(key.S, maxQuoted) + "']"
 	default:
 		return "[" + name + "]"
 	}
 }
 
-func shorten(s string) string {
-	const most = 20
+func (w wording) isAppend(site heap.Site) bool {
+	chain := w.m.Chain(site)
+	return len(chain) > 0 && strings.HasSuffix(w.world.TextOf(chain[len(chain)-1]), "[]")
+}
+
+// maxQuoted is how much of a string a label shows.
+const maxQuoted = 20
+
+func clip(s string, most int) string {
 	for at := range s {
 		if at >= most {
 			return s[:at] + "…"
@@ -109,7 +148,7 @@ func (w wording) valueLabel(v heap.Value) string {
 	case v.Kind <= heap.True:
 		return fmt.Sprint(v.Kind == heap.True)
 	case v.Kind == heap.String:
-		return "'" + shorten(v.S) + "'"
+		return "'" + clip(v.S, maxQuoted) + "'"
 	case v.Known():
 		return scalar.String(v)
 	case c != nil && c.Sort == heap.Frame:
@@ -127,45 +166,6 @@ func (w wording) valueLabel(v heap.Value) string {
 		return name
 	}
 	return "unknown"
-}
-
-// holderName names a slot by the shortest way to it from a variable.
-func (w wording) holderName(loc heap.Loc, depth int) string {
-	c := w.m.Get(loc.Cell)
-	label := slotLabel(c, loc.At)
-	switch fn := interp.FuncOf(c); {
-	case c.Sort == heap.Holder:
-		return fmt.Sprint(c.Meta)
-	case loc.Cell == w.m.Frame() && strings.HasPrefix(label, "$"):
-		return label
-	case c.Sort == heap.Frame && label == "":
-		return "a foreach or an expression under way"
-	case c.Sort == heap.Frame && fn != nil && fn.FullName() != "":
-		return label + " in " + fn.FullName() + "()"
-	case c.Sort == heap.Frame:
-		return label
-	}
-	owner := "a lost " + w.valueLabel(heap.To(loc.Cell))
-	if holders := w.m.Holders(loc.Cell); len(holders) > 0 && depth < 6 {
-		best := holders[0]
-		for _, holder := range holders {
-			if holder.Cell == w.m.Frame() && (best.Cell != holder.Cell || label != "") {
-				best = holder
-				break
-			}
-		}
-		owner = w.holderName(best, depth+1)
-	}
-	switch {
-	case c.Sort == heap.Wrapper && depth == 0 && !w.m.Boxed() && c.Has(heap.IsRef):
-		return "the reference behind " + owner
-	case strings.HasPrefix(label, "use") || strings.HasPrefix(label, "$") || strings.HasPrefix(label, "("):
-		return owner + " (" + strings.Trim(label, "()") + ")"
-	case depth == 6:
-		return "…" + label
-	default:
-		return owner + label
-	}
 }
 
 var zvalTypes = map[heap.Types]string{
@@ -204,8 +204,10 @@ func (w wording) why(v heap.Value, count dump.Count) string {
 		return "Every empty array is one immutable array, which is not counted; the first write makes a real one."
 	case count.Uncounted == dump.Immutable:
 		return "OPcache keeps constant arrays immutable and uncounted; the first write makes a copy."
+	case count.Ref && count.NotRef:
+		return "It may be a reference, and then the count shown is that of the reference."
 	case count.Unbounded:
-		return "These holders are certain, and there may be more."
+		return "It has at least this many holders; how many more is not known."
 	case count.Outside && c != nil && c.Has(heap.Symbolic) && c.Types != heap.TObject && !w.m.Boxed() && count.NotRef:
 		return "If it is a counted value, n is its other holders at this point, which this code cannot see."
 	case count.Outside:
@@ -216,8 +218,12 @@ func (w wording) why(v heap.Value, count dump.Count) string {
 		return "The zval is flagged is_ref, so a write through any holder changes it for all of them."
 	case !count.NotRef:
 		return "The count is that of the reference: a write through any holder changes the value for all of them."
+	case c != nil && c.IsObject() && w.m.Boxed():
+		return "PHP 5 counts the zval that holds the object's handle; the object is freed with the last such zval."
 	case c != nil && c.IsObject():
 		return "Assigning an object copies only its handle, and it is freed when its last holder goes."
+	case c != nil && c.Types == heap.TResource:
+		return "Assigning a resource shares it, and it is closed when its last holder goes."
 	case count.Least > 1:
 		return "Its holders share one value until one of them writes, which gives that one a copy."
 	default:
