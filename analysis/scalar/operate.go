@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"math/big"
+	"strings"
 
 	"zvalens/analysis/heap"
 	"zvalens/analysis/syntax"
@@ -80,7 +81,9 @@ func Compare(a, b heap.Value) (int, bool) {
 	if x.Kind == heap.Int && y.Kind == heap.Int {
 		return cmp.Compare(x.N, y.N), okA && okB
 	}
-	return cmp.Compare(x.Number(), y.Number()), okA && okB && !math.IsNaN(x.Number()+y.Number())
+	// Digits too many for a float to tell apart are compared as text, in ways that differ by version.
+	rounded := a.Kind == heap.String && b.Kind == heap.String && math.Abs(x.Number()) > 1<<53
+	return cmp.Compare(x.Number(), y.Number()), okA && okB && !rounded && !math.IsNaN(x.Number()+y.Number())
 }
 
 func arithmetic(op syntax.Op, a, b heap.Value) (heap.Value, bool) {
@@ -148,6 +151,9 @@ func Unary(op syntax.Op, v heap.Value) (heap.Value, bool) {
 		return heap.IntValue(n), ok
 	case syntax.ToFloat:
 		n, ok := Number(v)
+		if strings.HasPrefix(v.S, "-") {
+			return heap.FloatValue(math.Copysign(n.Number(), -1)), ok
+		}
 		return heap.FloatValue(n.Number()), ok
 	default:
 		return heap.Value{}, false
