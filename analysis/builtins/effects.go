@@ -94,7 +94,7 @@ var families = map[Effect]string{
 		escapeshell* getenv ini_get* token_* number_format get_class get_parent_class get_called_class get_class_methods
 		class_implements class_parents class_uses get_debug_type gettype error_get_last json_decode array_keys array_flip array_search
 		array_key_first array_key_last array_rand array_count_values is_callable version_compare print_r var_export
-		ini_set ini_alter putenv popen fsockopen stream_socket_* proc_open session_* date_default_timezone_set set_include_path
+		ini_set ini_alter putenv popen fsockopen stream_socket_* proc_open session_* date_default_timezone_set date_interval_create_from_date_string set_include_path
 		stream_resolve_include_path pg_* file_exists is_dir is_file is_link is_readable is_writable is_writeable is_executable
 		stat lstat filesize filetype fileperms fileowner filegroup fileinode file*time
 		exception::* error::* errorexception::* datetime::* datetimeimmutable::* datetimezone::* dateinterval::*`,

@@ -47,7 +47,9 @@ func fopen(m *Machine, c *invocation) (heap.Value, bool) {
 
 func fclose(m *Machine, c *invocation) (heap.Value, bool) {
 	if cell := m.cell(c.raw(0)); cell != nil && cell.Types == heap.TResource {
-		if text, ok := cell.Meta.(resourceText); ok {
+		if text, ok := cell.Meta.(resourceText); ok && text.kind == closedResource {
+			return heap.Nil, false
+		} else if ok {
 			m.Edit(m.arg(c, 0).ID).Meta = resourceText{text.handle, closedResource}
 		}
 		return heap.BoolValue(true), true

@@ -166,7 +166,7 @@ func copyOfStorage(m *Machine, c *invocation) heap.Value {
 // its elements to its table of properties, which holds them until the next dump. They are copied for sure
 // within some levels of nesting, and perhaps beyond.
 func (m *Machine) noteListed(v heap.Value, levels int, deeper bool) {
-	if m.Presume || m.Engine.Since(8, 3) || m.cell(v) == nil {
+	if m.cell(v) == nil {
 		return
 	}
 	defer m.dropScratch(len(m.scratch)) // before the dump can see it
@@ -179,7 +179,7 @@ func (m *Machine) noteListed(v heap.Value, levels int, deeper bool) {
 				continue
 			}
 			seen[m.Deref(v).ID] = true
-			m.Work += len(c.Slots) / 16
+			m.Work += 1 + len(c.Slots)/16
 			for _, slot := range c.Slots {
 				if slot.ID != 0 {
 					next = append(next, slot.Value)

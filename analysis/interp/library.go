@@ -75,13 +75,15 @@ func (c *invocation) fits() bool {
 func (m *Machine) callBuiltin(c *invocation) heap.Value {
 	act, outer := m.act, m.act.native
 	act.native = append(c.args[:len(c.args):len(c.args)], heap.Nil)[:len(c.args)]
-	result, exact, entry := heap.Nil, false, builtins.Lookup(c.name)
-	m.listProperties(c, entry)
+	result, exact := heap.Nil, false
+	if !m.Presume && !isModel(act.fn) {
+		m.listProperties(c)
+	}
 	if model := natives[c.name]; model != nil && !c.open && c.placeNamed() && c.fits() {
 		result, exact = model(m, c)
 	}
 	if !exact {
-		result = m.applyEffect(c, entry)
+		result = m.applyEffect(c, builtins.Lookup(c.name))
 	}
 	act.native = outer
 	m.dropInvocation(c)
@@ -92,18 +94,22 @@ func (m *Machine) callBuiltin(c *invocation) heap.Value {
 const xdebugLevels = 3
 
 // listProperties applies what dumping does to the objects that are dumped.
-func (m *Machine) listProperties(c *invocation, entry *builtins.Entry) {
-	for i, arg := range c.args {
-		if entry.Has(builtins.ListsProperties) {
-			m.noteListed(arg, 0, true)
-		} else if name := m.arg(c, i).S; strings.HasPrefix(c.name, "xdebug_debug_zval") {
-			if match := dumpedName.FindStringSubmatch(name); match != nil && match[2] == "" {
-				v, _ := m.Variable(match[1])
-				m.noteListed(v, xdebugLevels, false)
-			} else if match != nil {
-				v, _ := m.Variable(match[1])
-				m.noteListed(v, 0, true)
+func (m *Machine) listProperties(c *invocation) {
+	switch {
+	case m.Engine.Since(8, 3):
+	case strings.HasPrefix(c.name, "xdebug_debug_zval"):
+		for i := range c.args {
+			if match := dumpedName.FindStringSubmatch(m.arg(c, i).S); match != nil {
+				if v, _ := m.Variable(match[1]); match[2] == "" {
+					m.noteListed(v, xdebugLevels, false)
+				} else {
+					m.noteListed(v, 0, true)
+				}
 			}
+		}
+	case c.signature != nil && builtins.Lookup(c.name).Has(builtins.ListsProperties):
+		for _, arg := range c.args {
+			m.noteListed(arg, 0, true)
 		}
 	}
 }
