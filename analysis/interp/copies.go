@@ -50,7 +50,7 @@ func (m *Machine) noteArrayWrite(from, to heap.ID, source *heap.Cell) {
 	shared := from != to && source.RC > 1
 	switch {
 	case !m.cameFromHere(source):
-		if from != to && m.root.loops != nil && !source.Has(heap.Symbolic) && m.search.copiedAt == m.root.pc {
+		if from != to && m.root.loops != nil && !source.Has(heap.Symbolic) && slices.Contains(m.search.copiedAt, m.root.pc) {
 			m.search.copiesAgain = true
 		}
 	case !shared || !m.grows(source):
@@ -61,7 +61,7 @@ func (m *Machine) noteArrayWrite(from, to heap.ID, source *heap.Cell) {
 		s.Holder, s.Held = m.otherHolder(from)
 	}
 	if from != to {
-		m.search.copiedAt = m.root.pc
+		m.search.copiedAt = union(m.search.copiedAt[max(len(m.search.copiedAt)-maxSearchElements, 0):], []int32{m.root.pc})
 	}
 	if shared || source.Copied == 0 {
 		m.Edit(to).Copied = m.Now()

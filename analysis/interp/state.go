@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"zvalens/analysis/heap"
+	"zvalens/analysis/ir"
 )
 
 // flow is how a path is going on.
@@ -121,7 +122,9 @@ func (m *Machine) prune(group []*State) []*State {
 	kept := group[:1]
 	for _, st := range group[1:] {
 		if i := slices.IndexFunc(kept, func(k *State) bool { return k.shape == st.shape && k.flow == st.flow }); i >= 0 {
-			m.join(kept[i], st, heap.Branches)
+			if !m.mayDropTwins() {
+				m.join(kept[i], st, heap.Branches)
+			}
 		} else {
 			kept = append(kept, st)
 		}
@@ -135,6 +138,13 @@ func (m *Machine) prune(group []*State) []*State {
 		kept = kept[:bound]
 	}
 	return kept
+}
+
+// mayDropTwins reports whether one of two paths that made the same links may stand for both. Between
+// the statements of a callee it may: the root's branches matter more, and a join is costly.
+func (m *Machine) mayDropTwins() bool {
+	code, pc := m.act.fn.Code, m.act.pc
+	return m.act != m.root && pc > 0 && code[pc].Op == ir.Label && code[pc-1].Op == ir.Stmt
 }
 
 func (st *State) promise() int {
