@@ -67,7 +67,7 @@ const weakening = Outside | Disturbed | Symbolic | Open | MaybeRef | HintedClass
 
 func (j *joiner) compare(p pair) {
 	a, b := j.a.Get(p.a), j.b.Get(p.b)
-	if a.RC != b.RC || (a.Flags^b.Flags)&(Outside|Open|IsRef|MaybeRef|Destructed) != 0 || a.Next != b.Next {
+	if a.RC != b.RC || (a.Flags^b.Flags)&(Outside|Open|IsRef|MaybeRef|Destructed) != 0 || a.Next != b.Next || j.stateDiffers(a, b) {
 		j.distance++
 	}
 	if len(a.Slots) == len(b.Slots) && (len(a.Slots) == 0 || &a.Slots[0] == &b.Slots[0]) && !j.holdsOwn(a) {
@@ -184,6 +184,11 @@ func (j *joiner) mergeFacts(p pair) {
 			flags |= NonEmpty
 		}
 	}
+	if j.stateDiffers(&was, theirs) {
+		j.changed = j.changed || was.Meta != nil
+		flags |= Open
+		j.a.Edit(p.a).Meta = nil
+	}
 	if (was.Flags^theirs.Flags)&Destructed != 0 {
 		j.a.Strays = true
 	}
@@ -208,6 +213,11 @@ func (j *joiner) mergeFacts(p pair) {
 		// Its slots were properties only on this path. They are all conflicts, and leave as entries do.
 		c.Flags |= Open
 	}
+}
+
+// stateDiffers reports whether an array's internal pointer, or a resource's state, depends on the path.
+func (j *joiner) stateDiffers(a, b *Cell) bool {
+	return !j.a.Presume && (a.Types == TArray || a.Types == TResource) && a.Meta != b.Meta
 }
 
 func (j *joiner) sameLayout(a, b *Cell) bool {

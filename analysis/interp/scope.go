@@ -99,7 +99,9 @@ func (m *Machine) forgetVariable(loc heap.Loc, why heap.Reason) {
 		return
 	}
 	unknown := m.Successor(v, why)
-	if !m.Presume {
+	if why == heap.Dynamic && !m.Presume { // it may now be bound to another variable of the scope
+		unknown = m.WrapUnknown(unknown, heap.MaybeRef, why)
+	} else if !m.Presume {
 		unknown = m.Wrap(unknown, heap.MaybeRef)
 		m.Edit(unknown.ID).Doubt = heap.Doubt{Reason: why, Site: m.Now()}
 	}

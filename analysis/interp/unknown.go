@@ -216,6 +216,9 @@ func (h host) Freed(c *heap.Cell) {
 	}
 }
 
-func (h host) Separated(array heap.ID) { h.noteCopy(array) }
+func (h host) Separated(from, to heap.ID) {
+	h.rewindCopy(to)
+	h.noteCopy(from)
+}
 
 func (h host) WeakEntries(id heap.ID) []heap.Loc { return h.weakEntries(id) }

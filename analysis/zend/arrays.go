@@ -31,6 +31,9 @@ func (m *Memory) CopyArray(from heap.ID) heap.ID {
 	m.Work += len(source.Slots) / 4
 	c.Flags = source.Flags & (heap.Open | heap.NonEmpty | heap.Exhausted | heap.Reordered)
 	c.Keys, c.Len, c.Next, c.Elem, c.Meta = slices.Clip(source.Keys), source.Len, source.Next, source.Elem, source.Meta
+	if source.Len > 0 {
+		c.Flags |= source.Flags & heap.Hashed
+	}
 	if c.Has(heap.Open) {
 		c.Doubt = source.Doubt
 	}
@@ -54,7 +57,7 @@ func (m *Memory) Separate(loc heap.Loc) heap.ID {
 		return old.ID
 	}
 	id := m.CopyArray(old.ID)
-	m.Host.Separated(old.ID)
+	m.Host.Separated(old.ID, id)
 	m.Replace(loc, heap.To(id))
 	m.release(old.ID, false)
 	return id

@@ -14,7 +14,7 @@ type recorder struct{ destructed []heap.ID }
 func (r *recorder) Destruct(id heap.ID)          { r.destructed = append(r.destructed, id) }
 func (*recorder) Freeing(heap.ID, *heap.Cell)    {}
 func (*recorder) Freed(*heap.Cell)               {}
-func (*recorder) Separated(heap.ID)              {}
+func (*recorder) Separated(_, _ heap.ID)         {}
 func (*recorder) MayHaveDestructed()             {}
 func (*recorder) WeakEntries(heap.ID) []heap.Loc { return nil }
 

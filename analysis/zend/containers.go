@@ -21,7 +21,7 @@ func (p containers) bare(v heap.Value) heap.Value {
 	if v = p.m.Deref(v); v.Kind == heap.Pointer {
 		if c := p.m.Get(v.ID); c.Types == heap.TArray && !c.Has(heap.Outside) {
 			copied := p.m.CopyArray(v.ID)
-			p.m.Host.Separated(v.ID)
+			p.m.Host.Separated(v.ID, copied)
 			return heap.To(copied)
 		}
 	}

@@ -7,7 +7,7 @@ type Host interface {
 	Destruct(id heap.ID)               // run the destructor of an object
 	Freeing(id heap.ID, c *heap.Cell)  // a cell is about to go
 	Freed(c *heap.Cell)                // it has gone, and so has all that only it held
-	Separated(array heap.ID)           // a write has copied an array
+	Separated(from, to heap.ID)        // a write has copied an array
 	MayHaveDestructed()                // an object that is no longer followed may have died
 	WeakEntries(id heap.ID) []heap.Loc // the WeakMap slots that live as long as an object does
 }
