@@ -153,7 +153,9 @@ func (c Checker) ringReport(fn *ir.Func, ring *interp.Ring) Report {
 	}
 	report.Message = report.Subject + ". " + c.cost(ring) + " " + advice(edges, ring, cutter, inDestructor)
 	for i, edge := range edges {
-		report.Related = append(report.Related, c.edgeNotes(fn, edge, edges[(i+1)%len(edges)], report.Place)...)
+		if note, ok := c.edgeNote(edge, edges[(i+1)%len(edges)], report.Place); ok {
+			report.Related = append(report.Related, note)
+		}
 	}
 	return report
 }

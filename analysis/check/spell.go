@@ -163,7 +163,7 @@ func advice(edges []interp.Edge, ring *interp.Ring, cutter, destructor *ir.Func)
 	case last.From == interp.FromFrame:
 		text = "Finish the generator or let go of it."
 	case last.From == interp.FromObject && last.Key != "" && !isInternal(last):
-		text = "Cut " + strings.Replace(holderName(last)+"::$"+last.Key, "$"+strings.TrimPrefix(last.Name, "$")+"::$", last.Name+"->", 1) + ": clear it, or make it a WeakReference."
+		text = "Cut " + propertyName(last) + ": clear it, or make it a WeakReference."
 	default:
 		text = "Unset one of its edges before letting go of it."
 	}
@@ -173,36 +173,61 @@ func advice(edges []interp.Edge, ring *interp.Ring, cutter, destructor *ir.Func)
 	return text
 }
 
-// edgeNotes returns the place of an edge and, if a call made it, the call.
-func (c Checker) edgeNotes(fn *ir.Func, edge, next interp.Edge, fallback facts.Place) []facts.Note {
+// edgeNote says what an edge holds, at the place that made it. It is false for a step that adds nothing.
+func (c Checker) edgeNote(edge, next interp.Edge, fallback facts.Place) (facts.Note, bool) {
 	if edge.From == interp.FromReference && next.From == interp.FromArray || isInternal(edge) && len(edge.Made) == 0 {
-		return nil
+		return facts.Note{}, false
 	}
-	holder := holderName(edge)
+	holder := described(edge)
 	switch {
+	case edge.From == interp.FromArray && edge.Key == "":
+		holder = "an element"
 	case edge.From == interp.FromArray:
 		holder = "the element " + keyLabel(edge)
 	case edge.From == interp.FromClosure:
-		holder = "the closure (" + capture(edge, next) + ")"
+		holder += " (" + capture(edge, next) + ")"
 	case edge.Weak:
 		holder = "the WeakMap entry of " + holder
 	case edge.From == interp.FromObject && !isInternal(edge) && edge.Key != "":
-		holder += "->" + edge.Key
+		holder = propertyName(edge)
 	}
-	held := holderName(next)
-	if next.From == interp.FromReference {
-		held = strings.TrimSpace("the reference " + next.Name)
-	}
-	note := facts.Note{Place: fallback, Text: holder + " holds " + held}
+	note := facts.Note{Place: fallback, Text: holder + " holds " + described(next)}
 	if n := len(edge.Made); n > 0 {
 		spot := edge.Made[n-1]
-		if note.Place = c.StatementOf(spot); spot.Func.Code[spot.PC].Op == ir.Closure {
-			note.Place = c.Place(spot.Func.File, edge.Code.NameSpan)
+		if note.Place = c.StatementOf(spot); spot.Func.Code[spot.PC].Op == ir.Closure && edge.Code != nil {
+			note.Place = c.Place(edge.Code.File, edge.Code.NameSpan)
 		}
-	} else if edge.Class != nil && edge.Class.Prop(edge.Key, nil) != nil {
-		prop := edge.Class.Prop(edge.Key, nil)
-		note.Place, note.Text = c.Place(prop.File, prop.Span), note.Text+", from before "+strings.TrimPrefix(fn.Name+"() ran", "() ran")
+		return note, true
 	}
-	note.Text = strings.TrimSuffix(note.Text, ", from before ")
-	return []facts.Note{note}
+	if note.Text = holder + " already holds " + described(next); edge.Class != nil {
+		if prop := edge.Class.Prop(edge.Key, nil); prop != nil && prop.File.Path != "" {
+			note.Place = c.Place(prop.File, prop.Span)
+		}
+	}
+	return note, true
+}
+
+// described names the holder of an edge within a sentence.
+func described(edge interp.Edge) string {
+	switch {
+	case edge.From == interp.FromReference:
+		return strings.TrimSpace("the reference " + edge.Name)
+	case edge.From == interp.FromObject && strings.HasPrefix(edge.Name, "$"):
+		return edge.Name
+	case edge.From == interp.FromArray:
+		return "the array"
+	default:
+		return "the " + holderName(edge)
+	}
+}
+
+func propertyName(edge interp.Edge) string {
+	switch {
+	case edge.Name == "":
+		return "the property $" + edge.Key
+	case edge.Class == nil:
+		return edge.Name + "->" + edge.Key
+	default:
+		return edge.Name + "::$" + edge.Key
+	}
 }

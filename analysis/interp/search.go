@@ -243,13 +243,27 @@ func (m *Machine) doubtLinks(v heap.Value, depth int) {
 		return
 	}
 	id := m.Deref(v).ID
+	if c.IsObject() && !c.Has(heap.Open|heap.Sealed) && (len(c.Keys) == 0 || isUserProperty(c, len(c.Keys)-1)) {
+		m.Edit(id).Flags |= heap.Open
+	}
 	for at, slot := range c.Slots {
+		held := m.Get(slot.ID)
 		switch {
-		case slot.ID == 0 || m.Get(id) == nil || at >= len(m.Get(id).Slots):
+		case m.Get(id) == nil || at >= len(m.Get(id).Slots):
+		case held == nil || held.Has(heap.Immutable): // a default or a flag, which the callee may have set
+			if c.IsObject() && !c.Has(heap.Sealed) && !slot.Found && isUserProperty(c, at) {
+				m.Forget(heap.Loc{Cell: id, At: int32(at)}, heap.UnknownCall)
+			}
 		case !c.IsObject() || isClosure(c):
 			m.doubtLinks(slot.Value, depth+1)
-		case (!slot.Found || m.holdsLink(m.Get(slot.ID), 1)) && m.mayBeCut(c, c.Keys[at].S):
+		case (!slot.Found || m.holdsLink(held, 1)) && m.mayBeCut(c, c.Keys[at].S):
 			m.Forget(heap.Loc{Cell: id, At: int32(at)}, heap.UnknownCall)
 		}
 	}
+}
+
+// isUserProperty is false for the slots in which a built-in class keeps its own state.
+func isUserProperty(object *heap.Cell, at int) bool {
+	class := classOf(object)
+	return class == nil || !class.Native || at < len(class.Layout) && class.Layout[at].Owner.Builtin == nil
 }
