@@ -1,8 +1,12 @@
 package analysis
 
 import (
+	"bytes"
 	"io/fs"
+	"math/rand/v2"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"testing"
 
 	"golang.org/x/tools/txtar"
@@ -12,6 +16,7 @@ import (
 
 // FuzzAnalysis asks every question of a file, on both memory models. Nothing may panic or hang.
 func FuzzAnalysis(f *testing.F) {
+	var programs [][]byte
 	for _, folder := range []string{"../testdata/oracle/exact", "../testdata/oracle/more", "../testdata/oracle/open"} {
 		err := filepath.WalkDir(folder, func(path string, _ fs.DirEntry, err error) error {
 			if err != nil || filepath.Ext(path) != ".txtar" {
@@ -19,7 +24,7 @@ func FuzzAnalysis(f *testing.F) {
 			}
 			archive, err := txtar.ParseFile(path)
 			if err == nil {
-				f.Add(archive.Files[0].Data)
+				programs = append(programs, archive.Files[0].Data)
 			}
 			return err
 		})
@@ -27,7 +32,29 @@ func FuzzAnalysis(f *testing.F) {
 			f.Fatal(err)
 		}
 	}
-	f.Fuzz(askEverything)
+	for _, program := range programs {
+		f.Add(program, uint64(0))
+	}
+	f.Fuzz(func(t *testing.T, text []byte, seed uint64) { askEverything(t, jumble(text, seed, programs)) })
+}
+
+var variablePattern = regexp.MustCompile(`\$\w+`)
+
+// jumble appends another program and mixes up their variables, unless the seed is zero. A change
+// of bytes seldom parses, while this gives valid code that uses each value as what it is not.
+func jumble(text []byte, seed uint64, programs [][]byte) []byte {
+	if seed == 0 {
+		return text
+	}
+	rng := rand.New(rand.NewPCG(seed, uint64(len(text))))
+	text = slices.Concat(text, bytes.TrimPrefix(programs[rng.IntN(len(programs))], []byte("<?php")))
+	names := append(variablePattern.FindAll(text, -1), []byte("$unknown"), []byte("$unknown"))
+	return variablePattern.ReplaceAllFunc(text, func(name []byte) []byte {
+		if rng.IntN(4) == 0 {
+			return names[rng.IntN(len(names))]
+		}
+		return name
+	})
 }
 
 func askEverything(t *testing.T, text []byte) {
@@ -51,5 +78,5 @@ func askEverything(t *testing.T, text []byte) {
 			check(snapshot.Graph(ctx, path, offset, engine))
 		}
 	}
-	failOnFaults(t, "the input")
+	failOnFaults(t, string(text))
 }

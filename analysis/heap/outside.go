@@ -59,6 +59,7 @@ func (h *Heap) expose(id ID, doubt Doubt, flags Flags) {
 	}
 	h.Work += len(c.Slots) / 8
 	c = h.Edit(id)
+	wasPrivate := !c.Has(Outside) && c.Sort == Plain
 	// The first outside holders of a cell are its n. Only later ones, or those of a join, leave it with a mere bound.
 	if joined := doubt.Reason == Branches || doubt.Reason == Loop; c.Has(Outside) && h.Before(c) > 0 || joined {
 		c.Flags |= flags
@@ -68,7 +69,9 @@ func (h *Heap) expose(id ID, doubt Doubt, flags Flags) {
 	if c.Has(Finalizes) {
 		h.Strays = true
 	}
-	if len(c.Slots) > 0 {
+	if wasPrivate && len(c.Slots) > 0 && c.IsObject() && !h.Presume {
+		h.Shared = append(h.Shared, id) // it cannot be listed yet, and searching would be quadratic
+	} else if len(c.Slots) > 0 {
 		h.share(id, c)
 	}
 	for i := range c.Slots {
@@ -226,7 +229,7 @@ func (h *Heap) EachShared(visit func(ID, *Cell)) {
 			visit(id, c)
 		}
 	}
-	h.Work += live / 8
+	h.Work += live/8 + max(live-64, 0)
 	if len(h.Shared) > 2*live+8 {
 		h.Shared = slices.DeleteFunc(slices.Clone(h.Shared), func(id ID) bool { return h.Get(id) == nil })
 	}

@@ -1,6 +1,8 @@
 package interp
 
 import (
+	"strings"
+
 	"zvalens/analysis/heap"
 	"zvalens/analysis/ir"
 	"zvalens/analysis/scalar"
@@ -216,8 +218,10 @@ func (m *Machine) assignSpecialElement(base heap.Loc, step *ir.Instr, v heap.Val
 	}
 	var changed heap.Value
 	at, char := m.Deref(key), m.Deref(v)
-	if bare.Kind == heap.String && at.Kind == heap.Int && at.N >= 0 && at.N < int64(len(bare.S)) && char.Known() && scalar.String(char) != "" {
-		changed = m.NewString(bare.S[:at.N] + scalar.String(char)[:1] + bare.S[at.N+1:])
+	if bare.Kind == heap.String && at.Kind == heap.Int && at.N >= 0 && at.N < scalar.MaxString && bare.S != "" && char.Known() && scalar.String(char) != "" {
+		padded := bare.S + strings.Repeat(" ", max(int(at.N)+1-len(bare.S), 0))
+		m.Work += len(padded) / 256
+		changed = m.NewString(padded[:at.N] + scalar.String(char)[:1] + padded[at.N+1:])
 	} else {
 		changed = m.unknownString()
 	}

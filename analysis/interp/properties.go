@@ -147,6 +147,9 @@ func (m *Machine) readProperty(base, name heap.Value, quiet bool) heap.Value {
 
 // discover gives an Open object a slot for a property, holding whatever it held all along.
 func (m *Machine) discover(p member) heap.Loc {
+	if m.Work > m.nextPoll { // one chain of properties is one instruction
+		m.poll()
+	}
 	m.eachAlias(p, func(loc heap.Loc) { m.Expose(m.At(loc), heap.Alias) })
 	loc := heap.Loc{Cell: p.object, At: m.Get(p.object).Find(p.key)}
 	if loc.At < 0 {

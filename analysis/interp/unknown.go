@@ -65,7 +65,7 @@ func (m *Machine) bindUnknown() {
 		}
 		m.fill(m.slot(slot), m.fromOutside(v, heap.FromCaller))
 	}
-	if scope != nil && !isStatic(fn) {
+	if scope != nil && !fn.IsStatic() {
 		this := m.unknownOf(&ir.Type{Mask: heap.TObject, Class: "self"}, scope, nil, heap.FromCaller)
 		m.root.static = m.exactClass(this)
 		m.lend(m.slot(ir.ThisSlot), m.fromOutside(this, heap.FromCaller))
@@ -75,7 +75,11 @@ func (m *Machine) bindUnknown() {
 	}
 	for i, p := range fn.Params {
 		if p.Variadic {
-			give(ir.FirstVar+int32(i), m.NewUnknown(heap.TArray, heap.FromCaller), false)
+			list := &ir.Type{Mask: heap.TArray}
+			if p.Type != nil {
+				list.Elem = p.Type.Class
+			}
+			give(ir.FirstVar+int32(i), m.unknownOf(list, scope, nil, heap.FromCaller), false)
 		} else {
 			give(ir.FirstVar+int32(i), m.unknownOf(p.Type, scope, nil, heap.FromCaller), p.ByRef)
 		}
@@ -94,10 +98,6 @@ func (m *Machine) bindUnknown() {
 
 // constructing is the Meta of $this in a constructor, whose properties have no earlier values worth a hint.
 type constructing struct{}
-
-func isStatic(fn *ir.Func) bool {
-	return fn.Flags&syntax.Static != 0 || fn.Outer != nil && isStatic(fn.Outer)
-}
 
 // callUnknown stands for a call that is not followed. The callee may keep or change what it is given.
 func (m *Machine) callUnknown(c *invocation) heap.Value {

@@ -94,6 +94,9 @@ func Int(v heap.Value) (int64, bool) {
 	if v.Kind == heap.String && IsWord(v.S) {
 		return 0, true
 	}
+	if digits := len(v.S) - len(strings.TrimLeft(v.S, "0123456789")); digits > 0 && digits < len(v.S) && !strings.Contains(".eE", v.S[digits:digits+1]) {
+		v.S = v.S[:digits]
+	}
 	n, ok := Number(v)
 	if n.Kind == heap.Float {
 		return int64(n.Number()), ok && math.Abs(n.Number()) < 1<<62
