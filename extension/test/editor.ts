@@ -111,6 +111,10 @@ export class Editor {
 
   async search(query: string): Promise<void> {
     await eventually(async () => {
+      // A box left open by the last try would keep its old list of commands.
+      if (await this.page.locator('.quick-input-widget').isVisible()) {
+        await this.page.keyboard.press('Escape');
+      }
       await this.page.keyboard.press('F1');
       await this.page.locator('.quick-input-box input').fill(query, briefly);
     });

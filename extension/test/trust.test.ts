@@ -44,7 +44,7 @@ describe('a workspace that names its own server', needsEditor(), () => {
   });
 
   it('gets its own server once trusted, and is told why that cannot start', async () => {
-    await editor.command('Workspaces: Manage Workspace Trust');
+    await editor.page.locator('.statusbar-item', { hasText: 'Restricted Mode' }).click();
     await editor.page
       .getByRole('button', { name: /^Trust\b/ })
       .first()

@@ -128,7 +128,7 @@ function showFigures(): void {
     const canvas = html(
       'div',
       { class: 'canvas' },
-      heap.nodes.length ? drawing : html('p', {}, 'No variable holds anything here.'),
+      heap.nodes.length ? drawing : html('p', {}, 'There is nothing to draw here.'),
     );
     const remark = stage < 0 ? heap.remark : (step?.text ?? idleCollector(heap));
     const caption = html('figcaption', {}, html('h2', {}, heap.engine), remark);

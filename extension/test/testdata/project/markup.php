@@ -2,4 +2,4 @@
 $script = '</script><img src=x>';
 $ticks = '``` **b** `c`';
 $link = '[x](command:zvalens.showHeap)';
-$all = ['<b>key</b>' => $script, $ticks, $link];
+$all = ['<b>key</b>' => new stdClass];
