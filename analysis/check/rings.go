@@ -151,7 +151,7 @@ func (c Checker) ringReport(fn *ir.Func, ring *interp.Ring) Report {
 	if cutter != nil && !ring.Lost {
 		report.Severity = facts.Information
 	}
-	report.Message = report.Subject + ". " + c.cost(ring) + " " + advice(edges, ring, cutter, inDestructor)
+	report.Message = report.Subject + ". " + c.cost(ring) + " " + c.advice(edges, ring, cutter, inDestructor)
 	for i, edge := range edges {
 		if note, ok := c.edgeNote(edge, edges[(i+1)%len(edges)], report.Place); ok {
 			report.Related = append(report.Related, note)

@@ -141,8 +141,11 @@ func methodName(fn *ir.Func) string {
 }
 
 // advice names the edge to cut.
-func advice(edges []interp.Edge, ring *interp.Ring, cutter, destructor *ir.Func) string {
-	var text string
+func (c Checker) advice(edges []interp.Edge, ring *interp.Ring, cutter, destructor *ir.Func) string {
+	text, weakly := "", ""
+	if c.Engine.Since(7, 4) {
+		weakly = ", or hold it through a WeakReference"
+	}
 	last := edges[len(edges)-1]
 	for _, edge := range edges {
 		if edge.From != interp.FromArray && edge.From != interp.FromReference && !isInternal(edge) {
@@ -154,16 +157,18 @@ func advice(edges []interp.Edge, ring *interp.Ring, cutter, destructor *ir.Func)
 		return "Call " + methodName(cutter) + "() first: it cuts the ring."
 	case cutter != nil:
 		return methodName(cutter) + "() cuts it, if it is called."
+	case slices.ContainsFunc(edges, func(e interp.Edge) bool { return e.Key == "trace" && isInternal(e) }):
+		text = "Keep what you need of the exception instead of the exception, or set zend.exception_ignore_args, as php.ini-production does."
 	case edges[0].From == interp.FromReference && edges[0].Name != "":
 		text = "Set " + edges[0].Name + " to null after its last use."
 	case last.From == interp.FromClosure && last.Key == "this" && last.Code != nil && last.Code.Outer != nil && last.Code.Traits&(ir.UsesThis|ir.DynamicScope) == 0:
 		text = "The closure does not name $this: cut that edge by making it static."
 	case last.From == interp.FromClosure:
-		text = "Cut the closure's hold on $" + last.Key + ", for example with a WeakReference."
+		text = "Cut the closure's hold on $" + last.Key + ": drop the closure when you are done" + weakly + "."
 	case last.From == interp.FromFrame:
 		text = "Finish the generator or let go of it."
 	case last.From == interp.FromObject && last.Key != "" && !isInternal(last):
-		text = "Cut " + propertyName(last) + ": clear it, or make it a WeakReference."
+		text = "Cut " + propertyName(last) + ": clear it when you are done" + weakly + "."
 	default:
 		text = "Unset one of its edges before letting go of it."
 	}

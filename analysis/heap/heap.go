@@ -55,6 +55,7 @@ func (r *Run) NewHeap() *Heap {
 
 // Fork returns a heap that starts equal to h and goes its own way.
 func (h *Heap) Fork() *Heap {
+	h.Work += max(len(h.chunks)-64, 0) / 4
 	other := h.arena.heaps.One()
 	*other = *h
 	other.chunks = append(h.arena.tables.many(len(h.chunks) + 2)[:0], h.chunks...)

@@ -17,6 +17,7 @@ type Copy struct {
 // separation is what a search has seen of one write.
 type separation struct {
 	Copy
+	nth      int  // of the arrays that the write goes through
 	repeated bool // it has copied its own earlier copy
 	spared   bool // it has once written to its own earlier copy in place
 }
@@ -24,11 +25,11 @@ type separation struct {
 func (m *Machine) separationHere() *separation {
 	chain := m.Chain(m.Now())
 	for _, s := range m.search.separating {
-		if slices.Equal(s.Write, chain) {
+		if slices.Equal(s.Write, chain) && s.nth == m.search.nthWrite {
 			return s
 		}
 	}
-	s := &separation{Copy: Copy{Write: chain}}
+	s := &separation{Copy: Copy{Write: chain}, nth: m.search.nthWrite}
 	m.search.separating = append(m.search.separating, s)
 	return s
 }
@@ -46,6 +47,9 @@ func (m *Machine) cameFromHere(c *heap.Cell) bool {
 func (m *Machine) noteArrayWrite(from, to heap.ID, source *heap.Cell) {
 	if m.search == nil || !m.rootIsInLoop() {
 		return
+	}
+	if m.search.nthWrite++; m.search.lastWrite != m.Now() {
+		m.search.lastWrite, m.search.nthWrite = m.Now(), 0
 	}
 	shared := from != to && source.RC > 1
 	switch {
@@ -75,11 +79,29 @@ func (m *Machine) grows(source *heap.Cell) bool {
 	if m.act.fn.Code[m.act.pc].Op == ir.Call {
 		return m.act.native != nil && len(m.act.native) > 1 // array_push and array_unshift
 	}
+	nth := m.search.nthWrite
 	for _, step := range m.act.fn.Steps(m.act.pc) {
 		if step.Op != ir.StepDim || m.act.fn.Code[m.act.pc].Op == ir.Unset {
 			continue
 		}
-		return step.B == ir.None || source.Find(m.keyOf(m.raw(step.B))) < 0
+		if nth--; nth < 0 {
+			return step.B == ir.None || !m.isInvariant(step.B) && source.Find(m.keyOf(m.raw(step.B))) < 0
+		}
+	}
+	return false
+}
+
+// isInvariant reports whether a key is the same on every pass of the innermost loop around the write.
+func (m *Machine) isInvariant(key ir.Operand) bool {
+	if key < 0 || m.act != m.root || m.isTemp(key) {
+		return key < 0
+	}
+	for _, l := range m.search.loops { // inner loops end first
+		if l[0] <= m.act.pc && m.act.pc < l[1] {
+			return !slices.ContainsFunc(m.act.fn.Code[l[0]:l[1]], func(in ir.Instr) bool {
+				return in.C == key && (in.Op == ir.Assign || in.Op == ir.Modify || in.Op == ir.Bind)
+			})
+		}
 	}
 	return false
 }

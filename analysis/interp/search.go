@@ -29,7 +29,9 @@ type search struct {
 	last        int32 // the root's last instruction that can start anything
 	thorough    bool
 	unbounded   bool
-	copiedAt    []int32            // the root's instructions that have lately separated an array
+	copiedAt    []int32 // the root's instructions that have lately separated an array
+	lastWrite   heap.Site
+	nthWrite    int                // of the arrays that the write at lastWrite has gone through
 	copiesAgain bool               // one did on two passes, so more passes may show it copying its own copies
 	inputs      []heap.ID          // of the call that the root is making
 	oneInput    map[heap.Site]bool // the stores that closed a ring to which at most one of those leads

@@ -10,7 +10,7 @@ func (c *compiler) mark(kind uint8, start, end int32) {
 }
 
 func (c *compiler) stmt(n *syntax.Node) {
-	if n == nil || c.pc() > MaxInstructions {
+	if n == nil || c.pc() > MaxInstructions && n.Kind != syntax.FuncDecl && n.Kind != syntax.ClassDecl {
 		return
 	}
 	c.pos = n.Start
@@ -196,6 +196,7 @@ func (c *compiler) foreach(n *syntax.Node) {
 	c.land(append(s.breaks, exit)...)
 	c.free(iterator)
 	c.free(iterator + 1)
+	c.mark(Simple, n.End, n.End)
 }
 
 func (c *compiler) switchStmt(n *syntax.Node) {
@@ -223,6 +224,7 @@ func (c *compiler) switchStmt(n *syntax.Node) {
 	})
 	c.land(append(s.breaks, s.continues...)...)
 	c.free(subject)
+	c.mark(Simple, n.End, n.End)
 }
 
 func (c *compiler) jumpIfSame(op syntax.Op, subject Operand, test *syntax.Node) int32 {
