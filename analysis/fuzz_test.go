@@ -2,12 +2,14 @@ package analysis
 
 import (
 	"bytes"
+	"context"
 	"io/fs"
 	"math/rand/v2"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"testing"
+	"time"
 
 	"golang.org/x/tools/txtar"
 
@@ -35,7 +37,15 @@ func FuzzAnalysis(f *testing.F) {
 	for _, program := range programs {
 		f.Add(program, uint64(0))
 	}
-	f.Fuzz(func(t *testing.T, text []byte, seed uint64) { askEverything(t, jumble(text, seed, programs)) })
+	f.Fuzz(func(t *testing.T, text []byte, seed uint64) {
+		ctx := t.Context()
+		if seed != 0 { // many a jumbled loop never ends, and the budget for a script takes seconds to spend
+			var cancel context.CancelFunc
+			ctx, cancel = context.WithTimeout(ctx, time.Second/4)
+			defer cancel()
+		}
+		askEverything(ctx, t, jumble(text, seed, programs))
+	})
 }
 
 var variablePattern = regexp.MustCompile(`\$\w+`)
@@ -57,11 +67,11 @@ func jumble(text []byte, seed uint64, programs [][]byte) []byte {
 	})
 }
 
-func askEverything(t *testing.T, text []byte) {
+func askEverything(ctx context.Context, t *testing.T, text []byte) {
 	const path = "/case.php"
-	snapshot, ctx := new(Snapshot).With(Parse(path, text)), t.Context()
+	snapshot := new(Snapshot).With(Parse(path, text))
 	check := func(_ any, err error) {
-		if err != nil {
+		if err != nil && ctx.Err() == nil {
 			t.Error(err)
 		}
 	}

@@ -59,22 +59,18 @@ func (m *Memory) holds(id heap.ID, visit func(heap.ID)) {
 			visit(held)
 		}
 	}
-	if !m.Engine.CollectsWeakMaps() {
-		c.Holds(counted)
-		return
-	}
-	// From 8.3 a WeakMap's value is credited to its key.
+	weak := m.Engine.CollectsWeakMaps() // a WeakMap's value is then credited to its key
 	for i, slot := range c.Slots {
-		if slot.ID != 0 && (i >= len(c.Keys) || c.Keys[i].Kind != heap.Weak) {
+		if slot.ID != 0 && (!weak || i >= len(c.Keys) || c.Keys[i].Kind != heap.Weak) {
 			counted(slot.ID)
 		}
 	}
 	for _, key := range c.Keys {
-		if key.ID != 0 {
+		if key.ID != 0 && key.Kind != heap.String {
 			counted(key.ID)
 		}
 	}
-	if c.Has(heap.WeaklyHeld) {
+	if weak && c.Has(heap.WeaklyHeld) {
 		for _, loc := range m.Host.WeakEntries(id) {
 			if held := m.At(loc).ID; held != 0 {
 				counted(held)
