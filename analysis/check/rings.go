@@ -71,6 +71,16 @@ func (c Checker) isCalleesOwn(ring *interp.Ring) bool {
 			return true
 		}
 	}
+	// Storing a callee's closure again, in the same property, makes no new ring.
+	for _, edge := range ring.Edges[1:] {
+		for i := 1; edge.From == interp.FromClosure && i < len(edge.Made); i++ {
+			if slices.ContainsFunc(c.Search(edge.Made[i].Func, false).Rings, func(r *interp.Ring) bool {
+				return slices.ContainsFunc(r.Edges, func(e interp.Edge) bool { return e.Code == edge.Code }) && spell(spellingOrder(r.Edges)) == spell(spellingOrder(ring.Edges))
+			}) {
+				return true
+			}
+		}
+	}
 	return false
 }
 
@@ -163,7 +173,15 @@ func (c Checker) ringReport(fn *ir.Func, ring *interp.Ring) Report {
 // cutterOf returns a method that cuts the ring, and a destructor that would if it ever ran in time.
 func cutterOf(fn *ir.Func, ring *interp.Ring) (method, destructor *ir.Func) {
 	for _, edge := range ring.Edges {
-		if edge.From != interp.FromObject || edge.Class == nil || edge.Key == "" {
+		if edge.From != interp.FromObject || edge.Key == "" {
+			continue
+		}
+		for _, closure := range fn.File.Funcs { // such as the callback of a guard object
+			if closure.Outer == fn && method == nil && !ring.Lost && interp.Cuts(closure, edge.Key, false) {
+				method = closure
+			}
+		}
+		if edge.Class == nil {
 			continue
 		}
 		for _, cutter := range interp.Cutters(edge.Class, edge.Key) {

@@ -140,19 +140,30 @@ func methodName(fn *ir.Func) string {
 	return fn.Class.Name[strings.LastIndexByte(fn.Class.Name, '\\')+1:] + "::" + fn.Name
 }
 
+// holdsThisInVain reports whether an edge is the $this of a closure that never names it.
+func holdsThisInVain(edge interp.Edge) bool {
+	return edge.From == interp.FromClosure && edge.Key == "this" && edge.Code != nil && edge.Code.Outer != nil &&
+		edge.Code.Traits&(ir.UsesThis|ir.DynamicScope) == 0
+}
+
 // advice names the edge to cut.
 func (c Checker) advice(edges []interp.Edge, ring *interp.Ring, cutter, destructor *ir.Func) string {
 	text, weakly := "", ""
 	if c.Engine.Since(7, 4) {
 		weakly = ", or hold it through a WeakReference"
 	}
-	last := edges[len(edges)-1]
-	for _, edge := range edges {
+	last, inArray := edges[len(edges)-1], false
+	for i, edge := range edges {
 		if edge.From != interp.FromArray && edge.From != interp.FromReference && !isInternal(edge) {
-			last = edge
+			last, inArray = edge, edges[(i+1)%len(edges)].From == interp.FromArray
 		}
 	}
+	if i := slices.IndexFunc(edges, holdsThisInVain); i >= 0 {
+		last = edges[i]
+	}
 	switch {
+	case cutter != nil && cutter.Outer != nil:
+		return "A closure made in the same function cuts it, if it is called."
 	case cutter != nil && ring.Lost:
 		return "Call " + methodName(cutter) + "() first: it cuts the ring."
 	case cutter != nil:
@@ -161,12 +172,14 @@ func (c Checker) advice(edges []interp.Edge, ring *interp.Ring, cutter, destruct
 		text = "Keep what you need of the exception instead of the exception, or set zend.exception_ignore_args, as php.ini-production does."
 	case edges[0].From == interp.FromReference && edges[0].Name != "":
 		text = "Set " + edges[0].Name + " to null after its last use."
-	case last.From == interp.FromClosure && last.Key == "this" && last.Code != nil && last.Code.Outer != nil && last.Code.Traits&(ir.UsesThis|ir.DynamicScope) == 0:
+	case holdsThisInVain(last):
 		text = "The closure does not name $this: cut that edge by making it static."
 	case last.From == interp.FromClosure:
 		text = "Cut the closure's hold on $" + last.Key + ": drop the closure when you are done" + weakly + "."
 	case last.From == interp.FromFrame:
 		text = "Finish the generator or let go of it."
+	case last.From == interp.FromObject && last.Key != "" && inArray && !isInternal(last):
+		text = "Cut the element of " + propertyName(last) + " that leads back: remove it when you are done" + weakly + "."
 	case last.From == interp.FromObject && last.Key != "" && !isInternal(last):
 		text = "Cut " + propertyName(last) + ": clear it when you are done" + weakly + "."
 	default:

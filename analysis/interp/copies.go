@@ -59,7 +59,7 @@ func (m *Machine) noteArrayWrite(from, to heap.ID, source *heap.Cell) {
 		}
 	case !shared || !m.grows(source):
 		m.separationHere().spared = true
-	case m.loopIsUnbounded():
+	case m.loopIsUnbounded() && !m.isInTrace(from):
 		s := m.separationHere()
 		s.repeated = true
 		s.Holder, s.Held = m.otherHolder(from)
@@ -109,6 +109,16 @@ func (m *Machine) isInvariant(key ir.Operand) bool {
 func (m *Machine) loopIsUnbounded() bool {
 	return m.search.unbounded || slices.ContainsFunc(m.root.loops, func(l *loop) bool {
 		return l.top <= m.root.pc && m.root.pc < l.end && (l.undecided || l.passes >= searchKnownPasses-1)
+	})
+}
+
+// isInTrace reports whether an exception's trace holds an array. That lasts for the passes that throw, not for each.
+func (m *Machine) isInTrace(id heap.ID) bool {
+	return slices.ContainsFunc(m.Holders(id), func(holder heap.Loc) bool {
+		return slices.ContainsFunc(m.Holders(holder.Cell), func(args heap.Loc) bool {
+			entry := m.Get(args.Cell)
+			return entry.Doubt.Reason == heap.Builtin && entry.Sort == heap.Plain && entry.Keys[args.At].S == "args"
+		})
 	})
 }
 

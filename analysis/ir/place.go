@@ -222,9 +222,7 @@ func (c *compiler) assignment(n *syntax.Node, used bool) Operand {
 		in.Op, in.B = Bind, c.reference(n.Kids[1])
 	default:
 		c.noteStored(target, n.Kids[1])
-		if in.B = c.expr(n.Kids[1]); in.B == p.root && len(p.steps) > 0 && in.B != ThisSlot {
-			in.B = c.toTemp(in.B) // $a[] = $a reads $a before it separates it
-		}
+		in.B = c.assigned(n.Kids[1], p)
 	}
 	if used {
 		return c.accessInto(mark, in, p)
@@ -234,13 +232,22 @@ func (c *compiler) assignment(n *syntax.Node, used bool) Operand {
 	return None
 }
 
+// assigned compiles the value for a place. $a[] = $a reads $a before it separates it.
+func (c *compiler) assigned(value *syntax.Node, p place) Operand {
+	o := c.expr(value)
+	if o == p.root && len(p.steps) > 0 && o != ThisSlot {
+		return c.toTemp(o)
+	}
+	return o
+}
+
 func (c *compiler) assignIfNull(mark int32, p place, value *syntax.Node) Operand {
 	operands := c.temps
 	result := c.accessInto(operands, Instr{Op: Read, X: Quiet | Keep, B: None}, p)
 	set := c.emit(Instr{Op: JumpNull, B: result})
 	c.free(result)
 	c.temps = operands
-	c.accessInto(operands, Instr{Op: Assign, B: c.expr(value)}, p)
+	c.accessInto(operands, Instr{Op: Assign, B: c.assigned(value, p)}, p)
 	c.land(set)
 	for t := mark; t < operands; t++ {
 		c.free(tempBase + t)
