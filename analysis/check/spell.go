@@ -9,8 +9,11 @@ import (
 	"zvalens/analysis/ir"
 )
 
-// spellingOrder starts a ring at the object, or else the variable, that the closing store went into.
+// spellingOrder starts a ring at $this, or else at the object or variable that the closing store went into.
 func spellingOrder(edges []interp.Edge) []interp.Edge {
+	if at := slices.IndexFunc(edges, func(e interp.Edge) bool { return e.OfThis }); at >= 0 {
+		return slices.Concat(edges[at:], edges[:at])
+	}
 	for _, wanted := range []interp.NodeKind{interp.FromObject, interp.FromReference} {
 		for back := range edges {
 			at := (len(edges) - back) % len(edges)

@@ -33,6 +33,7 @@ const (
 	Reported  // a member of a lost ring that already has its finding
 	Constant  // an array that the compiled code holds
 	Typed     // a reference that a typed property has held
+	Unlisted  // an object of a named class that the workspace lacks
 	Hashed    // an array that is known to be stored as a hash
 	Reordered // an array that may be stored as a hash even if its keys make a list
 	Internal  // a table of the engine, which the collector does not count

@@ -55,7 +55,7 @@ func (m *Machine) candidates(c *invocation) []index.Implementation {
 		return nil
 	case classOf(receiver) != nil && (c.fn != nil || c.signature != nil || classOf(receiver).IsAbstract()):
 		found, _ = m.Index.Implementations(classOf(receiver), c.name)
-	case classOf(receiver) == nil:
+	case classOf(receiver) == nil && !receiver.Has(heap.Unlisted):
 		found = m.byName(c)
 	}
 	if also, ok := receiver.Also.(*index.Class); ok {

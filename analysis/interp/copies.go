@@ -140,7 +140,7 @@ func (m *Machine) otherHolder(id heap.ID) (name string, held []Spot) {
 			return edge.Name, held
 		case edge.From == FromClosure:
 			return "a closure's $" + edge.Key, held
-		case edge.From == FromObject && loc.Cell == m.At(heap.Loc{Cell: m.root.frame}).ID:
+		case edge.From == FromObject && loc.Cell == m.search.this:
 			return "$this->" + edge.Key, held
 		case edge.From == FromObject:
 			return "the property $" + edge.Key, held

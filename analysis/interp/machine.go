@@ -211,6 +211,9 @@ func (m *Machine) enterRoot(fn *ir.Func) {
 	if m.symbolic {
 		m.bindUnknown()
 	}
+	if m.search != nil {
+		m.search.this = m.At(m.slot(ir.ThisSlot)).ID
+	}
 	m.beginStatement()
 }
 

@@ -288,7 +288,11 @@ func (m *Machine) narrow(v heap.Value, to heap.Types) {
 
 func (m *Machine) narrowClass(v heap.Value, class *index.Class) {
 	c := m.liveCell(v)
-	if c == nil || class == nil || c.Has(heap.ExactClass) {
+	if c == nil || c.Has(heap.ExactClass) {
+		return
+	}
+	if class == nil {
+		m.Edit(v.ID).Flags |= heap.Unlisted
 		return
 	}
 	if was := classOf(c); was == nil || c.Has(heap.HintedClass) && !was.Is(class.Key) || !was.Is(class.Key) &&

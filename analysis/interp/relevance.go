@@ -5,6 +5,9 @@ import (
 	"zvalens/analysis/ir"
 )
 
+// thoroughDepth is how deep a thorough search follows every call that may store.
+const thoroughDepth = 2
+
 // role returns what the call under way may have to do with a ring of the root.
 func (m *Machine) role() ir.Role {
 	act := m.act
@@ -26,6 +29,9 @@ func (m *Machine) mattersToRings(c *invocation) bool {
 	traits, depth := c.fn.Traits, m.act.depth
 	if traits&(ir.StoresValue|ir.ClearsValue|ir.MakesCalls|ir.MakesClosure|ir.ReturnsValue|ir.IsGenerator) == 0 && !c.closure {
 		return false
+	}
+	if m.search.thorough && depth < thoroughDepth && traits&(ir.StoresValue|ir.MakesCalls) != 0 {
+		return true
 	}
 	if depth == 0 && mayCopyProperty(c.fn) && m.rootIsInLoop() {
 		return true

@@ -23,14 +23,15 @@ type Ring struct {
 
 // Edge is one hold of a ring.
 type Edge struct {
-	From  NodeKind
-	Name  string       // of the holder: a class, or the variable it was known by
-	Class *index.Class // if the holder is an object
-	Code  *ir.Func     // if it is a closure or a generator's frame
-	Key   string       // the property, captured variable or key; empty if not known
-	IsInt bool
-	Weak  bool   // it is the value of a WeakMap whose key is the holder
-	Made  []Spot // empty if it was there before the function ran
+	From   NodeKind
+	Name   string       // of the holder: a class, or the variable it was known by
+	Class  *index.Class // if the holder is an object
+	Code   *ir.Func     // if it is a closure or a generator's frame
+	Key    string       // the property, captured variable or key; empty if not known
+	IsInt  bool
+	OfThis bool   // the holder is the function's own $this
+	Weak   bool   // it is the value of a WeakMap whose key is the holder
+	Made   []Spot // empty if it was there before the function ran
 }
 
 // NodeKind is what kind of thing holds an edge.
@@ -118,7 +119,7 @@ func (m *Machine) record(path []heap.Loc, lost bool, statement int32) {
 func (m *Machine) edgeAt(loc heap.Loc) Edge {
 	c := m.Get(loc.Cell)
 	slot := c.Slots[loc.At]
-	edge := Edge{Class: classOf(c), Code: FuncOf(c)}
+	edge := Edge{Class: classOf(c), Code: FuncOf(c), OfThis: loc.Cell == m.search.this}
 	if name, ok := c.Meta.(label); ok {
 		edge.Name = string(name)
 	}

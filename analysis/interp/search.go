@@ -28,6 +28,7 @@ type search struct {
 	separating  []*separation
 	last        int32 // the root's last instruction that can start anything
 	thorough    bool
+	this        heap.ID
 	unbounded   bool
 	copiedAt    []int32 // the root's instructions that have lately separated an array
 	lastWrite   heap.Site
@@ -122,7 +123,7 @@ func (m *Machine) carriesLink(v heap.Value, depth int) bool {
 		return false
 	}
 	c := m.Get(v.ID)
-	if c.IsObject() && (!c.Has(heap.Symbolic) || v.ID == m.At(heap.Loc{Cell: m.root.frame}).ID && depth > 0) || c.Sort == heap.Frame {
+	if c.IsObject() && (!c.Has(heap.Symbolic) || v.ID == m.search.this && depth > 0) || c.Sort == heap.Frame {
 		return true
 	}
 	return m.holdsLink(c, depth)
@@ -144,7 +145,7 @@ func (m *Machine) holdsLink(c *heap.Cell, depth int) bool {
 
 // noteChoice keeps paths apart that have put different objects in a variable or a temporary.
 func (m *Machine) noteChoice(v heap.Value) {
-	if m.search != nil && v.ID != 0 && m.Get(m.root.frame) != nil && m.carriesLink(v, 1) {
+	if m.search != nil && v.ID != 0 && m.carriesLink(v, 1) {
 		m.mix(m.Deref(v).ID)
 	}
 }
@@ -213,7 +214,7 @@ func (m *Machine) rootIsInLoop() bool {
 // cutAliases forgets the links that clearing a property of an unknown object may have cut.
 func (m *Machine) cutAliases(cleared heap.Loc) {
 	object := m.Get(cleared.Cell)
-	if !object.Has(heap.Symbolic) || !object.IsObject() || object.Meta != nil || cleared.Cell == m.At(heap.Loc{Cell: m.root.frame}).ID {
+	if !object.Has(heap.Symbolic) || !object.IsObject() || object.Meta != nil || cleared.Cell == m.search.this {
 		return
 	}
 	key := object.Keys[cleared.At]

@@ -344,6 +344,12 @@ func (g *flowGraph) call(in *Instr, pc int32) {
 			makes = makes || g.fresh[input] && (o > in.B+1 || init.Op != InitNew)
 		}
 	}
+	if init.Op == InitCall && g.fn.Traits&DynamicScope != 0 && slices.Contains(scopeFunctions, g.fn.Lower(init.C)) {
+		for variable := node(FirstVar); variable < g.fn.FirstTemp(); variable++ {
+			g.link(call.node, variable, pc, false)
+		}
+		effect = builtins.Merges
+	}
 	inputs := len(g.edges) - call.first
 	mutates := effect != builtins.Merges && effect != builtins.Fills && (effect != builtins.Selects || isAdder(g.fn.Lower(init.C)))
 	if makes && inputs > 1 && mutates { // the callee may link them both ways, and only this function knows their classes
