@@ -169,6 +169,7 @@ func (m *Machine) describeClosure(c *heap.Cell, d *debugInfo) {
 	if t.fn.Outer == nil && m.Engine.Since(8, 2) && t.scope != nil {
 		d.show("function", "", m.NewString(t.scope.Name+"::"+t.fn.Name))
 	} else if t.fn.Outer == nil && m.Engine.Since(8, 2) {
+		d.Certain = d.Certain && m.Engine.OPcache() // without it, the name may be counted
 		d.show("function", "", heap.Text(t.fn.Name))
 	}
 	statics := slices.DeleteFunc(m.knownEntries(c), func(e entry) bool { return e.key == boundThis })

@@ -172,18 +172,44 @@ func arrayMerge(m *Machine, c *invocation) (heap.Value, bool) {
 		return m.Load(c.args[1]), true
 	case !slices.ContainsFunc(all, func(e entry) bool { return e.key.Kind != heap.String }):
 		return m.Retain(filled[0]), true
-	case isList(all) && !m.mayBeHashed(filled[0]):
+	case isList(all) && m.isPacked(filled[0]) == yes:
 		return m.Retain(filled[0]), true
-	case isList(all):
+	case isList(all) && m.isPacked(filled[0]) == maybe:
 		return m.maybeSame(m.arrayOf(all, renumber), filled[0])
 	}
 	return m.arrayOf(all, renumber), true
 }
 
-// mayBeHashed reports whether a list may not be stored as one, because it has had other keys.
-func (m *Machine) mayBeHashed(list heap.Value) bool {
-	c := m.cell(list)
-	return int(c.Len) != len(c.Keys) || c.Has(heap.Reordered)
+// isPacked says whether an array whose keys make a list is stored as one. It may have had other keys.
+func (m *Machine) isPacked(list heap.Value) answer {
+	switch c := m.cell(list); {
+	case c.Has(heap.Hashed):
+		return no
+	case int(c.Len) != len(c.Keys) || c.Has(heap.Reordered):
+		return maybe
+	default:
+		return yes
+	}
+}
+
+// storedAs marks a new array by whether it is packed, and returns it.
+func (m *Machine) storedAs(array heap.Value, packed answer) heap.Value {
+	if packed == no {
+		m.Edit(array.ID).Flags |= heap.Reordered | heap.Hashed
+	} else if packed == maybe {
+		m.Edit(array.ID).Flags |= heap.Reordered
+	}
+	return array
+}
+
+// keepsForm says whether an array that takes over the form of another is packed, should its keys come to make a list.
+func (m *Machine) keepsForm(source heap.Value, entries []entry) answer {
+	if slices.ContainsFunc(entries, func(e entry) bool { return e.key.Kind == heap.String }) {
+		return no
+	} else if packed := m.isPacked(source); packed == no || isList(entries) {
+		return packed
+	}
+	return maybe
 }
 
 // mayBeReused reports whether it matters that, from PHP 8.3, a function may change an array that nothing
@@ -212,10 +238,10 @@ func (m *Machine) mergeOpen(c *invocation) (heap.Value, bool) {
 
 func arrayValues(m *Machine, c *invocation, entries []entry) (heap.Value, bool) {
 	array := m.arg(c, 0)
-	if !m.Engine.Since(7, 2) || len(entries) == 0 || !isList(entries) || m.cell(array).Next != int64(len(entries)) {
+	if !m.Engine.Since(7, 2) || len(entries) == 0 || !isList(entries) || m.cell(array).Next != int64(len(entries)) || m.isPacked(array) == no {
 		return m.arrayOrEmpty(entries, makeList), true
 	}
-	if m.mayBeHashed(array) {
+	if m.isPacked(array) == maybe {
 		return m.maybeSame(m.arrayOf(entries, makeList), array)
 	}
 	return m.Retain(array), true
@@ -270,11 +296,6 @@ func arrayReverse(m *Machine, c *invocation, entries []entry) (heap.Value, bool)
 		return m.arrayOf(entries, keepKeys), true
 	}
 	return m.arrayOf(entries, renumber), true
-}
-
-func (m *Machine) reordered(array heap.Value) heap.Value {
-	m.Edit(array.ID).Flags |= heap.Reordered
-	return array
 }
 
 func arrayFill(m *Machine, c *invocation) (heap.Value, bool) {

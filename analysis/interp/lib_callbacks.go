@@ -71,8 +71,8 @@ func arrayMap(m *Machine, c *invocation) (heap.Value, bool) {
 	id := m.NewArray()
 	if open {
 		m.Edit(id).Flags |= heap.Open
-	} else if m.mayBeHashed(c.args[1]) {
-		m.reordered(heap.To(id))
+	} else {
+		m.storedAs(heap.To(id), m.isPacked(c.args[1]))
 	}
 	for _, e := range entries {
 		m.Put(id, m.live(e.key), m.callPerElement(c.args[0], 0, e.slot.Value))

@@ -78,7 +78,7 @@ func takeEnd(last bool) native {
 		if last {
 			taken, rest = entries[len(entries)-1], entries[:len(entries)-1]
 		}
-		next, hashed := m.Get(id).Next, m.mayBeHashed(heap.To(id)) || !isList(entries)
+		next, packed := m.Get(id).Next, m.keepsForm(heap.To(id), entries)
 		if last {
 			m.relist(id, rest, keepKeys)
 			if m.Edit(id).Next = next; taken.key == heap.IntValue(next-1) {
@@ -87,9 +87,7 @@ func takeEnd(last bool) native {
 		} else {
 			m.relist(id, rest, renumber)
 		}
-		if hashed {
-			m.reordered(heap.To(id))
-		}
+		m.storedAs(heap.To(id), packed)
 		m.stored(heap.Loc{Cell: id, At: -1}, taken.slot.Value)
 		defer m.Release(taken.slot.Value)
 		return m.Own(m.Load(taken.slot.Value))

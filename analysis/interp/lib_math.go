@@ -81,8 +81,15 @@ func init() {
 	register(map[string]native{
 		"abs": computed("?", abs), "floor": onFloat(math.Floor), "ceil": onFloat(math.Ceil), "sqrt": onFloat(math.Sqrt), "round": onFloat(round),
 		"max": extreme(1), "min": extreme(-1), "array_sum": folding(syntax.Add, 0), "array_product": folding(syntax.Mul, 1),
-		"intdiv": computed("ii", func(args []heap.Value) (heap.Value, bool) {
-			return heap.IntValue(args[0].N / max(args[1].N, 1)), args[1].N > 0
-		}),
+		"intdiv": func(m *Machine, c *invocation) (heap.Value, bool) {
+			args, ok := m.shaped(c, "ii")
+			if !ok || args[0].N == math.MinInt64 {
+				return heap.Nil, false
+			} else if args[1].N == 0 {
+				m.raise("divisionbyzeroerror")
+				return heap.Nil, true
+			}
+			return heap.IntValue(args[0].N / args[1].N), true
+		},
 	})
 }

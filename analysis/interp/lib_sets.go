@@ -126,10 +126,11 @@ func arrayIntersect(m *Machine, c *invocation, entries []entry) (heap.Value, boo
 		return heap.Nil, false
 	}
 	result := m.arrayOf(kept, keepKeys)
-	if m.Edit(result.ID).Next = m.cell(c.args[0]).Next; !isList(entries) || m.mayBeHashed(c.args[0]) {
-		m.reordered(result)
+	m.Edit(result.ID).Next = m.cell(c.args[0]).Next
+	if len(entries) == 0 {
+		return result, true
 	}
-	return result, true
+	return m.storedAs(result, m.keepsForm(c.args[0], entries)), true
 }
 
 func arrayCountValues(m *Machine, _ *invocation, entries []entry) (heap.Value, bool) {

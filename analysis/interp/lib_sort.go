@@ -32,6 +32,7 @@ func sorter(byKey bool, direction int, keys keying) native {
 		return inPlace(false, func(m *Machine, _ *invocation, id heap.ID) heap.Value {
 			entries, next := m.knownEntries(m.Get(id)), m.Get(id).Next
 			if len(entries) == 0 || len(entries) == 1 && keys == keepKeys {
+				m.storedAs(heap.To(id), maybe) // PHP 8 may still turn it into a hash
 				return heap.BoolValue(true)
 			}
 			m.Work += len(entries)
@@ -41,7 +42,11 @@ func sorter(byKey bool, direction int, keys keying) native {
 			})
 			if m.relist(id, entries, keys); keys == keepKeys {
 				m.Edit(id).Next = next
-				m.reordered(heap.To(id))
+				if byKey && direction > 0 { // PHP 8.2 leaves a packed array alone
+					m.storedAs(heap.To(id), maybe)
+				} else {
+					m.storedAs(heap.To(id), no)
+				}
 			}
 			return heap.BoolValue(true)
 		})(m, c)
@@ -108,7 +113,11 @@ func userSorter(byKey bool, keys keying) native {
 		}
 		sorted := m.arrayOf(entries, keys)
 		if keys == keepKeys {
-			m.Edit(m.reordered(sorted).ID).Next = m.cell(c.args[0]).Next
+			packed := no
+			if len(entries) == 1 {
+				packed = maybe
+			}
+			m.Edit(m.storedAs(sorted, packed).ID).Next = m.cell(c.args[0]).Next
 		}
 		m.set(m.temporary(m.Retain(c.args[0])), sorted)
 		return heap.BoolValue(true), true

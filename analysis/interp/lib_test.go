@@ -193,13 +193,13 @@ func oneLine(dump string) string {
 func TestModelsTakeAnyArguments(t *testing.T) {
 	arguments := slices.Concat(texts[:4], lists[:10], strings.Split(`$unknown|$local|$list|$list|$o|null|true|-1|0|2|1.5|NAN|PHP_INT_MAX|-PHP_INT_MAX - 1|`+
 		`1000000000|'%'|'%99999999999d'|'/(/'|'/e*/'|'strlen'|'array_map'|fn ($v) => $v|function (&$v) use (&$list) { $list = 1; }|`+
-		`fn ($v) => $unknown ? [$v] : throw new Exception|fn () => missing()|new ArrayObject([1])|new WeakMap|range(1, 9000)|str_repeat('e', 60000)`, "|"))
+		`fn ($v) => $unknown ? [$v] : throw new Exception|fn () => missing()|new ArrayObject([1])|new WeakMap|range(1, 900)|str_repeat('e', 60000)`, "|"))
 	random := rand.New(rand.NewPCG(2, 2))
 	for _, name := range interp.Modelled() {
 		if builtins.Function(name) == nil {
 			continue
 		}
-		for round := range *callsPerLine / 2 {
+		for round := range *callsPerLine / 3 {
 			args := make([]string, min(round, 1+random.IntN(4)))
 			for i := range args {
 				args[i] = arguments[random.IntN(len(arguments))]

@@ -75,7 +75,7 @@ func casting(op syntax.Op) native {
 }
 
 func setType(m *Machine, c *invocation) (heap.Value, bool) {
-	if c.args[0].Kind != heap.Ref || m.Get(c.args[0].ID).Has(heap.Typed|heap.Outside) || m.Boxed() {
+	if c.args[0].Kind != heap.Ref || m.Get(c.args[0].ID).Has(heap.Outside) || m.Boxed() {
 		return heap.Nil, false
 	}
 	v, ok := m.arg(c, 0), m.arg(c, 0).Known()
