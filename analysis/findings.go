@@ -55,7 +55,7 @@ func reportsOf(checker check.Checker, fn *ir.Func) (reports []check.Report) {
 		reports, err = checker.Function(fn)
 		return err
 	})
-	reason := ""
+	var reason string
 	if fn.Traits&ir.TooLarge != 0 {
 		reason = "its code is too large"
 	} else if err != nil {

@@ -77,7 +77,7 @@ func (m *Machine) noteArrayWrite(from, to heap.ID, source *heap.Cell) {
 // grows reports whether the array that is being copied gets a new entry on each pass.
 func (m *Machine) grows(source *heap.Cell) bool {
 	if m.act.fn.Code[m.act.pc].Op == ir.Call {
-		return m.act.native != nil && len(m.act.native) > 1 // array_push and array_unshift
+		return len(m.act.native) > 1 // array_push and array_unshift
 	}
 	nth := m.search.nthWrite
 	for _, step := range m.act.fn.Steps(m.act.pc) {

@@ -35,12 +35,12 @@ func (c *compiler) toTemp(o Operand) Operand {
 
 func (c *compiler) discard(n *syntax.Node) {
 	mark := c.temps
-	switch {
-	case n.Kind == syntax.Seq:
+	switch n.Kind {
+	case syntax.Seq:
 		for _, kid := range n.Kids {
 			c.discard(kid)
 		}
-	case n.Kind == syntax.Assign || n.Kind == syntax.AssignRef || n.Kind == syntax.AssignOp || n.Kind == syntax.IncDec:
+	case syntax.Assign, syntax.AssignRef, syntax.AssignOp, syntax.IncDec:
 		c.free(c.assignment(n, false))
 	default:
 		c.free(c.expr(n))

@@ -1,0 +1,176 @@
+package interp
+
+import (
+	"slices"
+
+	"zvalens/analysis/heap"
+	"zvalens/analysis/index"
+	"zvalens/analysis/ir"
+	"zvalens/analysis/syntax"
+)
+
+// This file makes the frame of a call and gives it its arguments.
+
+// frameInfo is the Meta of a frame.
+type frameInfo struct {
+	fn            *ir.Func
+	scope, static *index.Class
+	argc          int
+}
+
+func (m *Machine) newFrame(t target, argc int) heap.ID {
+	id, c := m.New(heap.Frame, 0, int(t.fn.Slots))
+	m.Work += int(t.fn.Slots) / 16
+	if !m.Presume || t.fn.Traits&ir.IsGenerator != 0 {
+		c.Meta = frameInfo{t.fn, t.scope, t.static, argc}
+	}
+	return id
+}
+
+func (m *Machine) activate(t target, frame heap.ID) *activation {
+	for m.act.depth >= len(m.pools.frames) {
+		m.pools.frames = append(m.pools.frames, &activation{})
+	}
+	act := m.pools.frames[m.act.depth]
+	if act.busy || t.fn.Traits&ir.IsScript != 0 { // the literals of an include are known by its activation
+		act = &activation{}
+	}
+	args, pending := act.call.args, act.pending[:0]
+	*act = activation{
+		target: t, parent: m.act, frame: frame, depth: m.act.depth + 1, site: m.Now(), events: m.events,
+		guarded: m.catches(), magic: t.guard, pending: pending, busy: true,
+	}
+	act.call.args = args
+	return act
+}
+
+// lend puts an owned value in a slot that the engine does not count.
+func (m *Machine) lend(loc heap.Loc, v heap.Value) {
+	m.Swap(loc, v)
+	if v.ID != 0 && !m.Boxed() {
+		m.EditSlots(loc.Cell).Slots[loc.At].Lent = true
+		m.Edit(v.ID).Lent++
+	}
+}
+
+func (m *Machine) bindCall(act *activation, c *invocation) {
+	fn := c.fn
+	at := func(slot ir.Operand) heap.Loc { return heap.Loc{Cell: act.frame, At: slot} }
+	this := c.receiver
+	if c.closure {
+		this = m.bindCaptures(act, c.receiver)
+	}
+	if c.this.Kind != heap.Undef {
+		m.Drop(this)
+		this = m.Load(c.this)
+	}
+	switch {
+	case fn.Flags&syntax.Static != 0 || fn.Class == nil && !c.closure:
+		m.Release(this)
+	case (c.lendsThis || c.closure) && fn.Traits&ir.IsGenerator == 0:
+		m.lend(at(ir.ThisSlot), this)
+	default:
+		m.Swap(at(ir.ThisSlot), this)
+	}
+	var extra, rest, named heap.ID
+	for i, name := range c.names {
+		if name != "" && c.forwarded != "" { // the frame keeps named arguments, besides passing them on
+			m.Put(m.arrayIn(at(ir.ArgsSlot), &extra), heap.Text("(named) "+name), m.Retain(c.args[i]))
+		}
+	}
+	if c.forwarded != "" {
+		m.forward(c)
+	}
+	for i, arg := range c.args {
+		name, position := "", i
+		if c.names != nil && c.names[i] != "" {
+			name, position = c.names[i], slices.Index(fn.Vars[:len(fn.Params)], c.names[i])
+		}
+		var param ir.Param
+		if n := len(fn.Params); position >= 0 && position < n {
+			param = fn.Params[position]
+		} else if position = -1; n > 0 && fn.Params[n-1].Variadic {
+			param = fn.Params[n-1]
+		}
+		arg = m.receive(arg, param)
+		fixed := position >= 0 && !param.Variadic
+		if !fixed && name == "" || m.Boxed() { // PHP 5 keeps every argument on its stack
+			m.Append(m.arrayIn(at(ir.ArgsSlot), &extra), m.Retain(arg))
+		}
+		switch {
+		case fixed:
+			m.Release(m.Swap(at(ir.FirstVar+int32(position)), arg))
+		case !param.Variadic:
+			m.Drop(arg)
+		case name != "":
+			if named == 0 {
+				named = m.NewArray()
+				m.Put(m.arrayIn(at(ir.ArgsSlot), &extra), namedArguments, heap.To(named))
+			}
+			m.Put(named, heap.Text(name), arg)
+		default:
+			m.Append(m.arrayIn(at(ir.FirstVar+int32(len(fn.Params)-1)), &rest), arg)
+		}
+	}
+	if named != 0 && rest == 0 {
+		m.Swap(at(ir.FirstVar+int32(len(fn.Params)-1)), m.Retain(heap.To(named)))
+	} else if named != 0 {
+		m.Get(named).Entries(func(key heap.Value, slot heap.Slot) { m.Put(rest, key, m.Retain(slot.Value)) })
+	}
+	for i, param := range fn.Params {
+		loc := at(ir.FirstVar + int32(i))
+		switch v := m.At(loc); {
+		case param.Variadic && v.Kind == heap.Undef:
+			m.Swap(loc, m.Own(m.emptyArray()))
+		case param.Variadic:
+			m.Replace(loc, m.Own(v))
+		case v.Kind == heap.Undef && !param.Optional && m.Engine.Since(7, 1) && !isModel(fn):
+			m.raise("argumentcounterror")
+		}
+	}
+}
+
+// namedArguments is the key, among a frame's extra arguments, of those that were passed by name.
+var namedArguments = heap.Text("(named)")
+
+func (m *Machine) arrayIn(loc heap.Loc, id *heap.ID) heap.ID {
+	if *id == 0 {
+		*id = m.NewArray()
+		if loc.At == ir.ArgsSlot {
+			m.Edit(*id).Flags |= heap.Internal
+		}
+		m.Swap(loc, heap.To(*id))
+	}
+	return *id
+}
+
+// receive turns an owned argument into what its parameter holds.
+func (m *Machine) receive(arg heap.Value, param ir.Param) heap.Value {
+	if !param.ByRef {
+		return m.Own(m.coerce(arg, param.Type))
+	}
+	if arg.Kind == heap.Ref && m.Get(arg.ID).Has(heap.IsRef|heap.MaybeRef) {
+		return arg
+	}
+	return m.MakeRef(m.temporary(m.Own(arg)))
+}
+
+// forward repacks the arguments of a missing method for __call.
+func (m *Machine) forward(c *invocation) {
+	packed := m.emptyArray()
+	if len(c.args) > 0 {
+		m.Drop(packed)
+		packed = heap.To(m.NewArray())
+	}
+	for i, arg := range c.args {
+		if c.names != nil && c.names[i] != "" {
+			m.Put(packed.ID, heap.Text(c.names[i]), m.Own(arg))
+		} else {
+			m.Append(packed.ID, m.Own(arg))
+		}
+	}
+	if m.Boxed() {
+		m.ExposeContents(packed, heap.Builtin)
+	}
+	c.args, c.names = []heap.Value{heap.Text(c.forwarded), packed}, nil
+}

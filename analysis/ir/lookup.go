@@ -1,0 +1,74 @@
+package ir
+
+import (
+	"slices"
+	"strings"
+
+	"zvalens/analysis/syntax"
+)
+
+// This file finds things in compiled code.
+
+// StatementAt returns the innermost statement or header that an instruction belongs to.
+func (f *Func) StatementAt(pc int32) syntax.Span {
+	best, pos := f.NameSpan, f.Code[pc].Pos
+	size := int32(1<<31 - 1)
+	for _, in := range f.Code {
+		if in.Op == Stmt && in.Pos <= pos && pos < in.A && in.A-in.Pos < size {
+			best, size = syntax.Span{Start: in.Pos, End: in.A}, in.A-in.Pos
+		}
+	}
+	return best
+}
+
+// IsHead reports whether a span is the header of a compound statement.
+func (f *Func) IsHead(span syntax.Span) bool {
+	return slices.ContainsFunc(f.Code, func(in Instr) bool { return in.Op == Stmt && in.X == Head && in.Pos == span.Start && in.A == span.End })
+}
+
+// FuncAt returns the innermost function with code at an offset, which may be Main.
+func (f *File) FuncAt(offset int32) *Func {
+	best := f.Main
+	for _, fn := range f.Funcs {
+		if fn.Code != nil && fn.Start <= offset && offset < fn.End && fn.Start >= best.Start {
+			best = fn
+		}
+	}
+	return best
+}
+
+// Calls reports whether f calls something by the name of another function, or makes an object of a constructor's class.
+func (f *Func) Calls(other *Func) bool {
+	name := strings.ToLower(other.Name)
+	if name == "__construct" && other.Class != nil {
+		name = other.Class.Key
+	}
+	return slices.ContainsFunc(f.Code, func(in Instr) bool {
+		callee := f.CalleeName(in)
+		return callee != "" && (callee == name || in.Op == InitCall && f.Lower(in.B) == name)
+	})
+}
+
+// CalleeName returns, in lower case, the function, method or class that an instruction starts a call of, or "".
+func (f *Func) CalleeName(in Instr) string {
+	switch {
+	case in.Op == InitNew && IsConst(in.B):
+		return f.Lower(in.B)
+	case (in.Op == InitCall || in.Op == InitMethod || in.Op == InitStatic) && IsConst(in.C):
+		return f.Lower(in.C)
+	default:
+		return ""
+	}
+}
+
+// FullName returns a name such as App\Client::on, or that of the function around a closure.
+func (f *Func) FullName() string {
+	switch {
+	case f.Outer != nil:
+		return f.Outer.FullName()
+	case f.Class != nil:
+		return f.Class.Name + "::" + f.Name
+	default:
+		return f.Name
+	}
+}
