@@ -1,0 +1,33 @@
+package analysis
+
+import (
+	"bytes"
+	"cmp"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+)
+
+// php runs the PHP on PATH, or the one that ZVALENS_PHP_BINARY names, on a program. A warning fails the test.
+func php(t *testing.T, program string, args ...string) string {
+	t.Helper()
+	binary, err := exec.LookPath(cmp.Or(os.Getenv("ZVALENS_PHP_BINARY"), "php"))
+	if err != nil && os.Getenv("CI") == "true" {
+		t.Fatal(err)
+	} else if err != nil {
+		t.Skip(err)
+	}
+	var stdout, stderr bytes.Buffer
+	command := exec.CommandContext(t.Context(), binary, append([]string{"-n", "-d", "error_reporting=-1", "-d", "display_errors=stderr"}, args...)...)
+	command.Stdin, command.Stdout, command.Stderr = strings.NewReader(program), &stdout, &stderr
+	if err := command.Run(); err != nil || stderr.Len() > 0 {
+		t.Fatalf("php: %v: %s\n%s", err, &stderr, program[:min(len(program), 4000)])
+	}
+	return stdout.String()
+}
+
+func phpVersion(t *testing.T) string {
+	t.Helper()
+	return php(t, `<?php echo PHP_MAJOR_VERSION, '.', PHP_MINOR_VERSION;`)
+}
