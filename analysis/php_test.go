@@ -5,7 +5,8 @@ import (
 	"cmp"
 	"os"
 	"os/exec"
-	"strings"
+	"path/filepath"
+	"slices"
 	"testing"
 )
 
@@ -18,9 +19,14 @@ func php(t *testing.T, program string, args ...string) string {
 	} else if err != nil {
 		t.Skip(err)
 	}
+	script := filepath.Join(t.TempDir(), "case.php")
+	if err := os.WriteFile(script, []byte(program), 0o600); err != nil {
+		t.Fatal(err)
+	}
 	var stdout, stderr bytes.Buffer
-	command := exec.CommandContext(t.Context(), binary, append([]string{"-n", "-d", "error_reporting=-1", "-d", "display_errors=stderr"}, args...)...)
-	command.Stdin, command.Stdout, command.Stderr = strings.NewReader(program), &stdout, &stderr
+	settings := []string{"-n", "-d", "error_reporting=-1", "-d", "display_errors=stderr"}
+	command := exec.CommandContext(t.Context(), binary, slices.Concat(settings, args, []string{script})...)
+	command.Stdout, command.Stderr = &stdout, &stderr
 	if err := command.Run(); err != nil || stderr.Len() > 0 {
 		t.Fatalf("php: %v: %s\n%s", err, &stderr, program[:min(len(program), 4000)])
 	}
