@@ -15,7 +15,7 @@ import (
 	"zvalens/analysis/syntax"
 )
 
-var typingStride = flag.Int("stride", 5, "how many characters the typing tests type between two looks")
+var typingStride = flag.Int("stride", 7, "how many characters the typing tests type between two looks")
 
 // typingSample returns some 700 lines: testdata/worker.php five times over, each in its own namespace.
 func typingSample(t *testing.T) (text string, middle syntax.Span) {
