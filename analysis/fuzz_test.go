@@ -38,12 +38,9 @@ func FuzzAnalysis(f *testing.F) {
 		f.Add(program, uint64(0))
 	}
 	f.Fuzz(func(t *testing.T, text []byte, seed uint64) {
-		ctx := t.Context()
-		if seed != 0 { // many a jumbled loop never ends, and the budget for a script takes seconds to spend
-			var cancel context.CancelFunc
-			ctx, cancel = context.WithTimeout(ctx, time.Second/4)
-			defer cancel()
-		}
+		// Many a changed loop never ends, and the budget for a script takes seconds to spend.
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second/4)
+		defer cancel()
 		askEverything(ctx, t, jumble(text, seed, programs))
 	})
 }

@@ -98,7 +98,7 @@ func (p *Printer) value(v heap.Value, depth int) {
 		switch {
 		case slices.Contains(p.open, v.ID):
 			p.text.WriteString("...")
-		case c != nil && c.Types == heap.TArray:
+		case c != nil && (c.Types == heap.TArray || c.Types == heap.TContainer && c.Len > 0 && c.Has(heap.Open)):
 			p.array(v.ID, c, depth)
 		case c != nil && c.IsObject() && c.Class != nil:
 			p.object(v.ID, depth)

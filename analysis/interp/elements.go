@@ -1,6 +1,7 @@
 package interp
 
 import (
+	"math"
 	"strings"
 
 	"zvalens/analysis/heap"
@@ -114,7 +115,14 @@ func (m *Machine) unknownElement(array *heap.Cell) heap.Value {
 // element returns the slot for a key of an array that may be written.
 func (m *Machine) element(id heap.ID, rawKey heap.Value, appending bool, why intent) heap.Loc {
 	if appending {
+		if c := m.Get(id); len(c.Keys) > 0 && c.Keys[len(c.Keys)-1] == heap.IntValue(math.MaxInt64) {
+			m.raise("error")
+			return m.temporary(heap.Nil)
+		}
 		return m.Add(id, m.NextKey(id))
+	}
+	if rawKey.ID != 0 && m.types(rawKey).Only(heap.TContainer) && m.refuses("typeerror") {
+		return m.temporary(heap.Nil)
 	}
 	key := m.keyOf(rawKey)
 	if key.Kind == heap.Symbol {
@@ -140,7 +148,7 @@ func (m *Machine) element(id heap.ID, rawKey heap.Value, appending bool, why int
 		key.ID = 0
 	}
 	loc := m.Add(id, key)
-	if open && (why != overwriting || m.LostRefs && !m.Presume) {
+	if open && (why != overwriting || (m.LostRefs || m.Strays) && !m.Presume) {
 		m.fill(loc, m.unknownElement(m.Get(id)))
 	}
 	return loc
@@ -181,6 +189,10 @@ func (m *Machine) writableArray(loc heap.Loc, why intent) heap.ID {
 	id := m.Separate(loc)
 	if unsure { // it may be an object that keeps its elements in its own way
 		m.Inherit(heap.To(id), heap.FromOutside)
+		if source.Types&heap.TObject != 0 {
+			copied := m.Edit(id)
+			copied.Types, copied.Flags = heap.TContainer, copied.Flags|heap.Symbolic
+		}
 	}
 	m.noteArrayWrite(v.ID, id, &source)
 	return id
@@ -200,6 +212,9 @@ func (m *Machine) fetchElement(base heap.Loc, key heap.Value, appending bool, wh
 	}
 	id := m.writableArray(base, why)
 	if id == 0 {
+		if m.types(holder).Only(heap.TNumber|heap.TTrue) && why != unsetting {
+			m.refuses("error")
+		}
 		return m.temporary(heap.Nil)
 	}
 	return m.element(id, key, appending, why)

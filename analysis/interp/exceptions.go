@@ -53,6 +53,15 @@ func (m *Machine) raise(class string) {
 	}
 }
 
+// refuses raises an error that PHP 8 has where earlier versions warn and go on. It reports whether it did.
+func (m *Machine) refuses(class string) bool {
+	if m.Presume || !m.Engine.Since(8, 0) {
+		return false
+	}
+	m.raise(class)
+	return true
+}
+
 // mayRaise adds the path on which the engine throws an error in the middle of this instruction.
 // Almost any instruction can, so that is followed only where a catch asks for the error, and not for any Throwable.
 func (m *Machine) mayRaise(class string) {

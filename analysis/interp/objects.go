@@ -99,11 +99,17 @@ func (m *Machine) instantiate(in *ir.Instr) (target, heap.Value) {
 		c := m.Edit(object.ID)
 		if c.Flags &^= heap.Symbolic; class != nil && class.Flags&syntax.Trait == 0 {
 			c.Class = class
+		} else if class == nil && ir.IsConst(in.B) {
+			c.Flags |= heap.Unlisted
 		}
 		m.setTemp(in.A, m.fromOutside(object, heap.UnknownCall))
 		t := m.methodOf(object, "__construct", "__construct")
 		t.overridden = t.fn != nil
 		return t, m.At(m.slot(in.A))
+	}
+	if constructor := class.Constructor(); class.Flags&(syntax.Abstract|syntax.Interface|syntax.Enum) != 0 ||
+		constructor != nil && !index.Visible(constructor.Flags, constructor.Owner, m.act.scope) {
+		m.mayRaise("error")
 	}
 	object := m.Own(m.newObject(class))
 	m.noteChoice(object)
@@ -153,6 +159,9 @@ func (m *Machine) clone(v heap.Value) heap.Value {
 		return m.NewUnknown(heap.TObject, heap.FromOutside)
 	}
 	class := classOf(source)
+	if class != nil && (class.Method("__clone") != nil && class.Method("__clone").Flags&(syntax.Private|syntax.Protected) != 0 || class.Is("unitenum") || class.Is("generator")) {
+		m.mayRaise("error")
+	}
 	if class != nil && class.Method("__clone") == nil {
 		m.shareTable(v.ID)
 	} else {

@@ -53,6 +53,9 @@ func (m *Machine) operate(op syntax.Op, a, b heap.Value) heap.Value {
 		m.mayRaise("divisionbyzeroerror")
 	}
 	ta, tb := m.types(a), m.types(b)
+	if op != syntax.Xor && op != syntax.Spaceship && !(ta | tb).Only(heap.TScalar) && (ta != heap.TArray || tb != heap.TArray) {
+		m.mayRaise("typeerror")
+	}
 	types := heap.TNumber
 	switch {
 	case op == syntax.Add && ta&tb&heap.TArray != 0:
@@ -112,6 +115,9 @@ func (m *Machine) toString(v heap.Value) heap.Value {
 		if bare := m.Deref(result); m.types(bare) == heap.TString {
 			return m.Retain(bare)
 		}
+	}
+	if m.types(v)&heap.TObject != 0 {
+		m.mayRaise("error")
 	}
 	return m.unknownString(v)
 }
@@ -341,7 +347,7 @@ func (m *Machine) coerce(v heap.Value, t *ir.Type) heap.Value {
 	bare := m.Deref(v)
 	types := m.types(bare)
 	convertible := heap.TScalar&^heap.TNull | heap.TString
-	if !types.Only(t.Mask) && types&t.Mask != 0 {
+	if !types.Only(t.Mask) || types&heap.TObject != 0 && t.Class != "" && !t.Hinted && m.isInstance(bare, lower(t.Class), nil) != yes {
 		m.mayRaise("typeerror")
 	}
 	if c := m.liveCell(bare); c != nil && c.Has(heap.Symbolic) && types&t.Mask != 0 && t.Mask&convertible == 0 {

@@ -323,6 +323,10 @@ func (m *Machine) bind(loc heap.Loc, ref heap.Value) {
 		m.Adjust(ref.ID, -1)
 		return
 	}
+	if holder := m.Get(loc.Cell); holder.Sort == heap.Frame && len(holder.Slots) == 1 && m.sharedRef(m.At(loc)) != nil {
+		m.Expose(ref, heap.UnknownKey) // an unknownSlot goes with the instruction, but the real one stays bound
+		m.LostRefs = true
+	}
 	old := m.Swap(loc, ref)
 	m.noteTyped(loc)
 	m.stored(loc, old)

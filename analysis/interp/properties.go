@@ -239,7 +239,7 @@ func (m *Machine) fetchProperty(base heap.Loc, name heap.Value, why intent) heap
 		return m.temporary(heap.Nil)
 	case why != overwriting && (m.hook(p, false) != nil || p.class != nil && p.class.Getter != nil && m.needsMagic(p, "__get")):
 		return m.temporary(m.Retain(m.readProperty(object, name, false)))
-	case !p.visible && m.Get(p.object).Has(heap.ExactClass):
+	case !p.visible && m.Get(p.object).Has(heap.ExactClass) || why != overwriting && m.isFrozen(p):
 		m.raise("error")
 		return m.temporary(heap.Nil)
 	}
@@ -264,6 +264,12 @@ func (m *Machine) fetchProperty(base heap.Loc, name heap.Value, why intent) heap
 		return m.Add(p.object, p.key)
 	}
 	return heap.Loc{Cell: p.object, At: p.at}
+}
+
+// isFrozen reports whether a property is readonly and set, and holds no object, whose own members may still change.
+func (m *Machine) isFrozen(p member) bool {
+	return p.prop != nil && p.prop.Flags&syntax.Readonly != 0 && p.set && !m.Get(p.object).Has(heap.Open) && !m.act.cloning() &&
+		m.types(p.value)&heap.TObject == 0
 }
 
 // assignSpecialProperty runs a hook or __set if one applies. It borrows v.

@@ -121,6 +121,10 @@ type includedLiteral struct {
 
 func (m *Machine) codeLiteral(v heap.Value) heap.Value {
 	act, file := m.act, m.act.fn.File
+	if m.Boxed() && act.pc > 0 && act.fn.Code[act.pc-1].Op == ir.JumpPassed { // PHP 5 copies a parameter's default, and shares its elements
+		kept := m.compiled(&file.Arrays[v.N], "the compiled literal", true, func() heap.Value { return m.buildWhole(file, v) })
+		return m.hold(heap.To(m.CopyArray(kept.ID)))
+	}
 	if act.shares == nil || m.Boxed() || m.LiteralsAreImmutable() || len(file.Arrays[v.N].Values) == 0 {
 		return m.literal(file, v, act.fn.Traits&ir.IsScript != 0)
 	}

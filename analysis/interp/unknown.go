@@ -30,6 +30,8 @@ func (m *Machine) unknownOf(t *ir.Type, self, static *index.Class, why heap.Reas
 		if c.Class = class; t.Hinted || class.Flags&syntax.Trait != 0 {
 			c.Flags |= heap.HintedClass
 		}
+	} else if t.Class != "" {
+		c.Flags |= heap.Unlisted
 	}
 	if class := m.classOfType(t.Elem, self, static); class != nil {
 		c.Elem = class

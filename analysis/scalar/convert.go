@@ -51,7 +51,7 @@ func FormatFloat(f float64, digits int) string {
 	}
 	rounded, limit := strconv.FormatFloat(f, 'e', max(digits-1, -1), 64), digits
 	if digits < 0 {
-		limit = 15
+		limit = 17
 	}
 	mantissa, power, _ := strings.Cut(rounded, "e")
 	exponent, _ := strconv.Atoi(power)

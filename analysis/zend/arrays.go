@@ -1,6 +1,7 @@
 package zend
 
 import (
+	"math"
 	"slices"
 
 	"zvalens/analysis/heap"
@@ -90,4 +91,23 @@ func (m *Memory) ConstantString(s string) heap.Value {
 		return heap.Text(s)
 	}
 	return m.NewString(s)
+}
+
+// NextKey returns the key that an append takes. From 8.3 that follows a negative key too. From 8.0 it
+// does unless the array began as the shared empty one, which is not tracked.
+func (m *Memory) NextKey(array heap.ID) heap.Value {
+	if c := m.Get(array); c.Next == 0 && !c.Has(heap.Open) && m.Engine.Since(8, 0) {
+		next := int64(math.MinInt64)
+		for _, key := range c.Keys {
+			if key.Kind == heap.Int {
+				next = max(next, key.N+1)
+			}
+		}
+		if next > math.MinInt64 && m.Engine.Since(8, 3) {
+			return heap.IntValue(next)
+		} else if next > math.MinInt64 {
+			m.Edit(array).Flags |= heap.Open
+		}
+	}
+	return m.Heap.NextKey(array)
 }
