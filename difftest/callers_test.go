@@ -19,7 +19,7 @@ import (
 
 // The counts in a function body, found with no knowledge of its callers, must hold for each of them.
 func TestGeneratedCallers(t *testing.T) {
-	campaign{seeds: 100, engines: LiveEngines[:1], leastExact: 50, generate: generateCalled, judge: judgeCounts}.run(t)
+	campaign{seeds: 100, engines: LiveEngines[:1], leastExact: 90, generate: generateCalled, judge: judgeCounts}.run(t)
 }
 
 var (

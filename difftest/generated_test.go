@@ -32,7 +32,7 @@ func TestGeneratedExact(t *testing.T) {
 }
 
 func TestGeneratedOpen(t *testing.T) {
-	campaign{seeds: 40, engines: LiveEngines[:1], leastExact: 50, generate: generateOpen, judge: judgeDumps}.run(t)
+	campaign{seeds: 40, engines: LiveEngines[:1], leastExact: 60, generate: generateOpen, judge: judgeDumps}.run(t)
 }
 
 func generateExact(seed uint64, families []family) program { return generate(seed, families, false) }

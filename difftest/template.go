@@ -6,11 +6,14 @@ import (
 	"strings"
 )
 
-const blockMark = "@block"
+const (
+	blockMark          = "@block"
+	maxExpressionDepth = 3
+)
 
 var (
 	alternativesPattern = regexp.MustCompile(`\{\{(.*?)\}\}`)
-	macroPattern        = regexp.MustCompile(`@(fresh|cond|params|args|[knuw])`)
+	macroPattern        = regexp.MustCompile(`@(fresh|cond|int|params|args|[knuw])`)
 	placeholderPattern  = regexp.MustCompile(`\$[A-Z]\b`)
 	showPattern         = regexp.MustCompile(`@show\((\$\w+)\)`)
 )
@@ -34,6 +37,15 @@ var (
 		"$I > @n", "$I % 2", "$I === $J", "$A", "!$A", "count($A) > 1", "isset($A['@k'])", "empty($O->@k)",
 		"$O === $P", "$S === $T", "strlen($S) > 3", "is_array($M)", "$M === null", "$M instanceof Node",
 		"$I && $A", "$I < 3 || isset($O->o)",
+	}
+	// Each # is another integer. Any form may so meet any other's temporaries.
+	integerForms = []string{
+		"-(#)", "+(#)", "~(#)", "(int) (#)", "(int) !(#)", "(int) (bool) (#)", "(int) (string) (#)", "(int) (float) (#)", "@(#)",
+		"(# + #)", "(# * # % 9)", "(# & #)", "(# <=> #)", "(int) (# < #)", "(int) (# && #)", "(int) (# or #)", "(int) (# xor #)",
+		"(# ? # : #)", "(# ?: #)", "(@cond ? # : #)", "($A['none'][#] ?? #)", "($O?->none ?? #)", "(int) isset($A[#], $O->o)", "(int) empty($A[#])",
+		"same(#)", "same(x: #)", "same(...[#])", "[$Z, #][1]", "['o' => $O, 'i' => #]['i']", "count([#, ...[$Z, #]])", "count((array) (#))",
+		"match (#) { 0, # => #, default => # }", "(fn ($x) => $x + $I)(#)", "(function ($x, $y) { return $y; })($Z, #)", "strlen('n' . (#) . $S)",
+		"($t = #)", "([, $t] = [$Z, #])[1]", "($O->keep($P)->i = #)", "($J %= 1 + (# & 7))", "(int) (same($Z) instanceof Node)", "(same(clone $O)->i = #)",
 	}
 	// No word has a letter that names a kind, so no part of a string can become such a key.
 	words = []string{"text", "hue", "verb", "x", "Tex", "12", "key", " duet "}
@@ -74,6 +86,8 @@ func (g *generator) macros(text, kind string) string {
 			return g.macros(freshValues[kind], kind)
 		case "@cond":
 			return g.macros(pick(g.rng, conditions), kind)
+		case "@int":
+			return g.integer(kind, maxExpressionDepth)
 		case "@params":
 			return g.alternatives("{{||&}}" + strings.Join(g.variables, ", {{||&}}"))
 		case "@args":
@@ -102,4 +116,15 @@ func (g *generator) shows(text string) string {
 		}
 		return dumpCall(showPattern.FindStringSubmatch(show)[1])
 	})
+}
+
+func (g *generator) integer(kind string, depth int) string {
+	if depth == 0 || g.rng.IntN(4) == 0 {
+		return g.macros("{{@n|$I|$J}}", kind)
+	}
+	parts := strings.Split(g.macros(pick(g.rng, integerForms), kind), "#")
+	for i := range len(parts) - 1 {
+		parts[i] += g.integer(kind, depth-1)
+	}
+	return strings.Join(parts, "")
 }

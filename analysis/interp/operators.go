@@ -347,7 +347,7 @@ func (m *Machine) coerce(v heap.Value, t *ir.Type) heap.Value {
 	bare := m.Deref(v)
 	types := m.types(bare)
 	convertible := heap.TScalar&^heap.TNull | heap.TString
-	if !types.Only(t.Mask) || types&heap.TObject != 0 && t.Class != "" && !t.Hinted && m.isInstance(bare, lower(t.Class), nil) != yes {
+	if !types.Only(t.Mask) && types&t.Mask != 0 || types&t.Mask&heap.TObject != 0 && t.Class != "" && !t.Hinted && m.isInstance(bare, lower(t.Class), nil) != yes {
 		m.mayRaise("typeerror")
 	}
 	if c := m.liveCell(bare); c != nil && c.Has(heap.Symbolic) && types&t.Mask != 0 && t.Mask&convertible == 0 {
@@ -378,6 +378,9 @@ func (m *Machine) coerce(v heap.Value, t *ir.Type) heap.Value {
 	case types&t.Mask == 0 && (t.Mask&convertible == 0 || types.Only(heap.TArray|heap.TNull)):
 		m.raise("typeerror")
 		return heap.Nil
+	}
+	if types&t.Mask == 0 {
+		m.mayRaise("typeerror")
 	}
 	m.Expose(v, heap.Builtin)
 	return m.unknown(t.Mask, heap.Builtin)
