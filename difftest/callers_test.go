@@ -22,6 +22,25 @@ func TestGeneratedCallers(t *testing.T) {
 	campaign{seeds: 100, engines: LiveEngines[:1], leastExact: 90, generate: generateCalled, judge: judgeCounts}.run(t)
 }
 
+func TestCountsHoldWhereArgumentsOverlap(t *testing.T) {
+	needPHP(t)
+	for name, c := range map[string]struct{ function, call string }{
+		"a property that the caller has bound":  {`$o) { $o->p = 1; $x = &$o->p;`, `$o->p = 0; $r = &$o->p; f($o);`},
+		"one reference twice":                   {`&$a, &$b) { $x = new stdClass; $a = $x; $y = $b;`, `f($r, $r);`},
+		"a reference written, a property read":  {`&$a, $o) { $x = new stdClass; $a = $x; $y = $o->p;`, `f($o->p, $o);`},
+		"a property written, a reference read":  {`&$a, $o) { $x = new stdClass; $o->p = $x; $y = $a;`, `f($o->p, $o);`},
+		"one object twice":                      {`$a, $b) { $x = new stdClass; $a->p = $x; $y = $b->p;`, `f($o, $o);`},
+		"a property of unknown name":            {`$o, $name) { $x = 1; $o->$name = &$x;`, `f($o, 'p');`},
+		"an object that is written as an array": {`$a) { $a['k'] = 1; $a->count(); $x = [$a];`, `f(new ArrayObject);`},
+	} {
+		text := fmt.Sprintf("function f(%s\n"+probe+" }\n$o = new stdClass; %s", c.function, "x", c.call)
+		s, err := judgeCounts(t.Context(), program{statements: []statement{simple(text)}}, LiveEngines[0])
+		if err != nil || s.exact != 1 {
+			t.Errorf("%s: %v %v %v", name, err, s.wrong, s.doubted)
+		}
+	}
+}
+
 var (
 	probePattern = regexp.MustCompile(`^xdebug_debug_zval\("(\w+)(?:\['(\w)'\])?"\)`)
 	countPattern = regexp.MustCompile(`^(\d+) \S+: \((?:refcount=(\d+)|interned|immutable), is_ref=([01])\)`)
