@@ -79,7 +79,7 @@ class ArrayIterator
     private $storage = [];
     private int $position = 0;
 
-    function __construct($array = []) { $this->storage = zvalens_storage($array); }
+    function __construct($array = []) { $this->storage = zvalens_storage($array); $this->position = 0; }
     function offsetExists($key) { return array_key_exists($key, $this->storage); }
     function offsetGet($key) { return $this->storage[$key]; }
     function offsetSet($key, $value)
@@ -146,12 +146,12 @@ class SplFixedArray
     private array $storage = [];
     private array $listed = []; // what its table of properties holds since it was last dumped
 
-    function __construct($size = 0) { for ($i = 0; $i < $size; $i++) { $this->storage[] = null; } }
+    function __construct($size = 0) { zvalens_resize($this, $size); }
     static function fromArray($array, $preserveKeys = true)
     {
         $fixed = new SplFixedArray;
         foreach ($array as $key => $value) {
-            while ($preserveKeys && count($fixed->storage) <= $key) { $fixed->storage[] = null; }
+            if ($preserveKeys && count($fixed->storage) <= $key) { zvalens_resize($fixed, $key + 1); }
             if ($preserveKeys) { $fixed->storage[$key] = $value; } else { $fixed->storage[] = $value; }
         }
         return $fixed;
@@ -173,12 +173,7 @@ class SplFixedArray
         $this->storage[$index] = null;
     }
     function count() { return count($this->storage); }
-    function setSize($size)
-    {
-        while (count($this->storage) > $size) { array_pop($this->storage); }
-        while (count($this->storage) < $size) { $this->storage[] = null; }
-        return true;
-    }
+    function setSize($size) { zvalens_resize($this, $size); return true; }
     function getSize() { return count($this->storage); }
     function toArray() { return $this->storage ? zvalens_copy($this->storage) : []; }
     function __clone() { $this->storage = zvalens_copy($this->storage); $this->listed = zvalens_copy($this->listed); }

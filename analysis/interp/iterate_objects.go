@@ -108,17 +108,19 @@ func (m *Machine) nextProperty(in *ir.Instr, id heap.ID, from int) {
 	m.st.pc = in.C
 }
 
-// nextStored goes on through a built-in container. If the entry it was at has gone, each has its own quirk.
+// nextStored goes on through a built-in container. If its array or its current entry has gone, each has its own quirk.
 func (m *Machine) nextStored(in *ir.Instr, storage heap.Value, position int64) {
 	object, at := m.At(m.slot(in.B)), position&positionMask
 	class, c := classOf(m.cell(object)), m.cell(storage)
 	switch {
 	case class.Is("spldoublylinkedlist"):
 		m.nextLink(in, storage, position)
-	case at > 0 && (at > int64(len(c.Slots)) || c.Slots[at-1].Kind == heap.Undef), in.X&ir.WantRef != 0 && m.Deref(m.At(m.storageOf(object))) != storage:
+	case at > 0 && (walkOf(position).array != storage.ID || at > int64(len(c.Slots)) || c.Slots[at-1].Kind == heap.Undef), in.X&ir.WantRef != 0 && m.Deref(m.At(m.storageOf(object))) != storage:
 		m.giveUpPosition(in, storage)
 	default:
-		m.nextElement(in, storage.ID, at)
+		if m.nextElement(in, storage.ID, at); m.st.pc != in.C {
+			m.Swap(m.slot(in.B+1), walk{at: m.At(m.slot(in.B + 1)).N, array: storage.ID}.value())
+		}
 	}
 }
 

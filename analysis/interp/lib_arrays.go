@@ -194,9 +194,10 @@ func (m *Machine) isPacked(list heap.Value) answer {
 
 // storedAs marks a new array by whether it is packed, and returns it.
 func (m *Machine) storedAs(array heap.Value, packed answer) heap.Value {
-	if packed == no {
+	switch packed {
+	case no:
 		m.Edit(array.ID).Flags |= heap.Reordered | heap.Hashed
-	} else if packed == maybe {
+	case maybe:
 		m.Edit(array.ID).Flags |= heap.Reordered
 	}
 	return array

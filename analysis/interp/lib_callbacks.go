@@ -118,9 +118,10 @@ func arrayFilter(m *Machine, c *invocation) (heap.Value, bool) {
 	id := m.NewArray()
 	for _, e := range entries {
 		verdict, args := m.live(e.slot.Value), []heap.Value{m.live(e.slot.Value)}
-		if mode == useKey {
+		switch mode {
+		case useKey:
 			args[0] = m.live(e.key)
-		} else if mode == useBoth {
+		case useBoth:
 			args = append(args, m.live(e.key))
 		}
 		if m.arg(c, 1).Kind > heap.Null {

@@ -199,6 +199,25 @@ func (m *Machine) noteListed(v heap.Value, levels int, deeper bool) {
 	}
 }
 
+// resize cuts an SplFixedArray to a size, or fills it up with nulls. It forgets the entries for a size that is unknown or huge.
+func resize(m *Machine, c *invocation) heap.Value {
+	id, size := m.writableArray(m.storageOf(c.args[0]), updating), m.arg(c, 1)
+	switch {
+	case id == 0:
+	case size.Kind == heap.Int && !m.Get(id).Has(heap.Open) && m.mayBuild(size.N):
+		entries := m.knownEntries(m.Get(id))
+		kept := min(len(entries), int(size.N))
+		m.relist(id, slices.Concat(entries[:kept], listOf(slices.Repeat([]heap.Value{heap.Nil}, int(size.N)-kept)...)), makeList)
+		for _, e := range entries[kept:] {
+			m.stored(heap.Loc{Cell: id, At: -1}, e.slot.Value)
+			m.Release(e.slot.Value)
+		}
+	default:
+		m.ForgetAll(id, heap.Builtin)
+	}
+	return heap.Nil
+}
+
 // hideTables marks the arrays that stand for a container's own memory, which the collector does not tally.
 func (m *Machine) hideTables() {
 	m.Work += int(m.Last()) / 64
@@ -220,6 +239,7 @@ func init() {
 	register(map[string]native{
 		"zvalens_text":   exactly(func(m *Machine, _ *invocation) heap.Value { return m.unknownString() }),
 		"zvalens_number": exactly(func(m *Machine, _ *invocation) heap.Value { return m.NewSymbol(heap.TInt) }),
+		"zvalens_resize": exactly(resize),
 		"zvalens_give_up": exactly(func(m *Machine, _ *invocation) heap.Value {
 			m.st.lost = m.st.lost || !m.Presume
 			return heap.Nil

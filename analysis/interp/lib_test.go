@@ -189,22 +189,38 @@ func oneLine(dump string) string {
 	return strings.ReplaceAll(strings.Join(strings.Fields(dump), " "), "refcount", "rc")
 }
 
+// callees returns code that ends in the name of a modelled function, or of a method of a modelled class.
+func callees() (names []string) {
+	for _, name := range interp.Modelled() {
+		if builtins.Function(name) != nil {
+			names = append(names, "$o->p = "+name)
+		}
+	}
+	for class, fill := range map[string]string{
+		"arrayobject": "$c[] = $o;", "arrayiterator": "$c[] = $o;", "spldoublylinkedlist": "$c[] = $o;", "splfixedarray": "$c->setSize(2);",
+		"splobjectstorage": "$c[$o] = $k;", "weakmap": "$c[$o] = $k;", "splpriorityqueue": "$c->insert($o, $unknown);",
+	} {
+		for method := range builtins.ClassNamed(class).Methods {
+			names = append(names, fmt.Sprintf("$c = new %s; %s $passes = 0; foreach ($c as $key => $e) if (++$passes < 3) $o->p = $c->%s", class, fill, method))
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
 // TestModelsTakeAnyArguments calls every model as half-typed code does: a panic or a hang fails it.
 func TestModelsTakeAnyArguments(t *testing.T) {
 	arguments := slices.Concat(texts[:4], lists[:10], strings.Split(`$unknown|$local|$list|$list|$o|null|true|-1|0|2|1.5|NAN|PHP_INT_MAX|-PHP_INT_MAX - 1|`+
 		`1000000000|'%'|'%99999999999d'|'/(/'|'/e*/'|'strlen'|'array_map'|fn ($v) => $v|function (&$v) use (&$list) { $list = 1; }|`+
 		`fn ($v) => $unknown ? [$v] : throw new Exception|fn () => missing()|new ArrayObject([1])|new WeakMap|range(1, 900)|str_repeat('e', 60000)`, "|"))
 	random := rand.New(rand.NewPCG(2, 2))
-	for _, name := range interp.Modelled() {
-		if builtins.Function(name) == nil {
-			continue
-		}
-		for round := range *callsPerLine / 3 {
+	for _, name := range callees() {
+		for round := range *callsPerLine / 5 {
 			args := make([]string, min(round, 1+random.IntN(4)))
 			for i := range args {
 				args[i] = arguments[random.IntN(len(arguments))]
 			}
-			body := fmt.Sprintf("$k = 'k' . 1; $o = new Thing; $list = [$o, $k, 2]; $local = $unknown ? [$o] : [1, 2]; $o->p = %s(%s);", name, strings.Join(args, ", "))
+			body := fmt.Sprintf("$k = 'k' . 1; $o = new Thing; $list = [$o, $k, 2]; $local = $unknown ? [$o] : [1, 2]; %s(%s);", name, strings.Join(args, ", "))
 			engine, _ := zend.NewEngine([]string{"5.6", "7.4", "8.2", "8.5"}[round%4], false)
 			func() {
 				defer func() {
