@@ -315,6 +315,9 @@ func (m *Machine) initCall(in *ir.Instr) {
 		written, name := m.nameOperand(in.C)
 		t = m.methodOf(receiver, written, name)
 		t.lendsThis = in.B == ir.ThisSlot
+		if t.fn != nil && t.forwarded == "" && !index.Visible(t.fn.Flags, t.scope, m.act.scope) {
+			m.mayRaise("error")
+		}
 	default:
 		t, receiver = m.instantiate(in)
 		dest++

@@ -236,7 +236,8 @@ func (c *compiler) unary(n *syntax.Node) Operand {
 	if n.Op == syntax.Silence {
 		return c.temp(n.Kids[0])
 	}
-	mark, operand := c.temps, c.expr(n.Kids[0])
+	mark := c.temps
+	operand := c.expr(n.Kids[0])
 	if IsConst(operand) && c.fn.Const(operand).Known() {
 		if v, ok := scalar.Unary(n.Op, c.fn.Const(operand)); ok {
 			return c.constant(v)

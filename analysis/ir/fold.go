@@ -2,6 +2,7 @@ package ir
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"zvalens/analysis/heap"
@@ -123,6 +124,9 @@ func mayFold(n *syntax.Node, depth int) bool {
 	switch n.Kind {
 	case syntax.Null, syntax.True, syntax.False, syntax.Int, syntax.Float, syntax.String, syntax.Magic, syntax.Const:
 		return true
+	case syntax.Call:
+		return len(n.Kids) == 2 && n.Kids[0].Kind == syntax.Const &&
+			slices.Contains([]string{"strlen", "chr", "ord"}, strings.ToLower(globalName(n.Kids[0]))) && mayFold(n.Kids[1].Kids[0], depth+1)
 	case syntax.ClassConst:
 		return n.Kids[0].Kind == syntax.Name && n.Kids[0].Text != "static"
 	case syntax.Array, syntax.Item, syntax.Binary, syntax.Unary, syntax.Ternary, syntax.Dim:
