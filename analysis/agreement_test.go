@@ -50,13 +50,16 @@ func eachOracleCase(t *testing.T, folders []string, test func(t *testing.T, c di
 
 // covers reports whether a count, as a hint or hover shows it, is true of a line that Xdebug printed.
 func covers(shown, line string) bool {
+	if counted, otherwise, isPartial := strings.Cut(shown, " or "); isPartial {
+		return covers(counted, line) || covers(otherwise, line)
+	}
 	dumped := dumpedCount.FindStringSubmatch(line)
 	parts := shownCount.FindStringSubmatch(shown)
 	switch {
 	case dumped == nil:
 		return parts != nil && parts[2] != "" && parts[1] == "" // an unknown variable may not be set
 	case parts == nil:
-		return shown == dumped[2] || shown == "not counted" && dumped[1] == "0"
+		return shown == dumped[2] || shown == "not counted" && (dumped[1] == "0" || dumped[2] != "") || shown == "null" && strings.HasSuffix(line, "0)=NULL")
 	case parts[2] != "" && parts[1] == "" && (dumped[2] != "" || dumped[1] == "0" || dumped[3] == "1"):
 		return true // an open count is that of a value, if the value is counted; Xdebug shows the reference's
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"zvalens/analysis/facts"
 	"zvalens/analysis/ir"
 	"zvalens/analysis/syntax"
 	"zvalens/analysis/view"
@@ -70,6 +71,7 @@ func storingStatements(fn *ir.Func) map[syntax.Span]bool {
 
 // countKind sorts the counts that hints show.
 func countKind(shown string) string {
+	shown, _, _ = strings.Cut(shown, " or ")
 	switch number := strings.TrimPrefix(strings.TrimPrefix(shown, "&"), "rc "); {
 	case number == shown:
 		return shown
@@ -99,7 +101,8 @@ func logTally(t *testing.T, heading string, tally map[string]int) {
 // an unknown container. What they store is not known, so the second figure counts every one as a miss.
 func TestCorpus(t *testing.T) {
 	projects, engine := corpusProjects(t), engineOf(t, cmp.Or(os.Getenv("ZVALENS_PHP"), "8.2"))
-	moves, counted, unseen, functions, stopped, kinds, gaps := 0, 0, 0, 0, 0, map[string]int{}, map[string]int{}
+	var moves, counted, anyCount, unseen, functions, stopped int
+	kinds, gaps := map[string]int{}, map[string]int{}
 	for _, project := range projects {
 		snapshot, files := loadFolder(t, project)
 		for _, f := range files {
@@ -123,6 +126,9 @@ func TestCorpus(t *testing.T) {
 					if delete(storing, hint.Span); !hint.Moves {
 						continue
 					}
+					if slices.ContainsFunc(hint.Parts, func(p facts.HintPart) bool { return p.Kind == facts.HintCount }) || hint.Gap == "" {
+						anyCount++
+					}
 					if moves++; hint.Gap == "" {
 						counted++
 						kinds[countKind(hint.Shown)]++
@@ -136,6 +142,7 @@ func TestCorpus(t *testing.T) {
 	}
 	t.Logf("%d of %d functions stopped; %d of %d statements have a count (%.1f%%)", stopped, functions, counted, moves, 100*float64(counted)/float64(moves))
 	t.Logf("with the %d writes that were not seen as misses: %.1f%%", unseen, 100*float64(counted)/float64(moves+unseen))
+	t.Logf("with a count of any value, not only of the one that moved: %.1f%%", 100*float64(anyCount)/float64(moves))
 	logTally(t, "shown", kinds)
 	logTally(t, "not shown", gaps)
 	if counted*100 < moves*70 || stopped*200 > functions {

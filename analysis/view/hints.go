@@ -137,7 +137,7 @@ func isContainer(types heap.Types) bool {
 }
 
 func (s *statement) hint() StatementHint {
-	hint := StatementHint{Span: s.Span, IsHead: s.isHead, Moves: s.moves, Gap: "the value is no longer followed when the statement ends"}
+	hint := StatementHint{Span: s.Span, IsHead: s.isHead, Moves: s.moves, Gap: "only outside code may still hold the value, or only some passes have one"}
 	add := func(kind facts.HintKind, text string) {
 		hint.Parts = append(hint.Parts, facts.HintPart{Kind: kind, Text: text})
 	}
@@ -182,6 +182,8 @@ func (s *statement) gap(g subject) string {
 	case g.visits < s.visits:
 		return "it is stored on some paths only"
 	case count.Mixed:
+		return "it is a reference on some paths only"
+	case count.isPartial() && (!g.written || count.Outside && count.Least < 2 || g.types&heap.TContainer == 0):
 		return "it is counted on some paths only"
 	case !g.written && count.Uncounted != "":
 		return "it is not counted"

@@ -69,10 +69,11 @@ type probe struct {
 	name      string
 	statement syntax.Span
 
-	visits, spent             int
-	hover                     facts.Hover
-	count                     dump.Count
-	certain, differs, unknown bool
+	visits, spent    int
+	hover            facts.Hover
+	count            tally
+	certain, differs bool
+	unknown, unset   bool // on some path
 }
 
 func (p *probe) fallbackDoubt(file *ir.File) facts.Note {
@@ -95,12 +96,12 @@ func (p *probe) isAt(in *ir.Instr) bool {
 }
 
 // look returns the value of the place and its count, which is Mixed if it has none.
-func (p *probe) look(m *interp.Machine) (v heap.Value, count dump.Count, known bool) {
+func (p *probe) look(m *interp.Machine) (v heap.Value, count tally, known bool) {
 	v, known = valueOf(m, p.fn, p.node)
 	if known = known && !m.Lost(); !known || v.Kind == heap.Undef {
-		return v, dump.Count{Mixed: true}, known
+		return v, noCount, known
 	}
-	return v, dump.CountOf(&m.Memory, v), true
+	return v, countOf(m, v), true
 }
 
 func (p *probe) Statement(m *interp.Machine, in *ir.Instr) {
@@ -119,17 +120,18 @@ func (p *probe) Statement(m *interp.Machine, in *ir.Instr) {
 		zvalType = words.zvalType(v)
 	}
 	if first {
-		p.count, p.hover.Type = count, zvalType
+		p.hover.Type = zvalType
 	}
-	if p.count = p.count.Join(count); p.hover.Type != zvalType {
+	if p.count.add(count); p.hover.Type != zvalType {
 		p.hover.Type = ""
 	}
+	p.unset = p.unset || v.Kind == heap.Undef
 	switch p.unknown = p.unknown || !known; {
 	case p.unknown:
 		p.hover.Why = "Nothing is known of what it holds here."
-	case v.Kind == heap.Undef && p.hover.Type == "":
+	case p.unset && p.hover.Type == "":
 		p.hover.Why = "It is not set on some paths."
-	case first || p.hover.Why != "It is not set on some paths.":
+	default:
 		p.hover.Why = words.why(v, p.count)
 	}
 	if p.spent > probeBudget {
@@ -174,7 +176,7 @@ func (p *probe) add(words wording, v heap.Value, text string, certain bool, doub
 func (p *probe) merge(a, b string) string {
 	_, valueA, _ := strings.Cut(strings.TrimPrefix(a, p.name), ")=")
 	_, valueB, _ := strings.Cut(strings.TrimPrefix(b, p.name), ")=")
-	if p.node.Kind == syntax.Call || p.count.Mixed || p.count.Uncounted != "" {
+	if p.node.Kind == syntax.Call || p.count.Mixed || p.count.otherwise != "" {
 		return dump.Merge(a, b)
 	}
 	isRef := fmt.Sprint(oneIf(p.count.Ref))
@@ -255,7 +257,7 @@ type callProbe struct {
 
 type callCount struct {
 	spot  interp.Spot
-	count dump.Count
+	count tally
 }
 
 func (c *callProbe) Statement(m *interp.Machine, in *ir.Instr) {
@@ -265,7 +267,7 @@ func (c *callProbe) Statement(m *interp.Machine, in *ir.Instr) {
 	_, count, _ := c.probe.look(m)
 	spot := m.Caller()
 	if i := slices.IndexFunc(c.seen, func(call callCount) bool { return call.spot == spot }); i >= 0 {
-		c.seen[i].count = c.seen[i].count.Join(count)
+		c.seen[i].count.add(count)
 	} else if spot.Func != nil {
 		c.seen = append(c.seen, callCount{spot, count})
 	}

@@ -19,7 +19,7 @@ type subject struct {
 	store int32 // or else the instruction that wrote a place, or dropped its old value
 	old   bool
 
-	count           dump.Count
+	count           tally
 	visits, changes int
 	identity        uint64 // the same for two subjects that were one value on every visit
 	written         bool
@@ -130,15 +130,13 @@ func (s *subject) observe(m *interp.Machine, trace interp.Trace) {
 	if !ok {
 		return
 	}
-	count := dump.Count{NotRef: true, Outside: true}
-	if v.Kind != heap.Undef {
-		count = dump.CountOf(&m.Memory, v)
-	}
-	if s.visits++; s.visits > 1 {
-		count = s.count.Join(count)
+	if s.visits++; v.Kind == heap.Undef {
+		s.count.add(tally{Count: dump.Count{NotRef: true, Outside: true}, isSet: true})
+	} else {
+		s.count.add(countOf(m, v))
 	}
 	id, bare := shown(m, v), m.Deref(v).ID
-	s.count, s.identity = count, s.identity*1000003+uint64(id)
+	s.identity = s.identity*1000003 + uint64(id)
 	if s.slot < 0 || changed(m, id) {
 		s.changes++
 		s.aged = s.aged || s.old || m.Get(id) != nil && m.Before(m.Get(id)) > 0

@@ -189,13 +189,17 @@ func (w wording) zvalType(v heap.Value) string {
 }
 
 // why explains a count in one sentence.
-func (w wording) why(v heap.Value, count dump.Count) string {
+func (w wording) why(v heap.Value, count tally) string {
 	c := w.m.Get(w.m.Deref(v).ID)
 	switch {
 	case v.Kind == heap.Undef:
 		return "The variable is not set here."
 	case count.Mixed:
 		return "It is a different kind of value on different paths, so no one count holds."
+	case count.isPartial():
+		return "It holds a counted value on some paths only."
+	case count.Uncounted == dump.Scalar && !w.m.TypesOf(v).Only(heap.TScalar):
+		return "On no path does it hold a value that PHP counts."
 	case count.Uncounted == dump.Scalar:
 		return "Since PHP 7 a scalar is stored in its variable and copied on assignment, so nothing counts it."
 	case count.Uncounted == dump.Interned:
