@@ -55,6 +55,13 @@ func (m *Machine) Follow(v heap.Value, step Step) (heap.Value, bool) {
 	return heap.Value{}, false
 }
 
+// HidesCount reports whether Xdebug prints refcount=0 for a step from a value, whatever the count is.
+// It does for a declared property since PHP 7, where it sees a pointer to the slot.
+func (m *Machine) HidesCount(v heap.Value, step Step) bool {
+	c := m.cell(v)
+	return step.IsProp && !m.Boxed() && c != nil && classOf(c) != nil && classOf(c).Prop(m.Deref(step.Key).S, m.act.scope) != nil
+}
+
 // Stored returns what a write of this statement put in its place, if that is still there.
 func (m *Machine) Stored(store Store) (heap.Value, bool) {
 	holder := m.Get(store.Loc.Cell)
@@ -97,17 +104,19 @@ func xdebugDebugZval(m *Machine, c *invocation) (heap.Value, bool) {
 	for i := range c.args {
 		name := m.arg(c, i).S
 		var v heap.Value
-		known := false
+		known, hidden := false, false
 		if match := dumpedName.FindStringSubmatch(name); match != nil {
 			v, known = m.Variable(match[1])
 			for _, step := range dumpedStep.FindAllStringSubmatch(match[2], -1) {
-				v, known = m.Follow(v, Step{step[1] != "", heap.Text(step[1] + step[2])})
+				next := Step{step[1] != "", heap.Text(step[1] + step[2])}
+				hidden = m.HidesCount(v, next)
+				v, known = m.Follow(v, next)
 			}
 			// Xdebug copies what it finds at the end of a path in ways that differ by version.
 			known = known && (match[2] == "" || m.Engine.Since(7, 4))
 		}
 		text, certain, _ := m.Dump(name, v, known)
-		m.st.output = m.st.output.with(Line{Spot{m.act.fn, m.act.pc}, text, certain})
+		m.st.output = m.st.output.with(Line{Spot{m.act.fn, m.act.pc}, text, certain && !hidden})
 	}
 	return heap.Nil, true
 }

@@ -15,9 +15,10 @@ import (
 )
 
 const (
-	maxHolders = 12
-	maxCallers = 4
-	maxDoubts  = 3
+	maxHolders  = 12
+	maxCallers  = 4
+	maxDoubts   = 3
+	maxVariants = 3 // dumps that differ in kind are listed, up to this many
 	// A statement in a loop is seen many times. Past this many cells and bytes looked at, only the count is kept up.
 	probeBudget = 2_000_000
 )
@@ -50,6 +51,9 @@ func Hover(ctx context.Context, world interp.World, file *ir.File, tree *syntax.
 		hover.Count = p.count.String()
 	}
 	if !p.certain {
+		if p.differs && p.spent <= probeBudget && !p.hasOneCount() && len(p.variants) <= maxVariants {
+			hover.Dump = strings.Join(p.variants, "\nor ")
+		}
 		hover.Dump = "~ " + hover.Dump
 		if len(hover.Doubts) == 0 {
 			hover.Doubts = append(hover.Doubts, p.fallbackDoubt(file))
@@ -71,8 +75,10 @@ type probe struct {
 
 	visits, spent    int
 	hover            facts.Hover
+	variants         []string
 	count            tally
 	certain, differs bool
+	hidden           bool // Xdebug does not print its count
 	unknown, unset   bool // on some path
 }
 
@@ -85,6 +91,8 @@ func (p *probe) fallbackDoubt(file *ir.File) facts.Note {
 		text = "the analysis does not follow this place here"
 	case p.differs:
 		text = "it differs between the paths and passes that reach this statement"
+	case p.hidden:
+		text = "Xdebug itself prints refcount=0 for a declared property, whatever its count"
 	case p.node.Kind == syntax.Call:
 		text = "part of the output, such as an object's number, is not known"
 	}
@@ -139,7 +147,8 @@ func (p *probe) Statement(m *interp.Machine, in *ir.Instr) {
 		return
 	}
 	text, certain, doubts := m.Dump(p.name, v, known)
-	p.add(words, v, text, certain, doubts)
+	p.hidden = p.hidden || known && p.isHidden(m)
+	p.add(words, v, text, certain && !p.hidden, doubts)
 	p.spent += len(text)
 	if !known {
 		v = heap.Value{}
@@ -157,13 +166,24 @@ func (p *probe) Statement(m *interp.Machine, in *ir.Instr) {
 	}
 }
 
+func (p *probe) isHidden(m *interp.Machine) bool {
+	if p.node.Kind != syntax.Prop {
+		return false
+	}
+	object, _ := valueOf(m, p.fn, p.node.Kids[0])
+	name, _ := valueOf(m, p.fn, p.node.Kids[1])
+	return m.HidesCount(object, interp.Step{IsProp: true, Key: name})
+}
+
 func (p *probe) add(words wording, v heap.Value, text string, certain bool, doubts []heap.Doubt) {
 	if p.visits++; p.visits == 1 {
 		p.hover.Dump, p.certain = text, certain
 	} else if text != p.hover.Dump {
 		p.hover.Dump, p.certain, p.differs = p.merge(p.hover.Dump, text), false, true
 	}
-	p.certain = p.certain && certain
+	if p.certain = p.certain && certain; len(p.variants) <= maxVariants && !slices.Contains(p.variants, text) {
+		p.variants = append(p.variants, text)
+	}
 	for _, doubt := range doubts[:min(len(doubts), maxDoubts-len(p.hover.Doubts))] {
 		p.spent += int(words.m.Last())
 		if note := words.doubt(doubt, v); !slices.Contains(p.hover.Doubts, note) {
@@ -172,12 +192,16 @@ func (p *probe) add(words wording, v heap.Value, text string, certain bool, doub
 	}
 }
 
+func (p *probe) hasOneCount() bool { return p.count.isSet && !p.count.Mixed && p.count.otherwise == "" }
+
 // merge returns one text for two dumps. The leading count is the hover's own, whatever follows it.
 func (p *probe) merge(a, b string) string {
 	_, valueA, _ := strings.Cut(strings.TrimPrefix(a, p.name), ")=")
 	_, valueB, _ := strings.Cut(strings.TrimPrefix(b, p.name), ")=")
-	if p.node.Kind == syntax.Call || p.count.Mixed || p.count.otherwise != "" {
+	if p.node.Kind == syntax.Call {
 		return dump.Merge(a, b)
+	} else if !p.hasOneCount() {
+		return p.name + ": …"
 	}
 	isRef := fmt.Sprint(oneIf(p.count.Ref))
 	if p.count.Ref && p.count.NotRef {
