@@ -197,7 +197,7 @@ func (s sample) agreesAt(p probe, lines []string, isExact bool, hint string, che
 // every hover that is given as certain with what real PHP prints.
 func TestNativeDumps(t *testing.T) {
 	version, certain, all := phpVersion(t), 0, 0
-	eachOracleCase(t, []string{"exact"}, func(t *testing.T, c difftest.OracleCase, others []*File) {
+	eachOracleCase(t, []string{"exact", "more"}, func(t *testing.T, c difftest.OracleCase, others []*File) {
 		if len(others) > 0 || c.Runs[version] == nil {
 			return
 		}

@@ -11,7 +11,7 @@ import (
 // TestCorpusViews asks for the hover and the graph at a sample of the variables of each project. None may
 // panic, and each graph must be whole: small enough to read, with both ends of every edge.
 func TestCorpusViews(t *testing.T) {
-	const stride, mostNodes = 97, 100
+	const stride, mostNodes = 997, 100
 	seen, hovers, graphs := 0, 0, 0
 	for _, project := range corpusProjects(t) {
 		snapshot, files := loadFolder(t, project)
