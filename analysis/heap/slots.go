@@ -66,7 +66,7 @@ func (h *Heap) NextKey(id ID) Value {
 func (h *Heap) Remove(loc Loc) (key, value Value) {
 	c := h.EditSlots(loc.Cell)
 	key, value = c.Keys[loc.At], c.Slots[loc.At].Value
-	h.Work += len(c.Keys) / 64
+	h.Work += len(c.Keys) / 16
 	c.Keys = slices.Clone(c.Keys) // other paths and copies share the keys
 	c.Keys[loc.At], c.Slots[loc.At] = Value{}, Slot{}
 	c.Len--

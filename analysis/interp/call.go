@@ -127,6 +127,7 @@ func (m *Machine) call(in *ir.Instr) {
 	}
 	if m.Presume && m.act == m.root {
 		m.search.noteCall(c)
+		m.search.callBegan = m.Work
 	}
 	if m.Presume && c.method && (c.overridden || c.isUnknown()) {
 		m.callCandidates(in, c)

@@ -40,7 +40,15 @@ func (m *Machine) cameFromHere(c *heap.Cell) bool {
 		return false
 	}
 	made := m.sites[c.Copied]
-	return made.fn == m.act.fn && made.pc == m.act.pc && c.Copied != m.Now() && slices.Equal(m.Chain(c.Copied), m.Chain(m.Now()))
+	return made.fn == m.act.fn && made.pc == m.act.pc && m.rootSite(c.Copied) != m.rootSite(m.Now()) && slices.Equal(m.Chain(c.Copied), m.Chain(m.Now()))
+}
+
+// rootSite returns the moment in the root that led to a site.
+func (m *Machine) rootSite(s heap.Site) heap.Site {
+	for m.sites[s].caller != 0 {
+		s = m.sites[s].caller
+	}
+	return s
 }
 
 // noteArrayWrite is told of each write to an array, which was source before any separation.

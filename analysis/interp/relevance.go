@@ -8,6 +8,9 @@ import (
 // thoroughDepth is how deep a thorough search follows every call that may store.
 const thoroughDepth = 2
 
+// stepsPerCall is how much one call of the root may spend before its callees go unfollowed.
+const stepsPerCall = 450
+
 // role returns what the call under way may have to do with a ring of the root.
 func (m *Machine) role() ir.Role {
 	act := m.act
@@ -37,6 +40,9 @@ func (m *Machine) mattersToRings(c *invocation) bool {
 		return true
 	}
 	role := m.role()
+	if depth > 0 && m.Work-m.search.callBegan > stepsPerCall {
+		return false
+	}
 	if role&(ir.OnCycle|ir.NearCycle) == 0 && len(m.st.closers) == 0 {
 		return false
 	}
@@ -55,15 +61,17 @@ func (m *Machine) mattersToRings(c *invocation) bool {
 	switch {
 	case role&ir.OnCycle == 0: // it can only cut
 		return (linked || holds) && traits&(ir.ClearsValue|ir.MakesCalls) != 0 && (len(m.st.closers) > 0 || depth == 0 && m.st.links > 0)
-	case linked || holds || receiver != nil && !receiver.Has(heap.Symbolic) && depth < 2:
+	case linked || receiver != nil && !receiver.Has(heap.Symbolic) && depth == 0:
+		return true
+	case holds && (depth == 0 || objects > 0 || traits&(ir.ClearsValue|ir.MakesClosure) != 0 || c.used && c.fn.Returns.MayHold()):
 		return true
 	case receiver != nil && objects > 0 || objects > 1:
-		return depth < 2 || traits&ir.StoresValue != 0 || receiver != nil && !receiver.Has(heap.Symbolic)
+		return depth == 0 || depth == 1 && len(c.fn.Code) < maxFollowedSize || traits&ir.StoresValue != 0 || receiver != nil && !receiver.Has(heap.Symbolic)
 	case growing && depth < 3 && traits&(ir.WritesArray|ir.MakesCalls) != 0 && m.rootIsInLoop():
 		return true
 	case c.used && traits&(ir.ReturnsValue|ir.IsGenerator) != 0 && c.fn.Returns.MayHold():
 		small := len(c.fn.Code) < maxFollowedSize
-		return receiver != nil && (depth < 2 && small || len(c.fn.Code) < 24) || objects > 0 && depth < 2 && small || depth == 0 && c.method && small
+		return receiver != nil && (depth == 0 && small || depth < 3 && len(c.fn.Code) < 24) || objects > 0 && depth < 2 && small || depth == 0 && c.method && small
 	}
 	return false
 }

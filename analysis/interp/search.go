@@ -28,6 +28,7 @@ type search struct {
 	separating  []*separation
 	last        int32 // the root's last instruction that can start anything
 	thorough    bool
+	callBegan   int // the Work when the root began its call
 	this        heap.ID
 	unbounded   bool
 	copiedAt    []int32 // the root's instructions that have lately separated an array
@@ -73,7 +74,7 @@ func Search(ctx context.Context, world World, fn *ir.Func, thorough bool) Found 
 		}
 	}
 	for _, separation := range s.separating {
-		if separation.repeated && !separation.spared {
+		if separation.repeated && !separation.spared && separation.Holder != "" {
 			s.Copies = append(s.Copies, &separation.Copy)
 		}
 	}
