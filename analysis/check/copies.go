@@ -32,7 +32,7 @@ func (c Checker) copyReport(fn *ir.Func, copied *interp.Copy) (Report, bool) {
 		holder = "the caller's " + holder
 	}
 	report.Message = report.Subject + " is copied on every pass, because " + holder + " still holds the array when it is written" + where +
-		". It grows, so the loop takes quadratic time."
+		". It grows, so the copying is quadratic in the number of passes."
 	if n := len(copied.Held); n > 0 {
 		report.Related = append(report.Related, facts.Note{Place: c.StatementOf(copied.Held[n-1]), Text: holder + " takes hold of it"})
 	}

@@ -162,6 +162,11 @@ func (c Checker) ringReport(fn *ir.Func, ring *interp.Ring) Report {
 		report.Severity = facts.Information
 	}
 	report.Message = report.Subject + ". " + c.cost(ring) + " " + c.advice(edges, ring, cutter, inDestructor)
+	// A reference that no variable names is what a by-reference call leaves behind, and explains nothing.
+	named := slices.DeleteFunc(slices.Clone(edges), func(e interp.Edge) bool { return e.From == interp.FromReference && e.Name == "" })
+	if slices.ContainsFunc(named, func(e interp.Edge) bool { return e.From != interp.FromArray }) {
+		edges = named
+	}
 	for i, edge := range edges {
 		if note, ok := c.edgeNote(edge, edges[(i+1)%len(edges)], report.Place); ok {
 			report.Related = append(report.Related, note)

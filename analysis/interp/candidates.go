@@ -68,7 +68,8 @@ func (m *Machine) candidates(c *invocation) []index.Implementation {
 	for _, candidate := range found[:min(len(found), 24)] {
 		call := *c
 		call.target = methodTarget(candidate.Method, c.name)
-		if len(chosen) < maxCandidates && call.fn != nil && m.follows(&call) {
+		isOwn := candidate.Class == classOf(receiver) // it needs no guess at a subclass, followed or not
+		if len(chosen) < maxCandidates && call.fn != nil && (isOwn || m.follows(&call)) {
 			chosen = append(chosen, candidate)
 		}
 	}
