@@ -39,6 +39,9 @@ func (m *Machine) newGenerator(frame heap.ID) heap.Value {
 	}
 	m.noteChoice(heap.To(id))
 	m.lendUnbound(frame, true)
+	if this := (heap.Loc{Cell: frame, At: ir.ThisSlot}); m.At(heap.Loc{Cell: frame, At: ir.ClosureSlot}).Kind != heap.Undef {
+		m.lend(this, m.At(this)) // the closure holds it for the frame
+	}
 	return heap.To(id)
 }
 
@@ -197,6 +200,10 @@ func (m *Machine) yield(in *ir.Instr) {
 	if bare := m.Deref(key); bare.Kind == heap.Int && next.Kind == heap.Int && bare.N >= next.N && in.X&ir.Keep == 0 {
 		m.setGenerator(id, generatorNextKey, heap.IntValue(bare.N+1))
 	}
+	if element := m.delegatedElement(in); element.Kind == heap.Ref {
+		m.Drop(value)
+		value = m.Retain(element)
+	}
 	if value.Kind != heap.Ref || m.Boxed() {
 		value = m.Own(value)
 	}
@@ -216,6 +223,16 @@ func (m *Machine) yield(in *ir.Instr) {
 		m.post(suspended)
 		m.st.flow = returning
 	}
+}
+
+// delegatedElement returns the slot's content that a yield from an array is at: a reference is passed on as one.
+func (m *Machine) delegatedElement(in *ir.Instr) heap.Value {
+	if array := m.cell(m.peekIf(in.X&ir.Keep != 0, in.A-2)); array != nil && array.Types == heap.TArray {
+		if next := m.peek(in.A - 1); next.Kind == heap.Int && next.N > 0 && next.N <= int64(len(array.Slots)) {
+			return array.Slots[next.N-1].Value
+		}
+	}
+	return heap.Value{}
 }
 
 func (m *Machine) peekIf(wanted bool, o ir.Operand) heap.Value {
@@ -254,11 +271,17 @@ func (m *Machine) generatorPart(id heap.ID, at int32) heap.Value {
 		return m.unknown(heap.TAny, heap.UnknownCall)
 	case pc == generatorOver && at != generatorResult:
 		return heap.Nil
-	case at != generatorResult && m.Get(id).Slots[generatorInnerValue].Value != suspended:
-		return m.Load(m.Get(id).Slots[at-generatorValue+generatorInnerValue].Value)
 	default:
-		return m.Load(m.Get(id).Slots[at].Value)
+		return m.Load(m.Get(id).Slots[m.yieldedSlot(id, at)].Value)
 	}
+}
+
+// yieldedSlot returns where a part of a generator is now: within yield from, the inner one lends it.
+func (m *Machine) yieldedSlot(id heap.ID, at int32) int32 {
+	if at != generatorResult && m.Get(id).Slots[generatorInnerValue].Value != suspended {
+		return at - generatorValue + generatorInnerValue
+	}
+	return at
 }
 
 // abandonGenerator runs the finally blocks that a suspended generator is inside.

@@ -261,8 +261,13 @@ func (m *Machine) modify(in *ir.Instr, steps []ir.Instr) heap.Value {
 	old = m.Retain(m.Deref(old))
 	var v heap.Value
 	switch {
+	case in.B != ir.None && op == syntax.Add && m.types(old) == heap.TArray && old == m.peek(in.B) && !m.Boxed():
+		v = m.Retain(old) // adding an array to itself does not separate it
 	case in.B != ir.None:
 		v = m.operate(op, old, m.peek(in.B))
+		if left := m.cell(old); op == syntax.Add && left != nil && left.Has(heap.Symbolic) && !m.Presume {
+			m.Inherit(v, heap.Alias) // the two may be one array
+		}
 	case old.Kind == heap.Int || old.Kind == heap.Float || old.Kind <= heap.Null && op == syntax.Add:
 		v = m.operate(op, old, heap.IntValue(1))
 	case m.types(old).Only(heap.TNumber) || m.Presume:

@@ -258,8 +258,10 @@ func (m *Machine) fetchProperty(base heap.Loc, name heap.Value, why intent) heap
 	case p.set:
 	case open && (why != overwriting || !m.Presume):
 		return m.discover(p)
-	case why == unsetting:
+	case why == unsetting && (m.Presume || p.prop != nil && p.prop.Type != nil && p.prop.Type.Text != ""):
 		return m.temporary(heap.Nil)
+	case why == unsetting && p.at >= 0: // the engine makes an untyped property null on the way to an element of it
+		m.Swap(heap.Loc{Cell: p.object, At: p.at}, m.Own(heap.Nil))
 	case p.at < 0:
 		return m.Add(p.object, p.key)
 	}
@@ -336,6 +338,7 @@ func (m *Machine) unsetProperty(object, name heap.Value) {
 	case p.key.Kind == heap.Symbol:
 		m.eachAlias(p, func(loc heap.Loc) { m.Forget(loc, heap.Alias) })
 		m.ForgetAll(p.object, heap.UnknownKey)
+	case p.at < 0 && p.visible && !m.Get(p.object).Has(heap.Open):
 	default:
 		loc := m.fetchProperty(m.temporary(m.Retain(object)), name, unsetting)
 		if p.at >= 0 && p.prop != nil && m.st.flow == running {
