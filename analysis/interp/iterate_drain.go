@@ -81,6 +81,12 @@ func (m *Machine) drain(v heap.Value, keys keying) heap.Value {
 	array := m.NewArray()
 	if m.traverse(v, func(iterator heap.Value) {
 		value, key := m.Own(m.callMethod(iterator, "current")), heap.Value{}
+		if _, ok := m.generatorAt(m.Deref(iterator).ID); ok && keys != renumber && !m.Boxed() {
+			if yielded := m.cell(iterator).Slots[m.yieldedSlot(m.Deref(iterator).ID, generatorValue)].Value; yielded.Kind == heap.Ref {
+				m.Drop(value)
+				value = m.Retain(yielded) // iterator_to_array keeps a reference, where a spread does not
+			}
+		}
 		if keys != makeList {
 			key = m.Deref(m.hold(m.callMethod(iterator, "key")))
 		}

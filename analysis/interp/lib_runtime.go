@@ -240,6 +240,7 @@ func (m *Machine) constantCopy(v heap.Value, depth int) heap.Value {
 }
 
 func enumFrom(m *Machine, c *invocation) heap.Value {
+	m.updateConstants(c.scope)
 	wanted, sure := m.arg(c, 0), m.arg(c, 0).Known()
 	for i := range c.scope.Decl.Consts {
 		k := &c.scope.Decl.Consts[i]
