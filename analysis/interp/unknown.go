@@ -214,6 +214,8 @@ func (h host) Freeing(id heap.ID, c *heap.Cell) {
 
 func (h host) Freed(c *heap.Cell) {
 	if c.Handle != 0 {
+		// The order in which the collector frees several objects, and so reuses their numbers, is not modelled.
+		h.st.handles.unsure = h.st.handles.unsure || h.Collector.Running
 		h.st.handles.free = &freeHandle{c.Handle, h.st.handles.free}
 	}
 }
