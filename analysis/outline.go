@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"zvalens/analysis/interp"
 	"zvalens/analysis/ir"
 )
 
@@ -61,9 +62,13 @@ func changedBodies(before, after *File) (names []string, ok bool) {
 		return nil, false
 	}
 	for i, fn := range is.named {
-		if was.bodies[was.named[i]] != is.bodies[fn] {
-			names = append(names, strings.ToLower(fn.Name))
+		if was.bodies[was.named[i]] == is.bodies[fn] {
+			continue
 		}
+		if !slices.Equal(interp.PropertiesCut(was.named[i]), interp.PropertiesCut(fn)) { // any search may have asked
+			return nil, false
+		}
+		names = append(names, strings.ToLower(fn.Name))
 	}
 	return names, true
 }

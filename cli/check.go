@@ -52,7 +52,7 @@ func (a *app) check(ctx context.Context, args []string, options checkOptions) er
 	if options.noBaseline && (options.writeBaseline || options.baseline != "") {
 		return errors.New("--no-baseline cannot go with --baseline or --write-baseline")
 	}
-	pacing.Do(paceCollector)
+	paceCollector(checkHeapFloor)
 	if len(args) == 0 {
 		if workspace.TooBroad(a.dir) {
 			return fmt.Errorf("%s is not a project: name a folder to check, or . for all of this one", a.dir)

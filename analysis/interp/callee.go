@@ -1,6 +1,7 @@
 package interp
 
 import (
+	"slices"
 	"strings"
 
 	"zvalens/analysis/builtins"
@@ -167,6 +168,25 @@ func (m *Machine) functionNamed(names ...string) target {
 	return target{name: names[len(names)-1]}
 }
 
+// resolved is what the name in an InitCall has come to.
+type resolved struct {
+	fn        *ir.Func
+	signature *builtins.Signature
+	name      string
+}
+
+// calledFunction resolves an InitCall. A search meets the same ones over and over.
+func (m *Machine) calledFunction(in *ir.Instr) target {
+	fn := m.act.fn
+	r, ok := m.pools.functions[in]
+	if !ok {
+		t := m.functionNamed(slices.Compact([]string{fn.Lower(in.B), fn.Lower(in.C)})...)
+		r = resolved{t.fn, t.signature, t.name}
+		m.pools.functions[in] = r
+	}
+	return target{fn: r.fn, signature: r.signature, name: r.name}
+}
+
 func methodTarget(method *index.Method, name string) target {
 	t := target{fn: method.Func, scope: method.Owner, name: name, method: true, overridden: method.Flags&syntax.Abstract != 0}
 	if t.fn == nil {
@@ -293,11 +313,7 @@ func (m *Machine) initCall(in *ir.Instr) {
 	dest := in.A
 	switch in.Op {
 	case ir.InitCall:
-		if fn := m.act.fn; in.B == in.C {
-			t = m.functionNamed(fn.Lower(in.C))
-		} else {
-			t = m.functionNamed(fn.Lower(in.B), fn.Lower(in.C))
-		}
+		t = m.calledFunction(in)
 	case ir.InitValue:
 		t, receiver = m.callable(m.raw(in.B))
 	case ir.InitStatic:

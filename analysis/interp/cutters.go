@@ -23,7 +23,6 @@ func (m *Machine) mayBeCut(object *heap.Cell, name string) bool {
 	if prop == nil || prop.Flags&(syntax.Private|syntax.Protected) == 0 {
 		return true
 	}
-	m.uses.addAll()
 	return slices.ContainsFunc(Cutters(class, name), func(fn *ir.Func) bool { return !IsDestructor(fn) && !m.act.runs(fn) })
 }
 
@@ -76,4 +75,16 @@ func Cuts(fn *ir.Func, name string, own bool) bool {
 		}
 	}
 	return false
+}
+
+// PropertiesCut returns the properties for which a method is among the Cutters, in order.
+func PropertiesCut(fn *ir.Func) []string {
+	var names []string
+	for _, in := range fn.Code {
+		if in.Op == ir.StepProp && ir.IsConst(in.B) {
+			names = append(names, fn.Const(in.B).S)
+		}
+	}
+	slices.Sort(names)
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return !Cuts(fn, name, true) })
 }

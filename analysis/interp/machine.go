@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"weak"
 
 	"zvalens/analysis/facts"
 	"zvalens/analysis/heap"
@@ -67,6 +68,7 @@ const (
 	maxSearchDepth = 5
 	maxNesting     = 1200    // calls that the engine makes, such as destructors, count too
 	maxPooledWork  = 200_000 // a machine that has done more has grown, and is not kept
+	maxResolved    = 4096
 	pollEvery      = 8192
 )
 
@@ -137,9 +139,12 @@ type activation struct {
 }
 
 type pools struct {
-	states heap.Pool[State]
-	memos  heap.Pool[memo]
-	frames []*activation // by depth: a call is over before the next at its depth begins
+	states    heap.Pool[State]
+	memos     heap.Pool[memo]
+	functions map[*ir.Instr]resolved // for one world
+	index     weak.Pointer[index.Index]
+	engine    zend.Engine
+	frames    []*activation // by depth: a call is over before the next at its depth begins
 }
 
 type site struct {
@@ -160,6 +165,9 @@ var machines = sync.Pool{New: func() any {
 func start(ctx context.Context, world World, fn *ir.Func, setup func(*Machine), done func(*Machine)) (err error) {
 	m := machines.Get().(*Machine)
 	clear(m.holders)
+	if p := m.pools; p.index.Value() != world.Index || p.engine != world.Engine || len(p.functions) > maxResolved {
+		p.functions, p.index, p.engine = map[*ir.Instr]resolved{}, weak.Make(world.Index), world.Engine
+	}
 	m.pools.states.Reset()
 	m.pools.memos.Reset()
 	for _, act := range m.pools.frames[:min(len(m.pools.frames), maxSearchDepth+1)] {

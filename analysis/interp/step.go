@@ -12,6 +12,7 @@ func (m *Machine) step(in *ir.Instr) {
 	case ir.Stmt:
 		m.endStatement(in)
 	case ir.Move:
+		m.st.lost = m.st.lost || in.X&ir.IntoItself != 0 && !m.Engine.Since(8, 2)
 		if in.X&ir.Returning == 0 || !m.Boxed() {
 			v := m.take(in.B)
 			m.noteChoice(v)

@@ -7,14 +7,14 @@ import (
 	"zvalens/analysis/ir"
 )
 
-// Uses records the function bodies that a run depends on, besides its own. A nil *Uses records nothing.
+// Uses records the function bodies that a run depends on, besides its own and besides
+// which properties they cut. A nil *Uses records nothing.
 type Uses struct {
 	names []string
-	all   bool
 }
 
 // Has reports whether the run may have depended on the body of a function or method with a name in lower case.
-func (u *Uses) Has(name string) bool { return u.all || slices.Contains(u.names, name) }
+func (u *Uses) Has(name string) bool { return slices.Contains(u.names, name) }
 
 func (u *Uses) add(fn *ir.Func) {
 	if u == nil || fn == nil {
@@ -29,11 +29,5 @@ func (u *Uses) add(fn *ir.Func) {
 func (u *Uses) addName(name string) {
 	if u != nil && !u.Has(name) {
 		u.names = append(u.names, name)
-	}
-}
-
-func (u *Uses) addAll() {
-	if u != nil {
-		u.all = true
 	}
 }

@@ -106,13 +106,14 @@ const (
 	Shaped
 	AsClosure
 
-	Post      = 1 << 7
-	Hole      = 1
-	Chained   = 1 // the exception in C becomes the previous one of that thrown
-	Returning = 1 // the Move of variable C before finally blocks, and its Return; PHP 5 reads it after them
-	Once      = 1
-	Unbounded = 1
-	Evaluated = 2
+	Post       = 1 << 7
+	Hole       = 1
+	IntoItself = 2 // the Move of $a in $a[k] ??= $a, which PHP 7.4 lacks
+	Chained    = 1 // the exception in C becomes the previous one of that thrown
+	Returning  = 1 // the Move of variable C before finally blocks, and its Return; PHP 5 reads it after them
+	Once       = 1
+	Unbounded  = 1
+	Evaluated  = 2
 )
 
 // StmtKind is the X of a Stmt.

@@ -247,7 +247,11 @@ func (c *compiler) assignIfNull(mark int32, p place, value *syntax.Node) Operand
 	set := c.emit(Instr{Op: JumpNull, B: result})
 	c.free(result)
 	c.temps = operands
-	c.accessInto(operands, Instr{Op: Assign, B: c.assigned(value, p)}, p)
+	stored := c.assigned(value, p)
+	if last := c.at(c.pc() - 1); last.Op == Move && last.B == p.root && last.A == stored {
+		last.X = IntoItself
+	}
+	c.accessInto(operands, Instr{Op: Assign, B: stored}, p)
 	c.land(set)
 	for t := mark; t < operands; t++ {
 		c.free(tempBase + t)
