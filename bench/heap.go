@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
+	"os"
 	"path/filepath"
 	"runtime"
 	"runtime/debug"
@@ -31,8 +31,12 @@ func (b *bench) heap(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	fromClient, toServer := io.Pipe()
-	fromServer, toClient := io.Pipe()
+	// Both ends write while they handle a message, so the pipes need buffers, as stdio has.
+	fromClient, toServer, inErr := os.Pipe()
+	fromServer, toClient, outErr := os.Pipe()
+	if err := errors.Join(inErr, outErr); err != nil {
+		return err
+	}
 	defer toServer.Close()
 	go func() {
 		lsp.Serve(ctx, fromClient, toClient, lsp.Options{})
