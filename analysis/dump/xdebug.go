@@ -96,7 +96,7 @@ func (p *Printer) value(v heap.Value, depth int) {
 	default:
 		c := p.Get(v.ID)
 		switch {
-		case slices.Contains(p.open, v.ID):
+		case v.ID != 0 && slices.Contains(p.open, v.ID):
 			p.text.WriteString("...")
 		case c != nil && (c.Types == heap.TArray || c.Types == heap.TContainer && c.Len > 0 && c.Has(heap.Open)):
 			p.array(v.ID, c, depth)
@@ -217,6 +217,9 @@ func (p *Printer) object(id heap.ID, depth int) {
 	if depth >= maxNesting {
 		p.text.WriteString("...")
 		return
+	}
+	if object.Done != nil { // Xdebug marks the table that it is in, and these classes build a new one each time
+		id = 0
 	}
 	p.open = append(p.open, id)
 	next := p.list("; ")

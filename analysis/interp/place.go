@@ -264,6 +264,13 @@ func (m *Machine) modify(in *ir.Instr, steps []ir.Instr) heap.Value {
 	case in.B != ir.None && op == syntax.Add && m.types(old) == heap.TArray && old == m.peek(in.B) && !m.Boxed():
 		v = m.Retain(old) // adding an array to itself does not separate it
 	case in.B != ir.None:
+		if c := m.cell(old); op == syntax.Add && c != nil && c.Types == heap.TArray && c.RC == 2 && !c.Has(heap.Outside) && !m.Boxed() {
+			for _, slot := range c.Slots { // += on an array that is not shared copies nothing, so its references stay
+				if slot.Kind == heap.Ref {
+					m.hold(m.Retain(slot.Value))
+				}
+			}
+		}
 		v = m.operate(op, old, m.peek(in.B))
 		if left := m.cell(old); op == syntax.Add && left != nil && left.Has(heap.Symbolic) && !m.Presume {
 			m.Inherit(v, heap.Alias) // the two may be one array
