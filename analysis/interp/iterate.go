@@ -102,7 +102,7 @@ func (m *Machine) chooseElements(array heap.Value) {
 	}
 	if m.ask(question{kind: isTruthy, a: array}) != no {
 		wanted := int32(1)
-		if m.act == m.root && m.act.depthOfLoops() == 0 && m.loopWrites() {
+		if m.act == m.root && !m.rootIsInLoop() && m.loopWrites() {
 			wanted = searchPasses
 		}
 		for range max(wanted-c.Len, 0) {
@@ -110,17 +110,6 @@ func (m *Machine) chooseElements(array heap.Value) {
 		}
 	}
 	m.Edit(array.ID).Flags |= heap.Exhausted
-}
-
-// depthOfLoops returns the number of loops around the current instruction.
-func (act *activation) depthOfLoops() int {
-	depth := 0
-	for _, in := range act.fn.Code[act.pc:] {
-		if in.Op == ir.Loop && in.C < act.pc {
-			depth++
-		}
-	}
-	return depth
 }
 
 // loopWrites reports whether the foreach that is starting can carry anything from one pass to the next.
