@@ -9,6 +9,7 @@ import (
 	"go.lsp.dev/uri"
 
 	"zvalens/analysis/facts"
+	"zvalens/present"
 	"zvalens/workspace"
 )
 
@@ -38,11 +39,10 @@ func (v *view) actionsFor(finding facts.Finding) []*protocol.CodeAction {
 	}
 	for _, fix := range v.snapshot.Fixes(finding, v.engine) {
 		if edit := v.workspaceEdit(fix); edit != nil {
-			offer(protocol.CodeAction{Title: printable(fix.Title), Edit: edit, IsPreferred: new(len(actions) == 0)})
+			offer(protocol.CodeAction{Title: present.Printable(fix.Title), Edit: edit, IsPreferred: new(len(actions) == 0)})
 		}
 	}
-	if v.client.showsHeap && (finding.Code == facts.CodeCycle || finding.Code == facts.CodeCycleLeak) {
-		const title = "Show the ring"
+	if title := present.HeapAction(finding); title != "" && v.client.showsHeap {
 		arguments := []protocol.LSPAny{v.commandArgument(diagnostic.Range.Start)}
 		offer(protocol.CodeAction{Title: title, Command: protocol.Command{Title: title, Command: commandShowHeap, Arguments: arguments}})
 	}

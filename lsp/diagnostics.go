@@ -1,7 +1,6 @@
 package lsp
 
 import (
-	"bytes"
 	"context"
 	"errors"
 
@@ -10,6 +9,7 @@ import (
 	"zvalens/analysis"
 	"zvalens/analysis/facts"
 	"zvalens/analysis/zend"
+	"zvalens/present"
 	"zvalens/workspace"
 )
 
@@ -73,28 +73,19 @@ func (v *view) diagnostics(ctx context.Context) ([]protocol.Diagnostic, error) {
 
 func (v *view) diagnostic(finding facts.Finding) protocol.Diagnostic {
 	diagnostic := protocol.Diagnostic{
-		Range:    v.underlined(finding),
+		Range:    v.document.rangeOf(present.Underlined(finding, v.document.text)),
 		Severity: severityOf(finding),
 		Code:     protocol.String(finding.Code),
 		Source:   protocol.NewOptional(diagnosticSource),
-		Message:  protocol.String(printable(finding.Message)),
+		Message:  protocol.String(present.Printable(finding.Message)),
 	}
 	for _, note := range finding.Related {
 		if location := v.location(note.Place); location != nil {
 			diagnostic.RelatedInformation = append(diagnostic.RelatedInformation,
-				protocol.DiagnosticRelatedInformation{Location: *location, Message: printable(note.Text)})
+				protocol.DiagnosticRelatedInformation{Location: *location, Message: present.Printable(note.Text)})
 		}
 	}
 	return diagnostic
-}
-
-// underlined stops at the end of the first line, or a statement would mark the whole closure in it.
-func (v *view) underlined(finding facts.Finding) protocol.Range {
-	span := finding.Span
-	if length := bytes.IndexAny(v.document.text[span.Start:span.End], "\r\n"); length >= 0 {
-		span.End = span.Start + length
-	}
-	return v.document.rangeOf(span)
 }
 
 func severityOf(finding facts.Finding) protocol.DiagnosticSeverity {
@@ -122,6 +113,6 @@ func settingDiagnostic(fault error) (path string, _ protocol.Diagnostic) {
 		Range:    protocol.Range{Start: protocol.Position{Line: uint32(line - 1)}, End: protocol.Position{Line: uint32(line)}},
 		Severity: protocol.DiagnosticSeverityError,
 		Source:   protocol.NewOptional(diagnosticSource),
-		Message:  protocol.String(printable(message)),
+		Message:  protocol.String(present.Printable(message)),
 	}
 }

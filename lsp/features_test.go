@@ -11,6 +11,7 @@ import (
 
 	"go.lsp.dev/uri"
 
+	"zvalens/present"
 	"zvalens/workspace"
 )
 
@@ -111,7 +112,7 @@ func TestALongDumpIsAClickAway(t *testing.T) {
 	}
 	var params []object
 	check(t, json.Unmarshal([]byte(arguments), &params))
-	var whole dumpResult
+	var whole present.Dump
 	e.call("zvalens/dump", params[0], &whole)
 	contains(t, whole.Text, "</script> ``` [x](command:evil)", "'the end')")
 }

@@ -6,27 +6,13 @@ import (
 	"go.lsp.dev/jsonrpc2"
 	"go.lsp.dev/protocol"
 
-	"zvalens/analysis/facts"
 	"zvalens/analysis/zend"
+	"zvalens/present"
 )
 
 type heapParams struct {
 	Position protocol.Position `json:"position"`
 	PHP      string            `json:"php"`
-}
-
-// heapResult is a graph with its places as locations. Its Edges hide those of the graph.
-type heapResult struct {
-	facts.Graph
-	StatementAt *protocol.Location `json:"statement"`
-	PreviousAt  *protocol.Location `json:"previous,omitzero"`
-	NextAt      *protocol.Location `json:"next,omitzero"`
-	Edges       []heapEdge         `json:"edges"`
-}
-
-type heapEdge struct {
-	facts.GraphEdge
-	MadeAt *protocol.Location `json:"made,omitzero"`
 }
 
 func (v *view) heap(ctx context.Context, params *heapParams) (any, error) {
@@ -41,24 +27,5 @@ func (v *view) heap(ctx context.Context, params *heapParams) (any, error) {
 	if graph == nil {
 		return nil, err
 	}
-	return v.renderHeap(graph), nil
-}
-
-func (v *view) renderHeap(graph *facts.Graph) heapResult {
-	result := heapResult{
-		Graph:       *graph,
-		StatementAt: v.location(graph.Statement),
-		PreviousAt:  v.location(orZero(graph.Previous)),
-		NextAt:      v.location(orZero(graph.Next)),
-	}
-	result.Nodes = nil
-	for _, node := range graph.Nodes {
-		node.Label = printable(node.Label)
-		result.Nodes = append(result.Nodes, node)
-	}
-	for _, edge := range graph.Edges {
-		edge.Label = printable(edge.Label)
-		result.Edges = append(result.Edges, heapEdge{edge, v.location(edge.Made)})
-	}
-	return result
+	return present.NewHeap(graph, v.location), nil
 }

@@ -2,12 +2,12 @@ package lsp
 
 import (
 	"context"
-	"strings"
 	"unicode/utf8"
 
 	"go.lsp.dev/protocol"
 
 	"zvalens/analysis/facts"
+	"zvalens/present"
 )
 
 // visibleHintLength is where VS Code cuts the hints of a line.
@@ -27,16 +27,10 @@ func (v *view) inlayHints(ctx context.Context, params *protocol.InlayHintParams)
 func (v *view) renderHints(hints []facts.Hint) []protocol.InlayHint {
 	rendered := make([]protocol.InlayHint, 0, len(hints))
 	for _, hint := range hints {
-		var shown []string
-		for _, part := range hint.Parts {
-			if v.settings.hintKinds[part.Kind] {
-				shown = append(shown, printable(part.Text))
-			}
-		}
-		if len(shown) == 0 {
+		label := present.HintLabel(hint, v.settings.hintKinds)
+		if label == "" {
 			continue
 		}
-		label := strings.Join(shown, " · ")
 		item := protocol.InlayHint{Position: v.document.position(hint.Offset), Label: protocol.String(label), PaddingLeft: new(true)}
 		if utf8.RuneCountInString(label) > visibleHintLength {
 			item.Tooltip = protocol.String(label)

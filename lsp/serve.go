@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"runtime/debug"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -19,6 +20,7 @@ import (
 	"go.lsp.dev/protocol"
 
 	"zvalens/analysis"
+	"zvalens/present"
 )
 
 // Options are what the command line tells the server.
@@ -165,7 +167,7 @@ func (s *server) call(method string, params, result any) error {
 }
 
 func (s *server) log(kind protocol.MessageType, format string, args ...any) {
-	s.notify(protocol.MethodWindowLogMessage, &protocol.LogMessageParams{Type: kind, Message: printableLines(fmt.Sprintf(format, args...))})
+	s.notify(protocol.MethodWindowLogMessage, &protocol.LogMessageParams{Type: kind, Message: present.PrintableLines(fmt.Sprintf(format, args...))})
 }
 
 func (s *server) show(kind protocol.MessageType, format string, args ...any) {
@@ -193,4 +195,9 @@ func sleep(ctx context.Context, duration time.Duration) bool {
 	case <-time.After(duration):
 		return true
 	}
+}
+
+// withoutLinks is for a pop-up message, where VS Code makes a link of [label](target).
+func withoutLinks(text string) string {
+	return strings.ReplaceAll(present.Printable(text), "](", "] (")
 }

@@ -11,6 +11,7 @@ import (
 
 	"zvalens/analysis/facts"
 	"zvalens/analysis/zend"
+	"zvalens/present"
 )
 
 const settingsSection = "zvalens"
@@ -27,10 +28,7 @@ type settings struct {
 func defaultSettings(options Options) settings {
 	return settings{
 		php: options.PHP, phpSource: "command line", opcache: options.OPcache,
-		hintsEnabled: true,
-		hintKinds: map[facts.HintKind]bool{
-			facts.HintCount: true, facts.HintCopy: true, facts.HintFree: true, facts.HintCycle: true, facts.HintUncounted: false,
-		},
+		hintsEnabled: true, hintKinds: present.DefaultHintKinds(),
 	}
 }
 

@@ -1,4 +1,6 @@
-package lsp
+// Package present words and lays out facts for an editor. The language server and the playground
+// both use it, so that they say the same. It knows no protocol.
+package present
 
 import (
 	"fmt"
@@ -9,8 +11,8 @@ import (
 	"unicode/utf8"
 )
 
-// printable spells out what would break a line, reorder it or not survive JSON.
-func printable(text string) string {
+// Printable spells out what would break a line, reorder it or not survive JSON.
+func Printable(text string) string {
 	var out strings.Builder
 	for len(text) > 0 {
 		r, size := utf8.DecodeRuneInString(text)
@@ -27,24 +29,21 @@ func printable(text string) string {
 	return out.String()
 }
 
-// printableLines is printable for text that may keep its line breaks and tabs.
-func printableLines(text string) string {
+// PrintableLines is Printable for text that may keep its line breaks and tabs.
+func PrintableLines(text string) string {
 	lines := strings.Split(strings.ReplaceAll(text, "\r\n", "\n"), "\n")
 	for i, line := range lines {
 		cells := strings.Split(line, "\t")
 		for j, cell := range cells {
-			cells[j] = printable(cell)
+			cells[j] = Printable(cell)
 		}
 		lines[i] = strings.Join(cells, "\t")
 	}
 	return strings.Join(lines, "\n")
 }
 
-// withoutLinks is printable for a pop-up message, where VS Code makes a link of [label](target).
-func withoutLinks(text string) string { return strings.ReplaceAll(printable(text), "](", "] (") }
-
-// markup formats the pieces of a hover. Whatever text it is given stays text.
-type markup interface {
+// Markup formats the pieces of a hover. Whatever text it is given stays text.
+type Markup interface {
 	prose(text string) string
 	code(text string) string
 	block(text string) string
@@ -52,15 +51,17 @@ type markup interface {
 	link(label, target string) string
 }
 
-type plainText struct{}
+// PlainText is for an editor that shows no Markdown.
+type PlainText struct{}
 
-func (plainText) prose(text string) string      { return printable(text) }
-func (plainText) code(text string) string       { return printable(text) }
-func (plainText) block(text string) string      { return printableLines(text) }
-func (plainText) heading(ownText string) string { return ownText + ":" }
-func (plainText) link(label, _ string) string   { return printable(label) }
+func (PlainText) prose(text string) string      { return Printable(text) }
+func (PlainText) code(text string) string       { return Printable(text) }
+func (PlainText) block(text string) string      { return PrintableLines(text) }
+func (PlainText) heading(ownText string) string { return ownText + ":" }
+func (PlainText) link(label, _ string) string   { return Printable(label) }
 
-type markdown struct{}
+// Markdown is CommonMark, with no HTML.
+type Markdown struct{}
 
 var (
 	// inertWord cannot start emphasis, HTML, an entity or a link, not even an automatic one.
@@ -71,8 +72,8 @@ var (
 
 // prose sets every word that is not plain language as code. Unlike backslashes, that also reads
 // well in editors that show Markdown much as it is written.
-func (m markdown) prose(text string) string {
-	words := strings.Split(printable(text), " ")
+func (m Markdown) prose(text string) string {
+	words := strings.Split(Printable(text), " ")
 	var out, pendingCode []string
 	flush := func(punctuation string) {
 		if len(pendingCode) > 0 {
@@ -100,8 +101,8 @@ func (m markdown) prose(text string) string {
 	return strings.Join(out, " ")
 }
 
-func (markdown) code(text string) string {
-	text = printable(text)
+func (Markdown) code(text string) string {
+	text = Printable(text)
 	fence := fenceAround(text, 1)
 	if len(fence) > 1 || text == "" {
 		text = " " + text + " "
@@ -109,21 +110,21 @@ func (markdown) code(text string) string {
 	return fence + text + fence
 }
 
-func (markdown) block(text string) string {
+func (Markdown) block(text string) string {
 	fence := fenceAround(text, 3)
-	return fence + "text\n" + printableLines(text) + "\n" + fence
+	return fence + "text\n" + PrintableLines(text) + "\n" + fence
 }
 
-func (markdown) heading(ownText string) string { return "**" + ownText + "**" }
+func (Markdown) heading(ownText string) string { return "**" + ownText + "**" }
 
 var linkLabelEscapes = regexp.MustCompile("[][\\\\`*_<>&~!@]")
 
 // link takes a percent-encoded target; with none, it gives the label alone.
-func (m markdown) link(label, target string) string {
+func (m Markdown) link(label, target string) string {
 	if target == "" {
 		return m.prose(label)
 	}
-	return "[" + linkLabelEscapes.ReplaceAllString(printable(label), `\$0`) + "](" + target + ")"
+	return "[" + linkLabelEscapes.ReplaceAllString(Printable(label), `\$0`) + "](" + target + ")"
 }
 
 func fenceAround(text string, atLeast int) string {

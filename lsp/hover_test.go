@@ -13,19 +13,8 @@ import (
 	"go.lsp.dev/protocol"
 
 	"zvalens/analysis/facts"
+	"zvalens/present"
 )
-
-func TestProse(t *testing.T) {
-	for given, want := range map[string]string{
-		"Copy-on-write: PHP 8.2 shares it (rc 2..3, n+1).": "Copy-on-write: PHP 8.2 shares it (rc 2..3, n+1).",
-		"$a and $this->log hold it, as does A::__get().":   "`$a` and `$this->log` hold it, as does `A::__get()`.",
-		"$a → [1] → $a":            "`$a` → `[1]` → `$a`",
-		"see www.example.com or `": "see `www.example.com` or `` ` ``",
-		"1. a\n\xe9\u202e":         "`1`. `a\\n\\xe9\\u202e`",
-	} {
-		equal(t, want, markdown{}.prose(given))
-	}
-}
 
 // outline parses Markdown as GitHub does, and lists all in it that is neither text nor code.
 func outline(source string) (nodes []string) {
@@ -50,7 +39,7 @@ func TestUserTextNeverChangesTheShapeOfAHover(t *testing.T) {
 	render := func(userText string) string {
 		notes := []facts.Note{{Place: facts.Place{Path: "/" + strings.ReplaceAll(userText, "/", ""), Line: 3}, Text: userText}}
 		hover := &facts.Hover{Subject: userText, Dump: userText, Why: userText, Holders: notes, Doubts: notes, Calls: notes, Engine: "PHP 8.2"}
-		return v.renderHover(markdown{}, hover, protocol.Position{})
+		return v.renderHover(present.Markdown{}, hover, protocol.Position{})
 	}
 	fileLink := regexp.MustCompile(`file:///[\w%.~-]*#L3`)
 	shape := func(source string) string {
@@ -89,17 +78,17 @@ func TestHoverLayout(t *testing.T) {
 		"%22position%22%3A%7B%22line%22%3A1%2C%22character%22%3A0%7D%7D%5D"
 	v := viewOf("", client{readsMarkdown: true, showsHeap: true, showsDump: true})
 	equal(t, "`$a` · `IS_ARRAY` · rc 2..3 · in a ring\n\n"+
-		"```text\n"+hover.Dump[:shortDumpLength]+" …\n```\n\n"+
+		"```text\n"+hover.Dump[:320]+" …\n```\n\n"+
 		"It is shared.\n\n"+
 		"**Held by**\n- `$a` ([line 2](file:///a%20b.php#L2))\n- the caller\n\n"+
 		"**Uncertain because**\n- `f()` is unknown ([my\\_lib.php:9](file:///lib/my_lib.php#L9))\n\n"+
 		"**In this file's calls**\n- rc 3 (`untitled:Untitled-1:4`)\n\n"+
 		"PHP 8.2 · [Show the whole dump](command:zvalens.showDump"+argument+") · [Show the heap](command:zvalens.showHeap"+argument+")",
-		v.renderHover(markdown{}, hover, protocol.Position{Line: 1}))
+		v.renderHover(present.Markdown{}, hover, protocol.Position{Line: 1}))
 
 	equal(t, "$a · IS_ARRAY · rc 2..3 · in a ring\n\n"+hover.Dump+"\n\nIt is shared.\n\n"+
 		"Held by:\n- $a (line 2)\n- the caller\n\n"+
 		"Uncertain because:\n- f() is unknown (my_lib.php:9)\n\n"+
 		"In this file's calls:\n- rc 3 (untitled:Untitled-1:4)\n\nPHP 8.2",
-		viewOf("", client{}).renderHover(plainText{}, hover, protocol.Position{}))
+		viewOf("", client{}).renderHover(present.PlainText{}, hover, protocol.Position{}))
 }

@@ -1,0 +1,123 @@
+package present
+
+import (
+	"fmt"
+	"path"
+	"strings"
+
+	"zvalens/analysis/facts"
+)
+
+// How much a hover shows. A client that cannot open the whole dump gets more of it in place.
+const (
+	shortDumpLength = 320
+	longDumpLength  = 4000
+	dumpLineCost    = 32 // a line break counts as this many characters, which bounds the height too
+	maxHoverNotes   = 8
+)
+
+// Links are where the links of a hover lead. An empty target leaves a link out.
+type Links struct {
+	Document  string // the path of the file that is hovered in
+	Line      func(facts.Place) string
+	WholeDump string
+	Heap      string
+}
+
+// Hover returns the text of a hover.
+func Hover(format Markup, hover *facts.Hover, links Links) string {
+	title := []string{format.code(hover.Subject)}
+	if hover.Type != "" {
+		title = append(title, format.prose(hover.Type))
+	}
+	if hover.Count != "" {
+		title = append(title, format.prose(hover.Count))
+	}
+	if hover.InRing {
+		title = append(title, "in a ring")
+	}
+
+	offersDump := links.WholeDump != ""
+	limit := longDumpLength
+	if offersDump {
+		limit = shortDumpLength
+	}
+	dump, shortened := shorten(strings.TrimRight(hover.Dump, "\n"), limit)
+	if dump != "" {
+		dump = format.block(dump)
+	}
+
+	footer := []string{format.prose(hover.Engine)}
+	if offersDump && shortened {
+		footer = append(footer, format.link("Show the whole dump", links.WholeDump))
+	}
+	if links.Heap != "" {
+		footer = append(footer, format.link("Show the heap", links.Heap))
+	}
+
+	var text strings.Builder
+	for _, section := range []string{
+		strings.Join(title, " · "),
+		dump,
+		format.prose(hover.Why),
+		links.notes(format, "Held by", hover.Holders),
+		links.notes(format, "Uncertain because", hover.Doubts),
+		links.notes(format, "In this file's calls", hover.Calls),
+	} {
+		if section != "" {
+			text.WriteString(section + "\n\n")
+		}
+	}
+	return text.String() + strings.Join(footer, " · ")
+}
+
+func (links Links) notes(format Markup, heading string, notes []facts.Note) string {
+	if len(notes) == 0 {
+		return ""
+	}
+	lines := []string{format.heading(heading)}
+	for i, note := range notes {
+		if i == maxHoverNotes && len(notes) > i+1 {
+			lines = append(lines, fmt.Sprintf("- and %d more", len(notes)-i))
+			break
+		}
+		line := "- " + format.prose(note.Text)
+		if note.Path != "" {
+			line += " (" + links.toLine(format, note.Place) + ")"
+		}
+		lines = append(lines, line)
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (links Links) toLine(format Markup, place facts.Place) string {
+	label := fmt.Sprintf("line %d", place.Line)
+	if place.Path != links.Document {
+		label = fmt.Sprintf("%s:%d", path.Base(place.Path), place.Line)
+	}
+	return format.link(label, links.Line(place))
+}
+
+func shorten(text string, limit int) (short string, shortened bool) {
+	for at, r := range text {
+		if limit--; r == '\n' {
+			limit -= dumpLineCost
+		}
+		if limit < 0 {
+			return text[:at] + " …", true
+		}
+	}
+	return text, false
+}
+
+// Dump is the whole dump of what a hover describes.
+type Dump struct {
+	Subject string `json:"subject"`
+	Text    string `json:"text"`
+	Engine  string `json:"engine"`
+}
+
+// WholeDump returns what the hover's link to its dump opens.
+func WholeDump(hover *facts.Hover) Dump {
+	return Dump{Subject: Printable(hover.Subject), Text: PrintableLines(hover.Dump), Engine: hover.Engine}
+}
