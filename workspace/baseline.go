@@ -109,11 +109,18 @@ func (b *Baseline) subtract(findings []facts.Finding) []facts.Finding {
 		return findings
 	}
 	used := map[baselineKey]int{}
-	return slices.DeleteFunc(findings, func(finding facts.Finding) bool {
-		key := b.key(finding)
-		used[key]++
-		return used[key] <= b.counts[key]
-	})
+	accepts := func(finding facts.Finding, subjects ...string) bool {
+		for _, finding.Subject = range subjects {
+			if key := b.key(finding); used[key] < b.counts[key] {
+				used[key]++
+				return true
+			}
+		}
+		return false
+	}
+	// Aliases come second, so that none takes the entry that names another finding outright.
+	findings = slices.DeleteFunc(findings, func(f facts.Finding) bool { return accepts(f, f.Subject) })
+	return slices.DeleteFunc(findings, func(f facts.Finding) bool { return accepts(f, f.Aliases...) })
 }
 
 // key keeps only what JSON can hold, so that it equals itself once written and read again.

@@ -16,19 +16,19 @@ import (
 
 // config is zvalens.toml.
 type config struct {
-	php      string
-	opcache  bool
-	exclude  []string
-	baseline string
-	severity map[string]facts.Severity // by code
+	php       string
+	opcache   bool
+	exclude   []string
+	baseline  string
+	severity  map[string]facts.Severity // by code
+	jobs      []string
+	longLived []string
+	rules     []ignoreRule
 }
 
 const severityOff facts.Severity = "off"
 
-var (
-	codes      = []string{facts.CodeCycleLeak, facts.CodeCycle, facts.CodeCopyInLoop, facts.CodeSyntax, facts.CodeIncomplete}
-	severities = []facts.Severity{facts.Error, facts.Warning, facts.Information, severityOff}
-)
+var severities = []facts.Severity{facts.Error, facts.Warning, facts.Information, severityOff}
 
 // SettingError is a fault in zvalens.toml, composer.json or a baseline.
 type SettingError struct {
@@ -54,14 +54,20 @@ func readConfig(path string) (config, error) {
 	c := config{severity: map[string]facts.Severity{}}
 	if err := eachSetting(string(text), c.set); err != nil {
 		if fault, ok := errors.AsType[toml.ParseError](err); ok {
+			if strings.Contains(fault.Message, "escape") || strings.Contains(fault.Message, "hexadecimal digits") {
+				fault.Message += quotesAdvice
+			}
 			return config{}, &SettingError{Path: path, Line: fault.Position.Line, Message: fault.Message}
 		}
 		return config{}, &SettingError{Path: path, Message: err.Error()}
 	}
+	if c.rules, err = readRules(path, string(text)); err != nil {
+		return config{}, err
+	}
 	return c, nil
 }
 
-// eachSetting calls set for each key in order. It does so from within the decoder, which gives an error its line.
+// eachSetting calls set for each key in order, but for the rules. It does so from within the decoder, which gives an error its line.
 func eachSetting(text string, set func(key toml.Key, value any) error) error {
 	var document toml.Primitive
 	meta, err := toml.Decode(text, &document)
@@ -69,6 +75,9 @@ func eachSetting(text string, set func(key toml.Key, value any) error) error {
 		return err
 	}
 	for _, key := range meta.Keys() {
+		if key[0] == rulesKey {
+			continue
+		}
 		value := document
 		for _, name := range key {
 			var table map[string]toml.Primitive
@@ -97,15 +106,22 @@ func (c *config) set(key toml.Key, value any) error {
 	}
 	var ok bool
 	var wanted string
+	var err error
 	switch key.String() {
 	case "php":
 		if c.php = fmt.Sprint(value); len(c.php) == 1 { // 8 or 8.0, without quotes
 			c.php += ".0"
 		}
-		_, err := zend.NewEngine(c.php, false)
+		_, err = zend.NewEngine(c.php, false)
 		return err
 	case "exclude":
 		return c.setExclude(value)
+	case "jobs":
+		c.jobs, err = functionName.list("jobs", value)
+		return err
+	case "long-lived":
+		c.longLived, err = className.list("long-lived", value)
+		return err
 	case "opcache":
 		c.opcache, ok = value.(bool)
 		wanted = "true or false"
@@ -116,7 +132,7 @@ func (c *config) set(key toml.Key, value any) error {
 		_, ok = value.(map[string]any)
 		wanted = `a table: [severity], then lines such as cycle = "error"`
 	default:
-		return fmt.Errorf("unknown setting %q: there are php, opcache, exclude, baseline and [severity]", key)
+		return fmt.Errorf("unknown setting %q: there are php, opcache, exclude, baseline, jobs, long-lived, [severity] and [[ignore]]", key)
 	}
 	if !ok {
 		return fmt.Errorf("%s must be %s", key, wanted)
@@ -126,8 +142,8 @@ func (c *config) set(key toml.Key, value any) error {
 
 func (c *config) setSeverity(code string, value any) error {
 	level := facts.Severity(fmt.Sprint(value))
-	if !slices.Contains(codes, code) {
-		return fmt.Errorf("unknown code %q under [severity]: there are %s", code, strings.Join(codes, ", "))
+	if !slices.Contains(facts.Codes, code) {
+		return fmt.Errorf("unknown code %q under [severity]: there are %s", code, strings.Join(facts.Codes, ", "))
 	}
 	if !slices.Contains(severities, level) {
 		return fmt.Errorf("unknown severity %q: choose error, warning, information or off", level)

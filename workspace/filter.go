@@ -1,6 +1,8 @@
 package workspace
 
 import (
+	"slices"
+
 	"zvalens/analysis"
 	"zvalens/analysis/facts"
 )
@@ -15,12 +17,12 @@ func (p *Project) Filter(file *analysis.File, findings []facts.Finding) []facts.
 	var shown []facts.Finding
 	for _, finding := range findings {
 		level := p.config.severity[finding.Code]
-		if level == severityOff || suppressed.covers(finding) {
+		if level == severityOff || suppressed.covers(finding) || slices.ContainsFunc(p.config.rules, func(r ignoreRule) bool { return r.hides(finding) }) {
 			continue
 		}
-		// A ring that the class can cut stays a remark, however loud other rings are made.
-		cuttable := finding.Code == facts.CodeCycle && finding.Severity == facts.Information
-		if level != "" && !cuttable {
+		// What the analysis judged harmless stays a remark, however loud the rest of its code is made.
+		mild := finding.Severity == facts.Information && (finding.Code == facts.CodeCycle || finding.Code == facts.CodeGrowth)
+		if level != "" && !mild {
 			finding.Severity = level
 		}
 		shown = append(shown, finding)

@@ -91,6 +91,13 @@ func (p *Project) VersionSource() string {
 	return "default"
 }
 
+// Jobs returns the functions and methods that zvalens.toml says run again and again, such as
+// App\Importer::importRow. A name has no leading backslash, and a * in it stands for any text.
+func (p *Project) Jobs() []string { return p.config.jobs }
+
+// LongLived returns the classes whose objects zvalens.toml says live as long as the process, spelled as Jobs are.
+func (p *Project) LongLived() []string { return p.config.longLived }
+
 // Reports says whether findings in a file are wanted: it is not in vendor/, ignored by Git or excluded.
 func (p *Project) Reports(file string) bool { return p.scope.Reports(file) }
 

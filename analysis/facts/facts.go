@@ -30,12 +30,17 @@ const (
 
 // The codes of findings.
 const (
-	CodeCycleLeak  = "cycle-leak"
-	CodeCycle      = "cycle"
-	CodeCopyInLoop = "copy-in-loop"
-	CodeSyntax     = "syntax"
-	CodeIncomplete = "incomplete"
+	CodeCycleLeak    = "cycle-leak"
+	CodeCycle        = "cycle"
+	CodeCopyInLoop   = "copy-in-loop"
+	CodeGrowth       = "growth"
+	CodeSyntax       = "syntax"
+	CodeIncomplete   = "incomplete"
+	CodeUnusedIgnore = "unused-ignore"
 )
+
+// Codes lists every code.
+var Codes = []string{CodeCycleLeak, CodeCycle, CodeGrowth, CodeCopyInLoop, CodeSyntax, CodeIncomplete, CodeUnusedIgnore}
 
 // Finding is a warning or a remark about the code.
 type Finding struct {
@@ -46,6 +51,12 @@ type Finding struct {
 	Related  []Note // for a ring, its edges in order
 	Function string // the function it is in, such as App\Client::on; empty at top level
 	Subject  string // the ring or the array, spelled without lines, so that it survives edits nearby
+
+	Aliases []string // other Subjects by which a baseline entry also matches it
+	Holders []string // the properties on the ring, or the holder that grows, each like App\Bus::$listeners
+	Classes []string // the classes involved, fully qualified
+	Shape   string   // equal for rings of one shape wherever they are; empty for a finding that is not grouped
+	Urgency int      // higher is worse
 }
 
 // Fix is a change that removes a finding. Its edits do not overlap.

@@ -53,8 +53,6 @@ func expect(t *testing.T, write func(io.Writer) error, want string) {
 func TestFrames(t *testing.T) {
 	r, _ := sample()
 	expect(t, func(w io.Writer) error { return r.Frames(w, false) }, `
-big.php:1:1: information incomplete: Not read.
-
 src/a, é:b.php:2:14: error cycle-leak: 100% [x](y) {0}\n::error::\x1B
   2 |     $s = '数\x1B\xE9'; unset($a);
     |                        ^^^^^^^^^^
@@ -63,7 +61,39 @@ src/a, é:b.php:2:14: error cycle-leak: 100% [x](y) {0}\n::error::\x1B
     |       -----------
   nowhere
 
+big.php:1:1: information incomplete: Not read.
+
 `)
+}
+
+func TestOneShapeIsOneEntryAndTheWorstComesFirst(t *testing.T) {
+	r := &report.Report{Dir: "/app", File: new(analysis.Snapshot).File}
+	add := func(name, shape string, severity facts.Severity, urgency int) {
+		r.Findings = append(r.Findings, facts.Finding{
+			Place: facts.Place{Path: "/app/" + name + ".php", Line: 1}, Code: facts.CodeCycle, Message: "Ring.",
+			Function: name + "::run", Shape: shape, Severity: severity, Urgency: urgency,
+		})
+	}
+	add("a", "idiom", facts.Information, 0)
+	add("b", "idiom", facts.Warning, 0)
+	add("c", "", facts.Warning, 0)
+	add("d", "idiom", facts.Warning, 1)
+	add("e", "", facts.Warning, 0)
+	add("f", "idiom", facts.Warning, 0)
+	add("g", "", facts.Warning, 2)
+	expect(t, r.Lines, `
+g.php:1:1: warning cycle: Ring.
+d.php:1:1: warning cycle: Ring.
+    The same in 2 more places:
+      b.php:1:1: b::run
+      f.php:1:1: f::run
+c.php:1:1: warning cycle: Ring.
+e.php:1:1: warning cycle: Ring.
+a.php:1:1: information cycle: Ring.
+`)
+	if got := strings.Count(written(t, r.JSON), `"code"`); got != len(r.Findings) {
+		t.Errorf("JSON has %d findings", got)
+	}
 }
 
 func TestFrameOfAVeryLongLine(t *testing.T) {

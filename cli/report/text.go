@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strconv"
@@ -19,24 +20,25 @@ var severityStyles = map[facts.Severity]term.Style{
 	facts.Error: term.Red, facts.Warning: term.Yellow, facts.Information: term.Blue,
 }
 
-// Lines writes each finding as path:line:column, as compilers do, with its related places under it.
+// Lines writes each entry as path:line:column, as compilers do, with its related places under it.
 func (r *Report) Lines(w io.Writer) error {
 	var out strings.Builder
-	for _, f := range r.Findings {
-		fmt.Fprintf(&out, "%s\n", r.heading(f, false))
+	for _, f := range r.entries() {
+		fmt.Fprintf(&out, "%s\n", r.heading(f.Finding, false))
 		for _, note := range f.Related {
 			fmt.Fprintf(&out, "    %s\n", r.note(note))
 		}
+		r.listAlike(&out, false, "    ", f.alike)
 	}
 	_, err := io.WriteString(w, out.String())
 	return err
 }
 
-// Frames writes each finding with its line of code, and the code at each related place.
+// Frames writes each entry with its line of code, and the code at each related place.
 func (r *Report) Frames(w io.Writer, p term.Painter) error {
 	var out strings.Builder
-	for _, f := range r.Findings {
-		fmt.Fprintf(&out, "%s\n", r.heading(f, p))
+	for _, f := range r.entries() {
+		fmt.Fprintf(&out, "%s\n", r.heading(f.Finding, p))
 		digits := len(strconv.Itoa(f.Line))
 		for _, note := range f.Related {
 			digits = max(digits, len(strconv.Itoa(note.Line)))
@@ -48,10 +50,22 @@ func (r *Report) Frames(w io.Writer, p term.Painter) error {
 				r.frame(&out, p, digits, note.Place, "-", term.Cyan)
 			}
 		}
+		r.listAlike(&out, p, "  ", f.alike)
 		out.WriteByte('\n')
 	}
 	_, err := io.WriteString(w, out.String())
 	return err
+}
+
+func (r *Report) listAlike(out *strings.Builder, p term.Painter, indent string, alike []facts.Finding) {
+	if len(alike) == 0 {
+		return
+	}
+	fmt.Fprintf(out, "%s%s\n", indent, p.Paint(term.Bold, "The same in "+term.Count(len(alike), "more place")+":"))
+	for _, f := range alike {
+		_, column := r.position(f.Path, f.Start)
+		fmt.Fprintf(out, "%s  %s:%d: %s\n", indent, r.where(f.Place), column, term.Escape(cmp.Or(f.Function, "top-level code")))
+	}
 }
 
 func (r *Report) heading(f facts.Finding, p term.Painter) string {

@@ -1,0 +1,41 @@
+package workspace_test
+
+import (
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"zvalens/analysis/facts"
+)
+
+func TestJobsAndLongLived(t *testing.T) {
+	project := open(t, tree(t, "zvalens.toml", `jobs = ['\App\Importer::row()', 'tick', 'App\*::handle']`+"\n"+`long-lived = ['App\Café\*']`))
+	want := [][]string{{`App\Importer::row`, "tick", `App\*::handle`}, {`App\Café\*`}}
+	if diff := cmp.Diff(want, [][]string{project.Jobs(), project.LongLived()}); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestIgnoreRules(t *testing.T) {
+	ring := facts.Finding{
+		Code: facts.CodeCycle, Holders: []string{`App\Box::$items`, `Routing\Controller::$middleWare`}, Classes: []string{`App\Http\Home`, "Closure"},
+	}
+	for rule, hides := range map[string]bool{
+		`code = 'cycle', holder = 'Routing\Controller::$middleWare'`:  true,
+		`code = 'Cycle', holder = '\routing\CONTROLLER::$middleWare'`: true,
+		`code = 'cycle', holder = '*::$middle*', reason = 'idiom'`:    true,
+		`code = 'cycle', holder = 'routing\*'`:                        true,
+		`code = 'cycle', class = 'app\*'`:                             true,
+		`code = 'cycle', class = 'App\*', holder = '*::$items'`:       true,
+		`code = 'cycle', class = 'Other', holder = '*::$items'`:       false,
+		`code = 'cycle', holder = 'Routing\Controller::$middleware'`:  false,
+		`code = 'cycle', holder = 'Controller::$middleWare'`:          false,
+		`code = 'cycle', class = 'App\Http'`:                          false,
+		`code = 'growth', class = '*'`:                                false,
+	} {
+		project := open(t, tree(t, "zvalens.toml", "ignore = [{"+rule+"}]"))
+		if shown := project.Filter(nil, []facts.Finding{ring}); hides != (len(shown) == 0) {
+			t.Errorf("%s: hidden is %v", rule, !hides)
+		}
+	}
+}
