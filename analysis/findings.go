@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"zvalens/analysis/check"
+	"zvalens/analysis/check/registry"
 	"zvalens/analysis/facts"
 	"zvalens/analysis/ir"
-	"zvalens/analysis/syntax"
 	"zvalens/analysis/zend"
 )
 
@@ -50,9 +50,9 @@ func (s *Snapshot) Findings(ctx context.Context, path string, engine zend.Engine
 	return findings, ctx.Err()
 }
 
-func reportsOf(checker check.Checker, fn *ir.Func) (reports []check.Report) {
+func reportsOf(checker check.Pass, fn *ir.Func) (reports []check.Report) {
 	err := survive(func() (err error) {
-		reports, err = checker.Function(fn)
+		reports, err = registry.Function(checker, fn)
 		return err
 	})
 	var reason string
@@ -87,7 +87,7 @@ func (s *Snapshot) Fixes(finding facts.Finding, engine zend.Engine) (fixes []fac
 		for _, report := range reportsOf(checker, fn) {
 			if report.Span == finding.Span && report.Subject == finding.Subject {
 				_ = survive(func() error {
-					fixes = checker.Fixes(report, func(code *ir.File) *syntax.File { return fileOf(code).syntax() })
+					fixes = registry.Fixes(checker, report)
 					return nil
 				})
 			}

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"zvalens/analysis/interp"
 	"zvalens/analysis/ir"
+	"zvalens/analysis/search"
 )
 
 var seed = maphash.MakeSeed()
@@ -65,7 +65,7 @@ func changedBodies(before, after *File) (names []string, ok bool) {
 		if was.bodies[was.named[i]] == is.bodies[fn] {
 			continue
 		}
-		if !slices.Equal(interp.PropertiesCut(was.named[i]), interp.PropertiesCut(fn)) { // any search may have asked
+		if !slices.Equal(search.PropertiesCut(was.named[i]), search.PropertiesCut(fn)) { // any search may have asked
 			return nil, false
 		}
 		names = append(names, strings.ToLower(fn.Name))

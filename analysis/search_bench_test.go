@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"zvalens/analysis/interp"
+	"zvalens/analysis/search"
 	"zvalens/analysis/view"
 )
 
@@ -26,7 +27,7 @@ func benchmarkFunctions(b *testing.B, analyse func(world interp.World, f *File))
 func BenchmarkSearch(b *testing.B) {
 	benchmarkFunctions(b, func(world interp.World, f *File) {
 		for _, fn := range f.code.Funcs {
-			_ = survive(func() error { return interp.Search(b.Context(), world, fn, false).Err })
+			_ = survive(func() error { return search.Run(b.Context(), world, fn, false).Err })
 		}
 	})
 }

@@ -12,6 +12,9 @@ import (
 	"zvalens/analysis/index"
 	"zvalens/analysis/interp"
 	"zvalens/analysis/ir"
+	"zvalens/analysis/models"
+	"zvalens/analysis/search"
+	"zvalens/analysis/syntax"
 	"zvalens/analysis/zend"
 )
 
@@ -19,7 +22,7 @@ import (
 type Snapshot struct {
 	index    *index.Index
 	history  []revision // this one is last
-	searches sync.Map   // interp.Found by searchKey
+	searches sync.Map   // search.Found by searchKey
 }
 
 // With returns a snapshot in which files are added, or replace those at the same paths.
@@ -50,6 +53,8 @@ func (s *Snapshot) File(path string) *File {
 
 func fileOf(code *ir.File) *File { return code.Owner.(*File) }
 
+func treeOf(code *ir.File) *syntax.File { return fileOf(code).syntax() }
+
 type source struct{}
 
 func (source) Text(code *ir.File) []byte { return fileOf(code).text }
@@ -57,7 +62,7 @@ func (source) Text(code *ir.File) []byte { return fileOf(code).text }
 func (source) Line(code *ir.File, offset int32) int { return fileOf(code).Line(int(offset)) }
 
 func (s *Snapshot) world(engine zend.Engine) interp.World {
-	return interp.World{Index: s.index, Engine: engine, Source: source{}}
+	return interp.World{Index: s.index, Engine: engine, Library: models.Library{}, Source: source{}}
 }
 
 type searchKey struct {
@@ -66,17 +71,17 @@ type searchKey struct {
 	thorough bool
 }
 
-func (s *Snapshot) checker(ctx context.Context, engine zend.Engine) check.Checker {
-	return check.Checker{World: s.world(engine), Search: func(fn *ir.Func, thorough bool) interp.Found {
-		return s.search(ctx, searchKey{fn, engine, thorough})
+func (s *Snapshot) checker(ctx context.Context, engine zend.Engine) check.Pass {
+	return check.Pass{World: s.world(engine), TreeOf: treeOf, Search: func(fn *ir.Func, thorough bool) search.Found {
+		return s.searched(ctx, searchKey{fn, engine, thorough})
 	}}
 }
 
-// search runs a ring search, unless its result is known. A search that found nothing is the usual
+// searched runs a ring search, unless its result is known. A search that found nothing is the usual
 // one, and is worth keeping only across the edits of an open file.
-func (s *Snapshot) search(ctx context.Context, what searchKey) (found interp.Found) {
+func (s *Snapshot) searched(ctx context.Context, what searchKey) (found search.Found) {
 	if known, ok := s.searches.Load(what); ok {
-		return *known.(*interp.Found)
+		return *known.(*search.Found)
 	}
 	world := s.world(what.engine)
 	key, keeps := keyOf(what.fn, what.engine, true)
@@ -87,10 +92,10 @@ func (s *Snapshot) search(ctx context.Context, what searchKey) (found interp.Fou
 		world.Uses = &interp.Uses{}
 	}
 	if err := survive(func() error {
-		found = interp.Search(ctx, world, what.fn, what.thorough)
+		found = search.Run(ctx, world, what.fn, what.thorough)
 		return nil
 	}); err != nil {
-		found = interp.Found{Err: err}
+		found = search.Found{Err: err}
 	}
 	switch {
 	case ctx.Err() != nil:

@@ -14,6 +14,7 @@ import (
 	"zvalens/analysis/index"
 	"zvalens/analysis/interp"
 	"zvalens/analysis/ir"
+	"zvalens/analysis/models"
 	"zvalens/analysis/syntax"
 )
 
@@ -152,7 +153,7 @@ func predictCounts(ctx context.Context, sources Sources, engineName string) (cou
 		files[file.Path], o.texts[file] = file, []byte(text)
 	}
 	o.entry = files["/"+Entry]
-	world := interp.World{Index: (*index.Index)(nil).With(files), Engine: engine, Source: o}
+	world := interp.World{Index: (*index.Index)(nil).With(files), Engine: engine, Library: models.Library{}, Source: o}
 	for _, fn := range o.entry.Funcs {
 		if slices.ContainsFunc(fn.Code, func(in ir.Instr) bool { return o.probeAt(&in) != nil }) {
 			if err := interp.Observe(ctx, world, fn, fn, o); err != nil {

@@ -159,17 +159,17 @@ class SplFixedArray
     function offsetExists($index) { return isset($this->storage[$index]); }
     function offsetGet($index)
     {
-        if (zvalens_lacks($index, $this->storage)) { throw zvalens_since(8, 4) ? new OutOfBoundsException(zvalens_text()) : new RuntimeException(zvalens_text()); }
+        if (zvalens_lacks($index, $this->storage)) { throw zvalens_is_out_of_bounds() ? new OutOfBoundsException(zvalens_text()) : new RuntimeException(zvalens_text()); }
         return $this->storage[$index];
     }
     function offsetSet($index, $value)
     {
-        if (zvalens_lacks($index, $this->storage)) { throw zvalens_since(8, 4) ? new OutOfBoundsException(zvalens_text()) : new RuntimeException(zvalens_text()); }
+        if (zvalens_lacks($index, $this->storage)) { throw zvalens_is_out_of_bounds() ? new OutOfBoundsException(zvalens_text()) : new RuntimeException(zvalens_text()); }
         $this->storage[$index] = $value;
     }
     function offsetUnset($index)
     {
-        if (zvalens_lacks($index, $this->storage)) { throw zvalens_since(8, 4) ? new OutOfBoundsException(zvalens_text()) : new RuntimeException(zvalens_text()); }
+        if (zvalens_lacks($index, $this->storage)) { throw zvalens_is_out_of_bounds() ? new OutOfBoundsException(zvalens_text()) : new RuntimeException(zvalens_text()); }
         $this->storage[$index] = null;
     }
     function count() { return count($this->storage); }

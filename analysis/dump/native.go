@@ -7,6 +7,7 @@ import (
 
 	"zvalens/analysis/heap"
 	"zvalens/analysis/scalar"
+	"zvalens/analysis/zend"
 )
 
 // maxNativeText bounds a debug_zval_dump() prediction, which has no limits of its own.
@@ -38,7 +39,7 @@ func (p *native) slot(v heap.Value, indent string) {
 	count, mark := p.count(v), ""
 	switch {
 	case v.Kind != heap.Ref || count.NotRef:
-	case p.Engine.Since(8, 1):
+	case p.Engine.Has(zend.DumpsReferencesAndInterned):
 		p.line(indent, "reference refcount(%s) {", count.Number())
 		p.slot(p.Deref(v), indent+"  ")
 		p.line(indent, "}")
@@ -55,7 +56,7 @@ func (p *native) slot(v heap.Value, indent string) {
 	switch {
 	case count.Uncounted == Scalar:
 		suffix = ""
-	case count.Uncounted != "" && p.Engine.Since(8, 1):
+	case count.Uncounted != "" && p.Engine.Has(zend.DumpsReferencesAndInterned):
 		suffix = " interned"
 	case count.Uncounted != "":
 		suffix = " refcount(1)"
@@ -76,7 +77,7 @@ func (p *native) bare(v heap.Value, indent, mark, suffix string) {
 		p.line(indent, "%sint(%d)", mark, v.N)
 	case v.Kind == heap.Float && p.Boxed():
 		p.line(indent, "%sdouble(%s)%s", mark, scalar.String(v), suffix)
-	case v.Kind == heap.Float && p.Engine.Since(8, 0):
+	case v.Kind == heap.Float && p.Engine.Has(zend.DumpsShortestFloat):
 		p.line(indent, "%sfloat(%s)", mark, scalar.FormatFloat(v.Number(), -1))
 	case v.Kind == heap.Float:
 		p.line(indent, "%sfloat(%s)", mark, scalar.String(v))
@@ -84,7 +85,7 @@ func (p *native) bare(v heap.Value, indent, mark, suffix string) {
 		p.line(indent, "%sstring(%d) \"%s\"%s", mark, len(v.S), v.S, suffix)
 	case slices.Contains(p.open, v.ID):
 		p.line(indent, "*RECURSION*")
-		if !p.Engine.Since(8, 1) { // older engines go round once more
+		if !p.Engine.Has(zend.DumpsReferencesAndInterned) { // older engines go round once more
 			p.doubt(nil)
 		}
 	case c != nil && c.Types == heap.TArray:
@@ -112,7 +113,7 @@ func (p *native) nativeArray(id heap.ID, c *heap.Cell, indent, mark, suffix stri
 		p.doubt(c)
 		size = "?"
 	}
-	if p.Engine.Since(8, 4) && c.Len > 0 && !slices.ContainsFunc(c.Keys, func(key heap.Value) bool { return key.Kind == heap.String }) {
+	if p.Engine.Has(zend.DumpsPacked) && !p.OmitsPacking && c.Len > 0 && !slices.ContainsFunc(c.Keys, func(key heap.Value) bool { return key.Kind == heap.String }) {
 		// Whether integer keys are stored packed depends on the order they came in and their gaps.
 		if suffix = " packed" + suffix; c.Next != int64(len(c.Keys)) || c.Keys[0] != heap.IntValue(0) || int(c.Len) != len(c.Keys) {
 			p.doubt(nil)

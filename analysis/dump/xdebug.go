@@ -38,9 +38,10 @@ type Property struct {
 // Printer prints the values of one heap.
 type Printer struct {
 	*zend.Memory
-	Describe func(heap.ID) Object
-	Certain  bool
-	Doubts   []heap.Doubt
+	OmitsPacking bool
+	Describe     func(heap.ID) Object
+	Certain      bool
+	Doubts       []heap.Doubt
 
 	text strings.Builder
 	open []heap.ID
@@ -146,7 +147,7 @@ func (p *Printer) quote(s string) {
 		return
 	}
 	p.text.WriteString("'" + escaped.String()[:maxData] + "'...")
-	if !p.Engine.Since(7, 4) || strings.Contains(escaped.String(), `\`) { // Xdebug has cut long strings in several ways
+	if !p.Engine.Has(zend.DumpsAreKnown) || strings.Contains(escaped.String(), `\`) { // Xdebug has cut long strings in several ways
 		p.doubt(nil)
 	}
 }

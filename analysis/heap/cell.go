@@ -27,10 +27,10 @@ const (
 	HintedClass                   // Class comes from PHPDoc or usage, and proves nothing
 	Sealed                        // an object whose slots no outside code can change
 	NonEmpty                      // an Open array known to have an element
-	Exhausted                     // an Open array that a ring search has chosen the elements of
+	Sampled                       // an Open array whose known entries stand for all of them
 	Destructed
 	WeaklyHeld
-	Reported  // a member of a lost ring that already has its finding
+	Visited   // a mark for whoever inspects the heap, which a join keeps
 	Constant  // an array that the compiled code holds
 	Typed     // a reference that a typed property has held
 	Unlisted  // an object of a named class that the workspace lacks

@@ -15,7 +15,8 @@ type chunk struct {
 // Run is what all the paths of one analysis share.
 type Run struct {
 	Now      func() Site // the current moment
-	Presume  bool        // a ring search: what is outside is taken to leave the heap alone
+	Isolated bool        // what is outside leaves the heap alone, so no cell is Shared
+	Coarse   bool        // only containers get cells, and no doubt or array pointer is kept
 	Work     int         // steps taken, with long operations charged by their size
 	lastID   ID
 	lastTag  uint32
@@ -34,14 +35,14 @@ type Heap struct {
 	tag    uint32
 
 	// Shared lists the Outside objects and references that have known slots, which outside code can change.
-	Shared    []ID
-	Orphans   []ID  // Outside cells that have lost their last known holder; see Settle
-	Stamp     int32 // the statement being watched; see Before
-	LostRefs  bool  // a slot that is not in the heap may be a reference to a cell that is
-	LostCells bool  // the collector may find garbage that is not in the heap
-	Strays    bool  // an object with a destructor may die unseen
-	Buffer    RootBuffer
-	Collector Collector
+	Shared          []ID
+	Orphans         []ID  // Outside cells that have lost their last known holder; see Settle
+	Stamp           int32 // the statement being watched; see Before
+	LostRefs        bool  // a slot that is not in the heap may be a reference to a cell that is
+	LostCells       bool  // the collector may find garbage that is not in the heap
+	LostDestructors bool  // an object with a destructor may die unseen
+	Buffer          RootBuffer
+	Collector       Collector
 }
 
 // NewHeap starts a run, reusing the memory of the last one. No earlier heap of r may be used again.

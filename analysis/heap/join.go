@@ -63,7 +63,7 @@ func (h *Heap) match(other *Heap) *joiner {
 }
 
 // weakening are the flags that hold after a join if either side has them; the rest need both.
-const weakening = Outside | Disturbed | Symbolic | Open | MaybeRef | HintedClass | WeaklyHeld | Reported | Finalizes | Reordered | Typed
+const weakening = Outside | Disturbed | Symbolic | Open | MaybeRef | HintedClass | WeaklyHeld | Visited | Finalizes | Reordered | Typed
 
 func (j *joiner) compare(p pair) {
 	a, b := j.a.Get(p.a), j.b.Get(p.b)
@@ -136,7 +136,7 @@ const maxRenamed = 256
 
 func (j *joiner) apply() {
 	a, b := j.a, j.b
-	a.LostRefs, a.LostCells, a.Strays = a.LostRefs || b.LostRefs, a.LostCells || b.LostCells, a.Strays || b.Strays
+	a.LostRefs, a.LostCells, a.LostDestructors = a.LostRefs || b.LostRefs, a.LostCells || b.LostCells, a.LostDestructors || b.LostDestructors
 	a.LostCells = a.LostCells || a.Collector != b.Collector
 	replacements := make([]Value, len(j.conflict))
 	for i, c := range j.conflict {
@@ -190,7 +190,7 @@ func (j *joiner) mergeFacts(p pair) {
 		j.a.Edit(p.a).Meta = nil
 	}
 	if (was.Flags^theirs.Flags)&Destructed != 0 {
-		j.a.Strays = true
+		j.a.LostDestructors = true
 	}
 	if was.Handle != theirs.Handle {
 		j.a.Edit(p.a).Handle = 0
@@ -217,7 +217,7 @@ func (j *joiner) mergeFacts(p pair) {
 
 // stateDiffers reports whether an array's internal pointer, or a resource's state, depends on the path.
 func (j *joiner) stateDiffers(a, b *Cell) bool {
-	return !j.a.Presume && (a.Types == TArray || a.Types == TResource) && a.Meta != b.Meta
+	return !j.a.Coarse && (a.Types == TArray || a.Types == TResource) && a.Meta != b.Meta
 }
 
 func (j *joiner) sameLayout(a, b *Cell) bool {
@@ -325,7 +325,7 @@ func (j *joiner) dropUnmatched() {
 	for _, id := range j.onlyB {
 		if c := j.b.Get(id); !j.isRenamed(0, id) {
 			j.a.LostCells = j.a.LostCells || len(c.Slots) > 0
-			j.a.Strays = j.a.Strays || c.Has(Finalizes)
+			j.a.LostDestructors = j.a.LostDestructors || c.Has(Finalizes)
 			for i := range c.Slots {
 				j.a.LostRefs = j.a.LostRefs || c.Sort == Plain && c.Slots[i].Kind == Ref && j.b.isRealRef(c.Slots[i].ID)
 			}

@@ -4,12 +4,12 @@ import "slices"
 
 // NewUnknown returns a value that comes from outside the heap.
 func (h *Heap) NewUnknown(types Types, why Reason) Value {
-	if types.Only(TScalar) || h.Presume && types&TContainer == 0 {
+	if types.Only(TScalar) || h.Coarse && types&TContainer == 0 {
 		return h.NewSymbol(types)
 	}
 	id, c := h.New(Plain, types, 0)
 	c.Flags = Outside | Symbolic | Open
-	if !h.Presume {
+	if !h.Coarse {
 		c.Doubt = Doubt{why, h.Now()}
 	}
 	return To(id)
@@ -26,7 +26,7 @@ func (h *Heap) WrapUnknown(v Value, flags Flags, why Reason) Value {
 
 func (h *Heap) share(id ID, c *Cell) {
 	changeable := c.Has(IsRef|MaybeRef) || c.Sort == Holder || c.Sort == Plain && c.IsObject()
-	if changeable && !h.Presume && !slices.Contains(h.Shared, id) {
+	if changeable && !h.Isolated && !slices.Contains(h.Shared, id) {
 		h.Shared = append(h.Shared, id)
 	}
 }
@@ -67,9 +67,9 @@ func (h *Heap) expose(id ID, doubt Doubt, flags Flags) {
 	c.Flags |= Outside
 	c.Doubt, c.exposed = doubt, h.Stamp
 	if c.Has(Finalizes) {
-		h.Strays = true
+		h.LostDestructors = true
 	}
-	if wasPrivate && len(c.Slots) > 0 && c.IsObject() && !h.Presume {
+	if wasPrivate && len(c.Slots) > 0 && c.IsObject() && !h.Isolated {
 		h.Shared = append(h.Shared, id) // it cannot be listed yet, and searching would be quadratic
 	} else if len(c.Slots) > 0 {
 		h.share(id, c)
@@ -189,7 +189,7 @@ func (h *Heap) ForgetAll(id ID, why Reason) {
 		// The slots stay, empty, because a write that is under way may have the address of one.
 		c.Slots, c.Keys, c.slotsOwner = h.arena.slots.many(len(slots)), slices.Clip(keys), h.tag
 	}
-	c.Flags = c.Flags&^Exhausted | Open
+	c.Flags = c.Flags&^Sampled | Open
 	if !c.Has(Outside) {
 		c.Doubt = Doubt{why, h.Now()}
 	}

@@ -10,11 +10,11 @@ func (h *Heap) Reaches(from, to ID) bool {
 	return h.Reachable(from)[to]
 }
 
-// nearby is how many cells ReachesSoon looks at.
+// nearby is how many cells ReachesNearby looks at.
 const nearby = 128
 
-// ReachesSoon is Reaches among the cells nearest to from, at a cost that does not grow with the heap.
-func (h *Heap) ReachesSoon(from, to ID) bool {
+// ReachesNearby is Reaches among the cells nearest to from, at a cost that does not grow with the heap.
+func (h *Heap) ReachesNearby(from, to ID) bool {
 	var buffer [nearby]ID
 	seen := append(buffer[:0], from)
 	for i := 0; i < len(seen) && from != to; i++ {

@@ -4,7 +4,7 @@ import "zvalens/analysis/heap"
 
 // sharedRef returns the reference in a slot if code outside may be bound to it, and otherwise nil.
 func (m *Machine) sharedRef(v heap.Value) *heap.Cell {
-	if v.Kind != heap.Ref || m.Presume {
+	if v.Kind != heap.Ref || m.Assumes(Isolation) {
 		return nil
 	}
 	if c := m.Get(v.ID); c != nil && c.Has(heap.Outside) && c.Has(heap.IsRef|heap.MaybeRef) {
@@ -23,19 +23,19 @@ func (m *Machine) eachRefAlias(ref heap.ID, visit func(heap.ID)) {
 	})
 }
 
-// touch comes before a write to a slot: if it is a reference from outside, so may others be.
-func (m *Machine) touch(loc heap.Loc) {
+// ForgetRefAliases comes before a write to a slot: if it is a reference from outside, so may others be.
+func (m *Machine) ForgetRefAliases(loc heap.Loc) {
 	ref := m.At(loc)
 	if m.sharedRef(ref) == nil {
 		return
 	}
-	m.hold(m.Retain(ref))
+	m.Hold(m.Retain(ref))
 	m.eachRefAlias(ref.ID, func(id heap.ID) { m.Forget(heap.Loc{Cell: id}, heap.Alias) })
 }
 
 // exposeWrites ends an instruction. What it wrote through a reference may be read through an alias.
 func (m *Machine) exposeWrites() {
-	for _, v := range m.scratch[m.act.held:] {
+	for _, v := range m.scratch[m.Act.held:] {
 		if m.sharedRef(v) != nil {
 			m.eachRefAlias(v.ID, func(heap.ID) { m.Expose(m.Deref(v), heap.Alias) })
 		}

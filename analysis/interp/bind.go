@@ -7,6 +7,7 @@ import (
 	"zvalens/analysis/index"
 	"zvalens/analysis/ir"
 	"zvalens/analysis/syntax"
+	"zvalens/analysis/zend"
 )
 
 // This file makes the frame of a call and gives it its arguments.
@@ -18,29 +19,29 @@ type frameInfo struct {
 	argc          int
 }
 
-func (m *Machine) newFrame(t target, argc int) heap.ID {
-	id, c := m.New(heap.Frame, 0, int(t.fn.Slots))
-	m.Work += int(t.fn.Slots) / 16
-	if !m.Presume || t.fn.Traits&ir.IsGenerator != 0 {
-		c.Meta = frameInfo{t.fn, t.scope, t.static, argc}
+func (m *Machine) newFrame(t Target, argc int) heap.ID {
+	id, c := m.New(heap.Frame, 0, int(t.Fn.Slots))
+	m.Work += int(t.Fn.Slots) / 16
+	if !m.Assumes(LinksOnly) || t.Fn.Traits&ir.IsGenerator != 0 {
+		c.Meta = frameInfo{t.Fn, t.Scope, t.static, argc}
 	}
 	return id
 }
 
-func (m *Machine) activate(t target, frame heap.ID) *activation {
-	for m.act.depth >= len(m.pools.frames) {
-		m.pools.frames = append(m.pools.frames, &activation{})
+func (m *Machine) activate(t Target, frame heap.ID) *Activation {
+	for m.Act.Depth >= len(m.pools.frames) {
+		m.pools.frames = append(m.pools.frames, &Activation{})
 	}
-	act := m.pools.frames[m.act.depth]
-	if act.busy || t.fn.Traits&ir.IsScript != 0 { // the literals of an include are known by its activation
-		act = &activation{}
+	act := m.pools.frames[m.Act.Depth]
+	if act.busy || t.Fn.Traits&ir.IsScript != 0 { // the literals of an include are known by its activation
+		act = &Activation{}
 	}
-	args, pending := act.call.args, act.pending[:0]
-	*act = activation{
-		target: t, parent: m.act, frame: frame, depth: m.act.depth + 1, site: m.Now(), events: m.events,
-		guarded: m.catches(), magic: t.guard, pending: pending, busy: true,
+	args, pending := act.call.Args, act.pending[:0]
+	*act = Activation{
+		Target: t, Parent: m.Act, Frame: frame, Depth: m.Act.Depth + 1, site: m.Now(), events: m.events,
+		Guarded: m.catches(), magic: t.guard, pending: pending, busy: true,
 	}
-	act.call.args = args
+	act.call.Args = args
 	return act
 }
 
@@ -53,38 +54,38 @@ func (m *Machine) lend(loc heap.Loc, v heap.Value) {
 	}
 }
 
-func (m *Machine) bindCall(act *activation, c *invocation) {
-	fn := c.fn
-	at := func(slot ir.Operand) heap.Loc { return heap.Loc{Cell: act.frame, At: slot} }
-	this := c.receiver
-	if c.closure {
-		this = m.bindCaptures(act, c.receiver)
+func (m *Machine) bindCall(act *Activation, c *Invocation) {
+	fn := c.Fn
+	at := func(slot ir.Operand) heap.Loc { return heap.Loc{Cell: act.Frame, At: slot} }
+	this := c.Receiver
+	if c.Closure {
+		this = m.bindCaptures(act, c.Receiver)
 	}
 	if c.this.Kind != heap.Undef {
 		m.Drop(this)
 		this = m.Load(c.this)
 	}
 	switch {
-	case fn.Flags&syntax.Static != 0 || fn.Class == nil && !c.closure:
+	case fn.Flags&syntax.Static != 0 || fn.Class == nil && !c.Closure:
 		m.Release(this)
-	case (c.lendsThis || c.closure) && fn.Traits&ir.IsGenerator == 0:
+	case (c.LendsThis || c.Closure) && fn.Traits&ir.IsGenerator == 0:
 		m.lend(at(ir.ThisSlot), this)
 	default:
 		m.Swap(at(ir.ThisSlot), this)
 	}
 	var extra, rest, named heap.ID
-	for i, name := range c.names {
+	for i, name := range c.Names {
 		if name != "" && c.forwarded != "" { // the frame keeps named arguments, besides passing them on
-			m.Put(m.arrayIn(at(ir.ArgsSlot), &extra), heap.Text("(named) "+name), m.Retain(c.args[i]))
+			m.Put(m.arrayIn(at(ir.ArgsSlot), &extra), heap.Text("(named) "+name), m.Retain(c.Args[i]))
 		}
 	}
 	if c.forwarded != "" {
 		m.forward(c)
 	}
-	for i, arg := range c.args {
+	for i, arg := range c.Args {
 		name, position := "", i
-		if c.names != nil && c.names[i] != "" {
-			name, position = c.names[i], slices.Index(fn.Vars[:len(fn.Params)], c.names[i])
+		if c.Names != nil && c.Names[i] != "" {
+			name, position = c.Names[i], slices.Index(fn.Vars[:len(fn.Params)], c.Names[i])
 		}
 		var param ir.Param
 		if n := len(fn.Params); position >= 0 && position < n {
@@ -121,11 +122,11 @@ func (m *Machine) bindCall(act *activation, c *invocation) {
 		loc := at(ir.FirstVar + int32(i))
 		switch v := m.At(loc); {
 		case param.Variadic && v.Kind == heap.Undef:
-			m.Swap(loc, m.Own(m.emptyArray()))
+			m.Swap(loc, m.Own(m.EmptyArray()))
 		case param.Variadic:
 			m.Replace(loc, m.Own(v))
-		case v.Kind == heap.Undef && !param.Optional && m.Engine.Since(7, 1) && !isModel(fn):
-			m.raise("argumentcounterror")
+		case v.Kind == heap.Undef && !param.Optional && m.Engine.Has(zend.ThrowsOnMissingArgument) && !IsModel(fn):
+			m.Raise("argumentcounterror")
 		}
 	}
 }
@@ -152,19 +153,19 @@ func (m *Machine) receive(arg heap.Value, param ir.Param) heap.Value {
 	if arg.Kind == heap.Ref && m.Get(arg.ID).Has(heap.IsRef|heap.MaybeRef) {
 		return arg
 	}
-	return m.MakeRef(m.temporary(m.Own(arg)))
+	return m.MakeRef(m.Temporary(m.Own(arg)))
 }
 
 // forward repacks the arguments of a missing method for __call.
-func (m *Machine) forward(c *invocation) {
-	packed := m.emptyArray()
-	if len(c.args) > 0 {
+func (m *Machine) forward(c *Invocation) {
+	packed := m.EmptyArray()
+	if len(c.Args) > 0 {
 		m.Drop(packed)
 		packed = heap.To(m.NewArray())
 	}
-	for i, arg := range c.args {
-		if c.names != nil && c.names[i] != "" {
-			m.Put(packed.ID, heap.Text(c.names[i]), m.Own(arg))
+	for i, arg := range c.Args {
+		if c.Names != nil && c.Names[i] != "" {
+			m.Put(packed.ID, heap.Text(c.Names[i]), m.Own(arg))
 		} else {
 			m.Append(packed.ID, m.Own(arg))
 		}
@@ -172,5 +173,5 @@ func (m *Machine) forward(c *invocation) {
 	if m.Boxed() {
 		m.ExposeContents(packed, heap.Builtin)
 	}
-	c.args, c.names = []heap.Value{heap.Text(c.forwarded), packed}, nil
+	c.Args, c.Names = []heap.Value{heap.Text(c.forwarded), packed}, nil
 }

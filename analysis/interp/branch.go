@@ -6,59 +6,47 @@ import (
 	"zvalens/analysis/syntax"
 )
 
-// maxForkedSlots is the most variables with which a ring search takes both sides of a branch: each fork copies them.
-const maxForkedSlots = 512
-
-// onlyPath returns the side that comes first in the code, unless that leaves the function at once.
-func (act *activation) onlyPath(a, b int32) int32 {
-	near, far := min(a, b), max(a, b)
-	if end := act.fn.Code[max(far-2, near)].Op; end == ir.Return || end == ir.Throw || end == ir.Exit {
-		return far
-	}
-	return near
-}
-
 // branch goes to one of two instructions by an answer, or to both.
-func (m *Machine) branch(q question, result answer, ifYes, ifNo int32) {
-	if result == maybe && m.st.flow == running {
-		only := m.act.leaves(ifYes, ifNo)
-		if only < 0 && m.Presume && m.root.fn.Slots > maxForkedSlots {
-			only = m.act.onlyPath(ifYes, ifNo)
+func (m *Machine) branch(q question, result Answer, ifYes, ifNo int32) {
+	if result == Maybe && m.State.Flow == Running {
+		only := m.Act.leaves(ifYes, ifNo)
+		if only < 0 {
+			only = m.policy.OnlySide(ifYes, ifNo)
 		}
 		if only >= 0 {
-			result = known(only == ifYes)
-			m.assume(q, result == yes)
+			result = Known(only == ifYes)
+			m.assume(q, result == Yes)
 		} else {
-			m.dropScratch(m.act.held)
-			m.Settle(m.act.orphans)
-			st, other := m.st, m.fork()
-			m.use(other)
+			m.EndOperands()
+			m.Settle(m.Act.orphans)
+			st, other := m.State, m.ForkPath()
+			m.Use(other)
 			m.assume(q, false)
-			other.pc = ifNo
-			m.act.pending = append(m.act.pending, other)
-			m.use(st)
+			other.PC = ifNo
+			m.Act.pending = append(m.Act.pending, other)
+			m.Use(st)
 			m.assume(q, true)
 		}
 	}
-	if m.st.pc = ifYes; result == no {
-		m.st.pc = ifNo
+	if m.State.PC = ifYes; result == No {
+		m.State.PC = ifNo
 	}
 }
 
 // decide puts the answer to a question in a temporary. If a jump on it follows, it takes the jump
 // itself, so that each side learns from the answer.
-func (m *Machine) decide(dest ir.Operand, q question, result answer, negated bool) {
-	next := &m.act.fn.Code[m.st.pc]
+func (m *Machine) decide(dest ir.Operand, q question, result Answer, negated bool) {
+	next := &m.Act.Fn.Code[m.State.PC]
 	if next.Op == ir.JumpIf && next.B == dest && next.X&ir.Keep == 0 {
-		ifYes, ifNo := m.st.pc+1, next.C
+		ifYes, ifNo := m.State.PC+1, next.C
 		if (next.X&ir.WhenTrue != 0) != negated {
 			ifYes, ifNo = ifNo, ifYes
 		}
 		m.branch(q, result, ifYes, ifNo)
 		return
 	}
-	if result != maybe {
-		m.setTemp(dest, heap.BoolValue((result == yes) != negated))
+	if result != Maybe {
+		m.setTemp(dest, heap.BoolValue((result == Yes) != negated))
 		return
 	}
 	v, ok := m.recall(q)
@@ -81,9 +69,9 @@ func (m *Machine) jumpIf(in *ir.Instr) {
 		m.done(in.B)
 	}
 	if in.X&ir.WhenTrue != 0 {
-		m.branch(q, result, in.C, m.st.pc)
+		m.branch(q, result, in.C, m.State.PC)
 	} else {
-		m.branch(q, result, m.st.pc, in.C)
+		m.branch(q, result, m.State.PC, in.C)
 	}
 }
 
@@ -116,7 +104,7 @@ func (m *Machine) comparison(op syntax.Op, a, b heap.Value) (q question, negated
 	switch {
 	case b.Kind <= heap.True && strict:
 		return question{kind: hasType, a: a, types: m.TypesOf(b)}, negated
-	case b.Kind <= heap.True && (b.Kind > heap.Null || m.types(a)&heap.TString == 0):
+	case b.Kind <= heap.True && (b.Kind > heap.Null || m.TypesHere(a)&heap.TString == 0):
 		return question{kind: isTruthy, a: a}, negated == (b.Kind == heap.True)
 	case strict:
 		return question{kind: isIdentical, a: a, b: b}, negated

@@ -8,57 +8,57 @@ import (
 	"zvalens/analysis/syntax"
 )
 
-// invocation is a call that is ready to be made. It owns its receiver and arguments.
-type invocation struct {
-	target
-	receiver heap.Value
+// Invocation is a call that is ready to be made. It owns its receiver and arguments.
+type Invocation struct {
+	Target
+	Receiver heap.Value
 	this     heap.Value // for Closure::call: borrowed, and in place of the closure's own
-	args     []heap.Value
-	names    []string // parallel to args, or nil if none is named
-	open     bool     // there are further arguments, of unknown number
-	used     bool     // the caller looks at the result
+	Args     []heap.Value
+	Names    []string // parallel to args, or nil if none is named
+	Open     bool     // there are further arguments, of unknown number
+	Used     bool     // the caller looks at the result
 }
 
-func (c *invocation) add(name string, v heap.Value) {
-	if name != "" && c.names == nil {
-		c.names = make([]string, len(c.args))
+func (c *Invocation) add(name string, v heap.Value) {
+	if name != "" && c.Names == nil {
+		c.Names = make([]string, len(c.Args))
 	}
-	if c.args = append(c.args, v); c.names != nil {
-		c.names = append(c.names, name)
+	if c.Args = append(c.Args, v); c.Names != nil {
+		c.Names = append(c.Names, name)
 	}
 }
 
 // passed returns the number of arguments, counting those that a later named one makes the engine fill in.
-func (c *invocation) passed() int {
+func (c *Invocation) passed() int {
 	n := 0
-	for i := range c.args {
-		if c.names == nil || c.names[i] == "" {
+	for i := range c.Args {
+		if c.Names == nil || c.Names[i] == "" {
 			n = i + 1
 		} else {
-			n = max(n, slices.Index(c.fn.Vars[:len(c.fn.Params)], c.names[i])+1)
+			n = max(n, slices.Index(c.Fn.Vars[:len(c.Fn.Params)], c.Names[i])+1)
 		}
 	}
 	return n
 }
 
-func (m *Machine) dropInvocation(c *invocation) {
-	for _, arg := range c.args {
+func (m *Machine) dropInvocation(c *Invocation) {
+	for _, arg := range c.Args {
 		if m.Boxed() {
 			m.Release(arg)
 		} else {
 			m.Drop(arg)
 		}
 	}
-	m.Release(c.receiver)
+	m.Release(c.Receiver)
 }
 
 // gatherCall takes the callee and arguments of a Call out of their temporaries.
-func (m *Machine) gatherCall(in *ir.Instr) *invocation {
-	c := &m.act.call
-	*c = invocation{target: *m.targetIn(in.B), args: c.args[:0]}
+func (m *Machine) gatherCall(in *ir.Instr) *Invocation {
+	c := &m.Act.call
+	*c = Invocation{Target: *m.targetIn(in.B), Args: c.Args[:0]}
 	m.take(in.B)
-	if m.At(m.slot(in.B+1)).Kind != heap.Undef {
-		c.receiver = m.take(in.B + 1)
+	if m.At(m.Slot(in.B+1)).Kind != heap.Undef {
+		c.Receiver = m.take(in.B + 1)
 	}
 	for i := range in.C {
 		v := m.take(in.B + 2 + i)
@@ -66,30 +66,30 @@ func (m *Machine) gatherCall(in *ir.Instr) *invocation {
 			c.add("", v)
 			continue
 		}
-		shape := m.act.fn.Code[m.st.pc]
-		m.st.pc++
+		shape := m.Act.Fn.Code[m.State.PC]
+		m.State.PC++
 		switch {
 		case shape.X&ir.Hole != 0:
-			c.open = true
+			c.Open = true
 		case shape.X&ir.Spread != 0:
 			m.spreadArguments(c, v, shape.C)
 		default:
 			c.add(m.peek(shape.B).S, v)
 		}
 	}
-	next := m.act.fn.Code[m.st.pc]
-	c.used = in.A != ir.None && (next.Op != ir.Free || next.B != in.A)
+	next := m.Act.Fn.Code[m.State.PC]
+	c.Used = in.A != ir.None && (next.Op != ir.Free || next.B != in.A)
 	return c
 }
 
-func (m *Machine) spreadArguments(c *invocation, v heap.Value, variable ir.Operand) {
-	if entries, ok := m.entriesOf(v); ok && variable != ir.None && m.peek(variable) == m.Deref(v) {
+func (m *Machine) spreadArguments(c *Invocation, v heap.Value, variable ir.Operand) {
+	if entries, ok := m.EntriesOf(v); ok && variable != ir.None && m.peek(variable) == m.Deref(v) {
 		m.Drop(v)
 		for _, e := range entries {
-			if c.passing(m, len(c.args), e.key.S) == yes {
-				c.add(e.key.S, m.MakeRef(m.element(m.writableArray(m.slot(variable), updating), e.key, false, updating)))
+			if c.Passing(m, len(c.Args), e.Key.S) == Yes {
+				c.add(e.Key.S, m.MakeRef(m.Element(m.WritableArray(m.Slot(variable), Updating), e.Key, false, Updating)))
 			} else {
-				c.add(e.key.S, m.Load(m.lookUp(m.peek(variable).ID, e.key)))
+				c.add(e.Key.S, m.Load(m.LookUp(m.peek(variable).ID, e.Key)))
 			}
 		}
 		return
@@ -97,13 +97,13 @@ func (m *Machine) spreadArguments(c *invocation, v heap.Value, variable ir.Opera
 	array := heap.To(m.NewArray())
 	m.spreadInto(array.ID, m.Deref(v))
 	m.Drop(v)
-	if m.cell(array).Has(heap.Open) || c.open {
-		c.open = true
+	if m.CellOf(array).Has(heap.Open) || c.Open {
+		c.Open = true
 		c.add("", array)
 		return
 	}
-	m.cell(array).Entries(func(key heap.Value, slot heap.Slot) {
-		if slot.Kind == heap.Ref && c.passing(m, len(c.args), key.S) == yes {
+	m.CellOf(array).Entries(func(key heap.Value, slot heap.Slot) {
+		if slot.Kind == heap.Ref && c.Passing(m, len(c.Args), key.S) == Yes {
 			c.add(key.S, m.Retain(slot.Value))
 		} else {
 			c.add(key.S, m.Load(slot.Value))
@@ -118,32 +118,24 @@ func (m *Machine) call(in *ir.Instr) {
 		m.setTemp(in.A, m.closureOf(c))
 		return
 	}
-	if types, isTest := typeTests[c.name]; isTest && len(c.args) == 1 && c.fn == nil && !c.method && !c.open {
-		q := question{kind: hasType, a: m.Deref(c.args[0]), types: types}
+	if types, isTest := TypeTests[c.Name]; isTest && len(c.Args) == 1 && c.Fn == nil && !c.Method && !c.Open {
+		q := question{kind: hasType, a: m.Deref(c.Args[0]), types: types}
 		result := m.ask(q)
 		m.dropInvocation(c)
 		m.decide(in.A, q, result, false)
 		return
 	}
-	if m.Presume && m.act == m.root {
-		m.search.noteCall(c)
-		m.search.callBegan = m.Work
-	}
-	if m.Presume && c.method && (c.overridden || c.isUnknown()) {
-		m.callCandidates(in, c)
-		return
-	}
-	m.callOne(in, c, false)
+	m.policy.Call(in, c)
 }
 
-// callOne makes the call of a Call instruction. Unless the one path that comes back can simply go on,
+// CallOne makes the call of a Call instruction. Unless the one path that comes back can simply go on,
 // or with handOver, it queues them all and leaves no current state.
-func (m *Machine) callOne(in *ir.Instr, c *invocation, handOver bool) {
+func (m *Machine) CallOne(in *ir.Instr, c *Invocation, handOver bool) {
 	deliver := func(v heap.Value) {
 		if v.Kind == heap.Ref && in.X&ir.WantRef == 0 && !m.Boxed() {
 			v = m.Own(v)
 		}
-		if object := m.cell(m.At(m.slot(in.B - 1))); in.A == ir.None && object != nil && object.Has(heap.Finalizes) && m.st.flow == running {
+		if object := m.CellOf(m.At(m.Slot(in.B - 1))); in.A == ir.None && object != nil && object.Has(heap.Finalizes) && m.State.Flow == Running {
 			m.Edit(m.peek(in.B - 1).ID).Flags &^= heap.Destructed
 		}
 		m.setTemp(in.A, v)
@@ -152,87 +144,73 @@ func (m *Machine) callOne(in *ir.Instr, c *invocation, handOver bool) {
 	if act == nil {
 		deliver(result)
 		if handOver {
-			m.dropScratch(m.act.held)
+			m.EndOperands()
 			m.settle()
-			m.st = nil
+			m.State = nil
 		}
 		return
 	}
-	m.dropScratch(m.act.held)
-	resume := m.st.pc
+	m.EndOperands()
+	resume := m.State.PC
 	outcomes := m.run(act, 0)
 	for _, st := range outcomes {
-		m.use(st)
-		if st.pc = resume; st.flow == returning {
-			st.flow = running
-			deliver(m.collect())
+		m.Use(st)
+		if st.PC = resume; st.Flow == Returning {
+			st.Flow = Running
+			deliver(m.takeFromTransit())
 		}
 		if len(outcomes) == 1 && !handOver {
 			return
 		}
 		m.settle()
 	}
-	m.st = nil
+	m.State = nil
 }
 
 // begin starts a call. It returns the activation to run, or else the result, owned.
-func (m *Machine) begin(c *invocation) (*activation, heap.Value) {
-	if m.uses.add(c.fn); c.closure {
+func (m *Machine) begin(c *Invocation) (*Activation, heap.Value) {
+	if m.Uses.add(c.Fn); c.Closure {
 		m.openClosure(c)
 	}
 	switch {
-	case m.st.flow != running || c.inert:
+	case m.State.Flow != Running || c.inert:
 		m.dropInvocation(c)
 		return nil, heap.Nil
-	case c.fn == nil && !c.isUnknown() && !c.overridden:
+	case c.Fn == nil && !c.IsUnknown() && !c.Overridden:
 		return nil, m.callBuiltin(c)
-	case c.fn == nil || !m.follows(c):
+	case c.Fn == nil || !m.WouldFollow(c):
 		return nil, m.callUnknown(c)
 	}
-	act := m.activate(c.target, m.newFrame(c.target, c.passed()))
+	act := m.activate(c.Target, m.newFrame(c.Target, c.passed()))
 	act.argc = c.passed()
 	m.bindCall(act, c)
-	if m.st.flow == running && c.fn.Traits&ir.IsGenerator == 0 {
+	if m.State.Flow == Running && c.Fn.Traits&ir.IsGenerator == 0 {
 		return act, heap.Value{}
 	}
-	if act.busy = false; m.st.flow == running {
-		return nil, m.newGenerator(act.frame)
+	if act.busy = false; m.State.Flow == Running {
+		return nil, m.newGenerator(act.Frame)
 	}
-	m.Drop(heap.To(act.frame))
+	m.Drop(heap.To(act.Frame))
 	return nil, heap.Nil
 }
 
-// follows decides whether to run the body of a callee, or treat it as unknown code.
-func (m *Machine) follows(c *invocation) bool {
-	depth := m.act.depth
+// WouldFollow decides whether to run the body of a callee, or treat it as unknown code.
+func (m *Machine) WouldFollow(c *Invocation) bool {
+	depth := m.Act.Depth
 	switch {
-	case c.overridden || c.open || c.fn.Code == nil || depth > maxNesting:
+	case c.Overridden || c.Open || c.Fn.Code == nil || depth > maxNesting:
 		return false
-	case c.constant || isModel(c.fn):
+	case c.constant || IsModel(c.Fn):
 		return true
-	case m.spent() || c.fn.Flags&syntax.Damaged != 0:
+	case m.Spent() || c.Fn.Flags&syntax.Damaged != 0:
 		return false
-	case m.Presume:
-		return depth < maxSearchDepth && !m.act.runs(c.fn) && m.mattersToRings(c)
-	case m.symbolic:
-		return depth < maxFuncDepth && !m.act.runs(c.fn) && len(c.fn.Code) < maxFollowedSize
 	}
-	unsure := 0 // recursion goes on only while it is decided by known values
-	for act := m.act; act != nil && unsure < 3; act = act.parent {
-		if act.fn == c.fn && act.events != m.events {
-			unsure++
-		}
-	}
-	m.Work += depth / 16
-	return unsure < 3 && depth < maxScriptDepth
+	return m.policy.Follows(c)
 }
 
-// maxFollowedSize is the most instructions of a callee that a function's own run follows.
-const maxFollowedSize = 80
-
-func (act *activation) runs(fn *ir.Func) bool {
-	for ; act != nil; act = act.parent {
-		if act.fn == fn {
+func (act *Activation) Runs(fn *ir.Func) bool {
+	for ; act != nil; act = act.Parent {
+		if act.Fn == fn {
 			return true
 		}
 	}
@@ -240,13 +218,13 @@ func (act *activation) runs(fn *ir.Func) bool {
 }
 
 // callNested calls something in the middle of an instruction. It borrows its operands, and the result is owned.
-func (m *Machine) callNested(t target, receiver heap.Value, args ...heap.Value) heap.Value {
-	c := &invocation{target: t, used: true}
+func (m *Machine) callNested(t Target, receiver heap.Value, args ...heap.Value) heap.Value {
+	c := &Invocation{Target: t, Used: true}
 	if receiver.Kind != heap.Undef {
-		c.receiver = m.Own(m.Load(receiver))
+		c.Receiver = m.Own(m.Load(receiver))
 	}
 	for i, arg := range args {
-		if arg.Kind == heap.Ref && t.passing(m, i, "") == yes {
+		if arg.Kind == heap.Ref && t.Passing(m, i, "") == Yes {
 			c.add("", m.Retain(arg))
 		} else {
 			c.add("", m.Load(arg))
@@ -255,27 +233,27 @@ func (m *Machine) callNested(t target, receiver heap.Value, args ...heap.Value) 
 	return m.finish(c)
 }
 
-func (m *Machine) finish(c *invocation) heap.Value {
-	if m.Presume && c.method && c.overridden && c.fn != nil && c.fn.Code != nil {
-		c.overridden = false
+func (m *Machine) finish(c *Invocation) heap.Value {
+	if m.Assumes(Hints) && c.Method && c.Overridden && c.Fn != nil && c.Fn.Code != nil {
+		c.Overridden = false
 	}
 	act, result := m.begin(c)
 	if act == nil {
 		return result
 	}
-	if m.nested(act, 0); m.st.flow != running {
+	if m.nested(act, 0); m.State.Flow != Running {
 		return heap.Nil
 	}
-	return m.collect()
+	return m.takeFromTransit()
 }
 
-func (m *Machine) callMethod(object heap.Value, name string, args ...heap.Value) heap.Value {
+func (m *Machine) CallMethod(object heap.Value, name string, args ...heap.Value) heap.Value {
 	return m.callNested(m.methodOf(object, name, name), object, args...)
 }
 
-// callValue calls a callback, as built-in functions do. The result is owned, and is no reference.
-func (m *Machine) callValue(callback heap.Value, args ...heap.Value) heap.Value {
-	t, receiver := m.callable(callback)
-	t.lendsThis = true
+// CallValue calls a callback, as built-in functions do. The result is owned, and is no reference.
+func (m *Machine) CallValue(callback heap.Value, args ...heap.Value) heap.Value {
+	t, receiver := m.Callable(callback)
+	t.LendsThis = true
 	return m.Own(m.callNested(t, receiver, args...))
 }

@@ -5,53 +5,54 @@ import (
 	"zvalens/analysis/index"
 	"zvalens/analysis/ir"
 	"zvalens/analysis/syntax"
+	"zvalens/analysis/zend"
 )
 
 // A closure's slots are its captures and static variables by name, and its $this under this key.
 var boundThis = heap.Text("this")
 
-func isClosure(c *heap.Cell) bool {
+func IsClosure(c *heap.Cell) bool {
 	if c == nil {
 		return false
 	}
-	_, ok := c.Meta.(target)
+	_, ok := c.Meta.(Target)
 	return ok && c.Has(heap.Sealed)
 }
 
-// emptyClosure returns a closure that runs t. It takes over this, which may be Undef.
-func (m *Machine) emptyClosure(t target, this heap.Value) heap.Value {
+// EmptyClosure returns a closure that runs t. It takes over this, which may be Undef.
+func (m *Machine) EmptyClosure(t Target, this heap.Value) heap.Value {
 	id, c := m.New(heap.Plain, heap.TObject, 0)
-	t.lendsThis, t.closure = false, false
-	c.Class, c.Flags, c.Meta, c.Handle = m.builtinClass("closure"), heap.ExactClass|heap.Sealed, t, m.newHandle()
+	t.LendsThis, t.Closure = false, false
+	c.Class, c.Flags, c.Meta, c.Handle = m.BuiltinClass("closure"), heap.ExactClass|heap.Sealed, t, m.newHandle()
 	if this.Kind != heap.Undef {
 		m.Swap(m.Add(id, boundThis), this)
 	}
-	m.noteChoice(heap.To(id))
+	m.policy.Chose(heap.To(id))
 	return heap.To(id)
 }
 
 func (m *Machine) newClosure(fn *ir.Func) heap.Value {
 	var this heap.Value
-	if fn.Flags&syntax.Static == 0 && m.Engine.BindsThis() {
-		this = m.Retain(m.At(m.slot(ir.ThisSlot)))
+	if fn.Flags&syntax.Static == 0 && m.Engine.Has(zend.BindsThis) {
+		this = m.Retain(m.At(m.Slot(ir.ThisSlot)))
 	}
-	closure := m.emptyClosure(target{fn: fn, scope: m.act.scope, static: m.act.static}, this)
+	closure := m.EmptyClosure(Target{Fn: fn, Scope: m.Act.Scope, static: m.Act.static}, this)
 	for _, capture := range fn.Captures {
 		var v heap.Value
 		switch {
 		case capture.ByRef:
-			v = m.refTo(m.slot(capture.Outer))
-		case fn.Flags&syntax.Arrow != 0 && m.At(m.slot(capture.Outer)).Kind == heap.Undef:
+			v = m.refTo(m.Slot(capture.Outer))
+		case fn.Flags&syntax.Arrow != 0 && m.At(m.Slot(capture.Outer)).Kind == heap.Undef:
 			continue
 		default:
-			v = m.Own(m.Load(m.raw(capture.Outer)))
+			v = m.Own(m.Load(m.Raw(capture.Outer)))
 		}
 		m.Swap(m.Add(closure.ID, heap.Text(fn.VarName(capture.Inner))), v)
 	}
-	for i := 0; i < len(fn.Code) && !m.Presume; i++ {
+	for i := 0; i < len(fn.Code) && !m.Assumes(LinksOnly); i++ {
 		if in := &fn.Code[i]; in.Op == ir.Static {
 			init := fn.File.Inits[in.C]
-			v := m.Own(m.evaluate(init, fn.File, m.act.scope))
+			v := m.Own(m.evaluate(init, fn.File, m.Act.Scope))
 			if init.Value.Kind == heap.Literal {
 				m.Inherit(v, heap.Compiler)
 			}
@@ -62,24 +63,24 @@ func (m *Machine) newClosure(fn *ir.Func) heap.Value {
 }
 
 // closureOf makes the closure of f(...), or of a partial application, which holds its bound arguments.
-func (m *Machine) closureOf(c *invocation) heap.Value {
+func (m *Machine) closureOf(c *Invocation) heap.Value {
 	switch {
-	case len(c.args) > 0 || c.open:
-		closure := m.emptyClosure(target{}, c.receiver)
-		for i, arg := range c.args {
+	case len(c.Args) > 0 || c.Open:
+		closure := m.EmptyClosure(Target{}, c.Receiver)
+		for i, arg := range c.Args {
 			m.Swap(m.Add(closure.ID, heap.IntValue(int64(i))), m.Own(arg))
 		}
 		return closure
-	case c.closure:
-		return c.receiver
-	case c.fn != nil && c.fn.Flags&syntax.Static != 0:
-		m.Release(c.receiver)
-		return m.emptyClosure(c.target, heap.Value{})
-	case c.isUnknown() && c.name == "" && !m.probably(c.receiver, heap.TArray):
-		m.Lose(c.receiver, heap.Builtin) // it may be a closure already, and be returned as it is
+	case c.Closure:
+		return c.Receiver
+	case c.Fn != nil && c.Fn.Flags&syntax.Static != 0:
+		m.Release(c.Receiver)
+		return m.EmptyClosure(c.Target, heap.Value{})
+	case c.IsUnknown() && c.Name == "" && !m.Probably(c.Receiver, heap.TArray):
+		m.Lose(c.Receiver, heap.Builtin) // it may be a closure already, and be returned as it is
 		return m.unknownClosure()
 	}
-	return m.emptyClosure(c.target, c.receiver)
+	return m.EmptyClosure(c.Target, c.Receiver)
 }
 
 func (m *Machine) unknownClosure() heap.Value {
@@ -87,60 +88,60 @@ func (m *Machine) unknownClosure() heap.Value {
 }
 
 // openClosure makes a closure of a built-in or unknown function an ordinary call of it.
-func (m *Machine) openClosure(c *invocation) {
-	if c.fn != nil || c.name == "" {
+func (m *Machine) openClosure(c *Invocation) {
+	if c.Fn != nil || c.Name == "" {
 		return
 	}
-	closure := m.hold(c.receiver)
-	c.closure, c.receiver = false, heap.Value{}
-	if this := m.lookUp(m.Deref(closure).ID, boundThis); this.Kind != heap.Undef {
-		c.receiver = m.Retain(this)
+	closure := m.Hold(c.Receiver)
+	c.Closure, c.Receiver = false, heap.Value{}
+	if this := m.LookUp(m.Deref(closure).ID, boundThis); this.Kind != heap.Undef {
+		c.Receiver = m.Retain(this)
 	}
 }
 
 // bindCaptures gives a frame the closure, which it takes over, and its captures. It returns $this, owned.
-func (m *Machine) bindCaptures(act *activation, closure heap.Value) heap.Value {
-	m.Swap(heap.Loc{Cell: act.frame, At: ir.ClosureSlot}, closure)
+func (m *Machine) bindCaptures(act *Activation, closure heap.Value) heap.Value {
+	m.Swap(heap.Loc{Cell: act.Frame, At: ir.ClosureSlot}, closure)
 	id := m.Deref(closure).ID
-	for _, capture := range act.fn.Captures {
-		v := m.lookUp(id, heap.Text(act.fn.VarName(capture.Inner)))
+	for _, capture := range act.Fn.Captures {
+		v := m.LookUp(id, heap.Text(act.Fn.VarName(capture.Inner)))
 		if capture.ByRef {
 			m.Retain(v)
 		} else if v.Kind != heap.Undef {
 			v = m.Own(m.Load(v))
 		}
-		m.Swap(heap.Loc{Cell: act.frame, At: capture.Inner}, v)
+		m.Swap(heap.Loc{Cell: act.Frame, At: capture.Inner}, v)
 	}
-	return m.Retain(m.lookUp(id, boundThis))
+	return m.Retain(m.LookUp(id, boundThis))
 }
 
 // rebind is Closure::bind. scope is Undef if none is given.
 func (m *Machine) rebind(closure, this, scope heap.Value) (heap.Value, bool) {
-	source := m.cell(closure)
-	t := target{}
+	source := m.CellOf(closure)
+	t := Target{}
 	switch {
-	case isClosure(source):
-		t = source.Meta.(target)
-	case !m.Presume:
+	case IsClosure(source):
+		t = source.Meta.(Target)
+	case !m.Assumes(LinksOnly):
 		return heap.Value{}, false
 	}
-	if m.types(this) == heap.TNull {
+	if m.TypesHere(this) == heap.TNull {
 		this = heap.Value{}
-	} else if t.fn != nil && t.fn.Flags&syntax.Static != 0 {
+	} else if t.Fn != nil && t.Fn.Flags&syntax.Static != 0 {
 		return heap.Nil, true
 	} else {
 		this = m.Own(m.Load(this))
 	}
 	if scope = m.Deref(scope); scope.Kind != heap.Undef && scope.S != "static" {
-		if t.scope = m.scopeNamed(scope); t.scope == nil {
-			t.overridden = true
+		if t.Scope = m.scopeNamed(scope); t.Scope == nil {
+			t.Overridden = true
 		}
 	}
-	if t.static = m.exactClass(this); this.Kind == heap.Undef {
-		t.static = t.scope
+	if t.static = m.ExactClass(this); this.Kind == heap.Undef {
+		t.static = t.Scope
 	}
-	bound := m.emptyClosure(t, this)
-	if isClosure(source) {
+	bound := m.EmptyClosure(t, this)
+	if IsClosure(source) {
 		source.Entries(func(key heap.Value, slot heap.Slot) {
 			if key != boundThis {
 				m.copySlot(m.Add(bound.ID, key), slot)
@@ -155,8 +156,8 @@ func (m *Machine) scopeNamed(v heap.Value) *index.Class {
 		class, _ := m.classNamed(lower(v.S))
 		return class
 	}
-	if c := m.cell(v); c != nil && (m.Presume || m.exactClass(v) != nil) {
-		return classOf(c)
+	if c := m.CellOf(v); c != nil && (m.Assumes(Hints) || m.ExactClass(v) != nil) {
+		return ClassOf(c)
 	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"zvalens/analysis/index"
 	"zvalens/analysis/ir"
 	"zvalens/analysis/syntax"
+	"zvalens/analysis/zend"
 )
 
 // This file counts the holders that compiling and declaring classes add, before any statement runs.
@@ -23,7 +24,7 @@ func (m *Machine) alsoHeldBy(v heap.Value, holders int, origin string) {
 // heirsOf returns how many classes, besides the one it is written in, hold the default of a property.
 // That is sure only if the entry script has declared them all.
 func (m *Machine) heirsOf(prop *index.Prop) (heirs int, sure bool) {
-	if m.Presume {
+	if m.Assumes(LinksOnly) {
 		return 0, true
 	}
 	var queue []*index.Class
@@ -40,7 +41,7 @@ func (m *Machine) heirsOf(prop *index.Prop) (heirs int, sure bool) {
 			class := m.Index.Link(decl)
 			if !slices.Contains(queue, class) && slices.ContainsFunc(class.Layout, func(p *index.Prop) bool { return p.Property == prop.Property }) {
 				queue = append(queue, class)
-				sure = sure && decl.File == m.root.fn.File && decl.TopLevel && (decl.End < m.root.fn.Code[m.root.pc].Pos || bindsEarly(class))
+				sure = sure && decl.File == m.Root.Fn.File && decl.TopLevel && (decl.End < m.Root.Fn.Code[m.Root.PC].Pos || bindsEarly(class))
 			}
 		}
 	}
@@ -64,7 +65,7 @@ func (m *Machine) classConstantValue(k *ir.Const, owner *index.Class, in *ir.Ins
 	counted := !m.LiteralsAreImmutable() && !m.Boxed()
 	if k.Init.Value.Kind != heap.Literal || !counted {
 		loc, isNew := m.lazy(k, origin, k.Init, owner.Decl.File, owner)
-		if v := m.At(loc); k.Init.Code != nil && !m.Presume && m.TypesOf(v) != heap.TObject && mayBeFolded(k, owner) {
+		if v := m.At(loc); k.Init.Code != nil && !m.Assumes(LinksOnly) && m.TypesOf(v) != heap.TObject && mayBeFolded(k, owner) {
 			m.Inherit(m.Deref(v), heap.Compiler)
 		}
 		return m.constantValue(loc, isNew)
@@ -82,7 +83,7 @@ func (m *Machine) classConstantValue(k *ir.Const, owner *index.Class, in *ir.Ins
 		return v
 	})
 	v := m.constantValue(heap.Loc{Cell: id}, isNew)
-	if held, inlined := m.holders[inlinedAt{in}]; inlined && m.act.constant { // the expression goes once it has a value
+	if held, inlined := m.holders[inlinedAt{in}]; inlined && m.Act.constant { // the expression goes once it has a value
 		m.Drop(m.Swap(heap.Loc{Cell: held}, heap.Value{}))
 	}
 	return v
@@ -91,7 +92,7 @@ func (m *Machine) classConstantValue(k *ir.Const, owner *index.Class, in *ir.Ins
 // inlinings returns the instructions that the compiler replaces by a constant's value.
 func (m *Machine) inlinings(k *ir.Const, owner *index.Class) (sites []*ir.Instr, sure bool) {
 	file := owner.Decl.File
-	sure = !m.symbolic && file == m.root.fn.File && len(file.Includes) == 0 && m.Engine.Since(7, 4) && owner.Flags&syntax.Trait == 0
+	sure = !m.symbolic && file == m.Root.Fn.File && len(file.Includes) == 0 && m.Engine.Has(zend.InliningIsKnown) && owner.Flags&syntax.Trait == 0
 	scan := func(fn *ir.Func, certain bool) {
 		for pc := 0; fn != nil && pc < len(fn.Code); pc++ {
 			in := &fn.Code[pc]

@@ -11,12 +11,13 @@ import (
 	"zvalens/analysis/ir"
 	"zvalens/analysis/scalar"
 	"zvalens/analysis/syntax"
+	"zvalens/analysis/zend"
 )
 
 // describe lists the properties that a dump shows for an object.
 func (m *Machine) describe(id heap.ID) dump.Object {
 	c := m.Get(id)
-	class, engine := classOf(c), m.Engine
+	class, engine := ClassOf(c), m.Engine
 	object := dump.Object{Class: class.Name, Certain: !c.Has(heap.Open) && class.Method("__debuginfo") == nil && !class.Native}
 	switch {
 	case class.Flags&syntax.Enum != 0 && len(c.Slots) > 0:
@@ -28,14 +29,14 @@ func (m *Machine) describe(id heap.ID) dump.Object {
 		}
 		return object
 	case class.Is("generator") || class.Is("weakreference"):
-		object.Certain = !engine.Since(8, 4) && !c.Has(heap.Open)
+		object.Certain = !engine.Has(zend.DumpsNewMembers) && !c.Has(heap.Open)
 		return object
 	case class.Native:
 		return m.describeNative(id, object)
-	case class.Is("throwable") && !engine.Since(8, 1) || engine.Since(8, 4) && hasNewModifiers(class):
+	case class.Is("throwable") && !engine.Has(zend.TypesExceptionProperties) || engine.Has(zend.DumpsNewMembers) && hasNewModifiers(class):
 		object.Certain = false
 	case strings.Contains(class.Name, "@"):
-		object.Certain = object.Certain && engine.Since(8, 0) && !hasAny(class.Layout, syntax.Private)
+		object.Certain = object.Certain && engine.Has(zend.NamesAnonymousAfterParent) && !hasAny(class.Layout, syntax.Private)
 	}
 	if table := m.tableOf(c); table != nil {
 		c = table
@@ -65,7 +66,7 @@ func (m *Machine) describeDeclared(prop *dump.Property, declared *index.Prop) {
 	} else if declared.Flags&syntax.Protected != 0 {
 		prop.Visibility = "protected"
 	}
-	if declared.Type != nil && m.Engine.TypedProperties() {
+	if declared.Type != nil && m.Engine.Has(zend.TypesProperties) {
 		prop.Type = declared.Type.Text
 	}
 }
@@ -103,18 +104,18 @@ func (d *debugInfo) show(name, owner string, v heap.Value) {
 
 func (m *Machine) describeNative(id heap.ID, object dump.Object) dump.Object {
 	c, d := m.Get(id), &debugInfo{Object: object}
-	class := classOf(c)
-	stored := func(name string) ([]entry, bool) {
+	class := ClassOf(c)
+	stored := func(name string) ([]Entry, bool) {
 		v, _ := m.Follow(heap.To(id), Step{true, heap.Text(name)})
-		return m.entriesOf(v)
+		return m.EntriesOf(v)
 	}
 	// Only PHP 8 was compared, and a subclass would show its own properties too.
-	plain := m.Engine.Since(8, 0) && class.Builtin != nil && !c.Has(heap.Open) && len(c.Slots) == len(class.Layout)
+	plain := m.Engine.Has(zend.ContainerDumpsAreKnown) && class.Builtin != nil && !c.Has(heap.Open) && len(c.Slots) == len(class.Layout)
 	switch entries, known := stored("storage"); {
-	case isClosure(c) && !m.Boxed():
+	case IsClosure(c) && !m.Boxed():
 		m.describeClosure(c, d)
 	case class.Is("weakmap") && !c.Has(heap.Open):
-		d.Certain, d.Shallow = !m.Engine.Since(8, 3) || c.Len == 0, c.Len > 0
+		d.Certain, d.Shallow = !m.Engine.Has(zend.CollectsWeakMaps) || c.Len == 0, c.Len > 0
 		c.Entries(func(key heap.Value, slot heap.Slot) {
 			if target := m.Get(heap.ID(key.N)); target == nil {
 				d.Certain = false
@@ -124,20 +125,20 @@ func (m *Machine) describeNative(id heap.ID, object dump.Object) dump.Object {
 		})
 	case !plain || !known:
 	case class.Is("arrayobject") || class.Is("arrayiterator"):
-		d.Certain = len(entries) > 0 || !m.cell(c.Slots[0].Value).Has(heap.Immutable)
+		d.Certain = len(entries) > 0 || !m.CellOf(c.Slots[0].Value).Has(heap.Immutable)
 		d.show("storage", class.Name, m.Load(c.Slots[0].Value))
 	case class.Is("splfixedarray"):
 		// Before 8.3 these are what the object's table of properties holds since the last dump.
 		listed, ok := stored("listed")
-		d.Certain = !m.Engine.Since(8, 3) && ok && slices.EqualFunc(entries, listed, func(a, b entry) bool { return a.slot.Value == b.slot.Value })
+		d.Certain = !m.Engine.Has(zend.FixedArrayListsInPlace) && ok && slices.EqualFunc(entries, listed, func(a, b Entry) bool { return a.Slot.Value == b.Slot.Value })
 		for i, e := range entries {
-			d.show(strconv.Itoa(i), "", e.slot.Value)
+			d.show(strconv.Itoa(i), "", e.Slot.Value)
 		}
 		d.built, d.Shallow = nil, true
 	case class.Is("spldoublylinkedlist"):
 		d.Certain = true
 		d.show("flags", "SplDoublyLinkedList", heap.IntValue(map[string]int64{"splqueue": 4, "splstack": 6}[class.Key]))
-		d.show("dllist", "SplDoublyLinkedList", m.arrayOf(entries, makeList))
+		d.show("dllist", "SplDoublyLinkedList", m.ArrayOf(entries, MakeList))
 	case class.Is("splobjectstorage"):
 		info, ok := stored("info")
 		list := m.NewArray()
@@ -156,31 +157,31 @@ func (m *Machine) describeNative(id heap.ID, object dump.Object) dump.Object {
 }
 
 func (m *Machine) pairOf(first string, a heap.Value, second string, b heap.Value) heap.Value {
-	return m.arrayOf([]entry{{heap.Text(first), heap.Slot{Value: a}}, {heap.Text(second), heap.Slot{Value: b}}}, keepKeys)
+	return m.ArrayOf([]Entry{{heap.Text(first), heap.Slot{Value: a}}, {heap.Text(second), heap.Slot{Value: b}}}, KeepKeys)
 }
 
 func (m *Machine) describeClosure(c *heap.Cell, d *debugInfo) {
-	t := c.Meta.(target)
-	if t.fn == nil {
+	t := c.Meta.(Target)
+	if t.Fn == nil {
 		return
 	}
-	d.Certain = m.Engine.Since(7, 4) && !m.Engine.Since(8, 4) && t.forwarded == "" &&
-		(t.fn.Outer != nil || !slices.ContainsFunc(t.fn.Code, func(in ir.Instr) bool { return in.Op == ir.Static }))
-	if t.fn.Outer == nil && m.Engine.Since(8, 2) && t.scope != nil {
-		d.show("function", "", m.NewString(t.scope.Name+"::"+t.fn.Name))
-	} else if t.fn.Outer == nil && m.Engine.Since(8, 2) {
+	d.Certain = m.Engine.Has(zend.DumpsAreKnown) && !m.Engine.Has(zend.DumpsNewMembers) && t.forwarded == "" &&
+		(t.Fn.Outer != nil || !slices.ContainsFunc(t.Fn.Code, func(in ir.Instr) bool { return in.Op == ir.Static }))
+	if t.Fn.Outer == nil && m.Engine.Has(zend.DumpsClosureFunction) && t.Scope != nil {
+		d.show("function", "", m.NewString(t.Scope.Name+"::"+t.Fn.Name))
+	} else if t.Fn.Outer == nil && m.Engine.Has(zend.DumpsClosureFunction) {
 		d.Certain = d.Certain && m.Engine.OPcache() // without it, the name may be counted
-		d.show("function", "", heap.Text(t.fn.Name))
+		d.show("function", "", heap.Text(t.Fn.Name))
 	}
-	statics := slices.DeleteFunc(m.knownEntries(c), func(e entry) bool { return e.key == boundThis })
+	statics := slices.DeleteFunc(m.KnownEntries(c), func(e Entry) bool { return e.Key == boundThis })
 	if len(statics) > 0 {
-		d.show("static", "", m.arrayOf(statics, keepKeys))
+		d.show("static", "", m.ArrayOf(statics, KeepKeys))
 	}
 	if at := c.Find(boundThis); at >= 0 {
 		d.show("this", "", m.Retain(c.Slots[at].Value))
 	}
-	if len(t.fn.Params) > 0 {
-		d.show("parameter", "", m.describeParams(t.fn))
+	if len(t.Fn.Params) > 0 {
+		d.show("parameter", "", m.describeParams(t.Fn))
 	}
 }
 

@@ -9,8 +9,8 @@ import (
 	"zvalens/analysis/scalar"
 )
 
-// keyOf converts a value to an array key. An unknown one becomes a symbol that stands for it.
-func (m *Machine) keyOf(v heap.Value) heap.Value {
+// KeyOf converts a value to an array key. An unknown one becomes a symbol that stands for it.
+func (m *Machine) KeyOf(v heap.Value) heap.Value {
 	switch v = m.Deref(v); {
 	case v.Known():
 		return scalar.Key(v)
@@ -33,12 +33,12 @@ func mayEqual(a, b heap.Value) bool {
 }
 
 func (m *Machine) isArrayAccess(v heap.Value) bool {
-	return m.cell(v) != nil && m.probably(v, heap.TObject)
+	return m.CellOf(v) != nil && m.Probably(v, heap.TObject)
 }
 
-// isNativeStorage reports whether v is an ArrayObject whose elements no user code handles.
-func (m *Machine) isNativeStorage(v heap.Value) bool {
-	class := classOf(m.cell(v))
+// IsNativeStorage reports whether v is an ArrayObject whose elements no user code handles.
+func (m *Machine) IsNativeStorage(v heap.Value) bool {
+	class := ClassOf(m.CellOf(v))
 	if class == nil || !class.Is("arrayobject") && !class.Is("arrayiterator") {
 		return false
 	}
@@ -47,12 +47,12 @@ func (m *Machine) isNativeStorage(v heap.Value) bool {
 
 func (m *Machine) readElement(base, key heap.Value, quiet bool) heap.Value {
 	array := m.Deref(base)
-	types, c := m.types(array), m.cell(array)
+	types, c := m.TypesHere(array), m.CellOf(array)
 	switch {
 	case m.isArrayAccess(array):
-		get := func() heap.Value { return m.hold(m.callMethod(base, "offsetget", key)) }
-		if quiet && !m.isNativeStorage(base) {
-			return m.unlessFalse(m.hold(m.callMethod(base, "offsetexists", key)), get)
+		get := func() heap.Value { return m.Hold(m.CallMethod(base, "offsetget", key)) }
+		if quiet && !m.IsNativeStorage(base) {
+			return m.unlessFalse(m.Hold(m.CallMethod(base, "offsetexists", key)), get)
 		}
 		return get()
 	case array.Kind == heap.String && m.Deref(key).Kind == heap.Int:
@@ -65,17 +65,17 @@ func (m *Machine) readElement(base, key heap.Value, quiet bool) heap.Value {
 		}
 		fallthrough
 	case types&heap.TContainer == 0 && types&heap.TString != 0:
-		return m.hold(m.unknown(heap.TString|heap.TNull, heap.FromOutside))
+		return m.Hold(m.Unknown(heap.TString|heap.TNull, heap.FromOutside))
 	case types&heap.TContainer == 0 || c == nil:
 		return heap.Value{}
 	case c.IsObject():
-		return m.hold(m.unknown(heap.TAny, heap.FromOutside))
+		return m.Hold(m.Unknown(heap.TAny, heap.FromOutside))
 	}
-	return m.lookUp(array.ID, m.keyOf(key))
+	return m.LookUp(array.ID, m.KeyOf(key))
 }
 
-// lookUp returns an element of an array, without counting it.
-func (m *Machine) lookUp(id heap.ID, key heap.Value) heap.Value {
+// LookUp returns an element of an array, without counting it.
+func (m *Machine) LookUp(id heap.ID, key heap.Value) heap.Value {
 	c := m.Get(id)
 	if at := c.Find(key); at >= 0 {
 		return c.Slots[at].Value
@@ -89,21 +89,21 @@ func (m *Machine) lookUp(id heap.ID, key heap.Value) heap.Value {
 	for i, other := range c.Keys {
 		if mayEqual(key, other) {
 			types |= m.TypesOf(c.Slots[i].Value)
-			if !m.Presume {
+			if !m.Assumes(Isolation) {
 				m.Expose(c.Slots[i].Value, heap.UnknownKey)
 			}
 		}
 	}
 	if !open {
-		return m.hold(m.unknown(types, heap.UnknownKey))
+		return m.Hold(m.Unknown(types, heap.UnknownKey))
 	}
 	key.ID = 0
 	loc := m.Add(id, key)
-	m.fill(loc, m.unknownElement(m.Get(id)))
+	m.Fill(loc, m.UnknownElement(m.Get(id)))
 	return m.At(loc)
 }
 
-func (m *Machine) unknownElement(array *heap.Cell) heap.Value {
+func (m *Machine) UnknownElement(array *heap.Cell) heap.Value {
 	v := m.NewUnknown(heap.TAny, heap.FromOutside)
 	if array.Elem != nil {
 		c := m.Edit(v.ID)
@@ -112,44 +112,44 @@ func (m *Machine) unknownElement(array *heap.Cell) heap.Value {
 	return v
 }
 
-// element returns the slot for a key of an array that may be written.
-func (m *Machine) element(id heap.ID, rawKey heap.Value, appending bool, why intent) heap.Loc {
+// Element returns the slot for a key of an array that may be written.
+func (m *Machine) Element(id heap.ID, rawKey heap.Value, appending bool, why Intent) heap.Loc {
 	if appending {
 		if c := m.Get(id); len(c.Keys) > 0 && c.Keys[len(c.Keys)-1] == heap.IntValue(math.MaxInt64) {
-			m.raise("error")
-			return m.temporary(heap.Nil)
+			m.Raise("error")
+			return m.Temporary(heap.Nil)
 		}
 		return m.Add(id, m.NextKey(id))
 	}
-	if rawKey.ID != 0 && m.types(rawKey).Only(heap.TContainer) && m.refuses("typeerror") {
-		return m.temporary(heap.Nil)
+	if rawKey.ID != 0 && m.TypesHere(rawKey).Only(heap.TContainer) && m.refuses("typeerror") {
+		return m.Temporary(heap.Nil)
 	}
-	key := m.keyOf(rawKey)
+	key := m.KeyOf(rawKey)
 	if key.Kind == heap.Symbol {
 		c := m.Edit(id)
-		if why != unsetting && !c.Has(heap.Open) {
+		if why != Unsetting && !c.Has(heap.Open) {
 			c.Flags, c.Doubt = c.Flags|heap.Open, heap.Doubt{Reason: heap.UnknownKey, Site: m.Now()}
 		}
 		m.Expose(rawKey, heap.UnknownKey)
 	}
 	at := m.Get(id).Find(key)
-	if (key.Kind == heap.Symbol || m.Get(id).Has(heap.Open)) && (!m.Presume || why == unsetting && at < 0) {
+	if (key.Kind == heap.Symbol || m.Get(id).Has(heap.Open)) && (!m.Assumes(Isolation) || why == Unsetting && at < 0) {
 		m.forgetAliases(id, key)
 	}
 	if at >= 0 {
 		return heap.Loc{Cell: id, At: at}
 	}
 	open := m.Get(id).Has(heap.Open)
-	if why == unsetting && !open {
-		return m.temporary(heap.Nil)
+	if why == Unsetting && !open {
+		return m.Temporary(heap.Nil)
 	}
 	if open && key.ID != 0 { // the array may have the key already, and not count this string
 		m.Expose(key, heap.UnknownKey)
 		key.ID = 0
 	}
 	loc := m.Add(id, key)
-	if open && (why != overwriting || (m.LostRefs || m.Strays) && !m.Presume) {
-		m.fill(loc, m.unknownElement(m.Get(id)))
+	if open && (why != Overwriting || (m.LostRefs || m.LostDestructors) && !m.Assumes(Isolation)) {
+		m.Fill(loc, m.UnknownElement(m.Get(id)))
 	}
 	return loc
 }
@@ -158,7 +158,7 @@ func (m *Machine) element(id heap.ID, rawKey heap.Value, appending bool, why int
 func (m *Machine) forgetAliases(id heap.ID, key heap.Value) {
 	keys := m.Get(id).Keys
 	m.Work += len(keys) / 16
-	if m.Get(id).Find(key) < 0 && key.Kind == heap.Symbol && len(keys) > 8 {
+	if m.Get(id).Find(key) < 0 && key.Kind == heap.Symbol && len(keys) > maxAliasedKeys {
 		m.ForgetAll(id, heap.UnknownKey)
 		return
 	}
@@ -169,22 +169,22 @@ func (m *Machine) forgetAliases(id heap.ID, key heap.Value) {
 	}
 }
 
-// writableArray returns the array in a slot, made or separated as a write needs, or zero if it cannot be one.
-func (m *Machine) writableArray(loc heap.Loc, why intent) heap.ID {
+// WritableArray returns the array in a slot, made or separated as a write needs, or zero if it cannot be one.
+func (m *Machine) WritableArray(loc heap.Loc, why Intent) heap.ID {
 	v := m.Deref(m.At(loc))
-	types, c := m.types(v), m.cell(v)
+	types, c := m.TypesHere(v), m.CellOf(v)
 	empty := types.Only(heap.TNull | heap.TFalse)
-	if empty && why == unsetting || !empty && types&(heap.TArray|heap.TNull) == 0 {
+	if empty && why == Unsetting || !empty && types&(heap.TArray|heap.TNull) == 0 {
 		return 0
 	}
-	m.touch(loc)
+	m.ForgetRefAliases(loc)
 	if empty || c == nil || c.IsObject() {
 		inner := m.Payload(loc)
 		id := m.NewArray()
 		m.Release(m.Replace(inner, heap.To(id)))
 		return id
 	}
-	unsure := !c.Probable().Only(heap.TArray|heap.TScalar) && !m.Presume
+	unsure := !c.Probable().Only(heap.TArray|heap.TScalar) && !m.Assumes(Hints)
 	source := *c
 	id := m.Separate(loc)
 	if unsure { // it may be an object that keeps its elements in its own way
@@ -194,41 +194,41 @@ func (m *Machine) writableArray(loc heap.Loc, why intent) heap.ID {
 			copied.Types, copied.Flags = heap.TContainer, copied.Flags|heap.Symbolic
 		}
 	}
-	m.noteArrayWrite(v.ID, id, &source)
+	m.policy.WroteArray(v.ID, id, &source)
 	return id
 }
 
-func (m *Machine) fetchElement(base heap.Loc, key heap.Value, appending bool, why intent) heap.Loc {
+func (m *Machine) fetchElement(base heap.Loc, key heap.Value, appending bool, why Intent) heap.Loc {
 	holder := m.At(base)
 	if m.isArrayAccess(m.Deref(holder)) {
-		switch class := classOf(m.cell(holder)); {
-		case m.isNativeStorage(holder):
-			return m.fetchElement(m.storageOf(holder), key, appending, why)
+		switch class := ClassOf(m.CellOf(holder)); {
+		case m.IsNativeStorage(holder):
+			return m.fetchElement(m.StorageOf(holder), key, appending, why)
 		case class != nil && class.Is("weakmap"):
 			return m.weakEntry(m.Deref(holder), m.Deref(key))
 		default:
-			return m.temporary(m.callMethod(holder, "offsetget", orNull(key)))
+			return m.Temporary(m.CallMethod(holder, "offsetget", orNull(key)))
 		}
 	}
-	id := m.writableArray(base, why)
+	id := m.WritableArray(base, why)
 	if id == 0 {
-		if m.types(holder).Only(heap.TNumber|heap.TTrue) && why != unsetting {
+		if m.TypesHere(holder).Only(heap.TNumber|heap.TTrue) && why != Unsetting {
 			m.refuses("error")
 		}
-		return m.temporary(heap.Nil)
+		return m.Temporary(heap.Nil)
 	}
-	return m.element(id, key, appending, why)
+	return m.Element(id, key, appending, why)
 }
 
 // assignSpecialElement handles a write to an element of an object or a string. It does not consume v.
 func (m *Machine) assignSpecialElement(base heap.Loc, step *ir.Instr, v heap.Value) bool {
 	holder := m.At(base)
-	bare, key := m.Deref(holder), m.raw(step.B)
+	bare, key := m.Deref(holder), m.Raw(step.B)
 	if m.isArrayAccess(bare) {
-		m.Drop(m.callMethod(holder, "offsetset", orNull(key), v))
+		m.Drop(m.CallMethod(holder, "offsetset", orNull(key), v))
 		return true
 	}
-	if m.types(bare) != heap.TString {
+	if m.TypesHere(bare) != heap.TString {
 		return false
 	}
 	var changed heap.Value
@@ -238,19 +238,19 @@ func (m *Machine) assignSpecialElement(base heap.Loc, step *ir.Instr, v heap.Val
 		m.Work += len(padded) / 256
 		changed = m.NewString(padded[:at.N] + scalar.String(char)[:1] + padded[at.N+1:])
 	} else {
-		changed = m.unknownString()
+		changed = m.UnknownString()
 	}
-	m.set(base, changed)
+	m.Write(base, changed)
 	return true
 }
 
 func (m *Machine) unsetElement(base heap.Loc, key heap.Value) {
 	if holder := m.At(base); m.isArrayAccess(m.Deref(holder)) {
-		m.Drop(m.callMethod(holder, "offsetunset", key))
+		m.Drop(m.CallMethod(holder, "offsetunset", key))
 		return
 	}
-	if id := m.writableArray(base, unsetting); id != 0 {
-		if loc := m.element(id, key, false, unsetting); loc.Cell == id {
+	if id := m.WritableArray(base, Unsetting); id != 0 {
+		if loc := m.Element(id, key, false, Unsetting); loc.Cell == id {
 			m.removeElement(loc)
 		}
 	}
@@ -258,7 +258,7 @@ func (m *Machine) unsetElement(base heap.Loc, key heap.Value) {
 
 func (m *Machine) removeElement(loc heap.Loc) {
 	key, old := m.Remove(loc)
-	m.stored(loc, old)
+	m.NoteWrite(loc, old)
 	m.Drop(key)
 	m.Release(old)
 }

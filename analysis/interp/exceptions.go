@@ -6,23 +6,24 @@ import (
 	"zvalens/analysis/heap"
 	"zvalens/analysis/index"
 	"zvalens/analysis/ir"
+	"zvalens/analysis/zend"
 )
 
 // throw sends an owned exception on its way.
 func (m *Machine) throw(exception heap.Value) {
-	if m.st.flow != running {
+	if m.State.Flow != Running {
 		m.Drop(exception)
 		return
 	}
-	m.narrow(m.Deref(exception), heap.TObject)
-	m.post(exception)
-	m.st.flow = throwing
+	m.Narrow(m.Deref(exception), heap.TObject)
+	m.putInTransit(exception)
+	m.State.Flow = Throwing
 }
 
 // chain makes an owned exception the last previous one of another.
 func (m *Machine) chain(exception, previous heap.Value) {
 	for range maxNesting {
-		c := m.cell(exception)
+		c := m.CellOf(exception)
 		if c == nil || c.Has(heap.Open) || c.Find(heap.Text("previous")) < 0 {
 			break
 		}
@@ -39,48 +40,48 @@ func (m *Machine) chain(exception, previous heap.Value) {
 	m.Lose(previous, heap.UnknownCall)
 }
 
-// raise throws one of the engine's own errors.
-func (m *Machine) raise(class string) {
-	if !m.Engine.Since(7, 0) || m.Presume { // a fatal error, or no path that a ring is worth reporting on
-		m.st.flow = max(m.st.flow, exiting)
-		m.st.lost = true
+// Raise throws one of the engine's own errors.
+func (m *Machine) Raise(class string) {
+	if !m.Engine.Has(zend.ThrowsErrors) || m.Assumes(NoErrors) { // a fatal error, or no path that a ring is worth reporting on
+		m.State.Flow = max(m.State.Flow, Exiting)
+		m.State.lost = true
 		return
 	}
-	if m.st.flow == running {
-		exception := m.newObject(m.builtinClass(class))
-		m.Put(exception.ID, heap.Text("message"), m.unknownString())
+	if m.State.Flow == Running {
+		exception := m.NewObject(m.BuiltinClass(class))
+		m.Put(exception.ID, heap.Text("message"), m.UnknownString())
 		m.throw(exception)
 	}
 }
 
 // refuses raises an error that PHP 8 has where earlier versions warn and go on. It reports whether it did.
 func (m *Machine) refuses(class string) bool {
-	if m.Presume || !m.Engine.Since(8, 0) {
+	if m.Assumes(NoErrors) || !m.Engine.Has(zend.ThrowsWhereItWarned) {
 		return false
 	}
-	m.raise(class)
+	m.Raise(class)
 	return true
 }
 
 // mayRaise adds the path on which the engine throws an error in the middle of this instruction.
 // Almost any instruction can, so that is followed only where a catch asks for the error, and not for any Throwable.
 func (m *Machine) mayRaise(class string) {
-	if m.Presume || m.st.flow != running || !m.Engine.Since(7, 0) || !m.catches() || !m.expects(m.builtinClass(class)) {
+	if m.Assumes(NoErrors) || m.State.Flow != Running || !m.Engine.Has(zend.ThrowsErrors) || !m.catches() || !m.expects(m.BuiltinClass(class)) {
 		return
 	}
-	st := m.st
-	m.use(m.fork())
-	m.st.lost = true
-	m.raise(class)
+	st := m.State
+	m.Use(m.ForkPath())
+	m.State.lost = true
+	m.Raise(class)
 	m.settle()
-	m.use(st)
+	m.Use(st)
 }
 
 func (m *Machine) expects(class *index.Class) bool {
-	for act := m.act; act != nil; act = act.parent {
-		m.Work += len(act.fn.Code) / 64
-		if len(act.fn.Guards) > 0 && slices.ContainsFunc(act.fn.Code, func(in ir.Instr) bool {
-			return in.Op == ir.InstanceOf && ir.IsConst(in.C) && act.fn.Lower(in.C) != "throwable" && class.Is(act.fn.Lower(in.C))
+	for act := m.Act; act != nil; act = act.Parent {
+		m.Work += len(act.Fn.Code) / 64
+		if len(act.Fn.Guards) > 0 && slices.ContainsFunc(act.Fn.Code, func(in ir.Instr) bool {
+			return in.Op == ir.InstanceOf && ir.IsConst(in.C) && act.Fn.Lower(in.C) != "throwable" && class.Is(act.Fn.Lower(in.C))
 		}) {
 			return true
 		}
@@ -91,13 +92,13 @@ func (m *Machine) expects(class *index.Class) bool {
 // unknownException returns what unknown code throws. Its trace holds the arguments of the calls under way.
 func (m *Machine) unknownException() heap.Value {
 	exception := m.NewUnknown(heap.TObject, heap.UnknownCall)
-	m.Edit(exception.ID).Class = m.builtinClass("throwable")
-	if trace := m.backtrace(); m.Presume {
+	m.Edit(exception.ID).Class = m.BuiltinClass("throwable")
+	if trace := m.backtrace(); m.Assumes(LinksOnly) {
 		m.Swap(m.Add(exception.ID, heap.Text("trace")), trace)
 	} else {
 		m.Lose(trace, heap.UnknownCall)
 	}
-	return m.fromOutside(exception, heap.UnknownCall)
+	return m.FromOutside(exception, heap.UnknownCall)
 }
 
 func (m *Machine) recordTrace(exception heap.ID) {
@@ -105,17 +106,17 @@ func (m *Machine) recordTrace(exception heap.ID) {
 		return
 	}
 	m.Put(exception, heap.Text("trace"), m.Own(m.backtrace()))
-	if m.Presume {
+	if m.Assumes(LinksOnly) {
 		return
 	}
-	at := m.act
-	for isModel(at.fn) {
-		at = at.parent
+	at := m.Act
+	for IsModel(at.Fn) {
+		at = at.Parent
 	}
-	file := m.NewString(at.fn.File.Path)
+	file := m.NewString(at.Fn.File.Path)
 	m.Inherit(file, heap.Compiler)
 	m.Put(exception, heap.Text("file"), m.Own(file))
-	m.Put(exception, heap.Text("line"), m.Own(heap.IntValue(int64(m.Line(at.fn.File, at.fn.Code[at.pc].Pos)))))
+	m.Put(exception, heap.Text("line"), m.Own(heap.IntValue(int64(m.Line(at.Fn.File, at.Fn.Code[at.PC].Pos)))))
 }
 
 // backtrace returns an array with an entry for each call under way, which holds its arguments.
@@ -129,15 +130,15 @@ func (m *Machine) backtrace() heap.Value {
 		c.Flags, c.Doubt = c.Flags|heap.Open, heap.Doubt{Reason: heap.Builtin, Site: m.Now()}
 		m.Append(trace, m.Own(heap.To(id)))
 	}
-	for act := m.act; act != nil; act = act.parent {
-		if act.native != nil {
+	for act := m.Act; act != nil; act = act.Parent {
+		if act.Native != nil {
 			args := m.NewArray()
-			for _, arg := range act.native {
+			for _, arg := range act.Native {
 				m.Append(args, m.Retain(arg))
 			}
 			entry(args)
 		}
-		if act != m.root || m.symbolic {
+		if act != m.Root || m.symbolic {
 			entry(m.argumentsOf(act, true))
 		}
 	}
@@ -150,34 +151,34 @@ func (m *Machine) backtrace() heap.Value {
 }
 
 // argumentsOf returns a new array of the arguments of a call, as they are now.
-func (m *Machine) argumentsOf(act *activation, keepRefs bool) heap.ID {
+func (m *Machine) argumentsOf(act *Activation, keepRefs bool) heap.ID {
 	id := m.NewArray()
-	frame := m.Get(act.frame)
+	frame := m.Get(act.Frame)
 	if frame == nil {
 		return id
 	}
 	add := func(v heap.Value) {
-		if keepRefs && v.Kind == heap.Ref && !m.Engine.Since(8, 0) {
+		if keepRefs && v.Kind == heap.Ref && !m.Engine.Has(zend.DereferencesTraceArguments) {
 			m.Append(id, m.Retain(v))
 		} else {
 			m.Append(id, m.Own(m.Load(orNull(v))))
 		}
 	}
-	for i, p := range act.fn.Params {
+	for i, p := range act.Fn.Params {
 		if !p.Variadic && (i < act.argc || act.argc < 0) && !m.Boxed() {
 			add(frame.Slots[ir.FirstVar+i].Value)
 		}
 	}
-	if extra := m.cell(frame.Slots[ir.ArgsSlot].Value); extra != nil {
+	if extra := m.CellOf(frame.Slots[ir.ArgsSlot].Value); extra != nil {
 		extra.Entries(func(key heap.Value, slot heap.Slot) {
 			if key.Kind == heap.Int {
 				add(slot.Value)
 			} else if keepRefs && key == namedArguments {
-				m.cell(slot.Value).Entries(func(_ heap.Value, named heap.Slot) { add(named.Value) })
+				m.CellOf(slot.Value).Entries(func(_ heap.Value, named heap.Slot) { add(named.Value) })
 			}
 		})
 	}
-	if act.argc < 0 && !m.Presume {
+	if act.argc < 0 && !m.Assumes(LinksOnly) {
 		m.ForgetAll(id, heap.FromCaller)
 	} else if act.argc < 0 {
 		m.Edit(id).Flags |= heap.Open

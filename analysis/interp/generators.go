@@ -30,14 +30,14 @@ var suspended = heap.Value{Kind: heap.Token, N: -1}
 
 func (m *Machine) newGenerator(frame heap.ID) heap.Value {
 	id, c := m.New(heap.Plain, heap.TObject, generatorSlots)
-	c.Class, c.Keys, c.Flags, c.Handle = m.builtinClass("generator"), generatorKeys, heap.ExactClass, m.newHandle()
-	if !m.Presume && len(m.Get(frame).Meta.(frameInfo).fn.Guards) > 0 {
+	c.Class, c.Keys, c.Flags, c.Handle = m.BuiltinClass("generator"), generatorKeys, heap.ExactClass, m.newHandle()
+	if !m.Assumes(LinksOnly) && len(m.Get(frame).Meta.(frameInfo).fn.Guards) > 0 {
 		c.Flags |= heap.Finalizes // its finally blocks run when it is freed
 	}
 	for at, v := range [...]heap.Value{heap.To(frame), heap.Nil, heap.Nil, heap.Nil, heap.IntValue(0), heap.IntValue(0), suspended, suspended} {
 		m.Swap(heap.Loc{Cell: id, At: int32(at)}, v)
 	}
-	m.noteChoice(heap.To(id))
+	m.policy.Chose(heap.To(id))
 	m.lendUnbound(frame, true)
 	if this := (heap.Loc{Cell: frame, At: ir.ThisSlot}); m.At(heap.Loc{Cell: frame, At: ir.ClosureSlot}).Kind != heap.Undef {
 		m.lend(this, m.At(this)) // the closure holds it for the frame
@@ -73,7 +73,7 @@ func (m *Machine) generatorAt(id heap.ID) (pc int32, ok bool) {
 		return 0, false
 	}
 	at := c.Slots[generatorPC].Value
-	if frame := m.cell(c.Slots[generatorFrame].Value); at.N != generatorOver && (frame == nil || frame.Sort != heap.Frame) {
+	if frame := m.CellOf(c.Slots[generatorFrame].Value); at.N != generatorOver && (frame == nil || frame.Sort != heap.Frame) {
 		return 0, false
 	}
 	return int32(at.N), at.Kind == heap.Int
@@ -92,15 +92,15 @@ func (m *Machine) setGenerator(id heap.ID, at int32, v heap.Value) {
 // resume runs a generator to its next yield. It takes over v, which is sent in or, with thrown, thrown in.
 func (m *Machine) resume(id heap.ID, v heap.Value, thrown bool) {
 	pc, ok := m.generatorAt(id)
-	if !ok || m.spent() || m.act.depth > maxScriptDepth || m.Presume && m.act.depth > maxSearchDepth {
+	if !ok || m.Spent() || m.Act.Depth > m.limits.Resumed {
 		m.Lose(v, heap.UnknownCall)
-		if !m.Presume || !ok {
+		if !m.Assumes(Isolation) || !ok {
 			m.Expose(heap.To(id), heap.UnknownCall)
-			m.skip(heap.UnknownCall)
+			m.RunUnseenCode(heap.UnknownCall)
 		}
 		return
 	}
-	if pc == generatorOver || m.st.flow != running {
+	if pc == generatorOver || m.State.Flow != Running {
 		if thrown {
 			m.throw(v)
 		} else {
@@ -110,31 +110,31 @@ func (m *Machine) resume(id heap.ID, v heap.Value, thrown bool) {
 	}
 	frame := m.Retain(m.At(heap.Loc{Cell: id, At: generatorFrame}))
 	info := m.Get(frame.ID).Meta.(frameInfo)
-	act := m.activate(target{fn: info.fn, scope: info.scope, static: info.static}, frame.ID)
-	act.owner, act.argc = id, info.argc
+	act := m.activate(Target{Fn: info.fn, Scope: info.scope, static: info.static}, frame.ID)
+	act.Owner, act.argc = id, info.argc
 	m.setGenerator(id, generatorPC, m.NewSymbol(heap.TInt)) // it cannot be resumed while it runs
 	m.lendUnbound(frame.ID, false)
 	m.setGenerator(id, generatorInnerValue, suspended)
 	m.setGenerator(id, generatorInnerKey, suspended)
 	if pc > 0 {
 		pc-- // the Yield runs again, and finds what was sent
-		m.Release(m.Swap(heap.Loc{Cell: m.mail}, v))
+		m.Release(m.Swap(heap.Loc{Cell: m.transit}, v))
 		m.resuming, m.resumingThrown = true, thrown
 	}
 	m.nested(act, pc)
-	if m.st.flow != dead {
+	if m.State.Flow != Dead {
 		m.afterResume(id, frame)
 	}
 }
 
 func (m *Machine) afterResume(id heap.ID, frame heap.Value) {
-	if m.st.flow == running {
-		result := m.collect()
+	if m.State.Flow == Running {
+		result := m.takeFromTransit()
 		if result == suspended {
 			m.Drop(frame)
 			return
 		}
-		if _, ok := m.generatorAt(id); !ok && !m.Presume && m.Get(id) != nil && m.types(result) == heap.TAny {
+		if _, ok := m.generatorAt(id); !ok && !m.Assumes(Isolation) && m.Get(id) != nil && m.TypesHere(result) == heap.TAny {
 			m.Lose(result, heap.Branches) // some paths yielded and some returned
 			m.Lose(frame, heap.Branches)
 			m.Expose(heap.To(id), heap.Branches)
@@ -150,8 +150,8 @@ func (m *Machine) afterResume(id heap.ID, frame heap.Value) {
 
 // receiveSent finishes a yield. Within yield from, what is sent or thrown goes on to the inner generator.
 func (m *Machine) receiveSent(in *ir.Instr, sent heap.Value, thrown bool) {
-	if in.X&ir.Keep != 0 && (!thrown || m.isInstance(m.Deref(sent), "throwable", nil) != no) {
-		if inner := m.cell(m.At(m.slot(in.A - 2))); inner != nil && inner.IsObject() && classOf(inner) != nil && classOf(inner).Is("generator") {
+	if in.X&ir.Keep != 0 && (!thrown || m.IsInstance(m.Deref(sent), "throwable", nil) != No) {
+		if inner := m.CellOf(m.At(m.Slot(in.A - 2))); inner != nil && inner.IsObject() && ClassOf(inner) != nil && ClassOf(inner).Is("generator") {
 			m.resume(m.peek(in.A-2).ID, sent, thrown)
 			m.setTemp(in.A-1, heap.IntValue(0)) // it has moved on already
 			return
@@ -168,10 +168,10 @@ func (m *Machine) receiveSent(in *ir.Instr, sent heap.Value, thrown bool) {
 }
 
 func (m *Machine) yield(in *ir.Instr) {
-	id := m.act.owner
+	id := m.Act.Owner
 	if m.resuming {
 		m.resuming = false
-		m.receiveSent(in, m.collect(), m.resumingThrown)
+		m.receiveSent(in, m.takeFromTransit(), m.resumingThrown)
 		return
 	}
 	value, key := heap.Nil, heap.Value{}
@@ -186,7 +186,7 @@ func (m *Machine) yield(in *ir.Instr) {
 		m.Lose(key, heap.UnknownCall)
 		m.foreignCode(heap.UnknownCall)
 		if in.X&ir.Keep == 0 {
-			m.setTemp(in.A, m.unknown(heap.TAny, heap.UnknownCall))
+			m.setTemp(in.A, m.Unknown(heap.TAny, heap.UnknownCall))
 		}
 		return
 	}
@@ -214,20 +214,17 @@ func (m *Machine) yield(in *ir.Instr) {
 		m.setGenerator(id, generatorValue, value)
 		m.setGenerator(id, generatorKey, key)
 	}
-	m.setGenerator(id, generatorPC, heap.IntValue(int64(m.st.pc)))
-	if m.st.flow == running {
-		if m.Presume { // a generator that stays suspended keeps its frame
-			m.mix(id)
-			m.st.links++
-		}
-		m.post(suspended)
-		m.st.flow = returning
+	m.setGenerator(id, generatorPC, heap.IntValue(int64(m.State.PC)))
+	if m.State.Flow == Running {
+		m.policy.Suspended(id)
+		m.putInTransit(suspended)
+		m.State.Flow = Returning
 	}
 }
 
 // delegatedElement returns the slot's content that a yield from an array is at: a reference is passed on as one.
 func (m *Machine) delegatedElement(in *ir.Instr) heap.Value {
-	if array := m.cell(m.peekIf(in.X&ir.Keep != 0, in.A-2)); array != nil && array.Types == heap.TArray {
+	if array := m.CellOf(m.peekIf(in.X&ir.Keep != 0, in.A-2)); array != nil && array.Types == heap.TArray {
 		if next := m.peek(in.A - 1); next.Kind == heap.Int && next.N > 0 && next.N <= int64(len(array.Slots)) {
 			return array.Slots[next.N-1].Value
 		}
@@ -244,11 +241,11 @@ func (m *Machine) peekIf(wanted bool, o ir.Operand) heap.Value {
 
 func (m *Machine) endYieldFrom(in *ir.Instr) {
 	result := heap.Nil
-	if inner := m.peek(in.B); m.types(inner) != heap.TArray {
+	if inner := m.peek(in.B); m.TypesHere(inner) != heap.TArray {
 		if _, ok := m.generatorAt(inner.ID); ok {
 			result = m.Load(m.Get(inner.ID).Slots[generatorResult].Value)
 		} else {
-			result = m.unknown(heap.TAny, heap.UnknownCall)
+			result = m.Unknown(heap.TAny, heap.UnknownCall)
 		}
 	}
 	m.done(in.B)
@@ -268,7 +265,7 @@ func (m *Machine) generatorPart(id heap.ID, at int32) heap.Value {
 	switch pc, ok := m.generatorAt(id); {
 	case !ok:
 		m.ExposeContents(heap.To(id), heap.UnknownCall)
-		return m.unknown(heap.TAny, heap.UnknownCall)
+		return m.Unknown(heap.TAny, heap.UnknownCall)
 	case pc == generatorOver && at != generatorResult:
 		return heap.Nil
 	default:
@@ -287,55 +284,12 @@ func (m *Machine) yieldedSlot(id heap.ID, at int32) int32 {
 // abandonGenerator runs the finally blocks that a suspended generator is inside.
 func (m *Machine) abandonGenerator(id heap.ID) {
 	pc, ok := m.generatorAt(id)
-	if ok && (pc <= 0 || m.cell(m.Get(id).Slots[generatorFrame].Value).Meta.(frameInfo).fn.GuardAt(pc-1).Handler < 0) {
+	if ok && (pc <= 0 || m.CellOf(m.Get(id).Slots[generatorFrame].Value).Meta.(frameInfo).fn.GuardAt(pc-1).Handler < 0) {
 		return
 	}
-	m.resume(id, m.newObject(m.builtinClass("stdclass")), true) // no catch takes what is not Throwable
-	if m.st.flow == throwing {
-		m.st.flow = running
-		m.Drop(m.collect())
+	m.resume(id, m.NewObject(m.BuiltinClass("stdclass")), true) // no catch takes what is not Throwable
+	if m.State.Flow == Throwing {
+		m.State.Flow = Running
+		m.Drop(m.takeFromTransit())
 	}
-}
-
-func generatorMethod(do func(m *Machine, id heap.ID, c *invocation) heap.Value) native {
-	return func(m *Machine, c *invocation) (heap.Value, bool) {
-		id := m.Deref(c.receiver).ID
-		if id == 0 {
-			return heap.Nil, false
-		}
-		m.startGenerator(id)
-		return do(m, id, c), true
-	}
-}
-
-func (m *Machine) generatorValid(id heap.ID) heap.Value {
-	if pc, ok := m.generatorAt(id); ok {
-		return heap.BoolValue(pc != generatorOver)
-	}
-	return m.NewSymbol(heap.TBool)
-}
-
-func init() {
-	part := func(at int32) native {
-		return generatorMethod(func(m *Machine, id heap.ID, _ *invocation) heap.Value { return m.generatorPart(id, at) })
-	}
-	push := func(thrown bool) native {
-		return generatorMethod(func(m *Machine, id heap.ID, c *invocation) heap.Value {
-			m.resume(id, m.Own(m.Load(orNull(c.raw(0)))), thrown)
-			return m.generatorPart(id, generatorValue)
-		})
-	}
-	register(map[string]native{
-		"generator::rewind":    generatorMethod(func(*Machine, heap.ID, *invocation) heap.Value { return heap.Nil }),
-		"generator::valid":     generatorMethod(func(m *Machine, id heap.ID, _ *invocation) heap.Value { return m.generatorValid(id) }),
-		"generator::current":   part(generatorValue),
-		"generator::key":       part(generatorKey),
-		"generator::getreturn": part(generatorResult),
-		"generator::send":      push(false),
-		"generator::throw":     push(true),
-		"generator::next": generatorMethod(func(m *Machine, id heap.ID, _ *invocation) heap.Value {
-			m.resume(id, heap.Nil, false)
-			return heap.Nil
-		}),
-	})
 }

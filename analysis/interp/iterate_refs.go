@@ -3,6 +3,7 @@ package interp
 import (
 	"zvalens/analysis/heap"
 	"zvalens/analysis/ir"
+	"zvalens/analysis/zend"
 )
 
 // This file follows a foreach by reference through an array that its body can change.
@@ -43,15 +44,15 @@ func (w walk) goesOn(id heap.ID, c *heap.Cell) bool {
 func (m *Machine) nextByReference(in *ir.Instr, array heap.ID, w walk) {
 	switch {
 	case w.at == 0:
-	case w.array != array && !m.Engine.Since(8, 3): // even a separation starts it again, from the internal pointer
-		array = m.writableArray(m.slot(in.B), updating)
-		w.at = int64(position(m.Get(array)))
+	case w.array != array && !m.Engine.Has(zend.KeepsPositionOnSeparation): // even a separation starts it again, from the internal pointer
+		array = m.WritableArray(m.Slot(in.B), Updating)
+		w.at = int64(CursorOf(m.Get(array)))
 	case !w.goesOn(array, m.Get(array)):
 		m.giveUpPosition(in, heap.To(array))
 		return
 	}
-	if m.nextElement(in, array, w.at); m.st.pc != in.C {
-		array = m.Deref(m.At(m.slot(in.B))).ID
-		m.Swap(m.slot(in.B+1), walk{m.At(m.slot(in.B + 1)).N, array, m.At(m.slot(in.A)).ID, hasGaps(m.Get(array))}.value())
+	if m.nextElement(in, array, w.at); m.State.PC != in.C {
+		array = m.Deref(m.At(m.Slot(in.B))).ID
+		m.Swap(m.Slot(in.B+1), walk{m.At(m.Slot(in.B + 1)).N, array, m.At(m.Slot(in.A)).ID, hasGaps(m.Get(array))}.value())
 	}
 }

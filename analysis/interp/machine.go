@@ -1,9 +1,8 @@
 // Package interp is the abstract interpreter. It runs compiled code on every path at once: exactly
 // where the inputs are known, symbolically where they are not.
 //
-// It has two policies. For counts it over-approximates: whatever might differ becomes unknown.
-// For findings (Search) it under-approximates: it follows a few real paths and presumes that
-// outside code leaves them alone.
+// A Policy makes the choices that execution leaves open. The one for counts is here, and
+// over-approximates: whatever might differ becomes unknown. Package search has the one for findings.
 package interp
 
 import (
@@ -22,9 +21,10 @@ import (
 
 // World is what a run looks at.
 type World struct {
-	Index  *index.Index
-	Engine zend.Engine
-	Uses   *Uses
+	Index   *index.Index
+	Engine  zend.Engine
+	Library Library
+	Uses    *Uses
 	Source
 }
 
@@ -53,49 +53,32 @@ func (w World) TextOf(spot Spot) string {
 // ErrBudget says that a run was stopped, so nothing it saw holds for every path.
 var ErrBudget = errors.New("it takes more steps than the analysis allows")
 
-// Budgets count steps, so that results repeat. Past its budget a run stops following calls and
-// keeps one path; past twice that, it stops.
-const (
-	scriptBudget   = 1_500_000
-	functionBudget = 600 // plus stepsPerInstr for each instruction
-	stepsPerInstr  = 24
-	hardStopSlack  = 50_000
-	maxPaths       = 16 // at one instruction of a script
-	maxFuncPaths   = 3
-	maxSearchPaths = 4
-	maxScriptDepth = 400
-	maxFuncDepth   = 3
-	maxSearchDepth = 5
-	maxNesting     = 1200    // calls that the engine makes, such as destructors, count too
-	maxPooledWork  = 200_000 // a machine that has done more has grown, and is not kept
-	maxResolved    = 4096
-	pollEvery      = 8192
-)
-
 // Machine is one run.
 type Machine struct {
 	zend.Memory
 	Index *index.Index
 	Source
-	uses     *Uses
+	Uses     *Uses
 	ctx      context.Context
 	shared   heap.Run
-	st       *State
-	act      *activation
-	root     *activation
+	State    *State
+	Act      *Activation
+	Root     *Activation
 	symbolic bool // the root is a function, called by anyone
-	budget   int
+	policy   Policy
+	assumed  Assumptions
+	limits   Limits
+	library  Library
 	nextPoll int
-	paths    int
 
 	sites                    []site
 	now                      heap.Site // zero until the current instruction needs a site
-	targets                  []target
+	targets                  []Target
 	scratch                  []heap.Value // what the current instructions hold besides their operands
-	mail                     heap.ID      // carries a result or an exception out of a call, where joins can see it
+	transit                  heap.ID      // carries a result or an exception out of a call, where joins can see it
 	events                   int          // forks and calls of unknown code, so far
 	mayThrow                 bool
-	resuming, resumingThrown bool    // a generator is about to find what was sent to it in the mail
+	resuming, resumingThrown bool    // a generator is about to find what was sent to it in transit
 	finished                 *output // what the paths that have ended printed
 	anyEnded                 bool
 
@@ -108,34 +91,33 @@ type Machine struct {
 	watch    *ir.Func
 	observer Observer
 	stamps   int32
-	search   *search
 }
 
-// activation is a call in progress. Its variables are in the heap, and so differ by path.
-type activation struct {
-	target
-	parent  *activation
-	shares  *activation // the scope that an included file runs in
-	frame   heap.ID
-	owner   heap.ID // its generator
-	pc      int32
-	depth   int
+// Activation is a call in progress. Its variables are in the heap, and so differ by path.
+type Activation struct {
+	Target
+	Parent  *Activation
+	shares  *Activation // the scope that an included file runs in
+	Frame   heap.ID
+	Owner   heap.ID // its generator
+	PC      int32
+	Depth   int
 	argc    int
 	orphans int       // the part of the heap's Orphans that its callers may be using
 	held    int       // the part of scratch that belongs to its callers
 	site    heap.Site // of the call
 	events  int       // of the machine when it began
-	guarded bool      // a caller would catch an exception
+	Guarded bool      // a caller would catch an exception
 	global  bool
 	busy    bool
 	magic   string       // the property that a magic method or hook is running for
-	native  []heap.Value // the arguments of the built-in function that it is calling
+	Native  []heap.Value // the arguments of the built-in function that it is calling
 
 	literals []heap.ID  // of an included file
-	call     invocation // the one that it is making
+	call     Invocation // the one that it is making
 	pending  []*State
 	outcomes []*State
-	loops    []*loop
+	Loops    []*Loop
 }
 
 type pools struct {
@@ -144,7 +126,7 @@ type pools struct {
 	functions map[*ir.Instr]resolved // for one world
 	index     weak.Pointer[index.Index]
 	engine    zend.Engine
-	frames    []*activation // by depth: a call is over before the next at its depth begins
+	frames    []*Activation // by depth: a call is over before the next at its depth begins
 }
 
 type site struct {
@@ -161,8 +143,8 @@ var machines = sync.Pool{New: func() any {
 	return m
 }}
 
-// start runs fn from its first instruction. setup is given the machine before that.
-func start(ctx context.Context, world World, fn *ir.Func, setup func(*Machine), done func(*Machine)) (err error) {
+// Run runs fn from its first instruction, under a policy.
+func Run(ctx context.Context, world World, fn *ir.Func, policy Policy) (err error) {
 	m := machines.Get().(*Machine)
 	clear(m.holders)
 	if p := m.pools; p.index.Value() != world.Index || p.engine != world.Engine || len(p.functions) > maxResolved {
@@ -170,18 +152,18 @@ func start(ctx context.Context, world World, fn *ir.Func, setup func(*Machine), 
 	}
 	m.pools.states.Reset()
 	m.pools.memos.Reset()
-	for _, act := range m.pools.frames[:min(len(m.pools.frames), maxSearchDepth+1)] {
+	for _, act := range m.pools.frames {
 		act.busy = false
 	}
 	*m = Machine{
-		Index: world.Index, Source: world.Source, uses: world.Uses, ctx: ctx, shared: m.shared, pools: m.pools, scratch: m.scratch[:0], holders: m.holders, sites: append(m.sites[:0], site{}), targets: m.targets[:0],
-		symbolic: fn.Traits&ir.IsScript == 0, budget: scriptBudget, paths: maxPaths, nextPoll: pollEvery,
+		Index: world.Index, Source: world.Source, Uses: world.Uses, ctx: ctx, shared: m.shared, pools: m.pools, scratch: m.scratch[:0], holders: m.holders, sites: append(m.sites[:0], site{}), targets: m.targets[:0],
+		symbolic: fn.Traits&ir.IsScript == 0, policy: policy, library: world.Library, nextPoll: pollEvery,
 	}
-	m.shared.Presume = false
-	if m.symbolic {
-		m.budget, m.paths = functionBudget+stepsPerInstr*len(fn.Code), maxFuncPaths
+	m.assumed, m.limits = policy.Start(m, fn)
+	m.shared.Isolated, m.shared.Coarse = m.Assumes(Isolation), m.Assumes(LinksOnly)
+	if m.Assumes(LinksOnly) {
+		world.Engine = world.Engine.LinksOnly()
 	}
-	setup(m)
 	defer func() {
 		if stop := recover(); stop != nil {
 			reason, ok := stop.(abort)
@@ -190,59 +172,57 @@ func start(ctx context.Context, world World, fn *ir.Func, setup func(*Machine), 
 			}
 			err = reason.err
 		}
-		done(m)
-		m.Index, m.Source, m.ctx, m.observer, m.Host, m.act, m.root = nil, nil, nil, nil, nil, nil, nil
+		policy.Stop()
+		m.policy, m.Index, m.Source, m.ctx, m.observer, m.Host, m.Act, m.Root = nil, nil, nil, nil, nil, nil, nil, nil
 		if len(m.pools.frames) < maxScriptDepth/4 && m.Work < maxPooledWork {
 			machines.Put(m)
 		}
 	}()
 	m.Init(m.shared.NewHeap(), world.Engine, host{m})
-	m.st = &State{Heap: m.Heap, foreign: m.symbolic || m.Presume, skipped: m.symbolic}
+	m.State = &State{Heap: m.Heap, foreign: m.symbolic || m.Assumes(Isolation), skipped: m.symbolic}
 	m.LostCells = m.symbolic
-	m.mail, _ = m.New(heap.Frame, 0, 1)
+	m.transit, _ = m.New(heap.Frame, 0, 1)
 	m.enterRoot(fn)
-	for _, outcome := range m.run(m.root, 0) {
-		m.use(outcome)
-		m.end()
+	for _, outcome := range m.run(m.Root, 0) {
+		m.Use(outcome)
+		policy.Ended()
 	}
 	return nil
 }
 
 func (m *Machine) enterRoot(fn *ir.Func) {
-	t := target{fn: fn}
+	t := Target{Fn: fn}
 	if fn.Class != nil {
-		t.scope = m.Index.Link(fn.Class)
+		t.Scope = m.Index.Link(fn.Class)
 	}
-	m.root = &activation{target: t, global: !m.symbolic, argc: -1}
-	m.root.frame = m.newFrame(t, -1)
-	m.act = m.root
+	m.Root = &Activation{Target: t, global: !m.symbolic, argc: -1}
+	m.Root.Frame = m.newFrame(t, -1)
+	m.Act = m.Root
 	if m.symbolic {
 		m.bindUnknown()
 	}
-	if m.search != nil {
-		m.search.this = m.At(m.slot(ir.ThisSlot)).ID
-	}
+	m.policy.Entered()
 	m.beginStatement()
 }
 
-func (m *Machine) use(st *State) { m.st, m.Heap = st, st.Heap }
+func (m *Machine) Use(st *State) { m.State, m.Heap = st, st.Heap }
 
-func (m *Machine) spent() bool { return m.Work > m.budget }
+func (m *Machine) Spent() bool { return m.Work > m.limits.Steps }
 
 func (m *Machine) poll() {
 	m.nextPoll = m.Work + pollEvery
 	if err := m.ctx.Err(); err != nil {
 		panic(abort{err})
 	}
-	if m.Work > 2*m.budget+hardStopSlack {
+	if m.Work > 2*m.limits.Steps+hardStopSlack {
 		panic(abort{ErrBudget})
 	}
 }
 
 func (m *Machine) currentSite() heap.Site {
-	if m.now == 0 && m.act != nil {
+	if m.now == 0 && m.Act != nil {
 		m.now = heap.Site(len(m.sites))
-		m.sites = append(m.sites, site{m.act.fn, m.act.pc, m.act.site})
+		m.sites = append(m.sites, site{m.Act.Fn, m.Act.PC, m.Act.site})
 	}
 	return m.now
 }
@@ -260,10 +240,24 @@ func (m *Machine) Chain(s heap.Site) []Spot {
 		return nil
 	}
 	chain := m.Chain(m.sites[s].caller)
-	if at := m.sites[s]; !isModel(at.fn) {
+	if at := m.sites[s]; !IsModel(at.fn) {
 		chain = append(chain, Spot{at.fn, at.pc})
 	}
 	return chain
 }
 
-func isModel(fn *ir.Func) bool { return fn.File.Path == "" }
+func IsModel(fn *ir.Func) bool { return fn.File.Path == "" }
+
+// RootSite returns the moment in the root that led to a site.
+func (m *Machine) RootSite(s heap.Site) heap.Site {
+	for m.sites[s].caller != 0 {
+		s = m.sites[s].caller
+	}
+	return s
+}
+
+// SpotOf returns the instruction of a site.
+func (m *Machine) SpotOf(s heap.Site) Spot { return Spot{m.sites[s].fn, m.sites[s].pc} }
+
+// Budget returns the steps that the run was given.
+func (m *Machine) Budget() int { return m.limits.Steps }

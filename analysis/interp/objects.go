@@ -7,14 +7,15 @@ import (
 	"zvalens/analysis/index"
 	"zvalens/analysis/ir"
 	"zvalens/analysis/syntax"
+	"zvalens/analysis/zend"
 )
 
-// newObject returns an object with its default properties, owned.
-func (m *Machine) newObject(class *index.Class) heap.Value {
+// NewObject returns an object with its default properties, owned.
+func (m *Machine) NewObject(class *index.Class) heap.Value {
 	id, c := m.New(heap.Plain, heap.TObject, len(class.Layout))
 	c.Class, c.Keys, c.Flags, c.Handle = class, slices.Clip(class.Keys), heap.ExactClass, m.newHandle()
 	m.Work += len(class.Layout) / 4
-	if class.Destructor != nil && class.Destructor.Func != nil && !m.Presume {
+	if class.Destructor != nil && class.Destructor.Func != nil && !m.Assumes(LinksOnly) {
 		c.Flags |= heap.Finalizes
 	}
 	if class.Incomplete || class.Opaque && !class.Is("weakmap") {
@@ -48,9 +49,9 @@ type freeHandle struct {
 }
 
 func (m *Machine) newHandle() int32 {
-	h := &m.st.handles
+	h := &m.State.handles
 	switch {
-	case h.unsure || m.st.foreign || m.LostCells:
+	case h.unsure || m.State.foreign || m.LostCells:
 		return 0
 	case h.free != nil:
 		defer func() { h.free = h.free.next }()
@@ -91,10 +92,10 @@ func (m *Machine) defaultOf(prop *index.Prop) heap.Value {
 }
 
 // instantiate puts a new object in its temporary, and returns its constructor.
-func (m *Machine) instantiate(in *ir.Instr) (target, heap.Value) {
+func (m *Machine) instantiate(in *ir.Instr) (Target, heap.Value) {
 	class, _, exact := m.classOperand(in.B)
 	m.done(in.B)
-	if class == nil || !exact && !m.Presume || class.Flags&syntax.Trait != 0 {
+	if class == nil || !exact && !m.Assumes(Hints) || class.Flags&syntax.Trait != 0 {
 		object := m.NewUnknown(heap.TObject, heap.UnknownCall)
 		c := m.Edit(object.ID)
 		if c.Flags &^= heap.Symbolic; class != nil && class.Flags&syntax.Trait == 0 {
@@ -102,47 +103,47 @@ func (m *Machine) instantiate(in *ir.Instr) (target, heap.Value) {
 		} else if class == nil && ir.IsConst(in.B) {
 			c.Flags |= heap.Unlisted
 		}
-		m.setTemp(in.A, m.fromOutside(object, heap.UnknownCall))
+		m.setTemp(in.A, m.FromOutside(object, heap.UnknownCall))
 		t := m.methodOf(object, "__construct", "__construct")
-		t.overridden = t.fn != nil
-		return t, m.At(m.slot(in.A))
+		t.Overridden = t.Fn != nil
+		return t, m.At(m.Slot(in.A))
 	}
 	if constructor := class.Constructor(); class.Flags&(syntax.Abstract|syntax.Interface|syntax.Enum) != 0 ||
-		constructor != nil && !index.Visible(constructor.Flags, constructor.Owner, m.act.scope) {
+		constructor != nil && !index.Visible(constructor.Flags, constructor.Owner, m.Act.Scope) {
 		m.mayRaise("error")
 	}
-	object := m.Own(m.newObject(class))
-	m.noteChoice(object)
+	object := m.Own(m.NewObject(class))
+	m.policy.Chose(object)
 	m.setTemp(in.A, object)
 	constructor := class.Constructor()
-	if constructor == nil && !m.Engine.Since(8, 0) && class.Builtin == nil {
+	if constructor == nil && !m.Engine.Has(zend.IgnoresOldConstructors) && class.Builtin == nil {
 		constructor = class.Method(class.Key) // a method named after its class
 	}
 	switch {
 	case constructor != nil:
-		t := methodTarget(constructor, "__construct")
+		t := MethodTarget(constructor, "__construct")
 		t.static = class
-		if c := m.cell(object); c.Has(heap.Finalizes) { // no destructor runs unless the constructor returns
+		if c := m.CellOf(object); c.Has(heap.Finalizes) { // no destructor runs unless the constructor returns
 			m.Edit(m.Deref(object).ID).Flags |= heap.Destructed
 		}
 		return t, object
 	case class.Incomplete:
-		return target{name: "__construct", method: true}, object
+		return Target{Name: "__construct", Method: true}, object
 	default:
-		return target{inert: true}, heap.Value{}
+		return Target{inert: true}, heap.Value{}
 	}
 }
 
 func (m *Machine) cloneWith(in *ir.Instr) {
 	copied := m.clone(m.peek(in.B))
-	if changes := m.cell(m.peek(in.C)); changes != nil && changes.Has(heap.Open) {
+	if changes := m.CellOf(m.peek(in.C)); changes != nil && changes.Has(heap.Open) {
 		m.Expose(m.peek(in.C), heap.UnknownKey)
 		m.ForgetAll(copied.ID, heap.UnknownKey)
 	} else if changes != nil {
-		holder := m.temporary(m.Retain(copied))
+		holder := m.Temporary(m.Retain(copied))
 		changes.Entries(func(name heap.Value, slot heap.Slot) {
 			if !m.assignSpecialProperty(holder, name, slot.Value) {
-				m.set(m.fetchProperty(holder, name, overwriting), m.Load(slot.Value))
+				m.Write(m.FetchProperty(holder, name, Overwriting), m.Load(slot.Value))
 			}
 		})
 	}
@@ -152,13 +153,13 @@ func (m *Machine) cloneWith(in *ir.Instr) {
 }
 
 func (m *Machine) clone(v heap.Value) heap.Value {
-	m.narrow(v, heap.TObject)
-	source := m.cell(v)
+	m.Narrow(v, heap.TObject)
+	source := m.CellOf(v)
 	if source == nil || !source.IsObject() {
-		m.raise("error")
+		m.Raise("error")
 		return m.NewUnknown(heap.TObject, heap.FromOutside)
 	}
-	class := classOf(source)
+	class := ClassOf(source)
 	if class != nil && (class.Method("__clone") != nil && class.Method("__clone").Flags&(syntax.Private|syntax.Protected) != 0 || class.Is("unitenum") || class.Is("generator")) {
 		m.mayRaise("error")
 	}
@@ -167,11 +168,11 @@ func (m *Machine) clone(v heap.Value) heap.Value {
 	} else {
 		m.ownTable(v.ID)
 	}
-	source = m.cell(v)
+	source = m.CellOf(v)
 	id, c := m.New(heap.Plain, heap.TObject, len(source.Slots))
 	c.Class, c.Keys, c.Len, c.Doubt, c.Handle = source.Class, slices.Clip(source.Keys), source.Len, source.Doubt, m.newHandle()
 	c.Flags = source.Flags & (heap.Open | heap.ExactClass | heap.HintedClass | heap.Sealed | heap.Finalizes)
-	if _, isCode := source.Meta.(target); isCode {
+	if _, isCode := source.Meta.(Target); isCode {
 		c.Meta = source.Meta
 	}
 	for i, slot := range source.Slots {
@@ -180,18 +181,18 @@ func (m *Machine) clone(v heap.Value) heap.Value {
 		m.Retain(c.Keys[i])
 	}
 	copied := heap.To(id)
-	m.noteChoice(copied)
+	m.policy.Chose(copied)
 	if source.Has(heap.Open) {
 		m.exposeStored()
 	}
 	switch {
 	case class != nil && class.Is("weakmap"):
-		m.st.weak = append(m.st.weak, id)
-	case class == nil && !m.Presume || class != nil && class.Method("__clone") != nil:
-		m.Drop(m.callMethod(copied, "__clone"))
-	case class != nil && m.exactClass(copied) == nil && !m.Presume:
+		m.State.weak = append(m.State.weak, id)
+	case class == nil && !m.Assumes(Isolation) || class != nil && class.Method("__clone") != nil:
+		m.Drop(m.CallMethod(copied, "__clone"))
+	case class != nil && m.ExactClass(copied) == nil && !m.Assumes(Isolation):
 		if found, complete := m.Index.Implementations(class, "__clone"); len(found) > 0 || !complete {
-			m.Drop(m.callNested(target{name: "__clone", method: true}, copied))
+			m.Drop(m.callNested(Target{Name: "__clone", Method: true}, copied))
 		}
 	}
 	return copied
@@ -199,23 +200,23 @@ func (m *Machine) clone(v heap.Value) heap.Value {
 
 // destruct runs the destructor of an object that the caller holds once.
 func (m *Machine) destruct(id heap.ID) {
-	if m.st.flow == dead {
+	if m.State.Flow == Dead {
 		return
 	}
 	// It may run while a result or an exception is on its way out.
-	flow, parcel := m.st.flow, m.Swap(heap.Loc{Cell: m.mail}, heap.Value{})
-	m.st.flow = running
-	if class := classOf(m.Get(id)); class != nil && class.Is("generator") {
+	flow, parcel := m.State.Flow, m.Swap(heap.Loc{Cell: m.transit}, heap.Value{})
+	m.State.Flow = Running
+	if class := ClassOf(m.Get(id)); class != nil && class.Is("generator") {
 		m.abandonGenerator(id)
 	} else {
-		m.Drop(m.callMethod(heap.To(id), "__destruct"))
+		m.Drop(m.CallMethod(heap.To(id), "__destruct"))
 	}
-	if m.st.flow == running {
-		m.st.flow = flow
-		m.post(parcel)
+	if m.State.Flow == Running {
+		m.State.Flow = flow
+		m.putInTransit(parcel)
 	} else {
-		if flow == throwing && m.st.flow == throwing {
-			m.chain(m.Deref(m.At(heap.Loc{Cell: m.mail})), parcel)
+		if flow == Throwing && m.State.Flow == Throwing {
+			m.chain(m.Deref(m.At(heap.Loc{Cell: m.transit})), parcel)
 		} else {
 			m.Drop(parcel)
 		}
@@ -224,27 +225,27 @@ func (m *Machine) destruct(id heap.ID) {
 
 // shutDown runs destructors as the end of a script does: for globals held once, newest first, then for the rest.
 func (m *Machine) shutDown() {
-	m.act = m.root
+	m.Act = m.Root
 	if !m.printsFromDestructors() {
 		return
 	}
-	for i := range m.root.fn.Code { // the script's code is freed first
-		in := &m.root.fn.Code[i]
+	for i := range m.Root.Fn.Code { // the script's code is freed first
+		in := &m.Root.Fn.Code[i]
 		for _, o := range [...]ir.Operand{in.B, in.C} {
-			if file := m.root.fn.File; in.Op != ir.Stmt && ir.IsConst(o) && m.root.fn.Const(o).Kind == heap.Literal {
-				if id, ok := m.holders[&file.Arrays[m.root.fn.Const(o).N]]; ok {
+			if file := m.Root.Fn.File; in.Op != ir.Stmt && ir.IsConst(o) && m.Root.Fn.Const(o).Kind == heap.Literal {
+				if id, ok := m.holders[&file.Arrays[m.Root.Fn.Const(o).N]]; ok {
 					m.Drop(m.Swap(heap.Loc{Cell: id}, heap.Value{}))
 				}
 			}
 		}
 	}
 	var globals []heap.Loc
-	m.eachVariable(m.root, func(_ string, loc heap.Loc) { globals = append(globals, loc) })
-	for freed := true; freed && m.st.flow == running; {
+	m.eachVariable(m.Root, func(_ string, loc heap.Loc) { globals = append(globals, loc) })
+	for freed := true; freed && m.State.Flow == Running; {
 		freed = false
 		for _, loc := range slices.Backward(globals) {
 			v := m.At(loc)
-			if c := m.cell(v); c != nil && c.Types == heap.TObject && (v.Kind == heap.Pointer || m.Boxed()) && m.Get(v.ID).RC == 1 {
+			if c := m.CellOf(v); c != nil && c.Types == heap.TObject && (v.Kind == heap.Pointer || m.Boxed()) && m.Get(v.ID).RC == 1 {
 				m.Release(m.Swap(loc, heap.Value{}))
 				freed = true
 			}
@@ -257,9 +258,9 @@ func (m *Machine) shutDown() {
 		}
 	})
 	slices.SortStableFunc(left, func(a, b heap.ID) int { return int(m.Get(a).Handle - m.Get(b).Handle) })
-	m.st.lost = m.st.lost || m.Strays || len(left) > 1 && m.Get(left[0]).Handle == 0
+	m.State.lost = m.State.lost || m.LostDestructors || len(left) > 1 && m.Get(left[0]).Handle == 0
 	for _, id := range left {
-		if c := m.Get(id); c != nil && !c.Has(heap.Destructed) && m.st.flow == running {
+		if c := m.Get(id); c != nil && !c.Has(heap.Destructed) && m.State.Flow == Running {
 			m.Adjust(id, 1).Flags |= heap.Destructed
 			m.destruct(id)
 			if m.Get(id) != nil {

@@ -5,26 +5,26 @@ import (
 	"zvalens/analysis/ir"
 )
 
-func (m *Machine) slot(o ir.Operand) heap.Loc { return heap.Loc{Cell: m.act.frame, At: o} }
+func (m *Machine) Slot(o ir.Operand) heap.Loc { return heap.Loc{Cell: m.Act.Frame, At: o} }
 
-func (m *Machine) isTemp(o ir.Operand) bool { return o >= m.act.fn.FirstTemp() }
+func (m *Machine) IsTemp(o ir.Operand) bool { return o >= m.Act.Fn.FirstTemp() }
 
-// raw returns what an operand's slot holds, without counting it.
-func (m *Machine) raw(o ir.Operand) heap.Value {
+// Raw returns what an operand's slot holds, without counting it.
+func (m *Machine) Raw(o ir.Operand) heap.Value {
 	if o == ir.None {
 		return heap.Value{}
 	}
 	if o < 0 {
-		v := m.act.fn.Const(o)
+		v := m.Act.Fn.Const(o)
 		if v.Kind == heap.Literal {
 			return m.codeLiteral(v)
 		}
 		return v
 	}
-	slot := &m.Get(m.act.frame).Slots[o]
-	if slot.Kind == heap.Undef && !m.isTemp(o) && m.mayBeSet(m.slot(o)) {
-		m.fill(m.slot(o), m.NewUnknown(heap.TAny, heap.FromOutside))
-		return m.At(m.slot(o))
+	slot := &m.Get(m.Act.Frame).Slots[o]
+	if slot.Kind == heap.Undef && !m.IsTemp(o) && m.mayBeSet(m.Slot(o)) {
+		m.Fill(m.Slot(o), m.NewUnknown(heap.TAny, heap.FromOutside))
+		return m.At(m.Slot(o))
 	}
 	return slot.Value
 }
@@ -32,18 +32,18 @@ func (m *Machine) raw(o ir.Operand) heap.Value {
 // mayBeSet reports whether a variable that this path never set could have been set elsewhere.
 func (m *Machine) mayBeSet(loc heap.Loc) bool {
 	fresh := m.Get(loc.Cell).Slots[loc.At].Made == 0
-	return fresh && (m.act.global || m.st.openVars || loc.At == ir.ThisSlot)
+	return fresh && (m.Act.global || m.State.openVars || loc.At == ir.ThisSlot)
 }
 
 // peek returns the bare value of an operand, without counting it.
-func (m *Machine) peek(o ir.Operand) heap.Value { return m.Deref(m.raw(o)) }
+func (m *Machine) peek(o ir.Operand) heap.Value { return m.Deref(m.Raw(o)) }
 
 // take returns an operand as an owned temporary.
 func (m *Machine) take(o ir.Operand) heap.Value {
-	if !m.isTemp(o) {
-		return m.load(m.raw(o))
+	if !m.IsTemp(o) {
+		return m.load(m.Raw(o))
 	}
-	slot := &m.EditSlots(m.act.frame).Slots[o]
+	slot := &m.EditSlots(m.Act.Frame).Slots[o]
 	v := slot.Value
 	*slot = heap.Slot{}
 	if v.Kind == heap.Undef {
@@ -63,7 +63,7 @@ func (m *Machine) load(v heap.Value) heap.Value {
 
 // done releases an operand if it is a temporary.
 func (m *Machine) done(o ir.Operand) {
-	if m.isTemp(o) {
+	if m.IsTemp(o) {
 		m.Drop(m.take(o))
 	}
 }
@@ -74,17 +74,17 @@ func (m *Machine) setTemp(o ir.Operand, v heap.Value) {
 		m.Drop(v)
 		return
 	}
-	slot := &m.EditSlots(m.act.frame).Slots[o]
+	slot := &m.EditSlots(m.Act.Frame).Slots[o]
 	old := slot.Value
 	*slot = heap.Slot{Value: v}
 	m.Drop(old)
 }
 
-// fill puts a value that comes from outside in a slot that stands for it.
-func (m *Machine) fill(loc heap.Loc, v heap.Value) {
+// Fill puts a value that comes from outside in a slot that stands for it.
+func (m *Machine) Fill(loc heap.Loc, v heap.Value) {
 	switch {
 	case v.Kind == heap.Ref:
-	case m.LostRefs && !m.Presume && m.Get(loc.Cell).Sort != heap.Frame:
+	case m.LostRefs && !m.Assumes(Isolation) && m.Get(loc.Cell).Sort != heap.Frame:
 		m.exposeRefs()
 		v = m.WrapUnknown(v, heap.MaybeRef, heap.Alias)
 	case m.Boxed():
@@ -94,30 +94,30 @@ func (m *Machine) fill(loc heap.Loc, v heap.Value) {
 	m.EditSlots(loc.Cell).Slots[loc.At] = heap.Slot{Value: v, Found: true}
 }
 
-// unknown returns an owned temporary that comes from outside.
-func (m *Machine) unknown(types heap.Types, why heap.Reason) heap.Value {
-	return m.fromOutside(m.NewUnknown(types, why), why)
+// Unknown returns an owned temporary that comes from outside.
+func (m *Machine) Unknown(types heap.Types, why heap.Reason) heap.Value {
+	return m.FromOutside(m.NewUnknown(types, why), why)
 }
 
-func (m *Machine) fromOutside(v heap.Value, why heap.Reason) heap.Value {
+func (m *Machine) FromOutside(v heap.Value, why heap.Reason) heap.Value {
 	if m.Boxed() && v.Kind != heap.Ref {
 		return m.WrapUnknown(v, 0, why)
 	}
 	return v
 }
 
-// cell returns the cell of an array, object or unknown value, or nil.
-func (m *Machine) cell(v heap.Value) *heap.Cell {
+// CellOf returns the cell of an array, object or unknown value, or nil.
+func (m *Machine) CellOf(v heap.Value) *heap.Cell {
 	if v = m.Deref(v); v.Kind == heap.Pointer {
 		return m.Get(v.ID)
 	}
 	return nil
 }
 
-// temporary returns a slot for a write that reaches nothing. It takes over v.
-func (m *Machine) temporary(v heap.Value) heap.Loc {
+// Temporary returns a slot for a write that reaches nothing. It takes over v.
+func (m *Machine) Temporary(v heap.Value) heap.Loc {
 	id, c := m.New(heap.Frame, 0, 1)
 	c.Slots[0].Value = v
-	m.hold(heap.To(id))
+	m.Hold(heap.To(id))
 	return heap.Loc{Cell: id}
 }

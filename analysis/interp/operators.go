@@ -7,6 +7,7 @@ import (
 	"zvalens/analysis/ir"
 	"zvalens/analysis/scalar"
 	"zvalens/analysis/syntax"
+	"zvalens/analysis/zend"
 )
 
 func (m *Machine) binary(in *ir.Instr) {
@@ -45,21 +46,21 @@ func (m *Machine) operate(op syntax.Op, a, b heap.Value) heap.Value {
 		if v, ok := scalar.Binary(op, a, b); ok {
 			return v
 		}
-		if n, ok := scalar.Number(b); ok && n.Number() == 0 && (op == syntax.Mod || op == syntax.Div) && m.Engine.Since(8, 0) {
-			m.raise("divisionbyzeroerror")
+		if n, ok := scalar.Number(b); ok && n.Number() == 0 && (op == syntax.Mod || op == syntax.Div) && m.Engine.Has(zend.ThrowsWhereItWarned) {
+			m.Raise("divisionbyzeroerror")
 		}
 	}
 	if !b.Known() && (op == syntax.Mod || op == syntax.Div) {
 		m.mayRaise("divisionbyzeroerror")
 	}
-	ta, tb := m.types(a), m.types(b)
+	ta, tb := m.TypesHere(a), m.TypesHere(b)
 	if op != syntax.Xor && op != syntax.Spaceship && !(ta | tb).Only(heap.TScalar) && (ta != heap.TArray || tb != heap.TArray) {
 		m.mayRaise("typeerror")
 	}
 	types := heap.TNumber
 	switch {
 	case op == syntax.Add && ta&tb&heap.TArray != 0:
-		if m.probably(a, heap.TArray) || m.probably(b, heap.TArray) {
+		if m.Probably(a, heap.TArray) || m.Probably(b, heap.TArray) {
 			return m.arrayUnion(a, b)
 		}
 		m.Expose(a, heap.Alias)
@@ -74,11 +75,11 @@ func (m *Machine) operate(op syntax.Op, a, b heap.Value) heap.Value {
 	case op == syntax.Mod || op >= syntax.BitAnd:
 		types = heap.TInt
 	}
-	return m.pure(int(op), a, b, types)
+	return m.Pure(int(op), a, b, types)
 }
 
-// pure returns the unknown result of an operation: the same one each time it has the same operands.
-func (m *Machine) pure(op int, a, b heap.Value, types heap.Types) heap.Value {
+// Pure returns the unknown result of an operation: the same one each time it has the same operands.
+func (m *Machine) Pure(op int, a, b heap.Value, types heap.Types) heap.Value {
 	q := question{kind: resultOf, types: heap.Types(op), a: a, b: b}
 	v, ok := m.recall(q)
 	if !ok {
@@ -88,69 +89,69 @@ func (m *Machine) pure(op int, a, b heap.Value, types heap.Types) heap.Value {
 	return v
 }
 
-// probably reports whether v is expected to be of one of the types, null and false aside.
-func (m *Machine) probably(v heap.Value, types heap.Types) bool {
-	t := m.types(v)
-	if c := m.cell(v); c != nil {
+// Probably reports whether v is expected to be of one of the types, null and false aside.
+func (m *Machine) Probably(v heap.Value, types heap.Types) bool {
+	t := m.TypesHere(v)
+	if c := m.CellOf(v); c != nil {
 		t = c.Probable()
 	}
 	return t&types != 0 && t.Only(types|heap.TNull|heap.TFalse)
 }
 
-// toString converts a bare value. The result is owned, and is the same string if it was one.
-func (m *Machine) toString(v heap.Value) heap.Value {
+// ToString converts a bare value. The result is owned, and is the same string if it was one.
+func (m *Machine) ToString(v heap.Value) heap.Value {
 	switch {
 	case v.Kind == heap.String:
 		return m.Retain(v)
-	case v.Kind == heap.Float || v.Kind == heap.Int && (v.N < 0 || v.N > 9 || !m.Engine.InternsDigits()):
+	case v.Kind == heap.Float || v.Kind == heap.Int && (v.N < 0 || v.N > 9 || !m.Engine.Has(zend.InternsDigits)):
 		return m.NewString(scalar.String(v))
 	case v.Known():
 		return heap.Text(scalar.String(v))
-	case m.types(v) == heap.TString:
+	case m.TypesHere(v) == heap.TString:
 		return m.Retain(v)
 	}
-	if c := m.cell(v); c != nil && c.IsObject() && classOf(c) != nil && classOf(c).Is("stringable") && !m.Presume {
-		result := m.callMethod(v, "__tostring")
+	if c := m.CellOf(v); c != nil && c.IsObject() && ClassOf(c) != nil && ClassOf(c).Is("stringable") && !m.Assumes(Isolation) {
+		result := m.CallMethod(v, "__tostring")
 		defer m.Drop(result)
-		if bare := m.Deref(result); m.types(bare) == heap.TString {
+		if bare := m.Deref(result); m.TypesHere(bare) == heap.TString {
 			return m.Retain(bare)
 		}
 	}
-	if m.types(v)&heap.TObject != 0 {
+	if m.TypesHere(v)&heap.TObject != 0 {
 		m.mayRaise("error")
 	}
-	return m.unknownString(v)
+	return m.UnknownString(v)
 }
 
-// unknownString returns a string that may be one of the given values itself.
-func (m *Machine) unknownString(maybeSame ...heap.Value) heap.Value {
+// UnknownString returns a string that may be one of the given values itself.
+func (m *Machine) UnknownString(maybeSame ...heap.Value) heap.Value {
 	for _, v := range maybeSame {
-		m.exposeString(v)
+		m.ExposeString(v)
 	}
 	return m.NewUnknown(heap.TString, heap.Builtin)
 }
 
-func (m *Machine) exposeString(v heap.Value) {
+func (m *Machine) ExposeString(v heap.Value) {
 	if v = m.Deref(v); v.Kind == heap.String {
 		m.Expose(v, heap.Builtin)
 	}
 }
 
 func (m *Machine) concat(a, b heap.Value) heap.Value {
-	if m.Presume && (!a.Known() || !b.Known()) {
-		return m.pure(int(syntax.Concat), a, b, heap.TString)
+	if m.Assumes(LinksOnly) && (!a.Known() || !b.Known()) {
+		return m.Pure(int(syntax.Concat), a, b, heap.TString)
 	}
-	left := m.hold(m.toString(a))
-	right := m.hold(m.toString(b))
+	left := m.Hold(m.ToString(a))
+	right := m.Hold(m.ToString(b))
 	switch {
 	case left.Kind == heap.String && left.S == "":
 		return m.Retain(right)
 	case right.Kind == heap.String && right.S == "":
 		return m.Retain(left)
 	case left.Kind != heap.String || right.Kind != heap.String:
-		return m.unknownString(left, right)
+		return m.UnknownString(left, right)
 	case len(left.S)+len(right.S) > scalar.MaxString:
-		return m.unknownString()
+		return m.UnknownString()
 	}
 	m.Work += (len(left.S) + len(right.S)) / 256
 	return m.NewString(left.S + right.S)
@@ -160,7 +161,7 @@ func (m *Machine) rope(in *ir.Instr) {
 	var v heap.Value
 	switch in.C {
 	case 1:
-		v = m.toString(m.peek(in.B))
+		v = m.ToString(m.peek(in.B))
 	case 2:
 		v = m.concat(m.peek(in.B), m.peek(in.B+1))
 	default:
@@ -169,13 +170,13 @@ func (m *Machine) rope(in *ir.Instr) {
 		for i := range in.C {
 			part := m.peek(in.B + i)
 			if !part.Known() {
-				part = m.hold(m.toString(part))
+				part = m.Hold(m.ToString(part))
 			}
 			if certain = certain && part.Known() && text.Len() < scalar.MaxString; certain {
 				text.WriteString(scalar.String(part))
 			}
 		}
-		if v = m.unknownString(); certain {
+		if v = m.UnknownString(); certain {
 			m.Drop(v)
 			v = m.NewString(text.String())
 		}
@@ -197,9 +198,9 @@ func (m *Machine) unary(in *ir.Instr) {
 		m.decide(in.A, q, result, op == syntax.Not)
 		return
 	case syntax.ToString:
-		v = m.toString(a)
+		v = m.ToString(a)
 	case syntax.ToArray:
-		v = m.toArray(a, m.raw(in.B))
+		v = m.ToArray(a, m.Raw(in.B))
 	case syntax.ToObject:
 		v = m.toObject(a)
 	case syntax.ToUnset, syntax.ToVoid:
@@ -224,27 +225,27 @@ func (m *Machine) toNumber(op syntax.Op, a heap.Value) heap.Value {
 	case syntax.ToFloat:
 		types = heap.TFloat
 	}
-	return m.pure(int(op), a, heap.Value{}, types)
+	return m.Pure(int(op), a, heap.Value{}, types)
 }
 
-func (m *Machine) toArray(a, raw heap.Value) heap.Value {
-	types, c := m.types(a), m.cell(a)
+func (m *Machine) ToArray(a, raw heap.Value) heap.Value {
+	types, c := m.TypesHere(a), m.CellOf(a)
 	switch {
-	case types == heap.TArray || m.Presume && m.probably(a, heap.TArray):
+	case types == heap.TArray || m.Assumes(Hints) && m.Probably(a, heap.TArray):
 		return m.Retain(a)
 	case types == heap.TNull:
-		return m.emptyArray()
-	case types&(heap.TContainer|heap.TNull) == 0 || types == heap.TObject && isClosure(c):
+		return m.EmptyArray()
+	case types&(heap.TContainer|heap.TNull) == 0 || types == heap.TObject && IsClosure(c):
 		id := m.NewArray()
 		m.Append(id, m.Own(m.Retain(a)))
 		return heap.To(id)
-	case types == heap.TObject && m.Presume:
-		return m.propertiesOf(a, nil)
-	case types == heap.TObject && m.sharesTables() && !c.Has(heap.Open|heap.Outside) && !classOf(c).Native:
+	case types == heap.TObject && m.Assumes(LinksOnly):
+		return m.PropertiesOf(a, nil)
+	case types == heap.TObject && m.sharesTables() && !c.Has(heap.Open|heap.Outside) && !ClassOf(c).Native:
 		if table, ok := m.shareTable(a.ID); ok {
 			return m.Retain(table)
-		} else if m.Engine.Since(8, 1) || len(c.Slots) > 0 {
-			return m.mangledProperties(m.cell(a))
+		} else if m.Engine.Has(zend.CastsWithoutTable) || len(c.Slots) > 0 {
+			return m.mangledProperties(m.CellOf(a))
 		}
 	}
 	// An object's own table of properties may come to be shared with the array.
@@ -255,7 +256,7 @@ func (m *Machine) toArray(a, raw heap.Value) heap.Value {
 
 // mangledProperties returns all the properties of an object, under the names that an array cast gives them.
 func (m *Machine) mangledProperties(c *heap.Cell) heap.Value {
-	id, layout := m.NewArray(), classOf(c).Layout
+	id, layout := m.NewArray(), ClassOf(c).Layout
 	for _, at := range m.listingOrder(c) {
 		key := c.Keys[at]
 		switch {
@@ -269,18 +270,18 @@ func (m *Machine) mangledProperties(c *heap.Cell) heap.Value {
 		default:
 			key = heap.Text(layout[at].Name)
 		}
-		m.copySlot(m.Add(id, m.keyOf(key)), c.Slots[at])
+		m.copySlot(m.Add(id, m.KeyOf(key)), c.Slots[at])
 	}
 	return heap.To(id)
 }
 
 func (m *Machine) toObject(a heap.Value) heap.Value {
-	types, c := m.types(a), m.cell(a)
+	types, c := m.TypesHere(a), m.CellOf(a)
 	if types == heap.TObject {
 		return m.Retain(a)
 	}
 	if a.Known() && types != heap.TNull {
-		object := m.newObject(m.builtinClass("stdclass"))
+		object := m.NewObject(m.BuiltinClass("stdclass"))
 		m.Put(object.ID, heap.Text("scalar"), m.Own(m.Retain(a)))
 		return object
 	}
@@ -288,11 +289,11 @@ func (m *Machine) toObject(a heap.Value) heap.Value {
 		m.Expose(a, heap.Builtin)
 		return m.NewUnknown(heap.TObject, heap.Builtin)
 	}
-	object := m.newObject(m.builtinClass("stdclass"))
+	object := m.NewObject(m.BuiltinClass("stdclass"))
 	if c == nil {
 		return object
 	}
-	if m.sharesTables() && !c.Has(heap.Immutable) && !hasNumericKey(c) {
+	if m.sharesTables() && !c.Has(heap.Immutable) && !HasNumericKey(c) {
 		m.Swap(m.Add(object.ID, tableKey), m.Retain(a))
 		m.Edit(object.ID).Flags |= c.Flags & heap.Open
 		return object
@@ -309,7 +310,7 @@ func (m *Machine) toObject(a heap.Value) heap.Value {
 }
 
 func (m *Machine) arrayUnion(a, b heap.Value) heap.Value {
-	left, right := m.cell(a), m.cell(b)
+	left, right := m.CellOf(a), m.CellOf(b)
 	if left == nil || right == nil || left.IsObject() || right.IsObject() {
 		m.Expose(a, heap.Alias)
 		m.Expose(b, heap.Alias)
@@ -320,7 +321,7 @@ func (m *Machine) arrayUnion(a, b heap.Value) heap.Value {
 	right.Entries(func(key heap.Value, slot heap.Slot) {
 		switch {
 		case m.Get(id).Find(key) >= 0:
-		case open && !m.Presume:
+		case open && !m.Assumes(Isolation):
 			m.Expose(slot.Value, heap.UnknownKey)
 			m.Expose(key, heap.UnknownKey)
 		default:
@@ -345,30 +346,30 @@ func (m *Machine) coerce(v heap.Value, t *ir.Type) heap.Value {
 		return v
 	}
 	bare := m.Deref(v)
-	types := m.types(bare)
+	types := m.TypesHere(bare)
 	convertible := heap.TScalar&^heap.TNull | heap.TString
-	if !types.Only(t.Mask) && types&t.Mask != 0 || types&t.Mask&heap.TObject != 0 && t.Class != "" && !t.Hinted && m.isInstance(bare, lower(t.Class), nil) != yes {
+	if !types.Only(t.Mask) && types&t.Mask != 0 || types&t.Mask&heap.TObject != 0 && t.Class != "" && !t.Hinted && m.IsInstance(bare, lower(t.Class), nil) != Yes {
 		m.mayRaise("typeerror")
 	}
 	if c := m.liveCell(bare); c != nil && c.Has(heap.Symbolic) && types&t.Mask != 0 && t.Mask&convertible == 0 {
-		m.narrow(bare, t.Mask) // anything else would have thrown
-		if t.Class != "" && !t.Hinted && t.Class != "self" && t.Class != "static" && (classOf(c) == nil || c.Has(heap.HintedClass)) {
-			m.narrowClass(bare, m.Index.Class(t.Class, m.act.fn.File))
+		m.Narrow(bare, t.Mask) // anything else would have thrown
+		if t.Class != "" && !t.Hinted && t.Class != "self" && t.Class != "static" && (ClassOf(c) == nil || c.Has(heap.HintedClass)) {
+			m.NarrowClass(bare, m.Index.Class(t.Class, m.Act.Fn.File))
 		}
 		return v
 	}
-	if types.Only(t.Mask) || m.Presume && types&t.Mask != 0 || t.Mask == heap.TNull {
+	if types.Only(t.Mask) || m.Assumes(NoErrors) && types&t.Mask != 0 || t.Mask == heap.TNull {
 		return v
 	}
 	defer m.Drop(v)
 	switch {
 	case bare.Kind == heap.Int && t.Mask&heap.TFloat != 0:
 		return heap.FloatValue(bare.Number())
-	case m.act.fn.File.Strict && types&t.Mask == 0 && types != heap.TInt:
-		m.raise("typeerror")
+	case m.Act.Fn.File.Strict && types&t.Mask == 0 && types != heap.TInt:
+		m.Raise("typeerror")
 		return heap.Nil
 	case bare.Kind == heap.Int && t.Mask&heap.TString != 0, bare.Kind == heap.Float && t.Mask&(heap.TString|heap.TInt) == heap.TString:
-		return m.toString(bare)
+		return m.ToString(bare)
 	case bare.Kind == heap.String && t.Mask&heap.TNumber != 0:
 		if n, ok := scalar.Number(bare); ok && m.TypesOf(n)&t.Mask != 0 {
 			return n
@@ -376,12 +377,12 @@ func (m *Machine) coerce(v heap.Value, t *ir.Type) heap.Value {
 			return heap.FloatValue(n.Number())
 		}
 	case types&t.Mask == 0 && (t.Mask&convertible == 0 || types.Only(heap.TArray|heap.TNull)):
-		m.raise("typeerror")
+		m.Raise("typeerror")
 		return heap.Nil
 	}
 	if types&t.Mask == 0 {
 		m.mayRaise("typeerror")
 	}
 	m.Expose(v, heap.Builtin)
-	return m.unknown(t.Mask, heap.Builtin)
+	return m.Unknown(t.Mask, heap.Builtin)
 }

@@ -16,22 +16,42 @@ type Line struct {
 }
 
 // Output runs a file as the entry script and returns its dumps.
-func Output(ctx context.Context, world World, file *ir.File) (lines []Line, err error) {
-	err = start(ctx, world, file.Main, func(*Machine) {}, func(m *Machine) {
-		printed := m.finished
-		if !m.anyEnded && m.st != nil { // it never ends, or was stopped: the lines of one path, with no claim
-			lines = m.st.output.lines()
-			for i := range lines {
-				lines[i].Certain = false
-			}
-			return
-		}
-		lines = printed.lines()
-	})
+func Output(ctx context.Context, world World, file *ir.File) ([]Line, error) {
+	return printed(ctx, world, file, false)
+}
+
+// NativeOutput is Output for debug_zval_dump(), by which a PHP with no Xdebug can judge the analysis.
+// Every object has the number 0, and no array is marked as packed.
+func NativeOutput(ctx context.Context, world World, file *ir.File) ([]Line, error) {
+	return printed(ctx, world, file, true)
+}
+
+func printed(ctx context.Context, world World, file *ir.File, native bool) (lines []Line, err error) {
+	policy := &printing{native: native}
+	err = Run(ctx, world, file.Main, policy)
+	lines = policy.lines
 	for i := range lines {
 		lines[i].Certain = lines[i].Certain && err == nil
 	}
 	return lines, err
+}
+
+// printing is the policy for counts, and keeps what the script printed.
+type printing struct {
+	counts
+	native bool
+	lines  []Line
+}
+
+func (p *printing) Stop() {
+	if p.anyEnded || p.State == nil {
+		p.lines = p.finished.lines()
+		return
+	}
+	p.lines = p.State.output.lines() // it never ends, or was stopped: the lines of one path, with no claim
+	for i := range p.lines {
+		p.lines[i].Certain = false
+	}
 }
 
 // output is the lines that a path has printed, last first. Paths share what they printed before they parted.

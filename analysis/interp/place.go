@@ -5,21 +5,22 @@ import (
 	"zvalens/analysis/ir"
 	"zvalens/analysis/scalar"
 	"zvalens/analysis/syntax"
+	"zvalens/analysis/zend"
 )
 
-// intent is what a slot is fetched for.
-type intent uint8
+// Intent is what a slot is fetched for.
+type Intent uint8
 
 const (
-	updating    intent = iota // its value matters, and it is made if missing
-	overwriting               // it is made if missing
-	unsetting                 // it is not made
+	Updating    Intent = iota // its value matters, and it is made if missing
+	Overwriting               // it is made if missing
+	Unsetting                 // it is not made
 )
 
 // access carries out an instruction that names a place.
 func (m *Machine) access(in *ir.Instr) {
-	steps := m.act.fn.Steps(m.act.pc)
-	m.st.pc += int32(len(steps))
+	steps := m.Act.Fn.Steps(m.Act.PC)
+	m.State.PC += int32(len(steps))
 	result := heap.Nil
 	switch in.Op {
 	case ir.Read:
@@ -60,14 +61,14 @@ func (m *Machine) doneWith(root ir.Operand, steps []ir.Instr) {
 // rootOf returns the slot that a place starts at, and the steps from there.
 func (m *Machine) rootOf(root ir.Operand, steps []ir.Instr, write bool) (heap.Loc, []ir.Instr) {
 	if root >= 0 {
-		loc := m.slot(root)
-		if (root == ir.ThisSlot || m.st.openVars) && len(steps) > 0 {
-			m.raw(root)
+		loc := m.Slot(root)
+		if (root == ir.ThisSlot || m.State.openVars) && len(steps) > 0 {
+			m.Raw(root)
 		}
 		return loc, steps
 	}
 	if root != ir.None {
-		return m.temporary(m.take(root)), steps
+		return m.Temporary(m.take(root)), steps
 	}
 	step, name := &steps[0], m.peek(steps[0].B)
 	switch {
@@ -76,9 +77,9 @@ func (m *Machine) rootOf(root ir.Operand, steps []ir.Instr, write bool) (heap.Lo
 	case name.Known() && step.Op == ir.StepGlobal:
 		return m.globalVariable(scalar.String(name)), steps[1:]
 	case name.Known():
-		return m.variable(m.act, scalar.String(name)), steps[1:]
+		return m.variable(m.Act, scalar.String(name)), steps[1:]
 	}
-	scope := m.act
+	scope := m.Act
 	if step.Op == ir.StepGlobal {
 		scope = m.globalScope()
 	}
@@ -92,14 +93,14 @@ func (m *Machine) rootOf(root ir.Operand, steps []ir.Instr, write bool) (heap.Lo
 
 // unknownSlot returns a slot that stands for one that could be anywhere outside.
 func (m *Machine) unknownSlot(why heap.Reason) heap.Loc {
-	return m.temporary(m.WrapUnknown(m.NewUnknown(heap.TAny, why), heap.MaybeRef, why))
+	return m.Temporary(m.WrapUnknown(m.NewUnknown(heap.TAny, why), heap.MaybeRef, why))
 }
 
 // read returns what a place holds, without counting it.
 func (m *Machine) read(root ir.Operand, steps []ir.Instr, quiet bool) heap.Value {
 	var v heap.Value
 	if root != ir.None {
-		v = m.raw(root)
+		v = m.Raw(root)
 	} else {
 		var loc heap.Loc
 		loc, steps = m.rootOf(root, steps, false)
@@ -117,51 +118,51 @@ func (m *Machine) probe(root ir.Operand, steps []ir.Instr) heap.Value {
 	if n < 0 || steps[n].Op > ir.StepProp {
 		return m.read(root, steps, true)
 	}
-	base, key := m.read(root, steps[:n], true), m.raw(steps[n].B)
+	base, key := m.read(root, steps[:n], true), m.Raw(steps[n].B)
 	var exists heap.Value
 	switch {
-	case steps[n].Op == ir.StepDim && m.isArrayAccess(m.Deref(base)) && !m.isNativeStorage(base):
-		exists = m.callMethod(base, "offsetexists", key)
+	case steps[n].Op == ir.StepDim && m.isArrayAccess(m.Deref(base)) && !m.IsNativeStorage(base):
+		exists = m.CallMethod(base, "offsetexists", key)
 	case steps[n].Op == ir.StepProp && m.usesMagic(m.Deref(base), m.Deref(key), "__isset"):
 		exists = m.callMagic(base, "__isset", key)
 	default:
 		return m.readStep(base, &steps[n], true)
 	}
-	return m.unlessFalse(m.hold(exists), func() heap.Value { return heap.BoolValue(true) })
+	return m.unlessFalse(m.Hold(exists), func() heap.Value { return heap.BoolValue(true) })
 }
 
 // unlessFalse returns null if a method has said that something is missing, and otherwise asks for it.
 func (m *Machine) unlessFalse(exists heap.Value, get func() heap.Value) heap.Value {
-	switch m.truth(m.Deref(exists)) {
-	case no:
+	switch m.Truth(m.Deref(exists)) {
+	case No:
 		return heap.Nil
-	case yes:
+	case Yes:
 		return get()
 	}
 	v := get()
-	if m.Presume && v.Kind != heap.True {
+	if m.Assumes(NoErrors) && v.Kind != heap.True {
 		return v
 	}
 	m.Expose(v, heap.Branches)
-	return m.hold(m.unknown(m.TypesOf(v)|heap.TNull, heap.Branches))
+	return m.Hold(m.Unknown(m.TypesOf(v)|heap.TNull, heap.Branches))
 }
 
 func (m *Machine) readStep(base heap.Value, step *ir.Instr, quiet bool) heap.Value {
 	if step.Op == ir.StepDim {
-		return m.readElement(base, m.raw(step.B), quiet)
+		return m.readElement(base, m.Raw(step.B), quiet)
 	}
-	return m.readProperty(base, m.raw(step.B), quiet)
+	return m.readProperty(base, m.Raw(step.B), quiet)
 }
 
 // locate fetches all but the last step of a place for writing. last is nil for a bare variable.
-func (m *Machine) locate(root ir.Operand, steps []ir.Instr, why intent) (base heap.Loc, last *ir.Instr) {
+func (m *Machine) locate(root ir.Operand, steps []ir.Instr, why Intent) (base heap.Loc, last *ir.Instr) {
 	base, steps = m.rootOf(root, steps, true)
 	if len(steps) == 0 {
 		return base, nil
 	}
 	for i := range len(steps) - 1 {
 		if steps[i].Op == ir.StepProp && steps[i+1].Op == ir.StepProp && m.holdsObject(base, &steps[i]) {
-			base = m.temporary(m.Retain(m.Deref(m.readStep(m.At(base), &steps[i], why == unsetting))))
+			base = m.Temporary(m.Retain(m.Deref(m.readStep(m.At(base), &steps[i], why == Unsetting))))
 		} else {
 			base = m.fetch(base, &steps[i], why)
 		}
@@ -171,41 +172,41 @@ func (m *Machine) locate(root ir.Operand, steps []ir.Instr, why intent) (base he
 
 // holdsObject reports whether the property at a step can only be read on the way to one of its own.
 func (m *Machine) holdsObject(base heap.Loc, step *ir.Instr) bool {
-	c := m.cell(m.At(base))
-	if c == nil || !m.Engine.CreatesObjectFromNull() {
+	c := m.CellOf(m.At(base))
+	if c == nil || m.Engine.Has(zend.ThrowsWhereItWarned) {
 		return true
 	}
 	at := c.Find(m.peek(step.B))
 	return c.Has(heap.Open) && (at < 0 || m.TypesOf(c.Slots[at].Value) != heap.TNull)
 }
 
-func (m *Machine) fetch(base heap.Loc, step *ir.Instr, why intent) heap.Loc {
+func (m *Machine) fetch(base heap.Loc, step *ir.Instr, why Intent) heap.Loc {
 	switch {
 	case step == nil:
 		return base
 	case step.Op == ir.StepDim:
-		return m.fetchElement(base, m.raw(step.B), step.B == ir.None, why)
+		return m.fetchElement(base, m.Raw(step.B), step.B == ir.None, why)
 	default:
-		return m.fetchProperty(base, m.raw(step.B), why)
+		return m.FetchProperty(base, m.Raw(step.B), why)
 	}
 }
 
 // assignOperand carries out an Assign. Like the engine, it reads a variable only once the place is fetched.
 func (m *Machine) assignOperand(in *ir.Instr, steps []ir.Instr) heap.Value {
-	base, last := m.locate(in.C, steps, updating)
+	base, last := m.locate(in.C, steps, Updating)
 	wanted := in.A != ir.None
 	switch {
-	case last == nil || in.B < 0 || m.isTemp(in.B):
+	case last == nil || in.B < 0 || m.IsTemp(in.B):
 		return m.assign(base, last, m.take(in.B), wanted)
-	case m.assignSpecial(base, last, m.raw(in.B)):
+	case m.assignSpecial(base, last, m.Raw(in.B)):
 		return m.take(in.B)
 	case last.Op == ir.StepDim:
-		loc := m.fetch(base, last, overwriting)
+		loc := m.fetch(base, last, Overwriting)
 		return m.store(loc, nil, m.take(in.B), wanted)
 	}
 	result := m.store(base, last, m.take(in.B), wanted)
 	if m.Boxed() { // PHP 5 holds the variable's zval meanwhile, which ends a reference with one holder
-		m.Release(m.Retain(m.raw(in.B)))
+		m.Release(m.Retain(m.Raw(in.B)))
 	}
 	return result
 }
@@ -215,7 +216,7 @@ func (m *Machine) assignSpecial(base heap.Loc, last *ir.Instr, v heap.Value) boo
 	if last.Op == ir.StepDim {
 		return m.assignSpecialElement(base, last, v)
 	}
-	return m.assignSpecialProperty(base, m.raw(last.B), v)
+	return m.assignSpecialProperty(base, m.Raw(last.B), v)
 }
 
 // assign stores an owned temporary at the last step of a place. If wanted, it returns the result, owned.
@@ -227,17 +228,17 @@ func (m *Machine) assign(base heap.Loc, last *ir.Instr, v heap.Value, wanted boo
 }
 
 func (m *Machine) store(base heap.Loc, last *ir.Instr, v heap.Value, wanted bool) heap.Value {
-	loc := m.fetch(base, last, overwriting)
-	if v = m.coerce(v, m.declaredType(loc, v)); m.st.flow != running {
+	loc := m.fetch(base, last, Overwriting)
+	if v = m.coerce(v, m.declaredType(loc, v)); m.State.Flow != Running {
 		return v
 	}
-	m.touch(loc)
+	m.ForgetRefAliases(loc)
 	old := m.Assign(loc, v)
 	result := heap.Nil
 	if wanted {
 		result = m.Load(m.At(loc))
 	}
-	m.stored(loc, old)
+	m.NoteWrite(loc, old)
 	if last != nil && last.Op == ir.StepProp && m.Boxed() { // PHP 5 holds the value meanwhile, so it becomes a root
 		m.Release(m.Retain(m.At(loc)))
 	}
@@ -245,15 +246,15 @@ func (m *Machine) store(base heap.Loc, last *ir.Instr, v heap.Value, wanted bool
 	return result
 }
 
-// set assigns an owned temporary to a slot.
-func (m *Machine) set(loc heap.Loc, v heap.Value) { m.assign(loc, nil, v, false) }
+// Write assigns an owned temporary to a slot.
+func (m *Machine) Write(loc heap.Loc, v heap.Value) { m.assign(loc, nil, v, false) }
 
 func (m *Machine) modify(in *ir.Instr, steps []ir.Instr) heap.Value {
 	op := syntax.Op(in.X &^ ir.Post)
 	if len(steps) == 0 {
-		m.raw(in.C)
+		m.Raw(in.C)
 	}
-	base, last := m.locate(in.C, steps, updating)
+	base, last := m.locate(in.C, steps, Updating)
 	old := m.At(base)
 	if last != nil {
 		old = m.readStep(old, last, false)
@@ -261,23 +262,23 @@ func (m *Machine) modify(in *ir.Instr, steps []ir.Instr) heap.Value {
 	old = m.Retain(m.Deref(old))
 	var v heap.Value
 	switch {
-	case in.B != ir.None && op == syntax.Add && m.types(old) == heap.TArray && old == m.peek(in.B) && !m.Boxed():
+	case in.B != ir.None && op == syntax.Add && m.TypesHere(old) == heap.TArray && old == m.peek(in.B) && !m.Boxed():
 		v = m.Retain(old) // adding an array to itself does not separate it
 	case in.B != ir.None:
-		if c := m.cell(old); op == syntax.Add && c != nil && c.Types == heap.TArray && c.RC == 2 && !c.Has(heap.Outside) && !m.Boxed() {
+		if c := m.CellOf(old); op == syntax.Add && c != nil && c.Types == heap.TArray && c.RC == 2 && !c.Has(heap.Outside) && !m.Boxed() {
 			for _, slot := range c.Slots { // += on an array that is not shared copies nothing, so its references stay
 				if slot.Kind == heap.Ref {
-					m.hold(m.Retain(slot.Value))
+					m.Hold(m.Retain(slot.Value))
 				}
 			}
 		}
 		v = m.operate(op, old, m.peek(in.B))
-		if left := m.cell(old); op == syntax.Add && left != nil && left.Has(heap.Symbolic) && !m.Presume {
+		if left := m.CellOf(old); op == syntax.Add && left != nil && left.Has(heap.Symbolic) && !m.Assumes(Isolation) {
 			m.Inherit(v, heap.Alias) // the two may be one array
 		}
 	case old.Kind == heap.Int || old.Kind == heap.Float || old.Kind <= heap.Null && op == syntax.Add:
 		v = m.operate(op, old, heap.IntValue(1))
-	case m.types(old).Only(heap.TNumber) || m.Presume:
+	case m.TypesHere(old).Only(heap.TNumber) || m.Assumes(LinksOnly):
 		v = m.NewSymbol(heap.TNumber)
 	default:
 		v = m.NewUnknown(heap.TScalar|heap.TString, heap.FromOutside)
@@ -304,8 +305,8 @@ func orNull(v heap.Value) heap.Value {
 }
 
 func (m *Machine) reference(root ir.Operand, steps []ir.Instr) heap.Value {
-	base, last := m.locate(root, steps, updating)
-	return m.refTo(m.fetch(base, last, updating))
+	base, last := m.locate(root, steps, Updating)
+	return m.refTo(m.fetch(base, last, Updating))
 }
 
 // refTo is MakeRef, for a slot whose being a reference may be in doubt.
@@ -315,9 +316,9 @@ func (m *Machine) refTo(loc heap.Loc) heap.Value {
 	}
 	ref := m.MakeRef(loc)
 	m.noteTyped(loc)
-	if m.Presume && loc.Cell == m.act.frame && m.Get(ref.ID).Meta == nil {
-		if name := m.act.fn.VarName(loc.At); name != "" {
-			m.Edit(ref.ID).Meta = label("$" + name)
+	if m.Assumes(LinksOnly) && loc.Cell == m.Act.Frame && m.Get(ref.ID).Meta == nil {
+		if name := m.Act.Fn.VarName(loc.At); name != "" {
+			m.Edit(ref.ID).Meta = VariableName("$" + name)
 		}
 	}
 	return ref
@@ -341,13 +342,13 @@ func (m *Machine) bind(loc heap.Loc, ref heap.Value) {
 	}
 	old := m.Swap(loc, ref)
 	m.noteTyped(loc)
-	m.stored(loc, old)
+	m.NoteWrite(loc, old)
 	m.Release(old)
 }
 
 func (m *Machine) bindPlace(in *ir.Instr, steps []ir.Instr) heap.Value {
 	ref := m.take(in.B)
-	base, last := m.locate(in.C, steps, updating)
+	base, last := m.locate(in.C, steps, Updating)
 	if ref.Kind != heap.Ref || !m.Get(ref.ID).Has(heap.IsRef|heap.MaybeRef) {
 		return m.assign(base, last, ref, in.A != ir.None) // a function that does not return by reference
 	}
@@ -355,22 +356,22 @@ func (m *Machine) bindPlace(in *ir.Instr, steps []ir.Instr) heap.Value {
 	if in.A != ir.None {
 		result = m.Load(ref)
 	}
-	m.bind(m.fetch(base, last, overwriting), ref)
+	m.bind(m.fetch(base, last, Overwriting), ref)
 	return result
 }
 
 func (m *Machine) unset(root ir.Operand, steps []ir.Instr) {
-	base, last := m.locate(root, steps, unsetting)
+	base, last := m.locate(root, steps, Unsetting)
 	switch {
 	case last == nil:
 		old := m.Swap(base, heap.Value{})
 		m.EditSlots(base.Cell).Slots[base.At].Made = m.Now() // it is now known not to be set
-		m.stored(base, old)
+		m.NoteWrite(base, old)
 		m.Release(old)
 	case last.Op == ir.StepDim:
-		m.unsetElement(base, m.raw(last.B))
+		m.unsetElement(base, m.Raw(last.B))
 	default:
-		m.unsetProperty(m.At(base), m.raw(last.B))
+		m.unsetProperty(m.At(base), m.Raw(last.B))
 	}
 }
 
@@ -378,22 +379,22 @@ func (m *Machine) unset(root ir.Operand, steps []ir.Instr) {
 func (m *Machine) send(in *ir.Instr, steps []ir.Instr) heap.Value {
 	name := ""
 	if in.X&ir.Shaped != 0 {
-		name = m.act.fn.Const(m.act.fn.Code[m.act.pc-1].B).S
+		name = m.Act.Fn.Const(m.Act.Fn.Code[m.Act.PC-1].B).S
 	}
 	writable := in.C != ir.ThisSlot && !ir.IsConst(in.C) || in.C == ir.ThisSlot && len(steps) > 0
-	switch passing := m.targetIn(in.B).passing(m, int(in.A-in.B-2), name); {
-	case !writable || passing == no:
-	case passing == yes:
+	switch passing := m.targetIn(in.B).Passing(m, int(in.A-in.B-2), name); {
+	case !writable || passing == No:
+	case passing == Yes:
 		return m.reference(in.C, steps)
-	case len(steps) == 0 && m.Presume:
-		if m.At(m.slot(in.C)).Kind == heap.Undef {
-			m.fill(m.slot(in.C), m.NewUnknown(heap.TAny, heap.UnknownCall))
+	case len(steps) == 0 && m.Assumes(Isolation):
+		if m.At(m.Slot(in.C)).Kind == heap.Undef {
+			m.Fill(m.Slot(in.C), m.NewUnknown(heap.TAny, heap.UnknownCall))
 		}
 	case len(steps) == 0:
-		v := m.load(m.raw(in.C))
-		m.forgetVariable(m.slot(in.C), heap.UnknownCall)
+		v := m.load(m.Raw(in.C))
+		m.forgetVariable(m.Slot(in.C), heap.UnknownCall)
 		return v
-	case !m.Presume:
+	case !m.Assumes(Isolation):
 		return m.sendUnsure(in, steps)
 	}
 	return m.Own(m.load(m.read(in.C, steps, false)))
@@ -404,14 +405,14 @@ func (m *Machine) sendUnsure(in *ir.Instr, steps []ir.Instr) heap.Value {
 	v := m.load(m.read(in.C, steps, false))
 	for n := len(steps) - 1; n >= 0; n-- {
 		if steps[n].Op == ir.StepProp {
-			if object := m.read(in.C, steps[:n], true); m.cell(object) != nil && !m.cell(object).Has(heap.Outside) {
+			if object := m.read(in.C, steps[:n], true); m.CellOf(object) != nil && !m.CellOf(object).Has(heap.Outside) {
 				m.ForgetAll(m.Deref(object).ID, heap.UnknownCall)
 			}
 			return v
 		}
 	}
-	if in.C >= 0 && !m.isTemp(in.C) && in.C != ir.ThisSlot {
-		m.forgetVariable(m.slot(in.C), heap.UnknownCall)
+	if in.C >= 0 && !m.IsTemp(in.C) && in.C != ir.ThisSlot {
+		m.forgetVariable(m.Slot(in.C), heap.UnknownCall)
 	}
 	return v
 }

@@ -8,6 +8,7 @@ import (
 	"zvalens/analysis/ir"
 	"zvalens/analysis/scalar"
 	"zvalens/analysis/syntax"
+	"zvalens/analysis/zend"
 )
 
 // member is a property of one object, as the current code sees it.
@@ -27,21 +28,21 @@ func (m *Machine) member(base, name heap.Value, writing bool) (member, bool) {
 	if base = m.Deref(base); base.Kind != heap.Pointer || m.TypesOf(base)&heap.TObject == 0 {
 		return member{}, false
 	}
-	m.narrow(base, heap.TObject|heap.TScalar)
+	m.Narrow(base, heap.TObject|heap.TScalar)
 	if c := m.Get(base.ID); m.tableOf(c) != nil && (writing || c.Has(heap.Outside)) {
 		m.ownTable(base.ID)
 	}
 	c := m.Get(base.ID)
-	p := member{object: base.ID, class: classOf(c), visible: true}
+	p := member{object: base.ID, class: ClassOf(c), visible: true}
 	if name = m.Deref(name); name.Known() {
 		p.name = scalar.String(name)
 		p.key = heap.Value{Kind: heap.String, ID: name.ID, S: p.name}
 	} else {
-		p.key = m.keyOf(name)
+		p.key = m.KeyOf(name)
 	}
 	if p.class != nil && name.Known() {
-		if p.prop = p.class.Prop(p.name, m.act.scope); p.prop != nil && p.prop.Flags&syntax.Static == 0 {
-			p.key, p.visible = p.prop.Key, index.Visible(p.prop.Flags, p.prop.Owner, m.act.scope)
+		if p.prop = p.class.Prop(p.name, m.Act.Scope); p.prop != nil && p.prop.Flags&syntax.Static == 0 {
+			p.key, p.visible = p.prop.Key, index.Visible(p.prop.Flags, p.prop.Owner, m.Act.Scope)
 		} else {
 			p.prop = nil
 		}
@@ -74,9 +75,9 @@ func (m *Machine) usesMagic(base, name heap.Value, method string) bool {
 }
 
 func (m *Machine) inMagic(object heap.ID, method, name string) bool {
-	for act := m.act; act != nil; act = act.parent {
-		own := act.magic == method+" "+name || act == m.root && strings.EqualFold(act.fn.Name, method)
-		if own && m.Get(act.frame) != nil && m.Deref(m.At(heap.Loc{Cell: act.frame})).ID == object {
+	for act := m.Act; act != nil; act = act.Parent {
+		own := act.magic == method+" "+name || act == m.Root && strings.EqualFold(act.Fn.Name, method)
+		if own && m.Get(act.Frame) != nil && m.Deref(m.At(heap.Loc{Cell: act.Frame})).ID == object {
 			return true
 		}
 	}
@@ -91,7 +92,7 @@ func (m *Machine) callMagic(object heap.Value, method string, name heap.Value, a
 
 // hook returns the hook that an access runs, or nil. Inside a property's hooks it is the stored value.
 func (m *Machine) hook(p member, write bool) *ir.Func {
-	if p.prop == nil || m.act.fn == p.prop.Get || m.act.fn == p.prop.Set {
+	if p.prop == nil || m.Act.Fn == p.prop.Get || m.Act.Fn == p.prop.Set {
 		return nil
 	}
 	if write {
@@ -101,7 +102,7 @@ func (m *Machine) hook(p member, write bool) *ir.Func {
 }
 
 func (m *Machine) callHook(hook *ir.Func, p member, args ...heap.Value) heap.Value {
-	return m.callNested(target{fn: hook, scope: p.prop.Owner, static: m.exactClass(heap.To(p.object))}, heap.To(p.object), args...)
+	return m.callNested(Target{Fn: hook, Scope: p.prop.Owner, static: m.ExactClass(heap.To(p.object))}, heap.To(p.object), args...)
 }
 
 func (m *Machine) readProperty(base, name heap.Value, quiet bool) heap.Value {
@@ -112,16 +113,16 @@ func (m *Machine) readProperty(base, name heap.Value, quiet bool) heap.Value {
 	c := m.Get(p.object)
 	if p.class != nil && (p.class.Getter != nil || p.prop != nil && p.prop.Get != nil) {
 		if hook := m.hook(p, false); hook != nil {
-			return m.hold(m.callHook(hook, p))
+			return m.Hold(m.callHook(hook, p))
 		}
 		if m.needsMagic(p, "__get") {
-			get := func() heap.Value { return m.hold(m.callMagic(base, "__get", name)) }
+			get := func() heap.Value { return m.Hold(m.callMagic(base, "__get", name)) }
 			if !quiet {
 				return get()
 			} else if p.class.Method("__isset") == nil {
 				return heap.Nil
 			}
-			return m.unlessFalse(m.hold(m.callMagic(base, "__isset", name)), get)
+			return m.unlessFalse(m.Hold(m.callMagic(base, "__isset", name)), get)
 		}
 	}
 	exact := c.Has(heap.ExactClass) && !c.Has(heap.Open)
@@ -129,16 +130,16 @@ func (m *Machine) readProperty(base, name heap.Value, quiet bool) heap.Value {
 	case !p.visible && exact && quiet:
 		return heap.Nil
 	case exact && !quiet && (!p.visible || !p.set && p.prop != nil && p.prop.Type != nil && p.prop.Type.Text != ""):
-		m.raise("error")
+		m.Raise("error")
 		return heap.Nil
 	case p.set:
 		return p.value
 	case p.key.Kind == heap.Symbol:
-		if !m.Presume {
+		if !m.Assumes(Isolation) {
 			m.ExposeContents(base, heap.UnknownKey)
 			m.exposeStored()
 		}
-		return m.hold(m.unknown(heap.TAny, heap.UnknownKey))
+		return m.Hold(m.Unknown(heap.TAny, heap.UnknownKey))
 	case !c.Has(heap.Open):
 		return heap.Value{}
 	}
@@ -156,7 +157,7 @@ func (m *Machine) discover(p member) heap.Loc {
 		p.key.ID = 0
 		loc = m.Add(p.object, p.key)
 	}
-	m.fill(loc, m.unknownProperty(p))
+	m.Fill(loc, m.unknownProperty(p))
 	return loc
 }
 
@@ -168,7 +169,7 @@ func (m *Machine) unknownProperty(p member) heap.Value {
 	if p.prop != nil && p.prop.Type != nil {
 		t, owner = *p.prop.Type, p.prop.Owner
 		t.Mask |= heap.TNull // it may be uninitialised, which isset sees as null
-		if m.Get(p.object).Has(heap.HintedClass) && !m.Presume {
+		if m.Get(p.object).Has(heap.HintedClass) && !m.Assumes(Hints) {
 			t.Likely, t.Mask, t.Hinted = t.Mask, heap.TAny, true
 		}
 	}
@@ -188,11 +189,11 @@ func (m *Machine) unknownProperty(p member) heap.Value {
 // eachAlias visits the slots that may be this very property, because their object may be this one.
 func (m *Machine) eachAlias(p member, visit func(heap.Loc)) {
 	own := m.Get(p.object)
-	if m.Presume || !own.Has(heap.Outside) {
+	if m.Assumes(Isolation) || !own.Has(heap.Outside) {
 		return
 	}
 	m.EachShared(func(id heap.ID, c *heap.Cell) {
-		if c.Sort != heap.Plain || id == p.object || (c.Flags|own.Flags)&heap.Symbolic == 0 || !mayBeSame(own, c) {
+		if c.Sort != heap.Plain || id == p.object || (c.Flags|own.Flags)&heap.Symbolic == 0 || !MayBeSame(own, c) {
 			return
 		}
 		for i, key := range c.Keys {
@@ -204,8 +205,8 @@ func (m *Machine) eachAlias(p member, visit func(heap.Loc)) {
 	})
 }
 
-func mayBeSame(a, b *heap.Cell) bool {
-	x, y := classOf(a), classOf(b)
+func MayBeSame(a, b *heap.Cell) bool {
+	x, y := ClassOf(a), ClassOf(b)
 	if x == nil || y == nil || (a.Flags|b.Flags)&heap.HintedClass != 0 || x.Incomplete || y.Incomplete {
 		return true
 	}
@@ -218,37 +219,37 @@ func (m *Machine) exposeStored() {
 }
 
 // objectAt returns the object that a write to a property of the value in a slot goes to.
-func (m *Machine) objectAt(base heap.Loc, why intent) heap.Value {
+func (m *Machine) objectAt(base heap.Loc, why Intent) heap.Value {
 	v := m.At(base)
-	if m.types(v)&heap.TObject != 0 || why == unsetting || m.Get(base.Cell).Sort == heap.Frame && base.Cell != m.act.frame {
+	if m.TypesHere(v)&heap.TObject != 0 || why == Unsetting || m.Get(base.Cell).Sort == heap.Frame && base.Cell != m.Act.Frame {
 		return v
 	}
-	if m.Engine.CreatesObjectFromNull() && m.types(v).Only(heap.TNull|heap.TFalse) {
-		m.set(base, m.newObject(m.builtinClass("stdclass")))
-	} else if !m.Engine.CreatesObjectFromNull() && m.Deref(v).Kind != heap.Symbol {
-		m.raise("error")
+	if !m.Engine.Has(zend.ThrowsWhereItWarned) && m.TypesHere(v).Only(heap.TNull|heap.TFalse) {
+		m.Write(base, m.NewObject(m.BuiltinClass("stdclass")))
+	} else if m.Engine.Has(zend.ThrowsWhereItWarned) && m.Deref(v).Kind != heap.Symbol {
+		m.Raise("error")
 	}
 	return m.At(base)
 }
 
-func (m *Machine) fetchProperty(base heap.Loc, name heap.Value, why intent) heap.Loc {
+func (m *Machine) FetchProperty(base heap.Loc, name heap.Value, why Intent) heap.Loc {
 	object := m.objectAt(base, why)
 	p, ok := m.member(object, name, true)
 	switch {
 	case !ok:
-		return m.temporary(heap.Nil)
-	case why != overwriting && (m.hook(p, false) != nil || p.class != nil && p.class.Getter != nil && m.needsMagic(p, "__get")):
-		return m.temporary(m.Retain(m.readProperty(object, name, false)))
-	case !p.visible && m.Get(p.object).Has(heap.ExactClass) || why != overwriting && m.isFrozen(p):
-		m.raise("error")
-		return m.temporary(heap.Nil)
+		return m.Temporary(heap.Nil)
+	case why != Overwriting && (m.hook(p, false) != nil || p.class != nil && p.class.Getter != nil && m.needsMagic(p, "__get")):
+		return m.Temporary(m.Retain(m.readProperty(object, name, false)))
+	case !p.visible && m.Get(p.object).Has(heap.ExactClass) || why != Overwriting && m.isFrozen(p):
+		m.Raise("error")
+		return m.Temporary(heap.Nil)
 	}
-	if why != unsetting {
-		m.narrow(m.Deref(object), heap.TObject)
+	if why != Unsetting {
+		m.Narrow(m.Deref(object), heap.TObject)
 	}
-	m.hold(m.Retain(heap.To(p.object))) // forgetting an alias must not take the object with it
+	m.Hold(m.Retain(heap.To(p.object))) // forgetting an alias must not take the object with it
 	m.eachAlias(p, func(loc heap.Loc) { m.Forget(loc, heap.Alias) })
-	if p.key.Kind == heap.Symbol && !m.Presume {
+	if p.key.Kind == heap.Symbol && !m.Assumes(Isolation) {
 		m.ForgetAll(p.object, heap.UnknownKey)
 		m.Expose(name, heap.UnknownKey)
 		return m.unknownSlot(heap.UnknownKey)
@@ -256,11 +257,11 @@ func (m *Machine) fetchProperty(base heap.Loc, name heap.Value, why intent) heap
 	open := m.Get(p.object).Has(heap.Open)
 	switch {
 	case p.set:
-	case open && (why != overwriting || !m.Presume):
+	case open && (why != Overwriting || !m.Assumes(Isolation)):
 		return m.discover(p)
-	case why == unsetting && (m.Presume || p.prop != nil && p.prop.Type != nil && p.prop.Type.Text != ""):
-		return m.temporary(heap.Nil)
-	case why == unsetting && p.at >= 0: // the engine makes an untyped property null on the way to an element of it
+	case why == Unsetting && (m.Assumes(LinksOnly) || p.prop != nil && p.prop.Type != nil && p.prop.Type.Text != ""):
+		return m.Temporary(heap.Nil)
+	case why == Unsetting && p.at >= 0: // the engine makes an untyped property null on the way to an element of it
 		m.Swap(heap.Loc{Cell: p.object, At: p.at}, m.Own(heap.Nil))
 	case p.at < 0:
 		return m.Add(p.object, p.key)
@@ -270,8 +271,8 @@ func (m *Machine) fetchProperty(base heap.Loc, name heap.Value, why intent) heap
 
 // isFrozen reports whether a property is readonly and set, and holds no object, whose own members may still change.
 func (m *Machine) isFrozen(p member) bool {
-	return p.prop != nil && p.prop.Flags&syntax.Readonly != 0 && p.set && !m.Get(p.object).Has(heap.Open) && !m.act.cloning() &&
-		m.types(p.value)&heap.TObject == 0
+	return p.prop != nil && p.prop.Flags&syntax.Readonly != 0 && p.set && !m.Get(p.object).Has(heap.Open) && !m.Act.cloning() &&
+		m.TypesHere(p.value)&heap.TObject == 0
 }
 
 // assignSpecialProperty runs a hook or __set if one applies. It borrows v.
@@ -285,11 +286,11 @@ func (m *Machine) assignSpecialProperty(base heap.Loc, name, v heap.Value) bool 
 		m.Drop(m.callHook(p.prop.Set, p, v))
 	case p.class.Setter != nil && m.needsMagic(p, "__set"):
 		m.Drop(m.callMagic(object, "__set", name, v))
-	case p.prop == nil && p.class.Opaque && !m.Presume:
+	case p.prop == nil && p.class.Opaque && !m.Assumes(Isolation):
 		m.Expose(v, heap.Builtin)
 		return p.class.Builtin != nil
-	case p.prop != nil && p.prop.Flags&syntax.Readonly != 0 && p.set && !m.Get(p.object).Slots[p.at].Found && !m.act.cloning():
-		m.raise("error")
+	case p.prop != nil && p.prop.Flags&syntax.Readonly != 0 && p.set && !m.Get(p.object).Slots[p.at].Found && !m.Act.cloning():
+		m.Raise("error")
 	default:
 		return false
 	}
@@ -302,9 +303,9 @@ func (m *Machine) declaredType(loc heap.Loc, v heap.Value) *ir.Type {
 		return nil
 	}
 	c := m.Get(loc.Cell)
-	if class := classOf(c); class != nil && c.IsObject() && !c.Has(heap.HintedClass|heap.Sealed) {
+	if class := ClassOf(c); class != nil && c.IsObject() && !c.Has(heap.HintedClass|heap.Sealed) {
 		name, _, _ := strings.Cut(c.Keys[loc.At].S, "\x00")
-		if prop := class.Prop(name, m.act.scope); prop != nil && prop.Type != nil {
+		if prop := class.Prop(name, m.Act.Scope); prop != nil && prop.Type != nil {
 			return prop.Type
 		}
 	}
@@ -312,12 +313,12 @@ func (m *Machine) declaredType(loc heap.Loc, v heap.Value) *ir.Type {
 		return t
 	}
 	ref := c.Slots[loc.At].Value
-	if ref.Kind != heap.Ref || m.Presume || !m.Get(ref.ID).Has(heap.Typed) || m.types(v) == m.types(ref) {
+	if ref.Kind != heap.Ref || m.Assumes(Isolation) || !m.Get(ref.ID).Has(heap.Typed) || m.TypesHere(v) == m.TypesHere(ref) {
 		return nil
 	}
 	for _, holder := range m.Holders(ref.ID) {
-		if owner := m.Get(holder.Cell); owner.IsObject() && classOf(owner) != nil {
-			if prop := classOf(owner).Prop(owner.Keys[holder.At].S, nil); prop != nil && prop.Type != nil {
+		if owner := m.Get(holder.Cell); owner.IsObject() && ClassOf(owner) != nil {
+			if prop := ClassOf(owner).Prop(owner.Keys[holder.At].S, nil); prop != nil && prop.Type != nil {
 				return prop.Type
 			}
 		}
@@ -325,8 +326,8 @@ func (m *Machine) declaredType(loc heap.Loc, v heap.Value) *ir.Type {
 	return nil
 }
 
-func (act *activation) cloning() bool {
-	return act.fn.Code[act.pc].Op == ir.Clone || strings.EqualFold(act.fn.Name, "__clone")
+func (act *Activation) cloning() bool {
+	return act.Fn.Code[act.PC].Op == ir.Clone || strings.EqualFold(act.Fn.Name, "__clone")
 }
 
 func (m *Machine) unsetProperty(object, name heap.Value) {
@@ -340,8 +341,8 @@ func (m *Machine) unsetProperty(object, name heap.Value) {
 		m.ForgetAll(p.object, heap.UnknownKey)
 	case p.at < 0 && p.visible && !m.Get(p.object).Has(heap.Open):
 	default:
-		loc := m.fetchProperty(m.temporary(m.Retain(object)), name, unsetting)
-		if p.at >= 0 && p.prop != nil && m.st.flow == running {
+		loc := m.FetchProperty(m.Temporary(m.Retain(object)), name, Unsetting)
+		if p.at >= 0 && p.prop != nil && m.State.Flow == Running {
 			loc = heap.Loc{Cell: p.object, At: p.at}
 		}
 		if loc.Cell == p.object && p.prop == nil {
@@ -349,7 +350,7 @@ func (m *Machine) unsetProperty(object, name heap.Value) {
 		} else if loc.Cell == p.object {
 			old := m.Swap(loc, heap.Value{})
 			m.EditSlots(loc.Cell).Slots[loc.At].Made = m.Now()
-			m.stored(loc, old)
+			m.NoteWrite(loc, old)
 			m.Release(old)
 		}
 	}
@@ -358,22 +359,22 @@ func (m *Machine) unsetProperty(object, name heap.Value) {
 // visibleName returns the name of an object's slot, and whether it is set and code in scope can see it.
 func (m *Machine) visibleName(c *heap.Cell, at int, scope *index.Class) (heap.Value, bool) {
 	key, set := c.Keys[at], c.Slots[at].Kind != heap.Undef
-	if class := classOf(c); class != nil && !c.Has(heap.Symbolic) && at < len(class.Layout) && key == class.Keys[at] {
+	if class := ClassOf(c); class != nil && !c.Has(heap.Symbolic) && at < len(class.Layout) && key == class.Keys[at] {
 		prop := class.Layout[at]
-		return heap.Text(prop.Name), set && (m.Presume || index.Visible(prop.Flags, prop.Owner, scope))
+		return heap.Text(prop.Name), set && (m.Assumes(LinksOnly) || index.Visible(prop.Flags, prop.Owner, scope))
 	}
 	return key, set
 }
 
-// propertiesOf returns an array of the properties that code in scope can see.
-func (m *Machine) propertiesOf(object heap.Value, scope *index.Class) heap.Value {
-	c, id := m.cell(object), m.NewArray()
+// PropertiesOf returns an array of the properties that code in scope can see.
+func (m *Machine) PropertiesOf(object heap.Value, scope *index.Class) heap.Value {
+	c, id := m.CellOf(object), m.NewArray()
 	if table := m.tableOf(c); table != nil {
 		c = table
 	}
 	for _, at := range m.listingOrder(c) {
-		if key, visible := m.visibleName(c, at, scope); visible && m.Get(id).Find(m.keyOf(key)) < 0 {
-			m.copySlot(m.Add(id, m.keyOf(key)), c.Slots[at])
+		if key, visible := m.visibleName(c, at, scope); visible && m.Get(id).Find(m.KeyOf(key)) < 0 {
+			m.copySlot(m.Add(id, m.KeyOf(key)), c.Slots[at])
 		}
 	}
 	if c.Has(heap.Open) {
@@ -386,7 +387,7 @@ func (m *Machine) propertiesOf(object heap.Value, scope *index.Class) heap.Value
 // listingOrder returns the positions of an object's slots in the order that the engine lists them.
 func (m *Machine) listingOrder(c *heap.Cell) []int {
 	var order []int
-	if class := classOf(c); class != nil && !c.Has(heap.Open) && !m.Engine.ListsParentPropertiesFirst() {
+	if class := ClassOf(c); class != nil && !c.Has(heap.Open) && !m.Engine.Has(zend.ListsParentPropertiesFirst) {
 		order = class.OldOrder()
 	}
 	for at := len(order); at < len(c.Slots); at++ {

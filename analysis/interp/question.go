@@ -37,11 +37,8 @@ type memo struct {
 	next   *memo
 }
 
-// memoDepth is how many answers back a path remembers.
-const memoDepth = 40
-
 func (m *Machine) recall(q question) (heap.Value, bool) {
-	for e, n := m.st.memo, 0; e != nil && n < memoDepth; e, n = e.next, n+1 {
+	for e, n := m.State.memo, 0; e != nil && n < memoDepth; e, n = e.next, n+1 {
 		if e.kind == q.kind && e.a.N == q.a.N && e.a.ID == q.a.ID && e.question == q {
 			return e.answer, true
 		}
@@ -52,7 +49,7 @@ func (m *Machine) recall(q question) (heap.Value, bool) {
 func (m *Machine) remember(q question, answer heap.Value) {
 	if q.kind != unanswerable && m.stable(q.a, q.kind) && m.stable(q.b, q.kind) {
 		entry := m.pools.memos.One()
-		*entry, m.st.memo = memo{q, answer, m.st.memo}, entry
+		*entry, m.State.memo = memo{q, answer, m.State.memo}, entry
 	}
 }
 
@@ -79,23 +76,23 @@ func commonMemo(a, b *memo) *memo {
 	return nil
 }
 
-type answer uint8
+type Answer uint8
 
 const (
-	maybe answer = iota
-	yes
-	no
+	Maybe Answer = iota
+	Yes
+	No
 )
 
-func known(b bool) answer {
+func Known(b bool) Answer {
 	if b {
-		return yes
+		return Yes
 	}
-	return no
+	return No
 }
 
-// types is TypesOf with what the path has assumed.
-func (m *Machine) types(v heap.Value) heap.Types {
+// TypesHere is TypesOf with what the path has assumed.
+func (m *Machine) TypesHere(v heap.Value) heap.Types {
 	if v = m.Deref(v); v.Kind == heap.Symbol {
 		if narrowed, ok := m.recall(question{kind: typesOf, a: v}); ok {
 			return narrowed.Types
@@ -109,7 +106,7 @@ func (m *Machine) resolve(v heap.Value) heap.Value {
 	if v.Known() {
 		return v
 	}
-	switch m.types(v) {
+	switch m.TypesHere(v) {
 	case heap.TNull:
 		return heap.Nil
 	case heap.TTrue:
@@ -123,22 +120,22 @@ func (m *Machine) resolve(v heap.Value) heap.Value {
 	return v
 }
 
-func (m *Machine) ask(q question) answer {
-	result := maybe
+func (m *Machine) ask(q question) Answer {
+	result := Maybe
 	switch q.kind {
 	case isTruthy:
-		result = m.truth(q.a)
+		result = m.Truth(q.a)
 	case hasType:
-		if types := m.types(q.a); types.Only(q.types) || types&q.types == 0 {
-			result = known(types.Only(q.types))
+		if types := m.TypesHere(q.a); types.Only(q.types) || types&q.types == 0 {
+			result = Known(types.Only(q.types))
 		}
 		return result
 	case isInstance:
-		result = m.isInstance(q.a, q.b.S, q.class)
+		result = m.IsInstance(q.a, q.b.S, q.class)
 	case isIdentical, isEqual, isLess:
 		result = m.compare(q.kind, m.resolve(q.a), m.resolve(q.b))
 	}
-	if result == maybe && q.kind != unanswerable {
+	if result == Maybe && q.kind != unanswerable {
 		if remembered, ok := m.recall(q); ok {
 			return m.ask(question{kind: isTruthy, a: remembered})
 		}
@@ -146,93 +143,93 @@ func (m *Machine) ask(q question) answer {
 	return result
 }
 
-func (m *Machine) truth(v heap.Value) answer {
+func (m *Machine) Truth(v heap.Value) Answer {
 	if v = m.resolve(v); v.Known() {
-		return known(scalar.Truthy(v))
+		return Known(scalar.Truthy(v))
 	}
-	types, c := m.types(v), m.cell(v)
+	types, c := m.TypesHere(v), m.CellOf(v)
 	switch {
 	case types.Only(heap.TNull | heap.TFalse):
-		return no
+		return No
 	case types.Only(heap.TTrue | heap.TObject | heap.TResource):
-		return yes
+		return Yes
 	case types != heap.TArray || c == nil:
-		return maybe
+		return Maybe
 	case !c.Has(heap.Open):
-		return known(c.Len > 0)
+		return Known(c.Len > 0)
 	}
 	for _, slot := range c.Slots {
 		if slot.Kind != heap.Undef && (!slot.Found || m.TypesOf(slot.Value)&heap.TNull == 0) {
-			return yes
+			return Yes
 		}
 	}
 	if c.Has(heap.NonEmpty) {
-		return yes
+		return Yes
 	}
-	return maybe
+	return Maybe
 }
 
-func (m *Machine) isInstance(v heap.Value, name string, wanted *index.Class) answer {
-	types, c := m.types(v), m.cell(v)
+func (m *Machine) IsInstance(v heap.Value, name string, wanted *index.Class) Answer {
+	types, c := m.TypesHere(v), m.CellOf(v)
 	if types&heap.TObject == 0 || c == nil {
-		return no
+		return No
 	}
-	class := classOf(c)
+	class := ClassOf(c)
 	switch {
 	case class == nil || c.Has(heap.HintedClass):
-		return maybe
+		return Maybe
 	case class.Is(name):
 		if types == heap.TObject {
-			return yes
+			return Yes
 		}
 	case class.Incomplete:
 	case c.Has(heap.ExactClass) || class.Flags&syntax.Final != 0:
-		return no
+		return No
 	case wanted != nil && (class.Flags|wanted.Flags)&(syntax.Interface|syntax.Trait) == 0 && !wanted.Incomplete && !wanted.Is(class.Key):
-		return no
+		return No
 	}
-	return maybe
+	return Maybe
 }
 
-func (m *Machine) compare(kind questionKind, a, b heap.Value) answer {
+func (m *Machine) compare(kind questionKind, a, b heap.Value) Answer {
 	if a.Known() && b.Known() {
 		if kind == isIdentical {
-			return known(scalar.Identical(a, b))
+			return Known(scalar.Identical(a, b))
 		}
 		if order, ok := scalar.Compare(a, b); ok {
-			return known(kind == isEqual && order == 0 || kind == isLess && order < 0)
+			return Known(kind == isEqual && order == 0 || kind == isLess && order < 0)
 		}
-		return maybe
+		return Maybe
 	}
-	ta, tb := m.types(a), m.types(b)
+	ta, tb := m.TypesHere(a), m.TypesHere(b)
 	switch {
 	case kind == isLess:
-		return maybe
-	case a == b && (ta&heap.TFloat == 0 || m.Presume):
-		return yes
+		return Maybe
+	case a == b && (ta&heap.TFloat == 0 || m.Assumes(NoErrors)):
+		return Yes
 	case kind == isEqual && ta == heap.TObject && tb == heap.TNull:
-		return no
+		return No
 	case kind == isEqual:
-		return maybe
+		return Maybe
 	case ta&tb == 0:
-		return no
+		return No
 	}
-	x, y := m.cell(a), m.cell(b)
+	x, y := m.CellOf(a), m.CellOf(b)
 	switch {
 	case x == nil || y == nil:
-		return maybe
+		return Maybe
 	case ta&tb == heap.TObject && (ta == heap.TObject || tb == heap.TObject):
 		if !x.Has(heap.Outside) || !y.Has(heap.Outside) || !x.Has(heap.Symbolic) && !y.Has(heap.Symbolic) {
-			return no
+			return No
 		}
 	case ta == heap.TArray && tb == heap.TArray && !x.Has(heap.Open) && !y.Has(heap.Open):
 		if x.Len != y.Len || x.Len == 0 {
-			return known(x.Len == y.Len)
+			return Known(x.Len == y.Len)
 		}
-	case tb == heap.TArray && !y.Has(heap.Open) && y.Len == 0 && m.truth(a) == yes:
-		return no
+	case tb == heap.TArray && !y.Has(heap.Open) && y.Len == 0 && m.Truth(a) == Yes:
+		return No
 	}
-	return maybe
+	return Maybe
 }
 
 // assume narrows the current path to one answer.
@@ -245,21 +242,21 @@ func (m *Machine) assume(q question, holds bool) {
 	}
 	switch {
 	case q.kind == hasType && holds:
-		m.narrow(q.a, q.types)
+		m.Narrow(q.a, q.types)
 	case q.kind == hasType:
-		m.narrow(q.a, ^q.types)
+		m.Narrow(q.a, ^q.types)
 	case q.kind == isTruthy && holds:
-		m.narrow(q.a, ^(heap.TNull | heap.TFalse))
+		m.Narrow(q.a, ^(heap.TNull | heap.TFalse))
 	case q.kind == isTruthy:
-		m.narrow(q.a, ^(heap.TTrue | heap.TObject | heap.TResource))
+		m.Narrow(q.a, ^(heap.TTrue | heap.TObject | heap.TResource))
 	case q.kind == isInstance && holds:
-		m.narrow(q.a, heap.TObject)
-		m.narrowClass(q.a, q.class)
+		m.Narrow(q.a, heap.TObject)
+		m.NarrowClass(q.a, q.class)
 	case q.kind == isInstance:
-		if c := m.liveCell(q.a); c != nil && !c.Has(heap.HintedClass) && classOf(c) != nil && classOf(c).Is(q.b.S) {
-			m.narrow(q.a, ^heap.TObject)
+		if c := m.liveCell(q.a); c != nil && !c.Has(heap.HintedClass) && ClassOf(c) != nil && ClassOf(c).Is(q.b.S) {
+			m.Narrow(q.a, ^heap.TObject)
 		}
-	case (q.kind == isIdentical || q.kind == isEqual && m.Presume) && holds && q.b.Known():
+	case (q.kind == isIdentical || q.kind == isEqual && m.Assumes(NoErrors)) && holds && q.b.Known():
 		m.remember(question{kind: valueOf, a: q.a}, heap.Value{Kind: q.b.Kind, N: q.b.N, S: q.b.S})
 	}
 }
@@ -271,9 +268,9 @@ func (m *Machine) liveCell(v heap.Value) *heap.Cell {
 	return m.Get(v.ID)
 }
 
-func (m *Machine) narrow(v heap.Value, to heap.Types) {
+func (m *Machine) Narrow(v heap.Value, to heap.Types) {
 	if v.Kind == heap.Symbol {
-		if types := m.types(v); types&to != types && types&to != 0 {
+		if types := m.TypesHere(v); types&to != types && types&to != 0 {
 			m.remember(question{kind: typesOf, a: v}, heap.Value{Types: types & to})
 		}
 	} else if c := m.liveCell(v); c != nil && c.Types&to != c.Types && c.Types&to != 0 {
@@ -286,7 +283,7 @@ func (m *Machine) narrow(v heap.Value, to heap.Types) {
 	}
 }
 
-func (m *Machine) narrowClass(v heap.Value, class *index.Class) {
+func (m *Machine) NarrowClass(v heap.Value, class *index.Class) {
 	c := m.liveCell(v)
 	if c == nil || c.Has(heap.ExactClass) {
 		return
@@ -295,7 +292,7 @@ func (m *Machine) narrowClass(v heap.Value, class *index.Class) {
 		m.Edit(v.ID).Flags |= heap.Unlisted
 		return
 	}
-	if was := classOf(c); was == nil || c.Has(heap.HintedClass) && !was.Is(class.Key) || !was.Is(class.Key) &&
+	if was := ClassOf(c); was == nil || c.Has(heap.HintedClass) && !was.Is(class.Key) || !was.Is(class.Key) &&
 		(class.Is(was.Key) || was.Flags&syntax.Interface != 0) {
 		c = m.Edit(v.ID)
 		if was != nil && c.Also == nil && !class.Is(was.Key) && !c.Has(heap.HintedClass) {
@@ -305,7 +302,13 @@ func (m *Machine) narrowClass(v heap.Value, class *index.Class) {
 	}
 }
 
-func classOf(c *heap.Cell) *index.Class {
+func ClassOf(c *heap.Cell) *index.Class {
 	class, _ := c.Class.(*index.Class)
 	return class
+}
+
+var TypeTests = map[string]heap.Types{
+	"is_null": heap.TNull, "is_bool": heap.TBool, "is_int": heap.TInt, "is_integer": heap.TInt, "is_long": heap.TInt,
+	"is_float": heap.TFloat, "is_double": heap.TFloat, "is_string": heap.TString, "is_array": heap.TArray, "is_object": heap.TObject,
+	"is_scalar": heap.TBool | heap.TNumber | heap.TString,
 }

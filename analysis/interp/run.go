@@ -7,43 +7,43 @@ import (
 
 // run takes the current state through an activation from pc, and returns the ways it came out.
 // It always advances the paths that are furthest behind, so that paths meet where branches do.
-func (m *Machine) run(act *activation, pc int32) []*State {
-	outer, now, mayThrow := m.act, m.now, m.mayThrow
-	m.act, m.mayThrow, m.st.pc = act, false, pc
+func (m *Machine) run(act *Activation, pc int32) []*State {
+	outer, now, mayThrow := m.Act, m.now, m.mayThrow
+	m.Act, m.mayThrow, m.State.PC = act, false, pc
 	act.held, act.orphans = len(m.scratch), len(m.Orphans)
 	m.execute(false)
 	var group []*State
 	for len(act.pending) > 0 {
 		group = act.takeHindmost(group[:0])
-		act.pc, m.now = group[0].pc, 0
-		switch op := act.fn.Code[act.pc].Op; {
+		act.PC, m.now = group[0].PC, 0
+		switch op := act.Fn.Code[act.PC].Op; {
 		case op == ir.Loop:
 			group = m.goRound(m.merge(group))
-		case op == ir.Label || len(group) > m.paths:
+		case op == ir.Label || len(group) > m.limits.Paths:
 			group = m.merge(group)
 		}
 		for i, st := range group {
-			m.use(st)
+			m.Use(st)
 			m.execute(i < len(group)-1 || i > 0)
 		}
 	}
 	outcomes := act.outcomes
-	if len(outcomes) > 1 && act != m.root {
+	if len(outcomes) > 1 && act != m.Root {
 		outcomes = m.merge(outcomes)
 	}
 	act.busy = false
-	act.outcomes, m.act, m.now, m.mayThrow = nil, outer, now, mayThrow
+	act.outcomes, m.Act, m.now, m.mayThrow = nil, outer, now, mayThrow
 	return outcomes
 }
 
-func (act *activation) takeHindmost(group []*State) []*State {
-	least := act.pending[0].pc
+func (act *Activation) takeHindmost(group []*State) []*State {
+	least := act.pending[0].PC
 	for _, st := range act.pending {
-		least = min(least, st.pc)
+		least = min(least, st.PC)
 	}
 	rest := act.pending[:0]
 	for _, st := range act.pending {
-		if st.pc == least {
+		if st.PC == least {
 			group = append(group, st)
 		} else {
 			rest = append(rest, st)
@@ -55,11 +55,11 @@ func (act *activation) takeHindmost(group []*State) []*State {
 
 // execute runs the current state until it leaves the activation or must wait for other paths.
 func (m *Machine) execute(accompanied bool) {
-	act, held := m.act, m.act.held
-	code := act.fn.Code
+	act, held := m.Act, m.Act.held
+	code := act.Fn.Code
 	for first := true; ; first = false {
-		st := m.st
-		in := &code[st.pc]
+		st := m.State
+		in := &code[st.PC]
 		if len(m.Orphans) > act.orphans {
 			m.Settle(act.orphans)
 		}
@@ -67,17 +67,17 @@ func (m *Machine) execute(accompanied bool) {
 			act.pending = append(act.pending, st)
 			return
 		}
-		if in.Op == ir.Stmt && m.search != nil && act == m.root && st.pc > m.search.last && len(st.closers) == 0 {
-			return // nothing ahead can close a ring
+		if in.Op == ir.Stmt && act == m.Root && m.policy.IsDone() {
+			return
 		}
 		if m.Work++; m.Work > m.nextPoll {
 			m.poll()
 		}
-		act.pc, m.now = st.pc, 0
-		st.pc++
+		act.PC, m.now = st.PC, 0
+		st.PC++
 		waiting := len(act.pending)
 		m.step(in)
-		if m.st == nil {
+		if m.State == nil {
 			m.scratch = m.scratch[:held]
 			return
 		}
@@ -87,7 +87,7 @@ func (m *Machine) execute(accompanied bool) {
 		if m.mayThrow {
 			m.forkThrow()
 		}
-		if m.st.flow != running || len(act.pending) > waiting && in.Op != ir.Call {
+		if m.State.Flow != Running || len(act.pending) > waiting && in.Op != ir.Call {
 			m.settle()
 			return
 		}
@@ -102,8 +102,8 @@ func (m *Machine) dropScratch(keep int) {
 	}
 }
 
-// hold keeps an owned value until the end of the instruction.
-func (m *Machine) hold(v heap.Value) heap.Value {
+// Hold keeps an owned value until the end of the instruction.
+func (m *Machine) Hold(v heap.Value) heap.Value {
 	if v.ID != 0 {
 		m.scratch = append(m.scratch, v)
 	}
@@ -112,59 +112,59 @@ func (m *Machine) hold(v heap.Value) heap.Value {
 
 // settle sends the current state where its flow leads: on, to a handler, or out of the activation.
 func (m *Machine) settle() {
-	act, st := m.act, m.st
-	if st.flow == throwing {
-		if guard := act.fn.GuardAt(act.pc); guard.Handler >= 0 {
-			exception := m.collect()
-			st.flow = running
-			for temp := act.fn.Slots - 1; temp >= guard.Temp; temp-- {
+	act, st := m.Act, m.State
+	if st.Flow == Throwing {
+		if guard := act.Fn.GuardAt(act.PC); guard.Handler >= 0 {
+			exception := m.takeFromTransit()
+			st.Flow = Running
+			for temp := act.Fn.Slots - 1; temp >= guard.Temp; temp-- {
 				m.clearSlot(temp)
 			}
 			m.setTemp(guard.Temp, exception)
-			m.st.pc = guard.Handler
+			m.State.PC = guard.Handler
 		}
 	}
 	m.Settle(act.orphans)
-	switch m.st.flow {
-	case running:
-		act.pending = append(act.pending, m.st)
-	case dead:
+	switch m.State.Flow {
+	case Running:
+		act.pending = append(act.pending, m.State)
+	case Dead:
 	default:
 		m.leave()
 		m.Settle(act.orphans)
-		if m.st.flow != dead {
-			act.outcomes = append(act.outcomes, m.st)
+		if m.State.Flow != Dead {
+			act.outcomes = append(act.outcomes, m.State)
 		}
 	}
 }
 
 func (m *Machine) catches() bool {
-	return m.act.guarded || len(m.act.fn.Guards) > 0 && m.act.fn.GuardAt(m.act.pc).Handler >= 0
+	return m.Act.Guarded || len(m.Act.Fn.Guards) > 0 && m.Act.Fn.GuardAt(m.Act.PC).Handler >= 0
 }
 
 // forkThrow adds the path on which the unknown code that the instruction ran throws.
 func (m *Machine) forkThrow() {
 	m.mayThrow = false
-	if m.st.flow != running || !m.catches() || m.Presume && (m.spent() || m.act.fn.GuardAt(m.act.pc).Handler < 0) {
+	if m.State.Flow != Running || !m.catches() || m.Assumes(NoErrors) && (m.Spent() || m.Act.Fn.GuardAt(m.Act.PC).Handler < 0) {
 		return
 	}
-	st := m.st
-	m.use(m.fork())
+	st := m.State
+	m.Use(m.ForkPath())
 	m.throw(m.unknownException())
 	m.settle()
-	m.use(st)
+	m.Use(st)
 }
 
 // leave releases the variables of the current activation.
 func (m *Machine) leave() {
-	act := m.act
-	flow, parcel := m.st.flow, heap.Value{}
-	if flow == throwing || flow == returning { // destructors use the mail too
-		parcel = m.collect()
+	act := m.Act
+	flow, parcel := m.State.Flow, heap.Value{}
+	if flow == Throwing || flow == Returning { // destructors use the transit slot too
+		parcel = m.takeFromTransit()
 	}
-	m.st.flow = running
+	m.State.Flow = Running
 	switch {
-	case act.owner != 0 && flow == returning && parcel.Kind == heap.Token:
+	case act.Owner != 0 && flow == Returning && parcel.Kind == heap.Token:
 	case act.shares != nil:
 		m.detachScope()
 		m.releaseFrame()
@@ -172,55 +172,42 @@ func (m *Machine) leave() {
 	default:
 		m.releaseFrame()
 	}
-	if m.st.flow == running {
-		m.st.flow = flow
-		m.post(parcel)
+	if m.State.Flow == Running {
+		m.State.Flow = flow
+		m.putInTransit(parcel)
 	} else {
 		m.Drop(parcel)
 	}
 }
 
 func (m *Machine) releaseFrame() {
-	act := m.act
-	if m.Get(act.frame) == nil {
+	act := m.Act
+	if m.Get(act.Frame) == nil {
 		return
 	}
-	for slot := act.fn.FirstTemp(); slot < act.fn.Slots; slot++ {
+	for slot := act.Fn.FirstTemp(); slot < act.Fn.Slots; slot++ {
 		m.clearSlot(slot)
 	}
-	for slot := int32(ir.FirstVar); slot < act.fn.FirstTemp(); slot++ {
+	for slot := int32(ir.FirstVar); slot < act.Fn.FirstTemp(); slot++ {
 		m.clearSlot(slot)
 	}
 	for _, slot := range [...]int32{ir.TableSlot, ir.ArgsSlot, ir.ThisSlot, ir.ClosureSlot} {
 		m.clearSlot(slot)
 	}
-	if act.owner == 0 {
-		m.Delete(act.frame)
+	if act.Owner == 0 {
+		m.Delete(act.Frame)
 	}
 }
 
 func (m *Machine) clearSlot(at int32) {
-	if slot := m.Get(m.act.frame).Slots[at]; slot.Kind != heap.Undef {
-		m.EditSlots(m.act.frame).Slots[at] = heap.Slot{}
-		if at >= m.act.fn.FirstTemp() {
+	if slot := m.Get(m.Act.Frame).Slots[at]; slot.Kind != heap.Undef {
+		m.EditSlots(m.Act.Frame).Slots[at] = heap.Slot{}
+		if at >= m.Act.Fn.FirstTemp() {
 			m.Drop(slot.Value)
 		} else {
 			m.ReleaseSlot(slot)
 		}
 	}
-}
-
-// end finishes a path that has come out of the root.
-func (m *Machine) end() {
-	if m.search != nil {
-		m.searchAtExit()
-		return
-	}
-	if !m.symbolic && m.st.flow != throwing { // a fatal error runs no destructor
-		m.st.flow = running
-		m.shutDown()
-	}
-	m.retire(m.st)
 }
 
 func (m *Machine) retire(st *State) {
@@ -232,40 +219,43 @@ func (m *Machine) retire(st *State) {
 }
 
 // nested runs an activation in the middle of an instruction, which can go on with one path only.
-func (m *Machine) nested(act *activation, pc int32) {
-	st := m.st
-	resume := st.pc
+func (m *Machine) nested(act *Activation, pc int32) {
+	st := m.State
+	resume := st.PC
 	m.gather(m.run(act, pc), st)
-	m.st.pc = resume
+	m.State.PC = resume
 }
 
 func (m *Machine) gather(outcomes []*State, original *State) {
 	var main *State
 	for _, st := range outcomes {
-		if main == nil || st.flow < main.flow || m.Presume && st.flow == main.flow && st.promise() > main.promise() {
+		if main == nil || st.Flow < main.Flow || st.Flow == main.Flow && m.policy.Prefers(st, main) {
 			main = st
 		}
 	}
 	if main == nil {
-		m.use(original)
-		original.flow = dead
+		m.Use(original)
+		original.Flow = Dead
 		return
 	}
 	for _, st := range outcomes {
 		switch {
-		case st == main || m.Presume:
-		case st.flow == main.flow:
-			m.join(main, st, heap.Branches)
-		case st.flow == throwing && m.catches():
-			m.use(st)
+		case st == main || m.Assumes(Samples):
+		case st.Flow == main.Flow:
+			m.JoinPaths(main, st, heap.Branches)
+		case st.Flow == Throwing && m.catches():
+			m.Use(st)
 			st.lost = true
 			m.settle()
 		default:
 			m.retire(st)
 		}
 	}
-	m.use(main)
-	if main.flow == returning {
-		main.flow = running
+	m.Use(main)
+	if main.Flow == Returning {
+		main.Flow = Running
 	}
 }
+
+// EndOperands lets go of what the current instruction holds besides its operands.
+func (m *Machine) EndOperands() { m.dropScratch(m.Act.held) }

@@ -9,42 +9,42 @@ import (
 )
 
 // variable returns the slot of a variable that is named at run time, making one if there is none.
-func (m *Machine) variable(act *activation, name string) heap.Loc {
+func (m *Machine) variable(act *Activation, name string) heap.Loc {
 	if loc, ok := m.findVariable(act, name); ok {
 		return loc
 	}
 	for act.shares != nil {
 		act = act.shares
 	}
-	table := heap.Loc{Cell: act.frame, At: ir.TableSlot}
+	table := heap.Loc{Cell: act.Frame, At: ir.TableSlot}
 	if m.At(table).Kind == heap.Undef {
 		id := m.NewArray()
 		m.Edit(id).Flags |= heap.Internal
 		m.Swap(table, heap.To(id))
 	}
-	if c := m.cell(m.At(table)); c == nil || c.Types != heap.TArray { // paths that disagree about it have met
+	if c := m.CellOf(m.At(table)); c == nil || c.Types != heap.TArray { // paths that disagree about it have met
 		return m.unknownSlot(heap.Branches)
 	}
 	id := m.At(table).ID
 	loc := m.Add(id, heap.Text(name))
 	m.Swap(loc, heap.Value{})
-	if m.Get(id).Has(heap.Open) || m.st.openVars || act.global && (m.st.foreign || strings.HasPrefix(name, "_") || strings.HasPrefix(name, "arg")) {
-		m.fill(loc, m.NewUnknown(heap.TAny, heap.FromOutside))
+	if m.Get(id).Has(heap.Open) || m.State.openVars || act.global && (m.State.foreign || strings.HasPrefix(name, "_") || strings.HasPrefix(name, "arg")) {
+		m.Fill(loc, m.NewUnknown(heap.TAny, heap.FromOutside))
 	}
 	return loc
 }
 
-func (m *Machine) findVariable(act *activation, name string) (heap.Loc, bool) {
+func (m *Machine) findVariable(act *Activation, name string) (heap.Loc, bool) {
 	for ; ; act = act.shares {
-		if slot := act.fn.SlotOf(name); slot != ir.None {
-			return heap.Loc{Cell: act.frame, At: slot}, true
+		if slot := act.Fn.SlotOf(name); slot != ir.None {
+			return heap.Loc{Cell: act.Frame, At: slot}, true
 		}
 		if act.shares == nil {
 			break
 		}
 	}
-	table := m.At(heap.Loc{Cell: act.frame, At: ir.TableSlot})
-	if c := m.cell(table); c != nil {
+	table := m.At(heap.Loc{Cell: act.Frame, At: ir.TableSlot})
+	if c := m.CellOf(table); c != nil {
 		at := c.Find(heap.Text(name))
 		return heap.Loc{Cell: table.ID, At: at}, at >= 0
 	}
@@ -52,10 +52,10 @@ func (m *Machine) findVariable(act *activation, name string) (heap.Loc, bool) {
 }
 
 // globalScope returns the activation that holds the global variables now, or nil in a function's own run.
-func (m *Machine) globalScope() *activation {
-	act := m.act
+func (m *Machine) globalScope() *Activation {
+	act := m.Act
 	for act != nil && !act.global {
-		act = act.parent
+		act = act.Parent
 	}
 	return act
 }
@@ -70,14 +70,14 @@ func (m *Machine) globalVariable(name string) heap.Loc {
 }
 
 // eachVariable visits the variables of a scope, with those of the files that include it.
-func (m *Machine) eachVariable(act *activation, visit func(name string, loc heap.Loc)) {
-	for ; act != nil && m.Get(act.frame) != nil; act = act.shares {
-		m.Work += len(act.fn.Vars) / 4
-		for i, name := range act.fn.Vars {
-			visit(name, heap.Loc{Cell: act.frame, At: ir.FirstVar + int32(i)})
+func (m *Machine) eachVariable(act *Activation, visit func(name string, loc heap.Loc)) {
+	for ; act != nil && m.Get(act.Frame) != nil; act = act.shares {
+		m.Work += len(act.Fn.Vars) / 4
+		for i, name := range act.Fn.Vars {
+			visit(name, heap.Loc{Cell: act.Frame, At: ir.FirstVar + int32(i)})
 		}
-		table := m.At(heap.Loc{Cell: act.frame, At: ir.TableSlot})
-		if c := m.cell(table); c != nil {
+		table := m.At(heap.Loc{Cell: act.Frame, At: ir.TableSlot})
+		if c := m.CellOf(table); c != nil {
 			for at, key := range c.Keys {
 				if key.Kind != heap.Undef {
 					visit(key.S, heap.Loc{Cell: table.ID, At: int32(at)})
@@ -94,14 +94,14 @@ func (m *Machine) forgetVariable(loc heap.Loc, why heap.Reason) {
 		if m.Get(v.ID).Has(heap.IsRef) {
 			m.Expose(v, why)
 		}
-		m.touch(loc)
+		m.ForgetRefAliases(loc)
 		m.Forget(heap.Loc{Cell: v.ID}, why)
 		return
 	}
 	unknown := m.Successor(v, why)
-	if why == heap.Dynamic && !m.Presume { // it may now be bound to another variable of the scope
+	if why == heap.Dynamic && !m.Assumes(Isolation) { // it may now be bound to another variable of the scope
 		unknown = m.WrapUnknown(unknown, heap.MaybeRef, why)
-	} else if !m.Presume {
+	} else if !m.Assumes(Isolation) {
 		unknown = m.Wrap(unknown, heap.MaybeRef)
 		m.Edit(unknown.ID).Doubt = heap.Doubt{Reason: why, Site: m.Now()}
 	}
@@ -110,15 +110,15 @@ func (m *Machine) forgetVariable(loc heap.Loc, why heap.Reason) {
 }
 
 // forgetScope is forgetVariable for all the variables of a scope, set or not.
-func (m *Machine) forgetScope(act *activation, why heap.Reason) {
-	m.st.openVars = true
+func (m *Machine) forgetScope(act *Activation, why heap.Reason) {
+	m.State.openVars = true
 	m.eachVariable(act, func(_ string, loc heap.Loc) { m.forgetVariable(loc, why) })
 	if act == nil {
 		m.foreignCode(why)
 	}
 }
 
-func (m *Machine) exposeScope(act *activation, why heap.Reason) {
+func (m *Machine) exposeScope(act *Activation, why heap.Reason) {
 	m.eachVariable(act, func(_ string, loc heap.Loc) {
 		if v := m.At(loc); m.Boxed() {
 			m.Expose(v, why)
@@ -134,48 +134,48 @@ func (m *Machine) include(in *ir.Instr) {
 	m.done(in.B)
 	var file *ir.File
 	if name.Kind == heap.String {
-		file = m.Index.File(m.act.fn.File.Resolve(name.S))
+		file = m.Index.File(m.Act.Fn.File.Resolve(name.S))
 	}
-	if file != nil && in.X&ir.Once != 0 && (file.Main == m.root.fn || slices.Contains(m.st.included, file.Path)) {
-		if !slices.Contains(m.st.included, "") { // the empty name marks paths that disagree
+	if file != nil && in.X&ir.Once != 0 && (file.Main == m.Root.Fn || slices.Contains(m.State.included, file.Path)) {
+		if !slices.Contains(m.State.included, "") { // the empty name marks paths that disagree
 			m.setTemp(in.A, heap.BoolValue(true))
 			return
 		}
 		file = nil
 	}
-	if file == nil || m.symbolic || m.Presume || m.spent() || m.act.depth > maxScriptDepth {
-		if !m.Presume {
+	if file == nil || m.symbolic || m.Assumes(Isolation) || m.Spent() || m.Act.Depth > maxScriptDepth {
+		if !m.Assumes(Isolation) {
 			m.forgetIncluder()
 		}
-		m.skip(heap.UnknownCall)
-		m.setTemp(in.A, m.unknown(heap.TAny, heap.UnknownCall))
+		m.RunUnseenCode(heap.UnknownCall)
+		m.setTemp(in.A, m.Unknown(heap.TAny, heap.UnknownCall))
 		return
 	}
-	m.st.included = union(m.st.included, []string{file.Path})
-	t := target{fn: file.Main, scope: m.act.scope, static: m.act.static}
+	m.State.included = union(m.State.included, []string{file.Path})
+	t := Target{Fn: file.Main, Scope: m.Act.Scope, static: m.Act.static}
 	act := m.activate(t, m.newFrame(t, 0))
-	act.shares, act.global = m.act, m.act.global
+	act.shares, act.global = m.Act, m.Act.global
 	for i, name := range file.Main.Vars {
-		m.Swap(heap.Loc{Cell: act.frame, At: ir.FirstVar + int32(i)}, m.Swap(m.variable(m.act, name), heap.Value{}))
+		m.Swap(heap.Loc{Cell: act.Frame, At: ir.FirstVar + int32(i)}, m.Swap(m.variable(m.Act, name), heap.Value{}))
 	}
-	m.lend(heap.Loc{Cell: act.frame}, m.Retain(m.At(m.slot(ir.ThisSlot))))
+	m.lend(heap.Loc{Cell: act.Frame}, m.Retain(m.At(m.Slot(ir.ThisSlot))))
 	m.nested(act, 0)
 	for _, id := range act.literals {
 		m.Drop(m.Swap(heap.Loc{Cell: id}, heap.Value{}))
 	}
-	if m.st.flow == running {
-		m.setTemp(in.A, m.collect())
+	if m.State.Flow == Running {
+		m.setTemp(in.A, m.takeFromTransit())
 	}
 }
 
 // forgetIncluder forgets the variables that an unknown file can see.
 func (m *Machine) forgetIncluder() {
-	m.st.openVars = true
-	m.Expose(m.At(m.slot(ir.ThisSlot)), heap.UnknownCall)
-	m.forgetSetVariables(m.act, heap.UnknownCall)
+	m.State.openVars = true
+	m.Expose(m.At(m.Slot(ir.ThisSlot)), heap.UnknownCall)
+	m.forgetSetVariables(m.Act, heap.UnknownCall)
 }
 
-func (m *Machine) forgetSetVariables(act *activation, why heap.Reason) {
+func (m *Machine) forgetSetVariables(act *Activation, why heap.Reason) {
 	m.eachVariable(act, func(_ string, loc heap.Loc) {
 		if m.At(loc).Kind != heap.Undef {
 			m.forgetVariable(loc, why)
@@ -184,9 +184,9 @@ func (m *Machine) forgetSetVariables(act *activation, why heap.Reason) {
 }
 
 func (m *Machine) detachScope() {
-	act := m.act
-	for i, name := range act.fn.Vars {
-		v := m.Swap(m.slot(ir.FirstVar+int32(i)), heap.Value{})
+	act := m.Act
+	for i, name := range act.Fn.Vars {
+		v := m.Swap(m.Slot(ir.FirstVar+int32(i)), heap.Value{})
 		m.Lose(m.Swap(m.variable(act.shares, name), v), heap.Branches)
 	}
 }

@@ -4,25 +4,24 @@ import (
 	"slices"
 
 	"zvalens/analysis/heap"
-	"zvalens/analysis/ir"
 )
 
-// flow is how a path is going on.
-type flow uint8
+// Flow is how a path is going on.
+type Flow uint8
 
 const (
-	running flow = iota
-	returning
-	throwing // the exception is in the mail
-	exiting
-	dead
+	Running Flow = iota
+	Returning
+	Throwing // the exception is in transit
+	Exiting
+	Dead
 )
 
 // State is one path, or several that were joined.
 type State struct {
 	*heap.Heap
-	pc        int32
-	flow      flow
+	PC        int32
+	Flow      Flow
 	foreign   bool // unknown code has run, so statics are unknown
 	skipped   bool // and so may have the user's own functions, so their literals have unknown holders
 	openVars  bool // unknown code may have set variables
@@ -35,16 +34,15 @@ type State struct {
 	included  []string
 	trace     Trace
 
-	shape   uint64      // a hash of the stores that matter to a ring search
-	links   int32       // their number
-	closers []heap.Site // the stores that closed a ring
+	Links
 }
 
-func (m *Machine) fork() *State {
+func (m *Machine) ForkPath() *State {
 	m.events++
-	m.Work += 2 + int(m.act.fn.Slots)/64
-	st := m.st
-	st.weak, st.included, st.closers = slices.Clip(st.weak), slices.Clip(st.included), slices.Clip(st.closers)
+	m.Work += 2 + int(m.Act.Fn.Slots)/64
+	st := m.State
+	st.weak, st.included = slices.Clip(st.weak), slices.Clip(st.included)
+	st.Links.share()
 	st.trace.Stores = slices.Clip(st.trace.Stores)
 	other := m.pools.states.One()
 	*other = *st
@@ -52,15 +50,16 @@ func (m *Machine) fork() *State {
 	return other
 }
 
-// join weakens a until it describes b too, and reports whether a changed.
-func (m *Machine) join(a, b *State, why heap.Reason) bool {
-	m.use(a)
+// JoinPaths weakens a until it describes b too, and reports whether a changed.
+func (m *Machine) JoinPaths(a, b *State, why heap.Reason) bool {
+	m.Use(a)
 	changed := a.Join(b.Heap, why) || b.foreign && !a.foreign || b.skipped && !a.skipped || b.lost && !a.lost
 	a.foreign, a.skipped, a.lost = a.foreign || b.foreign, a.skipped || b.skipped, a.lost || b.lost
 	a.openVars = a.openVars || b.openVars
 	a.handles.unsure = a.handles.unsure || a.handles != b.handles
 	a.memo, a.output = commonMemo(a.memo, b.memo), joinOutput(a.output, b.output)
-	a.weak, a.closers = union(a.weak, b.weak), union(a.closers, b.closers)
+	a.weak = union(a.weak, b.weak)
+	a.Links.join(&b.Links)
 	if !slices.Equal(a.included, b.included) {
 		a.included = union(union(a.included, b.included), []string{""})
 	}
@@ -85,82 +84,15 @@ func (m *Machine) merge(group []*State) []*State {
 	if len(group) == 1 {
 		return group
 	}
-	if m.Presume {
-		return m.prune(group)
-	}
-	bound := m.paths
-	if m.spent() {
-		bound = 1
-	}
-	kept := group[:1]
-	for _, st := range group[1:] {
-		var closest *State
-		least := 0
-		for _, other := range kept {
-			distance := 1
-			if other.flow != st.flow {
-				continue
-			} else if bound > 1 {
-				distance = other.Distance(st.Heap)
-			}
-			if closest == nil || distance < least {
-				closest, least = other, distance
-			}
-		}
-		if closest != nil && (least == 0 || len(kept) >= bound) {
-			m.join(closest, st, heap.Branches)
-		} else {
-			kept = append(kept, st)
-		}
-	}
-	return kept
+	return m.policy.Merge(group)
 }
 
-// prune is merge for a ring search. It never joins paths that made different links, because a ring
-// must be built by one path; past the bound it drops those that have linked least.
-func (m *Machine) prune(group []*State) []*State {
-	kept := group[:1]
-	for _, st := range group[1:] {
-		if i := slices.IndexFunc(kept, func(k *State) bool { return k.shape == st.shape && k.flow == st.flow }); i >= 0 {
-			if !m.mayDropTwins() {
-				m.join(kept[i], st, heap.Branches)
-			}
-		} else {
-			kept = append(kept, st)
-		}
-	}
-	bound := m.paths
-	if m.spent() {
-		bound = 1
-	}
-	if len(kept) > bound {
-		slices.SortStableFunc(kept, func(a, b *State) int { return b.promise() - a.promise() })
-		kept = kept[:bound]
-	}
-	return kept
-}
+// putInTransit hands an owned result or exception to whoever runs next.
+func (m *Machine) putInTransit(v heap.Value) { m.Drop(m.Swap(heap.Loc{Cell: m.transit}, v)) }
 
-// mayDropTwins reports whether one of two paths that made the same links may stand for both. Between
-// the statements of a callee it may: the root's branches matter more, and a join is costly.
-func (m *Machine) mayDropTwins() bool {
-	code, pc := m.act.fn.Code, m.act.pc
-	return m.act != m.root && pc > 0 && code[pc].Op == ir.Label && code[pc-1].Op == ir.Stmt
-}
-
-func (st *State) promise() int {
-	score := len(st.closers)<<16 + int(st.links)
-	if st.flow == throwing || st.flow == exiting {
-		score -= 1 << 30
-	}
-	return score
-}
-
-// post puts an owned value in the mail.
-func (m *Machine) post(v heap.Value) { m.Drop(m.Swap(heap.Loc{Cell: m.mail}, v)) }
-
-// collect takes the value out of the mail.
-func (m *Machine) collect() heap.Value {
-	if v := m.Swap(heap.Loc{Cell: m.mail}, heap.Value{}); v.Kind != heap.Undef {
+// takeFromTransit takes the value out of transit.
+func (m *Machine) takeFromTransit() heap.Value {
+	if v := m.Swap(heap.Loc{Cell: m.transit}, heap.Value{}); v.Kind != heap.Undef {
 		return v
 	}
 	return heap.Nil

@@ -10,6 +10,7 @@ import (
 	"zvalens/analysis/ir"
 	"zvalens/analysis/scalar"
 	"zvalens/analysis/syntax"
+	"zvalens/analysis/zend"
 )
 
 // Origin says what a Holder cell stands for, such as "the compiled literal" or "Registry::$all".
@@ -23,7 +24,7 @@ func (m *Machine) holder(key any, origin func() string, initial func() heap.Valu
 	}
 	before := m.Last()
 	id, c := m.New(heap.Holder, 0, 1)
-	if !m.Presume {
+	if !m.Assumes(LinksOnly) {
 		c.Meta = Origin(origin())
 	}
 	if initial != nil {
@@ -47,11 +48,9 @@ func (m *Machine) newEmptyConstant() heap.Value {
 	return heap.To(id)
 }
 
-func (m *Machine) sharesEmptyArray() bool { return m.Engine.SharesEmptyArray() || m.Presume }
-
-// emptyArray returns, owned, the array that the engine gives for nothing.
-func (m *Machine) emptyArray() heap.Value {
-	if !m.sharesEmptyArray() {
+// EmptyArray returns, owned, the array that the engine gives for nothing.
+func (m *Machine) EmptyArray() heap.Value {
+	if !m.Engine.SharesEmptyArray() {
 		return heap.To(m.NewArray())
 	}
 	return m.Retain(m.At(heap.Loc{Cell: m.emptyHolder()}))
@@ -63,10 +62,10 @@ func (m *Machine) build(file *ir.File, v heap.Value) heap.Value {
 		return v
 	}
 	array := &file.Arrays[v.N]
-	if len(array.Values) == 0 && m.sharesEmptyArray() {
+	if len(array.Values) == 0 && m.Engine.SharesEmptyArray() {
 		return m.newEmptyConstant()
 	}
-	if m.Presume && len(array.Values) > maxSearchLiteral {
+	if m.Assumes(LinksOnly) && len(array.Values) > MaxSampledLiteral {
 		v := m.NewUnknown(heap.TArray, heap.Compiler)
 		m.Edit(v.ID).Flags |= heap.NonEmpty
 		return v
@@ -77,7 +76,7 @@ func (m *Machine) build(file *ir.File, v heap.Value) heap.Value {
 			key = scalar.Key(key)
 		}
 		if key.Kind == heap.String {
-			key = m.hold(m.ConstantString(key.S))
+			key = m.Hold(m.ConstantString(key.S))
 		}
 		keys = append(keys, key)
 	}
@@ -89,9 +88,6 @@ func (m *Machine) build(file *ir.File, v heap.Value) heap.Value {
 	})
 }
 
-// maxSearchLiteral is the size past which a ring search, to which they are all alike, skips a constant array.
-const maxSearchLiteral = 12
-
 func (m *Machine) buildWhole(file *ir.File, v heap.Value) heap.Value {
 	defer m.dropScratch(len(m.scratch))
 	return m.build(file, v)
@@ -102,8 +98,8 @@ func (m *Machine) literal(file *ir.File, v heap.Value, inScript bool) heap.Value
 	array := &file.Arrays[v.N]
 	switch {
 	case m.Boxed(): // PHP 5 builds it each time
-		return m.hold(m.buildWhole(file, v))
-	case len(array.Values) == 0 && m.sharesEmptyArray():
+		return m.Hold(m.buildWhole(file, v))
+	case len(array.Values) == 0 && m.Engine.SharesEmptyArray():
 		return m.At(heap.Loc{Cell: m.emptyHolder()})
 	}
 	return m.compiled(array, "the compiled literal", !inScript, func() heap.Value {
@@ -116,17 +112,17 @@ func (m *Machine) literal(file *ir.File, v heap.Value, inScript bool) heap.Value
 // includedLiteral names a literal of one include of a file: the engine frees that code when it has run.
 type includedLiteral struct {
 	array *ir.Array
-	by    *activation
+	by    *Activation
 }
 
 func (m *Machine) codeLiteral(v heap.Value) heap.Value {
-	act, file := m.act, m.act.fn.File
-	if m.Boxed() && act.pc > 0 && act.fn.Code[act.pc-1].Op == ir.JumpPassed { // PHP 5 copies a parameter's default, and shares its elements
+	act, file := m.Act, m.Act.Fn.File
+	if m.Boxed() && act.PC > 0 && act.Fn.Code[act.PC-1].Op == ir.JumpPassed { // PHP 5 copies a parameter's default, and shares its elements
 		kept := m.compiled(&file.Arrays[v.N], "the compiled literal", true, func() heap.Value { return m.buildWhole(file, v) })
-		return m.hold(heap.To(m.CopyArray(kept.ID)))
+		return m.Hold(heap.To(m.CopyArray(kept.ID)))
 	}
 	if act.shares == nil || m.Boxed() || m.LiteralsAreImmutable() || len(file.Arrays[v.N].Values) == 0 {
-		return m.literal(file, v, act.fn.Traits&ir.IsScript != 0)
+		return m.literal(file, v, act.Fn.Traits&ir.IsScript != 0)
 	}
 	key := includedLiteral{&file.Arrays[v.N], act}
 	literal := m.compiled(key, "the compiled literal", false, func() heap.Value { return m.buildWhole(file, v) })
@@ -141,7 +137,7 @@ func (m *Machine) compiled(key any, origin string, reused bool, build func() hea
 		m.literals = append(m.literals, id)
 	}
 	v := m.At(heap.Loc{Cell: id})
-	if reused && m.st.skipped && !m.Presume {
+	if reused && m.State.skipped && !m.Assumes(LinksOnly) {
 		m.Inherit(v, heap.EarlierCalls)
 	}
 	return v
@@ -152,7 +148,7 @@ func (m *Machine) evaluate(init ir.Init, file *ir.File, scope *index.Class) heap
 	if init.Code == nil {
 		return m.buildWhole(file, init.Value)
 	}
-	return m.callNested(target{fn: init.Code, scope: scope, static: scope, constant: true}, heap.Value{})
+	return m.callNested(Target{Fn: init.Code, Scope: scope, static: scope, constant: true}, heap.Value{})
 }
 
 // lazy returns the slot of something that is initialised once, on first use if that takes code.
@@ -172,7 +168,7 @@ func (m *Machine) lazy(key any, origin func() string, init ir.Init, file *ir.Fil
 
 // static is lazy for what code can change.
 func (m *Machine) static(key any, origin func() string, init ir.Init, file *ir.File, scope *index.Class, t *ir.Type) heap.Loc {
-	if m.st.foreign {
+	if m.State.foreign {
 		id, isNew := m.holder(key, origin, nil)
 		if isNew {
 			m.statics = append(m.statics, id)
@@ -184,9 +180,9 @@ func (m *Machine) static(key any, origin func() string, init ir.Init, file *ir.F
 			if t == nil && init.Value.Kind == heap.Literal {
 				t = &ir.Type{Mask: heap.TAny, Likely: heap.TArray}
 			}
-			m.fill(loc, m.unknownOf(t, scope, scope, heap.FromOutside))
-		} else if slot := c.Slots[0]; slot.Found && slot.Kind != heap.Ref && (m.Boxed() || m.LostRefs && !m.Presume) {
-			m.fill(loc, m.Swap(loc, heap.Value{}))
+			m.Fill(loc, m.unknownOf(t, scope, scope, heap.FromOutside))
+		} else if slot := c.Slots[0]; slot.Found && slot.Kind != heap.Ref && (m.Boxed() || m.LostRefs && !m.Assumes(Isolation)) {
+			m.Fill(loc, m.Swap(loc, heap.Value{}))
 		}
 		return loc
 	}
@@ -208,10 +204,10 @@ func (m *Machine) staticProperty(step *ir.Instr) heap.Loc {
 	class, _, exact := m.classOperand(step.B)
 	name := m.peek(step.C)
 	if class != nil && name.Kind == heap.String {
-		if p := class.Prop(name.S, nil); p != nil && p.Flags&syntax.Static != 0 && (exact || m.Presume || m.st.foreign) {
+		if p := class.Prop(name.S, nil); p != nil && p.Flags&syntax.Static != 0 && (exact || m.Assumes(Hints) || m.State.foreign) {
 			origin := func() string { return p.Owner.Label() + "::$" + p.Name }
 			loc := m.static(p, origin, p.Default, p.File, p.Owner, p.Type)
-			if p.Type != nil && !m.Presume {
+			if p.Type != nil && !m.Assumes(LinksOnly) {
 				if m.staticTypes == nil {
 					m.staticTypes = map[heap.ID]*ir.Type{}
 				}
@@ -231,18 +227,18 @@ type staticKey struct {
 }
 
 func (m *Machine) staticVariable(number int32) heap.Loc {
-	act := m.act
-	init, name := &act.fn.File.Inits[number], act.fn.VarName(act.fn.Code[act.pc].B)
-	if closure := m.Deref(m.At(m.slot(ir.ClosureSlot))); act.fn.Outer != nil && isClosure(m.cell(closure)) {
-		if at := m.cell(closure).Find(heap.Text(name)); at >= 0 {
+	act := m.Act
+	init, name := &act.Fn.File.Inits[number], act.Fn.VarName(act.Fn.Code[act.PC].B)
+	if closure := m.Deref(m.At(m.Slot(ir.ClosureSlot))); act.Fn.Outer != nil && IsClosure(m.CellOf(closure)) {
+		if at := m.CellOf(closure).Find(heap.Text(name)); at >= 0 {
 			return heap.Loc{Cell: closure.ID, At: at}
 		}
 	}
-	key := staticKey{init, act.scope}
-	if !m.Engine.Since(8, 1) && act.static != nil {
+	key := staticKey{init, act.Scope}
+	if !m.Engine.Has(zend.SharesInheritedStatics) && act.static != nil {
 		key.class = act.static
 	}
-	return m.static(key, func() string { return "static $" + name }, *init, act.fn.File, act.scope, nil)
+	return m.static(key, func() string { return "static $" + name }, *init, act.Fn.File, act.Scope, nil)
 }
 
 // constantValue returns, owned, the value in the slot of a constant.
@@ -251,7 +247,7 @@ func (m *Machine) constantValue(loc heap.Loc, isNew bool) heap.Value {
 		m.literals = append(m.literals, loc.Cell)
 	}
 	v := m.Deref(m.At(loc))
-	if m.st.foreign && !m.Presume {
+	if m.State.foreign && !m.Assumes(LinksOnly) {
 		m.Inherit(v, heap.FromOutside)
 	}
 	return m.Retain(v)
@@ -276,14 +272,14 @@ func (m *Machine) constant(names ...string) heap.Value {
 		if id, ok := m.holders[constantKey(name)]; ok && m.At(heap.Loc{Cell: id}).Kind != heap.Undef {
 			return m.constantValue(heap.Loc{Cell: id}, false)
 		}
-		if declared := m.Index.Constant(name, m.act.fn.File); declared.File != nil && m.st.foreign {
+		if declared := m.Index.Constant(name, m.Act.Fn.File); declared.File != nil && m.State.foreign {
 			return m.constantValue(m.lazy(declared.Const, func() string { return "the constant " + name }, declared.Init, declared.File, nil))
 		}
 	}
 	name := names[len(names)-1]
 	switch name {
 	case "__LINE__":
-		return heap.IntValue(int64(m.Line(m.act.fn.File, m.act.fn.Code[m.act.pc].Pos)))
+		return heap.IntValue(int64(m.Line(m.Act.Fn.File, m.Act.Fn.Code[m.Act.PC].Pos)))
 	case "PHP_INT_MAX":
 		return heap.IntValue(math.MaxInt64)
 	case "PHP_EOL":
@@ -302,8 +298,8 @@ func (m *Machine) constant(names ...string) heap.Value {
 	case string:
 		return heap.Text(value)
 	}
-	if m.Presume { // a constant is no part of a ring, and is the same each time
-		return m.pure(0, heap.Text(name), heap.Value{}, heap.TScalar|heap.TString)
+	if m.Assumes(LinksOnly) { // a constant is no part of a ring, and is the same each time
+		return m.Pure(0, heap.Text(name), heap.Value{}, heap.TScalar|heap.TString)
 	}
 	if builtIn || strings.HasPrefix(name, "__") {
 		return m.NewUnknown(heap.TScalar|heap.TString|heap.TResource, heap.Builtin)
@@ -320,16 +316,16 @@ func (m *Machine) classConstant(in *ir.Instr) heap.Value {
 	case name.S == "class" && class != nil && exact && class.Key[0] != '@':
 		return heap.Text(class.Name)
 	case name.S == "class":
-		return m.unknownString()
+		return m.UnknownString()
 	case class != nil && name.Kind == heap.String:
 		if k, owner := class.Const(name.S); k != nil && k.IsCase {
 			defer m.updateConstants(owner)
 			return m.enumCase(owner, k)
-		} else if k != nil && (exact || m.Presume) {
+		} else if k != nil && (exact || m.Assumes(Hints)) {
 			return m.classConstantValue(k, owner, in)
 		}
 	}
-	if m.Presume {
+	if m.Assumes(LinksOnly) {
 		return m.NewSymbol(heap.TScalar | heap.TString)
 	}
 	return m.NewUnknown(heap.TAny, heap.FromOutside)
@@ -337,7 +333,7 @@ func (m *Machine) classConstant(in *ir.Instr) heap.Value {
 
 // updateConstants evaluates all the constants of an enum, as PHP 8.2 does before it gives a case of a backed one.
 func (m *Machine) updateConstants(enum *index.Class) {
-	if m.Presume || m.act.constant || !enum.Is("backedenum") || !m.Engine.Since(8, 2) {
+	if m.Assumes(LinksOnly) || m.Act.constant || !enum.Is("backedenum") || !m.Engine.Has(zend.EvaluatesEnumAtOnce) {
 		return
 	}
 	for i := range enum.Decl.Consts {
@@ -350,13 +346,13 @@ func (m *Machine) updateConstants(enum *index.Class) {
 // enumCase returns the one object of a case, owned.
 func (m *Machine) enumCase(class *index.Class, k *ir.Const) heap.Value {
 	id, isNew := m.holder(k, func() string { return class.Label() + "::" + k.Name }, func() heap.Value {
-		m.st.handles.unsure = true
-		object := m.newObject(class)
+		m.State.handles.unsure = true
+		object := m.NewObject(class)
 		m.Edit(object.ID).Flags |= heap.Sealed
 		m.Swap(m.Add(object.ID, heap.Text("name")), heap.Text(k.Name))
 		switch backing := k.Init.Value; {
 		case backing.Kind == heap.String:
-			if backing = m.ConstantString(backing.S); m.Engine.Since(8, 2) && !m.Engine.Since(8, 3) {
+			if backing = m.ConstantString(backing.S); m.Engine.Has(zend.EvaluatesEnumAtOnce) && !m.Engine.Has(zend.MayMoveCaseTable) {
 				m.alsoHeldBy(backing, 1, "the table of cases")
 			} else {
 				m.Inherit(backing, heap.Compiler)

@@ -4,6 +4,7 @@ import (
 	"zvalens/analysis/heap"
 	"zvalens/analysis/ir"
 	"zvalens/analysis/syntax"
+	"zvalens/analysis/zend"
 )
 
 // step carries out one instruction on the current state.
@@ -12,21 +13,21 @@ func (m *Machine) step(in *ir.Instr) {
 	case ir.Stmt:
 		m.endStatement(in)
 	case ir.Move:
-		m.st.lost = m.st.lost || in.X&ir.IntoItself != 0 && !m.Engine.Since(8, 2)
+		m.State.lost = m.State.lost || in.X&ir.IntoItself != 0 && !m.Engine.Has(zend.CopiesBeforeCoalescing)
 		if in.X&ir.Returning == 0 || !m.Boxed() {
 			v := m.take(in.B)
-			m.noteChoice(v)
+			m.policy.Chose(v)
 			m.setTemp(in.A, v)
 		}
 	case ir.Free:
 		m.done(in.B)
 	case ir.Jump:
-		m.st.pc = in.C
+		m.State.PC = in.C
 	case ir.JumpIf, ir.JumpNull:
 		m.jumpIf(in)
 	case ir.JumpPassed:
-		if m.At(m.slot(in.B)).Kind != heap.Undef {
-			m.st.pc = in.C
+		if m.At(m.Slot(in.B)).Kind != heap.Undef {
+			m.State.PC = in.C
 		}
 	case ir.Binary, ir.Same:
 		m.binary(in)
@@ -58,7 +59,7 @@ func (m *Machine) step(in *ir.Instr) {
 	case ir.Call:
 		m.call(in)
 	case ir.Closure:
-		m.setTemp(in.A, m.newClosure(m.act.fn.File.Funcs[in.B]))
+		m.setTemp(in.A, m.newClosure(m.Act.Fn.File.Funcs[in.B]))
 	case ir.Clone:
 		m.cloneWith(in)
 	case ir.IterInit:
@@ -66,17 +67,17 @@ func (m *Machine) step(in *ir.Instr) {
 	case ir.IterNext:
 		m.iterNext(in)
 	case ir.Global:
-		m.bind(m.slot(in.B), m.MakeRef(m.globalVariable(m.peek(in.C).S)))
+		m.bind(m.Slot(in.B), m.MakeRef(m.globalVariable(m.peek(in.C).S)))
 	case ir.Static:
-		m.bind(m.slot(in.B), m.MakeRef(m.staticVariable(in.C)))
+		m.bind(m.Slot(in.B), m.MakeRef(m.staticVariable(in.C)))
 	case ir.Echo:
-		m.Drop(m.toString(m.peek(in.B)))
+		m.Drop(m.ToString(m.peek(in.B)))
 		m.done(in.B)
 	case ir.Return:
 		m.returnValue(in)
 	case ir.Throw:
 		if in.B == ir.None {
-			m.raise("unhandledmatcherror")
+			m.Raise("unhandledmatcherror")
 		} else {
 			if in.X&ir.Chained != 0 {
 				m.chain(m.peek(in.B), m.take(in.C))
@@ -91,17 +92,17 @@ func (m *Machine) step(in *ir.Instr) {
 		m.include(in)
 	case ir.Exit:
 		m.done(in.B)
-		m.st.flow = max(m.st.flow, exiting)
+		m.State.Flow = max(m.State.Flow, Exiting)
 	case ir.Unknown:
 		m.unreadable(in)
 	}
-	if len(m.scratch) > m.act.held && m.st != nil && !m.Presume {
+	if len(m.scratch) > m.Act.held && m.State != nil && !m.Assumes(Isolation) {
 		m.exposeWrites()
 	}
 }
 
 func (m *Machine) returnValue(in *ir.Instr) {
-	fn, operand := m.act.fn, in.B
+	fn, operand := m.Act.Fn, in.B
 	if in.X&ir.Returning != 0 && m.Boxed() {
 		operand = in.C
 	}
@@ -112,17 +113,17 @@ func (m *Machine) returnValue(in *ir.Instr) {
 		}
 		v = m.Own(v)
 	}
-	if m.st.flow != running {
+	if m.State.Flow != Running {
 		m.Drop(v)
 		return
 	}
-	m.noteChoice(v)
-	m.post(v)
-	m.st.flow = returning
+	m.policy.Chose(v)
+	m.putInTransit(v)
+	m.State.Flow = Returning
 }
 
 func (m *Machine) addElement(in *ir.Instr) {
-	array := m.slot(in.A)
+	array := m.Slot(in.A)
 	if in.X&ir.Spread != 0 {
 		m.spreadInto(m.Separate(array), m.peek(in.B))
 		m.done(in.B)
@@ -132,15 +133,15 @@ func (m *Machine) addElement(in *ir.Instr) {
 	if in.X&ir.WantRef == 0 || v.Kind != heap.Ref {
 		v = m.Own(v)
 	}
-	m.noteChoice(v)
-	m.Release(m.Swap(m.element(m.Separate(array), m.peek(in.C), in.C == ir.None, overwriting), v))
+	m.policy.Chose(v)
+	m.Release(m.Swap(m.Element(m.Separate(array), m.peek(in.C), in.C == ir.None, Overwriting), v))
 	m.done(in.C)
 }
 
 // vague marks a value that the compiler may have folded into a literal, with holders of its own.
 func (m *Machine) vague(o ir.Operand) {
-	if !m.Presume && !m.Boxed() {
-		m.Inherit(m.raw(o), heap.Compiler)
+	if !m.Assumes(LinksOnly) && !m.Boxed() {
+		m.Inherit(m.Raw(o), heap.Compiler)
 	}
 }
 
@@ -152,15 +153,15 @@ func (m *Machine) unreadable(in *ir.Instr) {
 	}
 	switch {
 	case in.B == ir.ThisSlot:
-		m.Expose(m.raw(in.B), why)
+		m.Expose(m.Raw(in.B), why)
 	case in.B != ir.None:
-		m.forgetVariable(m.slot(in.B), why)
+		m.forgetVariable(m.Slot(in.B), why)
 	case in.X&ir.Unbounded != 0:
-		m.forgetScope(m.act, why)
-		m.Expose(m.At(m.slot(ir.ThisSlot)), why)
+		m.forgetScope(m.Act, why)
+		m.Expose(m.At(m.Slot(ir.ThisSlot)), why)
 		fallthrough
 	default:
 		m.foreignCode(why)
-		m.setTemp(in.A, m.unknown(heap.TAny, why))
+		m.setTemp(in.A, m.Unknown(heap.TAny, why))
 	}
 }

@@ -5,23 +5,26 @@ import (
 
 	"zvalens/analysis/heap"
 	"zvalens/analysis/scalar"
+	"zvalens/analysis/zend"
 )
 
 // From PHP 7.2 an object with no declared properties can share its table of properties, copy-on-write,
 // with its clones and with arrays cast to or from it. Such an object has one slot, under this key.
 var tableKey = heap.Text("(properties)")
 
-func (m *Machine) sharesTables() bool { return m.Engine.Since(7, 2) && !m.Presume }
+func (m *Machine) sharesTables() bool {
+	return m.Engine.Has(zend.SharesPropertyTables) && !m.Assumes(LinksOnly)
+}
 
 // tableOf returns the table that an object shares, or nil.
 func (m *Machine) tableOf(c *heap.Cell) *heap.Cell {
 	if len(c.Keys) == 1 && c.Keys[0] == tableKey {
-		return m.cell(c.Slots[0].Value)
+		return m.CellOf(c.Slots[0].Value)
 	}
 	return nil
 }
 
-func hasNumericKey(c *heap.Cell) bool {
+func HasNumericKey(c *heap.Cell) bool {
 	return slices.ContainsFunc(c.Keys, func(key heap.Value) bool { return key.Kind != heap.Undef && scalar.Key(key).Kind != heap.String })
 }
 
@@ -31,16 +34,16 @@ func (m *Machine) shareTable(id heap.ID) (heap.Value, bool) {
 	if len(m.Get(id).Slots) == 0 {
 		return heap.Value{}, false
 	}
-	return m.buildTable(id)
+	return m.BuildTable(id)
 }
 
-func (m *Machine) buildTable(id heap.ID) (heap.Value, bool) {
+func (m *Machine) BuildTable(id heap.ID) (heap.Value, bool) {
 	c := m.Get(id)
 	if m.tableOf(c) != nil && !c.Has(heap.Outside|heap.Open) {
 		return c.Slots[0].Value, true
 	}
-	class := classOf(c)
-	if !m.sharesTables() || class == nil || c.Has(heap.Open|heap.Outside) || len(class.Layout) > 0 || class.Native || hasNumericKey(c) {
+	class := ClassOf(c)
+	if !m.sharesTables() || class == nil || c.Has(heap.Open|heap.Outside) || len(class.Layout) > 0 || class.Native || HasNumericKey(c) {
 		return heap.Value{}, false
 	}
 	slots, keys, size := c.Slots, c.Keys, c.Len

@@ -16,7 +16,7 @@ type Observer interface {
 
 // Observe runs root, as the entry script or for any caller, and shows the observer the statements of watch.
 func Observe(ctx context.Context, world World, root, watch *ir.Func, observer Observer) error {
-	return start(ctx, world, root, func(m *Machine) { m.watch, m.observer = watch, observer }, func(*Machine) {})
+	return Run(ctx, world, root, &counts{watch: watch, observer: observer})
 }
 
 // Trace is what the statement has done on one path.
@@ -66,13 +66,13 @@ func (t *Trace) join(other *Trace) {
 
 // watching reports whether the running call is observed. A run for any caller covers its own recursive calls.
 func (m *Machine) watching() bool {
-	return m.observer != nil && m.act.fn == m.watch && (m.act == m.root || m.watch != m.root.fn)
+	return m.observer != nil && m.Act.Fn == m.watch && (m.Act == m.Root || m.watch != m.Root.Fn)
 }
 
 func (m *Machine) beginStatement() {
 	if m.observer != nil {
 		m.stamps++
-		m.Stamp, m.st.trace = m.stamps, Trace{}
+		m.Stamp, m.State.trace = m.stamps, Trace{}
 	}
 }
 
@@ -84,43 +84,40 @@ func (m *Machine) endStatement(in *ir.Instr) {
 			m.observer.Statement(m, in)
 		}
 		m.beginStatement()
-	} else if m.search != nil && m.act == m.root && len(m.st.closers) > 0 && !isEmpty {
-		m.searchAfterStatement()
+	} else if m.Act == m.Root && !isEmpty {
+		m.policy.StatementEnded()
 	}
 }
 
-// stored is told of every write to a place, before the old value is released.
-func (m *Machine) stored(loc heap.Loc, old heap.Value) {
-	if m.search != nil {
-		m.noteLink(loc, old)
-	} else if m.watching() && len(m.st.trace.Stores) < maxStores {
-		store := Store{PC: m.act.pc, Loc: loc, Old: m.Deref(old).ID}
+// NoteWrite is told of every write to a place, before the old value is released.
+func (m *Machine) NoteWrite(loc heap.Loc, old heap.Value) {
+	m.policy.Stored(loc, old)
+	if m.watching() && len(m.State.trace.Stores) < maxStores {
+		store := Store{PC: m.Act.PC, Loc: loc, Old: m.Deref(old).ID}
 		if old.Kind == heap.Ref {
 			store.Wrapper = old.ID
 		}
-		if c := m.cell(old); c != nil {
+		if c := m.CellOf(old); c != nil {
 			store.Dropped, store.WasOutside = c.Probable(), c.Has(heap.Outside)
 		}
 		// Once an element is removed, its position may be past the end or hold a neighbour.
-		if store.Removed = loc.At < 0 || m.act.fn.Code[store.PC].Op == ir.Unset; !store.Removed {
+		if store.Removed = loc.At < 0 || m.Act.Fn.Code[store.PC].Op == ir.Unset; !store.Removed {
 			store.New = m.At(loc).ID
 		}
-		m.st.trace.Stores = append(m.st.trace.Stores, store)
+		m.State.trace.Stores = append(m.State.trace.Stores, store)
 	}
 }
 
-const maxStores = 8
-
 func (m *Machine) noteCopy(from heap.ID) {
 	source := m.Get(from)
-	if m.observer != nil && (source.Len > 0 || source.Has(heap.Open)) && !isModel(m.act.fn) {
+	if m.observer != nil && (source.Len > 0 || source.Has(heap.Open)) && !IsModel(m.Act.Fn) {
 		// The first write to a literal is left out: it copies only what was just written in the code.
 		shared := source.RC > 2 || source.RC > 1 && !source.Has(heap.Constant)
 		if m.Boxed() {
 			shared = !source.Has(heap.Outside) || m.symbolic && m.zvalsOf(from) > 1
 		}
-		m.st.trace.Copied = m.st.trace.Copied || shared && !source.Has(heap.Symbolic) || shared && source.Probable().Only(heap.TArray|heap.TNull)
-		m.st.trace.MayCopy = m.st.trace.MayCopy || m.isArgument(from)
+		m.State.trace.Copied = m.State.trace.Copied || shared && !source.Has(heap.Symbolic) || shared && source.Probable().Only(heap.TArray|heap.TNull)
+		m.State.trace.MayCopy = m.State.trace.MayCopy || m.isArgument(from)
 	}
 }
 
@@ -136,11 +133,11 @@ func (m *Machine) zvalsOf(array heap.ID) (n int) {
 
 // isArgument reports whether an array was passed to the root by value, so that its caller is likely to hold it too.
 func (m *Machine) isArgument(array heap.ID) bool {
-	frame, source := m.Get(m.root.frame), m.Get(array)
+	frame, source := m.Get(m.Root.Frame), m.Get(array)
 	if frame == nil || source.Doubt.Reason != heap.FromCaller || source.Probable()&heap.TArray == 0 {
 		return false
 	}
-	for i, param := range m.root.fn.Params {
+	for i, param := range m.Root.Fn.Params {
 		if !param.ByRef && !param.Variadic && m.Deref(frame.Slots[ir.FirstVar+i].Value).ID == array {
 			return true
 		}
@@ -150,22 +147,22 @@ func (m *Machine) isArgument(array heap.ID) bool {
 
 func (m *Machine) noteFree(c *heap.Cell) {
 	if m.observer != nil && c.Sort == heap.Plain && c.Types&heap.TContainer != 0 && !c.Has(heap.Internal) && m.Before(c) > 0 {
-		m.st.trace.Freed = true
+		m.State.trace.Freed = true
 	}
 }
 
 // Trace returns what the statement has done.
-func (m *Machine) Trace() Trace { return m.st.trace }
+func (m *Machine) Trace() Trace { return m.State.trace }
 
 // Frame returns the cell of the running function's variables.
-func (m *Machine) Frame() heap.ID { return m.act.frame }
+func (m *Machine) Frame() heap.ID { return m.Act.Frame }
 
 // Lost reports whether no count on this path can be trusted.
-func (m *Machine) Lost() bool { return m.st.lost }
+func (m *Machine) Lost() bool { return m.State.lost }
 
 // Caller returns the call that the running function was entered by. Its Func is nil in the root.
 func (m *Machine) Caller() Spot {
-	if chain := m.Chain(m.act.site); len(chain) > 0 {
+	if chain := m.Chain(m.Act.site); len(chain) > 0 {
 		return chain[len(chain)-1]
 	}
 	return Spot{}
@@ -176,8 +173,8 @@ func FuncOf(c *heap.Cell) *ir.Func {
 	switch meta := c.Meta.(type) {
 	case frameInfo:
 		return meta.fn
-	case target:
-		return meta.fn
+	case Target:
+		return meta.Fn
 	default:
 		return nil
 	}

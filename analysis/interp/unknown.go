@@ -7,17 +7,18 @@ import (
 	"zvalens/analysis/index"
 	"zvalens/analysis/ir"
 	"zvalens/analysis/syntax"
+	"zvalens/analysis/zend"
 )
 
-// label is the Meta of a cell that a ring search knows by a variable's name.
-type label string
+// VariableName is the Meta of a cell that a ring search knows by a variable's name.
+type VariableName string
 
 // unknownOf returns an unknown bare value of a type written in a class, or in no class.
 func (m *Machine) unknownOf(t *ir.Type, self, static *index.Class, why heap.Reason) heap.Value {
 	if t == nil {
 		return m.NewUnknown(heap.TAny, why)
 	}
-	if m.Presume && t.Likely != 0 && t.Likely&heap.TContainer == 0 {
+	if m.Assumes(Hints) && t.Likely != 0 && t.Likely&heap.TContainer == 0 {
 		return m.NewSymbol(t.Mask &^ heap.TContainer)
 	}
 	v := m.NewUnknown(t.Mask, why)
@@ -50,27 +51,27 @@ func (m *Machine) classOfType(name string, self, static *index.Class) *index.Cla
 	case self != nil && self.Decl != nil:
 		return m.Index.Class(name, self.Decl.File)
 	default:
-		return m.Index.Class(name, m.act.fn.File)
+		return m.Index.Class(name, m.Act.Fn.File)
 	}
 }
 
 // bindUnknown gives the root function whatever any caller could.
 func (m *Machine) bindUnknown() {
-	fn, scope := m.root.fn, m.root.scope
+	fn, scope := m.Root.Fn, m.Root.Scope
 	give := func(slot ir.Operand, v heap.Value, byRef bool) {
-		if c := m.liveCell(v); c != nil && m.Presume {
-			m.Edit(v.ID).Meta = label("$" + fn.VarName(slot))
+		if c := m.liveCell(v); c != nil && m.Assumes(LinksOnly) {
+			m.Edit(v.ID).Meta = VariableName("$" + fn.VarName(slot))
 		}
 		if byRef {
 			v = m.WrapUnknown(v, heap.IsRef, heap.FromCaller)
-			m.Edit(v.ID).Meta = label("$" + fn.VarName(slot))
+			m.Edit(v.ID).Meta = VariableName("$" + fn.VarName(slot))
 		}
-		m.fill(m.slot(slot), m.fromOutside(v, heap.FromCaller))
+		m.Fill(m.Slot(slot), m.FromOutside(v, heap.FromCaller))
 	}
 	if scope != nil && !fn.IsStatic() {
 		this := m.unknownOf(&ir.Type{Mask: heap.TObject, Class: "self"}, scope, nil, heap.FromCaller)
-		m.root.static = m.exactClass(this)
-		m.lend(m.slot(ir.ThisSlot), m.fromOutside(this, heap.FromCaller))
+		m.Root.static = m.ExactClass(this)
+		m.lend(m.Slot(ir.ThisSlot), m.FromOutside(this, heap.FromCaller))
 		if fn.Outer == nil && strings.EqualFold(fn.Name, "__construct") {
 			m.Edit(this.ID).Meta = constructing{}
 		}
@@ -85,7 +86,7 @@ func (m *Machine) bindUnknown() {
 		} else {
 			give(ir.FirstVar+int32(i), m.unknownOf(p.Type, scope, nil, heap.FromCaller), p.ByRef)
 		}
-		m.LostRefs = m.LostRefs || p.ByRef && !m.Presume // it may be bound to any property or element
+		m.LostRefs = m.LostRefs || p.ByRef && !m.Assumes(Isolation) // it may be bound to any property or element
 	}
 	for _, capture := range fn.Captures {
 		var t *ir.Type
@@ -102,66 +103,54 @@ func (m *Machine) bindUnknown() {
 type constructing struct{}
 
 // callUnknown stands for a call that is not followed. The callee may keep or change what it is given.
-func (m *Machine) callUnknown(c *invocation) heap.Value {
-	if m.Presume {
-		m.presumeCall(c)
-	} else {
-		m.Expose(c.receiver, heap.UnknownCall)
-	}
-	for _, arg := range c.args {
-		if !m.Presume || c.fn == nil || c.overridden || c.fn.Traits&(ir.StoresValue|ir.MakesCalls|ir.ReturnsValue|ir.MakesClosure) != 0 {
-			m.Expose(arg, heap.UnknownCall)
-		}
-		if m.Presume && arg.Kind == heap.Ref {
-			m.Forget(heap.Loc{Cell: arg.ID}, heap.UnknownCall)
-		}
-	}
-	if c.fn != nil || c.method || c.name == "" {
-		m.skip(heap.UnknownCall)
+func (m *Machine) callUnknown(c *Invocation) heap.Value {
+	m.policy.Skip(c)
+	if c.Fn != nil || c.Method || c.Name == "" {
+		m.RunUnseenCode(heap.UnknownCall)
 	} else {
 		m.foreignCode(heap.UnknownCall)
 	}
 	result := heap.Nil
-	if c.used {
+	if c.Used {
 		result = m.unknownResult(c)
 	}
 	m.dropInvocation(c)
 	return result
 }
 
-func (m *Machine) unknownResult(c *invocation) heap.Value {
+func (m *Machine) unknownResult(c *Invocation) heap.Value {
 	var v heap.Value
 	switch {
-	case c.signature != nil:
-		v = m.unknownOfSignature(c.signature.Returns, c.scope)
-	case c.fn == nil || c.forwarded != "":
+	case c.Signature != nil:
+		v = m.UnknownOfSignature(c.Signature.Returns, c.Scope)
+	case c.Fn == nil || c.forwarded != "":
 		v = m.NewUnknown(heap.TAny, heap.UnknownCall)
 	default:
 		static := c.static
-		if receiver := m.cell(c.receiver); static == nil && receiver != nil && !c.closure {
-			static = classOf(receiver)
+		if receiver := m.CellOf(c.Receiver); static == nil && receiver != nil && !c.Closure {
+			static = ClassOf(receiver)
 		}
-		v = m.unknownOf(c.fn.Returns, c.scope, static, heap.UnknownCall)
-		if c.fn.Flags&syntax.ByRef != 0 {
+		v = m.unknownOf(c.Fn.Returns, c.Scope, static, heap.UnknownCall)
+		if c.Fn.Flags&syntax.ByRef != 0 {
 			return m.WrapUnknown(v, heap.MaybeRef, heap.UnknownCall)
 		}
 	}
-	if m.Presume && v.Kind == heap.Symbol && len(c.args) <= 1 && c.name != "" && m.TypesOf(v).Only(heap.TBool) {
+	if m.Assumes(Isolation) && v.Kind == heap.Symbol && len(c.Args) <= 1 && c.Name != "" && m.TypesOf(v).Only(heap.TBool) {
 		// A question such as isEmpty(), asked twice with nothing stored between, has one answer.
-		q := heap.Value{Kind: heap.String, S: c.name, N: int64(m.st.links), ID: c.receiver.ID}
-		return m.pure(0, q, m.Deref(append(c.args, heap.Nil)[0]), heap.TBool)
+		q := heap.Value{Kind: heap.String, S: c.Name, N: int64(m.State.Linked), ID: c.Receiver.ID}
+		return m.Pure(0, q, m.Deref(append(c.Args, heap.Nil)[0]), heap.TBool)
 	}
-	return m.fromOutside(v, heap.UnknownCall)
+	return m.FromOutside(v, heap.UnknownCall)
 }
 
 // foreignCode records that code which is not seen has run.
 func (m *Machine) foreignCode(why heap.Reason) {
 	m.events++
 	m.mayThrow = true
-	if m.Presume {
+	if m.Assumes(Isolation) {
 		return
 	}
-	m.st.foreign, m.LostCells = true, true
+	m.State.foreign, m.LostCells = true, true
 	m.Work += len(m.statics) / 4
 	for _, id := range m.statics {
 		m.Expose(heap.To(id), why)
@@ -179,14 +168,14 @@ func (m *Machine) foreignCode(why heap.Reason) {
 	m.Havoc(why)
 }
 
-// skip is foreignCode for code that may be the user's own, and so may use its literals.
-func (m *Machine) skip(why heap.Reason) {
-	if !m.st.skipped && !m.Presume {
+// RunUnseenCode is foreignCode for code that may be the user's own, and so may use its literals.
+func (m *Machine) RunUnseenCode(why heap.Reason) {
+	if !m.State.skipped && !m.Assumes(Isolation) {
 		for _, id := range m.literals {
 			m.Inherit(m.At(heap.Loc{Cell: id}), why)
 		}
 	}
-	m.st.skipped = true
+	m.State.skipped = true
 	m.foreignCode(why)
 }
 
@@ -194,12 +183,12 @@ func (m *Machine) skip(why heap.Reason) {
 type host struct{ *Machine }
 
 func (h host) MayHaveDestructed() {
-	if !h.Presume && h.act != nil {
-		h.Strays = false // forgetting frees more
+	if !h.Assumes(Isolation) && h.Act != nil {
+		h.LostDestructors = false // forgetting frees more
 		held := len(h.scratch)
-		h.skip(heap.UnknownCall)
+		h.RunUnseenCode(heap.UnknownCall)
 		h.dropScratch(held)
-		h.Strays, h.mayThrow = true, false
+		h.LostDestructors, h.mayThrow = true, false
 	}
 }
 
@@ -215,8 +204,8 @@ func (h host) Freeing(id heap.ID, c *heap.Cell) {
 func (h host) Freed(c *heap.Cell) {
 	if c.Handle != 0 {
 		// The order in which the collector frees several objects, and so reuses their numbers, is not modelled.
-		h.st.handles.unsure = h.st.handles.unsure || h.Collector.Running
-		h.st.handles.free = &freeHandle{c.Handle, h.st.handles.free}
+		h.State.handles.unsure = h.State.handles.unsure || h.Collector.Running
+		h.State.handles.free = &freeHandle{c.Handle, h.State.handles.free}
 	}
 }
 
@@ -226,3 +215,17 @@ func (h host) Separated(from, to heap.ID) {
 }
 
 func (h host) WeakEntries(id heap.ID) []heap.Loc { return h.weakEntries(id) }
+
+func (m *Machine) UnknownOfSignature(names []string, scope *index.Class) heap.Value {
+	mask, class := ir.TypeOf(names)
+	if mask == 0 {
+		return m.NewUnknown(heap.TAny, heap.Builtin)
+	}
+	if !m.Engine.Has(zend.HasHandleObjects) && class != "" { // many of these were resources
+		mask |= heap.TResource
+	}
+	if !m.Engine.Has(zend.ThrowsWhereItWarned) && mask&(heap.TString|heap.TArray) != 0 { // and bad input gave false or null
+		mask |= heap.TFalse | heap.TNull
+	}
+	return m.unknownOf(&ir.Type{Mask: mask, Class: class}, scope, nil, heap.Builtin)
+}

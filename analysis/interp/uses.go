@@ -23,10 +23,10 @@ func (u *Uses) add(fn *ir.Func) {
 	for fn.Outer != nil {
 		fn = fn.Outer
 	}
-	u.addName(strings.ToLower(fn.Name))
+	u.AddName(strings.ToLower(fn.Name))
 }
 
-func (u *Uses) addName(name string) {
+func (u *Uses) AddName(name string) {
 	if u != nil && !u.Has(name) {
 		u.names = append(u.names, name)
 	}

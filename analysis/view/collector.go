@@ -8,6 +8,7 @@ import (
 	"zvalens/analysis/facts"
 	"zvalens/analysis/heap"
 	"zvalens/analysis/ir"
+	"zvalens/analysis/zend"
 )
 
 func plural(n int, noun string) string {
@@ -20,7 +21,7 @@ func plural(n int, noun string) string {
 // collectorSteps shows the model's own passes over the drawn heap.
 func (d *drawing) collectorSteps() []facts.CollectorStep {
 	m := d.m
-	if !m.Engine.Collects() || m.Buffer.Len() == 0 || m.Lost() {
+	if !m.Engine.Has(zend.Collects) || m.Buffer.Len() == 0 || m.Lost() {
 		return nil
 	}
 	trial := m.Examine(m.Buffer.Roots())

@@ -84,7 +84,7 @@ func valueOf(m *interp.Machine, fn *ir.Func, n *syntax.Node) (heap.Value, bool) 
 		// The write itself knows its place best: the key may be [], or have changed since.
 		for _, store := range slices.Backward(m.Trace().Stores) {
 			if in := fn.Code[store.PC]; in.Pos == n.Start && in.Pos+int32(in.Len) == n.End {
-				if v, ok := m.Stored(store); ok {
+				if v, ok := m.Written(store); ok {
 					return v, true
 				}
 			}

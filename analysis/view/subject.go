@@ -162,7 +162,7 @@ func (s *subject) value(m *interp.Machine, trace interp.Trace) (heap.Value, bool
 		switch {
 		case store.PC != s.store:
 		case !s.old || store.Partial:
-			return m.Stored(store)
+			return m.Written(store)
 		case m.Get(store.Wrapper) != nil:
 			return heap.Value{Kind: heap.Ref, ID: store.Wrapper}, true
 		case m.Get(store.Old) != nil:

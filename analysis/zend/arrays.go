@@ -30,7 +30,7 @@ func (m *Memory) CopyArray(from heap.ID) heap.ID {
 	source := m.Get(from)
 	id, c := m.New(heap.Plain, heap.TArray, len(source.Slots))
 	m.Work += len(source.Slots) / 4
-	c.Flags = source.Flags & (heap.Open | heap.NonEmpty | heap.Exhausted | heap.Reordered)
+	c.Flags = source.Flags & (heap.Open | heap.NonEmpty | heap.Sampled | heap.Reordered)
 	c.Keys, c.Len, c.Next, c.Elem, c.Meta = slices.Clip(source.Keys), source.Len, source.Next, source.Elem, source.Meta
 	if source.Len > 0 {
 		c.Flags |= source.Flags & heap.Hashed
@@ -82,7 +82,9 @@ func (m *Memory) Constant(keys, values []heap.Value, element func(heap.Value) he
 }
 
 // LiteralsAreImmutable reports whether constant arrays, and the strings in them, go uncounted.
-func (m *Memory) LiteralsAreImmutable() bool { return m.Presume || m.Engine.OPcache() && !m.Boxed() }
+func (m *Memory) LiteralsAreImmutable() bool {
+	return m.Engine.linksOnly || m.Engine.OPcache() && !m.Boxed()
+}
 
 // ConstantString returns a string inside a constant array. The compiler interns only the strings that
 // are operands, so these are counted, unless they are short enough to have been interned at start-up.
@@ -96,14 +98,14 @@ func (m *Memory) ConstantString(s string) heap.Value {
 // NextKey returns the key that an append takes. From 8.3 that follows a negative key too. From 8.0 it
 // does unless the array began as the shared empty one, which is not tracked.
 func (m *Memory) NextKey(array heap.ID) heap.Value {
-	if c := m.Get(array); c.Next == 0 && !c.Has(heap.Open) && m.Engine.Since(8, 0) {
+	if c := m.Get(array); c.Next == 0 && !c.Has(heap.Open) && m.Engine.Has(MayAppendAfterNegativeKey) {
 		next := int64(math.MinInt64)
 		for _, key := range c.Keys {
 			if key.Kind == heap.Int {
 				next = max(next, key.N+1)
 			}
 		}
-		if next > math.MinInt64 && m.Engine.Since(8, 3) {
+		if next > math.MinInt64 && m.Engine.Has(AppendsAfterNegativeKey) {
 			return heap.IntValue(next)
 		} else if next > math.MinInt64 {
 			m.Edit(array).Flags |= heap.Open

@@ -20,10 +20,10 @@ func (m *Memory) threshold() int {
 }
 
 func (m *Memory) possibleRoot(id heap.ID) {
-	if !m.Engine.Collects() || m.Get(id).Root != 0 {
+	if !m.Engine.Has(Collects) || m.Get(id).Root != 0 {
 		return
 	}
-	grows := m.Engine.Since(7, 3)
+	grows := m.Engine.Has(GrowsRootBuffer)
 	if m.Buffer.Len() >= m.threshold() {
 		if !m.Collector.Disabled && !m.Collector.Running {
 			m.Adjust(id, 1)
@@ -59,7 +59,7 @@ func (m *Memory) holds(id heap.ID, visit func(heap.ID)) {
 			visit(held)
 		}
 	}
-	weak := m.Engine.CollectsWeakMaps() // a WeakMap's value is then credited to its key
+	weak := m.Engine.Has(CollectsWeakMaps) // a WeakMap's value is then credited to its key
 	for i, slot := range c.Slots {
 		if slot.ID != 0 && (!weak || i >= len(c.Keys) || c.Keys[i].Kind != heap.Weak) {
 			counted(slot.ID)
@@ -138,13 +138,13 @@ func (m *Memory) Examine(roots []heap.ID) Trial {
 
 // Collect runs the collector. It returns what gc_collect_cycles() does, and whether that is certain.
 func (m *Memory) Collect() (freed int, certain bool) {
-	if !m.Engine.Collects() || m.Collector.Running {
+	if !m.Engine.Has(Collects) || m.Collector.Running {
 		return 0, true
 	}
 	m.Collector.Running, m.Collector.HasRun = true, true
 	freed, destructed, certain := m.collectOnce()
 	// 7.3 to 8.0 leave an object for the next run once its destructor has run.
-	if destructed && (m.Engine.Since(8, 1) || !m.Engine.Since(7, 3)) {
+	if destructed && (m.Engine.Has(RerunsCollector) || !m.Engine.Has(DefersDestructedGarbage)) {
 		more, _, sure := m.collectOnce()
 		freed, certain = freed+more, certain && sure
 	}
@@ -188,7 +188,7 @@ func (m *Memory) tallies(c *heap.Cell) bool {
 	if m.Boxed() {
 		return c.Sort == heap.Wrapper
 	}
-	return c.Sort == heap.Plain && !c.Has(heap.Internal) && (c.Types&heap.TContainer != 0 || !m.Engine.Since(8, 5))
+	return c.Sort == heap.Plain && !c.Has(heap.Internal) && (c.Types&heap.TContainer != 0 || !m.Engine.Has(TalliesOnlyContainers))
 }
 
 func (m *Memory) destructInRing(id heap.ID) {
@@ -229,7 +229,7 @@ func (m *Memory) sweep(garbage []heap.ID) {
 // doubtRings stops following the rings that only unknown holders keep alive: they may be gone.
 func (m *Memory) doubtRings() {
 	m.LostCells = true
-	if m.Strays {
+	if m.LostDestructors {
 		m.Host.MayHaveDestructed()
 	}
 	held := map[heap.ID]int32{}

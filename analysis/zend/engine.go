@@ -17,8 +17,9 @@ const DefaultVersion = "8.5"
 
 // Engine is a version of PHP and whether OPcache is on. Make one with NewEngine.
 type Engine struct {
-	number  int // 802 for 8.2
-	opcache bool
+	number    int // 802 for 8.2
+	opcache   bool
+	linksOnly bool
 }
 
 // NewEngine returns the engine for one of Versions.
@@ -42,35 +43,15 @@ func (e Engine) String() string {
 	return "PHP " + e.Version()
 }
 
-// Since reports whether the version is at least major.minor.
-func (e Engine) Since(major, minor int) bool { return e.number >= major*100+minor }
-
 // CountsContainers reports whether the engine counts zval containers, as PHP 5 does, or values.
-func (e Engine) CountsContainers() bool { return !e.Since(7, 0) }
+func (e Engine) CountsContainers() bool { return !e.Has(CountsValues) && !e.linksOnly }
 
-// Collects reports whether the engine has a cycle collector.
-func (e Engine) Collects() bool { return e.Since(5, 3) }
-
-// BindsThis reports whether a closure holds the $this of the method that makes it.
-func (e Engine) BindsThis() bool { return e.Since(5, 4) }
-
-// SharesEmptyArray reports whether every empty array can be the same immutable one.
-func (e Engine) SharesEmptyArray() bool { return e.Since(7, 3) }
-
-// CollectsWeakMaps reports whether the collector frees a WeakMap value that holds its own key.
-func (e Engine) CollectsWeakMaps() bool { return e.Since(8, 3) }
-
-// ListsParentPropertiesFirst reports whether an object lists its properties in the order of their slots.
-func (e Engine) ListsParentPropertiesFirst() bool { return e.Since(8, 1) }
-
-// TypedProperties reports whether properties can have types.
-func (e Engine) TypedProperties() bool { return e.Since(7, 4) }
-
-// CreatesObjectFromNull reports whether setting a property of null makes a stdClass.
-func (e Engine) CreatesObjectFromNull() bool { return !e.Since(8, 0) }
-
-// InternsDigits reports whether a one-digit integer converts to an interned string.
-func (e Engine) InternsDigits() bool { return e.Since(7, 3) }
+// LinksOnly returns an engine with the same language, whose memory shows only who holds whom: it counts
+// values, interns every string, has immutable literals and buffers no root. The rings are the same.
+func (e Engine) LinksOnly() Engine {
+	e.linksOnly = true
+	return e
+}
 
 // Dialect names the Xdebug that goes with the engine, and so the form of its dumps.
 type Dialect uint8
@@ -85,11 +66,14 @@ const (
 // Dialect returns the form of the engine's dumps.
 func (e Engine) Dialect() Dialect {
 	switch {
-	case e.Since(7, 2):
+	case e.Has(hasXdebug3):
 		return Xdebug3
-	case e.Since(7, 0):
+	case e.Has(CountsValues):
 		return Xdebug2
 	default:
 		return Xdebug2ForPHP5
 	}
 }
+
+// SharesEmptyArray reports whether every empty array can be the same immutable one.
+func (e Engine) SharesEmptyArray() bool { return e.Has(SharesEmptyArray) || e.linksOnly }

@@ -43,7 +43,7 @@ type model interface {
 	shrunk(id heap.ID, c *heap.Cell) heap.ID
 }
 
-// Init sets m up for an engine. A ring search always counts values: the rings are the same.
+// Init sets m up for an engine.
 func (m *Memory) Init(h *heap.Heap, engine Engine, host Host) {
 	m.Heap, m.Engine, m.Host, m.model = h, engine, host, values{m}
 	if m.Boxed() {
@@ -52,7 +52,7 @@ func (m *Memory) Init(h *heap.Heap, engine Engine, host Host) {
 }
 
 // Boxed reports whether every slot holds a zval container.
-func (m *Memory) Boxed() bool { return m.Engine.CountsContainers() && !m.Presume }
+func (m *Memory) Boxed() bool { return m.Engine.CountsContainers() }
 
 // Set assigns an owned temporary to a slot.
 func (m *Memory) Set(loc heap.Loc, v heap.Value) { m.Release(m.Assign(loc, v)) }
@@ -88,13 +88,13 @@ func (m *Memory) release(id heap.ID, buffer bool) {
 	c := m.Adjust(id, -1)
 	switch {
 	case c.RC > 0:
-		if root := m.shrunk(id, c); root != 0 && buffer && !m.Presume {
+		if root := m.shrunk(id, c); root != 0 && buffer && !m.Engine.linksOnly {
 			m.possibleRoot(root)
 		}
 	case c.Has(heap.Outside):
 		container := c.Types&heap.TContainer != 0 || c.Sort == heap.Wrapper
 		m.Orphans = append(m.Orphans, id)
-		if m.Strays && container {
+		if m.LostDestructors && container {
 			m.Host.MayHaveDestructed()
 		}
 	default:
@@ -120,7 +120,7 @@ func (m *Memory) free(id heap.ID, c *heap.Cell) {
 		m.Drop(key)
 	}
 	m.Host.Freed(c)
-	if m.Strays && c.Has(heap.Open) {
+	if m.LostDestructors && c.Has(heap.Open) {
 		m.Host.MayHaveDestructed()
 	}
 }

@@ -60,7 +60,7 @@ func (m *Memory) wrapped(loc heap.Loc, ref heap.Value) {
 
 // mayBeBound reports whether a slot may have been a reference all along, which a write does not end.
 func (m *Memory) mayBeBound(holder heap.ID, slot heap.Slot) bool {
-	return !m.Presume && (slot.Found || m.Get(holder).Has(heap.Open))
+	return !m.Isolated && (slot.Found || m.Get(holder).Has(heap.Open))
 }
 
 func (m *Memory) confirmRef(id heap.ID) {
@@ -84,7 +84,7 @@ func (p values) CopyElement(v heap.Value) heap.Value {
 
 func (p values) NewString(s string) heap.Value {
 	v := heap.Text(s)
-	if !p.m.Presume {
+	if !p.m.Engine.linksOnly {
 		v.ID, _ = p.m.New(heap.Plain, heap.TString, 0)
 	}
 	return v

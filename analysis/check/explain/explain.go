@@ -1,5 +1,5 @@
 // Package explain holds the explanation of each finding. The explain command, SARIF rules and
-// docs/findings.md all come from the Markdown files beside it.
+// docs/findings.md all come from the Markdown files here and beside each check.
 package explain
 
 //go:generate go test -run TestPageIsCurrent -update
@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"strings"
 
+	"zvalens/analysis/check/registry"
 	"zvalens/analysis/facts"
 )
 
@@ -24,22 +25,29 @@ type Topic struct {
 }
 
 // All returns a topic for every code.
-func All() []Topic {
-	return []Topic{
-		load(facts.CodeCycleLeak, facts.Warning),
-		load(facts.CodeCycle, facts.Warning),
-		load(facts.CodeCopyInLoop, facts.Warning),
+func All() (topics []Topic) {
+	for _, c := range registry.Checks {
+		for _, topic := range c.Topics {
+			topics = append(topics, newTopic(topic.Code, topic.Severity, topic.Markdown))
+		}
+	}
+	return append(topics,
 		load(facts.CodeSyntax, facts.Warning),
 		load(facts.CodeIncomplete, facts.Information),
-	}
+	)
 }
 
+// load reads the page of a code that belongs to no check.
 func load(code string, severity facts.Severity) Topic {
 	page, err := pages.ReadFile(code + ".md")
 	if err != nil {
 		panic(err) // the pages are compiled in
 	}
-	markdown := strings.ReplaceAll(string(page), "\r\n", "\n") // Git on Windows may check them out so
+	return newTopic(code, severity, string(page))
+}
+
+func newTopic(code string, severity facts.Severity, page string) Topic {
+	markdown := strings.ReplaceAll(page, "\r\n", "\n") // Git on Windows may check them out so
 	summary, _, _ := strings.Cut(markdown, "\n")
 	return Topic{Code: code, Severity: severity, Summary: summary, Markdown: markdown}
 }

@@ -1,0 +1,46 @@
+// Package cycle reports the rings that a search finds.
+package cycle
+
+import (
+	_ "embed"
+	"slices"
+
+	"zvalens/analysis/check"
+	"zvalens/analysis/facts"
+	"zvalens/analysis/ir"
+)
+
+var (
+	//go:embed cycle-leak.md
+	leakPage string
+	//go:embed cycle.md
+	cyclePage string
+)
+
+// Check finds cycle and cycle-leak.
+var Check = check.Check{
+	Topics: []check.Topic{
+		{Code: facts.CodeCycleLeak, Severity: facts.Warning, Markdown: leakPage},
+		{Code: facts.CodeCycle, Severity: facts.Warning, Markdown: cyclePage},
+	},
+	Function: func(pass check.Pass, fn *ir.Func) []check.Report { return checker{pass}.reports(fn) },
+	Fixes:    func(pass check.Pass, report check.Report) []facts.Fix { return checker{pass}.fixes(report) },
+}
+
+type checker struct{ check.Pass }
+
+func (c checker) reports(fn *ir.Func) (reports []check.Report) {
+	for _, ring := range c.Search(fn, false).Rings {
+		if ring.Inherited || c.isCalleesOwn(ring) || !ring.Lost && c.callersCut(fn, ring.Closer, 0) == allCut {
+			continue
+		}
+		report := c.ringReport(fn, ring)
+		i := slices.IndexFunc(reports, func(r check.Report) bool { return r.Closed == report.Closed || isSameRing(r.Ring, ring) })
+		if i < 0 {
+			reports = append(reports, report)
+		} else if ring.Lost && !reports[i].Ring.Lost {
+			reports[i] = report
+		}
+	}
+	return reports
+}

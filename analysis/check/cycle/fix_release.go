@@ -1,0 +1,142 @@
+package cycle
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"zvalens/analysis/builtins"
+	"zvalens/analysis/facts"
+	"zvalens/analysis/ir"
+	"zvalens/analysis/syntax"
+)
+
+// release sets the variable of a recursive closure to null after its last use.
+func (f fixer) release(variable string) *facts.Fix {
+	statement, siblings := f.statement()
+	if statement == nil || f.closure.Traits&ir.IsGenerator != 0 || f.closure.Outer.Traits&ir.DynamicScope != 0 {
+		return nil
+	}
+	if assign := statement.Kids[0]; statement.Kind != syntax.ExprStmt || assign.Kind != syntax.Assign || !isVar(assign.Kids[0], variable) || assign.Kids[1] != last(f.path) {
+		return nil
+	}
+	siblings = siblings[slices.Index(siblings, statement):]
+	siblings = siblings[:f.lastUse(variable, siblings)+1]
+	if len(siblings) == 0 {
+		return nil
+	}
+	final := last(siblings)
+	if slices.ContainsFunc(siblings, func(n *syntax.Node) bool { return leaves(n) && (n != final || n.Kind != syntax.Return) }) ||
+		final.Kind == syntax.ExprStmt && final.Kids[0].Kind == syntax.Throw {
+		return nil
+	}
+	release, gap := "$"+variable+" = null;", f.lineBreak(final.Start)
+	fix := &facts.Fix{Title: "Release $" + variable + " after its last use"}
+	switch end := f.text()[final.End-1]; {
+	case final.Kind == syntax.Unset:
+		fix.Edits = []facts.Edit{f.insert(final.Start, release+gap)}
+	case end != ';' && end != '}': // it ends at a closing tag
+		return nil
+	case final.Kind != syntax.Return:
+		fix.Edits = []facts.Edit{f.insert(f.pastComment(final.End, gap), gap+release)}
+	case f.closure.Outer.Flags&syntax.ByRef == 0:
+		result := f.freshName("result")
+		fix.Edits = []facts.Edit{
+			f.edit(syntax.Span{Start: final.Start, End: final.Start + int32(len("return"))}, result+" ="),
+			f.insert(f.pastComment(final.End, gap), gap+release+gap+"return "+result+";"),
+		}
+	default:
+		return nil
+	}
+	return fix
+}
+
+// lastUse returns the index of the last of some statements that names a variable, the first being the one
+// that sets it. It returns -1 if the closure may be called from anywhere else.
+func (f fixer) lastUse(variable string, statements []*syntax.Node) int {
+	outer, latest, escapes := f.closure.Outer, 0, false
+	f.eachNode(outer, func(path []*syntax.Node) {
+		n := last(path)
+		if outer == outer.File.Main && isVar(n, "GLOBALS") {
+			escapes = true
+		}
+		if !isVar(n, variable) || outer != outer.File.Main && (n.Start < outer.Start || n.End > outer.End) {
+			return
+		}
+		parent, at := path[len(path)-2], slices.IndexFunc(statements, func(s *syntax.Node) bool { return slices.Contains(path, s) })
+		switch {
+		case n.Start < statements[0].Start:
+			escapes = escapes || parent.Kind != syntax.Assign || parent.Kids[1].Kind != syntax.Null
+		case at < 0:
+			escapes = true
+		case parent == statements[0].Kids[0]:
+		case parent == statements[at] && parent.Kind == syntax.Unset:
+			latest = at
+		default:
+			latest, escapes = at, escapes || !f.isOnlyCalled(path[slices.Index(path, statements[at]):])
+		}
+	})
+	// A global variable may be called by whatever includes the file, unless it is unset.
+	if escapes || outer == outer.File.Main && statements[latest].Kind != syntax.Unset {
+		return -1
+	}
+	return latest
+}
+
+// isOnlyCalled reports whether the variable at the end of a path is called, and the closures around it with it,
+// before the statement at its start is over.
+func (f fixer) isOnlyCalled(path []*syntax.Node) bool {
+	for i, n := range path {
+		isCapture := i == len(path)-1 && path[i-1].Kind == syntax.Closure
+		if (n.Kind == syntax.Closure && n.Decl.Func != f.decl || i == len(path)-1 && !isCapture) && !isCalled(path[:i+1]) {
+			return false
+		}
+		if n.Kind == syntax.Closure {
+			yields := false
+			walk(n, func(inner *syntax.Node) {
+				yields = yields || inner.Kind == syntax.Yield || inner.Kind == syntax.YieldFrom
+			})
+			if yields {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// isCalled reports whether the end of a path is a callee, or the callback of a built-in function that does not keep it.
+func isCalled(path []*syntax.Node) bool {
+	n, parent := last(path), path[len(path)-2]
+	if parent.Kind != syntax.Arg {
+		return parent.Kind == syntax.Call && parent.Kids[0] == n && parent.Flags&syntax.FirstClass == 0
+	}
+	call := path[len(path)-3]
+	if call.Kind != syntax.Call || call.Kids[0].Kind != syntax.Const || parent.Text != "" {
+		return false
+	}
+	function := strings.ToLower(call.Kids[0].Text[strings.LastIndexByte(call.Kids[0].Text, '\\')+1:])
+	callback := 2
+	if function == "array_map" || strings.HasPrefix(function, "call_user_func") {
+		callback = 1
+	}
+	effect, _ := builtins.EffectOf(function)
+	return effect == builtins.Calls && slices.Index(call.Kids, parent) == callback
+}
+
+// leaves reports whether a statement may skip those after it. A release would then be passed over.
+func leaves(n *syntax.Node) bool {
+	found := n.Kind == syntax.Return || n.Kind == syntax.Goto
+	if n.Kind != syntax.Closure && n.Kind != syntax.ClassDecl && n.Kind != syntax.FuncDecl {
+		n.EachChild(func(kid *syntax.Node) { found = found || leaves(kid) })
+	}
+	return found
+}
+
+// pastComment moves an offset over a comment that ends its line, if what is inserted starts a new line.
+func (f fixer) pastComment(offset int32, gap string) int32 {
+	rest := f.text()[offset:]
+	if end := bytes.IndexAny(rest, "\r\n"); end >= 0 && gap != " " && bytes.HasPrefix(bytes.TrimLeft(rest, " \t"), []byte("//")) && !bytes.Contains(rest[:end], []byte("?>")) {
+		return offset + int32(end)
+	}
+	return offset
+}

@@ -1,0 +1,153 @@
+package cycle
+
+import (
+	"bytes"
+	"slices"
+	"strconv"
+
+	"zvalens/analysis/check"
+	"zvalens/analysis/facts"
+	"zvalens/analysis/ir"
+	"zvalens/analysis/search"
+	"zvalens/analysis/syntax"
+	"zvalens/analysis/zend"
+)
+
+// fixes returns the changes that cut the ring of a report without changing what the program does.
+func (c checker) fixes(report check.Report) []facts.Fix {
+	if report.Ring == nil {
+		return nil
+	}
+	var fixes []facts.Fix
+	for i, edge := range report.Ring.Edges {
+		if edge.From != search.FromClosure || edge.Code == nil || edge.Code.Outer == nil || len(edge.Made) == 0 {
+			continue
+		}
+		if made := edge.Made[len(edge.Made)-1]; made.Func.Code[made.PC].Op != ir.Closure { // it was bound later
+			continue
+		}
+		f := fixer{checker: c, closure: edge.Code, rest: slices.Concat(report.Ring.Edges[i+1:], report.Ring.Edges[:i])}
+		f.eachNode(edge.Code, func(path []*syntax.Node) {
+			if n := last(path); n.Kind == syntax.Closure && n.Decl.Func.Span == edge.Code.Span {
+				f.path, f.decl = slices.Clone(path), n.Decl.Func
+			}
+		})
+		var fix *facts.Fix
+		switch {
+		case f.decl == nil || len(f.rest) == 0:
+		case edge.Key == "this" && !f.mayBeStatic():
+		case edge.Key == "this" && edge.Code.Traits&ir.UsesThis == 0:
+			fix = &facts.Fix{Title: "Make the closure static", Edits: []facts.Edit{f.insert(f.decl.Start, "static ")}}
+		case edge.Key == "this" && c.Engine.Has(zend.HasWeakReference):
+			fix = f.holdWeakly()
+		case len(f.rest) == 1 && f.rest[0].From == search.FromReference && report.Ring.Lost:
+			fix = f.release(edge.Key)
+		}
+		if fix != nil {
+			fixes = append(fixes, *fix)
+		}
+	}
+	return fixes
+}
+
+// fixer changes one closure of a ring.
+type fixer struct {
+	checker
+	closure *ir.Func
+	rest    []search.Edge  // from what the closure holds, round to the closure
+	path    []*syntax.Node // from a top-level statement down to the closure
+	decl    *syntax.Func
+}
+
+func last[T any](list []T) T { return list[len(list)-1] }
+
+// eachNode visits the nodes that overlap a function, each with the nodes above it.
+func (f fixer) eachNode(fn *ir.Func, visit func(path []*syntax.Node)) {
+	var path []*syntax.Node
+	var descend func(n *syntax.Node)
+	descend = func(n *syntax.Node) {
+		if fn == fn.File.Main || n.Start < fn.End && n.End > fn.Start {
+			path = append(path, n)
+			visit(path)
+			n.EachChild(descend)
+			path = path[:len(path)-1]
+		}
+	}
+	for _, n := range f.TreeOf(fn.File).Body {
+		descend(n)
+	}
+}
+
+// walk visits the nodes under n that share its $this.
+func walk(n *syntax.Node, visit func(*syntax.Node)) {
+	if visit(n); n.Kind != syntax.ClassDecl && n.Kind != syntax.FuncDecl {
+		n.EachChild(func(kid *syntax.Node) { walk(kid, visit) })
+	}
+}
+
+func isVar(n *syntax.Node, name string) bool {
+	return n != nil && n.Kind == syntax.Var && n.Text == name
+}
+
+func (f fixer) text() []byte { return f.Text(f.closure.File) }
+
+func (f fixer) edit(span syntax.Span, text string) facts.Edit {
+	return facts.Edit{Place: f.Place(f.closure.File, span), Text: text}
+}
+
+func (f fixer) insert(at int32, text string) facts.Edit {
+	return f.edit(syntax.Span{Start: at, End: at}, text)
+}
+
+// lineBreak returns the break and indentation that put a statement under the one at an offset, or a space
+// if that one does not start its line.
+func (f fixer) lineBreak(offset int32) string {
+	text := f.text()[:offset]
+	start := bytes.LastIndexAny(text, "\r\n") + 1
+	if start == 0 || len(bytes.TrimLeft(text[start:], " \t")) > 0 {
+		return " "
+	}
+	if bytes.HasSuffix(text[:start], []byte("\r\n")) {
+		start--
+	}
+	return string(text[start-1:])
+}
+
+// statement returns the statement that the closure is written in and the list that this is part of,
+// if another statement can be put beside it.
+func (f fixer) statement() (statement *syntax.Node, siblings []*syntax.Node) {
+	for i, n := range slices.Backward(f.path[:len(f.path)-1]) {
+		switch {
+		case n.Kind == syntax.Closure || n.Kind == syntax.Block:
+			return nil, nil
+		case n.Kind != syntax.ExprStmt && n.Kind != syntax.Return:
+		case i == 0:
+			return n, f.TreeOf(f.closure.File).Body
+		case f.text()[f.path[i-1].Start] == '{' || i > 1 && f.path[i-2].Kind == syntax.Case:
+			return n, f.path[i-1].Kids
+		}
+	}
+	return nil, nil
+}
+
+func (f fixer) freshName(base string) string {
+	name := base
+	for n := 2; f.closure.Outer.SlotOf(name) != ir.None || f.closure.SlotOf(name) != ir.None; n++ {
+		name = base + strconv.Itoa(n)
+	}
+	return "$" + name
+}
+
+// mergeEdits joins edits that start at the same offset, whose order an editor need not keep.
+func mergeEdits(edits []facts.Edit) []facts.Edit {
+	slices.SortStableFunc(edits, func(a, b facts.Edit) int { return a.Start - b.Start })
+	merged := edits[:1]
+	for _, edit := range edits[1:] {
+		if previous := &merged[len(merged)-1]; previous.End == edit.Start {
+			previous.End, previous.Text = edit.End, previous.Text+edit.Text
+		} else {
+			merged = append(merged, edit)
+		}
+	}
+	return merged
+}

@@ -1,0 +1,47 @@
+// Package registry lists the checks, and runs them.
+package registry
+
+import (
+	"slices"
+
+	"zvalens/analysis/check"
+	"zvalens/analysis/check/copyloop"
+	"zvalens/analysis/check/cycle"
+	"zvalens/analysis/facts"
+	"zvalens/analysis/ir"
+	"zvalens/analysis/syntax"
+)
+
+// Checks are in order of precedence: where two report one statement, the earlier has it.
+var Checks = []check.Check{cycle.Check, copyloop.Check}
+
+// Function returns the findings of one function, and why its search stopped if it did.
+func Function(pass check.Pass, fn *ir.Func) (reports []check.Report, _ error) {
+	for outer := fn; outer != nil; outer = outer.Outer {
+		if outer.Flags&syntax.Damaged != 0 {
+			return nil, nil // a half-typed line may be the one that cleans up
+		}
+	}
+	found := pass.Search(fn, false)
+	if found.IsEmpty() {
+		return nil, nil
+	}
+	for i, c := range Checks {
+		for _, report := range c.Function(pass, fn) {
+			if i == 0 || !slices.ContainsFunc(reports, func(r check.Report) bool { return r.Place == report.Place }) {
+				reports = append(reports, report)
+			}
+		}
+	}
+	return reports, found.Err
+}
+
+// Fixes returns the fixes that a report's check offers for it.
+func Fixes(pass check.Pass, report check.Report) []facts.Fix {
+	for _, c := range Checks {
+		if c.Fixes != nil && slices.ContainsFunc(c.Topics, func(t check.Topic) bool { return t.Code == report.Code }) {
+			return c.Fixes(pass, report)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,100 @@
+package interp
+
+import (
+	"zvalens/analysis/heap"
+	"zvalens/analysis/ir"
+)
+
+// counts is the policy for hints, hovers, dumps and graphs. It assumes nothing and loses no path.
+type counts struct {
+	*Machine
+	NoEvents
+	watch    *ir.Func
+	observer Observer
+}
+
+func (p *counts) Start(m *Machine, root *ir.Func) (Assumptions, Limits) {
+	p.Machine, m.watch, m.observer = m, p.watch, p.observer
+	if m.symbolic {
+		return 0, Limits{Steps: functionBudget + stepsPerInstr*len(root.Code), Paths: maxFuncPaths, Resumed: maxScriptDepth}
+	}
+	return 0, Limits{Steps: scriptBudget, Paths: maxPaths, Resumed: maxScriptDepth}
+}
+
+func (p *counts) Stop() {}
+
+func (p *counts) Ended() {
+	if !p.symbolic && p.State.Flow != Throwing { // a fatal error runs no destructor
+		p.State.Flow = Running
+		p.shutDown()
+	}
+	p.retire(p.State)
+}
+
+func (*counts) IsDone() bool              { return false }
+func (*counts) OnlySide(_, _ int32) int32 { return -1 }
+func (*counts) Prefers(_, _ *State) bool  { return false }
+func (*counts) SampleSize() int32         { return 0 }
+
+// Merge joins the paths that do not differ and, past the bound, those that differ least.
+func (p *counts) Merge(group []*State) []*State {
+	bound := p.limits.Paths
+	if p.Spent() {
+		bound = 1
+	}
+	kept := group[:1]
+	for _, st := range group[1:] {
+		var closest *State
+		least := 0
+		for _, other := range kept {
+			distance := 1
+			if other.Flow != st.Flow {
+				continue
+			} else if bound > 1 {
+				distance = other.Distance(st.Heap)
+			}
+			if closest == nil || distance < least {
+				closest, least = other, distance
+			}
+		}
+		if closest != nil && (least == 0 || len(kept) >= bound) {
+			p.JoinPaths(closest, st, heap.Branches)
+		} else {
+			kept = append(kept, st)
+		}
+	}
+	return kept
+}
+
+// GoRound runs a loop pass by pass while known values decide it, and then widens it.
+func (p *counts) GoRound(l *Loop, group []*State) []*State {
+	if l.invariant != nil || l.Undecided && (l.Passes > 2 || p.symbolic) || l.Unsure > exactUnsurePasses ||
+		p.symbolic && l.Passes > maxFuncPasses || p.Work > p.limits.Steps*2/3 {
+		return p.widen(l, group)
+	}
+	return group
+}
+
+func (p *counts) Call(in *ir.Instr, c *Invocation) { p.CallOne(in, c, false) }
+
+func (p *counts) Follows(c *Invocation) bool {
+	depth := p.Act.Depth
+	if p.symbolic {
+		return depth < maxFuncDepth && !p.Act.Runs(c.Fn) && len(c.Fn.Code) < maxFollowedSize
+	}
+	unsure := 0 // recursion goes on only while it is decided by known values
+	for act := p.Act; act != nil && unsure < maxUnsureRecursion; act = act.Parent {
+		if act.Fn == c.Fn && act.events != p.events {
+			unsure++
+		}
+	}
+	p.Work += depth / 16
+	return unsure < maxUnsureRecursion && depth < maxScriptDepth
+}
+
+func (p *counts) Skip(c *Invocation) {
+	p.Expose(c.Receiver, heap.UnknownCall)
+	for _, arg := range c.Args {
+		p.Expose(arg, heap.UnknownCall)
+	}
+}

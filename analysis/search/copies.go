@@ -1,0 +1,163 @@
+package search
+
+import (
+	"slices"
+
+	"zvalens/analysis/heap"
+	"zvalens/analysis/interp"
+	"zvalens/analysis/ir"
+)
+
+// Copy is a write that separates, on every pass of a loop, the array that the pass before had grown.
+type Copy struct {
+	Write  []interp.Spot
+	Holder string        // the other holder that forces the copy
+	Held   []interp.Spot // where that took hold
+}
+
+// separation is what a search has seen of one write.
+type separation struct {
+	Copy
+	nth      int  // of the arrays that the write goes through
+	repeated bool // it has copied its own earlier copy
+	spared   bool // it has once written to its own earlier copy in place
+}
+
+func (m *searcher) separationHere() *separation {
+	chain := m.Chain(m.Now())
+	for _, s := range m.separating {
+		if slices.Equal(s.Write, chain) && s.nth == m.nthWrite {
+			return s
+		}
+	}
+	s := &separation{Copy: Copy{Write: chain}, nth: m.nthWrite}
+	m.separating = append(m.separating, s)
+	return s
+}
+
+// cameFromHere reports whether an array is a copy that the current write made on an earlier pass.
+func (m *searcher) cameFromHere(c *heap.Cell) bool {
+	if c.Copied == 0 || len(m.Root.Loops) == 0 || interp.IsModel(m.Act.Fn) {
+		return false
+	}
+	return m.SpotOf(c.Copied) == interp.Spot{Func: m.Act.Fn, PC: m.Act.PC} && m.RootSite(c.Copied) != m.RootSite(m.Now()) && slices.Equal(m.Chain(c.Copied), m.Chain(m.Now()))
+}
+
+// WroteArray is told of each write to an array, which was source before any separation.
+func (m *searcher) WroteArray(from, to heap.ID, source *heap.Cell) {
+	if !m.rootIsInLoop() {
+		return
+	}
+	if m.nthWrite++; m.lastWrite != m.Now() {
+		m.lastWrite, m.nthWrite = m.Now(), 0
+	}
+	shared := from != to && source.RC > 1
+	switch {
+	case !m.cameFromHere(source):
+		if from != to && m.Root.Loops != nil && !source.Has(heap.Symbolic) && slices.Contains(m.copiedAt, m.Root.PC) {
+			m.copiesAgain = true
+		}
+	case !shared || !m.grows(source):
+		m.separationHere().spared = true
+	case m.loopIsUnbounded() && !m.isInTrace(from):
+		s := m.separationHere()
+		s.repeated = true
+		s.Holder, s.Held = m.otherHolder(from)
+	}
+	if from != to {
+		if m.copiedAt = m.copiedAt[max(len(m.copiedAt)-maxSearchElements, 0):]; !slices.Contains(m.copiedAt, m.Root.PC) {
+			m.copiedAt = append(m.copiedAt, m.Root.PC)
+		}
+	}
+	if shared || source.Copied == 0 {
+		m.Edit(to).Copied = m.Now()
+	} else {
+		m.Edit(to).Copied = source.Copied
+	}
+}
+
+// grows reports whether the array that is being copied gets a new entry on each pass.
+func (m *searcher) grows(source *heap.Cell) bool {
+	if m.Act.Fn.Code[m.Act.PC].Op == ir.Call {
+		return len(m.Act.Native) > 1 // array_push and array_unshift
+	}
+	nth := m.nthWrite
+	for _, step := range m.Act.Fn.Steps(m.Act.PC) {
+		if step.Op != ir.StepDim || m.Act.Fn.Code[m.Act.PC].Op == ir.Unset {
+			continue
+		}
+		if nth--; nth < 0 {
+			return step.B == ir.None || !m.isInvariant(step.B) && source.Find(m.KeyOf(m.Raw(step.B))) < 0
+		}
+	}
+	return false
+}
+
+// isInvariant reports whether a key is the same on every pass of the innermost loop around the write.
+func (m *searcher) isInvariant(key ir.Operand) bool {
+	if key < 0 || m.Act != m.Root || m.IsTemp(key) {
+		return key < 0
+	}
+	for _, l := range m.loops { // inner loops end first
+		if l[0] <= m.Act.PC && m.Act.PC < l[1] {
+			return !slices.ContainsFunc(m.Act.Fn.Code[l[0]:l[1]], func(in ir.Instr) bool {
+				return in.C == key && (in.Op == ir.Assign || in.Op == ir.Modify || in.Op == ir.Bind)
+			})
+		}
+	}
+	return false
+}
+
+func (m *searcher) loopIsUnbounded() bool {
+	return m.unbounded || slices.ContainsFunc(m.Root.Loops, func(l *interp.Loop) bool {
+		return l.Top <= m.Root.PC && m.Root.PC < l.End && (l.Undecided || l.Passes >= searchKnownPasses-1)
+	})
+}
+
+// isInTrace reports whether an exception's trace holds an array. That lasts for the passes that throw, not for each.
+func (m *searcher) isInTrace(id heap.ID) bool {
+	return slices.ContainsFunc(m.Holders(id), func(holder heap.Loc) bool {
+		return slices.ContainsFunc(m.Holders(holder.Cell), func(args heap.Loc) bool {
+			entry := m.Get(args.Cell)
+			return entry.Doubt.Reason == heap.Builtin && entry.Sort == heap.Plain && entry.Keys[args.At].S == "args"
+		})
+	})
+}
+
+func (m *searcher) otherHolder(id heap.ID) (name string, held []interp.Spot) {
+	for _, loc := range m.Holders(id) {
+		holder := m.Get(loc.Cell)
+		if slot := holder.Slots[loc.At]; !slot.Found {
+			held = m.Chain(slot.Made)
+		}
+		for act := m.Act; act != nil; act = act.Parent {
+			if act.Frame == loc.Cell && act.Fn.VarName(loc.At) != "" {
+				return "$" + act.Fn.VarName(loc.At), held
+			}
+		}
+		switch edge := m.edgeIfNamed(loc); {
+		case holder.Sort == heap.Frame:
+			name = "a foreach or call that is still under way"
+		case edge.From == FromReference && edge.Name != "":
+			return edge.Name, held
+		case edge.From == FromClosure:
+			return "a closure's $" + edge.Key, held
+		case edge.From == FromObject && loc.Cell == m.this:
+			return "$this->" + edge.Key, held
+		case edge.From == FromObject:
+			return "the property $" + edge.Key, held
+		case holder.Sort == heap.Holder:
+			return "a static variable or property", held
+		default:
+			name = "an element of another array"
+		}
+	}
+	return name, held
+}
+
+func (m *searcher) edgeIfNamed(loc heap.Loc) Edge {
+	if sort := m.Get(loc.Cell).Sort; sort == heap.Frame || sort == heap.Holder {
+		return Edge{From: FromFrame}
+	}
+	return m.edgeAt(loc)
+}
