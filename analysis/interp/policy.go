@@ -94,7 +94,7 @@ type Links struct {
 	Closers []heap.Site // those that closed a ring
 }
 
-// share comes before a fork.
-func (l *Links) share() { l.Closers = slices.Clip(l.Closers) }
+// shareLinks comes before a fork.
+func (l *Links) shareLinks() { l.Closers = slices.Clip(l.Closers) }
 
-func (l *Links) join(other *Links) { l.Closers = union(l.Closers, other.Closers) }
+func (l *Links) joinLinks(other *Links) { l.Closers = union(l.Closers, other.Closers) }

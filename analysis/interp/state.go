@@ -42,7 +42,7 @@ func (m *Machine) ForkPath() *State {
 	m.Work += 2 + int(m.Act.Fn.Slots)/64
 	st := m.State
 	st.weak, st.included = slices.Clip(st.weak), slices.Clip(st.included)
-	st.Links.share()
+	st.shareLinks()
 	st.trace.Stores = slices.Clip(st.trace.Stores)
 	other := m.pools.states.One()
 	*other = *st
@@ -59,7 +59,7 @@ func (m *Machine) JoinPaths(a, b *State, why heap.Reason) bool {
 	a.handles.unsure = a.handles.unsure || a.handles != b.handles
 	a.memo, a.output = commonMemo(a.memo, b.memo), joinOutput(a.output, b.output)
 	a.weak = union(a.weak, b.weak)
-	a.Links.join(&b.Links)
+	a.joinLinks(&b.Links)
 	if !slices.Equal(a.included, b.included) {
 		a.included = union(union(a.included, b.included), []string{""})
 	}
