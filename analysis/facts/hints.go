@@ -1,0 +1,40 @@
+package facts
+
+// HintKind is the switch that shows or hides a part of a hint.
+type HintKind string
+
+// The kinds of hint. Uncounted is hidden by default.
+const (
+	HintCount     HintKind = "counts"
+	HintCopy      HintKind = "copies"
+	HintFree      HintKind = "frees"
+	HintCycle     HintKind = "cycles"
+	HintUncounted HintKind = "uncounted"
+)
+
+// Hint says what one statement changed. Its parts are shown joined by " · ".
+type Hint struct {
+	Offset int // the end of the statement
+	Parts  []HintPart
+}
+
+// HintPart is one item of a hint, such as "copy" or "$a $b rc 3".
+type HintPart struct {
+	Kind HintKind
+	Text string
+}
+
+// Hover describes a variable, element or property after its statement, or a debug_zval_dump() call.
+type Hover struct {
+	Span
+	Subject string // as written, such as $this->log
+	Dump    string // the predicted output in full; it starts with "~ " unless certain to the byte
+	Type    string // such as IS_ARRAY; empty when not known
+	Count   string // such as "rc 2", "&rc 2..3", "rc n+1" or "not counted"
+	Holders []Note // each at the statement that made it hold the value
+	Why     string // one sentence
+	Doubts  []Note // what made it uncertain
+	Calls   []Note // the numbers under each call that this file makes to the function
+	InRing  bool
+	Engine  string // such as "PHP 8.2 with OPcache"
+}
