@@ -3,14 +3,22 @@ package main
 
 import (
 	"context"
+	_ "embed"
+	"encoding/json"
 	"os"
 
 	"zvalens/cli"
 )
 
-// version is set for a release with -ldflags "-X main.version=1.2.3".
-var version = "dev"
+// manifest gives every way of building the same version, also those that take no flags.
+//
+//go:embed package.json
+var manifest []byte
 
 func main() {
-	os.Exit(cli.Run(context.Background(), version, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+	var product struct{ Version string }
+	if err := json.Unmarshal(manifest, &product); err != nil {
+		panic(err) // it is compiled in
+	}
+	os.Exit(cli.Run(context.Background(), product.Version, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }

@@ -49,6 +49,9 @@ func (a *app) annotate(ctx context.Context, arg string, uncounted bool) error {
 	if err != nil {
 		return err
 	}
+	if err := j.project.ReadBaselines(); err != nil {
+		a.tell("zvalens: showing accepted findings too: %s", a.explainError(err))
+	}
 	heading := fmt.Sprintf("%s on %s", term.Escape(a.shown(file.Path())), j.engine)
 	if _, err := fmt.Fprintln(a.stdout, a.painter().Paint(term.Bold, heading)); err != nil {
 		return err

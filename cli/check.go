@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"slices"
 	"strings"
 
@@ -17,86 +16,73 @@ import (
 	"zvalens/workspace"
 )
 
+var formats = []string{"text", "json", "sarif", "github", "gitlab", "checkstyle"}
+
 type checkOptions struct {
 	format        string
 	baseline      string
 	noBaseline    bool
 	writeBaseline bool
+	fix           bool
+	diff          *string // nil unless the flag was given
 }
 
 func (a *app) checkCommand() *cobra.Command {
 	var options checkOptions
+	var revision string
 	cmd := &cobra.Command{
 		Use:   "check [PATH...]",
-		Short: "Report leaking cycles and costly copies",
-		Long: `Report leaking cycles and costly copies in files and folders, or in the current folder.
-The project around them, marked by zvalens.toml or composer.json, is read as well.
-Nothing is reported in vendor/ or in what .gitignore lists, unless you name it.
+		Short: "Report memory that grows, leaking cycles and costly copies",
+		Long: `Report memory that grows, leaking cycles and costly copies in files and folders,
+or in the current folder. The project around them, marked by zvalens.toml or composer.json,
+is read as well. Nothing is reported in vendor/ or in what .gitignore lists, unless you name it.
 
 Exits 0 with no warning, 1 with warnings, and 2 when it could not run.`,
-		Example: "  zvalens check\n  zvalens check src --format sarif > zvalens.sarif\n  zvalens check --write-baseline",
-		RunE:    func(cmd *cobra.Command, args []string) error { return a.check(cmd.Context(), args, options) },
+		Example: "  zvalens check\n  zvalens check src --format sarif > zvalens.sarif\n  zvalens check --diff origin/main\n  zvalens check --write-baseline",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if cmd.Flags().Changed("diff") {
+				options.diff = &revision
+			}
+			return a.check(cmd.Context(), args, options)
+		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&options.format, "format", "text", "output `FORMAT`: text, json, sarif or github")
+	flags.StringVar(&options.format, "format", "text", "output `FORMAT`: "+strings.Join(formats, ", "))
+	flags.BoolVar(&options.fix, "fix", false, "apply the safe fixes to the files, and report what is left")
+	flags.StringVar(&revision, "diff", "", "report only findings that touch lines changed since the Git revision `REF`")
 	flags.StringVar(&options.baseline, "baseline", "", "`FILE` of accepted findings (default: the project's "+workspace.BaselineName+")")
 	flags.BoolVar(&options.writeBaseline, "write-baseline", false, "accept the current findings: write them to the baseline")
 	flags.BoolVar(&options.noBaseline, "no-baseline", false, "report the findings in the baseline too")
 	return cmd
 }
 
+func (o checkOptions) validate() error {
+	switch {
+	case o.noBaseline && (o.writeBaseline || o.baseline != ""):
+		return errors.New("--no-baseline cannot go with --baseline or --write-baseline")
+	case o.writeBaseline && (o.fix || o.diff != nil):
+		return errors.New("--write-baseline cannot go with --fix or --diff")
+	}
+	return oneOf("--format", o.format, formats...)
+}
+
 func (a *app) check(ctx context.Context, args []string, options checkOptions) error {
-	if err := oneOf("--format", options.format, "text", "json", "sarif", "github"); err != nil {
+	if err := options.validate(); err != nil {
 		return err
 	}
-	if options.noBaseline && (options.writeBaseline || options.baseline != "") {
-		return errors.New("--no-baseline cannot go with --baseline or --write-baseline")
-	}
 	paceCollector(checkHeapFloor)
-	if len(args) == 0 {
-		if workspace.TooBroad(a.dir) {
-			return fmt.Errorf("%s is not a project: name a folder to check, or . for all of this one", a.dir)
-		}
-		args = []string{"."}
-	}
-	jobs, err := a.plan(args)
+	jobs, err := a.loadForCheck(ctx, args, options)
 	if err != nil {
 		return err
 	}
-	for _, j := range jobs {
-		if err := a.configure(j); err != nil {
-			return err
-		}
-		if err := chooseBaseline(j.project, options); err != nil {
-			return err
-		}
-	}
-
 	r := report.Report{Dir: a.dir, File: func(path string) *analysis.File { return fileIn(jobs, path) }}
-	done := map[string]bool{} // projects may nest
+	files := 0
 	for _, j := range jobs {
-		if err := a.load(ctx, j); err != nil {
-			return err
-		}
-		if !options.writeBaseline {
-			j.reported = slices.DeleteFunc(j.reported, func(path string) bool { return done[path] })
-		}
-		for _, path := range j.reported {
-			done[path] = true
-		}
-	}
-	if len(done) == 0 && len(jobs[0].unread) > 0 {
-		return jobs[0].unread[0]
-	}
-	for _, j := range jobs {
-		findings, err := a.findings(ctx, j)
-		if err == nil && options.writeBaseline {
-			err = a.writeBaseline(j, findings)
-		}
+		findings, err := a.checkJob(ctx, j, options)
 		if err != nil {
 			return err
 		}
-		r.Findings = append(r.Findings, findings...)
+		r.Findings, files = append(r.Findings, findings...), files+len(j.reported)
 	}
 	if options.writeBaseline {
 		return nil
@@ -107,64 +93,94 @@ func (a *app) check(ctx context.Context, args []string, options checkOptions) er
 		return err
 	}
 	if options.format == "text" {
-		a.tell("%s in %s, on %s.", r.Summary(), term.Count(len(done), "PHP file"), engines(jobs))
+		scope := term.Count(files, "PHP file")
+		if options.diff != nil {
+			scope = "the changed lines of " + scope
+		}
+		a.tell("%s in %s, on %s.", r.Summary(), scope, engines(jobs))
+		a.tellStale(jobs)
 	}
-	if r.Fails() {
+	switch {
+	case slices.ContainsFunc(jobs, func(j *job) bool { return j.unwritten }):
+		return exitCannotRun
+	case r.Fails():
 		return exitFindings
 	}
 	return nil
 }
 
-func chooseBaseline(project *workspace.Project, options checkOptions) (err error) {
-	if options.baseline != "" {
-		project.BaselinePath = workspace.Abs(options.baseline)
-		project.Baseline, err = workspace.ReadBaseline(project.BaselinePath)
-		if options.writeBaseline && errors.Is(err, fs.ErrNotExist) {
-			err = nil
+func (a *app) loadForCheck(ctx context.Context, args []string, options checkOptions) ([]*job, error) {
+	if len(args) == 0 {
+		if workspace.TooBroad(a.dir) {
+			return nil, fmt.Errorf("%s is not a project: name a folder to check, or . for all of this one", a.dir)
+		}
+		args = []string{"."}
+	}
+	jobs, err := a.plan(args)
+	if err != nil {
+		return nil, err
+	}
+	for _, j := range jobs {
+		err := a.configure(j)
+		if err == nil {
+			err = j.chooseBaseline(options)
+		}
+		if err == nil && options.diff != nil {
+			err = j.readChanges(ctx, *options.diff)
+		}
+		if err != nil {
+			return nil, err
 		}
 	}
-	if options.noBaseline || options.writeBaseline {
-		project.Baseline = nil
+	done := map[string]bool{} // projects may nest
+	for _, j := range jobs {
+		if err := a.load(ctx, j); err != nil {
+			return nil, err
+		}
+		if !options.writeBaseline {
+			j.reported = slices.DeleteFunc(j.reported, func(path string) bool { return done[path] })
+		}
+		for _, path := range j.reported {
+			done[path] = true
+		}
 	}
-	return err
+	if len(done) == 0 && len(jobs[0].unread) > 0 {
+		return nil, jobs[0].unread[0]
+	}
+	return jobs, nil
 }
 
-// findings analyses the job's files on every core. Each has its own slot, so the order never varies.
-func (a *app) findings(ctx context.Context, j *job) ([]facts.Finding, error) {
-	byFile := make([][]facts.Finding, len(j.reported))
-	err := workspace.Each(ctx, len(j.reported), a.progress("Checking"), func(i int) {
-		path := j.reported[i]
-		if found, err := j.snapshot.Findings(ctx, path, j.engine); err == nil { // Each reports cancellation
-			byFile[i] = j.project.Filter(j.snapshot.File(path), found)
+func (a *app) checkJob(ctx context.Context, j *job, options checkOptions) ([]facts.Finding, error) {
+	if options.fix {
+		if err := a.fix(ctx, j); err != nil {
+			return nil, err
+		}
+	}
+	review := j.project.Review()
+	findings, err := j.findingsIn(ctx, j.reported, review, a.progress("Checking"))
+	if err != nil {
+		return nil, err
+	}
+	for _, failure := range j.unread {
+		findings = append(findings, review.Filter(nil, []facts.Finding{failure.Finding()})...)
+	}
+	findings = append(findings, review.UnusedRules(j.coversProject())...)
+	if options.writeBaseline {
+		return nil, a.writeBaseline(j, findings)
+	}
+	j.stale = review.StaleEntries(j.checked())
+	return j.inChangedLines(findings), nil
+}
+
+// findingsIn analyses files on every core. Each has its own slot, so the order never varies.
+func (j *job) findingsIn(ctx context.Context, paths []string, review *workspace.Review, progress workspace.Progress) ([]facts.Finding, error) {
+	byFile := make([][]facts.Finding, len(paths))
+	err := workspace.Each(ctx, len(paths), progress, func(i int) {
+		if found, err := j.snapshot.Findings(ctx, paths[i], j.engine); err == nil { // Each reports cancellation
+			byFile[i] = review.Filter(j.snapshot.File(paths[i]), found)
 		}
 	})
-	findings := slices.Concat(byFile...)
-	for _, failure := range j.unread {
-		findings = append(findings, j.project.Filter(nil, []facts.Finding{failure.Finding()})...)
-	}
-	return findings, err
-}
-
-// writeBaseline keeps what the baseline says of files that this run did not look at or could not read.
-func (a *app) writeBaseline(j *job, findings []facts.Finding) error {
-	path := j.project.BaselinePath
-	baseline, err := workspace.ReadBaseline(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		baseline = workspace.NewBaseline(path)
-	} else if err != nil {
-		return err
-	}
-	asked := j.asked()
-	unread := func(path string) bool {
-		return slices.ContainsFunc(j.unread, func(e *workspace.ReadError) bool { return workspace.Within(e.Path, path) })
-	}
-	findings = slices.DeleteFunc(slices.Clone(findings), func(f facts.Finding) bool { return unread(f.Path) })
-	baseline.Replace(func(path string) bool { return asked(path) && !unread(path) }, findings)
-	if err := baseline.Write(); err != nil {
-		return err
-	}
-	a.tell("Accepted %s in %s.", term.Count(len(findings), "finding"), a.shown(path))
-	return nil
+	return slices.Concat(byFile...), err
 }
 
 func (a *app) writeReport(r *report.Report, format string) error {
@@ -175,6 +191,10 @@ func (a *app) writeReport(r *report.Report, format string) error {
 		return r.SARIF(a.stdout, a.version)
 	case format == "github":
 		return r.GitHub(a.stdout)
+	case format == "gitlab":
+		return r.GitLab(a.stdout)
+	case format == "checkstyle":
+		return r.Checkstyle(a.stdout, a.version)
 	case term.IsTerminal(a.stdout) || bool(a.painter()):
 		return r.Frames(a.stdout, a.painter())
 	}

@@ -160,6 +160,9 @@ func (a *app) explainError(err error) string {
 	if read, ok := errors.AsType[*workspace.ReadError](err); ok {
 		return fmt.Sprintf("cannot read %s: %v", a.shown(read.Path), read.Err)
 	}
+	if write, ok := errors.AsType[*workspace.WriteError](err); ok {
+		return fmt.Sprintf("cannot write %s: %v", a.shown(write.Path), write.Err)
+	}
 	return err.Error()
 }
 

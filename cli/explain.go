@@ -33,7 +33,7 @@ func (a *app) explainCommand() *cobra.Command {
 func (a *app) listCodes() error {
 	var out strings.Builder
 	for _, topic := range explain.All() {
-		fmt.Fprintf(&out, "%-14s%-13s%s\n", topic.Code, topic.Severity, topic.Summary)
+		fmt.Fprintf(&out, "%-15s%-13s%s\n", topic.Code, topic.Severity, topic.Summary)
 	}
 	_, err := io.WriteString(a.stdout, out.String())
 	return err

@@ -17,12 +17,18 @@ type job struct {
 	root           string
 	marked         bool // zvalens.toml or composer.json says that all of root is one project
 	files, folders []string
+	context        []string // folders that are read and not reported
 
 	project  *workspace.Project
 	engine   zend.Engine
 	snapshot *analysis.Snapshot
 	reported []string               // the files that were asked for and read
 	unread   []*workspace.ReadError // those that were asked for and not read
+	unasked  bool                   // the project reports on files that were not asked for
+
+	changes   *workspace.Changes // nil without --diff
+	stale     int                // baseline entries that matched nothing
+	unwritten bool               // a fix could not be saved
 }
 
 // plan sorts paths into projects. Those outside any marked project are taken together.
@@ -76,7 +82,7 @@ func (a *app) looseRoot(root, dir string) string {
 
 // configure reads a job's settings. It comes before load, so that a typo is told at once.
 func (a *app) configure(j *job) (err error) {
-	if j.project, err = workspace.Open(j.root); err != nil {
+	if j.project, err = workspace.OpenSettings(j.root); err != nil {
 		return err
 	}
 	j.engine, err = j.project.Engine(a.php, a.opcache)
@@ -85,9 +91,9 @@ func (a *app) configure(j *job) (err error) {
 
 // load reads the job's paths, the marked project around them and the files they include.
 func (a *app) load(ctx context.Context, j *job) error {
-	crawled := j.folders
+	crawled := slices.Concat(j.folders, j.context)
 	if j.marked {
-		crawled = append(slices.Clip(crawled), j.root)
+		crawled = append(crawled, j.root)
 	}
 	paths, unlisted, err := workspace.Discover(ctx, crawled...)
 	if err != nil {
@@ -101,6 +107,8 @@ func (a *app) load(ctx context.Context, j *job) error {
 	for _, file := range files {
 		if asked(file.Path()) {
 			j.reported = append(j.reported, file.Path())
+		} else if !j.unasked {
+			j.unasked = workspace.Within(j.root, file.Path()) && j.project.Reports(file.Path())
 		}
 	}
 	j.unread = slices.DeleteFunc(append(unlisted, unread...), func(e *workspace.ReadError) bool { return !asked(e.Path) })
@@ -108,13 +116,16 @@ func (a *app) load(ctx context.Context, j *job) error {
 	return err
 }
 
+// coversProject reports whether the job has read every file that its project reports on.
+func (j *job) coversProject() bool { return !j.unasked && len(j.unread) == 0 }
+
 // withNamed adds the files named on the command line. One that is a link replaces its target, or the
 // classes in it would be declared twice.
 func withNamed(found, named []string) []string {
 	targets := map[string]bool{}
 	for _, path := range named {
 		if target, err := filepath.EvalSymlinks(path); err == nil {
-			targets[filepath.ToSlash(target)] = true
+			targets[workspace.Abs(target)] = true
 		}
 	}
 	paths := append(slices.DeleteFunc(found, func(path string) bool { return targets[path] }), named...)

@@ -67,6 +67,7 @@ func TestProgressShowsOnlyOnLongRuns(t *testing.T) {
 		got := onTerminal(t, func(terminal *os.File) {
 			progress := term.Progress(terminal, "Checking", start)
 			progress(1, 2)
+			time.Sleep(500 * time.Millisecond) // the bar is drawn on a timer
 			progress(2, 2)
 		})
 		if strings.Contains(got, "(1/2)") != shown {

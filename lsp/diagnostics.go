@@ -3,6 +3,7 @@ package lsp
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"go.lsp.dev/protocol"
 
@@ -38,17 +39,17 @@ func (v *view) findings(ctx context.Context) ([]facts.Finding, error) {
 		v.document.lastFindings.Store(last)
 	}
 	file := v.snapshot.File(path)
-	return v.project.Filter(file, withoutSyntax(file, last.findings)), nil
+	// Syntax errors are left to the editor's other tools, since half-typed code is normal there.
+	// Until the project is indexed, the finding that a comment hides may be yet to come.
+	return slices.DeleteFunc(v.project.Filter(file, refusalAsRemark(file, last.findings)), func(f facts.Finding) bool {
+		return f.Code == facts.CodeSyntax || f.Code == facts.CodeUnusedIgnore && v.indexing
+	}), nil
 }
 
-// withoutSyntax leaves syntax errors to the editor's other tools, since half-typed code is normal
-// there. None of those would say why a whole file has no hints, so that becomes a remark.
-func withoutSyntax(file *analysis.File, findings []facts.Finding) (kept []facts.Finding) {
+// refusalAsRemark keeps the reason why a whole file has no hints, which no other tool would give.
+func refusalAsRemark(file *analysis.File, findings []facts.Finding) (kept []facts.Finding) {
 	for _, finding := range findings {
-		if finding.Code == facts.CodeSyntax {
-			if file.Refusal() == "" {
-				continue
-			}
+		if finding.Code == facts.CodeSyntax && file.Refusal() != "" {
 			finding.Code, finding.Severity = facts.CodeIncomplete, facts.Information
 		}
 		kept = append(kept, finding)
@@ -71,14 +72,18 @@ func (v *view) diagnostics(ctx context.Context) ([]protocol.Diagnostic, error) {
 	return diagnostics, err
 }
 
-func (v *view) diagnostic(finding facts.Finding) protocol.Diagnostic {
-	diagnostic := protocol.Diagnostic{
-		Range:    v.document.rangeOf(present.Underlined(finding, v.document.text)),
+func diagnosticAt(place protocol.Range, finding facts.Finding) protocol.Diagnostic {
+	return protocol.Diagnostic{
+		Range:    place,
 		Severity: severityOf(finding),
 		Code:     protocol.String(finding.Code),
 		Source:   protocol.NewOptional(diagnosticSource),
 		Message:  protocol.String(present.Printable(finding.Message)),
 	}
+}
+
+func (v *view) diagnostic(finding facts.Finding) protocol.Diagnostic {
+	diagnostic := diagnosticAt(v.document.rangeOf(present.Underlined(finding, v.document.text)), finding)
 	for _, note := range finding.Related {
 		if location := v.location(note.Place); location != nil {
 			diagnostic.RelatedInformation = append(diagnostic.RelatedInformation,
@@ -110,9 +115,20 @@ func settingDiagnostic(fault error) (path string, _ protocol.Diagnostic) {
 		path, message = unread.Path, unread.Err.Error()
 	}
 	return path, protocol.Diagnostic{
-		Range:    protocol.Range{Start: protocol.Position{Line: uint32(line - 1)}, End: protocol.Position{Line: uint32(line)}},
+		Range:    wholeLine(line),
 		Severity: protocol.DiagnosticSeverityError,
 		Source:   protocol.NewOptional(diagnosticSource),
 		Message:  protocol.String(present.Printable(message)),
 	}
+}
+
+func ruleDiagnostics(findings []facts.Finding) (diagnostics []protocol.Diagnostic) {
+	for _, finding := range findings {
+		diagnostics = append(diagnostics, diagnosticAt(wholeLine(finding.Line), finding))
+	}
+	return diagnostics
+}
+
+func wholeLine(line int) protocol.Range {
+	return protocol.Range{Start: protocol.Position{Line: uint32(line - 1)}, End: protocol.Position{Line: uint32(line)}}
 }

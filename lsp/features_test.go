@@ -224,6 +224,38 @@ func TestProjectSettingsShapeDiagnostics(t *testing.T) {
 	e.awaitDiagnostics(a)
 }
 
+func TestIdleIgnoresAreMarkedOnceTheProjectIsIndexed(t *testing.T) {
+	dir := folder(t, map[string]string{
+		"zvalens.toml": "\n[[ignore]]\ncode = 'cylce'\nclass = 'A'\n",
+		"a.php":        "<?php\n// zvalens-ignore cycle\n$a = 1;\n",
+	})
+	e := start(t, nil, dir)
+	contains(t, string(e.awaitMethod("textDocument/publishDiagnostics", "zvalens.toml").Params), "did you mean cycle?", `"line":1`)
+	a := e.openFile(dir, "a.php")
+	e.awaitDiagnostics(a, "unused-ignore")
+	e.replace(a, "1;", "(;") // half-typed code may be what the comment is for
+	e.awaitDiagnostics(a)
+	e.replace(a, "(;", "2;")
+	e.awaitDiagnostics(a, "unused-ignore")
+	v := e.server.view(pathOf(uri.URI(a)))
+	v.indexing = true
+	findings, err := v.findings(t.Context())
+	check(t, err)
+	equal(t, 0, len(findings))
+}
+
+func TestBaselineOfAMonorepoCoversItsPackages(t *testing.T) {
+	dir := folder(t, map[string]string{"composer.json": "{}", "a/composer.json": "{}", "a/a.php": ring})
+	e := start(t, nil, dir)
+	a := e.openFile(dir, "a/a.php")
+	e.awaitDiagnostics(a, "cycle-leak")
+	accepted, err := e.server.view(pathOf(uri.URI(a))).findings(t.Context())
+	check(t, err)
+	check(t, workspace.UpdateBaseline(workspace.Abs(dir)+"/"+workspace.BaselineName, func(string) bool { return true }, accepted))
+	e.changedOnDisk(created, dir, workspace.BaselineName)
+	e.awaitDiagnostics(a)
+}
+
 type textEdit struct {
 	Range   textRange
 	NewText string

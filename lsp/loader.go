@@ -144,7 +144,9 @@ func (l *loader) scan(roots []string) {
 	clear(l.twins)
 	l.findTwins()
 	paths = slices.AppendSeq(slices.AppendSeq(paths, maps.Keys(l.loaded)), maps.Keys(l.included))
-	if l.sync(paths, bar) >= manyFiles {
+	changed := l.sync(paths, bar)
+	l.server.markIndexed(roots)
+	if changed >= manyFiles {
 		debug.FreeOSMemory()
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"zvalens/analysis/facts"
 	"zvalens/analysis/zend"
 	"zvalens/workspace"
 )
@@ -14,12 +15,13 @@ type project struct {
 	*workspace.Project
 	ownEngine   zend.Engine // kept, since working it out from composer.json is slow
 	fault       error
-	engineFault error // matters only while the project chooses the version
+	engineFault error           // matters only while the project chooses the version
+	idleRules   []facts.Finding // the rules of zvalens.toml that name no known code
 }
 
 func newProject(opened *workspace.Project, fault error) *project {
 	engine, engineFault := opened.Engine("", nil)
-	return &project{Project: opened, ownEngine: engine, fault: fault, engineFault: engineFault}
+	return &project{Project: opened, ownEngine: engine, fault: fault, engineFault: engineFault, idleRules: opened.Review().UnusedRules(false)}
 }
 
 func (p *project) engine(chosen settings) zend.Engine {

@@ -126,6 +126,11 @@ func (p *publisher) publishSettingFaults(openPaths []string) map[uri.URI]bool {
 	chosen := p.server.currentSettings()
 	marked, faults := map[uri.URI]bool{}, map[string]bool{}
 	for project := range inUse {
+		if len(project.idleRules) > 0 {
+			config := uriOf(project.idleRules[0].Path)
+			marked[config] = true
+			p.publish(0, &protocol.PublishDiagnosticsParams{URI: config, Diagnostics: ruleDiagnostics(project.idleRules)})
+		}
 		for _, fault := range project.faults(chosen) {
 			if fault == nil || faults[fault.Error()] {
 				continue

@@ -57,6 +57,7 @@ type server struct {
 	// mu guards the rest. It is never held while interpreting or writing to the client.
 	mu        sync.Mutex
 	snapshot  *analysis.Snapshot
+	indexed   []string             // the folders whose files are all in it
 	documents map[string]*document // by path
 	edits     int                  // how many revisions of any document there have been
 	initial   settings             // from the flags and initializationOptions

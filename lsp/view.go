@@ -22,11 +22,12 @@ type view struct {
 	settings settings
 	client   client
 	onDisk   map[string]*mapper
+	indexing bool // the snapshot does not hold all the workspace yet
 }
 
 // view returns nil for a document that is not open.
 func (s *server) view(path string) *view {
-	project := s.projects.of(path)
+	project, roots := s.projects.of(path), s.projects.roots([]string{path})
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.documents[path] == nil {
@@ -36,7 +37,8 @@ func (s *server) view(path string) *view {
 	return &view{
 		snapshot: s.snapshot, document: s.documents[path], open: maps.Clone(s.documents),
 		project: project, engine: project.engine(s.settings), settings: s.settings, client: s.client,
-		onDisk: map[string]*mapper{},
+		onDisk:   map[string]*mapper{},
+		indexing: slices.ContainsFunc(roots, func(root string) bool { return !slices.Contains(s.indexed, root) }),
 	}
 }
 
@@ -78,6 +80,17 @@ func (s *server) commit(files []*analysis.File, gone []string) int {
 	defer s.mu.Unlock()
 	s.snapshot = s.overlay(next)
 	return len(files) + len(gone)
+}
+
+// markIndexed notes that the snapshot now holds the files under roots.
+func (s *server) markIndexed(roots []string) {
+	s.mu.Lock()
+	changed := !slices.Equal(s.indexed, roots)
+	s.indexed = roots
+	s.mu.Unlock()
+	if changed {
+		s.publisher.now()
+	}
 }
 
 // location returns nil for a place that is zero, or in no known file.

@@ -4,13 +4,15 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
+	"net/url"
 	"os"
 	"slices"
 	"strings"
-
-	"github.com/natefinch/atomic"
+	"unicode/utf8"
 
 	"zvalens/analysis/facts"
 )
@@ -32,7 +34,8 @@ type baselineKey struct {
 
 type baselineEntry struct {
 	baselineKey
-	Count int `json:"count"`
+	Bytes string `json:"bytes,omitempty"` // File, percent-encoded, where it is not UTF-8
+	Count int    `json:"count"`
 }
 
 type baselineDocument struct {
@@ -51,11 +54,18 @@ func ReadBaseline(path string) (*Baseline, error) {
 	if err != nil {
 		return nil, err
 	}
+	return parseBaseline(path, text)
+}
+
+func parseBaseline(path string, text []byte) (*Baseline, error) {
 	var document baselineDocument
-	err = json.Unmarshal(text, &document) // it goes on past a field of another type, so a later format shows its version
+	err := json.Unmarshal(text, &document) // it goes on past a field of another type, so a later format shows its version
 	switch {
 	case document.Version > baselineVersion:
 		return nil, &SettingError{Path: path, Message: fmt.Sprintf("baseline version %d needs a newer zvalens", document.Version)}
+	case isConflicted(text):
+		line := 1 + bytes.Count(text[:conflictStart.FindIndex(text)[0]], []byte("\n"))
+		return nil, &SettingError{Path: path, Line: line, Message: "conflict markers: zvalens check --write-baseline writes it again"}
 	case !json.Valid(text):
 		return nil, jsonError(path, text, err)
 	case err != nil || document.Version < 1 || document.Findings == nil:
@@ -63,14 +73,79 @@ func ReadBaseline(path string) (*Baseline, error) {
 	}
 	b := NewBaseline(path)
 	for _, entry := range document.Findings {
-		b.counts[entry.baselineKey] += entry.Count
+		b.add(entry)
 	}
 	return b, nil
 }
 
+func (b *Baseline) add(entry baselineEntry) {
+	files := []string{entry.File}
+	if exact, err := url.PathUnescape(entry.Bytes); err == nil && exact != "" {
+		files[0] = exact
+	} else if strings.ContainsRune(entry.File, utf8.RuneError) {
+		if found := filesSpelled(Dir(b.path), entry.File); len(found) > 0 {
+			files = found
+		}
+	}
+	for _, entry.File = range files {
+		b.counts[entry.baselineKey] += entry.Count
+	}
+}
+
+// filesSpelled finds the files under dir whose names read as spelled once made valid UTF-8. That is
+// all that an entry without bytes says of its file.
+func filesSpelled(dir, spelled string) (found []string) {
+	first, rest, hasMore := strings.Cut(spelled, "/")
+	names := []string{first}
+	if strings.ContainsRune(first, utf8.RuneError) {
+		names = nil
+		entries, _ := os.ReadDir(dir) // a folder that is gone holds none
+		for _, entry := range entries {
+			if validText(entry.Name()) == first {
+				names = append(names, entry.Name())
+			}
+		}
+	}
+	if !hasMore {
+		return names
+	}
+	for _, name := range names {
+		for _, below := range filesSpelled(join(dir, name), rest) {
+			found = append(found, name+"/"+below)
+		}
+	}
+	return found
+}
+
+// UpdateBaseline does Replace on the baseline at path, which may be missing or hold conflict markers,
+// and writes it. Other processes that do the same wait their turn.
+func UpdateBaseline(path string, checked func(path string) bool, findings []facts.Finding) error {
+	unlock, err := lock(path)
+	if err != nil {
+		return newWriteError(path, err)
+	}
+	defer unlock()
+	var b *Baseline
+	switch text, readErr := readSetting(path); {
+	case errors.Is(readErr, fs.ErrNotExist), readErr == nil && len(text) == 0:
+		b = NewBaseline(path)
+	case readErr != nil:
+		err = readErr
+	case isConflicted(text):
+		b, err = mergeConflict(path, text)
+	default:
+		b, err = parseBaseline(path, text)
+	}
+	if err != nil {
+		return err
+	}
+	b.Replace(checked, findings)
+	return b.Write()
+}
+
 // Replace forgets the entries for the files that were checked, and accepts findings in their place.
 func (b *Baseline) Replace(checked func(path string) bool, findings []facts.Finding) {
-	maps.DeleteFunc(b.counts, func(key baselineKey, _ int) bool { return checked(join(Dir(b.path), key.File)) })
+	maps.DeleteFunc(b.counts, func(key baselineKey, _ int) bool { return checked(b.pathOf(key)) })
 	for _, finding := range findings {
 		b.counts[b.key(finding)]++
 	}
@@ -80,10 +155,14 @@ func (b *Baseline) Replace(checked func(path string) bool, findings []facts.Find
 func (b *Baseline) Write() error {
 	document := baselineDocument{Version: baselineVersion, Findings: []baselineEntry{}}
 	for key, count := range b.counts {
-		document.Findings = append(document.Findings, baselineEntry{key, count})
+		entry := baselineEntry{baselineKey: key, Count: count}
+		if !utf8.ValidString(key.File) {
+			entry.File, entry.Bytes = validText(key.File), (&url.URL{Path: key.File}).EscapedPath()
+		}
+		document.Findings = append(document.Findings, entry)
 	}
 	slices.SortFunc(document.Findings, func(x, y baselineEntry) int {
-		return cmp.Or(cmp.Compare(x.File, y.File), cmp.Compare(x.Function, y.Function),
+		return cmp.Or(cmp.Compare(x.File, y.File), cmp.Compare(x.Bytes, y.Bytes), cmp.Compare(x.Function, y.Function),
 			cmp.Compare(x.Code, y.Code), cmp.Compare(x.Subject, y.Subject))
 	})
 	var text bytes.Buffer
@@ -93,43 +172,43 @@ func (b *Baseline) Write() error {
 	if err := encoder.Encode(document); err != nil {
 		return err
 	}
-	isNew := !exists(b.path)
-	if err := atomic.WriteFile(b.path, &text); err != nil {
-		return &SettingError{Path: b.path, Message: err.Error()}
-	}
-	if isNew {
-		return os.Chmod(b.path, 0o644) // it began as a private temporary file
+	if err := replaceFile(b.path, text.Bytes()); err != nil {
+		return newWriteError(b.path, err)
 	}
 	return nil
 }
 
-// subtract drops the accepted findings of one file. Of more than were accepted, the later ones are new.
-func (b *Baseline) subtract(findings []facts.Finding) []facts.Finding {
-	if b == nil {
-		return findings
-	}
-	used := map[baselineKey]int{}
-	accepts := func(finding facts.Finding, subjects ...string) bool {
+// mark sets accepted for the findings that have an entry, and counts the entries that they take in matched.
+func (b *Baseline) mark(findings []facts.Finding, accepted []bool, matched map[baselineKey]int) {
+	takes := func(finding facts.Finding, subjects ...string) bool {
 		for _, finding.Subject = range subjects {
-			if key := b.key(finding); used[key] < b.counts[key] {
-				used[key]++
+			if key := b.key(finding); matched[key] < b.counts[key] {
+				matched[key]++
 				return true
 			}
 		}
 		return false
 	}
 	// Aliases come second, so that none takes the entry that names another finding outright.
-	findings = slices.DeleteFunc(findings, func(f facts.Finding) bool { return accepts(f, f.Subject) })
-	return slices.DeleteFunc(findings, func(f facts.Finding) bool { return accepts(f, f.Aliases...) })
-}
-
-// key keeps only what JSON can hold, so that it equals itself once written and read again.
-func (b *Baseline) key(finding facts.Finding) baselineKey {
-	valid := func(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }
-	return baselineKey{
-		File:     valid(Rel(Dir(b.path), finding.Path)),
-		Function: valid(finding.Function),
-		Code:     finding.Code,
-		Subject:  valid(finding.Subject),
+	named := make([]bool, len(findings))
+	for i, finding := range findings {
+		named[i] = takes(finding, finding.Subject)
+	}
+	for i, finding := range findings {
+		accepted[i] = named[i] || takes(finding, finding.Aliases...) || accepted[i]
 	}
 }
+
+func (b *Baseline) key(finding facts.Finding) baselineKey {
+	return baselineKey{
+		File:     Rel(Dir(b.path), finding.Path),
+		Function: validText(finding.Function),
+		Code:     finding.Code,
+		Subject:  validText(finding.Subject),
+	}
+}
+
+func (b *Baseline) pathOf(key baselineKey) string { return join(Dir(b.path), key.File) }
+
+// validText keeps only what JSON can hold, so that it equals itself once written and read again.
+func validText(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }

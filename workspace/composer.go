@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -16,8 +17,8 @@ import (
 // composerFile is what composer.json says about PHP and installed packages.
 type composerFile struct {
 	path      string
-	platform  string // config.platform.php
-	require   string // require.php
+	platform  string   // config.platform.php
+	require   []string // require.php and require.php-64bit, where given
 	vendorDir string
 }
 
@@ -33,10 +34,11 @@ func readComposer(path string) (composerFile, error) {
 	if err := json.Unmarshal(text, &document); err != nil {
 		return composerFile{}, jsonError(path, text, err)
 	}
+	require := []string{stringAt(document, "require", "php"), stringAt(document, "require", "php-64bit")}
 	return composerFile{
 		path:      path,
-		platform:  stringAt(document, "config", "platform", "php"),
-		require:   stringAt(document, "require", "php"),
+		platform:  cmp.Or(stringAt(document, "config", "platform", "php"), stringAt(document, "config", "platform", "php-64bit")),
+		require:   slices.DeleteFunc(require, func(constraint string) bool { return constraint == "" }),
 		vendorDir: stringAt(document, "config", "vendor-dir"),
 	}, nil
 }
@@ -60,28 +62,33 @@ func jsonError(path string, text []byte, err error) error {
 
 // version returns the newest modelled version that the file allows.
 func (c composerFile) version() (string, error) {
-	key, constraint := "require.php", c.require
+	key, constraints := "require.php", c.require
 	if c.platform != "" {
-		key, constraint = "config.platform.php", "<="+c.platform
+		key, constraints = "config.platform.php", []string{"<=" + c.platform}
 	}
-	if constraint == "" {
+	if len(constraints) == 0 {
 		return zend.DefaultVersion, nil
 	}
-	if allowed, err := vers.ParseNative(constraint, "composer"); err == nil {
-		for _, version := range slices.Backward(zend.Versions) {
-			if overlaps(allowed, "~"+version+".0") {
-				return version, nil
-			}
+	for _, version := range slices.Backward(zend.Versions) {
+		if overlap("~"+version+".0", constraints) {
+			return version, nil
 		}
-		if overlaps(allowed, ">="+zend.DefaultVersion) { // a PHP newer than any model gets the newest
-			return zend.DefaultVersion, nil
-		}
+	}
+	if overlap(">="+zend.DefaultVersion, constraints) { // a PHP newer than any model gets the newest
+		return zend.DefaultVersion, nil
 	}
 	return "", &SettingError{Path: c.path, Message: fmt.Sprintf(
 		"%s allows no known version of PHP: correct it, or set php in %s", key, ConfigName)}
 }
 
-func overlaps(allowed *vers.Range, constraint string) bool {
-	other, err := vers.ParseNative(constraint, "composer")
-	return err == nil && !allowed.Intersect(other).IsEmpty()
+// overlap reports whether some version meets wanted and all the constraints.
+func overlap(wanted string, constraints []string) bool {
+	allowed, err := vers.ParseNative(wanted, "composer")
+	for i := 0; i < len(constraints) && err == nil; i++ {
+		var other *vers.Range
+		if other, err = vers.ParseNative(constraints[i], "composer"); err == nil {
+			allowed = allowed.Intersect(other)
+		}
+	}
+	return err == nil && !allowed.IsEmpty()
 }

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -25,6 +26,8 @@ type config struct {
 	longLived []string
 	rules     []ignoreRule
 }
+
+func (c config) baselinePath(root string) string { return join(root, cmp.Or(c.baseline, BaselineName)) }
 
 const severityOff facts.Severity = "off"
 

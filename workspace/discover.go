@@ -28,8 +28,8 @@ func Discover(ctx context.Context, folders ...string) ([]string, []*ReadError, e
 		if real, err := filepath.EvalSymlinks(folder); err != nil {
 			w.fail(folder, err)
 		} else {
-			w.tops = append(w.tops, filepath.ToSlash(real))
-			w.walk(folder, filepath.ToSlash(real))
+			w.tops = append(w.tops, Abs(real))
+			w.walk(folder, Abs(real))
 		}
 	}
 	// Links wait until now, so that real names win. Following one may find more.
@@ -76,7 +76,7 @@ func (w *walker) follow(link string) {
 	if err != nil {
 		return // it dangles or loops, so there is nothing behind it to miss
 	}
-	real = filepath.ToSlash(real)
+	real = Abs(real)
 	switch info, err := os.Stat(real); {
 	case err != nil:
 		w.fail(link, err)

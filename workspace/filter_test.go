@@ -2,6 +2,7 @@ package workspace_test
 
 import (
 	"os"
+	"slices"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -10,6 +11,8 @@ import (
 	"zvalens/analysis/facts"
 	"zvalens/workspace"
 )
+
+func isCycle(f facts.Finding) bool { return f.Code == facts.CodeCycle }
 
 func TestIgnoreComments(t *testing.T) {
 	project := open(t, tree(t))
@@ -35,7 +38,7 @@ func TestIgnoreComments(t *testing.T) {
 		"// never write zvalens-ignore cycle here, please\nring(\n$a);":  false,
 	} {
 		file := analysis.Parse(project.Root+"/a.php", []byte("<?php\n"+text))
-		if shown := project.Filter(file, []facts.Finding{findingAt(file, facts.CodeCycle, statement)}); ignored != (len(shown) == 0) {
+		if shown := project.Filter(file, []facts.Finding{findingAt(file, facts.CodeCycle, statement)}); ignored == slices.ContainsFunc(shown, isCycle) {
 			t.Errorf("%q: ignored is %v", text, !ignored)
 		}
 	}

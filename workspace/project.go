@@ -3,10 +3,12 @@
 package workspace
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -26,7 +28,11 @@ const (
 type Project struct {
 	Root         string
 	BaselinePath string    // where the baseline is or would be
+	BaselineRoot string    // the folder that the baseline was made for: Root, or one above it
 	Baseline     *Baseline // nil when there is none
+
+	outerPaths     []string // the baselines of folders further up, which accept findings too
+	outerBaselines []*Baseline
 
 	config      config
 	composer    composerFile
@@ -34,25 +40,62 @@ type Project struct {
 	scope       *Scope
 }
 
-// Open reads the settings in a folder. Even with an error it returns a usable project, in which
-// defaults stand in for the file that could not be read.
+// Open reads the settings and the baseline of a folder. Even with an error it returns a usable project,
+// in which defaults stand in for the file that could not be read.
 func Open(root string) (*Project, error) {
-	p := &Project{Root: root, BaselinePath: join(root, BaselineName)}
-	var configErr, baselineErr error
-	p.config, configErr = readConfig(join(root, ConfigName))
+	p, err := OpenSettings(root)
+	return p, cmp.Or(err, p.ReadBaselines())
+}
+
+// OpenSettings is Open without reading the baseline.
+func OpenSettings(root string) (p *Project, err error) {
+	p = &Project{Root: root}
+	p.config, err = readConfig(p.ConfigPath())
 	p.composer, p.composerErr = readComposer(join(root, composerName))
-	if p.config.baseline != "" {
-		p.BaselinePath = join(root, p.config.baseline)
-	}
-	p.Baseline, baselineErr = ReadBaseline(p.BaselinePath)
-	if errors.Is(baselineErr, fs.ErrNotExist) {
-		baselineErr = nil
-	}
 	p.scope = p.Scope(root)
-	if configErr != nil {
-		return p, configErr
+	p.findBaselines()
+	return p, err
+}
+
+// findBaselines looks in the folders above too, up to the top of the repository: a check of a
+// monorepo accepts the findings of all its packages in one file.
+func (p *Project) findBaselines() {
+	p.BaselineRoot, p.BaselinePath = p.Root, p.config.baselinePath(p.Root)
+	hasOwn := p.config.baseline != "" || Exists(p.BaselinePath)
+	for dir := p.Root; !isFolder(join(dir, ".git")) && !TooBroad(Dir(dir)); {
+		dir = Dir(dir)
+		outer, _ := readConfig(join(dir, ConfigName)) // its faults are told to whoever checks that folder
+		switch path := outer.baselinePath(dir); {
+		case !Exists(path) || path == p.BaselinePath:
+		case hasOwn:
+			p.outerPaths = append(p.outerPaths, path)
+		default:
+			p.BaselineRoot, p.BaselinePath, hasOwn = dir, path, true
+		}
 	}
-	return p, baselineErr
+}
+
+// UseBaseline sets the project's baselines aside for the one at path, which it does not read.
+func (p *Project) UseBaseline(path string) {
+	p.BaselineRoot, p.BaselinePath, p.outerPaths = p.Root, path, nil
+}
+
+// ReadBaselines reads those of the project's baselines that exist.
+func (p *Project) ReadBaselines() (fault error) {
+	read := func(path string) *Baseline {
+		b, err := ReadBaseline(path)
+		if !errors.Is(err, fs.ErrNotExist) {
+			fault = cmp.Or(fault, err)
+		}
+		return b
+	}
+	p.Baseline, p.outerBaselines = read(p.BaselinePath), nil
+	for _, path := range p.outerPaths {
+		if b := read(path); b != nil {
+			p.outerBaselines = append(p.outerBaselines, b)
+		}
+	}
+	return fault
 }
 
 // Engine returns the engine to assume. A version that is not empty and an opcache that is not nil
@@ -85,11 +128,14 @@ func (p *Project) VersionSource() string {
 	if p.config.php != "" {
 		return ConfigName
 	}
-	if _, err := p.composer.version(); err == nil && p.composer.platform+p.composer.require != "" {
+	if _, err := p.composer.version(); err == nil && (p.composer.platform != "" || len(p.composer.require) > 0) {
 		return composerName
 	}
 	return "default"
 }
+
+// ConfigPath returns where zvalens.toml is or would be.
+func (p *Project) ConfigPath() string { return join(p.Root, ConfigName) }
 
 // Jobs returns the functions and methods that zvalens.toml says run again and again, such as
 // App\Importer::importRow. A name has no leading backslash, and a * in it stands for any text.
@@ -103,7 +149,8 @@ func (p *Project) Reports(file string) bool { return p.scope.Reports(file) }
 
 // IsSetting reports whether a change to a file calls for opening the project again.
 func (p *Project) IsSetting(file string) bool {
-	return file == p.BaselinePath || slices.Contains([]string{ConfigName, composerName, ignoreName}, filepath.Base(file))
+	return file == p.BaselinePath || slices.Contains(p.outerPaths, file) ||
+		slices.Contains([]string{ConfigName, BaselineName, composerName, ignoreName}, filepath.Base(file))
 }
 
 // FindRoot returns the project around a folder: the nearest folder at or above it with a zvalens.toml,
@@ -113,10 +160,10 @@ func FindRoot(dir string) (root string, found bool) {
 		if filepath.Base(Dir(Dir(dir))) == vendorName { // vendor/acme/log
 			continue
 		}
-		if exists(join(dir, ConfigName)) {
+		if Exists(join(dir, ConfigName)) {
 			return dir, true
 		}
-		if root == "" && exists(join(dir, composerName)) {
+		if root == "" && Exists(join(dir, composerName)) {
 			root = dir
 		}
 	}
@@ -126,7 +173,7 @@ func FindRoot(dir string) (root string, found bool) {
 // TooBroad reports whether a folder holds far more than a project, whatever stray files mark it as one:
 // the root of the disk, the temporary folder, or the home folder or one above it.
 func TooBroad(dir string) bool {
-	if Dir(dir) == dir || dir == Abs(os.TempDir()) {
+	if Dir(dir) == dir || samePath(dir, Abs(os.TempDir())) {
 		return true
 	}
 	home, err := os.UserHomeDir()
@@ -137,6 +184,9 @@ func TooBroad(dir string) bool {
 func Abs(path string) string {
 	if abs, err := filepath.Abs(path); err == nil {
 		path = abs
+	}
+	if drive := filepath.VolumeName(path); len(drive) == len("c:") { // in lower case, as editors' URIs have it
+		path = strings.ToLower(drive) + path[len(drive):]
 	}
 	return filepath.ToSlash(path)
 }
@@ -160,10 +210,18 @@ func Rel(dir, path string) string {
 
 // below returns the part of path under dir, which is empty for dir itself.
 func below(dir, path string) (string, bool) {
-	if path == dir {
+	if samePath(path, dir) {
 		return "", true
 	}
-	return strings.CutPrefix(path, strings.TrimSuffix(dir, "/")+"/")
+	prefix := strings.TrimSuffix(dir, "/") + "/"
+	if len(path) < len(prefix) || !samePath(path[:len(prefix)], prefix) {
+		return path, false
+	}
+	return path[len(prefix):], true
+}
+
+func samePath(a, b string) bool {
+	return a == b || runtime.GOOS == "windows" && strings.EqualFold(a, b)
 }
 
 // join resolves a path against a folder, unless it is absolute.
@@ -174,7 +232,13 @@ func join(dir, path string) string {
 	return filepath.ToSlash(filepath.Join(dir, path))
 }
 
-func exists(path string) bool {
+// Exists reports whether there is a file or folder at path.
+func Exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }

@@ -23,10 +23,6 @@ type ignoreRule struct {
 	holder, class *regexp.Regexp // nil where the rule names none
 }
 
-func (r ignoreRule) hides(finding facts.Finding) bool {
-	return r.code == finding.Code && r.describes(finding)
-}
-
 func (r ignoreRule) describes(finding facts.Finding) bool {
 	return (r.holder == nil || slices.ContainsFunc(finding.Holders, r.holder.MatchString)) &&
 		(r.class == nil || slices.ContainsFunc(finding.Classes, r.class.MatchString))

@@ -90,7 +90,7 @@ func (s *Scope) loadIgnore(dir string) {
 // repositoryOf returns the Git work tree that holds a project, or the project itself.
 func repositoryOf(root string) string {
 	for dir := root; !TooBroad(dir); dir = Dir(dir) {
-		if exists(join(dir, ".git")) {
+		if Exists(join(dir, ".git")) {
 			return dir
 		}
 	}

@@ -3,8 +3,8 @@ package workspace
 import (
 	"bytes"
 	"regexp"
+	"slices"
 	"strings"
-	"sync"
 
 	"zvalens/analysis"
 	"zvalens/analysis/facts"
@@ -12,91 +12,96 @@ import (
 
 const ignoreMarker = "zvalens-ignore"
 
-// ignoreComment captures the file form's suffix and the codes.
-var ignoreComment = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?://|#|/\*|^\s*\*)[\s*]*` + ignoreMarker + `(-file)?:?[ \t]+([\w-]+(?:[ \t]*,[ \t]*[\w-]+)*)`)
-})
+const (
+	gapPattern       = `\s|//[^\r\n]*|#(?:[^\[\r\n][^\r\n]*)?[\r\n]|/\*(?:[^*]|\*+[^*/])*\*+/`
+	attributePattern = `#\[(?:'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|` + gapPattern + `|[^;{}'"])*\]`
+)
 
-// wholeFile stands in for the line of a zvalens-ignore-file comment.
-const wholeFile = 0
+var (
+	// ignoreComment captures the opening of the comment, the marker, its suffix and the codes.
+	ignoreComment = regexp.MustCompile(`(//|#|/\*|^\s*\*)[\s*]*(` + ignoreMarker + `([\w-]*)):?(?:[ \t]+([\w-]+(?:[ \t]*,[ \t]*[\w-]+)*))?`)
+	// beforeCode matches blanks and comments, and beforeDeclaration attributes as well.
+	beforeCode        = regexp.MustCompile(`\A(?:` + gapPattern + `)*`)
+	beforeDeclaration = regexp.MustCompile(`(?s)\A(?:` + gapPattern + `|` + attributePattern + `)*\z`)
+)
 
+// suppression is one code of a zvalens-ignore comment.
 type suppression struct {
-	line int
-	code string
+	facts.Place            // the marker and its codes
+	code        string     // empty if the comment names none
+	suffix      string     // what follows the marker
+	mayBeReason bool       // it comes after a comma, and more words follow
+	line        int        // the line of code that it applies to
+	covered     facts.Span // the declaration under it, or the whole file
+	used        bool
 }
 
-type suppressions struct {
-	file *analysis.File
-	set  map[suppression]bool
-}
-
-func readSuppressions(file *analysis.File) suppressions {
+func readSuppressions(file *analysis.File) (all []suppression) {
 	if file == nil || !bytes.Contains(file.Text(), []byte(ignoreMarker)) {
-		return suppressions{}
+		return nil
 	}
-	s := suppressions{file: file, set: map[suppression]bool{}}
-	var waiting []string // codes from comments on lines of their own, which are meant for the next line of code
-	var isCode, inComment bool
+	literals, declarations := file.Strings(), file.Declarations()
 	for line := 1; line <= file.LineCount(); line++ {
-		text := lineText(file, line)
-		if bytes.Contains(text, []byte(ignoreMarker)) {
-			for _, match := range ignoreComment().FindAllSubmatch(text, -1) {
-				for code := range strings.SplitSeq(string(match[2]), ",") {
-					code = strings.ToLower(strings.TrimSpace(code))
-					if len(match[1]) > 0 {
-						s.set[suppression{wholeFile, code}] = true
-					} else {
-						waiting = append(waiting, code)
-					}
-				}
-			}
-		}
-		if len(waiting) == 0 {
+		span := file.LineSpan(line)
+		text := string(file.Text()[span.Start:span.End])
+		if !strings.Contains(text, ignoreMarker) {
 			continue
 		}
-		if isCode, inComment = holdsCode(text, inComment); isCode {
-			for _, code := range waiting {
-				s.set[suppression{line, code}] = true
+		for _, at := range ignoreComment.FindAllStringSubmatchIndex(text, -1) {
+			place := facts.Place{Path: file.Path(), Span: facts.Span{Start: span.Start + at[4], End: span.Start + at[1]}, Line: line}
+			if slices.ContainsFunc(literals, func(literal facts.Span) bool { return contains(literal, place.Start) }) {
+				continue
 			}
-			waiting = waiting[:0]
+			s := suppression{Place: place, suffix: text[at[6]:at[7]], line: line}
+			switch {
+			case s.suffix == "-file":
+				s.covered.End = len(file.Text()) + 1
+			case isBlank(text[:at[2]]):
+				s.aimBelow(file, declarations, strings.HasSuffix(text[at[2]:at[3]], "*"))
+			}
+			codes := strings.Split(text[max(at[8], 0):max(at[9], 0)], ",")
+			for i, code := range codes {
+				s.code = strings.ToLower(strings.TrimSpace(code))
+				s.mayBeReason = i > 0 && strings.Trim(text[at[1]:], " \t*/?>") != ""
+				all = append(all, s)
+			}
 		}
 	}
-	return s
+	return all
 }
 
-// covers accepts a comment at either end of a statement that spans lines.
-func (s suppressions) covers(finding facts.Finding) bool {
-	if len(s.set) == 0 {
-		return false
+// isBlank reports whether the start of a line holds no code.
+func isBlank(text string) bool {
+	text = strings.TrimSpace(strings.TrimPrefix(strings.TrimPrefix(text, "\uFEFF"), "<?php"))
+	return strings.HasPrefix(text, "*") || len(beforeCode.FindString(text+"\n")) > len(text)
+}
+
+// aimBelow points a comment that starts its line at the code that comes next.
+func (s *suppression) aimBelow(file *analysis.File, declarations []facts.Span, isBlock bool) {
+	text, end := file.Text(), file.LineSpan(s.Line).End
+	if length := bytes.Index(text[s.End:], []byte("*/")); isBlock && length >= 0 {
+		end = s.End + length + len("*/")
 	}
-	last := s.file.Line(max(finding.Start, finding.End-1))
-	return s.set[suppression{wholeFile, finding.Code}] ||
-		s.set[suppression{finding.Line, finding.Code}] || s.set[suppression{last, finding.Code}]
-}
-
-// holdsCode reports whether a line has more than blanks and comments, and whether it leaves a comment open.
-func holdsCode(line []byte, inComment bool) (code, stillInComment bool) {
-	text := strings.TrimSpace(string(line))
-	for inComment || strings.HasPrefix(text, "/*") || strings.HasPrefix(text, "*") {
-		_, rest, closed := strings.Cut(text, "*/")
-		if !closed {
-			return false, true
-		}
-		text, inComment = strings.TrimSpace(rest), false
+	s.line = file.Line(end + len(beforeCode.Find(text[end:])))
+	next := slices.IndexFunc(declarations, func(d facts.Span) bool { return d.Start >= end })
+	if next >= 0 && beforeDeclaration.Match(text[end:declarations[next].Start]) {
+		s.covered = declarations[next]
 	}
-	isComment := strings.HasPrefix(text, "//") || strings.HasPrefix(text, "#") && !strings.HasPrefix(text, "#[")
-	return text != "" && !isComment, false
 }
 
-func lineText(file *analysis.File, line int) []byte {
-	span := file.LineSpan(line)
-	return file.Text()[span.Start:span.End]
+func contains(span facts.Span, offset int) bool { return span.Start <= offset && offset < span.End }
+
+// reaches accepts a comment at either end of a statement that spans lines.
+func (s *suppression) reaches(file *analysis.File, place facts.Place) bool {
+	return contains(s.covered, place.Start) || s.line == place.Line || s.line == file.Line(max(place.Start, place.End-1))
 }
+
+func (s *suppression) isWellFormed() bool { return s.suffix == "" || s.suffix == "-file" }
 
 // IgnoreFix returns the edit that suppresses a finding with a comment. There is none for a finding
-// that is not known to start in PHP code.
+// that is not known to start in PHP code, or that is about such a comment.
 func IgnoreFix(file *analysis.File, finding facts.Finding) (facts.Fix, bool) {
-	if finding.Start == 0 || finding.Code == facts.CodeSyntax {
+	if finding.Start == 0 || finding.Code == facts.CodeSyntax || finding.Code == facts.CodeUnusedIgnore {
 		return facts.Fix{}, false
 	}
 	line := file.LineSpan(finding.Line)

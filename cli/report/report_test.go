@@ -2,6 +2,8 @@ package report_test
 
 import (
 	"io"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -133,7 +135,37 @@ func TestGitHub(t *testing.T) {
 `)
 }
 
-// parseSARIF checks a log against the SARIF 2.1.0 schema, of which the library holds a copy.
+func TestCheckstyle(t *testing.T) {
+	r, _ := sample()
+	r.Findings[0].Message = `<"a"> & b`
+	expect(t, func(w io.Writer) error { return r.Checkstyle(w, "1.2.3") }, `
+<?xml version="1.0" encoding="UTF-8"?>
+<checkstyle version="1.2.3">
+  <file name="big.php">
+    <error line="1" column="1" severity="info" message="&lt;&#34;a&#34;&gt; &amp; b" source="zvalens.incomplete"></error>
+  </file>
+  <file name="src/a, é:b.php">
+    <error line="2" column="14" severity="error" message="100% [x](y) {0}\n::error::\x1B" source="zvalens.cycle-leak"></error>
+  </file>
+</checkstyle>
+`)
+}
+
+func TestGitLabFingerprintsAreUniqueAndSurviveMoves(t *testing.T) {
+	r, _ := sample()
+	r.Findings = append(r.Findings, r.Findings[0])
+	fingerprints := func() []string {
+		return regexp.MustCompile(`"fingerprint": "\w+"`).FindAllString(written(t, r.GitLab), -1)
+	}
+	before := fingerprints()
+	r.Findings[0].Line = 40
+	if after := fingerprints(); !slices.Equal(before, after) || len(before) != 3 || before[0] == before[2] {
+		t.Errorf("got %q, then %q", before, after)
+	}
+}
+
+// parseSARIF checks a log against the SARIF 2.1.0 schema, of which this major version of the library holds a copy.
+// The product uses the one before, since the validator brings net/http with it.
 func parseSARIF(t *testing.T, r *report.Report) *sarif.Report {
 	t.Helper()
 	log, err := sarif.FromString(written(t, func(w io.Writer) error { return r.SARIF(w, "1.2.3") }))

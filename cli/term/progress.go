@@ -5,7 +5,8 @@ import (
 	"os"
 	"time"
 
-	"github.com/schollz/progressbar/v3"
+	"github.com/vbauerster/mpb/v8"
+	"github.com/vbauerster/mpb/v8/decor"
 )
 
 // quietTime is how long a run may take before it shows a bar.
@@ -17,17 +18,19 @@ func Progress(w io.Writer, label string, start time.Time) func(done, total int) 
 	if !IsTerminal(w) || os.Getenv("TERM") == "dumb" {
 		return nil
 	}
-	var bar *progressbar.ProgressBar
+	var screen *mpb.Progress
+	var bar *mpb.Bar
 	return func(done, total int) {
 		if bar == nil {
 			if done == total || time.Since(start) < quietTime {
 				return
 			}
-			bar = progressbar.NewOptions(total,
-				progressbar.OptionSetWriter(w), progressbar.OptionSetDescription(label), progressbar.OptionShowCount(),
-				progressbar.OptionSetWidth(30), progressbar.OptionSetPredictTime(false),
-				progressbar.OptionThrottle(50*time.Millisecond), progressbar.OptionClearOnFinish())
+			screen = mpb.New(mpb.WithOutput(w), mpb.WithWidth(32))
+			bar = screen.AddBar(int64(total), mpb.BarRemoveOnComplete(),
+				mpb.PrependDecorators(decor.Name(label)), mpb.AppendDecorators(decor.CountersNoUnit("(%d/%d)")))
 		}
-		_ = bar.Set(done) // a bar that cannot be drawn is no reason to stop
+		if bar.SetCurrent(int64(done)); done == total {
+			screen.Wait()
+		}
 	}
 }

@@ -34,6 +34,7 @@ func All() (topics []Topic) {
 	return append(topics,
 		load(facts.CodeSyntax, facts.Warning),
 		load(facts.CodeIncomplete, facts.Information),
+		load(facts.CodeUnusedIgnore, facts.Information),
 	)
 }
 

@@ -1,0 +1,63 @@
+package cli
+
+import (
+	"slices"
+
+	"zvalens/analysis/facts"
+	"zvalens/cli/term"
+	"zvalens/workspace"
+)
+
+// chooseBaseline reads no baseline that the run does not need, so that a broken one can be set aside or written again.
+func (j *job) chooseBaseline(options checkOptions) (err error) {
+	if options.baseline != "" {
+		j.project.UseBaseline(workspace.Abs(options.baseline))
+	}
+	switch {
+	case options.noBaseline:
+	case options.writeBaseline:
+		if j.project.BaselineRoot != j.root { // or entries that only the wider view finds would be dropped
+			j.context = append(j.context, j.project.BaselineRoot)
+		}
+	case options.baseline != "":
+		j.project.Baseline, err = workspace.ReadBaseline(j.project.BaselinePath)
+	default:
+		err = j.project.ReadBaselines()
+	}
+	return err
+}
+
+// checked returns a test for the files whose findings the job knows. Those that are gone have none.
+func (j *job) checked() func(path string) bool {
+	asked, config, whole := j.asked(), j.project.ConfigPath(), j.coversProject()
+	return func(path string) bool {
+		if path == config {
+			return whole
+		}
+		return asked(path) && !slices.ContainsFunc(j.unread, func(e *workspace.ReadError) bool { return workspace.Within(e.Path, path) }) &&
+			(workspace.IsPHP(path) || slices.Contains(j.files, path) || !workspace.Exists(path))
+	}
+}
+
+// writeBaseline keeps what the baseline says of files that this run did not look at or could not read.
+func (a *app) writeBaseline(j *job, findings []facts.Finding) error {
+	path, checked := j.project.BaselinePath, j.checked()
+	findings = slices.DeleteFunc(findings, func(f facts.Finding) bool { return !checked(f.Path) })
+	if err := workspace.UpdateBaseline(path, checked, findings); err != nil {
+		return err
+	}
+	a.tell("Accepted %s in %s.", term.Count(len(findings), "finding"), a.shown(path))
+	return nil
+}
+
+func (a *app) tellStale(jobs []*job) {
+	for _, j := range jobs {
+		entries := "entries are"
+		if j.stale == 1 {
+			entries = "entry is"
+		}
+		if j.stale > 0 {
+			a.tell("%d %s stale in %s: --write-baseline drops what is no longer found.", j.stale, entries, a.shown(j.project.BaselinePath))
+		}
+	}
+}

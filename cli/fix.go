@@ -1,0 +1,172 @@
+package cli
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"zvalens/analysis"
+	"zvalens/analysis/facts"
+	"zvalens/cli/term"
+	"zvalens/workspace"
+)
+
+// maxFixRounds stops a fix that does not remove its finding from being applied for ever. A round makes
+// one fix in each function, and a function has far fewer findings than this.
+const maxFixRounds = 200
+
+// fixer changes a job's files in memory, so that each is written once.
+type fixer struct {
+	*job
+	editable map[string]bool
+	original map[string]*analysis.File
+	applied  map[string][]appliedFix // by the path that was edited
+	givenUp  map[string]string       // why a file is left as it was
+}
+
+type appliedFix struct {
+	facts.Finding
+	title string
+}
+
+// fix applies the first quick fix of each finding that would be reported, until none is left.
+func (a *app) fix(ctx context.Context, j *job) error {
+	f := &fixer{job: j, editable: map[string]bool{}, original: map[string]*analysis.File{}, applied: map[string][]appliedFix{}, givenUp: map[string]string{}}
+	for _, path := range j.reported {
+		f.editable[path] = true
+	}
+	// A fix can uncover a finding in another file, so the last round looks at them all.
+	for round, paths := 1, j.reported; ; round++ {
+		findings, err := j.findingsIn(ctx, paths, j.project.Review(), a.progress("Fixing"))
+		if err != nil {
+			return err
+		}
+		touched := f.round(j.inChangedLines(findings), round > maxFixRounds)
+		switch {
+		case len(touched) > 0:
+			paths = touched
+		case len(paths) < len(j.reported):
+			paths = j.reported
+		default:
+			return a.writeFixes(f)
+		}
+	}
+}
+
+// round makes at most one fix in each function, since two may choose the same name for a new variable.
+// It returns the files to look at again.
+func (f *fixer) round(findings []facts.Finding, overdue bool) (touched []string) {
+	edits, claimed := map[string][]facts.Edit{}, map[facts.Place]bool{}
+	for _, finding := range findings {
+		fix, ok := f.fixFor(finding)
+		if !ok {
+			continue
+		}
+		touched = append(touched, finding.Path)
+		functions := f.functionsChangedBy(fix)
+		if slices.ContainsFunc(functions, func(function facts.Place) bool { return claimed[function] }) {
+			continue
+		}
+		for i, edit := range fix.Edits {
+			claimed[functions[i]], edits[edit.Path] = true, append(edits[edit.Path], edit)
+		}
+		path := fix.Edits[0].Path
+		f.applied[path] = append(f.applied[path], appliedFix{finding, fix.Title})
+	}
+	var files []*analysis.File
+	for path, list := range edits {
+		before := f.snapshot.File(path)
+		if f.original[path] == nil {
+			f.original[path] = before
+		}
+		after := analysis.Parse(path, f.edited(before.Text(), list))
+		switch {
+		case overdue:
+			after = f.giveUp(path, "its fixes do not remove their findings")
+		case after.ProblemCount() > before.ProblemCount():
+			after = f.giveUp(path, "a fix would break its syntax")
+		}
+		files = append(files, after)
+	}
+	if len(files) > 0 {
+		f.snapshot = f.snapshot.With(files...)
+	}
+	slices.Sort(touched)
+	return slices.Compact(touched)
+}
+
+func (f *fixer) giveUp(path, reason string) *analysis.File {
+	f.givenUp[path], f.editable[path] = reason, false
+	return f.original[path]
+}
+
+// fixFor passes over a fix that spans files, which could not be written in one step.
+func (f *fixer) fixFor(finding facts.Finding) (facts.Fix, bool) {
+	for _, fix := range f.snapshot.Fixes(finding, f.engine) {
+		path := fix.Edits[0].Path
+		if f.editable[path] && !slices.ContainsFunc(fix.Edits, func(edit facts.Edit) bool { return edit.Path != path }) {
+			return fix, true
+		}
+	}
+	return facts.Fix{}, false
+}
+
+// functionsChangedBy returns the innermost declaration around each edit. Its span is zero at top level.
+func (f *fixer) functionsChangedBy(fix facts.Fix) []facts.Place {
+	functions := make([]facts.Place, len(fix.Edits))
+	declarations := f.snapshot.File(fix.Edits[0].Path).Declarations()
+	for i, edit := range fix.Edits {
+		functions[i].Path = edit.Path
+		for _, span := range declarations {
+			if span.Start < edit.Start && edit.End < span.End {
+				functions[i].Span = span
+			}
+		}
+	}
+	return functions
+}
+
+func (f *fixer) edited(text []byte, edits []facts.Edit) []byte {
+	slices.SortStableFunc(edits, func(a, b facts.Edit) int { return a.Start - b.Start })
+	for _, edit := range slices.Backward(edits) {
+		if f.changes != nil {
+			f.changes.Record(edit, text)
+		}
+		text = slices.Concat(text[:edit.Start], []byte(edit.Text), text[edit.End:])
+	}
+	return text
+}
+
+// writeFixes goes on past a file that cannot be written, whose findings then stay in the report.
+func (a *app) writeFixes(f *fixer) error {
+	var fixes, files int
+	for _, path := range slices.Sorted(maps.Keys(f.original)) {
+		if reason := f.givenUp[path]; reason != "" {
+			a.tell("zvalens: %s was left as it is: %s", a.shown(path), reason)
+			continue
+		}
+		if err := workspace.Rewrite(path, f.original[path].Text(), f.snapshot.File(path).Text()); err != nil {
+			a.tell("zvalens: %s", a.explainError(err))
+			f.snapshot, f.unwritten = f.snapshot.With(f.original[path]), true
+			continue
+		}
+		for _, fix := range f.applied[path] {
+			a.tell("Fixed %s in %s: %s.", fix.Code, fix.site(a.shown(path)), fix.title)
+		}
+		fixes, files = fixes+len(f.applied[path]), files+1
+	}
+	if files == 0 {
+		a.tell("Nothing was fixed.")
+	} else {
+		a.tell("Fixed %s in %s.", term.Count(fixes, "finding"), term.Count(files, "file"))
+	}
+	return nil
+}
+
+// site names no line, since later fixes move it.
+func (fix appliedFix) site(file string) string {
+	if fix.Function == "" {
+		return file
+	}
+	return file + ", " + fix.Function
+}
