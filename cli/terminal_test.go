@@ -23,6 +23,7 @@ func onTerminal(t *testing.T, use func(terminal *os.File)) string {
 		t.Skip("no terminal here:", err)
 	}
 	defer screen.Close()
+	must(t, pty.Setsize(screen, &pty.Winsize{Rows: 24, Cols: 80}))
 	go func() {
 		use(terminal)
 		terminal.Close()

@@ -24,7 +24,8 @@ func (r *Report) SARIF(w io.Writer, version string) error {
 	if err != nil {
 		return err
 	}
-	run := sarif.NewRun(*sarif.NewTool(sarif.NewVersionedDriver("zvalens", version))).WithColumnKind("unicodeCodePoints").
+	run := sarif.NewRun(*sarif.NewTool(sarif.NewVersionedDriver("zvalens", version).WithLanguage("en"))).
+		WithLanguage("en").WithColumnKind("unicodeCodePoints").
 		WithNewlineSequences([]string{"\r\n", "\n", "\r"})
 	for _, topic := range explain.All() {
 		run.AddRule(topic.Code).WithDescription(topic.Summary).
