@@ -60,7 +60,7 @@ func jsonError(path string, text []byte, err error) error {
 	return fault
 }
 
-// version returns the newest modelled version that the file allows.
+// version returns the newest modelled version that the file allows. An open range such as ^8.1 stops at the default.
 func (c composerFile) version() (string, error) {
 	key, constraints := "require.php", c.require
 	if c.platform != "" {
@@ -69,13 +69,16 @@ func (c composerFile) version() (string, error) {
 	if len(constraints) == 0 {
 		return zend.DefaultVersion, nil
 	}
+	if c.platform == "" && overlap("~"+zend.DefaultVersion+".0", constraints) {
+		return zend.DefaultVersion, nil
+	}
 	for _, version := range slices.Backward(zend.Versions) {
 		if overlap("~"+version+".0", constraints) {
 			return version, nil
 		}
 	}
 	if overlap(">="+zend.DefaultVersion, constraints) { // a PHP newer than any model gets the newest
-		return zend.DefaultVersion, nil
+		return zend.Versions[len(zend.Versions)-1], nil
 	}
 	return "", &SettingError{Path: c.path, Message: fmt.Sprintf(
 		"%s allows no known version of PHP: correct it, or set php in %s", key, ConfigName)}

@@ -20,7 +20,7 @@ func TestVersionChoice(t *testing.T) {
 		{"", "", `{"require": {"php": ">=7.2"}, "config": {"platform": {"php": "7.3.33"}}}`, "7.3", "composer.json"},
 		{"", "", `{"config": {"platform": {"php": "8.1"}}}`, "8.1", "composer.json"},
 		{"", "", `{"config": {"platform": {"php": "8"}}}`, "8.0", "composer.json"},
-		{"", "", `{"config": {"platform": {"php": "8.9.0"}}}`, "8.5", "composer.json"},
+		{"", "", `{"config": {"platform": {"php": "8.9.0"}}}`, "8.6", "composer.json"},
 		{"", "", `{"require": {"php": "^7.0"}, "config": {"platform": {"php": false}}}`, "7.4", "composer.json"},
 		{"", "", `{"require": [], "config": []}`, "8.5", "default"},
 		{"", "", "\uFEFF" + require("^5.3"), "5.6", "composer.json"},
@@ -37,8 +37,9 @@ func TestVersionChoice(t *testing.T) {
 		{"", "", `{"require": {"php": ">=7.1", "php-64bit": "<8.2"}}`, "8.1", "composer.json"},
 		{"", "", `{"config": {"platform": {"php-64bit": "8.1.2"}}}`, "8.1", "composer.json"},
 		{"", "", require("*"), "8.5", "composer.json"},
-		{"", "", require("~8.6.0"), "8.5", "composer.json"},
-		{"", "", require("^9.0"), "8.5", "composer.json"},
+		{"", "", require("^8.1"), "8.5", "composer.json"},
+		{"", "", require("^8.6"), "8.6", "composer.json"},
+		{"", "", require("^9.0"), "8.6", "composer.json"},
 	} {
 		project := open(t, tree(t, "zvalens.toml", c.toml, "composer.json", c.composer))
 		engine, err := project.Engine(c.flag, nil)

@@ -1,6 +1,8 @@
 package interp
 
 import (
+	"slices"
+
 	"zvalens/analysis/heap"
 	"zvalens/analysis/index"
 	"zvalens/analysis/ir"
@@ -31,7 +33,30 @@ func (m *Machine) EmptyClosure(t Target, this heap.Value) heap.Value {
 	return heap.To(id)
 }
 
+// cachedClosure returns, owned, the one closure that the engine keeps for a target that has no state.
+// How many holds its cache takes was not measured.
+func (m *Machine) cachedClosure(t Target) heap.Value {
+	id, _ := m.holder(t, func() string { return "the engine's cache of closures" }, func() heap.Value {
+		m.State.handles.unsure = true
+		closure := m.EmptyClosure(t, heap.Value{})
+		m.Inherit(closure, heap.Compiler)
+		return closure
+	})
+	return m.Retain(m.At(heap.Loc{Cell: id}))
+}
+
+func (m *Machine) cachesClosures() bool {
+	return m.Engine.Has(zend.CachesStatelessClosures) && !m.Assumes(LinksOnly)
+}
+
+func hasStaticVariables(fn *ir.Func) bool {
+	return slices.ContainsFunc(fn.Code, func(in ir.Instr) bool { return in.Op == ir.Static })
+}
+
 func (m *Machine) newClosure(fn *ir.Func) heap.Value {
+	if m.cachesClosures() && fn.Flags&syntax.Static != 0 && len(fn.Captures) == 0 && !hasStaticVariables(fn) {
+		return m.cachedClosure(Target{Fn: fn, Scope: m.Act.Scope, static: m.Act.static})
+	}
 	var this heap.Value
 	if fn.Flags&syntax.Static == 0 && m.Engine.Has(zend.BindsThis) {
 		this = m.Retain(m.At(m.Slot(ir.ThisSlot)))
@@ -73,6 +98,8 @@ func (m *Machine) closureOf(c *Invocation) heap.Value {
 		return closure
 	case c.Closure:
 		return c.Receiver
+	case m.cachesClosures() && !c.IsUnknown() && c.Receiver.Kind == heap.Undef:
+		return m.cachedClosure(c.Target)
 	case c.Fn != nil && c.Fn.Flags&syntax.Static != 0:
 		m.Release(c.Receiver)
 		return m.EmptyClosure(c.Target, heap.Value{})

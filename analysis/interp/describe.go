@@ -166,7 +166,7 @@ func (m *Machine) describeClosure(c *heap.Cell, d *debugInfo) {
 		return
 	}
 	d.Certain = m.Engine.Has(zend.DumpsAreKnown) && !m.Engine.Has(zend.DumpsNewMembers) && t.forwarded == "" &&
-		(t.Fn.Outer != nil || !slices.ContainsFunc(t.Fn.Code, func(in ir.Instr) bool { return in.Op == ir.Static }))
+		(t.Fn.Outer != nil || !hasStaticVariables(t.Fn))
 	if t.Fn.Outer == nil && m.Engine.Has(zend.DumpsClosureFunction) && t.Scope != nil {
 		d.show("function", "", m.NewString(t.Scope.Name+"::"+t.Fn.Name))
 	} else if t.Fn.Outer == nil && m.Engine.Has(zend.DumpsClosureFunction) {

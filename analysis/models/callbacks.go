@@ -58,6 +58,11 @@ func arrayMap(m machine, c *interp.Invocation) (heap.Value, bool) {
 	if !ok || m.TypesHere(c.Args[0])&heap.TNull != 0 && !m.Assumes(interp.NoErrors) && !null {
 		return heap.Nil, false
 	}
+	if m.Engine.Has(zend.MayCompileArrayMap) && !m.Assumes(interp.LinksOnly) {
+		if t, _ := m.Callable(c.Args[0]); t.Closure && (len(entries) == 0 || t.Fn != nil && t.Fn.Outer == nil && t.Fn.Traits&ir.MakesCalls != 0) {
+			return heap.Nil, false
+		}
+	}
 	if null || len(entries) == 0 && m.Engine.Has(zend.SharesEmptyArray) {
 		return m.Load(c.Args[1]), true
 	}

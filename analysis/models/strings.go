@@ -119,13 +119,17 @@ func recasing(rules sharing, change func(string) string, limit int) native {
 }
 
 func trimmer(trim func(s, cutset string) string) native {
-	return onText("ss", sameIfUnchanged|internsEmpty, func(s string, args []heap.Value) (string, bool) {
-		cutset := " \n\r\t\v\x00"
-		if args[0].Kind == heap.String {
-			cutset = args[0].S
-		}
-		return trim(s, cutset), !strings.Contains(cutset, "..") && isASCII(cutset)
-	})
+	return func(m machine, c *interp.Invocation) (heap.Value, bool) {
+		return onText("ss", sameIfUnchanged|internsEmpty, func(s string, args []heap.Value) (string, bool) {
+			cutset := " \n\r\t\v\x00"
+			if args[0].Kind == heap.String {
+				cutset = args[0].S
+			} else if m.Engine.Has(zend.TrimsFormFeed) {
+				cutset += "\f"
+			}
+			return trim(s, cutset), !strings.Contains(cutset, "..") && isASCII(cutset)
+		})(m, c)
+	}
 }
 
 func substr(m machine, c *interp.Invocation) (heap.Value, bool) {

@@ -18,6 +18,7 @@ const (
 	CastsWithoutTable       Change = 801 // an array cast builds no table of properties
 	CollectsWeakMaps        Change = 803 // the collector frees a WeakMap value that holds its own key
 	TalliesOnlyContainers   Change = 805 // gc_collect_cycles() leaves out strings and resources
+	CachesStatelessClosures Change = 806 // a static closure with no variables, or f(...), is made once
 )
 
 // The language.
@@ -62,6 +63,8 @@ const (
 	MayLendCallbackArguments Change = 803 // array_map() and its like began to, some time before 8.5
 	ThrowsOutOfBounds        Change = 804 // SplFixedArray, in place of a RuntimeException
 	LendsCallbackArguments   Change = 805
+	TrimsFormFeed            Change = 806
+	MayCompileArrayMap       Change = 806 // with f(...) as its callback it becomes a foreach
 )
 
 // Dumps.

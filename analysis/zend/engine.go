@@ -9,7 +9,7 @@ import (
 
 // Versions lists the versions that have a memory model, oldest first.
 var Versions = []string{
-	"5.2", "5.3", "5.4", "5.5", "5.6", "7.0", "7.1", "7.2", "7.3", "7.4", "8.0", "8.1", "8.2", "8.3", "8.4", "8.5",
+	"5.2", "5.3", "5.4", "5.5", "5.6", "7.0", "7.1", "7.2", "7.3", "7.4", "8.0", "8.1", "8.2", "8.3", "8.4", "8.5", "8.6",
 }
 
 // DefaultVersion is assumed when nothing chooses another.
