@@ -13,7 +13,17 @@ const PORTABLE_EXTENSIONS = [
     'session', 'standard', 'xml',
 ];
 
-// Constants of those extensions that vary all the same, or that did before PHP 7.4.
+// Constants of a library that its binary interface fixes.
+const FIXED_CONSTANTS = '/^CURLM?OPT_/';
+
+// Methods that a PDO driver adds, which reflection does not list, by the ones that have their signatures.
+const DRIVER_METHODS = [
+    'sqliteCreateAggregate' => 'Pdo\Sqlite::createAggregate',
+    'sqliteCreateCollation' => 'Pdo\Sqlite::createCollation',
+    'sqliteCreateFunction' => 'Pdo\Sqlite::createFunction',
+];
+
+// Constants of the portable extensions that vary all the same, or that did before PHP 7.4.
 const VARYING_CONSTANTS = '/VERSION|SEPARATOR|_SUPPORT$|^(
     PHP_(?!ROUND_|URL_|QUERY_|SESSION_).* | PEAR_.* | ZEND_.* | DEFAULT_INCLUDE_PATH | E_ALL | PASSWORD_.* | CRYPT_.*
     | LC_.* | LOG_.* | GLOB_.* | FNM_.* | DNS_.* | STREAM_.* | CHAR_MAX | IMAGETYPE_(COUNT|SWC) | MB_CASE_.* | MT_RAND_.*
@@ -61,7 +71,8 @@ function signatureFields(ReflectionFunctionAbstract $function): array
 
 function constantFields(string $extension, string $name, $value): array
 {
-    if (!is_scalar($value) || !in_array($extension, PORTABLE_EXTENSIONS, true) || preg_match(VARYING_CONSTANTS, $name)) {
+    $portable = in_array($extension, PORTABLE_EXTENSIONS, true) && !preg_match(VARYING_CONSTANTS, $name);
+    if (!is_scalar($value) || !$portable && !preg_match(FIXED_CONSTANTS, $name)) {
         return [VARIES];
     }
     return [gettype($value), is_string($value) ? $value : var_export($value, true)];
@@ -134,6 +145,9 @@ if ($argc < 3) {
     exit(2);
 }
 $rows = array_reduce(array_map('rowsOf', array_slice($argv, 2)), 'merge', []);
+foreach (DRIVER_METHODS as $name => $twin) {
+    $rows['method pdo ' . strtolower($name)] = [$name] + $rows['method ' . strtolower(str_replace('::', ' ', $twin))];
+}
 ksort($rows, SORT_STRING);
 $text = '';
 foreach ($rows as $key => $fields) {
