@@ -8,7 +8,7 @@ import { root } from './project';
 export function notices(bundled: string[], environments: NodeJS.ProcessEnv[]): string {
   const libraries = new Map([...environments.flatMap(goModules), ...npmPackages(bundled)]);
   const sections = [...libraries].map(([name, folder]) => {
-    const licences = fs.readdirSync(folder).filter((file) => /^(licen[cs]e|copying|notice)/i.test(file));
+    const licences = fs.readdirSync(folder).filter((file) => /^((un)?licen[cs]e|copying|notice)/i.test(file));
     if (licences.length === 0) {
       throw new Error(`${name} has no licence file, so it cannot be shipped`);
     }
