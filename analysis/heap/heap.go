@@ -10,6 +10,16 @@ const (
 type chunk struct {
 	cells [chunkSize]*Cell
 	owner uint32
+	used  int32 // the cells that are not nil
+}
+
+var emptyChunk = &chunk{}
+
+func (h *Heap) chunk(i int) *chunk {
+	if i < len(h.chunks) && h.chunks[i] != nil {
+		return h.chunks[i]
+	}
+	return emptyChunk
 }
 
 // Run is what all the paths of one analysis share.
@@ -18,11 +28,39 @@ type Run struct {
 	Isolated bool        // what is outside leaves the heap alone, so no cell is Shared
 	Coarse   bool        // only containers get cells, and no doubt or array pointer is kept
 	Work     int         // steps taken, with long operations charged by their size
+	Poll     func()      // called now and then during a long operation, which it may end by a panic; or nil
+	unpolled int
 	lastID   ID
 	lastTag  uint32
 	symbols  int64
+	touched  int
 	pristine []*Cell // by ID: cells that every path has until it changes them
+	joiner   joiner
 	arena    arena
+}
+
+// Charge counts steps. An operation whose cost grows with the heap calls it, and so can be stopped.
+func (r *Run) Charge(steps int) {
+	const pollEvery = 1024
+	r.Work += steps
+	if r.unpolled += steps; r.unpolled > pollEvery && r.Poll != nil {
+		r.unpolled = 0
+		r.Poll()
+	}
+}
+
+// chargeItem charges for a long list while it is gone through. A short one is part of the step that made it.
+func (r *Run) chargeItem(i int) {
+	const batch = 256
+	if i%batch == batch-1 {
+		r.Charge(batch / 8)
+	}
+}
+
+// chargeCell is chargeItem for work that spreads from cell to cell.
+func (r *Run) chargeCell() {
+	r.touched++
+	r.chargeItem(r.touched)
 }
 
 // freed stands in a path's table for a pristine cell that the path has freed.
@@ -47,7 +85,7 @@ type Heap struct {
 
 // NewHeap starts a run, reusing the memory of the last one. No earlier heap of r may be used again.
 func (r *Run) NewHeap() *Heap {
-	r.lastID, r.lastTag, r.symbols, r.Work = 0, 1, 0, 0
+	r.lastID, r.lastTag, r.symbols, r.touched, r.unpolled, r.Work = 0, 1, 0, 0, 0, 0
 	clear(r.pristine)
 	r.pristine = r.pristine[:0]
 	r.arena.reset()
@@ -92,12 +130,18 @@ func (h *Heap) set(id ID, c *Cell) {
 	if ch == nil || ch.owner != h.tag {
 		own := h.arena.chunks.One()
 		if ch != nil {
-			own.cells = ch.cells
+			own.cells, own.used = ch.cells, ch.used
 		}
 		own.owner = h.tag
 		h.chunks[i], ch = own, own
 	}
-	ch.cells[id&(chunkSize-1)] = c
+	cell := &ch.cells[id&(chunkSize-1)]
+	if *cell == nil && c != nil {
+		ch.used++
+	} else if *cell != nil && c == nil {
+		ch.used--
+	}
+	*cell = c
 }
 
 // Edit returns a cell whose fields may be changed, all but the contents of Slots and Keys.
@@ -117,6 +161,7 @@ func (h *Heap) Edit(id ID) *Cell {
 func (h *Heap) EditSlots(id ID) *Cell {
 	c := h.Edit(id)
 	if c.slotsOwner != h.tag {
+		h.Work += len(c.Slots)/32 + len(c.index)/8 // the index will have to be built again
 		c.slotsOwner = h.tag
 		c.Slots = append(h.arena.slots.many(len(c.Slots))[:0], c.Slots...)
 		c.Keys, c.index = slices.Clip(c.Keys), nil
@@ -138,7 +183,12 @@ func (h *Heap) New(sort Sort, types Types, slots int) (ID, *Cell) {
 // Delete removes a cell without releasing what it holds.
 func (h *Heap) Delete(id ID) {
 	h.Unbuffer(id)
-	h.set(id, freed)
+	h.chargeCell()
+	if int(id) < len(h.pristine) && h.pristine[id] != nil {
+		h.set(id, freed)
+	} else {
+		h.set(id, nil)
+	}
 }
 
 // Last returns the newest ID.
@@ -164,6 +214,9 @@ func (h *Heap) Publish(after ID) {
 // Each calls visit for every live cell, oldest first.
 func (h *Heap) Each(visit func(ID, *Cell)) {
 	for id := ID(1); id <= h.lastID; id++ {
+		if id%(4*chunkSize) == 0 {
+			h.Charge(1)
+		}
 		if c := h.Get(id); c != nil {
 			visit(id, c)
 		}

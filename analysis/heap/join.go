@@ -1,18 +1,22 @@
 package heap
 
+import "math"
+
 // Join weakens h until it also describes other, which must be at the same point of the program.
 // What the two agree on stays exact. It reports whether h lost anything.
 func (h *Heap) Join(other *Heap, why Reason) bool {
-	j := h.match(other)
+	j := h.match(other, math.MaxInt)
 	j.why = why
 	j.apply()
 	return j.changed
 }
 
 // Distance measures what Join would lose. It is zero when the heaps differ only in IDs and symbols.
-func (h *Heap) Distance(other *Heap) int {
-	j := h.match(other)
-	return j.distance
+func (h *Heap) Distance(other *Heap) int { return h.DistanceUpTo(other, math.MaxInt) }
+
+// DistanceUpTo is Distance, but stops measuring at a limit.
+func (h *Heap) DistanceUpTo(other *Heap, limit int) int {
+	return min(h.match(other, limit).distance, limit)
 }
 
 type pair struct{ a, b ID }
@@ -23,9 +27,11 @@ type joiner struct {
 	why      Reason
 	pairs    []pair
 	renamed  []pair // cells that each path made for itself, and that play the same part
+	partners []ID   // by ID: the other cell of such a pair, or zero
 	onlyA    []ID
 	onlyB    []ID
 	conflict []conflict
+	ownKeys  ID // the last cell whose keys were copied; the conflicts of a cell are adjacent
 	distance int
 	changed  bool
 }
@@ -36,30 +42,44 @@ type conflict struct {
 	theirs Slot
 }
 
-func (h *Heap) match(other *Heap) *joiner {
-	j := &joiner{a: h, b: other}
-	for i := range max(len(h.chunks), len(other.chunks)) {
-		if i < len(h.chunks) && i < len(other.chunks) && h.chunks[i] == other.chunks[i] {
+// match returns the run's one joiner, whose lists are reused. It is incomplete if its distance has reached the limit.
+func (h *Heap) match(other *Heap, limit int) *joiner {
+	j := &h.joiner
+	for _, p := range j.renamed {
+		j.partners[p.a], j.partners[p.b] = 0, 0
+	}
+	partners := append(j.partners, make([]ID, max(int(h.lastID)+1-len(j.partners), 0))...)
+	*j = joiner{a: h, b: other, partners: partners, pairs: j.pairs[:0], renamed: j.renamed[:0], onlyA: j.onlyA[:0], onlyB: j.onlyB[:0], conflict: j.conflict[:0]}
+	h.Charge(len(h.chunks) / 256)
+	for i := 0; i < max(len(h.chunks), len(other.chunks)) && j.distance < limit; i++ {
+		if ours, theirs := h.chunk(i), other.chunk(i); ours != theirs && ours.used+theirs.used > 0 {
+			h.Charge(1)
+			j.matchChunk(ID(i<<chunkBits), ours, theirs)
+		}
+	}
+	for i := 0; i < len(j.renamed) && j.distance < limit; i++ {
+		j.compare(j.renamed[i])
+	}
+	if j.distance < limit {
+		j.distance += len(j.onlyA) + len(j.onlyB) - 2*len(j.renamed)
+	}
+	return j
+}
+
+func (j *joiner) matchChunk(first ID, ours, theirs *chunk) {
+	for i := range ours.cells {
+		if ours.cells[i] == theirs.cells[i] {
 			continue
 		}
-		h.Work++
-		for id := max(ID(i<<chunkBits), 1); id < ID((i+1)<<chunkBits); id++ {
-			switch a, b := h.Get(id), other.Get(id); {
-			case a == b:
-			case b == nil:
-				j.onlyA = append(j.onlyA, id)
-			case a == nil:
-				j.onlyB = append(j.onlyB, id)
-			default:
-				j.pairs = append(j.pairs, pair{id, id})
-			}
+		switch id := first + ID(i); {
+		case j.b.Get(id) == nil:
+			j.onlyA = append(j.onlyA, id)
+		case j.a.Get(id) == nil:
+			j.onlyB = append(j.onlyB, id)
+		default:
+			j.compare(pair{id, id})
 		}
 	}
-	for i := 0; i < len(j.pairs); i++ {
-		j.compare(j.pairs[i])
-	}
-	j.distance += len(j.onlyA) + len(j.onlyB) - 2*len(j.renamed)
-	return j
 }
 
 // weakening are the flags that hold after a join if either side has them; the rest need both.
@@ -67,13 +87,14 @@ const weakening = Outside | Disturbed | Symbolic | Open | MaybeRef | HintedClass
 
 func (j *joiner) compare(p pair) {
 	a, b := j.a.Get(p.a), j.b.Get(p.b)
+	j.pairs = append(j.pairs, p)
 	if a.RC != b.RC || (a.Flags^b.Flags)&(Outside|Open|IsRef|MaybeRef|Destructed) != 0 || a.Next != b.Next || j.stateDiffers(a, b) {
 		j.distance++
 	}
 	if len(a.Slots) == len(b.Slots) && (len(a.Slots) == 0 || &a.Slots[0] == &b.Slots[0]) && !j.holdsOwn(a) {
 		return
 	}
-	j.a.Work += len(a.Slots) / 16
+	j.a.Charge(len(a.Slots) / 16)
 	if len(a.Slots) != len(b.Slots) {
 		j.distance++
 	}
@@ -112,10 +133,8 @@ func (j *joiner) same(x, y Value) bool {
 	if x.Kind != y.Kind || x.S != y.S || j.b.Get(x.ID) != nil || j.a.Get(y.ID) != nil {
 		return false
 	}
-	for _, p := range j.renamed {
-		if p.a == x.ID || p.b == y.ID {
-			return p == pair{x.ID, y.ID}
-		}
+	if ours, theirs := j.partners[x.ID], j.partners[y.ID]; ours != 0 || theirs != 0 {
+		return ours == y.ID
 	}
 	a, b := j.a.Get(x.ID), j.b.Get(y.ID)
 	if a == nil || b == nil || len(j.renamed) > maxRenamed {
@@ -127,7 +146,7 @@ func (j *joiner) same(x, y Value) bool {
 		return false
 	}
 	j.renamed = append(j.renamed, pair{x.ID, y.ID})
-	j.pairs = append(j.pairs, pair{x.ID, y.ID})
+	j.partners[x.ID], j.partners[y.ID] = y.ID, x.ID
 	return true
 }
 
@@ -140,22 +159,27 @@ func (j *joiner) apply() {
 	a.LostCells = a.LostCells || a.Collector != b.Collector
 	replacements := make([]Value, len(j.conflict))
 	for i, c := range j.conflict {
+		j.a.chargeItem(i)
 		replacements[i] = j.cover(c)
 	}
-	for _, p := range j.pairs {
+	for i, p := range j.pairs {
+		j.a.chargeItem(i)
 		j.mergeFacts(p)
 	}
 	var lost []Value
 	for i, c := range j.conflict {
+		j.a.chargeItem(i)
 		lost = j.resolve(c, replacements[i], lost)
 	}
 	orphans := len(a.Orphans)
-	for _, v := range lost {
+	for i, v := range lost {
+		j.a.chargeItem(i)
 		a.Lose(v, j.why)
 	}
 	j.dropUnmatched()
 	a.Settle(orphans)
-	for _, p := range j.pairs {
+	for i, p := range j.pairs {
+		j.a.chargeItem(i)
 		ours, theirs := a.Get(p.a), b.Get(p.b)
 		if ours == nil {
 			continue
@@ -250,10 +274,24 @@ func (j *joiner) cover(c conflict) Value {
 	if v.ID != 0 {
 		coverClass(a.Edit(v.ID), pointee(a, ours.Value), pointee(b, theirs.Value))
 	}
-	if ours.Kind == Ref || theirs.Kind == Ref {
+	switch {
+	case isBound(a, ours.Value) || isBound(b, theirs.Value):
+		j.changed = j.changed || refs != 0 && !isBound(a, ours.Value)
 		v = a.WrapUnknown(v, refs, j.why)
+	case refs != 0:
+		v = a.Wrap(v, MaybeRef)
+		a.Edit(v.ID).Doubt = Doubt{j.why, a.Now()}
 	}
 	return v
+}
+
+// isBound reports whether v is a wrapper that other slots may share, and not a mere doubt about being a reference.
+func isBound(h *Heap, v Value) bool {
+	if v.Kind != Ref {
+		return false
+	}
+	c := h.Get(v.ID)
+	return c.RC > 1 || c.Flags&(IsRef|MaybeRef|Outside) != MaybeRef
 }
 
 func refness(h *Heap, v Value) Flags {
@@ -300,7 +338,11 @@ func (j *joiner) resolve(c conflict, v Value, lost []Value) []Value {
 		if !holder.IsObject() {
 			nonEmpty := holder.Flags & NonEmpty
 			if holder.Keys[c.loc.At].Kind != Undef {
-				key, _ := j.a.Remove(c.loc)
+				if j.ownKeys != c.loc.Cell {
+					j.a.copyKeys(holder)
+					j.ownKeys = c.loc.Cell
+				}
+				key, _ := holder.remove(c.loc.At)
 				lost = append(lost, key)
 			}
 			holder.Flags |= nonEmpty
@@ -316,14 +358,16 @@ func (j *joiner) resolve(c conflict, v Value, lost []Value) []Value {
 
 // dropUnmatched removes the cells that exist on one path only. What they held may still be held.
 func (j *joiner) dropUnmatched() {
-	for _, id := range j.onlyA {
-		if c := j.a.Get(id); c != nil && !j.isRenamed(id, 0) {
+	for i, id := range j.onlyA {
+		j.a.chargeItem(i)
+		if c := j.a.Get(id); c != nil && j.partners[id] == 0 {
 			j.a.Expose(To(id), j.why)
 			j.a.Abandon(id)
 		}
 	}
-	for _, id := range j.onlyB {
-		if c := j.b.Get(id); !j.isRenamed(0, id) {
+	for i, id := range j.onlyB {
+		j.a.chargeItem(i)
+		if c := j.b.Get(id); j.partners[id] == 0 {
 			j.a.LostCells = j.a.LostCells || len(c.Slots) > 0
 			j.a.LostDestructors = j.a.LostDestructors || c.Has(Finalizes)
 			for i := range c.Slots {
@@ -338,13 +382,4 @@ func (j *joiner) dropUnmatched() {
 			}
 		}
 	}
-}
-
-func (j *joiner) isRenamed(a, b ID) bool {
-	for _, p := range j.renamed {
-		if p.a == a || p.b == b {
-			return true
-		}
-	}
-	return false
 }

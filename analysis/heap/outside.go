@@ -26,7 +26,10 @@ func (h *Heap) WrapUnknown(v Value, flags Flags, why Reason) Value {
 
 func (h *Heap) share(id ID, c *Cell) {
 	changeable := c.Has(IsRef|MaybeRef) || c.Sort == Holder || c.Sort == Plain && c.IsObject()
-	if changeable && !h.Isolated && !slices.Contains(h.Shared, id) {
+	if !changeable || h.Isolated {
+		return
+	}
+	if h.Charge(len(h.Shared) / 512); !slices.Contains(h.Shared, id) {
 		h.Shared = append(h.Shared, id)
 	}
 }
@@ -57,7 +60,8 @@ func (h *Heap) expose(id ID, doubt Doubt, flags Flags) {
 	if c == nil || c.Has(Outside) && (c.Has(Disturbed) || flags&Disturbed == 0 || c.exposed == h.Stamp) {
 		return
 	}
-	h.Work += len(c.Slots) / 8
+	h.chargeCell()
+	h.Charge(len(c.Slots) / 8)
 	c = h.Edit(id)
 	wasPrivate := !c.Has(Outside) && c.Sort == Plain
 	// The first outside holders of a cell are its n. Only later ones, or those of a join, leave it with a mere bound.
@@ -102,7 +106,8 @@ func (h *Heap) Lose(v Value, why Reason) {
 // Settle abandons the Orphans past the first keep. They stay until then, because the instruction
 // that lost one may still be using it.
 func (h *Heap) Settle(keep int) {
-	for len(h.Orphans) > keep {
+	for i := 0; len(h.Orphans) > keep; i++ {
+		h.chargeItem(i)
 		id := h.Orphans[len(h.Orphans)-1]
 		h.Orphans = h.Orphans[:len(h.Orphans)-1]
 		if c := h.Get(id); c != nil && c.RC == 0 {
@@ -120,6 +125,7 @@ func (h *Heap) Abandon(id ID) {
 		h.LostCells = true
 	}
 	for i := range c.Slots {
+		h.chargeItem(i)
 		if slot := &c.Slots[i]; slot.Found && slot.ID != 0 && h.Get(slot.ID) != nil {
 			// This hold was among the outside ones before it was read, and goes back to them.
 			h.Inherit(slot.Value, why)
@@ -182,7 +188,7 @@ func (h *Heap) ForgetAll(id ID, why Reason) {
 		return
 	}
 	slots, keys := c.Slots, c.Keys
-	h.Work += len(slots) / 8
+	h.Charge(len(slots) / 8)
 	c = h.Edit(id)
 	c.Slots, c.Keys, c.index, c.Len = nil, nil, nil, 0
 	if c.IsObject() && !slices.ContainsFunc(keys, func(key Value) bool { return key.Kind != String || key.ID != 0 }) {
@@ -194,6 +200,7 @@ func (h *Heap) ForgetAll(id ID, why Reason) {
 		c.Doubt = Doubt{why, h.Now()}
 	}
 	for i, slot := range slots {
+		h.chargeItem(i)
 		if slot.Kind == Ref && h.isRealRef(slot.ID) {
 			h.LostRefs = true
 		}
@@ -207,7 +214,8 @@ func (h *Heap) Havoc(why Reason) {
 	for len(h.Shared) > 0 {
 		shared := h.Shared
 		h.Shared = nil
-		for _, id := range shared {
+		for i, id := range shared {
+			h.chargeItem(i)
 			if c := h.Get(id); c != nil && c.Has(Sealed) {
 				h.ExposeContents(To(id), why)
 			} else if c != nil && (c.Sort != Wrapper || c.Has(IsRef|MaybeRef)) {
@@ -229,7 +237,7 @@ func (h *Heap) EachShared(visit func(ID, *Cell)) {
 			visit(id, c)
 		}
 	}
-	h.Work += live/8 + max(live-64, 0)
+	h.Charge(live/8 + max(live-64, 0))
 	if len(h.Shared) > 2*live+8 {
 		h.Shared = slices.DeleteFunc(slices.Clone(h.Shared), func(id ID) bool { return h.Get(id) == nil })
 	}

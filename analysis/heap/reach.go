@@ -31,7 +31,7 @@ func (h *Heap) ReachesNearby(from, to ID) bool {
 			}
 		}
 	}
-	h.Work += len(seen) / 8
+	h.Charge(len(seen) / 8)
 	return from == to
 }
 
@@ -42,7 +42,7 @@ func (h *Heap) Reachable(roots ...ID) map[ID]bool {
 	visit = func(id ID) {
 		if c := h.Get(id); c != nil && !seen[id] {
 			seen[id] = true
-			h.Work += 1 + len(c.Slots)/16
+			h.Charge(1 + len(c.Slots)/16)
 			c.Holds(visit)
 		}
 	}
@@ -84,7 +84,7 @@ func (h *Heap) Rings() [][]ID {
 		stack = append(stack, id)
 		own, low := len(stack), done
 		number[id] = own
-		h.Work += 1 + len(c.Slots)/16
+		h.Charge(1 + len(c.Slots)/16)
 		c.Holds(func(next ID) { low = min(low, visit(next)) })
 		if low < own {
 			return low
@@ -129,6 +129,7 @@ func (h *Heap) Path(from, to ID, within func(ID) bool) []Loc {
 func (h *Heap) Holders(id ID) []Loc {
 	var holders []Loc
 	h.Each(func(holder ID, c *Cell) {
+		h.Charge(len(c.Slots) / 64)
 		for i := range c.Slots {
 			if c.Slots[i].ID == id && !c.Slots[i].Lent {
 				holders = append(holders, Loc{holder, int32(i)})

@@ -36,7 +36,7 @@ func Compact(roots []ID) []ID {
 func (h *Heap) ownBuffer() *RootBuffer {
 	b := &h.Buffer
 	if b.owner != h.tag {
-		h.Work += len(b.cells) / 64
+		h.Charge(len(b.cells) / 64)
 		b.cells, b.unused, b.owner = slices.Clone(b.cells), slices.Clone(b.unused), h.tag
 	}
 	return b

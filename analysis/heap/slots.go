@@ -8,6 +8,11 @@ import (
 // Swap puts v, which the caller holds, in a slot, and hands the caller what was there.
 func (h *Heap) Swap(loc Loc, v Value) Value {
 	c := h.EditSlots(loc.Cell)
+	if c.Sort == Plain && v.Kind != Undef && c.Keys[loc.At].Kind == Undef {
+		// The entry was forgotten after its address was taken, so the value goes under an unknown key.
+		h.copyKeys(c)
+		c.Keys[loc.At], c.Len, c.Flags, c.index = h.NewSymbol(TInt|TString), c.Len+1, c.Flags|Open, nil
+	}
 	slot := &c.Slots[loc.At]
 	old := slot.Value
 	*slot = Slot{Value: v}
@@ -65,10 +70,19 @@ func (h *Heap) NextKey(id ID) Value {
 // because a foreach may be counting positions.
 func (h *Heap) Remove(loc Loc) (key, value Value) {
 	c := h.EditSlots(loc.Cell)
-	key, value = c.Keys[loc.At], c.Slots[loc.At].Value
-	h.Work += len(c.Keys) / 16
-	c.Keys = slices.Clone(c.Keys) // other paths and copies share the keys
-	c.Keys[loc.At], c.Slots[loc.At] = Value{}, Slot{}
+	h.copyKeys(c)
+	return c.remove(loc.At)
+}
+
+// copyKeys comes before a key is changed, because other paths and copies share the keys.
+func (h *Heap) copyKeys(c *Cell) {
+	h.Charge(len(c.Keys) / 16)
+	c.Keys = slices.Clone(c.Keys)
+}
+
+func (c *Cell) remove(at int32) (key, value Value) {
+	key, value = c.Keys[at], c.Slots[at].Value
+	c.Keys[at], c.Slots[at] = Value{}, Slot{}
 	c.Len--
 	if c.Flags &^= NonEmpty; key.Kind == String {
 		c.Flags |= Hashed

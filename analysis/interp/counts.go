@@ -1,6 +1,8 @@
 package interp
 
 import (
+	"math"
+
 	"zvalens/analysis/heap"
 	"zvalens/analysis/ir"
 )
@@ -15,8 +17,13 @@ type counts struct {
 
 func (p *counts) Start(m *Machine, root *ir.Func) (Assumptions, Limits) {
 	p.Machine, m.watch, m.observer = m, p.watch, p.observer
+	own := stepsPerInstr * len(root.Code)
+	m.slack = slackPerInstr * min(len(root.Code), maxSlackSize)
 	if m.symbolic {
-		return 0, Limits{Steps: functionBudget + stepsPerInstr*len(root.Code), Paths: maxFuncPaths, Resumed: maxScriptDepth}
+		return 0, Limits{Steps: functionBudget + own, Paths: maxFuncPaths, Resumed: maxScriptDepth}
+	}
+	if p.observer != nil {
+		m.rationing.steps = undecidedBudget + own
 	}
 	return 0, Limits{Steps: scriptBudget, Paths: maxPaths, Resumed: maxScriptDepth}
 }
@@ -45,19 +52,22 @@ func (p *counts) Merge(group []*State) []*State {
 	kept := group[:1]
 	for _, st := range group[1:] {
 		var closest *State
-		least := 0
+		least := math.MaxInt
+		if len(kept) < bound {
+			least = 1 // there is room, so only a path that does not differ matters
+		}
 		for _, other := range kept {
-			distance := 1
+			distance := 0
 			if other.Flow != st.Flow {
 				continue
 			} else if bound > 1 {
-				distance = other.Distance(st.Heap)
+				distance = other.DistanceUpTo(st.Heap, least)
 			}
-			if closest == nil || distance < least {
+			if distance < least {
 				closest, least = other, distance
 			}
 		}
-		if closest != nil && (least == 0 || len(kept) >= bound) {
+		if closest != nil {
 			p.JoinPaths(closest, st, heap.Branches)
 		} else {
 			kept = append(kept, st)

@@ -2,11 +2,15 @@ package interp
 
 // Budgets count steps and never seconds, so that results repeat.
 const (
-	scriptBudget   = 1_500_000 // enough to fill the root buffer a few times over, in about a second
-	functionBudget = 600       // plus stepsPerInstr for each instruction: a screen of hints costs about a parse
-	stepsPerInstr  = 24
-	hardStopSlack  = 50_000 // lets a small function finish on one path after its budget has gone
-	pollEvery      = 8192   // steps between two looks at the context, which takes a lock
+	scriptBudget    = 1_500_000 // enough to fill the root buffer a few times over, in about a second
+	functionBudget  = 600       // plus stepsPerInstr for each instruction: a screen of hints costs about a parse
+	stepsPerInstr   = 24
+	hardStopSlack   = 50_000 // lets a small function finish on one path after its budget has gone
+	slackPerInstr   = 200    // and a long one, whose nested loops each take three rounds
+	maxSlackSize    = 4000   // instructions that earn such slack, so that a stop comes within a second
+	undecidedBudget = 12_000 // plus stepsPerInstr: for a watched script, from its first fork or unseen call
+	pollEvery       = 1024   // steps between two looks at the context: about a millisecond
+	rationEvery     = 128    // and at a script's share
 )
 
 // Paths and loops, for counts.

@@ -78,7 +78,7 @@ func (m *Machine) widen(l *Loop, group []*State) []*State {
 	if !grew {
 		return nil
 	}
-	if l.widenings++; l.widenings > maxWidenings || m.Spent() && l.widenings > 2 {
+	if l.widenings++; l.widenings > maxWidenings || m.Spent() && l.widenings > 2 || m.exhausted() {
 		m.forgetEverything(heap.Budget)
 		m.Settle(m.Act.orphans)
 		l.Leaving = true

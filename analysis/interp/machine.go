@@ -7,7 +7,6 @@ package interp
 
 import (
 	"context"
-	"errors"
 	"sync"
 	"weak"
 
@@ -50,9 +49,6 @@ func (w World) TextOf(spot Spot) string {
 	return string(w.Text(spot.Func.File)[in.Pos : in.Pos+int32(in.Len)])
 }
 
-// ErrBudget says that a run was stopped, so nothing it saw holds for every path.
-var ErrBudget = errors.New("it takes more steps than the analysis allows")
-
 // Machine is one run.
 type Machine struct {
 	zend.Memory
@@ -70,6 +66,10 @@ type Machine struct {
 	limits   Limits
 	library  Library
 	nextPoll int
+
+	slack     int // more steps before the run is stopped
+	rationing rationing
+	looking   bool // the observer is at work, which the budget does not count
 
 	sites                    []site
 	now                      heap.Site // zero until the current instruction needs a site
@@ -116,6 +116,8 @@ type Activation struct {
 	literals []heap.ID  // of an included file
 	call     Invocation // the one that it is making
 	pending  []*State
+	sorted   int   // how many of those are in order, the hindmost last
+	hindmost int32 // no path is at an earlier instruction
 	outcomes []*State
 	Loops    []*Loop
 }
@@ -129,6 +131,12 @@ type pools struct {
 	frames    []*Activation // by depth: a call is over before the next at its depth begins
 }
 
+func (p *pools) freeFrames() {
+	for _, act := range p.frames {
+		act.busy = false
+	}
+}
+
 type site struct {
 	fn     *ir.Func
 	pc     int32
@@ -139,7 +147,7 @@ type abort struct{ err error }
 
 var machines = sync.Pool{New: func() any {
 	m := &Machine{holders: map[any]heap.ID{}, pools: &pools{}}
-	m.shared.Now = m.currentSite
+	m.shared.Now, m.shared.Poll = m.currentSite, m.poll
 	return m
 }}
 
@@ -152,9 +160,7 @@ func Run(ctx context.Context, world World, fn *ir.Func, policy Policy) (err erro
 	}
 	m.pools.states.Reset()
 	m.pools.memos.Reset()
-	for _, act := range m.pools.frames {
-		act.busy = false
-	}
+	m.pools.freeFrames()
 	*m = Machine{
 		Index: world.Index, Source: world.Source, Uses: world.Uses, ctx: ctx, shared: m.shared, pools: m.pools, scratch: m.scratch[:0], holders: m.holders, sites: append(m.sites[:0], site{}), targets: m.targets[:0],
 		symbolic: fn.Traits&ir.IsScript == 0, policy: policy, library: world.Library, nextPoll: pollEvery,
@@ -178,7 +184,7 @@ func Run(ctx context.Context, world World, fn *ir.Func, policy Policy) (err erro
 			machines.Put(m)
 		}
 	}()
-	m.Init(m.shared.NewHeap(), world.Engine, host{m})
+	m.Init(m.shared.NewHeap(), world.Engine, tracedHost{host{m}})
 	m.State = &State{Heap: m.Heap, foreign: m.symbolic || m.Assumes(Isolation), skipped: m.symbolic}
 	m.LostCells = m.symbolic
 	m.transit, _ = m.New(heap.Frame, 0, 1)
@@ -206,18 +212,6 @@ func (m *Machine) enterRoot(fn *ir.Func) {
 }
 
 func (m *Machine) Use(st *State) { m.State, m.Heap = st, st.Heap }
-
-func (m *Machine) Spent() bool { return m.Work > m.limits.Steps }
-
-func (m *Machine) poll() {
-	m.nextPoll = m.Work + pollEvery
-	if err := m.ctx.Err(); err != nil {
-		panic(abort{err})
-	}
-	if m.Work > 2*m.limits.Steps+hardStopSlack {
-		panic(abort{ErrBudget})
-	}
-}
 
 func (m *Machine) currentSite() heap.Site {
 	if m.now == 0 && m.Act != nil {
@@ -258,6 +252,3 @@ func (m *Machine) RootSite(s heap.Site) heap.Site {
 
 // SpotOf returns the instruction of a site.
 func (m *Machine) SpotOf(s heap.Site) Spot { return Spot{m.sites[s].fn, m.sites[s].pc} }
-
-// Budget returns the steps that the run was given.
-func (m *Machine) Budget() int { return m.limits.Steps }

@@ -1,6 +1,8 @@
 package interp
 
 import (
+	"sort"
+
 	"zvalens/analysis/heap"
 	"zvalens/analysis/ir"
 )
@@ -15,7 +17,7 @@ func (m *Machine) run(act *Activation, pc int32) []*State {
 	var group []*State
 	for len(act.pending) > 0 {
 		group = act.takeHindmost(group[:0])
-		act.PC, m.now = group[0].PC, 0
+		act.PC, act.hindmost, m.now = group[0].PC, group[0].PC, 0
 		switch op := act.Fn.Code[act.PC].Op; {
 		case op == ir.Loop:
 			group = m.goRound(m.merge(group))
@@ -36,20 +38,19 @@ func (m *Machine) run(act *Activation, pc int32) []*State {
 	return outcomes
 }
 
+// takeHindmost returns the paths that are furthest behind, in the order that they came.
 func (act *Activation) takeHindmost(group []*State) []*State {
-	least := act.pending[0].PC
-	for _, st := range act.pending {
-		least = min(least, st.PC)
+	pending := act.pending
+	for ; act.sorted < len(pending); act.sorted++ {
+		st := pending[act.sorted]
+		at := sort.Search(act.sorted, func(i int) bool { return pending[i].PC <= st.PC })
+		copy(pending[at+1:], pending[at:act.sorted])
+		pending[at] = st
 	}
-	rest := act.pending[:0]
-	for _, st := range act.pending {
-		if st.PC == least {
-			group = append(group, st)
-		} else {
-			rest = append(rest, st)
-		}
+	for least := pending[act.sorted-1].PC; act.sorted > 0 && pending[act.sorted-1].PC == least; act.sorted-- {
+		group = append(group, pending[act.sorted-1])
 	}
-	act.pending = rest
+	act.pending = pending[:act.sorted]
 	return group
 }
 
@@ -70,13 +71,24 @@ func (m *Machine) execute(accompanied bool) {
 		if in.Op == ir.Stmt && act == m.Root && m.policy.IsDone() {
 			return
 		}
+		if !accompanied && len(act.pending) == 0 {
+			act.hindmost = st.PC
+		}
 		if m.Work++; m.Work > m.nextPoll {
 			m.poll()
+		}
+		rationed := m.rationing.steps > 0
+		if rationed && m.Work > m.rationing.next {
+			m.ration()
 		}
 		act.PC, m.now = st.PC, 0
 		st.PC++
 		waiting := len(act.pending)
-		m.step(in)
+		if rationed && act == m.Root && m.isWorthTrying(in) {
+			m.try(in)
+		} else {
+			m.step(in)
+		}
 		if m.State == nil {
 			m.scratch = m.scratch[:held]
 			return

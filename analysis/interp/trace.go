@@ -21,12 +21,13 @@ func Observe(ctx context.Context, world World, root, watch *ir.Func, observer Ob
 
 // Trace is what the statement has done on one path.
 type Trace struct {
-	Stores    []Store
-	Copied    bool // a write has separated an array
-	MayCopy   bool // on some of the paths that were joined
-	Freed     bool // an array or object from before the statement is gone
-	Printed   []Printed
-	Collected *heap.Heap // the heap just before the statement ran the collector
+	Stores     []Store
+	Copied     bool     // a write has separated an array
+	MayCopy    bool     // on some of the paths that were joined
+	Freed      bool     // an array or object from before the statement is gone
+	Destructed []string // the classes of the objects whose destructors have run
+	Printed    []Printed
+	Collected  *heap.Heap // the heap just before the statement ran the collector
 }
 
 // Store is a write that the watched function itself has made to a place.
@@ -52,6 +53,9 @@ type Printed struct {
 func (t *Trace) join(other *Trace) {
 	t.MayCopy = t.MayCopy || other.MayCopy || t.Copied != other.Copied
 	t.Copied, t.Freed = t.Copied && other.Copied, t.Freed && other.Freed
+	if !slices.Equal(t.Destructed, other.Destructed) {
+		t.Destructed = slices.DeleteFunc(slices.Clone(t.Destructed), func(class string) bool { return !slices.Contains(other.Destructed, class) })
+	}
 	if slices.Equal(t.Stores, other.Stores) {
 		return
 	}
@@ -81,12 +85,21 @@ func (m *Machine) endStatement(in *ir.Instr) {
 	isEmpty := in.Pos == in.A
 	if m.watching() {
 		if !isEmpty {
-			m.observer.Statement(m, in)
+			m.show(in)
 		}
 		m.beginStatement()
 	} else if m.Act == m.Root && !isEmpty {
 		m.policy.StatementEnded()
 	}
+}
+
+// show lets the observer look. That can be cancelled, but does not change what the run can afford.
+func (m *Machine) show(statement *ir.Instr) {
+	work, nextPoll := m.Work, m.nextPoll
+	m.looking = true
+	m.observer.Statement(m, statement)
+	m.looking = false
+	m.Work, m.nextPoll = work, nextPoll
 }
 
 // NoteWrite is told of every write to a place, before the old value is released.
@@ -149,6 +162,16 @@ func (m *Machine) noteFree(c *heap.Cell) {
 	if m.observer != nil && c.Sort == heap.Plain && c.Types&heap.TContainer != 0 && !c.Has(heap.Internal) && m.Before(c) > 0 {
 		m.State.trace.Freed = true
 	}
+}
+
+// tracedHost notes the destructors that a statement runs.
+type tracedHost struct{ host }
+
+func (h tracedHost) Destruct(id heap.ID) {
+	if class := ClassOf(h.Get(id)); h.observer != nil && class != nil && class.Destructor != nil && class.Destructor.Func != nil && !IsModel(class.Destructor.Func) {
+		h.State.trace.Destructed = union(h.State.trace.Destructed, []string{class.Label()})
+	}
+	h.host.Destruct(id)
 }
 
 // Trace returns what the statement has done.

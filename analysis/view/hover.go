@@ -116,7 +116,6 @@ func (p *probe) Statement(m *interp.Machine, in *ir.Instr) {
 	if !p.isAt(in) {
 		return
 	}
-	defer func(work int) { m.Work = work }(m.Work) // looking must not change what the run can afford
 	words := wording{p.world, m}
 	if p.node.Kind == syntax.Call {
 		p.printed(words)
