@@ -65,20 +65,25 @@ func Run(ctx context.Context, version string, args []string, stdin io.Reader, st
 }
 
 func (a *app) rootCommand() *cobra.Command {
-	var opcache bool
+	var opcache, version bool
 	root := &cobra.Command{
 		Use:   "zvalens",
-		Short: "zvalens shows what PHP does with memory: reference counts, copies and leaking cycles.",
+		Short: "zvalens shows what PHP does with memory: reference counts, copies, growth and leaking cycles.",
 		Example: "  zvalens annotate worker.php\n" +
 			"  zvalens check src\n" +
 			"  zvalens graph worker.php:12 > heap.svg",
-		Version:                    a.version,
 		SilenceErrors:              true,
 		SilenceUsage:               true,
 		DisableFlagsInUseLine:      true,
 		SuggestionsMinimumDistance: 2,
 		Args:                       cobra.ArbitraryArgs,
-		RunE:                       noSuchCommand,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if version {
+				_, err := fmt.Fprintln(a.stdout, "zvalens", a.version)
+				return err
+			}
+			return noSuchCommand(cmd, args)
+		},
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
 			if cmd.Flags().Changed("opcache") {
 				a.opcache = &opcache
@@ -94,7 +99,8 @@ func (a *app) rootCommand() *cobra.Command {
 			return a.startProfile()
 		},
 	}
-	root.SetVersionTemplate("zvalens {{.Version}}\n")
+	// Not cobra's own flag: wording that takes a template, which stops the linker from dropping unused methods.
+	root.Flags().BoolVarP(&version, "version", "v", false, "print the version")
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w (see %s --help)", err, cmd.CommandPath())
 	})

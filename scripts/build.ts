@@ -12,6 +12,8 @@ import { root, run } from './project';
 const platforms = new Map([
   ['linux-x64', { GOOS: 'linux', GOARCH: 'amd64' }],
   ['linux-arm64', { GOOS: 'linux', GOARCH: 'arm64' }],
+  ['alpine-x64', { GOOS: 'linux', GOARCH: 'amd64' }],
+  ['alpine-arm64', { GOOS: 'linux', GOARCH: 'arm64' }],
   ['darwin-x64', { GOOS: 'darwin', GOARCH: 'amd64' }],
   ['darwin-arm64', { GOOS: 'darwin', GOARCH: 'arm64' }],
   ['win32-x64', { GOOS: 'windows', GOARCH: 'amd64' }],
@@ -19,7 +21,7 @@ const platforms = new Map([
 ]);
 
 export const allTargets = [...platforms.keys()];
-export const hostTarget = `${process.platform}-${process.arch}`;
+export const hostTarget = `${fs.existsSync('/etc/alpine-release') ? 'alpine' : process.platform}-${process.arch}`;
 
 function programSuffix(target: string): string {
   return target.startsWith('win32') ? '.exe' : '';
@@ -83,7 +85,7 @@ async function bundle(stage: string): Promise<string[]> {
 }
 
 function copyAssets(stage: string): void {
-  for (const name of ['package.json', 'LICENSE', manifest.icon, 'extension/walkthrough']) {
+  for (const name of ['package.json', 'LICENSE', 'CHANGELOG.md', manifest.icon, 'extension/walkthrough']) {
     fs.cpSync(path.join(root, name), path.join(stage, name), { recursive: true });
   }
   fs.copyFileSync(path.join(root, 'extension', 'README.md'), path.join(stage, 'README.md'));
@@ -94,7 +96,7 @@ function copyAssets(stage: string): void {
 async function buildTarget(target: string, stage: string, folder: string): Promise<string[]> {
   const binary = path.join(folder, binaryName(target));
   const vsix = path.join(folder, vsixName(target));
-  run('go', ['build', '-trimpath', '-ldflags', `-s -w -X main.version=${manifest.version}`, '-o', binary, '.'], {
+  run('go', ['build', '-trimpath', '-ldflags', '-s -w', '-o', binary, '.'], {
     env: goEnvironment(target),
   });
   fs.rmSync(path.join(stage, 'bin'), { recursive: true, force: true });
