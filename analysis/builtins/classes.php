@@ -341,11 +341,6 @@ class ReflectionFunction extends ReflectionFunctionAbstract
     function __construct($function) { $this->function = zvalens_opaque($function); }
 }
 
-class ReflectionMethod extends ReflectionFunctionAbstract
-{
-    function getClosure($object = null) { return zvalens_method_closure($object); }
-}
-
 class Fiber
 {
     private $callback;

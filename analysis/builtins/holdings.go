@@ -35,12 +35,18 @@ func HoldingOf(lowerName string) *Holding { return holdings[lowerName] }
 
 // The slots that code outside this table treats specially.
 const (
-	CurlOption   = "option"   // an option that lasts through curl_reset()
-	CurlProgress = "progress" // one that does not
-	FiberStack   = "stack"
-	Authorizer   = "authorizer"
-	Connection   = "connection"
-	Callbacks    = "callbacks"
+	Curl          = "curl "           // starts each slot of a curl handle
+	XML           = "xml "            // and of an XML parser
+	CurlOption    = Curl + "option"   // an option that lasts through curl_reset()
+	CurlProgress  = Curl + "progress" // one that does not
+	CurlHandles   = Curl + "handles"
+	StreamContext = "context"
+	Initialiser   = "initialiser" // of a lazy object
+	Storage       = "storage"     // of the SPL containers, which have exact models
+	FiberStack    = "stack"
+	Authorizer    = "authorizer"
+	Connection    = "connection"
+	Callbacks     = "callbacks"
 )
 
 func keeps(holder Where, slot string, kept ...Where) Holding {
@@ -72,21 +78,21 @@ var holdingRows = map[string]Holding{
 	"curl_setopt_array":             keeps(0, CurlOption, 1),
 	"curl_copy_handle":              keeps(Result, CurlOption, 0),
 	"curl_reset":                    letsGo(0, CurlProgress),
-	"curl_multi_add_handle":         keeps(0, "handles", 1).by(1),
-	"curl_multi_remove_handle":      letsGo(0, "handles").by(1),
-	"curl_multi_close":              letsGo(0, "handles"),
+	"curl_multi_add_handle":         keeps(0, CurlHandles, 1).by(1),
+	"curl_multi_remove_handle":      letsGo(0, CurlHandles).by(1),
+	"curl_multi_close":              letsGo(0, CurlHandles),
 	"curl_close xml_parser_free":    letsGo(0, "").whileResource(),
 
-	"xml_set_object":                         keeps(0, "object", 1),
-	"xml_set_element_handler":                keeps(0, "elements", 1, 2),
-	"xml_set_character_data_handler":         keeps(0, "text", 1),
-	"xml_set_default_handler":                keeps(0, "default", 1),
-	"xml_set_start_namespace_decl_handler":   keeps(0, "namespace-start", 1),
-	"xml_set_end_namespace_decl_handler":     keeps(0, "namespace-end", 1),
-	"xml_set_external_entity_ref_handler":    keeps(0, "external", 1),
-	"xml_set_notation_decl_handler":          keeps(0, "notation", 1),
-	"xml_set_processing_instruction_handler": keeps(0, "instruction", 1),
-	"xml_set_unparsed_entity_decl_handler":   keeps(0, "unparsed", 1),
+	"xml_set_object":                         keeps(0, XML+"object", 1),
+	"xml_set_element_handler":                keeps(0, XML+"elements", 1, 2),
+	"xml_set_character_data_handler":         keeps(0, XML+"text", 1),
+	"xml_set_default_handler":                keeps(0, XML+"default", 1),
+	"xml_set_start_namespace_decl_handler":   keeps(0, XML+"namespace-start", 1),
+	"xml_set_end_namespace_decl_handler":     keeps(0, XML+"namespace-end", 1),
+	"xml_set_external_entity_ref_handler":    keeps(0, XML+"external", 1),
+	"xml_set_notation_decl_handler":          keeps(0, XML+"notation", 1),
+	"xml_set_processing_instruction_handler": keeps(0, XML+"instruction", 1),
+	"xml_set_unparsed_entity_decl_handler":   keeps(0, XML+"unparsed", 1),
 
 	`domxpath::registerphpfunctionns dom\xpath::registerphpfunctionns xsltprocessor::registerphpfunctionns`: keeps(Receiver, Callbacks, 2).by(0, 1),
 	`domxpath::registerphpfunctions dom\xpath::registerphpfunctions xsltprocessor::registerphpfunctions`:    adds(Receiver, Callbacks, 0),
@@ -104,9 +110,9 @@ var holdingRows = map[string]Holding{
 	"pdo::setattribute":                                                               keeps(Receiver, "attributes", 1).by(0),
 	"pdostatement::setfetchmode":                                                      keeps(Receiver, "fetch", 1, 2),
 
-	"stream_context_create":                                keeps(Result, "context", 0, 1),
-	"stream_context_set_option":                            keeps(0, "context", 1, 3).by(1, 2),
-	"stream_context_set_options stream_context_set_params": adds(0, "context", 1),
+	"stream_context_create":                                keeps(Result, StreamContext, 0, 1),
+	"stream_context_set_option":                            keeps(0, StreamContext, 1, 3).by(1, 2),
+	"stream_context_set_options stream_context_set_params": adds(0, StreamContext, 1),
 	"ziparchive::registerprogresscallback":                 keeps(Receiver, "progress", 1),
 	"ziparchive::registercancelcallback":                   keeps(Receiver, "cancel", 0),
 	"ziparchive::close":                                    letsGo(Receiver, ""),
@@ -120,24 +126,24 @@ var holdingRows = map[string]Holding{
 	"multipleiterator::attachiterator": keeps(Receiver, "iterators", 0).by(0),
 	"multipleiterator::detachiterator": letsGo(Receiver, "iterators").by(0),
 
-	"arrayobject::__construct arrayiterator::__construct arrayobject::exchangearray":                          keeps(Receiver, "storage", 0),
-	"arrayobject::offsetset arrayiterator::offsetset spldoublylinkedlist::offsetset splfixedarray::offsetset": keeps(Receiver, "storage", 1).by(0),
+	"arrayobject::__construct arrayiterator::__construct arrayobject::exchangearray":                          keeps(Receiver, Storage, 0),
+	"arrayobject::offsetset arrayiterator::offsetset spldoublylinkedlist::offsetset splfixedarray::offsetset": keeps(Receiver, Storage, 1).by(0),
 	`arrayobject::append arrayiterator::append spldoublylinkedlist::push spldoublylinkedlist::unshift splqueue::enqueue
-		splheap::insert splobjectstorage::addall`: adds(Receiver, "storage", 0),
-	"splpriorityqueue::insert":                             adds(Receiver, "storage", 0, 1),
-	"splobjectstorage::attach splobjectstorage::offsetset": keeps(Receiver, "storage", 0, 1).by(0),
-	"splfixedarray::fromarray":                             keeps(Result, "storage", 0),
+		splheap::insert splobjectstorage::addall`: adds(Receiver, Storage, 0),
+	"splpriorityqueue::insert":                             adds(Receiver, Storage, 0, 1),
+	"splobjectstorage::attach splobjectstorage::offsetset": keeps(Receiver, Storage, 0, 1).by(0),
+	"splfixedarray::fromarray":                             keeps(Result, Storage, 0),
 	`arrayobject::offsetunset arrayiterator::offsetunset spldoublylinkedlist::offsetunset splfixedarray::offsetunset
-		splobjectstorage::detach splobjectstorage::offsetunset`: letsGo(Receiver, "storage").by(0),
+		splobjectstorage::detach splobjectstorage::offsetunset`: letsGo(Receiver, Storage).by(0),
 	`spldoublylinkedlist::pop spldoublylinkedlist::shift splqueue::dequeue splheap::extract splheap::next splpriorityqueue::extract
-		splpriorityqueue::next splobjectstorage::removeall splobjectstorage::removeallexcept`: letsGo(Receiver, "storage"),
+		splpriorityqueue::next splobjectstorage::removeall splobjectstorage::removeallexcept`: letsGo(Receiver, Storage),
 
 	`reflectionobject::__construct reflectionfunction::__construct reflectionparameter::__construct reflectiongenerator::__construct
 		reflectionfiber::__construct sensitiveparametervalue::__construct`: keeps(Receiver, "subject", 0),
 	"reflectionmethod::getclosure":                                                       keeps(Result, "this", 0),
-	"reflectionclass::newlazyghost reflectionclass::newlazyproxy":                        keeps(Result, "initialiser", 0),
-	"reflectionclass::resetaslazyghost reflectionclass::resetaslazyproxy":                keeps(0, "initialiser", 1),
-	"reflectionclass::initializelazyobject reflectionclass::marklazyobjectasinitialized": letsGo(0, "initialiser"),
+	"reflectionclass::newlazyghost reflectionclass::newlazyproxy":                        keeps(Result, Initialiser, 0),
+	"reflectionclass::resetaslazyghost reflectionclass::resetaslazyproxy":                keeps(0, Initialiser, 1),
+	"reflectionclass::initializelazyobject reflectionclass::marklazyobjectasinitialized": letsGo(0, Initialiser),
 
 	"fiber::__construct":         keeps(Receiver, "callback", 0),
 	"fiber::start":               keeps(Receiver, FiberStack, 0, 1, 2, 3), // while it is suspended

@@ -13,7 +13,10 @@ import (
 func (m machine) applyEffect(c *interp.Invocation, entry *builtins.Entry) heap.Value {
 	effect := entry.Effect
 	if m.Assumes(interp.LinksOnly) {
-		if result, ok := m.presumeEffect(c, effect); ok {
+		if result, ok := m.applyHolding(c); ok {
+			return result
+		}
+		if result, ok := m.mergeLinks(c, effect); ok {
 			return result
 		}
 	}
@@ -163,37 +166,19 @@ func (m machine) rewrite(c *interp.Invocation, ref heap.Value, entry *builtins.E
 	m.Release(m.Swap(heap.Loc{Cell: ref.ID}, v))
 }
 
-// presumeEffect follows the links that a built-in makes, for a ring search.
-func (m machine) presumeEffect(c *interp.Invocation, effect builtins.Effect) (heap.Value, bool) {
-	switch effect {
-	case builtins.Merges, builtins.Fills:
-		id := m.NewArray()
-		m.Edit(id).Flags |= heap.Open
-		for _, arg := range c.Args {
-			if source := m.CellOf(arg); source != nil && effect == builtins.Merges && !source.IsObject() {
-				m.MergeInto(id, source)
-			} else if source != nil && effect == builtins.Fills {
-				m.Append(id, m.Load(arg))
-			}
-		}
-		return heap.To(id), true
-	case builtins.Attaches:
-		handle, last := m.Arg(c, 0), m.Arg(c, len(c.Args)-1)
-		if handle.Kind != heap.Pointer || len(c.Args) < 2 {
-			return heap.Nil, false
-		}
-		key := "(" + c.Name + ")"
-		if option := m.Arg(c, 1); len(c.Args) == 3 && option.Kind == heap.Int {
-			key = "(" + c.Name + " " + strings.TrimSpace(m.ToString(option).S) + ")"
-		} else if len(c.Args) == 3 && m.CellOf(option) != nil && m.CellOf(last) == nil {
-			last = option
-		}
-		m.Narrow(handle, heap.TObject)
-		if m.CellOf(handle).IsObject() {
-			m.Write(m.FetchProperty(m.Temporary(m.Retain(handle)), heap.Text(key), interp.Overwriting), m.Load(last))
-		}
-		return heap.BoolValue(true), true
-	default:
+// mergeLinks follows the links that a built-in puts in a new array, for a ring search.
+func (m machine) mergeLinks(c *interp.Invocation, effect builtins.Effect) (heap.Value, bool) {
+	if effect != builtins.Merges && effect != builtins.Fills {
 		return heap.Nil, false
 	}
+	id := m.NewArray()
+	m.Edit(id).Flags |= heap.Open
+	for _, arg := range c.Args {
+		if source := m.CellOf(arg); source != nil && effect == builtins.Merges && !source.IsObject() {
+			m.MergeInto(id, source)
+		} else if source != nil && effect == builtins.Fills {
+			m.Append(id, m.Load(arg))
+		}
+	}
+	return heap.To(id), true
 }

@@ -58,6 +58,9 @@ func fclose(m machine, c *interp.Invocation) (heap.Value, bool) {
 }
 
 func isResource(m machine, _ *interp.Invocation, v heap.Value) interp.Answer {
+	if m.isHandleResource(v) {
+		return interp.Yes
+	}
 	if m.TypesHere(v)&heap.TResource == 0 {
 		return interp.No
 	}
@@ -69,20 +72,9 @@ func isResource(m machine, _ *interp.Invocation, v heap.Value) interp.Answer {
 	return interp.Maybe
 }
 
-func handleOf(class string) native {
-	return func(m machine, _ *interp.Invocation) (heap.Value, bool) {
-		if !m.Assumes(interp.LinksOnly) {
-			return heap.Nil, false
-		}
-		return m.NewObject(m.BuiltinClass(class)), true
-	}
-}
-
 func init() {
 	register(map[string]native{
 		"fopen": fopen, "fclose": fclose, "is_resource": asking(isResource),
-		"curl_init": handleOf("curlhandle"), "curl_multi_init": handleOf("curlmultihandle"),
-		"xml_parser_create": handleOf("xmlparser"), "xml_parser_create_ns": handleOf("xmlparser"),
 		"filter_var": func(m machine, c *interp.Invocation) (heap.Value, bool) {
 			const filterCallback = 1024
 			if filter, ok := m.intArg(c, 1, 0); len(c.Args) > 2 && (!ok || filter == filterCallback) && m.TypesHere(c.Args[2])&heap.TArray != 0 {

@@ -172,11 +172,5 @@ func init() {
 			}
 			return heap.Nil
 		}),
-		"zvalens_method_closure": exactly(func(m machine, c *interp.Invocation) heap.Value {
-			if m.CellOf(c.Raw(0)) == nil {
-				return m.EmptyClosure(interp.Target{}, heap.Value{})
-			}
-			return m.EmptyClosure(interp.Target{}, m.Own(m.Load(c.Raw(0))))
-		}),
 	})
 }
