@@ -11,18 +11,28 @@ import (
 	"zvalens/analysis/syntax"
 )
 
-// release sets the variable of a recursive closure to null after its last use.
-func (f fixer) release(variable string) *facts.Fix {
+// usesOf returns the statements from the one that makes a recursive closure to the last that can call it.
+// It returns nil if the closure may be called from anywhere else.
+func (f fixer) usesOf(variable string) []*syntax.Node {
 	statement, siblings := f.statement()
-	if statement == nil || f.closure.Traits&ir.IsGenerator != 0 || f.closure.Outer.Traits&ir.DynamicScope != 0 {
+	outer := f.closure.Outer
+	if statement == nil || !f.ring.Lost || f.closure.Traits&ir.IsGenerator != 0 || outer.Traits&ir.DynamicScope != 0 || namesOtherSlot(outer, variable) {
 		return nil
 	}
 	if assign := statement.Kids[0]; statement.Kind != syntax.ExprStmt || assign.Kind != syntax.Assign || !isVar(assign.Kids[0], variable) || assign.Kids[1] != last(f.path) {
 		return nil
 	}
 	siblings = siblings[slices.Index(siblings, statement):]
-	siblings = siblings[:f.lastUse(variable, siblings)+1]
-	if len(siblings) == 0 {
+	if latest := f.lastUse(variable, siblings); latest >= 0 {
+		return siblings[:latest+1]
+	}
+	return nil
+}
+
+// release sets the variable of a recursive closure to null after its last use.
+func (f fixer) release(variable string) *facts.Fix {
+	siblings := f.usesOf(variable)
+	if siblings == nil {
 		return nil
 	}
 	final := last(siblings)
@@ -57,7 +67,7 @@ func (f fixer) lastUse(variable string, statements []*syntax.Node) int {
 	outer, latest, escapes := f.closure.Outer, 0, false
 	f.eachNode(outer, func(path []*syntax.Node) {
 		n := last(path)
-		if outer == outer.File.Main && isVar(n, "GLOBALS") {
+		if outer == outer.File.Main && isVar(n, "GLOBALS") || n.Kind == syntax.Goto { // a goto may come back to an earlier use
 			escapes = true
 		}
 		if !isVar(n, variable) || outer != outer.File.Main && (n.Start < outer.Start || n.End > outer.End) {
@@ -88,7 +98,7 @@ func (f fixer) lastUse(variable string, statements []*syntax.Node) int {
 func (f fixer) isOnlyCalled(path []*syntax.Node) bool {
 	for i, n := range path {
 		isCapture := i == len(path)-1 && path[i-1].Kind == syntax.Closure
-		if (n.Kind == syntax.Closure && n.Decl.Func != f.decl || i == len(path)-1 && !isCapture) && !isCalled(path[:i+1]) {
+		if (n.Kind == syntax.Closure && n.Decl.Func != f.decl || i == len(path)-1 && !isCapture) && !f.isCalled(path[:i+1]) {
 			return false
 		}
 		if n.Kind == syntax.Closure {
@@ -105,7 +115,7 @@ func (f fixer) isOnlyCalled(path []*syntax.Node) bool {
 }
 
 // isCalled reports whether the end of a path is a callee, or the callback of a built-in function that does not keep it.
-func isCalled(path []*syntax.Node) bool {
+func (f fixer) isCalled(path []*syntax.Node) bool {
 	n, parent := last(path), path[len(path)-2]
 	if parent.Kind != syntax.Arg {
 		return parent.Kind == syntax.Call && parent.Kids[0] == n && parent.Flags&syntax.FirstClass == 0
@@ -114,13 +124,14 @@ func isCalled(path []*syntax.Node) bool {
 	if call.Kind != syntax.Call || call.Kids[0].Kind != syntax.Const || parent.Text != "" {
 		return false
 	}
-	function := strings.ToLower(call.Kids[0].Text[strings.LastIndexByte(call.Kids[0].Text, '\\')+1:])
-	callback := 2
-	if function == "array_map" || strings.HasPrefix(function, "call_user_func") {
-		callback = 1
+	name := strings.ToLower(call.Kids[0].Text)
+	function := name[strings.LastIndexByte(name, '\\')+1:]
+	if function != name && (call.Kids[0].Flags&syntax.Unqualified == 0 || f.Index.Func(name, f.closure.File) != nil) {
+		return false
 	}
-	effect, _ := builtins.EffectOf(function)
-	return effect == builtins.Calls && slices.Index(call.Kids, parent) == callback
+	signature, at := builtins.Function(function), slices.Index(call.Kids, parent)-1
+	return signature != nil && builtins.Lookup(function).Effect == builtins.Calls && at < len(signature.Params) &&
+		slices.Contains(signature.Params[at].Types, "callable")
 }
 
 // leaves reports whether a statement may skip those after it. A release would then be passed over.

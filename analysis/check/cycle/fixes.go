@@ -10,7 +10,6 @@ import (
 	"zvalens/analysis/ir"
 	"zvalens/analysis/search"
 	"zvalens/analysis/syntax"
-	"zvalens/analysis/zend"
 )
 
 // fixes returns the changes that cut the ring of a report without changing what the program does.
@@ -19,28 +18,14 @@ func (c checker) fixes(report check.Report) []facts.Fix {
 		return nil
 	}
 	var fixes []facts.Fix
-	for i, edge := range report.Ring.Edges {
-		if edge.From != search.FromClosure || edge.Code == nil || edge.Code.Outer == nil || len(edge.Made) == 0 {
-			continue
-		}
-		if made := edge.Made[len(edge.Made)-1]; made.Func.Code[made.PC].Op != ir.Closure { // it was bound later
-			continue
-		}
-		f := fixer{checker: c, closure: edge.Code, rest: slices.Concat(report.Ring.Edges[i+1:], report.Ring.Edges[:i])}
-		f.eachNode(edge.Code, func(path []*syntax.Node) {
-			if n := last(path); n.Kind == syntax.Closure && n.Decl.Func.Span == edge.Code.Span {
-				f.path, f.decl = slices.Clone(path), n.Decl.Func
-			}
-		})
+	for _, edge := range report.Ring.Edges {
+		f, ok := c.fixerOf(edge, report.Ring)
 		var fix *facts.Fix
 		switch {
-		case f.decl == nil || len(f.rest) == 0:
-		case edge.Key == "this" && !f.mayBeStatic():
-		case edge.Key == "this" && edge.Code.Traits&ir.UsesThis == 0:
-			fix = &facts.Fix{Title: "Make the closure static", Edits: []facts.Edit{f.insert(f.decl.Start, "static ")}}
-		case edge.Key == "this" && c.Engine.Has(zend.HasWeakReference):
-			fix = f.holdWeakly()
-		case len(f.rest) == 1 && f.rest[0].From == search.FromReference && report.Ring.Lost:
+		case !ok:
+		case edge.Key == "this":
+			fix = f.freeThis()
+		case isRecursion(report.Ring):
 			fix = f.release(edge.Key)
 		}
 		if fix != nil {
@@ -50,11 +35,36 @@ func (c checker) fixes(report check.Report) []facts.Fix {
 	return fixes
 }
 
+// isRecursion reports whether a ring is just a closure and the variable through which it calls itself.
+func isRecursion(ring *search.Ring) bool {
+	has := func(kind search.NodeKind) bool {
+		return slices.ContainsFunc(ring.Edges, func(e search.Edge) bool { return e.From == kind })
+	}
+	return len(ring.Edges) == 2 && has(search.FromClosure) && has(search.FromReference)
+}
+
+// fixerOf is false unless an edge is a capture that the text of a closure makes.
+func (c checker) fixerOf(edge search.Edge, ring *search.Ring) (fixer, bool) {
+	f := fixer{checker: c, closure: edge.Code, ring: ring}
+	if edge.From != search.FromClosure || edge.Code == nil || edge.Code.Outer == nil || len(edge.Made) == 0 || len(ring.Edges) == 1 {
+		return f, false
+	}
+	if made := last(edge.Made); made.Func.Code[made.PC].Op != ir.Closure { // it was bound later
+		return f, false
+	}
+	f.eachNode(edge.Code, func(path []*syntax.Node) {
+		if n := last(path); n.Kind == syntax.Closure && n.Decl.Func.Span == edge.Code.Span {
+			f.path, f.decl = slices.Clone(path), n.Decl.Func
+		}
+	})
+	return f, f.decl != nil
+}
+
 // fixer changes one closure of a ring.
 type fixer struct {
 	checker
 	closure *ir.Func
-	rest    []search.Edge  // from what the closure holds, round to the closure
+	ring    *search.Ring
 	path    []*syntax.Node // from a top-level statement down to the closure
 	decl    *syntax.Func
 }

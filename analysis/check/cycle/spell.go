@@ -4,7 +4,9 @@ import (
 	"slices"
 	"strings"
 
+	"zvalens/analysis/builtins"
 	"zvalens/analysis/facts"
+	"zvalens/analysis/interp"
 	"zvalens/analysis/ir"
 	"zvalens/analysis/search"
 )
@@ -27,11 +29,14 @@ func spellingOrder(edges []search.Edge) []search.Edge {
 
 // isInternal reports whether an edge is part of how a built-in class holds things.
 func isInternal(edge search.Edge) bool {
-	if edge.From != search.FromObject || edge.Class == nil || edge.Weak {
+	if edge.From != search.FromObject || edge.Weak {
 		return false
 	}
+	if hidden := builtins.SlotOfKey(edge.Key) != ""; hidden || edge.Class == nil {
+		return hidden
+	}
 	prop := edge.Class.Prop(edge.Key, nil)
-	return prop != nil && prop.Owner.Builtin != nil || strings.HasPrefix(edge.Key, "(") || edge.Key == "trace" && edge.Class.Is("throwable")
+	return prop != nil && prop.Owner.Builtin != nil || edge.Key == "trace" && edge.Class.Is("throwable")
 }
 
 func holderName(edge search.Edge) string {
@@ -47,8 +52,73 @@ func holderName(edge search.Edge) string {
 	case edge.From == search.FromArray:
 		return "array"
 	default:
+		return kindOfHolder(builtins.SlotOfKey(edge.Key))
+	}
+}
+
+// kindOfHolder names an object of unknown class by the built-in slot that it has, if any.
+func kindOfHolder(slot string) string {
+	switch {
+	case slot == builtins.CurlHandles:
+		return "curl multi handle"
+	case strings.HasPrefix(slot, builtins.Curl):
+		return "curl handle"
+	case strings.HasPrefix(slot, builtins.XML):
+		return "XML parser"
+	case slot == builtins.StreamContext:
+		return "stream context"
+	case slot == builtins.Initialiser:
+		return "lazy object"
+	default:
 		return "object"
 	}
+}
+
+// aliases returns the other Subjects by which a baseline may name a ring. Version 0.1.0 wrote the hold of a
+// handle of unknown class as a property named after the call that made it: $ch → $(curl_setopt)[].
+func aliases(edges []search.Edge) (subjects []string) {
+	if !slices.ContainsFunc(edges, isHeldByUnknownHandle) {
+		return nil
+	}
+	for _, numbered := range []bool{false, true} { // an option that was written as a number was part of the name
+		var old []search.Edge
+		for _, edge := range edges {
+			if !isHeldByUnknownHandle(edge) {
+				old = append(old, edge)
+				continue
+			}
+			call := calledAt(last(edge.Made))
+			if _, option, _ := strings.Cut(edge.Key, ")"); numbered && strings.HasSuffix(call, "setopt") {
+				call += " " + option
+			}
+			edge.Key = "\x00(" + call + ")" // the NUL keeps it from counting as hidden
+			if old = append(old, edge); call == "curl_setopt_array" {
+				old = append(old, search.Edge{From: search.FromArray})
+			}
+		}
+		for at, edge := range old { // a ring with no $this may have started at any of its objects
+			if edge.From == search.FromObject && !isInternal(edge) {
+				subjects = append(subjects, strings.ReplaceAll(spell(slices.Concat(old[at:], old[:at])), "\x00", ""))
+			}
+		}
+	}
+	slices.Sort(subjects)
+	return slices.Compact(subjects)
+}
+
+func isHeldByUnknownHandle(edge search.Edge) bool {
+	return isInternal(edge) && edge.Class == nil && len(edge.Made) > 0
+}
+
+// calledAt returns the name of the function that the instruction at a spot calls, or "".
+func calledAt(spot interp.Spot) string {
+	code := spot.Func.Code
+	for _, in := range slices.Backward(code[:spot.PC]) {
+		if in.Op == ir.InitCall && in.A == code[spot.PC].B {
+			return spot.Func.CalleeName(in)
+		}
+	}
+	return ""
 }
 
 func keyLabel(edge search.Edge) string {

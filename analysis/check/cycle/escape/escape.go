@@ -1,0 +1,98 @@
+// Package escape follows a closure or an object through the code that may get hold of it, to show that
+// a fix keeps behaviour. It over-approximates: properties and results go by name, and order is ignored.
+package escape
+
+import (
+	"slices"
+
+	"zvalens/analysis/index"
+	"zvalens/analysis/ir"
+)
+
+// MayBeBound reports whether a closure may reach bindTo(), call() or Closure::bind(), which refuse a static one.
+func MayBeBound(x *index.Index, closure *ir.Func) bool {
+	t := newTracer(x, isBound, closure.Class)
+	t.closure = closure
+	t.activate(closure.Outer)
+	outcome := t.run()
+	return outcome > lost || outcome == lost && anythingBinds(x)
+}
+
+// MayOutliveItsObject reports whether a closure may be called once nothing else holds its $this.
+func MayOutliveItsObject(x *index.Index, closure *ir.Func) bool {
+	if closure.Outer.Outer != nil { // the closure around it may run with any $this
+		return true
+	}
+	t := newTracer(x, outlives, closure.Class)
+	t.closure = closure
+	t.activate(closure.Outer)
+	return t.run() != contained || mayBeCloned(x, closure.Class)
+}
+
+// mayBeCloned reports whether an object of a class may be cloned. The clone would share its closures.
+func mayBeCloned(x *index.Index, decl *ir.Class) bool {
+	t := newTracer(x, isCloned, decl)
+	for _, class := range t.owners {
+		if class.Incomplete || class.Method("__clone") != nil {
+			return true
+		}
+		t.activate(x.Callers(class.Key)...)
+	}
+	for _, fn := range codeOf(x, t.owners...) {
+		if t.activate(fn); fn.Traits&ir.UsesThis != 0 {
+			t.taintVariable(fn, ir.ThisSlot, given)
+		}
+	}
+	return t.run() != contained
+}
+
+func anythingBinds(x *index.Index) bool {
+	return slices.ContainsFunc([]string{"bindto", "call", "bind"}, func(name string) bool {
+		return slices.ContainsFunc(x.Callers(name), func(fn *ir.Func) bool {
+			return slices.ContainsFunc(fn.Code, func(in ir.Instr) bool {
+				return in.Op == ir.InitMethod && isBinder(fn.CalleeName(in)) ||
+					in.Op == ir.InitStatic && fn.CalleeName(in) == "bind" && (!ir.IsConst(in.B) || fn.Lower(in.B) == "closure")
+			})
+		})
+	})
+}
+
+func isBinder(method string) bool { return method == "bindto" || method == "call" }
+
+// Family returns a class and all that extend, implement or use it.
+func Family(x *index.Index, class *index.Class) []*index.Class {
+	family, seen := []*index.Class{class}, map[*index.Class]bool{class: true}
+	for i := 0; i < len(family); i++ {
+		for _, decl := range x.Subclasses(family[i]) {
+			if child := x.Link(decl); child != nil && !seen[child] {
+				family, seen[child] = append(family, child), true
+			}
+		}
+	}
+	return family
+}
+
+// codeOf returns the methods, hooks and closures that may run with an object of one of some classes as $this.
+func codeOf(x *index.Index, classes ...*index.Class) (code []*ir.Func) {
+	seen := map[*index.Class]bool{}
+	var add func(class *index.Class)
+	add = func(class *index.Class) {
+		if class == nil || class.Builtin != nil || seen[class] {
+			return
+		}
+		seen[class] = true
+		for _, fn := range class.Decl.File.Funcs {
+			if fn.Class == class.Decl && fn.Code != nil {
+				code = append(code, fn)
+			}
+		}
+		for _, trait := range class.Decl.Traits {
+			add(x.Class(trait, class.Decl.File))
+		}
+		add(class.Parent)
+	}
+	for _, class := range classes {
+		add(class)
+	}
+	return code
+}
