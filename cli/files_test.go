@@ -1,6 +1,7 @@
 package cli_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -50,6 +51,19 @@ func TestFixKeepsBytesModeAndLinks(t *testing.T) {
 	must(t, err)
 	if left, _ := filepath.Glob("*"); info.Mode().Perm() != 0o751 || len(left) != 2 {
 		t.Errorf("the mode is %v, and the folder holds %q", info.Mode(), left)
+	}
+}
+
+func TestFixOfManyClosuresInOneFunction(t *testing.T) {
+	t.Chdir(t.TempDir())
+	var body strings.Builder
+	for i := range 60 {
+		fmt.Fprintf(&body, "$this->p%d = fn () => 1;\n", i)
+	}
+	must(t, os.WriteFile("a.php", []byte("<?php final class A { function __construct() {\n"+body.String()+"} }"), 0o644))
+	run(t, 0, "check", "--fix")
+	if got := read(t, "a.php"); strings.Count(got, "= static fn") != 60 {
+		t.Error(got)
 	}
 }
 

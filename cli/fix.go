@@ -2,8 +2,10 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"zvalens/analysis"
 	"zvalens/analysis/facts"
@@ -11,9 +13,9 @@ import (
 	"zvalens/workspace"
 )
 
-// maxFixRounds stops a fix that does not remove its finding from being applied for ever. A round makes
-// one fix in each function, and a function has far fewer findings than this.
-const maxFixRounds = 200
+// maxFixRounds bounds how often a file is analysed again. It takes many rounds only where each fix uncovers
+// the next, as in a generated table of closures, or where a fix fails to remove its finding.
+const maxFixRounds = 50
 
 // fixer changes a job's files in memory, so that each is written once.
 type fixer struct {
@@ -53,24 +55,22 @@ func (a *app) fix(ctx context.Context, j *job) error {
 	}
 }
 
-// round makes at most one fix in each function, since two may choose the same name for a new variable.
-// It returns the files to look at again.
+// round makes the fixes that cannot get in each other's way, and returns the files to look at again.
 func (f *fixer) round(findings []facts.Finding, overdue bool) (touched []string) {
-	edits, claimed := map[string][]facts.Edit{}, map[facts.Place]bool{}
+	edits, claimed := map[string][]facts.Edit{}, map[string][]facts.Span{}
 	for _, finding := range findings {
 		fix, ok := f.fixFor(finding)
 		if !ok {
 			continue
 		}
 		touched = append(touched, finding.Path)
-		functions := f.functionsChangedBy(fix)
-		if slices.ContainsFunc(functions, func(function facts.Place) bool { return claimed[function] }) {
+		path, claims := fix.Edits[0].Path, f.claims(fix)
+		if slices.ContainsFunc(claims, func(a facts.Span) bool {
+			return slices.ContainsFunc(claimed[path], func(b facts.Span) bool { return a.Start <= b.End && b.Start <= a.End })
+		}) {
 			continue
 		}
-		for i, edit := range fix.Edits {
-			claimed[functions[i]], edits[edit.Path] = true, append(edits[edit.Path], edit)
-		}
-		path := fix.Edits[0].Path
+		claimed[path], edits[path] = append(claimed[path], claims...), append(edits[path], fix.Edits...)
 		f.applied[path] = append(f.applied[path], appliedFix{finding, fix.Title})
 	}
 	var files []*analysis.File
@@ -82,7 +82,7 @@ func (f *fixer) round(findings []facts.Finding, overdue bool) (touched []string)
 		after := analysis.Parse(path, f.edited(before.Text(), list))
 		switch {
 		case overdue:
-			after = f.giveUp(path, "its fixes do not remove their findings")
+			after = f.giveUp(path, fmt.Sprintf("it still needs fixes after %d rounds of them", maxFixRounds))
 		case after.ProblemCount() > before.ProblemCount():
 			after = f.giveUp(path, "a fix would break its syntax")
 		}
@@ -111,19 +111,23 @@ func (f *fixer) fixFor(finding facts.Finding) (facts.Fix, bool) {
 	return facts.Fix{}, false
 }
 
-// functionsChangedBy returns the innermost declaration around each edit. Its span is zero at top level.
-func (f *fixer) functionsChangedBy(fix facts.Fix) []facts.Place {
-	functions := make([]facts.Place, len(fix.Edits))
-	declarations := f.snapshot.File(fix.Edits[0].Path).Declarations()
-	for i, edit := range fix.Edits {
-		functions[i].Path = edit.Path
-		for _, span := range declarations {
-			if span.Start < edit.Start && edit.End < span.End {
-				functions[i].Span = span
+// claims returns the spans that a fix needs to itself. An edit that names a variable takes its whole
+// function, since another fix might choose the same name for a new one.
+func (f *fixer) claims(fix facts.Fix) (claims []facts.Span) {
+	file := f.snapshot.File(fix.Edits[0].Path)
+	for _, edit := range fix.Edits {
+		claim := edit.Span
+		if strings.Contains(edit.Text, "$") {
+			claim = facts.Span{End: len(file.Text())}
+			for _, span := range file.Declarations() {
+				if span.Start < edit.Start && edit.End < span.End {
+					claim = facts.Span{Start: span.Start + 1, End: span.End - 1}
+				}
 			}
 		}
+		claims = append(claims, claim)
 	}
-	return functions
+	return claims
 }
 
 func (f *fixer) edited(text []byte, edits []facts.Edit) []byte {
@@ -151,22 +155,25 @@ func (a *app) writeFixes(f *fixer) error {
 			continue
 		}
 		for _, fix := range f.applied[path] {
-			a.tell("Fixed %s in %s: %s.", fix.Code, fix.site(a.shown(path)), fix.title)
+			a.tell("Fixed %s in %s: %s.", fix.Code, fix.site(a.shown(path), path), fix.title)
 		}
 		fixes, files = fixes+len(f.applied[path]), files+1
 	}
 	if files == 0 {
 		a.tell("Nothing was fixed.")
 	} else {
-		a.tell("Fixed %s in %s.", term.Count(fixes, "finding"), term.Count(files, "file"))
+		a.tell("Fixed %s in %s.", term.Count(fixes, "place"), term.Count(files, "file"))
 	}
 	return nil
 }
 
 // site names no line, since later fixes move it.
-func (fix appliedFix) site(file string) string {
-	if fix.Function == "" {
-		return file
+func (fix appliedFix) site(shown, edited string) string {
+	switch {
+	case fix.Function == "":
+		return shown
+	case fix.Path != edited:
+		return shown + ", for " + fix.Function
 	}
-	return file + ", " + fix.Function
+	return shown + ", " + fix.Function
 }

@@ -12,6 +12,8 @@ import (
 
 func TestComposerPackage(t *testing.T) {
 	php, composer, root := need(t, "php"), need(t, "composer"), repository(t)
+	_, err := os.ReadFile("composer/zvalens") // so that Go's test cache notices a change to it
+	must(t, err)
 	release, tools := newShell(t), t.TempDir()
 	target := runtime.GOOS + "-" + strings.Replace(runtime.GOARCH, "amd", "x", 1)
 	release.run(0, need(t, filepath.Join(root, "node_modules/.bin/tsx")), filepath.Join(root, "scripts/release.ts"), "--out", release.dir, target, "composer")

@@ -46,7 +46,7 @@ func exercise(project shell, zvalens []string, folderURIs ...string) {
 			e.quit()
 		}
 	}
-	contains(t, project.run(1, append(zvalens, "check", "--fix")...), "Fixed 1 finding")
+	contains(t, project.run(1, append(zvalens, "check", "--fix")...), "Fixed 1 place")
 	project.run(0, append(zvalens, "check", "--write-baseline")...)
 	project.run(0, append(zvalens, "check")...)
 	if left := project.run(0, "ls", ".", "src"); strings.Count(left, "zvalens") != 1 || strings.Count(left, ".php") != 2 {

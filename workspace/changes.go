@@ -63,9 +63,9 @@ func ReadChanges(ctx context.Context, dir, revision string, wanted func(path str
 	if err != nil {
 		return nil, fmt.Errorf("cannot read what git diff printed: %w", err)
 	}
-	c := &Changes{lines: map[string][]lineRange{}}
+	c, realTop := &Changes{lines: map[string][]lineRange{}}, realPath(top)
 	for _, file := range files {
-		path := realPath(join(top, file.NewName))
+		path := join(realTop, file.NewName) // a new link changes no line of its target
 		c.lines[path] = append(c.lines[path], changedLines(file)...)
 	}
 	return c, nil
