@@ -53,13 +53,14 @@ func (v *view) actionsFor(finding facts.Finding) []*protocol.CodeAction {
 }
 
 // workspaceEdit returns nil for a fix that would change a file that is not the user's own, such as
-// one in vendor/, or write bytes that JSON cannot carry.
+// one in vendor/, write bytes that JSON cannot carry, or edit a closed file at a column that is a guess.
 func (v *view) workspaceEdit(fix facts.Fix) *protocol.WorkspaceEdit {
 	edit := &protocol.WorkspaceEdit{Changes: map[uri.URI][]protocol.TextEdit{}}
 	var documents []protocol.OptionalVersionedTextDocumentIdentifier
 	for _, change := range fix.Edits {
 		location := v.location(change.Place)
-		if location == nil || !v.project.owns(change.Path) || !utf8.ValidString(change.Text) {
+		if location == nil || !v.project.owns(change.Path) || !utf8.ValidString(change.Text) ||
+			v.open[change.Path] == nil && !v.onDisk[change.Path].isCertain(change.Span) {
 			return nil
 		}
 		if edit.Changes[location.URI] == nil {

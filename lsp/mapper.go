@@ -81,6 +81,13 @@ func (m *mapper) offset(p protocol.Position) int {
 	return at
 }
 
+// isCertain reports whether an editor will agree on the columns of a span. In a text that is not UTF-8, the
+// width of what is not ASCII depends on an encoding that only the editor knows: two bytes of GBK are one character.
+func (m *mapper) isCertain(span facts.Span) bool {
+	lineStart := m.starts[m.position(span.Start).Line]
+	return !slices.ContainsFunc(m.text[lineStart:span.End], func(c byte) bool { return c >= utf8.RuneSelf }) || utf8.Valid(m.text)
+}
+
 func (m *mapper) rangeOf(span facts.Span) protocol.Range {
 	return protocol.Range{Start: m.position(span.Start), End: m.position(span.End)}
 }
