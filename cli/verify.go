@@ -31,7 +31,8 @@ func (a *app) verifyCommand() *cobra.Command {
 		Short: "Run a file on your PHP and compare its dumps with the predicted ones",
 		Long: `Run a file on your PHP, and show predicted beside actual for each xdebug_debug_zval() call.
 This is the only command that runs your code. It needs PHP with Xdebug, and
-predicts for that PHP's version unless you pass --php.
+predicts for that PHP's version unless you pass --php. The last line says how
+many lines were compared, and whether the script failed.
 
 Exits 0 when every certain prediction held, 1 on a difference, and 2 when it could not compare.`,
 		Args: exactly(1),
@@ -52,6 +53,8 @@ func (a *app) verify(ctx context.Context, arg string, options verifyOptions) err
 	if err != nil {
 		return err
 	}
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT) // so that PHP does not outlive us
+	defer stop()
 	php, err := verify.Find(ctx, options.binary, j.engine.OPcache())
 	if err != nil {
 		return err
@@ -68,8 +71,6 @@ func (a *app) verify(ctx context.Context, arg string, options verifyOptions) err
 	if err != nil {
 		return err
 	}
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM) // so that PHP does not outlive us
-	defer stop()
 	run, err := php.RunFile(ctx, file.Path(), options.timeout)
 	if err != nil {
 		return err
@@ -95,7 +96,7 @@ func (a *app) verify(ctx context.Context, arg string, options verifyOptions) err
 func nothingToCompare(name string, run verify.Run) error {
 	if run.Status != 0 {
 		complaint, _, _ := strings.Cut(strings.TrimSpace(run.Stderr+"\n"+run.Stdout), "\n")
-		return fmt.Errorf("%s ended with status %d before any dump: %s", name, run.Status, complaint)
+		return fmt.Errorf("%s failed with status %d before any dump: %s", name, run.Status, complaint)
 	}
 	return fmt.Errorf("%s dumps nothing: add a call such as xdebug_debug_zval('a') to compare $a", name)
 }

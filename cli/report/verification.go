@@ -24,9 +24,8 @@ type Verification struct {
 // Text shows each prediction over the actual line, then the program's own output, then the totals.
 func (v *Verification) Text(p term.Painter) string {
 	var out strings.Builder
-	counts := map[verify.Status]int{}
+	counts := v.counts()
 	for _, pair := range v.Pairs {
-		counts[pair.Status]++
 		place, predicted, actual := "elsewhere", "(no dump)", "(no dump)"
 		if line := pair.Predicted; line != nil {
 			place = fmt.Sprintf("%s:%d", term.Escape(workspace.Rel(v.Dir, line.Path)), line.Line)
@@ -45,12 +44,45 @@ func (v *Verification) Text(p term.Painter) string {
 	}
 	quote(&out, p, "The program's own output:", v.Run.Stdout)
 	quote(&out, p, "Its error output:", v.Run.Stderr)
-	if v.Run.Status != 0 {
-		fmt.Fprintf(&out, "\nThe program ended with status %d.\n", v.Run.Status)
-	}
 	fmt.Fprintf(&out, "\n%d same, %d different, %d uncertain. Predicted for %s, run on PHP %s.\n",
 		counts[verify.Same], counts[verify.Different], counts[verify.Uncertain], v.Engine, term.Escape(v.Release))
-	return out.String()
+	return out.String() + v.summary() + "\n"
+}
+
+func (v *Verification) counts() map[verify.Status]int {
+	counts := map[verify.Status]int{}
+	for _, pair := range v.Pairs {
+		counts[pair.Status]++
+	}
+	return counts
+}
+
+// compared returns the number of lines on which a prediction could have been wrong.
+func (v *Verification) compared() int { return len(v.Pairs) - v.counts()[verify.Uncertain] }
+
+// summary stands on its own, so that an editor can show it. It reports agreement only for a run that ended well.
+func (v *Verification) summary() string {
+	noun := "lines"
+	if len(v.Pairs) == 1 {
+		noun = "line"
+	}
+	text := fmt.Sprintf("Compared %d of %d %s", v.compared(), len(v.Pairs), noun)
+	switch different := v.counts()[verify.Different]; {
+	case different > 0:
+		text += fmt.Sprintf(": %d differed from real PHP", different)
+	case v.compared() == 0:
+		text += ": every prediction was uncertain, so nothing was verified"
+	case v.Run.Status == 0:
+		text += ": no difference from real PHP"
+	}
+	switch {
+	case v.Run.Status < 0:
+		return "The script failed: PHP was ended by a signal. " + text + "."
+	case v.Run.Status > 0:
+		return fmt.Sprintf("The script failed: it ended with status %d. %s.", v.Run.Status, text)
+	default:
+		return text + "."
+	}
 }
 
 func quote(out *strings.Builder, p term.Painter, heading, text string) {
@@ -93,11 +125,13 @@ func (v *Verification) JSON(w io.Writer) error {
 		}
 	}
 	return term.WriteJSON(w, struct {
-		Engine string     `json:"engine"`
-		PHP    string     `json:"php"`
-		Dumps  []jsonPair `json:"dumps"`
-		Stdout string     `json:"stdout"`
-		Stderr string     `json:"stderr"`
-		Status int        `json:"status"`
-	}{v.Engine, v.Release, dumps, v.Run.Stdout, v.Run.Stderr, v.Run.Status})
+		Engine   string     `json:"engine"`
+		PHP      string     `json:"php"`
+		Dumps    []jsonPair `json:"dumps"`
+		Stdout   string     `json:"stdout"`
+		Stderr   string     `json:"stderr"`
+		Status   int        `json:"status"`
+		Compared int        `json:"compared"`
+		Summary  string     `json:"summary"`
+	}{v.Engine, v.Release, dumps, v.Run.Stdout, v.Run.Stderr, v.Run.Status, v.compared(), v.summary()})
 }

@@ -17,17 +17,6 @@ import (
 // outputLimit is how much of each of a program's streams is kept before it is stopped.
 const outputLimit = 64 << 20
 
-// settings undo whatever in the user's php.ini would change a dump. With any mode on, Xdebug holds arguments itself.
-var settings = []string{
-	"xdebug.mode=off", "xdebug.default_enable=0", "xdebug.cli_color=0", "html_errors=0",
-	"xdebug.var_display_max_depth=3", "xdebug.var_display_max_children=128", "xdebug.var_display_max_data=512",
-}
-
-// opcacheSettings cache even a file just saved, and keep the optimiser from removing the variables to be dumped.
-var opcacheSettings = []string{
-	"opcache.enable=1", "opcache.enable_cli=1", "opcache.file_update_protection=0", "opcache.optimization_level=0",
-}
-
 const (
 	probeMarker = "zvalens-probe"
 	probeCode   = `echo "\n` + probeMarker + ` ", PHP_VERSION, " ", (int) extension_loaded("xdebug"), " ", (int) extension_loaded("Zend OPcache");`
@@ -119,6 +108,9 @@ func (php *PHP) run(ctx context.Context, timeout time.Duration, args ...string) 
 	cmd.Env = append(os.Environ(), "XDEBUG_MODE=off") // the variable wins over the setting
 	cmd.Stdout, cmd.Stderr = stdout, stderr
 	cmd.WaitDelay = time.Second // a child of the program may keep the pipes open
+	if err := contain(cmd); err != nil {
+		return Run{}, fmt.Errorf("cannot start PHP so that it can be stopped: %w", err)
+	}
 	err := cmd.Run()
 	if cause := context.Cause(ctx); cause != nil {
 		return Run{}, cause

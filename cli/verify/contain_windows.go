@@ -1,0 +1,28 @@
+package verify
+
+import (
+	"os/exec"
+	"sync"
+	"unsafe"
+
+	"golang.org/x/sys/windows"
+)
+
+// contain makes all that a command starts end with this program. An editor cancels by terminating it, which no handler sees.
+func contain(*exec.Cmd) error { return joinJob() }
+
+// joinJob puts this process in a job that its children inherit. Windows closes the job's only handle
+// when this process ends, and then ends the rest.
+var joinJob = sync.OnceValue(func() error {
+	job, err := windows.CreateJobObject(nil, nil)
+	if err != nil {
+		return err
+	}
+	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
+	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
+	if _, err := windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation,
+		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits))); err != nil {
+		return err
+	}
+	return windows.AssignProcessToJobObject(job, windows.CurrentProcess())
+})
