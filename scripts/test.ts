@@ -1,4 +1,4 @@
-// npm test [-- --race]: the Go tests, then the extension's.
+// npm test [-- --race]: the Go tests, then the extension's and the playground's.
 import fs from 'node:fs';
 import path from 'node:path';
 import { parseArgs } from 'node:util';
@@ -10,9 +10,11 @@ main(() => run('go', ['test', ...(values.race ? ['-race'] : []), './...']));
 
 // These run even when the Go tests have failed.
 main(() => {
-  const folder = path.join(root, 'extension', 'test');
-  const files = fs.readdirSync(folder).filter((name) => name.endsWith('.test.ts'));
+  const files = ['extension', 'playground'].flatMap((part) => {
+    const folder = path.join(root, part, 'test');
+    return fs.readdirSync(folder).flatMap((name) => (name.endsWith('.test.ts') ? [path.join(folder, name)] : []));
+  });
   // One at a time: each file may start an editor and a browser.
   const options = ['--import', 'tsx', '--test', '--test-concurrency=1', '--test-reporter=spec'];
-  run(process.execPath, [...options, ...files.map((name) => path.join(folder, name))]);
+  run(process.execPath, [...options, ...files]);
 });

@@ -29,3 +29,8 @@ export function commandTarget(
   const editor = vscode.window.activeTextEditor;
   return isPhp(editor) ? positionParams(editor.document, editor.selection.active) : undefined;
 }
+
+/** The active PHP editor, or one in sight while the heap panel has the focus. */
+export function phpEditorInSight(): vscode.TextEditor | undefined {
+  return [vscode.window.activeTextEditor, ...vscode.window.visibleTextEditors].find(isPhp);
+}

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { isPhp } from './documents';
+import { phpEditorInSight } from './documents';
 import { messageOf } from './messages';
 import { engineRequest, type Engine } from './protocol';
 import type { Server } from './server';
@@ -57,13 +57,13 @@ export class EngineStatus implements vscode.Disposable {
   }
 
   private engine(): Promise<Engine> {
-    const uri = phpEditor()?.document.uri ?? vscode.workspace.workspaceFolders?.[0]?.uri ?? 'untitled:new';
+    const uri = phpEditorInSight()?.document.uri ?? vscode.workspace.workspaceFolders?.[0]?.uri ?? 'untitled:new';
     return this.server.request(engineRequest, { textDocument: { uri: uri.toString() } });
   }
 
   private async update(): Promise<void> {
     const update = ++this.updates;
-    if (!phpEditor()) {
+    if (!phpEditorInSight()) {
       this.item.hide();
     } else if (this.server.state === 'starting') {
       this.show('$(loading~spin) zvalens', 'The server is starting.', 'zvalens.showLog');
@@ -85,9 +85,4 @@ export class EngineStatus implements vscode.Disposable {
     Object.assign(this.item, { text, tooltip, command });
     this.item.show();
   }
-}
-
-/** The active PHP editor, or one in sight while the heap panel has the focus. */
-function phpEditor(): vscode.TextEditor | undefined {
-  return [vscode.window.activeTextEditor, ...vscode.window.visibleTextEditors].find(isPhp);
 }

@@ -7,7 +7,7 @@ import { HeapPanel } from './heapPanel';
 import { Server } from './server';
 import { toggleHints } from './settings';
 import { verify } from './verify';
-import { openExample } from './walkthrough';
+import { exampleHeapColumn, openExample } from './walkthrough';
 
 let running: Server | undefined;
 
@@ -26,13 +26,14 @@ export function activate({ extensionPath, extensionUri, subscriptions }: vscode.
     showLog: () => server.log.show(),
     openExample: async (name: string) => {
       const { document, selection } = await openExample(extensionUri, name);
-      await HeapPanel.show(server, extensionUri, positionParams(document, selection.active));
+      await HeapPanel.show(server, extensionUri, positionParams(document, selection.active), exampleHeapColumn);
     },
   };
   subscriptions.push(
     status,
     dumps,
     verifyOutput,
+    HeapPanel.restoreAfterReload(server, extensionUri),
     vscode.workspace.onDidChangeConfiguration((change) => server.configure(change)),
     ...Object.entries(commands).map(([name, run]) => vscode.commands.registerCommand(`zvalens.${name}`, run)),
   );

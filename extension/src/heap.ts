@@ -1,14 +1,14 @@
 // The answer to zvalens/heap (see docs/protocol.md), and what the panel and its page say to each other.
-import type { Location } from 'vscode-languageclient';
+// The playground shares these, and has its own kind of Place.
 
-export interface Heap {
+export interface Heap<Place = unknown> {
   engine: string;
   remark?: string;
-  statement: Location;
-  previous?: Location;
-  next?: Location;
+  statement: Place;
+  previous?: Place;
+  next?: Place;
   nodes: HeapNode[];
-  edges: HeapEdge[];
+  edges: HeapEdge<Place>[];
   collector: CollectorStep[];
 }
 
@@ -25,35 +25,51 @@ export interface HeapNode {
   selected?: boolean;
 }
 
-export interface HeapEdge {
+export interface HeapEdge<Place = unknown> {
   from: string;
   to: string;
   label?: string;
-  made?: Location;
+  made?: Place;
   inRing?: boolean;
   changed?: boolean;
   uncertain?: boolean;
 }
 
+export type Mark = 'root' | 'grey' | 'live' | 'garbage' | 'freed';
+
 export interface CollectorStep {
   stage: 'roots' | 'trial' | 'restore' | 'free';
   text: string;
-  marks: Record<string, 'root' | 'grey' | 'live' | 'garbage' | 'freed'>;
+  marks: Record<string, Mark>;
   counts: Record<string, string>;
 }
 
 /** One statement's heap: on the engine in force, or on several versions side by side. */
-export interface Scene {
+export interface Scene<Place> {
   place: string;
   code: string;
   comparing: boolean;
-  heaps: Heap[];
+  heaps: Heap<Place>[];
 }
 
-export type ToPage = { scene: Scene } | { notice: string };
+export type ToPage<Place> = { scene: Scene<Place> } | { notice: string };
 
-export type FromPage =
+export type Direction = 'previous' | 'next';
+
+export type FromPage<Place> =
   | { type: 'ready' }
-  | { type: 'step'; to: 'previous' | 'next' }
+  | { type: 'step'; to: Direction }
   | { type: 'compare'; on: boolean }
-  | { type: 'reveal'; location: Location };
+  | { type: 'reveal'; location: Place };
+
+/** What VS Code keeps for the panel while the window reloads. */
+export interface PanelState {
+  comparing: boolean;
+}
+
+export const noStatement = 'Put the cursor on a statement to see the heap after it.';
+
+/** One version for each generation of PHP's memory management. `versions` has all, oldest first. */
+export function comparedVersions(chosen: string, versions: string[]): string[] {
+  return ['5.2', '5.6', chosen.startsWith('8.') ? chosen : (versions.at(-1) ?? chosen)];
+}

@@ -7,11 +7,21 @@ import {
   type Location,
   type TextDocumentPositionParams,
 } from 'vscode-languageclient/node';
-import { isPhp, positionParams, toPosition } from './documents';
-import type { FromPage, Heap, ToPage } from './heap';
+import { isPhp, phpEditorInSight, positionParams, toPosition } from './documents';
+import {
+  comparedVersions,
+  noStatement,
+  type Direction,
+  type FromPage,
+  type Heap,
+  type PanelState,
+  type ToPage,
+} from './heap';
 import { messageOf } from './messages';
 import { engineRequest, heapRequest } from './protocol';
 import type { Server } from './server';
+
+const viewType = 'zvalens.heap';
 
 /** How long the cursor rests before the heap is asked for. */
 const restMilliseconds = 60;
@@ -20,54 +30,72 @@ const restMilliseconds = 60;
 export class HeapPanel {
   private static open: HeapPanel | undefined;
 
-  private readonly panel: vscode.WebviewPanel;
   private readonly highlight = vscode.window.createTextEditorDecorationType({
     backgroundColor: new vscode.ThemeColor('editor.rangeHighlightBackground'),
   });
   private target: { document: vscode.TextDocument; position: vscode.Position } | undefined;
   private column = vscode.ViewColumn.One;
-  private heap: Heap | undefined;
+  /** Each step starts where the last one ended, however fast they are asked for. */
+  private steps = Promise.resolve();
   private comparing = false;
   /** Where a click on an edge put the cursor. The drawing stays until the cursor leaves, so that a ring can be walked. */
   private visiting: 'moving' | { document: vscode.TextDocument; position: vscode.Position } | undefined;
   private timer: NodeJS.Timeout | undefined;
   private pending: vscode.CancellationTokenSource | undefined;
 
+  /** Without a column, the panel opens beside the editor or stays where it is in sight. */
   static async show(
     server: Server,
     extensionUri: vscode.Uri,
     at: TextDocumentPositionParams | undefined,
+    panelColumn?: vscode.ViewColumn,
   ): Promise<void> {
     const column = vscode.window.activeTextEditor?.viewColumn;
     const document = at && (await vscode.workspace.openTextDocument(vscode.Uri.parse(at.textDocument.uri)));
-    const view = (HeapPanel.open ??= new HeapPanel(server, extensionUri));
-    if (!view.panel.visible) {
-      view.panel.reveal(vscode.ViewColumn.Beside, true);
+    const viewColumn = panelColumn ?? vscode.ViewColumn.Beside;
+    const view = (HeapPanel.open ??= new HeapPanel(
+      server,
+      extensionUri,
+      vscode.window.createWebviewPanel(viewType, 'PHP Heap', { viewColumn, preserveFocus: true }),
+    ));
+    if (panelColumn ?? !view.panel.visible) {
+      view.panel.reveal(viewColumn, true);
     }
     if (document) {
       view.aim(document, toPosition(at.position), column);
     }
   }
 
+  /** Brings back a panel that was open when the window was reloaded or closed. */
+  static restoreAfterReload(server: Server, extensionUri: vscode.Uri): vscode.Disposable {
+    return vscode.window.registerWebviewPanelSerializer(viewType, {
+      deserializeWebviewPanel: (panel, state: PanelState | undefined) => {
+        // A panel behind another tab comes back only when it is shown, and there may be a new one by then.
+        HeapPanel.open?.panel.dispose();
+        const view = (HeapPanel.open = new HeapPanel(server, extensionUri, panel));
+        view.comparing = state?.comparing ?? false;
+        view.findTarget();
+        return Promise.resolve();
+      },
+    });
+  }
+
   private constructor(
     private readonly server: Server,
     extensionUri: vscode.Uri,
+    private readonly panel: vscode.WebviewPanel,
   ) {
     const assets = vscode.Uri.joinPath(extensionUri, 'extension', 'out', 'webview');
-    this.panel = vscode.window.createWebviewPanel(
-      'zvalens.heap',
-      'PHP Heap',
-      { viewColumn: vscode.ViewColumn.Beside, preserveFocus: true },
-      { enableScripts: true, enableForms: false, localResourceRoots: [assets] },
-    );
+    this.panel.webview.options = { enableScripts: true, enableForms: false, localResourceRoots: [assets] };
     this.panel.iconPath = vscode.Uri.joinPath(extensionUri, 'extension', 'media', 'icon.png');
     this.panel.webview.html = page(this.panel.webview, assets);
     const subscriptions = vscode.Disposable.from(
       this.highlight,
-      this.panel.webview.onDidReceiveMessage((message: FromPage) => this.receive(message)),
+      this.panel.webview.onDidReceiveMessage((message: FromPage<Location>) => this.receive(message)),
       this.panel.onDidChangeViewState(() => this.schedule()),
       server.onDidChange(() => this.schedule()),
       vscode.window.onDidChangeActiveTextEditor((editor) => this.follow(editor)),
+      vscode.window.onDidChangeVisibleTextEditors(() => this.findTarget()),
       vscode.window.onDidChangeTextEditorSelection(({ textEditor }) => this.follow(textEditor)),
       vscode.workspace.onDidChangeTextDocument(({ document }) => this.scheduleFor([document.uri])),
       vscode.workspace.onDidCloseTextDocument(({ uri }) => this.scheduleFor([uri])),
@@ -79,6 +107,14 @@ export class HeapPanel {
       this.cancel();
       subscriptions.dispose();
     });
+  }
+
+  /** With nothing to draw yet, any PHP editor in sight will do: the focus may be in the panel itself. */
+  private findTarget(): void {
+    const editor = phpEditorInSight();
+    if (editor && !this.target) {
+      this.aim(editor.document, editor.selection.active, editor.viewColumn);
+    }
   }
 
   private follow(editor: vscode.TextEditor | undefined): void {
@@ -98,7 +134,7 @@ export class HeapPanel {
     this.schedule();
   }
 
-  private async receive(message: FromPage): Promise<void> {
+  private async receive(message: FromPage<Location>): Promise<void> {
     switch (message.type) {
       case 'ready':
         this.schedule();
@@ -107,14 +143,11 @@ export class HeapPanel {
         this.comparing = message.on;
         this.schedule();
         break;
-      case 'step': {
-        const statement = this.heap?.[message.to];
-        if (statement) {
-          const editor = await this.moveCursor(statement, true);
-          this.aim(editor.document, toPosition(statement.range.start));
-        }
+      case 'step':
+        this.steps = this.steps
+          .then(() => this.step(message.to))
+          .catch((error: unknown) => this.server.log.warn(messageOf(error)));
         break;
-      }
       case 'reveal':
         this.visiting = 'moving';
         try {
@@ -124,6 +157,15 @@ export class HeapPanel {
           this.visiting = undefined;
           this.server.log.warn(messageOf(error));
         }
+    }
+  }
+
+  private async step(to: Direction): Promise<void> {
+    const at = this.target && positionParams(this.target.document, this.target.position);
+    const statement = at && (await this.server.request(heapRequest, at))?.[to];
+    if (statement) {
+      const editor = await this.moveCursor(statement, true);
+      this.aim(editor.document, toPosition(statement.range.start));
     }
   }
 
@@ -158,7 +200,7 @@ export class HeapPanel {
     try {
       const heaps = await this.fetch(positionParams(this.target.document, this.target.position), token);
       if (!token.isCancellationRequested) {
-        this.present(heaps, 'Put the cursor on a statement to see the heap after it.');
+        this.present(heaps, noStatement);
       }
     } catch (error) {
       if (token.isCancellationRequested) {
@@ -172,26 +214,25 @@ export class HeapPanel {
     }
   }
 
-  private async fetch(at: TextDocumentPositionParams, token: vscode.CancellationToken): Promise<Heap[]> {
+  private async fetch(at: TextDocumentPositionParams, token: vscode.CancellationToken): Promise<Heap<Location>[]> {
     let versions: (string | undefined)[] = [undefined];
     if (this.comparing) {
       const engine = await this.server.request(engineRequest, { textDocument: at.textDocument }, token);
-      versions = ['5.2', '5.6', engine.php.startsWith('8.') ? engine.php : engine.versions.at(-1)];
+      versions = comparedVersions(engine.php, engine.versions);
     }
     const heaps = await Promise.all(versions.map((php) => this.server.request(heapRequest, { ...at, php }, token)));
     return heaps.filter((heap) => heap !== null);
   }
 
   /** Shows the heaps, or the notice when there are none. */
-  private present(heaps: Heap[], notice: string): void {
-    this.heap = heaps.at(-1);
+  private present(heaps: Heap<Location>[], notice: string): void {
     const document = this.target?.document;
-    const span = this.heap?.statement.range;
+    const span = heaps.at(-1)?.statement.range;
     const statement = span && new vscode.Range(toPosition(span.start), toPosition(span.end));
     for (const editor of vscode.window.visibleTextEditors) {
       editor.setDecorations(this.highlight, statement && editor.document === document ? [statement] : []);
     }
-    let message: ToPage = { notice };
+    let message: ToPage<Location> = { notice };
     if (document && statement) {
       const place = `${path.basename(document.fileName)}:${statement.start.line + 1}`;
       message = { scene: { place, code: document.getText(statement), comparing: this.comparing, heaps } };

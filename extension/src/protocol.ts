@@ -2,6 +2,7 @@
 import {
   NotificationType,
   RequestType,
+  type Location,
   type TextDocumentIdentifier,
   type TextDocumentPositionParams,
 } from 'vscode-languageclient/node';
@@ -23,7 +24,7 @@ export interface Dump {
 export const engineRequest = new RequestType<{ textDocument: TextDocumentIdentifier }, Engine, void>('zvalens/engine');
 export const engineChanged = new NotificationType<object>('zvalens/engineChanged');
 export const dumpRequest = new RequestType<TextDocumentPositionParams, Dump | null, void>('zvalens/dump');
-export const heapRequest = new RequestType<TextDocumentPositionParams & { php?: string }, Heap | null, void>(
+export const heapRequest = new RequestType<TextDocumentPositionParams & { php?: string }, Heap<Location> | null, void>(
   'zvalens/heap',
 );
 

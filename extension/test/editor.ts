@@ -2,14 +2,10 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { setTimeout as pause } from 'node:timers/promises';
-import { chromium, type FrameLocator, type Locator, type Page } from 'playwright-core';
-import which from 'which';
+import type { FrameLocator, Locator, Page } from 'playwright-core';
+import { eventually, launchChromium, patience, texts } from './browser';
 import { startCodeServer } from './codeServer';
 import { releasedVsix } from './tools';
-
-/** Long enough for a machine that is busy with other work. */
-const patience = 60_000;
 
 /** For one try of an action that is repeated until it works. */
 const briefly = { timeout: 5000 };
@@ -20,26 +16,6 @@ export interface Setup {
   settings?: object;
   trusted?: boolean;
   deviceScaleFactor?: number;
-}
-
-/** Repeats an action with its assertions until they hold, and returns its result. */
-export async function eventually<T>(attempt: () => T | Promise<T>): Promise<T> {
-  const deadline = Date.now() + patience;
-  for (;;) {
-    try {
-      return await attempt();
-    } catch (error) {
-      if (Date.now() > deadline) {
-        throw error;
-      }
-      await pause(100);
-    }
-  }
-}
-
-/** The text of each match, with the editor's no-break spaces as plain ones. */
-export async function texts(locator: Locator): Promise<string[]> {
-  return (await locator.allTextContents()).map((text) => text.replace(/\s+/g, ' ').trim());
 }
 
 export class Editor {
@@ -56,10 +32,7 @@ export class Editor {
 
     const server = await startCodeServer(home, releasedVsix(path.join(home, 'dist')), settings, trusted);
     this.cleanups.push(() => server.stop());
-    const browser = await chromium.launch({
-      executablePath: which.sync('chromium'),
-      args: ['--disable-background-networking', '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'],
-    });
+    const browser = await launchChromium();
     this.cleanups.push(() => browser.close());
     this.page = await browser.newPage({ viewport: { width: 1500, height: 900 }, deviceScaleFactor });
     this.page.setDefaultTimeout(patience);

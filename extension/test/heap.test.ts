@@ -1,18 +1,10 @@
 import assert from 'node:assert/strict';
 import path from 'node:path';
 import { after, before, describe, it } from 'node:test';
-import type { Locator } from 'playwright-core';
 import manifest from '../../package.json';
-import { Editor, eventually, texts } from './editor';
+import { captions, eventually, texts } from './browser';
+import { Editor } from './editor';
 import { needsEditor } from './tools';
-
-/** The lines written on each node, such as "Owner | refcount 1 | garbage", sorted. */
-async function captions(nodes: Locator): Promise<string[]> {
-  const all = await nodes.evaluateAll((elements) =>
-    elements.map((node) => [...node.querySelectorAll('text[class]')].map((line) => line.textContent).join(' | ')),
-  );
-  return all.sort();
-}
 
 describe('the heap panel in VS Code', needsEditor(), () => {
   const editor = new Editor();
@@ -78,7 +70,7 @@ describe('the heap panel in VS Code', needsEditor(), () => {
     await press('Roots');
     await drawn('.node', ['Owner | refcount 1 | root', 'Pet | refcount 1 | root']);
     await press('Trial');
-    await drawn('.node', ['Owner | refcount 1 → 0 | grey', 'Pet | refcount 1 → 0 | grey']);
+    await drawn('.node', ['Owner | refcount 1 → 0 | on trial', 'Pet | refcount 1 → 0 | on trial']);
     await press('Restore');
     await drawn('.node', ['Owner | refcount 1 → 0 | garbage', 'Pet | refcount 1 → 0 | garbage']);
     await press('Free');
@@ -88,7 +80,7 @@ describe('the heap panel in VS Code', needsEditor(), () => {
   it('shows the collector restoring a ring that a variable still holds', async () => {
     await showAt('ring.php', 8);
     await press('Trial');
-    await drawn('.node.object', ['Owner | refcount 2 → 1 | grey', 'Pet | refcount 1 → 0 | grey']);
+    await drawn('.node.object', ['Owner | refcount 2 → 1 | on trial', 'Pet | refcount 1 → 0 | on trial']);
     await press('Restore');
     await drawn('.node.object', ['Owner | refcount 2 | live', 'Pet | refcount 1 | live']);
   });

@@ -2,7 +2,8 @@ import assert from 'node:assert/strict';
 import path from 'node:path';
 import { after, before, describe, it } from 'node:test';
 import which from 'which';
-import { Editor, eventually, texts } from './editor';
+import { eventually, texts } from './browser';
+import { Editor } from './editor';
 import { needsEditor, needsXdebug } from './tools';
 
 describe('hints, hovers and warnings in VS Code', needsEditor(), () => {

@@ -17,6 +17,10 @@ export function needsEditor(): { skip: string | false } {
   return unless(['code-server', 'chromium'].filter((name) => !which.sync(name, { nothrow: true })));
 }
 
+export function needsChromium(): { skip: string | false } {
+  return unless(which.sync('chromium', { nothrow: true }) ? [] : ['chromium']);
+}
+
 export function needsXdebug(): { skip: string | false } {
   const probe = spawnSync('php', [
     '-n',

@@ -3,7 +3,8 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { after, before, describe, it } from 'node:test';
-import { Editor, eventually } from './editor';
+import { eventually } from './browser';
+import { Editor } from './editor';
 import { needsEditor } from './tools';
 
 describe('a workspace that names its own server', needsEditor(), () => {

@@ -1,6 +1,6 @@
 <?php
-// With the cursor on the last line, click through
-// the collector's four steps in the heap panel.
+// Press the collector's four steps
+// in the heap panel.
 
 $parent = new stdClass;
 $child = new stdClass;

@@ -1,9 +1,18 @@
 // What is written on nodes and edges, and how much room it takes.
-import type { CollectorStep, HeapEdge, HeapNode } from '../src/heap';
+import type { CollectorStep, HeapEdge, HeapNode, Mark } from '../src/heap';
 
 export const lineHeight = 17;
 export const changedSign = 'Δ';
 export const ringSign = '↻';
+
+/** "Grey" is the engine's own name for a value on trial. */
+export const markWords: Record<Mark, string> = {
+  root: 'root',
+  grey: 'on trial',
+  live: 'live',
+  garbage: 'garbage',
+  freed: 'freed',
+};
 
 const longestLabel = 30;
 
@@ -13,15 +22,16 @@ export interface Line {
 }
 
 /** What the collector makes of a node at a step or, outside a run, whether it is garbage. */
-export function markOf(node: HeapNode, step: CollectorStep | undefined): string | undefined {
+export function markOf(node: HeapNode, step: CollectorStep | undefined): Mark | undefined {
   return step ? step.marks[node.id] : node.garbage ? 'garbage' : undefined;
 }
 
 export function nodeLines(node: HeapNode, step: CollectorStep | undefined): Line[] {
+  const mark = markOf(node, step);
   const lines: Line[] = [
     { role: 'label', text: shorten(node.label) },
     { role: 'count', text: countText(node, step) },
-    { role: 'mark', text: markOf(node, step) ?? '' },
+    { role: 'mark', text: mark ? markWords[mark] : '' },
   ];
   return lines.filter(({ text }) => text !== '');
 }
@@ -47,8 +57,8 @@ const ruler = document.createElement('canvas').getContext('2d');
 
 export function fontOf(role: Line['role'] | 'edge'): string {
   const theme = getComputedStyle(document.documentElement);
-  const code = theme.getPropertyValue('--vscode-editor-font-family');
-  const prose = theme.getPropertyValue('--vscode-font-family');
+  const code = theme.getPropertyValue('--code-font');
+  const prose = theme.getPropertyValue('--prose-font');
   return { label: `bold 13px ${code}`, edge: `12px ${code}`, count: `12px ${prose}`, mark: `bold 11px ${prose}` }[role];
 }
 

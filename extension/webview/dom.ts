@@ -25,3 +25,9 @@ export function classes(flags: Record<string, boolean | undefined>): string {
     .filter((name) => flags[name])
     .join(' ');
 }
+
+export function button(text: string, title: string, click: () => void): HTMLButtonElement {
+  const element = html('button', title ? { title } : {}, text);
+  element.addEventListener('click', click);
+  return element;
+}

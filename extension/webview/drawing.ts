@@ -1,5 +1,4 @@
 // Turns a laid-out heap into SVG. Each state has a shape or a word as well as a colour.
-import type { Location } from 'vscode-languageclient';
 import type { CollectorStep, HeapEdge, HeapNode } from '../src/heap';
 import {
   changedSign,
@@ -17,23 +16,30 @@ import type { Box, Layout, Point } from './layout';
 
 const arrowLength = 9;
 
-export function draw(layout: Layout, step: CollectorStep | undefined, reveal: (made: Location) => void): SVGSVGElement {
+export interface Links<Place> {
+  lineOf(place: Place): number;
+  reveal(place: Place): void;
+}
+
+export function draw<Place>(
+  layout: Layout<Place>,
+  step: CollectorStep | undefined,
+  links: Links<Place>,
+): SVGSVGElement {
   const labels = new Map(layout.nodes.map(({ node }) => [node.id, node.label]));
   const edges = layout.edges.map(({ edge, route, label }) => {
     const name = [labels.get(edge.from), edge.label, '→', labels.get(edge.to)].filter(Boolean).join(' ');
     const element = drawEdge(edge, route, label, step);
     const { made } = edge;
-    element.prepend(
-      svg('title', {}, made ? `${name}\nMade on line ${made.range.start.line + 1}. Click to go there.` : name),
-    );
+    element.prepend(svg('title', {}, made ? `${name}\nMade on line ${links.lineOf(made)}. Click to go there.` : name));
     element.setAttribute('aria-label', name);
     if (made) {
       element.setAttribute('role', 'link');
       element.setAttribute('tabindex', '0');
-      element.addEventListener('click', () => reveal(made));
+      element.addEventListener('click', () => links.reveal(made));
       element.addEventListener('keydown', ({ key }) => {
         if (key === 'Enter') {
-          reveal(made);
+          links.reveal(made);
         }
       });
     }

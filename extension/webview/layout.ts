@@ -1,4 +1,4 @@
-import ELK, { type ElkExtendedEdge, type ElkNode } from 'elkjs/lib/elk.bundled.js';
+import type { ELK, ElkExtendedEdge, ElkNode } from 'elkjs/lib/elk-api';
 import type { Heap, HeapEdge, HeapNode } from '../src/heap';
 import { edgeText, lineHeight, nodeLines, textWidth } from './captions';
 
@@ -14,20 +14,18 @@ export interface Size {
 
 export type Box = Point & Size;
 
-export interface Layout extends Size {
+export interface Layout<Place> extends Size {
   nodes: { node: HeapNode; box: Box }[];
-  edges: { edge: HeapEdge; route: Point[]; label: Box | undefined }[];
+  edges: { edge: HeapEdge<Place>; route: Point[]; label: Box | undefined }[];
 }
 
-const elk = new ELK();
-
 /** Lays a heap out from the top down, or from the left where that fits the room clearly better. */
-export async function layOut(heap: Heap, room: Size): Promise<Layout> {
-  const down = await layOutTowards('DOWN', heap, room);
+export async function layOut<Place>(elk: ELK, heap: Heap<Place>, room: Size): Promise<Layout<Place>> {
+  const down = await layOutTowards(elk, 'DOWN', heap, room);
   if (fit(down, room) > 0.9) {
     return down;
   }
-  const right = await layOutTowards('RIGHT', heap, room);
+  const right = await layOutTowards(elk, 'RIGHT', heap, room);
   return fit(right, room) > fit(down, room) * 1.15 ? right : down;
 }
 
@@ -36,7 +34,12 @@ export function fit(drawing: Size, room: Size): number {
   return Math.min(room.width / drawing.width, room.height / drawing.height);
 }
 
-async function layOutTowards(direction: 'DOWN' | 'RIGHT', heap: Heap, room: Size): Promise<Layout> {
+async function layOutTowards<Place>(
+  elk: ELK,
+  direction: 'DOWN' | 'RIGHT',
+  heap: Heap<Place>,
+  room: Size,
+): Promise<Layout<Place>> {
   const graph: ElkNode = await elk.layout({
     id: 'heap',
     layoutOptions: {

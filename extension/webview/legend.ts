@@ -1,10 +1,14 @@
-import { changedSign, ringSign } from './captions';
+import { changedSign, markWords, ringSign } from './captions';
 import { html } from './dom';
 
 const entries = [
   ['changed', changedSign, 'changed by this statement'],
   ['ring', ringSign, 'in a ring'],
-  ['garbage', '', 'unreachable, not yet freed'],
+  ['root', markWords.root, 'in the root buffer'],
+  ['grey', markWords.grey, 'reached from a root'],
+  ['live', markWords.live, 'held from outside'],
+  ['garbage', markWords.garbage, 'unreachable, not yet freed'],
+  ['freed', markWords.freed, 'by the collector'],
   ['uncertain', '?', 'uncertain'],
   ['symbolic', 'n', 'holders outside this function'],
   ['selected', '', 'at the cursor'],

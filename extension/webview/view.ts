@@ -1,0 +1,219 @@
+// The heap panel, for VS Code and the playground: its controls, and one drawing for each version shown.
+import type { ELK } from 'elkjs/lib/elk-api';
+import type { CollectorStep, Direction, Heap, Scene, ToPage } from '../src/heap';
+import { messageOf } from '../src/messages';
+import { arrange, type Arrangement } from './arrange';
+import { button, html } from './dom';
+import { draw, type Links } from './drawing';
+import { fit, type Size } from './layout';
+import { legend } from './legend';
+
+/** What the panel asks of the editor beside it. A `Place` is that editor's own way to point into the code. */
+export interface Host<Place> extends Links<Place> {
+  step(to: Direction): void;
+  compare(on: boolean): void;
+}
+
+const stageNames = { roots: 'Roots', trial: 'Trial', restore: 'Restore', free: 'Free' };
+
+/** A small heap is not blown up to fill the room. */
+const [largestScale, largestStackedScale] = [1.25, 0.85];
+const [zoomFactor, mostZoom] = [1.4, 7];
+
+/** About what the controls, a caption and the legend take, in pixels. */
+const [controlsHeight, captionHeight] = [130, 50];
+const resizeRestMilliseconds = 100;
+
+export class HeapView<Place> {
+  readonly element = html('div', { class: 'heap-view' });
+
+  private readonly previous = button('‹ Previous', 'The heap after the previous statement', () =>
+    this.host.step('previous'),
+  );
+  private readonly next = button('Next ›', 'The heap after the next statement', () => this.host.step('next'));
+  private readonly compare = html('input', { type: 'checkbox' });
+  private readonly statement = html('p', { id: 'statement' });
+  private readonly stages = html('nav', { id: 'stages', 'aria-label': 'Collector steps' });
+  private readonly figures = html('div', { class: 'figures' });
+  private readonly keys = html('ul', { id: 'legend' });
+  private readonly zoomOut = button('−', 'Zoom out', () => this.zoomTo(this.zoom - 1));
+  private readonly zoomIn = button('+', 'Zoom in', () => this.zoomTo(this.zoom + 1));
+  private readonly header = html(
+    'header',
+    {},
+    html(
+      'nav',
+      { 'aria-label': 'Statements' },
+      this.previous,
+      this.next,
+      html('label', { title: 'PHP 5.2, 5.6 and 8 side by side' }, this.compare, 'Compare versions'),
+    ),
+    this.statement,
+    this.stages,
+  );
+  private readonly footer = html(
+    'footer',
+    {},
+    this.keys,
+    html(
+      'nav',
+      { 'aria-label': 'Zoom' },
+      this.zoomOut,
+      button('Fit', 'Show the whole drawing', () => this.zoomTo(0)),
+      this.zoomIn,
+    ),
+  );
+
+  private latest: ToPage<Place> = { notice: '' };
+  private arrangement: Arrangement<Place> = { figures: [], stacked: false };
+  /** The index of the collector step shown; -1 for the heap as it is. */
+  private stage = -1;
+  /** In steps up from the scale that fits. */
+  private zoom = 0;
+
+  constructor(
+    private readonly elk: ELK,
+    private readonly host: Host<Place>,
+  ) {
+    this.compare.addEventListener('change', () => host.compare(this.compare.checked));
+    this.zoomOut.ariaLabel = this.zoomOut.title;
+    this.zoomIn.ariaLabel = this.zoomIn.title;
+    let resizing: number | undefined;
+    new ResizeObserver(() => {
+      clearTimeout(resizing);
+      resizing = window.setTimeout(() => void this.render(), resizeRestMilliseconds);
+    }).observe(this.element);
+  }
+
+  show(message: ToPage<Place>): void {
+    if (JSON.stringify(message) === JSON.stringify(this.latest)) {
+      return;
+    }
+    if (statementOf(message) !== statementOf(this.latest)) {
+      this.stage = -1;
+    }
+    this.latest = message;
+    void this.render();
+  }
+
+  private async render(): Promise<void> {
+    const message = this.latest;
+    if ('notice' in message) {
+      this.showNotice(message.notice);
+      return;
+    }
+    const { offsetWidth, offsetHeight } = this.element;
+    const room = {
+      width: Math.max(100, offsetWidth),
+      height: Math.max(100, offsetHeight - controlsHeight - captionHeight),
+    };
+    try {
+      const arrangement = await arrange(this.elk, message.scene.heaps, room);
+      if (message === this.latest) {
+        this.arrangement = arrangement;
+        this.showControls(message.scene);
+        this.showFigures();
+      }
+    } catch (error) {
+      this.showNotice(`The heap could not be drawn: ${messageOf(error)}`);
+    }
+  }
+
+  private showNotice(text: string): void {
+    this.element.replaceChildren(html('p', { id: 'notice', role: 'status' }, text));
+  }
+
+  private showControls({ place, code, comparing, heaps }: Scene<Place>): void {
+    if (!this.header.isConnected) {
+      this.element.replaceChildren(this.header, this.figures, this.footer);
+    }
+    this.previous.disabled = !heaps.at(-1)?.previous;
+    this.next.disabled = !heaps.at(-1)?.next;
+    this.compare.checked = comparing;
+    this.statement.replaceChildren(html('span', {}, `After ${place}`), html('code', { title: code }, code));
+
+    const steps = heaps.reduce<CollectorStep[]>(
+      (most, { collector }) => (collector.length > most.length ? collector : most),
+      [],
+    );
+    this.stage = Math.min(this.stage, steps.length - 1);
+    const stageButton = (index: number, name: string, title: string) =>
+      button(name, title, () => {
+        this.stage = index;
+        this.showFigures();
+      });
+    const focused = this.stageButtons().findIndex((element) => element === document.activeElement);
+    this.stages.hidden = steps.length === 0;
+    this.stages.replaceChildren(
+      stageButton(-1, 'Heap', 'The heap as it is'),
+      html('span', {}, 'Collector:'),
+      ...steps.map((step, index) => stageButton(index, `${index + 1} ${stageNames[step.stage]}`, step.text)),
+    );
+    this.stageButtons()[focused]?.focus({ preventScroll: true });
+  }
+
+  private stageButtons(): HTMLButtonElement[] {
+    return [...this.stages.querySelectorAll('button')];
+  }
+
+  private zoomTo(zoom: number): void {
+    this.zoom = zoom;
+    this.showFigures();
+  }
+
+  private showFigures(): void {
+    const { stage, figures, zoom } = this;
+    const { stacked } = this.arrangement;
+    this.stageButtons().forEach((element, index) => element.setAttribute('aria-pressed', String(index - 1 === stage)));
+    this.zoomOut.disabled = zoom === 0;
+    this.zoomIn.disabled = zoom === mostZoom;
+    const scrolled = [...figures.querySelectorAll('.canvas')].map(({ scrollLeft, scrollTop }) => ({
+      left: scrollLeft,
+      top: scrollTop,
+    }));
+    const { scrollTop } = figures;
+    const drawn = this.arrangement.figures.map(({ heap, layout }) => {
+      const step = heap.collector[stage];
+      const drawing = draw(layout, step, this.host);
+      const canvas = html(
+        'div',
+        { class: 'canvas' },
+        heap.nodes.length ? drawing : html('p', {}, 'There is nothing to draw here.'),
+      );
+      const remark = stage < 0 ? heap.remark : (step?.text ?? idleCollector(heap));
+      const caption = html('figcaption', {}, html('h2', {}, heap.engine), remark);
+      return { layout, drawing, canvas, figure: html('figure', {}, caption, canvas) };
+    });
+    figures.classList.toggle('stacked', stacked);
+    figures.classList.toggle('collectable', !this.stages.hidden);
+    figures.replaceChildren(...drawn.map(({ figure }) => figure));
+    this.keys.replaceChildren(...legend(figures));
+
+    // Drawings get a size before any room is measured, so that a scroll bar that they need is already there.
+    const resize = (scale: number) => {
+      for (const { layout, drawing } of drawn) {
+        drawing.setAttribute('width', String(Math.floor(layout.width * scale)));
+      }
+    };
+    const largest = stacked ? largestStackedScale : largestScale;
+    resize(largest);
+    const room = ({ offsetWidth, offsetHeight }: HTMLElement): Size => ({
+      width: offsetWidth - 1,
+      height: Math.max(1, stacked ? figures.offsetHeight - captionHeight : offsetHeight - 1),
+    });
+    // One scale for all, so that versions can be compared.
+    resize(Math.min(largest, ...drawn.map(({ layout, canvas }) => fit(layout, room(canvas)))) * zoomFactor ** zoom);
+    drawn.forEach(({ canvas }, index) => canvas.scrollTo(scrolled[index]));
+    figures.scrollTop = scrollTop;
+  }
+}
+
+function idleCollector({ engine }: Heap): string {
+  return engine.startsWith('PHP 5.2')
+    ? 'There is no collector. A ring stays until the request ends.'
+    : 'The collector has nothing to do.';
+}
+
+function statementOf(message: ToPage<unknown>): string {
+  return 'scene' in message ? message.scene.place + message.scene.code : '';
+}

@@ -1,0 +1,60 @@
+// Drafts in the browser's storage. Each has a key of its own, so that no tab writes over another's.
+import type { Sheet } from './sheet';
+
+const prefix = 'zvalens.draft.';
+
+export interface Draft {
+  id: string;
+  /** When it was last changed, in milliseconds. */
+  time: number;
+  sheet: Sheet;
+}
+
+/** Drafts that the browser would not store. They last as long as the page. */
+const unstored = new Map<string, Draft>();
+
+export function newDraftId(): string {
+  return crypto.getRandomValues(new Uint32Array(2)).join('-');
+}
+
+export function readDraft(id: string): Draft | undefined {
+  try {
+    const draft = unstored.get(id) ?? (JSON.parse(localStorage.getItem(prefix + id) ?? '') as Draft);
+    return typeof draft.sheet.code === 'string' ? draft : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** The newest first. */
+export function allDrafts(): Draft[] {
+  const ids = new Set([...unstored.keys(), ...storedIds()]);
+  return [...ids].flatMap((id) => readDraft(id) ?? []).sort((a, b) => b.time - a.time);
+}
+
+function storedIds(): string[] {
+  try {
+    return Object.keys(localStorage).flatMap((key) => (key.startsWith(prefix) ? key.slice(prefix.length) : []));
+  } catch {
+    return [];
+  }
+}
+
+/** Returns false if the storage is full or forbidden. */
+export function writeDraft(draft: Draft): boolean {
+  try {
+    localStorage.setItem(prefix + draft.id, JSON.stringify(draft));
+    unstored.delete(draft.id);
+    return true;
+  } catch {
+    unstored.set(draft.id, draft);
+    return false;
+  }
+}
+
+export function deleteDraft(id: string): void {
+  unstored.delete(id);
+  if (storedIds().includes(id)) {
+    localStorage.removeItem(prefix + id);
+  }
+}
