@@ -31,6 +31,7 @@ func TestCorpusViews(t *testing.T) {
 					continue
 				}
 				graphs++
+				checkArrows(t, graph)
 				nodes := map[string]facts.NodeKind{}
 				for _, node := range graph.Nodes {
 					nodes[node.ID] = node.Kind

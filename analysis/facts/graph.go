@@ -50,7 +50,7 @@ type GraphEdge struct {
 	Made      Place  `json:"-"`               // zero when not known
 	InRing    bool   `json:"inRing,omitempty"`
 	Changed   bool   `json:"changed,omitempty"`
-	Uncertain bool   `json:"uncertain,omitempty"`
+	Uncertain bool   `json:"uncertain,omitempty"` // paths that held different values here were joined
 }
 
 // CollectorStep is the heap after one stage of a collector run. PHP 5.2 has none.

@@ -18,6 +18,22 @@ func plural(n int, noun string) string {
 	return fmt.Sprintf("%d %ss", n, noun)
 }
 
+// countBoxes counts cells as they are drawn: in PHP 5 an array and its zval are one value.
+func (d *drawing) countBoxes(cells []heap.ID, noun string) string {
+	drawn, folded := 0, 0
+	for _, id := range cells {
+		if c := d.m.Get(id); d.drawn[id] {
+			drawn++
+		} else if c != nil && (c.Sort != heap.Plain || c.IsObject() || !d.m.Boxed()) {
+			folded++
+		}
+	}
+	if folded > 0 {
+		return fmt.Sprintf("%s (%d not drawn)", plural(drawn+folded, noun), folded)
+	}
+	return plural(drawn, noun)
+}
+
 // collectorSteps shows the model's own passes over the drawn heap.
 func (d *drawing) collectorSteps() []facts.CollectorStep {
 	m := d.m
@@ -63,7 +79,7 @@ func (d *drawing) collectorSteps() []facts.CollectorStep {
 	}
 	outcome := "Nothing is left at zero, so nothing is freed."
 	if len(trial.Garbage) > 0 {
-		outcome = "What stayed at zero is held only by itself, and is freed: " + plural(len(trial.Garbage), "counted value") + "."
+		outcome = "What stayed at zero is held only by itself, and is freed: " + d.countBoxes(trial.Garbage, "counted value") + "."
 	}
 	if slices.ContainsFunc(trial.Garbage, func(id heap.ID) bool { return m.Get(id).Has(heap.Finalizes) }) {
 		outcome += " Destructors run first."
@@ -72,7 +88,7 @@ func (d *drawing) collectorSteps() []facts.CollectorStep {
 		outcome += " A ring with unknown holders is freed only if it has none."
 	}
 	return []facts.CollectorStep{
-		step("roots", buffered+plural(len(trial.Roots), "value")+": arrays and objects that lost a holder but not their last.",
+		step("roots", buffered+d.countBoxes(trial.Roots, "value")+": arrays and objects that lost a holder but not their last.",
 			func(id heap.ID) (string, int32) {
 				if slices.Contains(trial.Roots, id) {
 					return "root", m.Get(id).RC

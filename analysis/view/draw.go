@@ -11,6 +11,8 @@ import (
 	"zvalens/analysis/ir"
 )
 
+const foldedVariables = "more"
+
 // draw makes the nodes and edges for the variables and the chosen cells.
 func (d *drawing) draw() {
 	m, frame := d.m, d.m.Frame()
@@ -43,10 +45,12 @@ func (d *drawing) draw() {
 		if !slot.Found {
 			edge.Made = d.placeOf(slot.Made)
 		}
-		if slot.Lent && !m.Get(slot.ID).Has(heap.Outside) { // otherwise the caller's hold stands for it
+		if slot.Lent && m.Get(slot.ID).Has(heap.Outside) { // the caller's hold stands for it
+			edge.Label = "the caller's hold"
+		} else if slot.Lent {
 			edge.Label = "not counted"
 		}
-		d.graph.Edges = append(d.graph.Edges, edge)
+		d.addHold(heap.Loc{Cell: frame, At: int32(at)}, edge)
 	}
 	for _, id := range d.order {
 		d.drawCell(id)
@@ -54,13 +58,18 @@ func (d *drawing) draw() {
 	m.Each(func(id heap.ID, c *heap.Cell) {
 		if held := c.Slots; c.Sort == heap.Holder && d.drawn[held[0].ID] && !m.Get(held[0].ID).Has(heap.Immutable) {
 			d.graph.Nodes = append(d.graph.Nodes, facts.GraphNode{ID: nodeID(id), Kind: facts.NodeOutside, Label: fmt.Sprint(c.Meta)})
-			d.graph.Edges = append(d.graph.Edges, facts.GraphEdge{From: nodeID(id), To: nodeID(held[0].ID), Made: d.placeOf(held[0].Made)})
+			d.addHold(heap.Loc{Cell: id}, facts.GraphEdge{From: nodeID(id), To: nodeID(held[0].ID), Made: d.placeOf(held[0].Made)})
 		} else if c.Sort == heap.Holder && held[0].ID != 0 && !d.drawn[held[0].ID] {
 			d.drawHiddenHolder(id, c)
 		}
 	})
 	if d.folded > 0 {
-		d.graph.Nodes = append(d.graph.Nodes, facts.GraphNode{ID: "more", Kind: facts.NodeFolded, Label: plural(d.folded, "more variable")})
+		d.graph.Nodes = append(d.graph.Nodes, facts.GraphNode{ID: foldedVariables, Kind: facts.NodeFolded, Label: plural(d.folded, "more variable")})
+	}
+	for _, node := range d.graph.Nodes {
+		if id, counted := d.counted[node.ID]; counted {
+			d.drawOtherHolders(id)
+		}
 	}
 }
 
@@ -80,7 +89,7 @@ func (d *drawing) drawHiddenHolder(id heap.ID, holder *heap.Cell) {
 				d.graph.Nodes = append(d.graph.Nodes, facts.GraphNode{ID: nodeID(id), Kind: facts.NodeOutside, Label: fmt.Sprint(holder.Meta)})
 			}
 			shownYet = true
-			d.graph.Edges = append(d.graph.Edges, facts.GraphEdge{From: nodeID(id), To: nodeID(held), Label: d.slotLabel(body, at)})
+			d.addHold(heap.Loc{Cell: d.bodyID(holder.Slots[0].ID), At: at}, facts.GraphEdge{From: nodeID(id), To: nodeID(held), Label: d.slotLabel(body, at)})
 		}
 	}
 }
@@ -130,6 +139,10 @@ func (d *drawing) drawCell(id heap.ID) {
 		node.Refcount, node.Uncertain = "?", true
 	}
 	d.graph.Nodes = append(d.graph.Nodes, node)
+	d.owners[d.bodyID(id)] = node.ID
+	if node.Refcount != "" && !c.Has(heap.Immutable) && !m.Lost() {
+		d.counted[node.ID] = id
+	}
 	entries, hidden := d.entries(body), 0
 	body.Holds(func(heap.ID) { hidden++ })
 	for _, at := range entries {
@@ -140,11 +153,15 @@ func (d *drawing) drawCell(id heap.ID) {
 		}
 		hidden--
 		edge := facts.GraphEdge{From: node.ID, To: nodeID(to), Label: d.slotLabel(body, at), InRing: d.ringOf[id] != 0 && d.ringOf[id] == d.ringOf[to]}
+		if c.Has(heap.IsRef) && !m.Boxed() {
+			bound := d.boundAt(id, slot.Made)
+			slot.Made, slot.Found = bound, slot.Found && bound == slot.Made
+		}
 		if chain := m.Chain(slot.Made); !slot.Found && len(chain) > 0 {
 			edge.Made, edge.Changed = d.placeOf(slot.Made), chain[0].Func == d.fn && d.fn.StatementAt(chain[0].PC) == d.statement
 		}
 		edge.Changed = edge.Changed || c.Sort == heap.Wrapper && !m.Boxed() && d.isNew(id)
-		d.graph.Edges = append(d.graph.Edges, edge)
+		d.addHold(heap.Loc{Cell: d.bodyID(id), At: at}, edge)
 	}
 	for _, key := range body.Keys {
 		hidden -= min(int(key.ID), 1)

@@ -3,6 +3,7 @@ package view
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -57,6 +58,9 @@ func Graph(ctx context.Context, world interp.World, file *ir.File, tree *syntax.
 		g.Remark = strings.TrimSpace(fmt.Sprintf("One of %d paths to this statement. %s", s.visits, g.Remark))
 	}
 	g.Statement, g.Engine = world.Place(file, spans[at]), world.Engine.String()
+	if fn.IsHead(spans[at]) {
+		g.Statement = world.Place(file, wholeHead(world.Text(file), spans[at]))
+	}
 	neighbour := func(i int) *facts.Place {
 		if i < 0 || i >= len(spans) {
 			return nil
@@ -66,6 +70,20 @@ func Graph(ctx context.Context, world interp.World, file *ir.File, tree *syntax.
 	}
 	g.Previous, g.Next = neighbour(at-1), neighbour(at+1)
 	return g, ctx.Err()
+}
+
+const blankOrComment = `\s|/\*(?:[^*]|\*+[^*/])*\*+/|(?://|#)[^\r\n]*[\r\n]`
+
+var (
+	headOpening = regexp.MustCompile(`(?i)\bwhile(?:` + blankOrComment + `)*\((?:\(|` + blankOrComment + `)*$`)
+	headClosing = regexp.MustCompile(`^(?:(?:[;,]|` + blankOrComment + `)*\))+`)
+)
+
+// wholeHead widens a head to its brackets. The IR ends one at its last expression, and gives a do-while only its condition.
+func wholeHead(text []byte, head syntax.Span) syntax.Span {
+	head.Start -= int32(len(headOpening.Find(text[:head.Start])))
+	head.End += int32(len(headClosing.Find(text[head.End:])))
+	return head
 }
 
 type sketcher struct {
@@ -90,6 +108,7 @@ func (s *sketcher) Statement(m *interp.Machine, in *ir.Instr) {
 		m.Heap, s.graph.Remark = before, "The heap as the collector finds it."
 	}
 	d := &drawing{wording: wording{s.world, m}, sketcher: s, live: m.Live(), ringOf: map[heap.ID]int{}, drawn: map[heap.ID]bool{}}
+	d.holds, d.owners, d.counted = map[hold]bool{}, map[heap.ID]string{}, map[string]heap.ID{}
 	for i, ring := range m.Rings() {
 		for _, id := range ring {
 			d.ringOf[id] = i + 1
@@ -115,6 +134,10 @@ type drawing struct {
 	drawn  map[heap.ID]bool
 	folded int
 	lone   int
+
+	holds   map[hold]bool      // those that have an edge
+	owners  map[heap.ID]string // the node that a cell's slots are drawn from
+	counted map[string]heap.ID // the nodes that show a count
 }
 
 func nodeID(id heap.ID) string { return fmt.Sprint("c", id) }
@@ -202,6 +225,14 @@ func (d *drawing) body(id heap.ID) (c *heap.Cell, inline bool) {
 	default:
 		return c, false
 	}
+}
+
+// bodyID is the ID of the cell that body returns, or zero if that is empty.
+func (d *drawing) bodyID(id heap.ID) heap.ID {
+	if _, inline := d.body(id); inline {
+		return d.m.Get(id).Slots[0].ID
+	}
+	return id
 }
 
 // entries returns the slots of a cell that are drawn: those that hold a cell, rings first.
