@@ -35,7 +35,9 @@ export function activate({ extensionPath, extensionUri, subscriptions }: vscode.
     verifyOutput,
     HeapPanel.restoreAfterReload(server, extensionUri),
     vscode.workspace.onDidChangeConfiguration((change) => server.configure(change)),
-    ...Object.entries(commands).map(([name, run]) => vscode.commands.registerCommand(`zvalens.${name}`, run)),
+    ...Object.entries(commands).map(([name, run]) =>
+      vscode.commands.registerCommand(`zvalens.${name}`, (argument: never) => server.attempt(() => run(argument))),
+    ),
   );
   void server.restart();
 }

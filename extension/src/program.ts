@@ -1,6 +1,8 @@
 import { execFile, type ExecFileException } from 'node:child_process';
 import path from 'node:path';
 import { promisify } from 'node:util';
+import * as vscode from 'vscode';
+import { withoutLinks } from './messages';
 import { settings } from './settings';
 
 /** The zvalens program to run. VS Code withholds an untrusted workspace's value of the setting. */
@@ -18,6 +20,18 @@ export async function checkProgram(program: string, cwd: string): Promise<void> 
   );
   if (!stdout.startsWith('zvalens')) {
     throw new Error(`${program} is some other program than zvalens.`);
+  }
+}
+
+/** The same message takes the place of its earlier copy, so there is only ever one. */
+export async function reportBadProgram(reason: string): Promise<void> {
+  const advice = settings().get<string>('server.path')
+    ? 'Correct or clear the setting zvalens.server.path.'
+    : `Install the .vsix for ${process.platform}-${process.arch}, or set zvalens.server.path.`;
+  if (
+    await vscode.window.showErrorMessage(withoutLinks(`zvalens cannot start: ${reason} ${advice}`), 'Open Settings')
+  ) {
+    await vscode.commands.executeCommand('workbench.action.openSettings', 'zvalens.server.path');
   }
 }
 

@@ -8,7 +8,7 @@ import {
 } from 'vscode-languageclient/node';
 import { phpDocuments } from './documents';
 import { messageOf, withoutLinks } from './messages';
-import { checkProgram, programPath } from './program';
+import { checkProgram, programPath, reportBadProgram } from './program';
 import { engineChanged, linkedCommands } from './protocol';
 import { settings } from './settings';
 
@@ -21,6 +21,8 @@ export class Server {
   private client: LanguageClient | undefined;
   private restarts = Promise.resolve();
   private restarting = false;
+  /** Why the last start failed. */
+  private failure: string | undefined;
 
   constructor(private readonly extensionPath: string) {}
 
@@ -43,15 +45,29 @@ export class Server {
     return this.client.sendRequest(type, params, token);
   }
 
+  /** Runs a command. VS Code would show its failure as a fault of the extension, with a stack trace. */
+  async attempt(command: () => unknown): Promise<void> {
+    try {
+      await command();
+    } catch (error) {
+      void (this.failure
+        ? reportBadProgram(this.failure)
+        : vscode.window.showErrorMessage(withoutLinks(messageOf(error))));
+    }
+  }
+
   /** Starts a new server. Restarts queue, so that two servers never run at once. */
   restart(): Promise<void> {
     this.restarts = this.restarts.then(async () => {
       this.restarting = true;
+      this.failure = undefined;
       try {
         await this.stop();
         await this.start();
       } catch (error) {
-        void this.reportFailure(messageOf(error));
+        this.failure = messageOf(error);
+        this.log.error(this.failure);
+        void reportBadProgram(this.failure);
       }
       this.restarting = false;
       this.changed.fire();
@@ -87,6 +103,8 @@ export class Server {
         documentSelector: phpDocuments,
         outputChannel: this.log,
         markdown: { isTrusted: { enabledCommands: linkedCommands } },
+        // configure() tells the server. The client's own notice would race with the restart for a new server.path.
+        middleware: { workspace: { didChangeConfiguration: () => Promise.resolve() } },
         initializationOptions: () => ({
           commands: linkedCommands,
           php: settings().get('php'),
@@ -98,16 +116,5 @@ export class Server {
     this.client.onDidChangeState(() => this.changed.fire());
     this.client.onNotification(engineChanged, () => this.changed.fire());
     await this.client.start();
-  }
-
-  private async reportFailure(reason: string): Promise<void> {
-    const advice = settings().get<string>('server.path')
-      ? 'Correct or clear the setting zvalens.server.path.'
-      : `Install the .vsix for ${process.platform}-${process.arch}, or set zvalens.server.path.`;
-    const message = `zvalens cannot start: ${reason} ${advice}`;
-    this.log.error(message);
-    if (await vscode.window.showErrorMessage(withoutLinks(message), 'Open Settings')) {
-      await vscode.commands.executeCommand('workbench.action.openSettings', 'zvalens.server.path');
-    }
   }
 }

@@ -3,8 +3,8 @@ import { once } from 'node:events';
 import path from 'node:path';
 import * as vscode from 'vscode';
 import { isPhp } from './documents';
-import { withoutLinks } from './messages';
-import { checkProgram, programPath } from './program';
+import { messageOf, withoutLinks } from './messages';
+import { checkProgram, programPath, reportBadProgram } from './program';
 import { settings } from './settings';
 
 /**
@@ -23,7 +23,12 @@ export async function verify(extensionPath: string, output: vscode.OutputChannel
     return;
   }
   const program = programPath(extensionPath);
-  await checkProgram(program, extensionPath);
+  try {
+    await checkProgram(program, extensionPath);
+  } catch (error) {
+    void reportBadProgram(messageOf(error));
+    return;
+  }
 
   const { uri, fileName } = editor.document;
   const php = settings().get<string>('verify.phpBinary');
@@ -56,6 +61,16 @@ function report(exitCode: number | null, complaint: string): void {
   } else if (exitCode === 1) {
     void vscode.window.showWarningMessage('Real PHP differs from the prediction. The output shows where.');
   } else {
-    void vscode.window.showErrorMessage(withoutLinks(complaint.trim() || 'zvalens verify did not finish.'));
+    void vscode.window.showErrorMessage(
+      withoutLinks(inEditorTerms(complaint.trim()) || 'zvalens verify did not finish.'),
+    );
   }
+}
+
+/** The command line's advice names flags, which cannot be passed from here. */
+function inEditorTerms(complaint: string): string {
+  return complaint
+    .replace('--php-binary', 'the setting zvalens.verify.phpBinary')
+    .replace('pass --opcache=false', 'set opcache = false in zvalens.toml')
+    .replace('allow more with --timeout', 'to allow more, run zvalens verify --timeout in a terminal');
 }

@@ -46,9 +46,9 @@ export class Editor {
     }
   }
 
-  /** The code in the first editor group. */
+  /** The code in the first group that shows any. */
   get code(): Locator {
-    return this.page.locator('.editor-group-container').first().locator('.editor-instance .view-lines').first();
+    return this.page.locator('.editor-group-container .editor-instance .view-lines').first();
   }
 
   get status(): Locator {

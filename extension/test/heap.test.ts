@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
 import path from 'node:path';
 import { after, before, describe, it } from 'node:test';
 import manifest from '../../package.json';
+import { root } from '../../scripts/project';
 import { captions, eventually, texts } from './browser';
 import { Editor } from './editor';
 import { needsEditor } from './tools';
@@ -12,6 +14,10 @@ describe('the heap panel in VS Code', needsEditor(), () => {
     eventually(async () => assert.deepEqual(await captions(editor.heap.locator(selector)), expected));
   const shows = (place: string) => editor.heap.locator('#statement span', { hasText: place }).waitFor();
   const press = (name: string) => editor.heap.getByRole('button', { name }).click();
+  const compare = async (on: boolean) => {
+    await editor.heap.getByLabel('Compare versions').setChecked(on);
+    await eventually(async () => assert.equal(await editor.heap.locator('figure').count(), on ? 3 : 1));
+  };
   const showAt = async (file: string, line: number) => {
     await editor.open(file);
     await editor.goTo(line);
@@ -19,7 +25,10 @@ describe('the heap panel in VS Code', needsEditor(), () => {
     await shows(`${path.basename(file)}:${line}`);
   };
 
-  before(() => editor.start({ workspace: path.join(__dirname, 'testdata', 'project') }));
+  before(async () => {
+    await editor.start({ workspace: path.join(__dirname, 'testdata', 'project') });
+    fs.copyFileSync(path.join(root, 'examples', 'worker.php'), path.join(editor.folder, 'connection.php'));
+  });
   after(() => editor.stop());
 
   it('opens from a hover', async () => {
@@ -64,6 +73,23 @@ describe('the heap panel in VS Code', needsEditor(), () => {
     await editor.cursorOn(6);
   });
 
+  it('takes two steps for a double click', async () => {
+    await showAt('ring.php', 5);
+    await editor.heap.getByRole('button', { name: 'Next' }).dblclick();
+    await shows('ring.php:7');
+  });
+
+  it('shows the whole head of an if', async () => {
+    await showAt('drawings.php', 11);
+    assert.deepEqual(await texts(editor.heap.locator('#statement code')), ['if (count($hooks))']);
+  });
+
+  it('draws a holder for each count', async () => {
+    await showAt('drawings.php', 11);
+    await drawn('.node.object:not(:has-text("Closure"))', ['object | refcount n+3']);
+    assert.equal(await editor.heap.locator('.edge[aria-label$="→ object"]').count(), 3);
+  });
+
   it('steps the collector through a lost ring of two objects', async () => {
     await showAt('ring.php', 9);
     await drawn('.node', ['Owner | refcount 1 | garbage', 'Pet | refcount 1 | garbage']);
@@ -71,6 +97,7 @@ describe('the heap panel in VS Code', needsEditor(), () => {
     await drawn('.node', ['Owner | refcount 1 | root', 'Pet | refcount 1 | root']);
     await press('Trial');
     await drawn('.node', ['Owner | refcount 1 → 0 | on trial', 'Pet | refcount 1 → 0 | on trial']);
+    assert.deepEqual(await texts(editor.heap.locator('#legend .key')), ['↻', 'on trial']);
     await press('Restore');
     await drawn('.node', ['Owner | refcount 1 → 0 | garbage', 'Pet | refcount 1 → 0 | garbage']);
     await press('Free');
@@ -122,6 +149,55 @@ describe('the heap panel in VS Code', needsEditor(), () => {
     await eventually(async () => assert.deepEqual(await texts(editor.heap.locator('h2')), ['PHP 8.5']));
   });
 
+  it('frees as many boxes as its caption says, and names the line of the &', async () => {
+    await showAt('drawings.php', 6);
+    await editor.heap
+      .locator('.edge[aria-label^="reference →"] title', { hasText: 'line 5' })
+      .waitFor({ state: 'attached' });
+    await compare(true);
+    await press('Free');
+    for (const [column, boxes] of [
+      [2, 1],
+      [3, 2],
+    ] as const) {
+      const figure = editor.heap.locator(`figure:nth-child(${column})`);
+      await figure.getByText(`is freed: ${boxes} counted`).waitFor();
+      assert.equal(await figure.locator('.node.freed').count(), boxes);
+    }
+    await compare(false);
+  });
+
+  it('fits a wide ring on every version, and zooms', async () => {
+    const cutOff = () =>
+      editor.heap
+        .locator('.canvas')
+        .evaluateAll((all) =>
+          all.some((one) => one.scrollWidth > one.clientWidth || one.scrollHeight > one.clientHeight),
+        );
+    for (const [file, line] of [
+      ['connection.php', 12],
+      ['drawings.php', 21],
+    ] as const) {
+      await showAt(file, line);
+      await compare(true);
+      await editor.heap.locator('figure:nth-child(3) .node.ring').first().waitFor();
+      assert.equal(await cutOff(), false);
+    }
+    for (let step = 0; step < 3; step++) {
+      await press('Zoom in');
+    }
+    assert.equal(await cutOff(), true);
+    await press('Fit');
+    assert.equal(await cutOff(), false);
+    await compare(false);
+  });
+
+  it('dashes an edge that stands for the values of several paths', async () => {
+    await showAt('drawings.php', 26);
+    const line = editor.heap.locator('.edge.uncertain .line').first();
+    assert.notEqual(await line.evaluate((path) => getComputedStyle(path).strokeDasharray), 'none');
+  });
+
   it('marks what is uncertain by more than colour', async () => {
     await showAt('unknown.php', 3);
     const node = editor.heap.locator('.node.uncertain').first();
@@ -154,23 +230,34 @@ describe('the heap panel in VS Code', needsEditor(), () => {
     }
   });
 
-  it("opens each of the walkthrough's examples, unsaved, beside its heap", async () => {
-    const outcomes = new Map([
-      ['copy-on-write', /\$b\[\] = 4; ?copy/],
-      ['change-on-write', /\$b = &\$a;.*&rc 2/],
-      ['self-reference', /unset\(\$a\);.*leaked/],
-      ['collector', /unset\(\$parent, \$child\);.*leaked/],
-    ]);
-    for (const { title, steps } of manifest.contributes.walkthroughs) {
-      for (const [index, step] of steps.entries()) {
-        await editor.command('View: Focus First Editor Group');
-        await editor.choose(title, 'Select a walkthrough', () => editor.command('Welcome: Open Walkthrough...'));
-        const entry = editor.page.locator(`.getting-started-step[data-step-id$="#${step.id}"]`);
+  it('returns after the window is reloaded', async () => {
+    await showAt('ring.php', 7);
+    await compare(true);
+    const reloaded = editor.page.waitForEvent('load');
+    await editor.command('Developer: Reload Window');
+    await reloaded;
+    await shows('ring.php:7');
+    await editor.heap.locator('h2', { hasText: 'PHP 5.2' }).waitFor();
+  });
+
+  it('keeps each lesson of the walkthrough in sight beside its example, and ticks only those opened', async () => {
+    const { title, steps } = manifest.contributes.walkthroughs[0] ?? assert.fail();
+    const outcomes = [/\$b\[\] = 4; ?copy/, /\$b = &\$a;.*&rc 2/];
+    await editor.command('View: Close All Editors');
+    await editor.choose(title, 'Select a walkthrough', () => editor.command('Welcome: Open Walkthrough...'));
+    for (const [index, outcome] of outcomes.entries()) {
+      const entry = editor.page.locator(`.getting-started-step[data-step-id$="#${steps[index]?.id ?? ''}"]`);
+      if (index > 0) {
         await entry.locator('.step-title').click();
-        await entry.getByText('Open the Example').click();
-        await shows(`Untitled-${index + 1}`);
-        await eventually(async () => assert.match((await editor.lines()).join('\n'), outcomes.get(step.id) as RegExp));
       }
+      await entry.getByText('Open the Example').click();
+      await shows(`Untitled-${index + 1}`);
+      await eventually(async () => {
+        assert.match((await editor.lines()).join('\n'), outcome);
+        assert.equal(await editor.page.locator('.getting-started-step .complete').count(), index + 1);
+        assert.ok(await entry.getByText('Try it:').isVisible());
+        assert.doesNotMatch(await entry.innerText(), /`|\*\*/);
+      });
     }
   });
 });

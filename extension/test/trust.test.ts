@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { after, before, describe, it } from 'node:test';
-import { eventually } from './browser';
+import { eventually, texts } from './browser';
 import { Editor } from './editor';
 import { needsEditor } from './tools';
 
@@ -23,8 +23,8 @@ describe('a workspace that names its own server', needsEditor(), () => {
     fs.writeFileSync(inWorkspace('server'), '#!/bin/sh\n: > "$0.ran"\necho out of order >&2\nexit 3\n', {
       mode: 0o755,
     });
-    fs.writeFileSync(inWorkspace('index.php'), '<?php\n$a = new stdClass;\n$b = $a;\n');
-    await editor.start({ workspace, trusted: false });
+    fs.writeFileSync(inWorkspace('index.php'), '<?php\n$a = new stdClass;\n$b = $a;\nxdebug_debug_zval("a");\n');
+    await editor.start({ workspace, trusted: false, settings: { 'zvalens.verify.phpBinary': 'no-php' } });
     await editor.open('index.php');
   });
   after(async () => {
@@ -65,5 +65,30 @@ describe('a workspace that names its own server', needsEditor(), () => {
     nameServer('');
     await editor.status.filter({ hasText: 'PHP 8.5' }).waitFor();
     await hintsShow();
+  });
+
+  it('gets one message that names the setting, whatever is tried with a wrong server or no PHP', async () => {
+    const messagesAre = (expected: RegExp) =>
+      eventually(async () => {
+        const shown = await texts(
+          editor.page.locator('.notification-toast .notification-list-item-message, .monaco-dialog-box'),
+        );
+        assert.equal(shown.length, 1, shown.join('\n'));
+        assert.match(shown.join(), expected);
+      });
+    await editor.command('Notifications: Clear All Notifications');
+    await editor.command('zvalens: Verify This File on Real PHP');
+    await messagesAre(/cannot find no-php: .*name a PHP with the setting zvalens\.verify\.phpBinary$/);
+
+    await editor.command('Notifications: Clear All Notifications');
+    nameServer('nowhere');
+    const advice = /^zvalens cannot start: nowhere was not found\. .* zvalens\.server\.path\.$/;
+    await messagesAre(advice);
+    for (const command of ['Verify This File on Real PHP', 'Show Full Dump', 'Select PHP Version and OPcache']) {
+      await editor.open('index.php');
+      await editor.command(`zvalens: ${command}`);
+      await messagesAre(advice);
+      await editor.command('Notifications: Clear All Notifications');
+    }
   });
 });

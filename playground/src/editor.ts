@@ -33,6 +33,7 @@ export interface EditorEvents {
 export class Editor {
   private readonly view: EditorView;
   private readonly extensions: Extension;
+  private keyboardHover: Tooltip | null | undefined;
 
   constructor(parent: HTMLElement, events: EditorEvents) {
     const command = (run: () => void) => () => {
@@ -59,9 +60,9 @@ export class Editor {
           bottom: innerHeight - 4,
         }),
       }),
-      hoverTooltip((_, at, side) => events.hover(side < 0 ? at - 1 : at), { hideOnChange: true }),
+      hoverTooltip((_, at, side) => this.keyboardHover ?? events.hover(side < 0 ? at - 1 : at), { hideOnChange: true }),
       keymap.of([
-        { key: 'Mod-i', run: command(() => this.hoverAtCursor()) },
+        { key: 'Mod-i', run: command(() => void this.hoverAtCursor(events)) },
         { key: 'Mod-.', run: command(() => events.quickFix()) },
         { key: 'Escape', run: command(() => this.view.dispatch({ effects: closeHoverTooltips })) },
         ...closeBracketsKeymap,
@@ -138,10 +139,17 @@ export class Editor {
     this.view.dispatch(setDiagnostics(this.view.state, diagnostics));
   }
 
-  private hoverAtCursor(): void {
+  /** The answer is fetched first, since CodeMirror drops a hover that is still awaited when anything is redrawn. */
+  private async hoverAtCursor(events: EditorEvents): Promise<void> {
     const { cursor } = this;
-    activateHover(this.view, cursor, /[\w$]/.test(this.view.state.sliceDoc(cursor, cursor + 1)) ? 1 : -1, {
-      until: ({ docChanged, newSelection }) => docChanged || newSelection.main.head !== cursor,
-    });
+    const side = /[\w$]/.test(this.view.state.sliceDoc(cursor, cursor + 1)) ? 1 : -1;
+    const tooltip = await events.hover(side < 0 ? cursor - 1 : cursor);
+    if (this.cursor === cursor) {
+      this.keyboardHover = tooltip;
+      activateHover(this.view, cursor, side, {
+        until: ({ docChanged, newSelection }) => docChanged || newSelection.main.head !== cursor,
+      });
+      this.keyboardHover = undefined;
+    }
   }
 }

@@ -285,7 +285,9 @@ describe('the playground in Chromium', needsChromium(), () => {
     await page.locator('figure').nth(2).waitFor();
     const overflowing = await page
       .locator('html, .cm-scroller, .canvas, #reports')
-      .evaluateAll((all) => all.filter((one) => one.scrollWidth > one.clientWidth).map((one) => one.getAttribute('class')));
+      .evaluateAll((all) =>
+        all.filter((one) => one.scrollWidth > one.clientWidth).map((one) => one.getAttribute('class')),
+      );
     assert.deepEqual(overflowing, []);
     for (const [colorScheme, colour] of [
       ['light', 'rgb(31, 35, 40)'],
