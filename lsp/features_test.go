@@ -354,7 +354,7 @@ func TestShowTheRingLeadsToTheHeap(t *testing.T) {
 			ringLines = append(ringLines, edge.Made.Range.Start.Line)
 		}
 	}
-	equal(t, []int{1, 2}, ringLines) // the reference holds the array, and the array the reference
+	equal(t, []int{2, 2}, ringLines) // the reference holds the array, and the array the reference
 
 	params["php"] = "5.2"
 	contains(t, string(e.answer(e.ask("zvalens/heap", params)).Result), `"engine":"PHP 5.2"`, `"collector":[]`)

@@ -36,7 +36,9 @@ export function activate({ extensionPath, extensionUri, subscriptions }: vscode.
     HeapPanel.restoreAfterReload(server, extensionUri),
     vscode.workspace.onDidChangeConfiguration((change) => server.configure(change)),
     ...Object.entries(commands).map(([name, run]) =>
-      vscode.commands.registerCommand(`zvalens.${name}`, (argument: never) => server.attempt(() => run(argument))),
+      vscode.commands.registerCommand(`zvalens.${name}`, (argument: unknown) =>
+        server.attempt(() => (run as (argument: unknown) => unknown)(argument)),
+      ),
     ),
   );
   void server.restart();

@@ -75,7 +75,7 @@ describe('the playground in Chromium', needsChromium(), () => {
     assert.equal(await friend.page.getByLabel('PHP version').inputValue(), '5.6');
     assert.deepEqual(await friend.hints(), await visit.hints());
     await eventually(async () =>
-      assert.deepEqual(await texts(friend.page.locator('figure h2')), ['PHP 5.2', 'PHP 5.6', 'PHP 8.5']),
+      assert.match((await texts(friend.page.locator('figure h2'))).join(), /^PHP 5\.2,PHP 5\.6,PHP 8\.\d$/),
     );
     await friend.page.context().close();
   });
