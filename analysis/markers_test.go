@@ -123,7 +123,11 @@ func describeHover(h *facts.Hover) string {
 	}
 	var out strings.Builder
 	heading := slices.DeleteFunc([]string{h.Subject, h.Type, h.Count, when(h.InRing, "in a ring")}, func(s string) bool { return s == "" })
-	fmt.Fprintf(&out, "%s\n%s\n%s\n", strings.Join(heading, " · "), h.Dump, h.Why)
+	fmt.Fprintln(&out, strings.Join(heading, " · "))
+	if h.Lead.Text != "" {
+		describeNotes(&out, "", []facts.Note{h.Lead})
+	}
+	fmt.Fprintf(&out, "%s\n%s\n", h.Dump, h.Why)
 	describeNotes(&out, "held by ", h.Holders)
 	describeNotes(&out, "uncertain because ", h.Doubts)
 	describeNotes(&out, "called: ", h.Calls)

@@ -1,6 +1,8 @@
 package analysis
 
 import (
+	"context"
+	"hash/maphash"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -42,6 +44,33 @@ func (s *Snapshot) historyWith(files []*File) []revision {
 type results struct {
 	mutex   sync.Mutex
 	entries map[resultKey]result
+	serial  uint64      // of the newest snapshot that was asked
+	answers map[any]any // which hold in that snapshot only
+}
+
+// maxAnswers bounds what is kept of a file that is read for long without an edit.
+const maxAnswers = 4096
+
+// reused returns the answer that a snapshot has already given for a key, or else computes and keeps it.
+func reused[T any](ctx context.Context, s *Snapshot, f *File, key any, compute func() T) T {
+	store := f.results
+	store.mutex.Lock()
+	if store.serial < s.serial() || len(store.answers) > maxAnswers {
+		store.serial, store.answers = max(store.serial, s.serial()), map[any]any{}
+	}
+	answer, ok := store.answers[key].(T)
+	ok = ok && store.serial == s.serial()
+	store.mutex.Unlock()
+	if ok {
+		return answer
+	}
+	answer = compute()
+	store.mutex.Lock()
+	defer store.mutex.Unlock()
+	if store.serial == s.serial() && ctx.Err() == nil {
+		store.answers[key] = answer
+	}
+	return answer
 }
 
 type resultKey struct {
@@ -59,11 +88,14 @@ type result struct {
 	hints  []view.StatementHint
 }
 
-// keyOf returns false for what is not kept: top-level code, and files that no editor has open.
+// keyOf returns false for what is not kept: files that no editor has open.
 func keyOf(fn *ir.Func, engine zend.Engine, search bool) (resultKey, bool) {
 	f := fileOf(fn.File)
-	if fn == fn.File.Main || !f.watched.Load() {
+	if !f.watched.Load() {
 		return resultKey{}, false
+	}
+	if fn == fn.File.Main { // its statements lie between the functions, so any edit of the file may move them
+		return resultKey{maphash.Bytes(seed, f.text), "", engine, search}, true
 	}
 	return resultKey{f.outline().bodies[fn], fn.FullName(), engine, search}, true
 }

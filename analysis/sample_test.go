@@ -59,7 +59,7 @@ func (s sample) hints() []facts.Hint {
 func hintText(hint facts.Hint) string {
 	parts := make([]string, len(hint.Parts))
 	for i, part := range hint.Parts {
-		if parts[i] = part.Text; part.Kind == facts.HintUncounted {
+		if parts[i] = part.Text; part.Kind == facts.HintUncounted || part.Kind == facts.HintBare {
 			parts[i] = "(" + part.Text + ")"
 		}
 	}

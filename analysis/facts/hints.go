@@ -3,13 +3,18 @@ package facts
 // HintKind is the switch that shows or hides a part of a hint.
 type HintKind string
 
-// The kinds of hint. Uncounted is hidden by default.
+// The kinds of hint. Bare and Uncounted are hidden by default.
 const (
-	HintCount     HintKind = "counts"
-	HintCopy      HintKind = "copies"
-	HintFree      HintKind = "frees"
-	HintCycle     HintKind = "cycles"
-	HintUncounted HintKind = "uncounted"
+	HintCount      HintKind = "counts"
+	HintCopy       HintKind = "copies"
+	HintFree       HintKind = "frees"
+	HintCycle      HintKind = "cycles"
+	HintCapture    HintKind = "captures"
+	HintDestructor HintKind = "destructors"
+	HintGrowth     HintKind = "growth"
+	HintKept       HintKind = "kept"
+	HintBare       HintKind = "bareCounts"
+	HintUncounted  HintKind = "uncounted"
 )
 
 // Hint says what one statement changed. Its parts are shown joined by " · ".
@@ -28,6 +33,7 @@ type HintPart struct {
 type Hover struct {
 	Span
 	Subject string // as written, such as $this->log
+	Lead    Note   // what it is, in a sentence, where the dump is mostly unknown
 	Dump    string // the predicted output in full; it starts with "~ " unless certain to the byte
 	Type    string // such as IS_ARRAY; empty when not known
 	Count   string // such as "rc 2", "&rc 2..3", "rc n+1" or "not counted"

@@ -51,9 +51,12 @@ func (h *Heap) match(other *Heap, limit int) *joiner {
 	partners := append(j.partners, make([]ID, max(int(h.lastID)+1-len(j.partners), 0))...)
 	*j = joiner{a: h, b: other, partners: partners, pairs: j.pairs[:0], renamed: j.renamed[:0], onlyA: j.onlyA[:0], onlyB: j.onlyB[:0], conflict: j.conflict[:0]}
 	h.Charge(len(h.chunks) / 256)
-	for i := 0; i < max(len(h.chunks), len(other.chunks)) && j.distance < limit; i++ {
-		if ours, theirs := h.chunk(i), other.chunk(i); ours != theirs && ours.used+theirs.used > 0 {
-			h.Charge(1)
+	for i := range max(len(h.chunks), len(other.chunks)) {
+		ours, theirs := h.chunk(i), other.chunk(i)
+		if ours == theirs {
+			continue
+		}
+		if h.Charge(1); ours.used+theirs.used > 0 && j.distance < limit {
 			j.matchChunk(ID(i<<chunkBits), ours, theirs)
 		}
 	}

@@ -121,3 +121,37 @@ func TestJoinKeepsWhatBothSidesAgreeOn(t *testing.T) {
 		t.Error("joining the same heap again reports a change, so no loop would settle")
 	}
 }
+
+func TestJoinAfterWriteToForgottenEntry(t *testing.T) {
+	a, frame := newFrame()
+	array, _ := a.New(Plain, TArray, 0)
+	object, _ := a.New(Plain, TObject, 0)
+	a.Swap(Loc{frame, 0}, To(array))
+	a.Swap(Loc{frame, 1}, To(object))
+	entry := a.Add(array, a.NewSymbol(TString))
+	a.Forget(entry, UnknownKey)
+	b := a.Fork()
+	a.Swap(entry, a.Retain(To(object)))
+	a.Join(b, Branches)
+	if c := a.Get(object); int(c.RC) != len(a.Holders(object)) || !c.Has(Outside) {
+		t.Errorf("the object has a count of %d and %d holders", c.RC, len(a.Holders(object)))
+	}
+}
+
+func TestJoinOfLongArraysIsLinearAndCanBeStopped(t *testing.T) {
+	const entries = 100_000
+	a, frame := newFrame()
+	array, _ := a.New(Plain, TArray, 0)
+	a.Swap(Loc{frame, 0}, To(array))
+	for i := range int64(entries) {
+		a.Add(array, IntValue(i))
+	}
+	b := a.Fork()
+	b.Clear(array)
+	polls := 0
+	run.Work, run.Poll = 0, func() { polls++ }
+	defer func() { run.Poll = nil }()
+	if a.Join(b, Loop); a.Get(array).Len != 0 || run.Work > entries || polls < 10 {
+		t.Errorf("%d entries are left after %d steps and %d polls", a.Get(array).Len, run.Work, polls)
+	}
+}

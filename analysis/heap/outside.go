@@ -36,8 +36,12 @@ func (h *Heap) share(id ID, c *Cell) {
 
 // Expose records that something outside the heap may hold v, and so all that v holds.
 func (h *Heap) Expose(v Value, why Reason) {
+	flags := Outside | Disturbed
+	if why == Alias { // a holder under another name is one of its n
+		flags = Outside
+	}
 	if v.ID != 0 {
-		h.expose(v.ID, Doubt{why, h.Now()}, Outside|Disturbed)
+		h.expose(v.ID, Doubt{why, h.Now()}, flags)
 	}
 }
 

@@ -11,8 +11,9 @@ import (
 type counts struct {
 	*Machine
 	NoEvents
-	watch    *ir.Func
-	observer Observer
+	watch      *ir.Func
+	observer   Observer
+	proofSteps int // instructions read to prove that callees only borrow
 }
 
 func (p *counts) Start(m *Machine, root *ir.Func) (Assumptions, Limits) {
@@ -103,8 +104,11 @@ func (p *counts) Follows(c *Invocation) bool {
 }
 
 func (p *counts) Skip(c *Invocation) {
-	p.Expose(c.Receiver, heap.UnknownCall)
-	for _, arg := range c.Args {
-		p.Expose(arg, heap.UnknownCall)
+	if observer, ok := p.observer.(CalleeObserver); ok && c.Fn != nil {
+		observer.Skipped(Spot{p.Act.Fn, p.Act.PC}, c.Fn)
+	}
+	p.giveToUnfollowed(c, ir.ThisSlot, c.Receiver)
+	for i, arg := range c.Args {
+		p.giveToUnfollowed(c, ir.FirstVar+int32(i), arg)
 	}
 }

@@ -25,11 +25,13 @@ const (
 
 // Calls, for counts.
 const (
-	maxScriptDepth     = 400  // ordinary recursion, within Go's stack
-	maxNesting         = 1200 // calls that the engine makes, such as destructors, count too
-	maxFuncDepth       = 3    // a function's own run follows its helpers, and not the application
-	maxFollowedSize    = 80   // instructions of such a helper: a longer one seldom leaves a count exact
-	maxUnsureRecursion = 3    // levels of a recursion that unknown values decide
+	maxScriptDepth     = 400     // ordinary recursion, within Go's stack
+	maxNesting         = 1200    // calls that the engine makes, such as destructors, count too
+	maxFuncDepth       = 3       // a function's own run follows its helpers, and not the application
+	maxFollowedSize    = 80      // instructions of such a helper: a longer one seldom leaves a count exact
+	maxProofFunctions  = 32      // read to prove that a callee which is not followed only borrows a value
+	proofBudget        = 200_000 // instructions read for all such proofs of a run: about a millisecond
+	maxUnsureRecursion = 3       // levels of a recursion that unknown values decide
 )
 
 // Sizes past which a value becomes unknown, so that one instruction cannot take a whole budget.

@@ -19,6 +19,17 @@ func Observe(ctx context.Context, world World, root, watch *ir.Func, observer Ob
 	return Run(ctx, world, root, &counts{watch: watch, observer: observer})
 }
 
+// CalleeObserver is also told of the calls that are not followed, whose statements it does not see.
+type CalleeObserver interface {
+	Observer
+	Skipped(call Spot, callee *ir.Func)
+}
+
+// ObserveCallees is Observe for all the other functions of the root's file.
+func ObserveCallees(ctx context.Context, world World, root *ir.Func, observer CalleeObserver) error {
+	return Run(ctx, world, root, &counts{observer: observer})
+}
+
 // Trace is what the statement has done on one path.
 type Trace struct {
 	Stores     []Store
@@ -32,7 +43,7 @@ type Trace struct {
 
 // Store is a write that the watched function itself has made to a place.
 type Store struct {
-	PC         int32
+	Spot
 	Loc        heap.Loc
 	New, Old   heap.ID
 	Wrapper    heap.ID // the reference or PHP 5 container that Old was in, if the place let go of that
@@ -63,14 +74,21 @@ func (t *Trace) join(other *Trace) {
 	for i := range t.Stores {
 		store := &t.Stores[i]
 		store.Partial = store.Partial || !slices.ContainsFunc(other.Stores, func(theirs Store) bool {
-			return theirs.PC == store.PC && theirs.Loc == store.Loc && theirs.Old == store.Old && !theirs.Partial
+			return theirs.Spot == store.Spot && theirs.Loc == store.Loc && theirs.Old == store.Old && !theirs.Partial
 		})
 	}
 }
 
 // watching reports whether the running call is observed. A run for any caller covers its own recursive calls.
 func (m *Machine) watching() bool {
-	return m.observer != nil && m.Act.Fn == m.watch && (m.Act == m.Root || m.watch != m.Root.Fn)
+	switch fn := m.Act.Fn; {
+	case m.observer == nil:
+		return false
+	case m.watch == nil:
+		return fn.File == m.Root.Fn.File && fn != m.Root.Fn && fn != fn.File.Main
+	default:
+		return fn == m.watch && (m.Act == m.Root || m.watch != m.Root.Fn)
+	}
 }
 
 func (m *Machine) beginStatement() {
@@ -106,7 +124,7 @@ func (m *Machine) show(statement *ir.Instr) {
 func (m *Machine) NoteWrite(loc heap.Loc, old heap.Value) {
 	m.policy.Stored(loc, old)
 	if m.watching() && len(m.State.trace.Stores) < maxStores {
-		store := Store{PC: m.Act.PC, Loc: loc, Old: m.Deref(old).ID}
+		store := Store{Spot: Spot{m.Act.Fn, m.Act.PC}, Loc: loc, Old: m.Deref(old).ID}
 		if old.Kind == heap.Ref {
 			store.Wrapper = old.ID
 		}

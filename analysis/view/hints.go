@@ -24,10 +24,14 @@ type StatementHint struct {
 }
 
 // Hints runs a function, for any caller, or a script, and says what each statement changes.
+// With an error, it returns the hints of the statements that the run had finished with.
 func Hints(ctx context.Context, world interp.World, fn *ir.Func) ([]StatementHint, error) {
 	c := &collector{world: world, fn: fn, signature: signatureOf(fn), bySpan: map[syntax.Span]*statement{}}
-	if err := interp.Observe(ctx, world, fn, fn, c); err != nil {
-		return nil, err
+	err := interp.Observe(ctx, world, fn, fn, c)
+	for _, span := range unfinished(fn, err) {
+		if s := c.bySpan[span]; s != nil {
+			s.lost = true
+		}
 	}
 	hints := make([]StatementHint, 0, len(c.statements))
 	for _, s := range c.statements {
@@ -41,7 +45,7 @@ func Hints(ctx context.Context, world interp.World, fn *ir.Func) ([]StatementHin
 		}
 		hints = append(hints, hint)
 	}
-	return hints, nil
+	return hints, err
 }
 
 // signatureOf returns the span of a function's parameters, which is empty if it has none.
@@ -69,6 +73,7 @@ type statement struct {
 	lost, stores, moves            bool
 	visits, copies, mayCopy, frees int
 	subjects                       []subject
+	destructed                     []string // the classes whose destructors run on every visit
 }
 
 func (c *collector) Statement(m *interp.Machine, in *ir.Instr) {
@@ -89,7 +94,10 @@ func (c *collector) Statement(m *interp.Machine, in *ir.Instr) {
 			s.subjects = c.subjects(m, trace, promotes)
 		}
 	}
-	s.visits++
+	if s.visits++; s.visits == 1 {
+		s.destructed = slices.Clone(trace.Destructed)
+	}
+	s.destructed = slices.DeleteFunc(s.destructed, func(class string) bool { return !slices.Contains(trace.Destructed, class) })
 	s.stores = s.stores || len(trace.Stores) > 0
 	s.moves = s.moves || slices.ContainsFunc(trace.Stores, func(store interp.Store) bool { return puts(m, store) || takes(m, store) })
 	s.lost = s.lost || m.Lost()
@@ -159,10 +167,15 @@ func (s *statement) hint() StatementHint {
 		kind := facts.HintCount
 		if g.count.Uncounted != "" {
 			kind = facts.HintUncounted
+		} else if g.isBare() {
+			kind = facts.HintBare
 		}
 		if add(kind, g.name+" "+g.count.String()); g.moved && hint.Shown == "" {
 			hint.Shown = g.count.String()
 		}
+	}
+	for _, class := range s.destructed {
+		add(facts.HintDestructor, class+"::__destruct()")
 	}
 	if s.frees == s.visits {
 		if add(facts.HintFree, "freed"); hint.Shown == "" && s.moves {
@@ -199,7 +212,7 @@ func (s *statement) gap(g subject) string {
 		return ""
 	case g.types&heap.TContainer == 0 && count.NotRef:
 		return "it is not expected to be an array or an object"
-	case count.Least > 1 || g.written && isContainer(g.types) && !count.Unbounded:
+	case count.Least > 1 || (g.written && isContainer(g.types) || g.drops == g.visits && count.Least > 0) && !count.Unbounded:
 		return ""
 	default:
 		return "its holders are unknown: " + reason(g.why, "it")
@@ -220,7 +233,7 @@ func (s *statement) groups() []subject {
 			groups = append(groups, member)
 		} else if g := &groups[i]; !slices.Contains(strings.Split(g.name, " "), member.name) {
 			g.name += " " + strings.TrimPrefix(member.name, oldPrefix)
-			g.written, g.moved = g.written || member.written, g.moved || member.moved
+			g.written, g.moved, g.drops = g.written || member.written, g.moved || member.moved, max(g.drops, member.drops)
 		}
 	}
 	rank := func(g subject) int {

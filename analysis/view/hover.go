@@ -16,36 +16,50 @@ import (
 
 const (
 	maxHolders  = 12
-	maxCallers  = 4
 	maxDoubts   = 3
 	maxVariants = 3 // dumps that differ in kind are listed, up to this many
 	// A statement in a loop is seen many times. Past this many cells and bytes looked at, only the count is kept up.
 	probeBudget = 2_000_000
 )
 
-// Hover describes the variable, element or property at an offset after its statement, or returns nil.
-func Hover(ctx context.Context, world interp.World, file *ir.File, tree *syntax.File, offset int32) (*facts.Hover, error) {
-	node := subjectAt(tree, world.Text(file), offset)
-	if node == nil {
+// Subject is a variable, element, property or debug_zval_dump() call in a statement.
+type Subject struct {
+	fn        *ir.Func
+	node      *syntax.Node
+	statement syntax.Span
+}
+
+// SubjectAt returns what a hover at an offset is about.
+func SubjectAt(file *ir.File, tree *syntax.File, text []byte, offset int32) (s Subject, ok bool) {
+	if s.node = subjectAt(tree, text, offset); s.node == nil {
+		return s, false
+	}
+	s.fn = file.FuncAt(offset)
+	if s.statement, ok = StatementAt(s.fn, offset); !ok && s.fn.Outer != nil { // a capture belongs to the statement that makes the closure
+		s.fn = s.fn.Outer
+		s.statement, ok = StatementAt(s.fn, offset)
+	}
+	return s, ok
+}
+
+// Span returns where the subject is written.
+func (s Subject) Span() facts.Span { return facts.Span{Start: int(s.node.Start), End: int(s.node.End)} }
+
+func (s Subject) emptyHover(world interp.World) facts.Hover {
+	return facts.Hover{Span: s.Span(), Subject: string(world.Text(s.fn.File)[s.node.Start:s.node.End]), Engine: world.Engine.String()}
+}
+
+// Hover describes a subject after its statement, or returns nil if no path gets there.
+func Hover(ctx context.Context, world interp.World, s Subject) (*facts.Hover, error) {
+	p := &probe{world: world, Subject: s, hover: s.emptyHover(world)}
+	p.name = strings.TrimPrefix(p.hover.Subject, "$")
+	if err := interp.Observe(ctx, world, s.fn, s.fn, p); slices.Contains(unfinished(s.fn, err), s.statement) {
+		return nil, err
+	} else if p.visits == 0 {
 		return nil, nil
-	}
-	fn := file.FuncAt(offset)
-	statement, ok := statementAt(fn, offset)
-	if !ok && fn.Outer != nil { // a capture belongs to the statement that makes the closure
-		fn = fn.Outer
-		statement, ok = statementAt(fn, offset)
-	}
-	if !ok {
-		return nil, nil
-	}
-	text := string(world.Text(file)[node.Start:node.End])
-	p := &probe{world: world, fn: fn, node: node, name: strings.TrimPrefix(text, "$"), statement: statement}
-	if err := interp.Observe(ctx, world, fn, fn, p); err != nil || p.visits == 0 {
-		return nil, ctx.Err()
 	}
 	hover := p.hover
-	hover.Span, hover.Subject, hover.Engine = facts.Span{Start: int(node.Start), End: int(node.End)}, text, world.Engine.String()
-	if node.Kind == syntax.Call {
+	if s.node.Kind == syntax.Call {
 		hover.Subject = "debug_zval_dump()"
 	} else if !p.count.Mixed {
 		hover.Count = p.count.String()
@@ -56,22 +70,20 @@ func Hover(ctx context.Context, world interp.World, file *ir.File, tree *syntax.
 		}
 		hover.Dump = "~ " + hover.Dump
 		if len(hover.Doubts) == 0 {
-			hover.Doubts = append(hover.Doubts, p.fallbackDoubt(file))
+			hover.Doubts = append(hover.Doubts, p.fallbackDoubt())
 		}
 	}
-	if fn != file.Main && node.Kind != syntax.Call {
-		hover.Calls = p.underCalls(ctx, file, fn)
+	if hover.Lead.Text != "" {
+		hover.Doubts = nil // the sentence gives the one that matters
 	}
-	return &hover, ctx.Err()
+	return &hover, nil
 }
 
 // probe looks at one place after every run of its statement, and keeps what holds for all of them.
 type probe struct {
-	world     interp.World
-	fn        *ir.Func
-	node      *syntax.Node
-	name      string
-	statement syntax.Span
+	Subject
+	world interp.World
+	name  string
 
 	visits, spent    int
 	hover            facts.Hover
@@ -82,7 +94,7 @@ type probe struct {
 	unknown, unset   bool // on some path
 }
 
-func (p *probe) fallbackDoubt(file *ir.File) facts.Note {
+func (p *probe) fallbackDoubt() facts.Note {
 	text := "how Xdebug prints it is not known"
 	switch {
 	case p.spent > probeBudget:
@@ -96,16 +108,16 @@ func (p *probe) fallbackDoubt(file *ir.File) facts.Note {
 	case p.node.Kind == syntax.Call:
 		text = "part of the output, such as an object's number, is not known"
 	}
-	return facts.Note{Place: p.world.Place(file, p.statement), Text: text}
+	return facts.Note{Place: p.world.Place(p.fn.File, p.statement), Text: text}
 }
 
 func (p *probe) isAt(in *ir.Instr) bool {
 	return in.Pos == p.statement.Start && in.A == p.statement.End
 }
 
-// look returns the value of the place and its count, which is Mixed if it has none.
-func (p *probe) look(m *interp.Machine) (v heap.Value, count tally, known bool) {
-	v, known = valueOf(m, p.fn, p.node)
+// look returns the value of a place and its count, which is Mixed if it has none.
+func look(m *interp.Machine, fn *ir.Func, place *syntax.Node) (v heap.Value, count tally, known bool) {
+	v, known = valueOf(m, fn, place)
 	if known = known && !m.Lost(); !known || v.Kind == heap.Undef {
 		return v, noCount, known
 	}
@@ -121,13 +133,18 @@ func (p *probe) Statement(m *interp.Machine, in *ir.Instr) {
 		p.printed(words)
 		return
 	}
-	v, count, known := p.look(m)
+	v, count, known := look(m, p.fn, p.node)
 	first, zvalType := p.visits == 0, ""
 	if known {
 		zvalType = words.zvalType(v)
 	}
 	if first {
 		p.hover.Type = zvalType
+	}
+	if first && known {
+		p.hover.Lead = words.lead(v)
+	} else if !known {
+		p.hover.Lead = facts.Note{}
 	}
 	if p.count.add(count); p.hover.Type != zvalType {
 		p.hover.Type = ""
@@ -237,7 +254,8 @@ func holdersOf(w wording, v heap.Value) []facts.Note {
 	holders, names := w.m.Holders(id), w.names()
 	for _, loc := range holders[:min(len(holders), maxHolders)] {
 		note := facts.Note{Text: names.ofHolder(loc)}
-		if slot := w.m.Get(loc.Cell).Slots[loc.At]; !slot.Found {
+		holder := w.m.Get(loc.Cell)
+		if slot := holder.Slots[loc.At]; !slot.Found && (holder.Sort != heap.Wrapper || slot.Made != holder.Doubt.Site) { // not where it was forgotten
 			note.Place = w.placeOf(slot.Made)
 		}
 		notes = append(notes, note)
@@ -246,52 +264,4 @@ func holdersOf(w wording, v heap.Value) []facts.Note {
 		notes = append(notes, facts.Note{Text: fmt.Sprintf("%d more", len(holders)-maxHolders)})
 	}
 	return notes
-}
-
-// underCalls returns the counts of the place under each call that the file makes to its function.
-func (p *probe) underCalls(ctx context.Context, file *ir.File, fn *ir.Func) []facts.Note {
-	roots := []*ir.Func{file.Main}
-	for _, other := range file.Funcs[1:] {
-		if other != fn && len(roots) <= maxCallers && other.Calls(fn) {
-			roots = append(roots, other)
-		}
-	}
-	var notes []facts.Note
-	for _, root := range roots {
-		calls := &callProbe{probe: p}
-		if root.Traits&ir.MakesCalls == 0 || interp.Observe(ctx, p.world, root, fn, calls) != nil {
-			continue
-		}
-		for _, call := range calls.seen {
-			place := p.world.StatementOf(call.spot)
-			known := slices.ContainsFunc(notes, func(n facts.Note) bool { return n.Place == place })
-			if !call.count.Mixed && !known && len(notes) < maxCallers && (root == file.Main || call.spot.Func == root) {
-				notes = append(notes, facts.Note{Place: place, Text: call.count.String()})
-			}
-		}
-	}
-	return notes
-}
-
-type callProbe struct {
-	probe *probe
-	seen  []callCount
-}
-
-type callCount struct {
-	spot  interp.Spot
-	count tally
-}
-
-func (c *callProbe) Statement(m *interp.Machine, in *ir.Instr) {
-	if !c.probe.isAt(in) {
-		return
-	}
-	_, count, _ := c.probe.look(m)
-	spot := m.Caller()
-	if i := slices.IndexFunc(c.seen, func(call callCount) bool { return call.spot == spot }); i >= 0 {
-		c.seen[i].count.add(count)
-	} else if spot.Func != nil {
-		c.seen = append(c.seen, callCount{spot, count})
-	}
 }

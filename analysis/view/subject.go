@@ -21,6 +21,7 @@ type subject struct {
 
 	count           tally
 	visits, changes int
+	drops           int    // visits on which the value that it already had lost a holder
 	identity        uint64 // the same for two subjects that were one value on every visit
 	written         bool
 	moved           bool // it is an object or an array that the statement stored or dropped
@@ -37,6 +38,11 @@ const (
 
 // IsOldCount reports whether a part of a hint counts what a place held before the statement.
 func IsOldCount(part facts.HintPart) bool { return strings.HasPrefix(part.Text, oldPrefix) }
+
+// isBare reports whether a count says only that its place holds the value, as anyone can see.
+func (s subject) isBare() bool {
+	return (s.count.Outside || s.count.Unbounded) && s.count.Most == 1 && s.count.NotRef && !s.old && s.drops < s.visits
+}
 
 // shown returns the cell whose count stands for a slot.
 func shown(m *interp.Machine, v heap.Value) heap.ID {
@@ -140,6 +146,9 @@ func (s *subject) observe(m *interp.Machine, trace interp.Trace) {
 	if s.slot < 0 || changed(m, id) {
 		s.changes++
 		s.aged = s.aged || s.old || m.Get(id) != nil && m.Before(m.Get(id)) > 0
+	}
+	if c := m.Get(id); c != nil && s.slot >= 0 && c.RC < m.Before(c) && !writes(m, trace, s.slot) {
+		s.drops++
 	}
 	s.written = s.written || s.slot < 0 || writes(m, trace, s.slot)
 	s.moved = s.moved || slices.ContainsFunc(trace.Stores, func(store interp.Store) bool {

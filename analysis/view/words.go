@@ -53,7 +53,7 @@ func (w wording) doubt(d heap.Doubt, within heap.Value) facts.Note {
 	value := w.doubted(d, within)
 	note := facts.Note{Text: reason(d.Reason, value)}
 	chain := w.m.Chain(d.Site)
-	if len(chain) == 0 {
+	if len(chain) == 0 || d.Reason == heap.FromOutside { // whose site only read the value
 		return note
 	}
 	spot := chain[len(chain)-1]

@@ -1,0 +1,76 @@
+package analysis
+
+import (
+	"context"
+	"strings"
+	"testing"
+
+	"zvalens/analysis/facts"
+)
+
+func TestStoppedRunKeepsWhatItFinished(t *testing.T) {
+	loops := nested(60, "foreach (load() as $v#) {\n", "$x[] = $v0;\n", "}")
+	text := "<?php\nfunction hard() {\n$first = new stdClass;\n" + loops + "$last = $first;\n}"
+	s := open(t, text, "8.2")
+	if hints := s.hintsByLine(); len(hints) != 2 || hints[3] != "$first rc 1" || !strings.HasPrefix(hints[4], "incomplete: it takes more steps") {
+		t.Errorf("the hints are %v", hints)
+	}
+	if hover := s.hover(strings.Index(text, "$first")); hover.Count != "rc 1" {
+		t.Errorf("before the loops, the hover is %+v", hover)
+	}
+	if hover := s.hover(strings.Index(text, "$last")); hover.Count != "" || !strings.Contains(hover.Why, "incomplete") {
+		t.Errorf("after the loops, the hover is %+v", hover)
+	}
+}
+
+func TestLongIncludeCostsOnlyItself(t *testing.T) {
+	boot := Parse("/boot.php", []byte("<?php\n"+numbered(3000, "if (option(#)) { $setting# = load(#); }\n")))
+	s := open(t, "<?php\nfunction make() { return new stdClass; }\nrequire __DIR__ . '/boot.php';\n$made = make();\n", "8.2", boot)
+	if hints := s.hintsByLine(); hints[4] != "$made rc 1" {
+		t.Errorf("the hints are %v", hints)
+	}
+	failOnFaults(t, "include")
+}
+
+// pollCounter counts the looks at a context, which a run takes in step with its work.
+type pollCounter struct {
+	context.Context
+	polls int
+}
+
+func (c *pollCounter) Err() error {
+	c.polls++
+	return nil
+}
+
+func TestAnswersAreReused(t *testing.T) {
+	const text = `<?php
+function first($a) { $b = $a; }
+function second($c) { $d = $c; }
+for ($i = 0; $i < 20000; $i++) { $all = [$i]; }
+first($all);
+second([$i]);
+`
+	s := open(t, text, "8.2")
+	runsScript := func(query func(ctx context.Context)) bool {
+		ctx := &pollCounter{Context: t.Context()}
+		query(ctx)
+		return ctx.polls > 50
+	}
+	hints := func(ctx context.Context) {
+		_, _ = s.snapshot.Hints(ctx, samplePath, facts.Span{End: len(text)}, s.engine)
+	}
+	hover := func(name string) func(context.Context) {
+		return func(ctx context.Context) {
+			if hover, _ := s.snapshot.Hover(ctx, samplePath, strings.Index(text, name), s.engine); hover == nil || name != "$all" && len(hover.Calls) != 1 {
+				t.Errorf("the hover of %s is %+v", name, hover)
+			}
+		}
+	}
+	if !runsScript(hints) || !runsScript(hover("$b")) || !runsScript(hover("$all")) {
+		t.Error("a first request should run the script")
+	}
+	if runsScript(hints) || runsScript(hover("$b")) || runsScript(hover("$d")) || runsScript(hover("$all")) {
+		t.Error("a later request has run the script again")
+	}
+}

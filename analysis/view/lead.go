@@ -1,0 +1,46 @@
+package view
+
+import (
+	"strings"
+
+	"zvalens/analysis/facts"
+	"zvalens/analysis/heap"
+)
+
+// lead says in a sentence what a value is, if its dump says too little: if even what it holds is not known.
+func (w wording) lead(v heap.Value) facts.Note {
+	bare := w.m.Deref(v)
+	c := w.m.CellOf(bare)
+	if c == nil || !c.Has(heap.Symbolic|heap.Open) || c.Doubt.Reason == heap.Certain {
+		return facts.Note{}
+	}
+	kind := w.valueLabel(bare)
+	what, extent := withArticle(kind), "not known"
+	if hasOwnEntries(c) {
+		extent = "only partly known"
+	}
+	switch types := c.Probable() &^ heap.TNull; {
+	case kind == "unknown":
+		what = "A value of unknown type"
+	case types == heap.TArray:
+		what += " whose entries are " + extent
+	case types&heap.TObject != 0:
+		what += " whose properties are " + extent
+	}
+	note := w.doubt(c.Doubt, v)
+	note.Text = what + ": " + note.Text
+	return note
+}
+
+// hasOwnEntries reports whether the path has written some entry of a cell.
+func hasOwnEntries(c *heap.Cell) (found bool) {
+	c.Entries(func(_ heap.Value, slot heap.Slot) { found = found || !slot.Found })
+	return found
+}
+
+func withArticle(noun string) string {
+	if strings.ContainsAny(noun[:1], "aeioAEIO") {
+		return "An " + noun
+	}
+	return "A " + noun
+}
