@@ -19,6 +19,7 @@ var page string
 var Check = check.Check{
 	Topics:   []check.Topic{{Code: facts.CodeCopyInLoop, Severity: facts.Warning, Markdown: page}},
 	Function: reports,
+	Fixes:    fixes,
 }
 
 func reports(c check.Pass, fn *ir.Func) (reports []check.Report) {
@@ -27,7 +28,7 @@ func reports(c check.Pass, fn *ir.Func) (reports []check.Report) {
 			reports = append(reports, report)
 		}
 	}
-	return reports
+	return append(reports, mergeReports(c, fn)...)
 }
 
 func copyReport(c check.Pass, fn *ir.Func, copied *search.Copy) (check.Report, bool) {

@@ -1,11 +1,11 @@
 package cycle
 
 import (
-	"bytes"
 	"slices"
 	"strings"
 
 	"zvalens/analysis/builtins"
+	"zvalens/analysis/check/rewrite"
 	"zvalens/analysis/facts"
 	"zvalens/analysis/ir"
 	"zvalens/analysis/syntax"
@@ -19,7 +19,7 @@ func (f fixer) usesOf(variable string) []*syntax.Node {
 	if statement == nil || !f.ring.Lost || f.closure.Traits&ir.IsGenerator != 0 || outer.Traits&ir.DynamicScope != 0 || namesOtherSlot(outer, variable) {
 		return nil
 	}
-	if assign := statement.Kids[0]; statement.Kind != syntax.ExprStmt || assign.Kind != syntax.Assign || !isVar(assign.Kids[0], variable) || assign.Kids[1] != last(f.path) {
+	if assign := statement.Kids[0]; statement.Kind != syntax.ExprStmt || assign.Kind != syntax.Assign || !rewrite.IsVar(assign.Kids[0], variable) || assign.Kids[1] != last(f.path) {
 		return nil
 	}
 	siblings = siblings[slices.Index(siblings, statement):]
@@ -40,20 +40,20 @@ func (f fixer) release(variable string) *facts.Fix {
 		final.Kind == syntax.ExprStmt && final.Kids[0].Kind == syntax.Throw {
 		return nil
 	}
-	release, gap := "$"+variable+" = null;", f.lineBreak(final.Start)
+	release := "$" + variable + " = null;"
 	fix := &facts.Fix{Title: "Release $" + variable + " after its last use"}
-	switch end := f.text()[final.End-1]; {
+	switch {
 	case final.Kind == syntax.Unset:
-		fix.Edits = []facts.Edit{f.insert(final.Start, release+gap)}
-	case end != ';' && end != '}': // it ends at a closing tag
+		fix.Edits = []facts.Edit{f.Insert(final.Start, release+f.LineBreak(final.Start))}
+	case !f.HasRoomAfter(final):
 		return nil
 	case final.Kind != syntax.Return:
-		fix.Edits = []facts.Edit{f.insert(f.pastComment(final.End, gap), gap+release)}
+		fix.Edits = []facts.Edit{f.After(final, release)}
 	case f.closure.Outer.Flags&syntax.ByRef == 0:
 		result := f.freshName("result")
 		fix.Edits = []facts.Edit{
-			f.edit(syntax.Span{Start: final.Start, End: final.Start + int32(len("return"))}, result+" ="),
-			f.insert(f.pastComment(final.End, gap), gap+release+gap+"return "+result+";"),
+			f.Replace(syntax.Span{Start: final.Start, End: final.Start + int32(len("return"))}, result+" ="),
+			f.After(final, release, "return "+result+";"),
 		}
 	default:
 		return nil
@@ -65,12 +65,12 @@ func (f fixer) release(variable string) *facts.Fix {
 // that sets it. It returns -1 if the closure may be called from anywhere else.
 func (f fixer) lastUse(variable string, statements []*syntax.Node) int {
 	outer, latest, escapes := f.closure.Outer, 0, false
-	f.eachNode(outer, func(path []*syntax.Node) {
+	f.EachNode(outer, func(path []*syntax.Node) {
 		n := last(path)
-		if outer == outer.File.Main && isVar(n, "GLOBALS") || n.Kind == syntax.Goto { // a goto may come back to an earlier use
+		if outer == outer.File.Main && rewrite.IsVar(n, "GLOBALS") || n.Kind == syntax.Goto { // a goto may come back to an earlier use
 			escapes = true
 		}
-		if !isVar(n, variable) || outer != outer.File.Main && (n.Start < outer.Start || n.End > outer.End) {
+		if !rewrite.IsVar(n, variable) || outer != outer.File.Main && (n.Start < outer.Start || n.End > outer.End) {
 			return
 		}
 		parent, at := path[len(path)-2], slices.IndexFunc(statements, func(s *syntax.Node) bool { return slices.Contains(path, s) })
@@ -141,13 +141,4 @@ func leaves(n *syntax.Node) bool {
 		n.EachChild(func(kid *syntax.Node) { found = found || leaves(kid) })
 	}
 	return found
-}
-
-// pastComment moves an offset over a comment that ends its line, if what is inserted starts a new line.
-func (f fixer) pastComment(offset int32, gap string) int32 {
-	rest := f.text()[offset:]
-	if end := bytes.IndexAny(rest, "\r\n"); end >= 0 && gap != " " && bytes.HasPrefix(bytes.TrimLeft(rest, " \t"), []byte("//")) && !bytes.Contains(rest[:end], []byte("?>")) {
-		return offset + int32(end)
-	}
-	return offset
 }

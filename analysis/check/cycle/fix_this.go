@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"zvalens/analysis/check/cycle/escape"
+	"zvalens/analysis/check/rewrite"
 	"zvalens/analysis/facts"
 	"zvalens/analysis/index"
 	"zvalens/analysis/ir"
@@ -17,7 +18,7 @@ import (
 func (f fixer) freeThis() *facts.Fix {
 	switch {
 	case f.closure.Traits&ir.UsesThis == 0 && f.mayBeStatic():
-		return &facts.Fix{Title: "Make the closure static", Edits: []facts.Edit{f.insert(f.decl.Start, "static ")}}
+		return &facts.Fix{Title: "Make the closure static", Edits: []facts.Edit{f.Insert(f.decl.Start, "static ")}}
 	case f.closure.Traits&ir.UsesThis != 0 && f.mayHoldWeakly():
 		return f.holdWeakly()
 	default:
@@ -93,22 +94,22 @@ func (f fixer) holdWeakly() *facts.Fix {
 	}
 	weak, self, arrow := f.freshName("weakThis"), f.freshName("self"), f.decl.Flags&syntax.Arrow != 0
 	edits := []facts.Edit{
-		f.insert(statement.Start, weak+` = \WeakReference::create($this);`+f.lineBreak(statement.Start)),
-		f.insert(f.decl.Start, "static "),
+		f.Insert(statement.Start, weak+` = \WeakReference::create($this);`+f.LineBreak(statement.Start)),
+		f.Insert(f.decl.Start, "static "),
 	}
 	if arrow {
 		self = weak + "->get()"
 	} else if capture, ok := f.capture(weak); ok && len(f.decl.Body.Kids) > 0 {
 		first := f.decl.Body.Kids[0].Start
-		edits = append(edits, capture, f.insert(first, self+" = "+weak+"->get();"+f.lineBreak(first)))
+		edits = append(edits, capture, f.Insert(first, self+" = "+weak+"->get();"+f.LineBreak(first)))
 	} else {
 		return nil
 	}
 	safe := true
 	walk(f.decl.Body, func(n *syntax.Node) {
 		switch {
-		case isVar(n, "this"):
-			edits, safe = append(edits, f.edit(n.Span, self)), safe && string(f.text()[n.Start:n.End]) == "$this"
+		case rewrite.IsVar(n, "this"):
+			edits, safe = append(edits, f.Replace(n.Span, self)), safe && string(f.Source()[n.Start:n.End]) == "$this"
 		case n.Kind == syntax.Closure && (arrow || n.Decl.Func.Flags&syntax.Arrow == 0): // it would not capture the stand-in, or might outlive the object
 			safe = safe && !namesThis(n)
 		case !arrow: // the rest are places where a variable can stand and a call cannot
@@ -119,30 +120,30 @@ func (f fixer) holdWeakly() *facts.Fix {
 		case n.Kind == syntax.InstanceOf:
 			safe = safe && !namesThis(n.Kids[1])
 		case n.Kind == syntax.Isset:
-			safe = safe && !slices.ContainsFunc(n.Kids, func(kid *syntax.Node) bool { return isVar(kid, "this") })
+			safe = safe && !slices.ContainsFunc(n.Kids, func(kid *syntax.Node) bool { return rewrite.IsVar(kid, "this") })
 		}
 	})
 	if !safe {
 		return nil
 	}
-	return &facts.Fix{Title: "Hold $this through a WeakReference", Edits: mergeEdits(edits)}
+	return &facts.Fix{Title: "Hold $this through a WeakReference", Edits: rewrite.Merge(edits)}
 }
 
 func namesThis(n *syntax.Node) (found bool) {
-	walk(n, func(inner *syntax.Node) { found = found || isVar(inner, "this") })
+	walk(n, func(inner *syntax.Node) { found = found || rewrite.IsVar(inner, "this") })
 	return found
 }
 
 // capture adds a variable to the closure's use list.
 func (f fixer) capture(name string) (facts.Edit, bool) {
 	if n := len(f.decl.Uses); n > 0 {
-		return f.insert(f.decl.Uses[n-1].End, ", "+name), true
+		return f.Insert(f.decl.Uses[n-1].End, ", "+name), true
 	}
 	from := f.decl.NameSpan.End
 	if n := len(f.decl.Params); n > 0 {
 		from = f.decl.Params[n-1].End
 	}
-	between := f.text()[from:f.decl.Body.Start]
+	between := f.Source()[from:f.decl.Body.Start]
 	closing := bytes.IndexByte(between, ')')
-	return f.insert(from+int32(closing)+1, " use ("+name+")"), closing >= 0 && !bytes.ContainsAny(between[:closing], "/#")
+	return f.Insert(from+int32(closing)+1, " use ("+name+")"), closing >= 0 && !bytes.ContainsAny(between[:closing], "/#")
 }

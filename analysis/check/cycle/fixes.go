@@ -1,11 +1,10 @@
 package cycle
 
 import (
-	"bytes"
 	"slices"
-	"strconv"
 
 	"zvalens/analysis/check"
+	"zvalens/analysis/check/rewrite"
 	"zvalens/analysis/facts"
 	"zvalens/analysis/ir"
 	"zvalens/analysis/search"
@@ -52,7 +51,8 @@ func (c checker) fixerOf(edge search.Edge, ring *search.Ring) (fixer, bool) {
 	if made := last(edge.Made); made.Func.Code[made.PC].Op != ir.Closure { // it was bound later
 		return f, false
 	}
-	f.eachNode(edge.Code, func(path []*syntax.Node) {
+	f.Editor = rewrite.In(c.Pass, edge.Code.File)
+	f.EachNode(edge.Code, func(path []*syntax.Node) {
 		if n := last(path); n.Kind == syntax.Closure && n.Decl.Func.Span == edge.Code.Span {
 			f.path, f.decl = slices.Clone(path), n.Decl.Func
 		}
@@ -63,6 +63,7 @@ func (c checker) fixerOf(edge search.Edge, ring *search.Ring) (fixer, bool) {
 // fixer changes one closure of a ring.
 type fixer struct {
 	checker
+	rewrite.Editor
 	closure *ir.Func
 	ring    *search.Ring
 	path    []*syntax.Node // from a top-level statement down to the closure
@@ -71,56 +72,11 @@ type fixer struct {
 
 func last[T any](list []T) T { return list[len(list)-1] }
 
-// eachNode visits the nodes that overlap a function, each with the nodes above it.
-func (f fixer) eachNode(fn *ir.Func, visit func(path []*syntax.Node)) {
-	var path []*syntax.Node
-	var descend func(n *syntax.Node)
-	descend = func(n *syntax.Node) {
-		if fn == fn.File.Main || n.Start < fn.End && n.End > fn.Start {
-			path = append(path, n)
-			visit(path)
-			n.EachChild(descend)
-			path = path[:len(path)-1]
-		}
-	}
-	for _, n := range f.TreeOf(fn.File).Body {
-		descend(n)
-	}
-}
-
 // walk visits the nodes under n that share its $this.
 func walk(n *syntax.Node, visit func(*syntax.Node)) {
 	if visit(n); n.Kind != syntax.ClassDecl && n.Kind != syntax.FuncDecl {
 		n.EachChild(func(kid *syntax.Node) { walk(kid, visit) })
 	}
-}
-
-func isVar(n *syntax.Node, name string) bool {
-	return n != nil && n.Kind == syntax.Var && n.Text == name
-}
-
-func (f fixer) text() []byte { return f.Text(f.closure.File) }
-
-func (f fixer) edit(span syntax.Span, text string) facts.Edit {
-	return facts.Edit{Place: f.Place(f.closure.File, span), Text: text}
-}
-
-func (f fixer) insert(at int32, text string) facts.Edit {
-	return f.edit(syntax.Span{Start: at, End: at}, text)
-}
-
-// lineBreak returns the break and indentation that put a statement under the one at an offset, or a space
-// if that one does not start its line.
-func (f fixer) lineBreak(offset int32) string {
-	text := f.text()[:offset]
-	start := bytes.LastIndexAny(text, "\r\n") + 1
-	if start == 0 || len(bytes.TrimLeft(text[start:], " \t")) > 0 {
-		return " "
-	}
-	if bytes.HasSuffix(text[:start], []byte("\r\n")) {
-		start--
-	}
-	return string(text[start-1:])
 }
 
 // statement returns the statement that the closure is written in and the list that this is part of,
@@ -133,7 +89,7 @@ func (f fixer) statement() (statement *syntax.Node, siblings []*syntax.Node) {
 		case n.Kind != syntax.ExprStmt && n.Kind != syntax.Return:
 		case i == 0:
 			return n, f.TreeOf(f.closure.File).Body
-		case f.text()[f.path[i-1].Start] == '{' || i > 1 && f.path[i-2].Kind == syntax.Case:
+		case f.Source()[f.path[i-1].Start] == '{' || i > 1 && f.path[i-2].Kind == syntax.Case:
 			return n, f.path[i-1].Kids
 		}
 	}
@@ -141,23 +97,5 @@ func (f fixer) statement() (statement *syntax.Node, siblings []*syntax.Node) {
 }
 
 func (f fixer) freshName(base string) string {
-	name := base
-	for n := 2; f.closure.Outer.SlotOf(name) != ir.None || f.closure.SlotOf(name) != ir.None; n++ {
-		name = base + strconv.Itoa(n)
-	}
-	return "$" + name
-}
-
-// mergeEdits joins edits that start at the same offset, whose order an editor need not keep.
-func mergeEdits(edits []facts.Edit) []facts.Edit {
-	slices.SortStableFunc(edits, func(a, b facts.Edit) int { return a.Start - b.Start })
-	merged := edits[:1]
-	for _, edit := range edits[1:] {
-		if previous := &merged[len(merged)-1]; previous.End == edit.Start {
-			previous.End, previous.Text = edit.End, previous.Text+edit.Text
-		} else {
-			merged = append(merged, edit)
-		}
-	}
-	return merged
+	return rewrite.FreshName(base, f.closure, f.closure.Outer)
 }

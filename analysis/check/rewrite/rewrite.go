@@ -1,0 +1,113 @@
+// Package rewrite has what fixes share: finding nodes, and making edits that match the layout of a file.
+package rewrite
+
+import (
+	"bytes"
+	"slices"
+	"strconv"
+
+	"zvalens/analysis/check"
+	"zvalens/analysis/facts"
+	"zvalens/analysis/ir"
+	"zvalens/analysis/syntax"
+)
+
+// Editor makes edits to one file.
+type Editor struct {
+	pass check.Pass
+	file *ir.File
+}
+
+// In returns the Editor of a file.
+func In(pass check.Pass, file *ir.File) Editor { return Editor{pass, file} }
+
+// Source returns the text of the file.
+func (e Editor) Source() []byte { return e.pass.Text(e.file) }
+
+// Replace returns the edit that puts text in place of a span.
+func (e Editor) Replace(span syntax.Span, text string) facts.Edit {
+	return facts.Edit{Place: e.pass.Place(e.file, span), Text: text}
+}
+
+// Insert returns the edit that adds text at an offset.
+func (e Editor) Insert(at int32, text string) facts.Edit {
+	return e.Replace(syntax.Span{Start: at, End: at}, text)
+}
+
+// LineBreak returns the break and indentation that put a statement under the one at an offset, or a space
+// if that one does not start its line.
+func (e Editor) LineBreak(offset int32) string {
+	text := e.Source()[:offset]
+	start := bytes.LastIndexAny(text, "\r\n") + 1
+	if start == 0 || len(bytes.TrimLeft(text[start:], " \t")) > 0 {
+		return " "
+	}
+	if bytes.HasSuffix(text[:start], []byte("\r\n")) {
+		start--
+	}
+	return string(text[start-1:])
+}
+
+// After returns the edit that adds statements after one, past a comment that ends its line.
+func (e Editor) After(statement *syntax.Node, statements ...string) facts.Edit {
+	at, gap, text := statement.End, e.LineBreak(statement.Start), ""
+	rest := e.Source()[at:]
+	if end := bytes.IndexAny(rest, "\r\n"); end >= 0 && gap != " " && bytes.HasPrefix(bytes.TrimLeft(rest, " \t"), []byte("//")) && !bytes.Contains(rest[:end], []byte("?>")) {
+		at += int32(end)
+	}
+	for _, s := range statements {
+		text += gap + s
+	}
+	return e.Insert(at, text)
+}
+
+// HasRoomAfter is false for a statement that ends at a closing tag.
+func (e Editor) HasRoomAfter(statement *syntax.Node) bool {
+	end := e.Source()[statement.End-1]
+	return end == ';' || end == '}'
+}
+
+// EachNode visits the nodes that overlap a function, each with the nodes above it.
+func (e Editor) EachNode(fn *ir.Func, visit func(path []*syntax.Node)) {
+	var path []*syntax.Node
+	var descend func(n *syntax.Node)
+	descend = func(n *syntax.Node) {
+		if fn == fn.File.Main || n.Start < fn.End && n.End > fn.Start {
+			path = append(path, n)
+			visit(path)
+			n.EachChild(descend)
+			path = path[:len(path)-1]
+		}
+	}
+	for _, n := range e.pass.TreeOf(e.file).Body {
+		descend(n)
+	}
+}
+
+// IsVar reports whether a node, which may be nil, is the variable with a name.
+func IsVar(n *syntax.Node, name string) bool {
+	return n != nil && n.Kind == syntax.Var && n.Text == name
+}
+
+// FreshName returns a variable, with its dollar sign, that none of some functions has.
+func FreshName(base string, funcs ...*ir.Func) string {
+	name := base
+	for n := 2; slices.ContainsFunc(funcs, func(fn *ir.Func) bool { return fn.SlotOf(name) != ir.None }); n++ {
+		name = base + strconv.Itoa(n)
+	}
+	return "$" + name
+}
+
+// Merge sorts edits, and joins those that touch, whose order an editor need not keep.
+func Merge(edits []facts.Edit) []facts.Edit {
+	slices.SortStableFunc(edits, func(a, b facts.Edit) int { return a.Start - b.Start })
+	merged := edits[:1]
+	for _, edit := range edits[1:] {
+		if previous := &merged[len(merged)-1]; previous.End == edit.Start {
+			previous.End, previous.Text = edit.End, previous.Text+edit.Text
+		} else {
+			merged = append(merged, edit)
+		}
+	}
+	return merged
+}
