@@ -76,10 +76,20 @@ func lineStarts(text []byte) []int32 {
 }
 
 func (f *File) syntax() *syntax.File {
-	if f.tree.Load() == nil {
-		f.tree.Store(syntax.Parse(f.text))
+	tree := f.tree.Load()
+	if tree == nil {
+		tree = syntax.Parse(f.text)
+		f.tree.Store(tree)
 	}
-	return f.tree.Load()
+	return tree
+}
+
+// Close lets go of what was kept for an editor. The file stays usable.
+func (f *File) Close() {
+	if f.watched.Swap(false) {
+		f.tree.Store(nil)
+		f.results.clear()
+	}
 }
 
 // Refusal says why the file could not be read at all, or is empty.

@@ -48,6 +48,12 @@ type results struct {
 	answers map[any]any // which hold in that snapshot only
 }
 
+func (r *results) clear() {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.entries, r.serial, r.answers = nil, 0, nil
+}
+
 // maxAnswers bounds what is kept of a file that is read for long without an edit.
 const maxAnswers = 4096
 

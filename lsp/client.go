@@ -22,6 +22,8 @@ type client struct {
 	refreshesHints         bool
 	showsProgress          bool
 	checksEditVersions     bool
+	readsActionLiterals    bool
+	appliesEdits           bool
 	showsHeap, showsDump   bool
 }
 
@@ -42,6 +44,8 @@ func newClient(params *protocol.InitializeParams) client {
 		refreshesHints:         orZero(orZero(workspace.InlayHint).RefreshSupport),
 		showsProgress:          orZero(orZero(params.Capabilities.Window).WorkDoneProgress),
 		checksEditVersions:     orZero(orZero(workspace.WorkspaceEdit).DocumentChanges),
+		readsActionLiterals:    orZero(orZero(params.Capabilities.TextDocument).CodeAction).CodeActionLiteralSupport.CodeActionKind.ValueSet != nil,
+		appliesEdits:           orZero(workspace.ApplyEdit),
 		showsHeap:              slices.Contains(options.Commands, commandShowHeap),
 		showsDump:              slices.Contains(options.Commands, commandShowDump),
 	}

@@ -26,7 +26,7 @@ type foundIn struct {
 // findings returns those that the user is to see in the document.
 func (v *view) findings(ctx context.Context) ([]facts.Finding, error) {
 	path := v.document.path
-	if !v.project.owns(path) {
+	if !v.project.owns(path) || v.vanished {
 		return nil, nil
 	}
 	last := v.document.lastFindings.Load()
@@ -38,12 +38,17 @@ func (v *view) findings(ctx context.Context) ([]facts.Finding, error) {
 		last = &foundIn{v.snapshot, v.engine, found}
 		v.document.lastFindings.Store(last)
 	}
+	return v.shown(path, last.findings), nil
+}
+
+// shown filters all the findings of a file.
+func (v *view) shown(path string, findings []facts.Finding) []facts.Finding {
 	file := v.snapshot.File(path)
 	// Syntax errors are left to the editor's other tools, since half-typed code is normal there.
 	// Until the project is indexed, the finding that a comment hides may be yet to come.
-	return slices.DeleteFunc(v.project.Filter(file, refusalAsRemark(file, last.findings)), func(f facts.Finding) bool {
+	return slices.DeleteFunc(v.project.Filter(file, refusalAsRemark(file, findings)), func(f facts.Finding) bool {
 		return f.Code == facts.CodeSyntax || f.Code == facts.CodeUnusedIgnore && v.indexing
-	}), nil
+	})
 }
 
 // refusalAsRemark keeps the reason why a whole file has no hints, which no other tool would give.
@@ -60,16 +65,20 @@ func refusalAsRemark(file *analysis.File, findings []facts.Finding) (kept []fact
 func (v *view) diagnostics(ctx context.Context) ([]protocol.Diagnostic, error) {
 	if reason := v.document.lost; reason != nil {
 		return []protocol.Diagnostic{v.diagnostic(facts.Finding{
-			Code: facts.CodeIncomplete, Severity: facts.Information,
+			Place: facts.Place{Path: v.document.path}, Code: facts.CodeIncomplete, Severity: facts.Information,
 			Message: "Not analysed until it is opened again, because an edit was lost: " + reason.Error() + ".",
 		})}, nil
 	}
 	findings, err := v.findings(ctx)
+	return v.diagnosticsOf(findings), err
+}
+
+func (v *view) diagnosticsOf(findings []facts.Finding) []protocol.Diagnostic {
 	diagnostics := make([]protocol.Diagnostic, len(findings))
 	for i, finding := range findings {
 		diagnostics[i] = v.diagnostic(finding)
 	}
-	return diagnostics, err
+	return diagnostics
 }
 
 func diagnosticAt(place protocol.Range, finding facts.Finding) protocol.Diagnostic {
@@ -83,7 +92,8 @@ func diagnosticAt(place protocol.Range, finding facts.Finding) protocol.Diagnost
 }
 
 func (v *view) diagnostic(finding facts.Finding) protocol.Diagnostic {
-	diagnostic := diagnosticAt(v.document.rangeOf(present.Underlined(finding, v.document.text)), finding)
+	mapper := v.mapperOf(finding.Path)
+	diagnostic := diagnosticAt(mapper.rangeOf(present.Underlined(finding, mapper.text)), finding)
 	for _, note := range finding.Related {
 		if location := v.location(note.Place); location != nil {
 			diagnostic.RelatedInformation = append(diagnostic.RelatedInformation,
@@ -122,7 +132,8 @@ func settingDiagnostic(fault error) (path string, _ protocol.Diagnostic) {
 	}
 }
 
-func ruleDiagnostics(findings []facts.Finding) (diagnostics []protocol.Diagnostic) {
+func ruleDiagnostics(findings []facts.Finding) []protocol.Diagnostic {
+	diagnostics := []protocol.Diagnostic{}
 	for _, finding := range findings {
 		diagnostics = append(diagnostics, diagnosticAt(wholeLine(finding.Line), finding))
 	}

@@ -23,14 +23,15 @@ type (
 
 func (s *server) routes() (map[string]requestHandler, map[string]notificationHandler) {
 	return map[string]requestHandler{
-			protocol.MethodInitialize:             request(s.initialize),
-			protocol.MethodShutdown:               s.shutdown,
-			protocol.MethodTextDocumentInlayHint:  query(s, (*view).inlayHints),
-			protocol.MethodTextDocumentHover:      query(s, (*view).hover),
-			protocol.MethodTextDocumentCodeAction: query(s, (*view).codeActions),
-			methodDump:                            query(s, (*view).dump),
-			methodHeap:                            query(s, (*view).heap),
-			methodEngine:                          request(s.engine),
+			protocol.MethodInitialize:              request(s.initialize),
+			protocol.MethodShutdown:                s.shutdown,
+			protocol.MethodTextDocumentInlayHint:   query(s, (*view).inlayHints),
+			protocol.MethodTextDocumentHover:       query(s, (*view).hover),
+			protocol.MethodTextDocumentCodeAction:  query(s, (*view).offeredActions),
+			protocol.MethodWorkspaceExecuteCommand: request(s.executeCommand),
+			methodDump:                             query(s, (*view).dump),
+			methodHeap:                             query(s, (*view).heap),
+			methodEngine:                           request(s.engine),
 		}, map[string]notificationHandler{
 			protocol.MethodInitialized:                        s.initialized,
 			protocol.MethodTextDocumentDidOpen:                notification(s.didOpen),
@@ -125,6 +126,8 @@ func query[P any](s *server, answer func(*view, context.Context, *P) (any, error
 		if err != nil {
 			return nil, err
 		}
+		s.answering.Add(1)
+		defer s.answering.Add(-1)
 		v := s.view(path)
 		if v == nil {
 			return nil, nil

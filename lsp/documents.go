@@ -11,11 +11,9 @@ import (
 	"go.lsp.dev/jsonrpc2"
 	"go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
-
-	"zvalens/analysis"
 )
 
-// document is one revision of an open buffer. Only file and parsed change, under the server's lock.
+// document is one revision of an open buffer. Only parsed changes, under the server's lock.
 type document struct {
 	*mapper
 	path    string
@@ -28,10 +26,7 @@ type document struct {
 	revision  context.Context // ends with the next edit
 	supersede context.CancelFunc
 
-	// file is parsed only when something asks, so a burst of edits costs one parse.
-	// Until then, it is that of an earlier revision, or nil.
-	file   *analysis.File
-	parsed bool
+	parsed bool // it is parsed only when something asks, so a burst of edits costs one parse
 
 	lastFindings *atomic.Pointer[foundIn]
 }
@@ -86,6 +81,7 @@ func (s *server) didOpen(params *documentParams) error {
 		version: params.TextDocument.Version,
 	})
 	s.recheckUnwatched(path)
+	s.loader.wake.raise()
 	s.publisher.afterOpen()
 	return nil
 }
@@ -184,32 +180,8 @@ func (s *server) store(next document) {
 	defer s.mu.Unlock()
 	if previous := s.documents[next.path]; previous != nil {
 		previous.supersede()
-		next.file = previous.file
 	}
 	s.edits++
 	next.serial, next.parsed = s.edits, false
 	s.documents[next.path] = &next
-}
-
-// overlay puts the open documents into a snapshot, over whatever it has at their paths.
-// The caller holds the lock.
-func (s *server) overlay(snapshot *analysis.Snapshot) *analysis.Snapshot {
-	var changed []*analysis.File
-	for path, d := range s.documents {
-		switch {
-		case d.parsed:
-		case d.file == nil:
-			d.file = analysis.Parse(path, d.text)
-		default:
-			d.file = d.file.Edited(d.text)
-		}
-		d.parsed = true
-		if snapshot.File(path) != d.file {
-			changed = append(changed, d.file)
-		}
-	}
-	if len(changed) == 0 {
-		return snapshot
-	}
-	return snapshot.With(changed...)
 }

@@ -121,7 +121,7 @@ func (e *editor) initialize(params object, folders ...string) json.RawMessage {
 		"processId": nil, "rootUri": nil, "workspaceFolders": folderList(folders...),
 		"capabilities": object{
 			"window":       object{"workDoneProgress": true},
-			"textDocument": object{"hover": object{"contentFormat": []string{"markdown", "plaintext"}}},
+			"textDocument": object{"hover": object{"contentFormat": []string{"markdown", "plaintext"}}, "codeAction": actionLiterals},
 			"workspace": object{
 				"inlayHint":             object{"refreshSupport": true},
 				"didChangeWatchedFiles": object{"dynamicRegistration": true},
@@ -134,6 +134,8 @@ func (e *editor) initialize(params object, folders ...string) json.RawMessage {
 	e.notify("initialized", object{})
 	return result
 }
+
+var actionLiterals = object{"codeActionLiteralSupport": object{"codeActionKind": object{"valueSet": []string{"quickfix"}}}}
 
 func folderList(folders ...string) []object {
 	list := []object{}
@@ -384,7 +386,7 @@ func (e *editor) awaitDiagnostics(document string, codes ...string) []diagnostic
 
 // known returns the text that the analysis has for a document or a file, or "none".
 func (e *editor) known(document string) string {
-	if file := e.server.currentSnapshot().File(pathOf(uri.MustParse(document))); file != nil {
+	if file := e.server.file(pathOf(uri.MustParse(document))); file != nil {
 		return string(file.Text())
 	}
 	return "none"

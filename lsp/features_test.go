@@ -114,7 +114,7 @@ func TestALongDumpIsAClickAway(t *testing.T) {
 	check(t, json.Unmarshal([]byte(arguments), &params))
 	var whole present.Dump
 	e.call("zvalens/dump", params[0], &whole)
-	contains(t, whole.Text, "</script> ``` [x](command:evil)", "'the end')")
+	contains(t, whole.Text, "</script> ``` [x](command:evil)", "'the end'\n)")
 }
 
 func TestDiagnosticsComeAndGo(t *testing.T) {
@@ -214,6 +214,7 @@ func TestProjectSettingsShapeDiagnostics(t *testing.T) {
 	a := e.openFile(dir, "a.php")
 	equal(t, 1, e.awaitDiagnostics(a, "cycle-leak")[0].Severity)
 
+	e.sync()
 	v := e.server.view(pathOf(uri.URI(a)))
 	accepted, err := v.findings(t.Context())
 	check(t, err)
@@ -249,6 +250,7 @@ func TestBaselineOfAMonorepoCoversItsPackages(t *testing.T) {
 	e := start(t, nil, dir)
 	a := e.openFile(dir, "a/a.php")
 	e.awaitDiagnostics(a, "cycle-leak")
+	e.sync()
 	accepted, err := e.server.view(pathOf(uri.URI(a))).findings(t.Context())
 	check(t, err)
 	check(t, workspace.UpdateBaseline(workspace.Abs(dir)+"/"+workspace.BaselineName, func(string) bool { return true }, accepted))
@@ -312,7 +314,7 @@ func TestEveryQuickFixRemovesItsWarning(t *testing.T) {
 }
 
 func TestFixesNameTheVersionTheyAreFor(t *testing.T) {
-	e := start(t, object{"capabilities": object{"workspace": object{"workspaceEdit": object{"documentChanges": true}}}})
+	e := start(t, object{"capabilities": object{"textDocument": object{"codeAction": actionLiterals}, "workspace": object{"workspaceEdit": object{"documentChanges": true}}}})
 	e.open(scratch, ring)
 	e.replace(scratch, "hello", "hi")
 	changes := e.actions(scratch, "unset")[0].Edit.DocumentChanges

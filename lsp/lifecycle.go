@@ -42,7 +42,7 @@ func (s *server) initialize(_ context.Context, params *protocol.InitializeParams
 	}
 	s.phase.Store(phaseInitializing)
 
-	return &protocol.InitializeResult{
+	result := &protocol.InitializeResult{
 		ServerInfo: protocol.ServerInfo{Name: "zvalens", Version: protocol.NewOptional(s.options.Version)},
 		Capabilities: protocol.ServerCapabilities{
 			PositionEncoding: s.client.encoding,
@@ -60,7 +60,12 @@ func (s *server) initialize(_ context.Context, params *protocol.InitializeParams
 				},
 			},
 		},
-	}, nil
+	}
+	if !s.client.readsActionLiterals {
+		result.Capabilities.CodeActionProvider = protocol.Boolean(true)
+		result.Capabilities.ExecuteCommandProvider = protocol.ExecuteCommandOptions{Commands: []string{commandApplyFix}}
+	}
+	return result, nil
 }
 
 // initialFolders falls back on the root, which is all that some clients give.

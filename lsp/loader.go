@@ -25,7 +25,7 @@ const (
 )
 
 // loader keeps the files that are not open as they are on disk: those of the workspace, and those
-// that open documents include.
+// that are included.
 type loader struct {
 	server *server
 	wake   signal
@@ -35,11 +35,16 @@ type loader struct {
 
 	// The rest belongs to the loader's goroutine.
 	roots    []string
-	members  map[string]bool   // the PHP files under roots
-	folders  map[string]bool   // every folder above a member
-	included map[string]bool   // by open documents, directly or not
-	twins    map[string]string // for an open document that is no member, the member that is the same file, if any
+	trees    map[string]*tree    // by root
+	members  map[string]bool     // of any tree
+	folders  map[string]bool     // every folder above a member
+	twins    map[string]string   // for an open document that is no member, the member that is the same file, if any
+	seenOpen map[string]bool     // open documents that have been on disk
+	vanished map[string]bool     // and no longer are
+	includes map[string][]string // of each open document, when the files were last arranged
+	wanted   map[string]bool     // the files of any root
 	loaded   map[string]stamp
+	read     map[string]*analysis.File // since the last commit; nil for a file that is gone
 }
 
 type loaderJobs struct {
@@ -100,129 +105,141 @@ func (l *loader) changesMembers(path string, cameOrWent bool) bool {
 	}
 }
 
+// work commits once, at its end, so that findings do not come and go with a half-read project.
 func (l *loader) work() {
-	jobs := l.takeJobs()
+	jobs, s := l.takeJobs(), l.server
+	if s.projects.baselineMoved(len(jobs.events) > 0) {
+		s.rereadProjects()
+	}
 	for path, cameOrWent := range jobs.events {
-		if l.members[path] || l.included[path] {
+		if l.wanted[path] {
 			jobs.reload[path] = true
 		}
 		jobs.rescan = jobs.rescan || l.changesMembers(path, cameOrWent)
 	}
+	open := s.openPaths()
+	vanished, roots := l.findVanished(open), s.projects.roots(open)
+	rescans := jobs.rescan || !slices.Equal(roots, l.roots) || !maps.Equal(vanished, l.vanished)
+	l.vanished, l.read = vanished, map[string]*analysis.File{}
 	for path := range jobs.reload {
 		delete(l.loaded, path)
 	}
-	l.followDocuments()
-	l.sync(slices.Collect(maps.Keys(jobs.reload)), nil)
-	if roots := l.server.projects.roots(l.server.openPaths()); jobs.rescan || !slices.Equal(roots, l.roots) {
-		l.scan(roots)
+	l.load(slices.Collect(maps.Keys(jobs.reload)), nil)
+	if includes := l.includesOf(open); len(jobs.reload) > 0 || !maps.EqualFunc(includes, l.includes, slices.Equal) {
+		l.includes = includes
+		if !rescans && len(jobs.reload) > 0 {
+			l.followMembers()
+		}
+		if !rescans || l.trees == nil { // what the open documents include need not wait for the first scan
+			l.commit(open)
+		}
 	}
-	l.followDocuments()
+	if rescans {
+		l.scan(roots, open)
+	}
 }
 
-// scan brings the snapshot in line with the folders. It changes the snapshot once, at the end,
-// so that findings do not come and go with a half-read project.
-func (l *loader) scan(roots []string) {
+func (l *loader) includesOf(open []string) map[string][]string {
+	includes := map[string][]string{}
+	for _, path := range open {
+		if file := l.file(path); file != nil {
+			includes[path] = file.Includes()
+		}
+	}
+	return includes
+}
+
+// scan brings the files in line with the folders.
+func (l *loader) scan(roots, open []string) {
 	bar := l.server.newProgress("Indexing PHP files")
 	defer bar.end()
 	if len(roots) > 0 && !slices.Equal(roots, l.roots) {
 		bar.begin()
 	}
-	paths, failures, err := workspace.Discover(l.server.ctx, roots...)
+	trees, failures, err := l.discover(roots)
 	if err != nil {
 		return
 	}
 	for _, failure := range failures {
 		l.server.log(protocol.MessageTypeWarning, "not indexed: %v", failure)
 	}
-	l.roots, l.members, l.folders = roots, map[string]bool{}, map[string]bool{}
-	for _, path := range paths {
-		l.members[path] = true
-		for dir := workspace.Dir(path); !l.folders[dir]; dir = workspace.Dir(dir) {
-			l.folders[dir] = true
-		}
+	l.roots, l.trees, l.members = roots, trees, map[string]bool{}
+	for _, t := range trees {
+		maps.Copy(l.members, t.members)
 	}
+	paths := slices.Collect(maps.Keys(l.members))
+	l.folders = foldersAbove(paths)
 	clear(l.twins)
-	l.findTwins()
-	paths = slices.AppendSeq(slices.AppendSeq(paths, maps.Keys(l.loaded)), maps.Keys(l.included))
-	changed := l.sync(paths, bar)
+	l.load(slices.AppendSeq(paths, maps.Keys(l.loaded)), bar)
+	l.followMembers()
+	changed := len(l.read)
+	l.commit(open)
 	l.server.markIndexed(roots)
 	if changed >= manyFiles {
 		debug.FreeOSMemory()
 	}
 }
 
-// followDocuments loads what the open documents need, and drops what they no longer do.
-func (l *loader) followDocuments() {
-	l.sync(l.findTwins(), nil)
-	for {
-		before := l.included
-		l.included = includedBy(l.server.currentSnapshot(), l.server.openPaths())
-		if maps.Equal(before, l.included) {
-			return
-		}
-		l.sync(slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(l.included)), nil)
+// commit hands over what was read, and drops what no root wants any more.
+func (l *loader) commit(open []string) {
+	l.load(l.findTwins(open), nil)
+	next, wanted := l.arrange(open), map[string]bool{}
+	for _, paths := range next.byRoot {
+		maps.Copy(wanted, paths)
 	}
-}
-
-func includedBy(snapshot *analysis.Snapshot, paths []string) map[string]bool {
-	included := map[string]bool{}
-	for i := 0; i < len(paths); i++ {
-		file := snapshot.File(paths[i])
-		if file == nil {
-			continue
-		}
-		for _, target := range file.Includes() {
-			if isOnDisk(target) && !included[target] {
-				included[target] = true
-				paths = append(paths, target)
-			}
+	for _, path := range slices.AppendSeq(slices.Collect(maps.Keys(l.wanted)), maps.Keys(l.read)) {
+		if !wanted[path] {
+			l.read[path] = nil
+			delete(l.loaded, path)
 		}
 	}
-	return included
+	if l.server.ctx.Err() == nil {
+		l.server.commit(l.read, next)
+	}
+	l.wanted, l.read = wanted, map[string]*analysis.File{}
 }
 
-// sync reads or drops the files at paths as needed, and returns how many changed.
-func (l *loader) sync(paths []string, bar *progress) int {
+// file returns the newest that is known of a path, or nil.
+func (l *loader) file(path string) *analysis.File {
+	if file, ok := l.read[path]; ok {
+		return file
+	}
+	return l.server.file(path)
+}
+
+// load reads those of some files that are not open and have changed.
+func (l *loader) load(paths []string, bar *progress) {
 	slices.Sort(paths)
-	open, twins := l.server.openPaths(), slices.Collect(maps.Values(l.twins))
-	var stale, gone []string
+	open := setOf(l.server.openPaths())
+	var stale []string
 	for _, path := range slices.Compact(paths) {
-		if slices.Contains(open, path) {
+		if open[path] {
 			continue
 		}
-		now, exists := stamp{}, false
-		if l.included[path] || l.members[path] && !slices.Contains(twins, path) {
-			now, exists = stampOf(path)
-		}
+		now, exists := stampOf(path)
 		if then, isLoaded := l.loaded[path]; !exists {
 			delete(l.loaded, path)
-			gone = append(gone, path)
+			l.read[path] = nil
 		} else if !isLoaded || then != now {
 			l.loaded[path] = now
 			stale = append(stale, path)
 		}
 	}
-	var files []*analysis.File
-	for i, file := range l.read(stale, bar) {
-		if file == nil {
-			gone = append(gone, stale[i])
-		} else {
-			files = append(files, file)
-		}
+	for i, file := range l.parse(stale, bar) {
+		l.read[stale[i]] = file
 	}
-	return l.server.commit(files, gone)
 }
 
 func stampOf(path string) (_ stamp, exists bool) {
 	info, err := os.Stat(path)
-	if err != nil {
+	if err != nil || !isOnDisk(path) {
 		return stamp{}, false
 	}
 	return stamp{info.Size(), info.ModTime().UnixNano()}, true
 }
 
-// read leaves one core to the open documents. A file that cannot be read comes back nil.
-func (l *loader) read(paths []string, bar *progress) []*analysis.File {
+// parse leaves one core to the open documents. A file that cannot be read comes back nil.
+func (l *loader) parse(paths []string, bar *progress) []*analysis.File {
 	bar.expect(len(paths))
 	files := make([]*analysis.File, len(paths))
 	var readers errgroup.Group

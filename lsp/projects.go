@@ -2,6 +2,7 @@ package lsp
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"sync"
 
@@ -14,6 +15,7 @@ import (
 type project struct {
 	*workspace.Project
 	ownEngine   zend.Engine // kept, since working it out from composer.json is slow
+	baseline    stamp       // of its file, when that was read
 	fault       error
 	engineFault error           // matters only while the project chooses the version
 	idleRules   []facts.Finding // the rules of zvalens.toml that name no known code
@@ -21,7 +23,8 @@ type project struct {
 
 func newProject(opened *workspace.Project, fault error) *project {
 	engine, engineFault := opened.Engine("", nil)
-	return &project{Project: opened, ownEngine: engine, fault: fault, engineFault: engineFault, idleRules: opened.Review().UnusedRules(false)}
+	baseline, _ := stampOf(opened.BaselinePath)
+	return &project{Project: opened, baseline: baseline, ownEngine: engine, fault: fault, engineFault: engineFault, idleRules: opened.Review().UnusedRules(false)}
 }
 
 func (p *project) engine(chosen settings) zend.Engine {
@@ -44,10 +47,11 @@ func (p *project) owns(path string) bool { return p == noProject || !isOnDisk(pa
 
 // projects knows the workspace folders, and which project a document belongs to.
 type projects struct {
-	mu      sync.Mutex
-	folders []string
-	byDir   map[string]*project
-	byRoot  map[string]*project
+	mu        sync.Mutex
+	folders   []string
+	byDir     map[string]*project
+	byRoot    map[string]*project
+	forgotten int // how often those were dropped
 }
 
 func (p *projects) changeFolders(added, removed []string) {
@@ -56,6 +60,7 @@ func (p *projects) changeFolders(added, removed []string) {
 	kept := slices.DeleteFunc(slices.Clone(p.folders), func(folder string) bool { return slices.Contains(removed, folder) })
 	p.folders = append(kept, added...)
 	p.byDir, p.byRoot = nil, nil
+	p.forgotten++
 }
 
 func (p *projects) currentFolders() []string {
@@ -66,6 +71,27 @@ func (p *projects) currentFolders() []string {
 
 // forget makes the next question read the settings again.
 func (p *projects) forget() { p.changeFolders(nil, nil) }
+
+func (p *projects) timesForgotten() int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.forgotten
+}
+
+// baselineMoved reports whether a baseline has changed with no event of its own, as when its folder
+// is renamed or lies outside the workspace. With search, it also looks for one in a new place.
+func (p *projects) baselineMoved(search bool) bool {
+	p.mu.Lock()
+	opened := slices.Collect(maps.Values(p.byRoot))
+	p.mu.Unlock()
+	return slices.ContainsFunc(opened, func(project *project) bool {
+		if now, _ := stampOf(project.BaselinePath); now != project.baseline || !search {
+			return now != project.baseline
+		}
+		fresh, _ := workspace.OpenSettings(project.Root)
+		return fresh.BaselinePath != project.BaselinePath
+	})
+}
 
 // of returns the project of a document. An unsaved one belongs to that of the first folder.
 func (p *projects) of(path string) *project {
@@ -123,7 +149,7 @@ func (p *projects) isSetting(path string) bool {
 }
 
 // roots returns, sorted, the folders to index: each workspace folder with the rest of the project
-// around it, as `zvalens check` would read it, or else the projects of the open documents.
+// around it, as `zvalens check` would read it, and the projects of open documents outside those.
 func (p *projects) roots(openPaths []string) []string {
 	var roots []string
 	for _, folder := range p.currentFolders() {
@@ -131,14 +157,13 @@ func (p *projects) roots(openPaths []string) []string {
 			roots = append(roots, root)
 		}
 	}
-	if len(roots) == 0 {
-		for _, path := range openPaths {
-			if !isOnDisk(path) {
-				continue
-			}
-			if root, found := workspace.FindRoot(workspace.Dir(path)); found {
-				roots = append(roots, root)
-			}
+	ofFolders := roots
+	for _, path := range openPaths {
+		if !isOnDisk(path) || slices.ContainsFunc(ofFolders, func(root string) bool { return workspace.Within(root, path) }) {
+			continue
+		}
+		if root, found := workspace.FindRoot(workspace.Dir(path)); found {
+			roots = append(roots, root)
 		}
 	}
 	slices.Sort(roots)

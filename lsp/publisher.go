@@ -3,6 +3,7 @@ package lsp
 import (
 	"context"
 	"reflect"
+	"slices"
 	"sync"
 	"time"
 
@@ -20,37 +21,50 @@ type publisher struct {
 	wake   signal
 
 	mu          sync.Mutex
-	notBefore   time.Time
+	lastEdit    time.Time
 	textChanged bool
+	eager       bool // more than unsaved text has changed since the last sweep
 	cancelRound context.CancelFunc
 
 	// The rest belongs to the publisher's goroutine.
-	published map[uri.URI]publication
+	published map[string]publication // by path
+	sweep     sweep
 	faults    map[string]bool // in settings, which the user has been told of
 }
 
 type publication struct {
+	uri         uri.URI
 	serial      int // of the revision; 0 for a file that is not an open document
 	diagnostics []protocol.Diagnostic
 }
 
 func newPublisher(s *server) *publisher {
-	return &publisher{server: s, wake: newSignal(), cancelRound: func() {}, published: map[uri.URI]publication{}}
+	return &publisher{server: s, wake: newSignal(), cancelRound: func() {}, published: map[string]publication{}}
 }
 
-func (p *publisher) now()       { p.restart(false, 0) }
-func (p *publisher) afterOpen() { p.restart(true, 0) }
-func (p *publisher) afterEdit() { p.restart(true, typingPause) }
+func (p *publisher) now()       { p.restart(func() { p.eager = true }) }
+func (p *publisher) afterOpen() { p.restart(func() { p.textChanged = true }) }
+func (p *publisher) afterEdit() { p.restart(func() { p.textChanged, p.lastEdit = true, time.Now() }) }
 
-func (p *publisher) restart(textChanged bool, delay time.Duration) {
+func (p *publisher) restart(note func()) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.cancelRound()
-	p.textChanged = p.textChanged || textChanged
-	if delay > 0 {
-		p.notBefore = time.Now().Add(delay)
-	}
+	note()
 	p.wake.raise()
+}
+
+func (p *publisher) isEager() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.eager
+}
+
+// sweepEnded keeps the eagerness of a change that came too late for the sweep.
+func (p *publisher) sweepEnded() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.eager = p.eager && len(p.wake) > 0
 }
 
 // work is one round. A round that is cancelled is followed by another.
@@ -59,9 +73,9 @@ func (p *publisher) work() {
 	defer cancel()
 	p.mu.Lock()
 	p.cancelRound = cancel
-	wait := time.Until(p.notBefore)
+	lastEdit := p.lastEdit
 	p.mu.Unlock()
-	if !sleep(ctx, wait) || p.server.phase.Load() == phaseShutDown {
+	if !sleep(ctx, time.Until(lastEdit.Add(typingPause))) || p.server.phase.Load() == phaseShutDown {
 		return
 	}
 
@@ -72,19 +86,20 @@ func (p *publisher) work() {
 			p.server.hintsStale.raise() // a client asks again only for the document it edited
 		}
 	}
-	current := p.publishSettingFaults(paths)
+	p.sweep.list(p.server)
+	settings := p.publishSettingFaults(paths)
+	for path := range p.published {
+		if !settings[path] && !slices.Contains(paths, path) && p.sweep.files[path] == nil {
+			p.withdraw(path)
+		}
+	}
 	for _, path := range paths {
 		if v := p.server.view(path); v != nil && ctx.Err() == nil {
-			current[v.document.uri] = true
 			_ = p.server.guard("checking "+path, func() { p.publishDocument(ctx, v) })
 		}
 	}
-	for target := range p.published {
-		if !current[target] && ctx.Err() == nil {
-			delete(p.published, target)
-			p.server.notify(protocol.MethodTextDocumentPublishDiagnostics,
-				&protocol.PublishDiagnosticsParams{URI: target, Diagnostics: []protocol.Diagnostic{}})
-		}
+	if len(p.sweep.files) > 0 && sleep(ctx, time.Until(lastEdit.Add(sweepPause))) {
+		p.sweepProjects(ctx, paths)
 	}
 }
 
@@ -98,24 +113,33 @@ func (p *publisher) takeTextChanged() bool {
 
 func (p *publisher) publishDocument(ctx context.Context, v *view) {
 	if diagnostics, err := v.diagnostics(ctx); err == nil && ctx.Err() == nil {
-		p.publish(v.document.serial, &protocol.PublishDiagnosticsParams{
+		p.publish(v.document.path, v.document.serial, &protocol.PublishDiagnosticsParams{
 			URI: v.document.uri, Version: protocol.NewOptional(v.document.version), Diagnostics: diagnostics,
 		})
 	}
 }
 
 // publish repeats itself for a new revision, because an editor moves its marks with the text.
-func (p *publisher) publish(serial int, params *protocol.PublishDiagnosticsParams) {
-	next := publication{serial, params.Diagnostics}
-	if !reflect.DeepEqual(p.published[params.URI], next) {
-		p.published[params.URI] = next
+func (p *publisher) publish(path string, serial int, params *protocol.PublishDiagnosticsParams) {
+	if before, was := p.published[path]; was && before.uri != params.URI {
+		p.withdraw(path) // first, since the client may take both spellings for one file
+	}
+	next := publication{params.URI, serial, params.Diagnostics}
+	if !reflect.DeepEqual(p.published[path], next) {
+		p.published[path] = next
 		p.server.notify(protocol.MethodTextDocumentPublishDiagnostics, params)
 	}
 }
 
+func (p *publisher) withdraw(path string) {
+	p.server.notify(protocol.MethodTextDocumentPublishDiagnostics,
+		&protocol.PublishDiagnosticsParams{URI: p.published[path].uri, Diagnostics: []protocol.Diagnostic{}})
+	delete(p.published, path)
+}
+
 // publishSettingFaults covers the projects of the folders and of the open documents, and returns
 // the files that it marked. A new fault is also shown, since its file is seldom on screen.
-func (p *publisher) publishSettingFaults(openPaths []string) map[uri.URI]bool {
+func (p *publisher) publishSettingFaults(openPaths []string) map[string]bool {
 	inUse := map[*project]bool{}
 	for _, folder := range p.server.projects.currentFolders() {
 		inUse[p.server.projects.around(folder)] = true
@@ -124,12 +148,15 @@ func (p *publisher) publishSettingFaults(openPaths []string) map[uri.URI]bool {
 		inUse[p.server.projects.of(path)] = true
 	}
 	chosen := p.server.currentSettings()
-	marked, faults := map[uri.URI]bool{}, map[string]bool{}
+	marked, faults := map[string]bool{}, map[string]bool{}
 	for project := range inUse {
-		if len(project.idleRules) > 0 {
-			config := uriOf(project.idleRules[0].Path)
+		unused, reviewed := p.sweep.unusedRules[project]
+		if !reviewed {
+			unused = project.idleRules
+		}
+		if config := project.ConfigPath(); len(unused) > 0 || reviewed && project.fault == nil && len(p.published[config].diagnostics) > 0 {
 			marked[config] = true
-			p.publish(0, &protocol.PublishDiagnosticsParams{URI: config, Diagnostics: ruleDiagnostics(project.idleRules)})
+			p.publish(config, 0, &protocol.PublishDiagnosticsParams{URI: uriOf(config), Diagnostics: ruleDiagnostics(unused)})
 		}
 		for _, fault := range project.faults(chosen) {
 			if fault == nil || faults[fault.Error()] {
@@ -139,8 +166,8 @@ func (p *publisher) publishSettingFaults(openPaths []string) map[uri.URI]bool {
 				p.server.show(protocol.MessageTypeWarning, "%v", fault)
 			}
 			if path, diagnostic := settingDiagnostic(fault); path != "" {
-				marked[uriOf(path)] = true
-				p.publish(0, &protocol.PublishDiagnosticsParams{URI: uriOf(path), Diagnostics: []protocol.Diagnostic{diagnostic}})
+				marked[path] = true
+				p.publish(path, 0, &protocol.PublishDiagnosticsParams{URI: uriOf(path), Diagnostics: []protocol.Diagnostic{diagnostic}})
 			}
 		}
 	}

@@ -46,6 +46,7 @@ type server struct {
 	client     client // set once, by initialize
 
 	progressTokens atomic.Int64
+	answering      atomic.Int32 // requests about documents that are under way
 
 	projects  projects
 	loader    *loader
@@ -56,8 +57,12 @@ type server struct {
 
 	// mu guards the rest. It is never held while interpreting or writing to the client.
 	mu        sync.Mutex
-	snapshot  *analysis.Snapshot
-	indexed   []string             // the folders whose files are all in it
+	files     map[string]*analysis.File // by path, as it is open or else on disk
+	contents  *contents
+	programs  map[string]*program  // by root
+	commits   int                  // how often the loader has changed files or contents
+	revisions int                  // how often a program has changed
+	indexed   []string             // the folders whose files have all been read
 	documents map[string]*document // by path
 	edits     int                  // how many revisions of any document there have been
 	initial   settings             // from the flags and initializationOptions
@@ -77,7 +82,9 @@ func newServer(options Options) *server {
 		options:            options,
 		configurationStale: newSignal(),
 		hintsStale:         newSignal(),
-		snapshot:           &analysis.Snapshot{},
+		files:              map[string]*analysis.File{},
+		contents:           &contents{},
+		programs:           map[string]*program{},
 		documents:          map[string]*document{},
 	}
 	s.loader = newLoader(s)
@@ -95,6 +102,7 @@ func (s *server) serve(ctx context.Context, in io.Reader, out io.Writer) int {
 
 	stream := newStream(in, out, s.refuseOversized)
 	s.conn = jsonrpc2.NewConn(stream, jsonrpc2.WithCodec(codec{}))
+	defer analysis.WatchFaults(func(report string) { go s.log(protocol.MessageTypeError, "%s", report) })()
 	s.conn.Go(s.ctx, s.handler())
 	select {
 	case <-ctx.Done():

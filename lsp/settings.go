@@ -18,11 +18,12 @@ const settingsSection = "zvalens"
 
 // settings are the user's choices in the editor; see docs/protocol.md.
 type settings struct {
-	php          string // empty when the project chooses
-	phpSource    string
-	opcache      *bool // nil when the project chooses
-	hintsEnabled bool
-	hintKinds    map[facts.HintKind]bool
+	php           string // empty when the project chooses
+	phpSource     string
+	opcache       *bool // nil when the project chooses
+	openFilesOnly bool
+	hintsEnabled  bool
+	hintKinds     map[facts.HintKind]bool
 }
 
 func defaultSettings(options Options) settings {
@@ -56,6 +57,12 @@ func (s settings) with(given map[string]any, flags Options) (settings, []error) 
 		s.opcache = flags.OPcache
 	}
 	readSwitch("opcache", given["opcache"], func(on bool) { s.opcache = &on })
+
+	findings, err := asObject("findings", given["findings"])
+	if err != nil {
+		faults = append(faults, err)
+	}
+	readSwitch("findings.openFilesOnly", findings["openFilesOnly"], func(on bool) { s.openFilesOnly = on })
 
 	hints, err := asObject("hints", given["hints"])
 	if err != nil {

@@ -8,22 +8,20 @@ import (
 )
 
 // findTwins notes the members that are open under another name, through a link or in another
-// letter case: the buffer has to win over those too. It returns the ones that came or went.
-func (l *loader) findTwins() (changed []string) {
-	open := l.server.openPaths()
+// letter case: the buffer has to win over those too. It returns the ones that no longer are.
+func (l *loader) findTwins(open []string) (closed []string) {
 	for path, twin := range l.twins {
 		if !slices.Contains(open, path) {
 			delete(l.twins, path)
-			changed = append(changed, twin)
+			closed = append(closed, twin)
 		}
 	}
 	for _, path := range open {
 		if _, known := l.twins[path]; !known && !l.members[path] && isOnDisk(path) {
 			l.twins[path] = l.twinOf(path)
-			changed = append(changed, l.twins[path])
 		}
 	}
-	return changed
+	return closed
 }
 
 func (l *loader) twinOf(path string) string {

@@ -12,10 +12,12 @@ import (
 	"zvalens/analysis/zend"
 )
 
-// view is all that an answer about one document depends on, at one moment. One goroutine uses it.
+// view is all that an answer about one document or one root depends on, at one moment. One goroutine uses it.
 type view struct {
 	snapshot *analysis.Snapshot
-	document *document
+	revision int       // of its program
+	document *document // nil in a view of a root
+	vanished bool      // the document's file has been deleted or renamed
 	open     map[string]*document
 	project  *project
 	engine   zend.Engine
@@ -33,20 +35,27 @@ func (s *server) view(path string) *view {
 	if s.documents[path] == nil {
 		return nil
 	}
-	s.snapshot = s.overlay(s.snapshot)
-	return &view{
-		snapshot: s.snapshot, document: s.documents[path], open: maps.Clone(s.documents),
-		project: project, engine: project.engine(s.settings), settings: s.settings, client: s.client,
-		onDisk:   map[string]*mapper{},
-		indexing: slices.ContainsFunc(roots, func(root string) bool { return !slices.Contains(s.indexed, root) }),
+	v := s.lockedView(s.contents.rootOf(path), project)
+	v.document, v.vanished = s.documents[path], s.contents.vanished[path]
+	v.indexing = slices.ContainsFunc(roots, func(root string) bool { return !slices.Contains(s.indexed, root) })
+	if v.vanished { // it sees the project, which no longer sees it
+		v.snapshot = v.snapshot.With(s.files[path])
 	}
+	return v
 }
 
-func (s *server) currentSnapshot() *analysis.Snapshot {
+func (s *server) viewOfRoot(root string, project *project) *view {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.snapshot = s.overlay(s.snapshot)
-	return s.snapshot
+	return s.lockedView(root, project)
+}
+
+func (s *server) lockedView(root string, project *project) *view {
+	program := s.programOf(root)
+	return &view{
+		snapshot: program.snapshot, revision: program.revision, open: maps.Clone(s.documents),
+		project: project, engine: project.engine(s.settings), settings: s.settings, client: s.client, onDisk: map[string]*mapper{},
+	}
 }
 
 // openPaths lists the open documents, the last edited first.
@@ -58,31 +67,7 @@ func (s *server) openPaths() []string {
 	})
 }
 
-// commit puts what the loader read into the snapshot, and returns how many files that changed.
-// The slow part is done without the lock: meanwhile only open documents can change, and they are
-// laid over the result again.
-func (s *server) commit(files []*analysis.File, gone []string) int {
-	s.mu.Lock()
-	next := s.snapshot
-	s.mu.Unlock()
-	gone = slices.DeleteFunc(gone, func(path string) bool { return next.File(path) == nil })
-	if len(files)+len(gone) == 0 || s.ctx.Err() != nil {
-		return 0
-	}
-	if len(gone) > 0 {
-		next = next.Without(gone...)
-	}
-	if len(files) > 0 {
-		next = next.With(files...)
-	}
-	defer s.factsMayHaveChanged()
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.snapshot = s.overlay(next)
-	return len(files) + len(gone)
-}
-
-// markIndexed notes that the snapshot now holds the files under roots.
+// markIndexed notes that the files under roots have been read.
 func (s *server) markIndexed(roots []string) {
 	s.mu.Lock()
 	changed := !slices.Equal(s.indexed, roots)
@@ -93,17 +78,25 @@ func (s *server) markIndexed(roots []string) {
 	}
 }
 
+// mapperOf returns nil for a path that is no known file.
+func (v *view) mapperOf(path string) *mapper {
+	if open := v.open[path]; open != nil {
+		return open.mapper
+	}
+	if file := v.snapshot.File(path); file != nil && v.onDisk[path] == nil {
+		v.onDisk[path] = newDiskMapper(file.Text(), v.client.encoding)
+	}
+	return v.onDisk[path]
+}
+
 // location returns nil for a place that is zero, or in no known file.
 func (v *view) location(place facts.Place) *protocol.Location {
+	mapper := v.mapperOf(place.Path)
+	if mapper == nil {
+		return nil
+	}
 	if open := v.open[place.Path]; open != nil {
-		return &protocol.Location{URI: open.uri, Range: open.rangeOf(place.Span)}
+		return &protocol.Location{URI: open.uri, Range: mapper.rangeOf(place.Span)}
 	}
-	if v.onDisk[place.Path] == nil {
-		file := v.snapshot.File(place.Path)
-		if file == nil {
-			return nil
-		}
-		v.onDisk[place.Path] = newDiskMapper(file.Text(), v.client.encoding)
-	}
-	return &protocol.Location{URI: uriOf(place.Path), Range: v.onDisk[place.Path].rangeOf(place.Span)}
+	return &protocol.Location{URI: uriOf(place.Path), Range: mapper.rangeOf(place.Span)}
 }

@@ -44,7 +44,7 @@ func (s *server) didChangeWorkspaceFolders(params *protocol.DidChangeWorkspaceFo
 
 func (s *server) rereadProjects() {
 	s.projects.forget()
-	s.loader.wake.raise()
+	s.loader.rescan() // a new composer.json may mark a project of its own
 	s.engineMayHaveChanged()
 }
 
@@ -52,6 +52,8 @@ func (s *server) didSave(params *documentParams) error {
 	path, err := params.path()
 	if err == nil {
 		s.recheckUnwatched(path)
+		s.loader.wake.raise()
+		s.publisher.now()
 	}
 	return err
 }
@@ -65,7 +67,6 @@ func (s *server) recheckUnwatched(path string) {
 	root := s.projects.of(path).Root
 	holdsRoot := func(folder string) bool { return workspace.Within(folder, root) }
 	if !s.client.watchesFiles || !slices.ContainsFunc(s.projects.currentFolders(), holdsRoot) {
-		s.loader.rescan()
 		s.rereadProjects()
 	}
 }

@@ -9,7 +9,9 @@ import (
 // DefaultHintKinds has every kind of hint, and whether it is shown until the user chooses.
 func DefaultHintKinds() map[facts.HintKind]bool {
 	return map[facts.HintKind]bool{
-		facts.HintCount: true, facts.HintCopy: true, facts.HintFree: true, facts.HintCycle: true, facts.HintUncounted: false,
+		facts.HintCount: true, facts.HintCopy: true, facts.HintFree: true, facts.HintCycle: true,
+		facts.HintCapture: true, facts.HintDestructor: true, facts.HintGrowth: true, facts.HintKept: true,
+		facts.HintBare: false, facts.HintUncounted: false,
 	}
 }
 

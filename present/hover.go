@@ -3,6 +3,7 @@ package present
 import (
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"zvalens/analysis/facts"
@@ -55,15 +56,21 @@ func Hover(format Markup, hover *facts.Hover, links Links) string {
 		footer = append(footer, format.link("Show the heap", links.Heap))
 	}
 
-	var text strings.Builder
-	for _, section := range []string{
-		strings.Join(title, " · "),
-		dump,
+	sections := []string{
 		format.prose(hover.Why),
 		links.notes(format, "Held by", hover.Holders),
 		links.notes(format, "Uncertain because", hover.Doubts),
 		links.notes(format, "In this file's calls", hover.Calls),
-	} {
+	}
+	if hover.Lead.Text == "" {
+		sections = slices.Insert(sections, 0, dump)
+	} else { // the dump says little, so it comes last
+		sections[0] = strings.TrimSpace(links.note(format, hover.Lead) + ". " + sections[0])
+		sections = append(sections, dump)
+	}
+
+	var text strings.Builder
+	for _, section := range slices.Insert(sections, 0, strings.Join(title, " · ")) {
 		if section != "" {
 			text.WriteString(section + "\n\n")
 		}
@@ -81,13 +88,16 @@ func (links Links) notes(format Markup, heading string, notes []facts.Note) stri
 			lines = append(lines, fmt.Sprintf("- and %d more", len(notes)-i))
 			break
 		}
-		line := "- " + format.prose(note.Text)
-		if note.Path != "" {
-			line += " (" + links.toLine(format, note.Place) + ")"
-		}
-		lines = append(lines, line)
+		lines = append(lines, "- "+links.note(format, note))
 	}
 	return strings.Join(lines, "\n")
+}
+
+func (links Links) note(format Markup, note facts.Note) string {
+	if note.Path == "" {
+		return format.prose(note.Text)
+	}
+	return format.prose(note.Text) + " (" + links.toLine(format, note.Place) + ")"
 }
 
 func (links Links) toLine(format Markup, place facts.Place) string {
@@ -108,16 +118,4 @@ func shorten(text string, limit int) (short string, shortened bool) {
 		}
 	}
 	return text, false
-}
-
-// Dump is the whole dump of what a hover describes.
-type Dump struct {
-	Subject string `json:"subject"`
-	Text    string `json:"text"`
-	Engine  string `json:"engine"`
-}
-
-// WholeDump returns what the hover's link to its dump opens.
-func WholeDump(hover *facts.Hover) Dump {
-	return Dump{Subject: Printable(hover.Subject), Text: PrintableLines(hover.Dump), Engine: hover.Engine}
 }

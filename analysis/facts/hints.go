@@ -32,15 +32,16 @@ type HintPart struct {
 // Hover describes a variable, element or property after its statement, or a debug_zval_dump() call.
 type Hover struct {
 	Span
-	Subject string // as written, such as $this->log
-	Lead    Note   // what it is, in a sentence, where the dump is mostly unknown
-	Dump    string // the predicted output in full; it starts with "~ " unless certain to the byte
-	Type    string // such as IS_ARRAY; empty when not known
-	Count   string // such as "rc 2", "&rc 2..3", "rc n+1" or "not counted"
-	Holders []Note // each at the statement that made it hold the value
-	Why     string // one sentence
-	Doubts  []Note // what made it uncertain
-	Calls   []Note // the numbers under each call that this file makes to the function
-	InRing  bool
-	Engine  string // such as "PHP 8.2 with OPcache"
+	Subject  string // as written, such as $this->log
+	Lead     Note   // what it is, in a sentence, where the dump is mostly unknown
+	Dump     string // the predicted output in full; it starts with "~ " unless certain to the byte
+	Type     string // such as IS_ARRAY; empty when not known
+	Count    string // such as "rc 2", "&rc 2..3", "rc n+1" or "not counted"
+	Holders  []Note // each at the statement that made it hold the value
+	Why      string // one sentence
+	Doubts   []Note // what made it uncertain
+	Calls    []Note // the numbers under each call that this file makes to the function
+	IsNative bool   // the dump is that of debug_zval_dump(), and not Xdebug's
+	InRing   bool
+	Engine   string // such as "PHP 8.2 with OPcache"
 }

@@ -38,6 +38,7 @@ func CountCalls(ctx context.Context, world interp.World, root *ir.Func, tree *sy
 	if err := interp.ObserveCallees(ctx, world, root, c); err != nil {
 		return nil, err
 	}
+	c.world.Index = nil // the counts are kept, and must not keep all the files of an old snapshot
 	return c, nil
 }
 

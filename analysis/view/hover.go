@@ -60,7 +60,7 @@ func Hover(ctx context.Context, world interp.World, s Subject) (*facts.Hover, er
 	}
 	hover := p.hover
 	if s.node.Kind == syntax.Call {
-		hover.Subject = "debug_zval_dump()"
+		hover.Subject, hover.IsNative = "debug_zval_dump()", true
 	} else if !p.count.Mixed {
 		hover.Count = p.count.String()
 	}
