@@ -126,7 +126,10 @@ func (f fixer) region(path []*syntax.Node, name string) (start, region *syntax.N
 			if !mentions(before) {
 				continue
 			}
-			if assign := before.Kids[0]; before.Kind == syntax.ExprStmt && assign.Kind == syntax.Assign && rewrite.IsVar(assign.Kids[0], name) && isList(assign.Kids[1]) {
+			if before.Kind != syntax.ExprStmt {
+				break
+			}
+			if assign := before.Kids[0]; assign.Kind == syntax.Assign && rewrite.IsVar(assign.Kids[0], name) && isList(assign.Kids[1]) {
 				return before, n
 			}
 			break
@@ -176,7 +179,7 @@ func (f fixer) usesIn(region *syntax.Node, name string) (merges []merge, isRead,
 				}
 			}
 		case rewrite.IsVar(n, name), n.Kind == syntax.Goto, n.Kind == syntax.Label,
-			f.fn == f.fn.File.Main && (rewrite.IsVar(n, "GLOBALS") || callsCode(n, function)): // it is a global there
+			f.fn == f.fn.File.Main && (rewrite.IsVar(n, "GLOBALS") || n.Kind == syntax.Return || callsCode(n, function)): // it is a global there
 			ok = false
 		case n.Kind == syntax.Closure:
 			ok = ok && !contains(n, func(n *syntax.Node) bool { return rewrite.IsVar(n, name) })

@@ -107,28 +107,30 @@ func (c code) loopReports() (reports []check.Report) {
 		loop    loop
 		subject string
 	}
-	var seen []gathering
-	loops := c.loops()
+	type verdict struct{ grows, isLong, reported bool }
+	verdicts, loops := map[gathering]*verdict{}, c.loops()
 	for pc := range int32(len(c.fn.Code)) {
 		how := c.mergeAt(pc)
-		if how == "" || c.isRecord(c.placeAt(pc)) {
+		if how == "" {
 			continue
 		}
+		array, subject := c.placeAt(pc), c.TextOf(interp.Spot{Func: c.fn, PC: pc})
 		for _, l := range loops { // from the inside out
 			if !l.has(pc) {
 				continue
 			}
-			if !c.onlyGrows(c.placeAt(pc), l) {
+			v := verdicts[gathering{l, subject}]
+			if v == nil {
+				v = &verdict{grows: c.onlyGrows(array, l) && !c.isRecord(array), isLong: !c.hasFewPasses(l)}
+				verdicts[gathering{l, subject}] = v
+			}
+			if !v.grows || v.reported {
 				break
 			}
-			if !c.repeats(pc, l) || c.hasFewPasses(l) {
-				continue
+			if v.reported = v.isLong && c.repeats(pc, l); v.reported {
+				reports = append(reports, c.report(pc, subject, subject+" is copied on every pass, because "+how+" builds a new array from it."))
+				break
 			}
-			if g := (gathering{l, strings.TrimSpace(c.TextOf(interp.Spot{Func: c.fn, PC: pc}))}); !slices.Contains(seen, g) {
-				seen = append(seen, g)
-				reports = append(reports, c.report(pc, g.subject, g.subject+" is copied on every pass, because "+how+" builds a new array from it."))
-			}
-			break
 		}
 	}
 	return reports

@@ -36,16 +36,16 @@ func (c code) repeats(pc int32, l loop) bool {
 
 // reaches follows jumps within a pass. It takes no branch that needs the key of a foreach to be a constant, which it is only once.
 func (c code) reaches(from, to int32, l loop, key *place) bool {
-	seen := map[int32]bool{}
+	seen := make([]bool, l.end-l.top+1)
 	for queue := []int32{from}; len(queue) > 0; queue = queue[1:] {
 		pc := queue[0]
 		if pc == to {
 			return true
 		}
-		if seen[pc] || !l.has(pc) {
+		if !l.has(pc) || seen[pc-l.top] {
 			continue
 		}
-		seen[pc] = true
+		seen[pc-l.top] = true
 		switch in := &c.fn.Code[pc]; in.Op {
 		case ir.Return, ir.Throw, ir.Exit:
 		case ir.Jump, ir.Loop:
@@ -101,7 +101,7 @@ func (c code) hasFewPasses(l loop) bool {
 	}
 	for pc := l.top; pc < l.end; pc++ {
 		in := &c.fn.Code[pc]
-		if in.Op != ir.JumpIf || l.has(in.C) && c.reaches(pc+1, l.end, l, nil) { // neither side leaves the loop
+		if in.Op != ir.JumpIf {
 			continue
 		}
 		at, _ := c.source(operand{pc, in.B})
@@ -109,7 +109,7 @@ func (c code) hasFewPasses(l loop) bool {
 			continue
 		}
 		left, right := operand{at, c.fn.Code[at].B}, operand{at, c.fn.Code[at].C}
-		if c.countsTo(left, right, l) || c.countsTo(right, left, l) {
+		if (c.countsTo(left, right, l) || c.countsTo(right, left, l)) && (!l.has(in.C) || !c.reaches(pc+1, l.end, l, nil)) { // and one side leaves the loop
 			return true
 		}
 	}
