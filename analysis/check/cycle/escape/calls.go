@@ -85,6 +85,7 @@ func (r *reader) call(pc int32) {
 		return
 	}
 	name := r.fn.CalleeName(*start)
+	r.bindsUnknown = r.bindsUnknown || r.mayBindUnknown(start, receiver, args)
 	result := value{taint: r.resultOf(shortName(name), start.Op == ir.InitMethod, receiver, args)}
 	switch {
 	case in.X&ir.AsClosure != 0:
@@ -110,6 +111,18 @@ func (r *reader) call(pc int32) {
 		result.taint |= r.callMethod(receiver, name, args)
 	}
 	r.set(in.A, result)
+}
+
+func (r *reader) mayBindUnknown(start *ir.Instr, receiver value, args []argument) bool {
+	switch name := r.fn.CalleeName(*start); {
+	case start.Op == ir.InitStatic && name == "bind" && (!ir.IsConst(start.B) || r.fn.Lower(start.B) == "closure"):
+		return len(args) == 0 || args[0].made == nil
+	case start.Op == ir.InitMethod && isBinder(name):
+		declared := r.typeOf(receiver)
+		return receiver.made == nil && !receiver.isThis() && (declared == nil || declared.Class == "" || declared.Class == "closure")
+	default:
+		return false
+	}
 }
 
 func shortName(name string) string { return name[strings.LastIndexByte(name, '\\')+1:] }

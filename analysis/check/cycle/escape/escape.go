@@ -3,8 +3,6 @@
 package escape
 
 import (
-	"slices"
-
 	"zvalens/analysis/index"
 	"zvalens/analysis/ir"
 )
@@ -14,8 +12,10 @@ func MayBeBound(x *index.Index, closure *ir.Func) bool {
 	t := newTracer(x, isBound, closure.Class)
 	t.closure = closure
 	t.activate(closure.Outer)
-	outcome := t.run()
-	return outcome > lost || outcome == lost && anythingBinds(x)
+	if t.run(contained) == lost && !bindsAnyClosure(x) { // then only code outside the workspace can
+		return t.run(lost) > lost
+	}
+	return t.outcome != contained
 }
 
 // MayOutliveItsObject reports whether a closure may be called once nothing else holds its $this.
@@ -26,7 +26,7 @@ func MayOutliveItsObject(x *index.Index, closure *ir.Func) bool {
 	t := newTracer(x, outlives, closure.Class)
 	t.closure = closure
 	t.activate(closure.Outer)
-	return t.run() != contained || mayBeCloned(x, closure.Class)
+	return t.run(contained) != contained || mayBeCloned(x, closure.Class)
 }
 
 // mayBeCloned reports whether an object of a class may be cloned. The clone would share its closures.
@@ -43,18 +43,20 @@ func mayBeCloned(x *index.Index, decl *ir.Class) bool {
 			t.taintVariable(fn, ir.ThisSlot, given)
 		}
 	}
-	return t.run() != contained
+	return t.run(contained) != contained
 }
 
-func anythingBinds(x *index.Index) bool {
-	return slices.ContainsFunc([]string{"bindto", "call", "bind"}, func(name string) bool {
-		return slices.ContainsFunc(x.Callers(name), func(fn *ir.Func) bool {
-			return slices.ContainsFunc(fn.Code, func(in ir.Instr) bool {
-				return in.Op == ir.InitMethod && isBinder(fn.CalleeName(in)) ||
-					in.Op == ir.InitStatic && fn.CalleeName(in) == "bind" && (!ir.IsConst(in.B) || fn.Lower(in.B) == "closure")
-			})
-		})
-	})
+// bindsAnyClosure reports whether the workspace binds a closure that is not written at the place where it is bound.
+func bindsAnyClosure(x *index.Index) bool {
+	t := newTracer(x, isBound, nil)
+	for _, name := range []string{"bindto", "bind", "call"} {
+		for _, fn := range x.Callers(name) {
+			if t.read(fn); t.bindsUnknown {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func isBinder(method string) bool { return method == "bindto" || method == "call" }

@@ -70,16 +70,20 @@ type tracer struct {
 	helpers          map[*index.Class]bool // the classes of those objects
 	hasBuiltinHelper bool                  // any method of a helper may return the value
 
-	changed bool
-	outcome outcome
+	bindsUnknown bool // what has been read binds some closure from elsewhere
+	changed      bool
+	outcome      outcome
 }
 
 func newTracer(x *index.Index, asks question, owner *ir.Class) *tracer {
 	t := &tracer{
-		index: x, asks: asks, owners: Family(x, x.Link(owner)), ownerCode: map[*ir.Class]bool{},
+		index: x, asks: asks, ownerCode: map[*ir.Class]bool{},
 		isActive: map[*ir.Func]bool{}, variables: map[variable]taint{}, props: map[string]bool{}, results: map[string]taint{},
 		ownerGetters: map[string]bool{}, searched: map[member]bool{},
 		stores: map[*ir.Func]bool{}, ownedVariables: map[variable]bool{}, ownedProps: map[string]bool{}, helpers: map[*index.Class]bool{},
+	}
+	if owner != nil {
+		t.owners = Family(x, x.Link(owner))
 	}
 	for _, fn := range codeOf(x, t.owners...) {
 		t.ownerCode[fn.Class] = true
@@ -87,14 +91,16 @@ func newTracer(x *index.Index, asks question, owner *ir.Class) *tracer {
 	return t
 }
 
-func (t *tracer) run() outcome {
+// run reads on until the outcome is worse than a limit, or final.
+func (t *tracer) run(limit outcome) outcome {
+	t.changed = true
 	for steps := 0; t.changed; {
 		t.changed = false
 		for i := 0; i < len(t.active); i++ {
 			if steps += len(t.active[i].Code); steps > maxSteps {
 				t.note(unseen)
 			}
-			if t.outcome > lost {
+			if t.outcome > limit {
 				return t.outcome
 			}
 			t.read(t.active[i])
