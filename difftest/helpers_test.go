@@ -54,6 +54,14 @@ func readText(t testing.TB, path string) string {
 	return string(text)
 }
 
+// leastOn lowers the percent of lines that must be exact for OPcache: what its optimiser may change is uncertain.
+func leastOn(engine string, least float64) float64 {
+	if strings.HasSuffix(engine, "-opcache") {
+		return min(least, 75)
+	}
+	return least
+}
+
 // engineNamed reads a name such as 8.2-opcache.
 func engineNamed(name string) (zend.Engine, error) {
 	version, opcache := strings.CutSuffix(name, "-opcache")

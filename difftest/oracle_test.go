@@ -19,19 +19,19 @@ func TestOracle(t *testing.T) {
 		t.Run(suite.folder, func(t *testing.T) {
 			totals := map[string]*score{}
 			for _, path := range casePaths(t, "oracle/"+suite.folder, ".txtar") {
-				t.Run(caseName(path), func(t *testing.T) { scoreOracleCase(t, path, suite.leastExact == 100, totals) })
+				t.Run(caseName(path), func(t *testing.T) { scoreOracleCase(t, path, suite.leastExact, totals) })
 			}
 			for _, engine := range slices.Sorted(maps.Keys(totals)) {
 				t.Logf("%-12s %s", engine, totals[engine])
-				if totals[engine].percentExact() < suite.leastExact {
-					t.Errorf("%s: under %v%% of lines are exact", engine, suite.leastExact)
+				if least := leastOn(engine, suite.leastExact); totals[engine].percentExact() < least {
+					t.Errorf("%s: under %v%% of lines are exact", engine, least)
 				}
 			}
 		})
 	}
 }
 
-func scoreOracleCase(t *testing.T, path string, wantAllExact bool, totals map[string]*score) {
+func scoreOracleCase(t *testing.T, path string, leastExact float64, totals map[string]*score) {
 	c, err := ReadOracleCase(path)
 	if err != nil || len(c.Runs) == 0 {
 		t.Fatalf("no recorded output: %v", err)
@@ -44,7 +44,7 @@ func scoreOracleCase(t *testing.T, path string, wantAllExact bool, totals map[st
 		s := compare(predicted, c.Runs[engine])
 		if len(s.wrong) > 0 {
 			t.Errorf("%s: %d wrong, the first at %s", engine, len(s.wrong), s.wrong[0])
-		} else if wantAllExact && len(s.doubted) > 0 {
+		} else if leastOn(engine, leastExact) == 100 && len(s.doubted) > 0 {
 			t.Errorf("%s: %d uncertain, the first at %s", engine, len(s.doubted), s.doubted[0])
 		}
 		if totals[engine] == nil {

@@ -43,21 +43,22 @@ func CheckPHP(ctx context.Context) error {
 	return nil
 }
 
-// RunDumps runs a program on one of LiveEngines and returns the lines it prints.
-func RunDumps(ctx context.Context, program Sources, engine string, env []string) ([]string, error) {
-	var settings []string
+func settingsOf(engine string) (settings []string) {
 	if strings.HasSuffix(engine, "-opcache") {
 		settings = []string{
-			"zend_extension=opcache", "opcache.enable_cli=1", "opcache.optimization_level=0",
-			"opcache.file_update_protection=0", "opcache.memory_consumption=32",
+			"zend_extension=opcache", "opcache.enable_cli=1", "opcache.file_update_protection=0", "opcache.memory_consumption=32",
 		}
 	}
-	settings = append(settings, "zend_extension=xdebug", "xdebug.mode=off")
+	return append(settings, "zend_extension=xdebug", "xdebug.mode=off")
+}
+
+// RunDumps runs a program on one of LiveEngines and returns the lines it prints.
+func RunDumps(ctx context.Context, program Sources, engine string, env []string) ([]string, error) {
 	if hidden, ok := program[outsideFile]; ok { // as a file of its own, it would take a resource's number
 		program = maps.Clone(program)
 		program[Entry] += strings.TrimPrefix(hidden, "<?php")
 	}
-	out, err := runPHP(ctx, program, settings, env, Entry)
+	out, err := runPHP(ctx, program, settingsOf(engine), env, Entry)
 	return splitLines(out), err
 }
 

@@ -14,10 +14,11 @@ class Exception
 
     function __construct(string $message = '', $code = 0, $previous = null)
     {
-        $this->message = $message;
-        $this->code = $code;
+        if (func_num_args() > 0) { $this->message = $message; }
+        if (func_num_args() > 1 && ($this->code === 0 || $code)) { $this->code = $code; }
         $this->previous = $previous;
     }
+    function __toString() { return $this->string = zvalens_text(); }
     function getMessage() { return $this->message; }
     function getCode() { return $this->code; }
     function getFile() { return $this->file; }
@@ -38,16 +39,33 @@ class Error
 
     function __construct(string $message = '', $code = 0, $previous = null)
     {
-        $this->message = $message;
-        $this->code = $code;
+        if (func_num_args() > 0) { $this->message = $message; }
+        if (func_num_args() > 1 && ($this->code === 0 || $code)) { $this->code = $code; }
         $this->previous = $previous;
     }
+    function __toString() { return $this->string = zvalens_text(); }
     function getMessage() { return $this->message; }
     function getCode() { return $this->code; }
     function getFile() { return $this->file; }
     function getLine() { return $this->line; }
     function getTrace() { return $this->trace; }
     function getPrevious() { return $this->previous; }
+}
+
+class ErrorException extends Exception
+{
+    protected int $severity = E_ERROR;
+
+    function __construct(string $message = '', $code = 0, $severity = E_ERROR, $filename = null, $line = null, $previous = null)
+    {
+        if (func_num_args() > 0) { parent::__construct($message, $code, $previous); }
+        $this->severity = $severity;
+        if (func_num_args() > 3) {
+            $this->line = $line ?? ($filename === null ? $this->line : 0);
+            $this->file = $filename ?? $this->file;
+        }
+    }
+    function getSeverity() { return $this->severity; }
 }
 
 class ArrayObject
@@ -289,7 +307,7 @@ class CallbackFilterIterator extends FilterIterator
 {
     private $callback;
 
-    function __construct($iterator, $callback) { parent::__construct($iterator); $this->callback = $callback; }
+    function __construct($iterator, $callback) { parent::__construct($iterator); $this->callback = zvalens_opaque($callback); }
 }
 
 class LimitIterator extends IteratorIterator

@@ -49,6 +49,8 @@ func CountOf(m *zend.Memory, v heap.Value) Count {
 		count.Uncounted = Immutable
 	default:
 		count.Least, count.Most = c.Count(), c.Count()
+		// What the optimiser has touched may have fewer holders, or not be counted.
+		count.Mixed = m.Engine.Optimises() && c.Has(heap.Outside) && c.Doubt.Reason == heap.Compiler
 		count.Outside, count.Unbounded = c.Has(heap.Outside), count.Unbounded || c.Has(heap.Disturbed)
 	}
 	return count

@@ -66,6 +66,7 @@ func (p *native) slot(v heap.Value, indent string) {
 
 func (p *native) bare(v heap.Value, indent, mark, suffix string) {
 	c := p.Get(v.ID)
+	p.Certain = p.Certain && (v.Kind != heap.Float || !p.DoubtsFloats)
 	switch {
 	case v.Kind <= heap.Null:
 		p.line(indent, "%sNULL%s", mark, suffix)

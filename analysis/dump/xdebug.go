@@ -22,6 +22,7 @@ type Object struct {
 	Class   string
 	Enum    string // the whole text, for an enum case
 	Props   []Property
+	Table   heap.ID // the array that it shares its properties with, if any
 	Certain bool
 	Shallow bool   // Props are right only as deep as Xdebug looks
 	Done    func() // if not nil, lets go of what was built for the dump
@@ -39,6 +40,7 @@ type Property struct {
 type Printer struct {
 	*zend.Memory
 	OmitsPacking bool
+	DoubtsFloats bool // the code has changed how they are printed
 	Describe     func(heap.ID) Object
 	Certain      bool
 	Doubts       []heap.Doubt
@@ -91,6 +93,7 @@ func (p *Printer) value(v heap.Value, depth int) {
 	case heap.False:
 		p.text.WriteString("FALSE")
 	case heap.Int, heap.Float:
+		p.Certain = p.Certain && (v.Kind == heap.Int || !p.DoubtsFloats)
 		p.text.WriteString(scalar.String(v))
 	case heap.String:
 		p.quote(v.S)
@@ -213,13 +216,19 @@ func (p *Printer) object(id heap.ID, depth int) {
 		p.text.WriteString(object.Enum)
 		return
 	}
+	if object.Table != 0 { // Xdebug marks the table that it is in
+		if id = object.Table; slices.Contains(p.open, id) {
+			p.text.WriteString("...")
+			return
+		}
+	}
 	p.text.WriteString("class " + object.Class + " { ")
 	defer p.text.WriteString(" }")
 	if depth >= maxNesting {
 		p.text.WriteString("...")
 		return
 	}
-	if object.Done != nil { // Xdebug marks the table that it is in, and these classes build a new one each time
+	if object.Done != nil { // these classes build a new table each time
 		id = 0
 	}
 	p.open = append(p.open, id)

@@ -86,6 +86,10 @@ func (m *Machine) bindCall(act *Activation, c *Invocation) {
 		name, position := "", i
 		if c.Names != nil && c.Names[i] != "" {
 			name, position = c.Names[i], slices.Index(fn.Vars[:len(fn.Params)], c.Names[i])
+			variadic := len(fn.Params) > 0 && fn.Params[len(fn.Params)-1].Variadic
+			if position < 0 && !variadic || position >= 0 && !fn.Params[position].Variadic && m.At(at(ir.FirstVar+int32(position))).Kind != heap.Undef {
+				m.fails("error") // no such parameter, or it is passed twice
+			}
 		}
 		var param ir.Param
 		if n := len(fn.Params); position >= 0 && position < n {
@@ -151,9 +155,16 @@ func (m *Machine) receive(arg heap.Value, param ir.Param) heap.Value {
 		return m.Own(m.coerce(arg, param.Type))
 	}
 	if arg.Kind == heap.Ref && m.Get(arg.ID).Has(heap.IsRef|heap.MaybeRef) {
-		return arg
+		return m.coerceParameter(arg, param.Type)
 	}
-	return m.MakeRef(m.Temporary(m.Own(arg)))
+	return m.coerceParameter(m.MakeRef(m.Temporary(m.Own(arg))), param.Type)
+}
+
+func (m *Machine) coerceParameter(ref heap.Value, t *ir.Type) heap.Value {
+	if m.Boxed() {
+		return ref
+	}
+	return m.coerceThrough(ref, t)
 }
 
 // forward repacks the arguments of a missing method for __call.
@@ -164,10 +175,13 @@ func (m *Machine) forward(c *Invocation) {
 		packed = heap.To(m.NewArray())
 	}
 	for i, arg := range c.Args {
+		if arg.Kind != heap.Ref || m.Boxed() { // call_user_func_array() passes references on
+			arg = m.Own(arg)
+		}
 		if c.Names != nil && c.Names[i] != "" {
-			m.Put(packed.ID, heap.Text(c.Names[i]), m.Own(arg))
+			m.Put(packed.ID, heap.Text(c.Names[i]), arg)
 		} else {
-			m.Append(packed.ID, m.Own(arg))
+			m.Append(packed.ID, arg)
 		}
 	}
 	if m.Boxed() {

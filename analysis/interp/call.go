@@ -6,6 +6,7 @@ import (
 	"zvalens/analysis/heap"
 	"zvalens/analysis/ir"
 	"zvalens/analysis/syntax"
+	"zvalens/analysis/zend"
 )
 
 // Invocation is a call that is ready to be made. It owns its receiver and arguments.
@@ -125,6 +126,13 @@ func (m *Machine) call(in *ir.Instr) {
 		m.decide(in.A, q, result, false)
 		return
 	}
+	if !m.Assumes(NoErrors) && c.Fn != nil && len(m.Act.Fn.Guards) > 0 && c.Names == nil {
+		for i, arg := range c.Args {
+			if arg.Kind != heap.Ref && c.Passing(m, i, "") == Yes { // it throws unless the value is a call's result
+				m.mayRaise("error")
+			}
+		}
+	}
 	m.policy.Call(in, c)
 }
 
@@ -132,7 +140,7 @@ func (m *Machine) call(in *ir.Instr) {
 // or with handOver, it queues them all and leaves no current state.
 func (m *Machine) CallOne(in *ir.Instr, c *Invocation, handOver bool) {
 	deliver := func(v heap.Value) {
-		if v.Kind == heap.Ref && in.X&ir.WantRef == 0 && !m.Boxed() {
+		if v.Kind == heap.Ref && in.X&ir.WantRef == 0 && !m.Boxed() && (in.X&ir.AsArgument == 0 || !m.goesByReference(in.A)) {
 			v = m.Own(v)
 		}
 		if object := m.CellOf(m.At(m.Slot(in.B - 1))); in.A == ir.None && object != nil && object.Has(heap.Finalizes) && m.State.Flow == Running {
@@ -167,13 +175,22 @@ func (m *Machine) CallOne(in *ir.Instr, c *Invocation, handOver bool) {
 	m.State = nil
 }
 
+// goesByReference reports whether the call that a temporary is an argument of may take it by reference.
+func (m *Machine) goesByReference(argument ir.Operand) bool {
+	callee := argument - 2
+	for callee > m.Act.Fn.FirstTemp() && m.At(m.Slot(callee)).Kind != heap.Token {
+		callee--
+	}
+	return m.targetIn(callee).Passing(m, int(argument-callee-2), "") != No
+}
+
 // begin starts a call. It returns the activation to run, or else the result, owned.
 func (m *Machine) begin(c *Invocation) (*Activation, heap.Value) {
 	if m.Uses.add(c.Fn); c.Closure {
 		m.openClosure(c)
 	}
 	switch {
-	case m.State.Flow != Running || c.inert:
+	case m.State.Flow != Running || c.inert || c.refused != "" && m.fails(c.refused):
 		m.dropInvocation(c)
 		return nil, heap.Nil
 	case c.Fn == nil && !c.IsUnknown() && !c.Overridden:
@@ -182,8 +199,10 @@ func (m *Machine) begin(c *Invocation) (*Activation, heap.Value) {
 		return nil, m.callUnknown(c)
 	}
 	act := m.activate(c.Target, m.newFrame(c.Target, c.passed()))
-	act.argc = c.passed()
+	act.argc, act.unused = c.passed(), !c.Used && c.Fn.Traits&ir.IsGenerator == 0
+	passed := m.keepArguments(c, true)
 	m.bindCall(act, c)
+	passed()
 	if m.State.Flow == Running && c.Fn.Traits&ir.IsGenerator == 0 {
 		return act, heap.Value{}
 	}
@@ -254,6 +273,16 @@ func (m *Machine) CallMethod(object heap.Value, name string, args ...heap.Value)
 // CallValue calls a callback, as built-in functions do. The result is owned, and is no reference.
 func (m *Machine) CallValue(callback heap.Value, args ...heap.Value) heap.Value {
 	t, receiver := m.Callable(callback)
-	t.LendsThis = true
+	if t.LendsThis = true; t.refused != "" {
+		t.refused = m.badCallback()
+	}
 	return m.Own(m.callNested(t, receiver, args...))
+}
+
+// badCallback returns what a built-in throws for something that cannot be called, if it throws.
+func (m *Machine) badCallback() string {
+	if m.Engine.Has(zend.ThrowsWhereItWarned) {
+		return "typeerror"
+	}
+	return ""
 }

@@ -21,6 +21,9 @@ type Target struct {
 	Name       string       // in lower case; a built-in method's is class::method
 	guard      string       // the magic method and property that it runs for
 	forwarded  string       // the missing method that __call stands in for
+	refused    string       // the class of the error that a call is sure to throw
+	invoked    *ir.Func     // the closure whose parameters __invoke() has
+	unused     bool         // of a call under way: its caller drops the result
 	Overridden bool         // fn only shows the shape: another method may run
 	LendsThis  bool
 	Closure    bool // the receiver is a closure, which holds $this and the captures
@@ -41,11 +44,13 @@ func (t *Target) Passing(m *Machine, position int, name string) Answer {
 		return No
 	case t.Fn != nil:
 		return Known(takesRef(t.Fn, position, name))
+	case t.invoked != nil:
+		return Known(takesRef(t.invoked, position, name))
 	case t.Signature != nil:
 		params := t.Signature.Params
 		for i, p := range params {
 			if name == p.Name || name == "" && (i == position || p.Variadic && i < position) {
-				return Known(p.ByRef && t.Name != "extract")
+				return Known(p.ByRef && (t.Name != "extract" || !m.Assumes(LinksOnly) && !m.Boxed()))
 			}
 		}
 		return No
@@ -71,7 +76,8 @@ func takesRef(fn *ir.Func, position int, name string) bool {
 			return p.ByRef
 		}
 	}
-	return false
+	last := len(fn.Params) - 1
+	return name != "" && last >= 0 && fn.Params[last].Variadic && fn.Params[last].ByRef
 }
 
 func (m *Machine) token(t Target) heap.Value {
@@ -106,7 +112,11 @@ func (m *Machine) ExactClass(v heap.Value) *index.Class {
 func (m *Machine) classNamed(name string) (class *index.Class, exact bool) {
 	scope := m.Act.Scope
 	if name != "self" && name != "static" && name != "parent" {
-		return m.Index.Class(strings.TrimPrefix(name, `\`), m.Act.Fn.File), true
+		name = strings.TrimPrefix(name, `\`)
+		if class = m.Index.Class(name, m.Act.Fn.File); class == nil && !m.Assumes(Isolation) {
+			class = m.aliasedClass(name)
+		}
+		return class, true
 	}
 	switch {
 	case scope == nil:
@@ -222,16 +232,27 @@ func (m *Machine) methodOf(object heap.Value, written, name string) Target {
 			t.forwarded, t.static = written, exact
 			return t
 		}
+		if exact != nil && method == nil && listsAllMethods(class) && class.Method("__call") == nil {
+			unknown.refused = "error"
+		}
 		return unknown
 	}
 	t := MethodTarget(method, name)
 	t.static = exact
+	if name == "__invoke" && IsClosure(c) {
+		t.invoked = FuncOf(c)
+	}
 	if exact == nil && (method.Flags|method.Owner.Flags)&(syntax.Private|syntax.Final) == 0 {
 		found, complete := m.Index.Implementations(class, name)
 		t.Overridden = t.Overridden || !complete || len(found) > 1
 	}
 	t.Overridden = t.Overridden || c.Has(heap.HintedClass) && !m.Assumes(Hints)
 	return t
+}
+
+// listsAllMethods reports whether a method that a class lacks here is sure not to exist.
+func listsAllMethods(class *index.Class) bool {
+	return !class.Incomplete && !class.Native && class.Flags&syntax.Trait == 0
 }
 
 // staticMethod resolves Class::name(), and returns the $this that it runs with, if any.
@@ -248,15 +269,26 @@ func (m *Machine) staticMethod(class *index.Class, exact, forwards bool, written
 		return Target{Name: "enum::" + name, Scope: class, unlisted: true}, heap.Value{}
 	}
 	hasThis := m.CellOf(this) != nil && m.Act.Scope != nil && m.Act.Scope.Is(class.Key)
+	sure := exact && !m.Assumes(NoErrors)
+	if sure && method != nil && m.isHidden(method.Flags, method.Owner) {
+		method = nil
+	}
 	var t Target
 	switch magic := class.Method("__callstatic"); {
 	case method != nil:
 		t = MethodTarget(method, name)
-	case hasThis || magic == nil || magic.Func == nil || !exact || class.Incomplete:
-		if hasThis {
-			return Target{Name: name, Method: true}, this
+		if sure && method.Flags&syntax.Static == 0 && m.CellOf(this) == nil && !m.symbolic && m.Engine.Has(zend.ThrowsWhereItWarned) {
+			t.refused = "error"
 		}
-		return Target{Name: name, Method: true}, heap.Value{}
+	case hasThis || magic == nil || magic.Func == nil || !exact || class.Incomplete:
+		t = Target{Name: name, Method: true}
+		if sure && magic == nil && listsAllMethods(class) && (m.CellOf(this) == nil && !m.symbolic || class.Method("__call") == nil) && name != "" {
+			t.refused = "error"
+		}
+		if hasThis {
+			return t, this
+		}
+		return t, heap.Value{}
 	default:
 		t, method = MethodTarget(magic, name), magic
 		t.forwarded = written
@@ -287,10 +319,12 @@ func (m *Machine) Callable(v heap.Value) (Target, heap.Value) {
 			return m.FunctionNamed(strings.ToLower(strings.TrimPrefix(bare.S, `\`))), heap.Value{}
 		}
 		return m.namedStatic(class, name)
+	case bare.Known(), c != nil && c.Types == heap.TArray && !c.Has(heap.Open) && c.Len != 2:
+		return Target{refused: "error"}, v
 	case c == nil:
 	case IsClosure(c):
 		t := c.Meta.(Target)
-		t.Closure = true
+		t.Closure, t.refused = true, ""
 		return t, bare
 	case c.IsObject() && ClassOf(c) != nil && !ClassOf(c).Is("closure"):
 		return m.methodOf(v, "__invoke", "__invoke"), v
@@ -308,6 +342,13 @@ func (m *Machine) Callable(v heap.Value) (Target, heap.Value) {
 func (m *Machine) namedStatic(className, name string) (Target, heap.Value) {
 	class, exact := m.classNamed(strings.ToLower(className))
 	return m.staticMethod(class, exact, false, name, strings.ToLower(name))
+}
+
+// checkVisible throws if the running code may not call a method, which may be nil. sure says that it is the one that runs.
+func (m *Machine) checkVisible(method *index.Method, sure bool) {
+	if method != nil && !index.Visible(method.Flags, method.Owner, m.Act.Scope) && (!sure || !m.isHidden(method.Flags, method.Owner) || !m.fails("error")) {
+		m.mayRaise("error")
+	}
 }
 
 func (m *Machine) initCall(in *ir.Instr) {
@@ -334,12 +375,15 @@ func (m *Machine) initCall(in *ir.Instr) {
 		written, name := m.nameOperand(in.C)
 		t = m.methodOf(receiver, written, name)
 		t.LendsThis = in.B == ir.ThisSlot
-		if t.Fn != nil && t.forwarded == "" && !index.Visible(t.Fn.Flags, t.Scope, m.Act.Scope) {
-			m.mayRaise("error")
+		if !m.Assumes(NoErrors) && t.Fn != nil && t.forwarded == "" {
+			m.checkVisible(t.Scope.Method(name), m.ExactClass(receiver) != nil)
 		}
 	default:
 		t, receiver = m.instantiate(in)
 		dest++
+	}
+	if m.State.Flow != Running || t.refused != "" && m.fails(t.refused) {
+		return
 	}
 	if receiver.Kind != heap.Undef {
 		receiver = m.Own(m.Load(receiver))

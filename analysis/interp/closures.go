@@ -152,6 +152,19 @@ func (m *Machine) rebind(closure, this, scope heap.Value) (heap.Value, bool) {
 	case !m.Assumes(LinksOnly):
 		return heap.Value{}, false
 	}
+	if !m.Assumes(LinksOnly) {
+		switch unbinds := m.TypesHere(this) == heap.TNull && source.Find(boundThis) >= 0; {
+		case t.Fn == nil || t.Fn.Outer == nil && (unbinds || scope.Kind != heap.Undef || m.ExactClass(this) != t.static):
+			return heap.Value{}, false // one made from a function or method can be bound in few ways
+		case unbinds && t.Fn.Traits&ir.UsesThis != 0:
+			return heap.Nil, m.Engine.Has(zend.ThrowsWhereItWarned) && namesThis(t.Fn)
+		}
+		if class := m.scopeNamed(m.Deref(scope)); class != nil && class.Builtin != nil && class != t.Scope && !m.Boxed() {
+			return heap.Nil, true
+		} else if name := m.Deref(scope); class == nil && name.Kind == heap.String && name.S != "static" {
+			return heap.Value{}, false
+		}
+	}
 	if m.TypesHere(this) == heap.TNull {
 		this = heap.Value{}
 	} else if t.Fn != nil && t.Fn.Flags&syntax.Static != 0 {
@@ -160,7 +173,7 @@ func (m *Machine) rebind(closure, this, scope heap.Value) (heap.Value, bool) {
 		this = m.Own(m.Load(this))
 	}
 	if scope = m.Deref(scope); scope.Kind != heap.Undef && scope.S != "static" {
-		if t.Scope = m.scopeNamed(scope); t.Scope == nil {
+		if t.Scope = m.scopeNamed(scope); t.Scope == nil && scope.Kind != heap.Null {
 			t.Overridden = true
 		}
 	}
@@ -176,6 +189,11 @@ func (m *Machine) rebind(closure, this, scope heap.Value) (heap.Value, bool) {
 		})
 	}
 	return bound, true
+}
+
+// namesThis reports whether a function's own code, and not only a closure in it, has $this.
+func namesThis(fn *ir.Func) bool {
+	return !slices.ContainsFunc(fn.Code, func(in ir.Instr) bool { return in.Op == ir.Closure })
 }
 
 func (m *Machine) scopeNamed(v heap.Value) *index.Class {

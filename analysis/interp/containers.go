@@ -84,6 +84,11 @@ func (m *Machine) noteListed(v heap.Value, levels int, deeper bool) {
 			if class := ClassOf(c); class == nil || !class.Is("splfixedarray") || !c.IsObject() {
 				continue
 			}
+			if stored := m.At(m.StorageOf(v)); m.Truth(m.Deref(stored)) == No {
+				continue // an empty one leaves its table as it is
+			} else if m.Reaches(m.Deref(stored).ID, m.Deref(v).ID) {
+				m.Expose(v, heap.Builtin) // its count changes in the middle of the dump
+			}
 			if depth < levels && m.Engine.Has(zend.DumpsAreKnown) {
 				m.Write(m.hidden(v, "listed"), m.Duplicate(m.At(m.StorageOf(v))))
 			} else {

@@ -1,6 +1,7 @@
 package interp
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -39,18 +40,22 @@ func (m *Machine) describe(id heap.ID) dump.Object {
 		object.Certain = object.Certain && engine.Has(zend.NamesAnonymousAfterParent) && !hasAny(class.Layout, syntax.Private)
 	}
 	if table := m.tableOf(c); table != nil {
-		c = table
+		object.Table, c = c.Slots[0].ID, table
 	}
 	for _, at := range m.listingOrder(c) {
 		slot, key := c.Slots[at], c.Keys[at]
 		name, _, _ := strings.Cut(scalar.String(key), "\x00")
 		prop := dump.Property{Name: name, Visibility: "public", Value: slot.Value}
+		object.Certain = object.Certain && !strings.HasPrefix(key.S, "\x00") // a cast can give any object a mangled name
 		declared := class.Prop(name, nil)
 		if at < len(class.Layout) && class.Keys[at] == key {
 			declared = class.Layout[at]
 		}
 		if declared != nil && declared.Flags&syntax.Static == 0 {
 			m.describeDeclared(&prop, declared)
+			// Where iterable is one of several types, its place among them is not kept.
+			object.Certain = object.Certain && (!strings.Contains(prop.Type, "Traversable|array") ||
+				strings.HasPrefix(prop.Type, "Traversable|") && engine.Has(zend.ExpandsIterable))
 		}
 		if slot.Kind != heap.Undef || prop.Declared && !m.Boxed() && !c.Has(heap.Open) {
 			object.Props = append(object.Props, prop)
@@ -68,6 +73,9 @@ func (m *Machine) describeDeclared(prop *dump.Property, declared *index.Prop) {
 	}
 	if declared.Type != nil && m.Engine.Has(zend.TypesProperties) {
 		prop.Type = declared.Type.Text
+		if m.Engine.Has(zend.ExpandsIterable) {
+			prop.Type = cmp.Or(map[string]string{"iterable": "Traversable|array", "?iterable": "Traversable|array|null"}[prop.Type], prop.Type)
+		}
 	}
 }
 
@@ -123,10 +131,12 @@ func (m *Machine) describeNative(id heap.ID, object dump.Object) dump.Object {
 				d.show(strconv.Itoa(len(d.Props)), "", m.pairOf("key", heap.To(heap.ID(key.N)), "value", slot.Value))
 			}
 		})
+	case plain && (class.Is("fiber") || class.Is("outeriterator") && !class.Is("regexiterator")):
+		d.Certain = true // they show nothing
 	case !plain || !known:
 	case class.Is("arrayobject") || class.Is("arrayiterator"):
 		d.Certain = len(entries) > 0 || !m.CellOf(c.Slots[0].Value).Has(heap.Immutable)
-		d.show("storage", class.Name, m.Load(c.Slots[0].Value))
+		d.show("storage", class.Layout[0].Owner.Name, m.Load(c.Slots[0].Value))
 	case class.Is("splfixedarray"):
 		// Before 8.3 these are what the object's table of properties holds since the last dump.
 		listed, ok := stored("listed")

@@ -2,11 +2,11 @@ package interp
 
 import (
 	"math"
-	"strings"
 
 	"zvalens/analysis/heap"
 	"zvalens/analysis/ir"
 	"zvalens/analysis/scalar"
+	"zvalens/analysis/zend"
 )
 
 // KeyOf converts a value to an array key. An unknown one becomes a symbol that stands for it.
@@ -50,28 +50,60 @@ func (m *Machine) readElement(base, key heap.Value, quiet bool) heap.Value {
 	types, c := m.TypesHere(array), m.CellOf(array)
 	switch {
 	case m.isArrayAccess(array):
-		get := func() heap.Value { return m.Hold(m.CallMethod(base, "offsetget", key)) }
-		if quiet && !m.IsNativeStorage(base) {
-			return m.unlessFalse(m.Hold(m.CallMethod(base, "offsetexists", key)), get)
-		}
-		return get()
-	case array.Kind == heap.String && m.Deref(key).Kind == heap.Int:
-		at := m.Deref(key).N
-		if at < 0 {
-			at += int64(len(array.S))
-		}
-		if at >= 0 && at < int64(len(array.S)) {
-			return heap.Text(array.S[at : at+1])
-		}
-		fallthrough
+		return m.readOffset(base, key, quiet)
+	case types == heap.TString:
+		return m.readCharacter(array, m.Deref(key), quiet)
 	case types&heap.TContainer == 0 && types&heap.TString != 0:
 		return m.Hold(m.Unknown(heap.TString|heap.TNull, heap.FromOutside))
 	case types&heap.TContainer == 0 || c == nil:
 		return heap.Value{}
 	case c.IsObject():
 		return m.Hold(m.Unknown(heap.TAny, heap.FromOutside))
+	case key.ID != 0 && types == heap.TArray && m.TypesHere(key).Only(heap.TContainer) && m.Engine.Has(zend.ThrowsWhereItWarned) && m.fails("typeerror"):
+		return heap.Nil
 	}
+	m.mayRunMethod(array, "offsetget")
 	return m.LookUp(array.ID, m.KeyOf(key))
+}
+
+func (m *Machine) readOffset(object, key heap.Value, quiet bool) heap.Value {
+	if !quiet || m.IsNativeStorage(object) {
+		return m.Hold(m.callOffset(object, "offsetget", key))
+	}
+	// The first method may overwrite the variables that these came from.
+	object, key = m.Load(object), m.Load(key)
+	defer func() { m.Drop(key); m.Drop(object) }()
+	extra := m.holdForOffset(object, "offsetget")
+	defer m.Drop(extra)
+	call := func(name string) heap.Value {
+		t := m.methodOf(object, name, name)
+		t.LendsThis = true
+		return m.Hold(m.callNested(t, m.OrUnknown(object), m.OrUnknown(key)))
+	}
+	return m.unlessFalse(call("offsetexists"), func() heap.Value { return call("offsetget") })
+}
+
+// holdForOffset returns, owned, the further hold that the engine takes on an object while it reads or writes an offset.
+func (m *Machine) holdForOffset(object heap.Value, method string) heap.Value {
+	if (method == "offsetget" || method == "offsetset") && m.Engine.Has(zend.HoldsIndexedObject) && !m.Assumes(LinksOnly) {
+		return m.Load(object)
+	}
+	return heap.Nil
+}
+
+// callOffset calls a method of ArrayAccess for an access to an element. The engine holds the key meanwhile.
+func (m *Machine) callOffset(object heap.Value, method string, args ...heap.Value) heap.Value {
+	args[0] = orNull(args[0])
+	if class := ClassOf(m.CellOf(object)); class != nil && !m.Boxed() && !m.Assumes(LinksOnly) {
+		if m.ExactClass(object) != nil && !class.Native && !class.Is("arrayaccess") && isWhollyKnown(m.Index, class) && m.fails("error") {
+			return heap.Nil
+		}
+		if Overrides(class, method) {
+			defer m.Drop(m.Load(args[0]))
+			defer m.Drop(m.holdForOffset(object, method))
+		}
+	}
+	return m.CallMethod(object, method, args...)
 }
 
 // LookUp returns an element of an array, without counting it.
@@ -179,6 +211,9 @@ func (m *Machine) WritableArray(loc heap.Loc, why Intent) heap.ID {
 	}
 	m.ForgetRefAliases(loc)
 	if empty || c == nil || c.IsObject() {
+		if empty && !m.Assumes(NoErrors) && !m.takesArray(loc) && m.fails("typeerror") {
+			return 0
+		}
 		inner := m.Payload(loc)
 		id := m.NewArray()
 		m.Release(m.Replace(inner, heap.To(id)))
@@ -207,13 +242,15 @@ func (m *Machine) fetchElement(base heap.Loc, key heap.Value, appending bool, wh
 		case class != nil && class.Is("weakmap"):
 			return m.weakEntry(m.Deref(holder), m.Deref(key))
 		default:
-			return m.Temporary(m.CallMethod(holder, "offsetget", orNull(key)))
+			return m.Temporary(m.callOffset(holder, "offsetget", key))
 		}
 	}
 	id := m.WritableArray(base, why)
 	if id == 0 {
 		if m.TypesHere(holder).Only(heap.TNumber|heap.TTrue) && why != Unsetting {
 			m.refuses("error")
+		} else if m.TypesHere(holder) == heap.TString && m.Engine.Has(zend.IndexesStringsFromEnd) {
+			m.fails("error")
 		}
 		return m.Temporary(heap.Nil)
 	}
@@ -225,28 +262,22 @@ func (m *Machine) assignSpecialElement(base heap.Loc, step *ir.Instr, v heap.Val
 	holder := m.At(base)
 	bare, key := m.Deref(holder), m.Raw(step.B)
 	if m.isArrayAccess(bare) {
-		m.Drop(m.CallMethod(holder, "offsetset", orNull(key), v))
+		m.Drop(m.callOffset(holder, "offsetset", key, v))
 		return true
 	}
+	m.mayRunMethod(bare, "offsetset")
 	if m.TypesHere(bare) != heap.TString {
 		return false
 	}
-	var changed heap.Value
-	at, char := m.Deref(key), m.Deref(v)
-	if bare.Kind == heap.String && at.Kind == heap.Int && at.N >= 0 && at.N < scalar.MaxString && bare.S != "" && char.Known() && scalar.String(char) != "" {
-		padded := bare.S + strings.Repeat(" ", max(int(at.N)+1-len(bare.S), 0))
-		m.Work += len(padded) / 256
-		changed = m.NewString(padded[:at.N] + scalar.String(char)[:1] + padded[at.N+1:])
-	} else {
-		changed = m.UnknownString()
-	}
-	m.Write(base, changed)
+	m.writeCharacter(base, key, step.B == ir.None, m.Deref(v))
 	return true
 }
 
 func (m *Machine) unsetElement(base heap.Loc, key heap.Value) {
 	if holder := m.At(base); m.isArrayAccess(m.Deref(holder)) {
-		m.Drop(m.CallMethod(holder, "offsetunset", key))
+		m.Drop(m.callOffset(holder, "offsetunset", key))
+		return
+	} else if m.TypesHere(holder).Only(heap.TString|heap.TNumber|heap.TTrue) && m.Engine.Has(zend.ThrowsWhereItWarned) && m.fails("error") {
 		return
 	}
 	if id := m.WritableArray(base, Unsetting); id != 0 {
@@ -258,6 +289,7 @@ func (m *Machine) unsetElement(base heap.Loc, key heap.Value) {
 
 func (m *Machine) removeElement(loc heap.Loc) {
 	key, old := m.Remove(loc)
+	m.DoubtNextKey(loc.Cell, key)
 	m.NoteWrite(loc, old)
 	m.Drop(key)
 	m.Release(old)

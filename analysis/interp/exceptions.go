@@ -15,6 +15,10 @@ func (m *Machine) throw(exception heap.Value) {
 		m.Drop(exception)
 		return
 	}
+	if types := m.TypesHere(exception); m.Act.Fn.Code[m.Act.PC].Op == ir.Throw && types&heap.TObject == 0 && m.fails("error") {
+		m.Drop(exception)
+		return
+	}
 	m.Narrow(m.Deref(exception), heap.TObject)
 	m.putInTransit(exception)
 	m.State.Flow = Throwing
@@ -63,8 +67,22 @@ func (m *Machine) refuses(class string) bool {
 	return true
 }
 
+// insists reports whether a mistake in the code is followed to its error. Where nothing would catch
+// that, an editor has more use for the hints below the half-typed line.
+func (m *Machine) insists() bool { return !m.Assumes(NoErrors) && (m.catches() || m.isEntry()) }
+
+// fails raises an error that is sure to be thrown, if the run insists. It reports whether it did.
+func (m *Machine) fails(class string) bool {
+	if !m.insists() {
+		return false
+	}
+	m.Raise(class)
+	return true
+}
+
 // mayRaise adds the path on which the engine throws an error in the middle of this instruction.
-// Almost any instruction can, so that is followed only where a catch asks for the error, and not for any Throwable.
+// Almost any instruction can, so that is followed only where a catch asks for the error.
+// In a function, where most values are unknown, a catch of any Throwable does not count.
 func (m *Machine) mayRaise(class string) {
 	if m.Assumes(NoErrors) || m.State.Flow != Running || !m.Engine.Has(zend.ThrowsErrors) || !m.catches() || !m.expects(m.BuiltinClass(class)) {
 		return
@@ -81,7 +99,7 @@ func (m *Machine) expects(class *index.Class) bool {
 	for act := m.Act; act != nil; act = act.Parent {
 		m.Work += len(act.Fn.Code) / 64
 		if len(act.Fn.Guards) > 0 && slices.ContainsFunc(act.Fn.Code, func(in ir.Instr) bool {
-			return in.Op == ir.InstanceOf && ir.IsConst(in.C) && act.Fn.Lower(in.C) != "throwable" && class.Is(act.Fn.Lower(in.C))
+			return in.Op == ir.InstanceOf && ir.IsConst(in.C) && (!m.symbolic || act.Fn.Lower(in.C) != "throwable") && class.Is(act.Fn.Lower(in.C))
 		}) {
 			return true
 		}
@@ -105,7 +123,11 @@ func (m *Machine) recordTrace(exception heap.ID) {
 	if m.Get(exception).Find(heap.Text("trace")) < 0 {
 		return
 	}
-	m.Put(exception, heap.Text("trace"), m.Own(m.backtrace()))
+	trace := m.backtrace()
+	if m.State.doubts&traceArguments != 0 {
+		m.ExposeContents(trace, heap.Builtin)
+	}
+	m.Put(exception, heap.Text("trace"), m.Own(trace))
 	if m.Assumes(LinksOnly) {
 		return
 	}
@@ -131,7 +153,7 @@ func (m *Machine) backtrace() heap.Value {
 		m.Append(trace, m.Own(heap.To(id)))
 	}
 	for act := m.Act; act != nil; act = act.Parent {
-		if act.Native != nil {
+		if act.Native != nil && (m.Assumes(LinksOnly) || act.Fn.Code[act.PC].Op == ir.Call) {
 			args := m.NewArray()
 			for _, arg := range act.Native {
 				m.Append(args, m.Retain(arg))
@@ -139,7 +161,12 @@ func (m *Machine) backtrace() heap.Value {
 			entry(args)
 		}
 		if act != m.Root || m.symbolic {
-			entry(m.argumentsOf(act, true))
+			args := m.argumentsOf(act, true)
+			// The engine has a frame for a modelled method only where the code calls it.
+			if !m.Assumes(LinksOnly) && IsModel(act.Fn) && act.Parent != nil && (IsModel(act.Parent.Fn) || act.Parent.Fn.Code[act.Parent.PC].Op != ir.Call) {
+				m.ForgetAll(args, heap.Builtin)
+			}
+			entry(args)
 		}
 	}
 	if m.symbolic {
@@ -148,6 +175,31 @@ func (m *Machine) backtrace() heap.Value {
 		m.Inherit(heap.To(trace), heap.Builtin)
 	}
 	return heap.To(trace)
+}
+
+// keepArguments returns a function that ends the passing of a call's arguments. If that has thrown, the
+// engine had a frame for the call already, and so the trace holds them.
+func (m *Machine) keepArguments(c *Invocation, framed bool) (end func()) {
+	if m.Assumes(NoErrors) || !m.catches() || m.State.Flow != Running {
+		return func() {}
+	}
+	args := m.NewArray()
+	for _, arg := range c.Args {
+		m.Append(args, m.Own(m.Load(arg)))
+	}
+	return func() {
+		exception := m.CellOf(m.At(heap.Loc{Cell: m.transit}))
+		if m.State.Flow == Throwing && exception != nil && m.Get(args) != nil {
+			if !framed || m.State.doubts&traceArguments != 0 {
+				m.ForgetAll(args, heap.Builtin)
+			}
+			if trace, ok := m.Follow(m.At(heap.Loc{Cell: m.transit}), Step{true, heap.Text("trace")}); ok && m.CellOf(trace) != nil {
+				m.Edit(m.Deref(trace).ID).Flags |= heap.Open
+				m.Append(m.Deref(trace).ID, m.Retain(heap.To(args)))
+			}
+		}
+		m.Drop(heap.To(args))
+	}
 }
 
 // argumentsOf returns a new array of the arguments of a call, as they are now.
@@ -168,6 +220,10 @@ func (m *Machine) argumentsOf(act *Activation, keepRefs bool) heap.ID {
 		if !p.Variadic && (i < act.argc || act.argc < 0) && !m.Boxed() {
 			add(frame.Slots[ir.FirstVar+i].Value)
 		}
+	}
+	if keepRefs && !m.Assumes(LinksOnly) && m.Engine.Has(zend.HidesSensitiveArguments) &&
+		slices.ContainsFunc(act.Fn.Params, func(p ir.Param) bool { return p.Sensitive }) {
+		defer m.ForgetAll(id, heap.Builtin) // an object stands for such an argument, and holds it
 	}
 	if extra := m.CellOf(frame.Slots[ir.ArgsSlot].Value); extra != nil {
 		extra.Entries(func(key heap.Value, slot heap.Slot) {

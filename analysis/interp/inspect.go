@@ -1,6 +1,8 @@
 package interp
 
 import (
+	"slices"
+
 	"zvalens/analysis/dump"
 	"zvalens/analysis/heap"
 )
@@ -15,9 +17,12 @@ type Step struct {
 func (m *Machine) Variable(name string) (heap.Value, bool) {
 	loc, found := m.findVariable(m.Act, name)
 	if !found {
-		return heap.Value{}, !m.State.openVars && !m.Act.global
+		return heap.Value{}, !m.State.openVars && (!m.Act.global || m.isEntry() && !m.mayBeGlobal(name))
 	}
-	return m.At(loc), m.At(loc).Kind != heap.Undef || !m.State.openVars && (!m.Act.global || !m.State.foreign || !m.mayBeSet(loc))
+	if slices.Contains(m.State.optimised, loc) {
+		return heap.Value{}, false
+	}
+	return m.At(loc), m.At(loc).Kind != heap.Undef || !m.State.openVars && (!m.Act.global || !m.mayBeGlobal(name) || m.Get(loc.Cell).Slots[loc.At].Made != 0)
 }
 
 // StaticProperty returns what a static property holds, if the path has used it.
@@ -71,13 +76,13 @@ func (m *Machine) Written(store Store) (heap.Value, bool) {
 
 // Printer returns a printer for the current heap.
 func (m *Machine) Printer() *dump.Printer {
-	return &dump.Printer{Memory: &m.Memory, Describe: m.describe}
+	return &dump.Printer{Memory: &m.Memory, Describe: m.describe, DoubtsFloats: m.State.doubts&floatText != 0}
 }
 
 // Dump returns the line that xdebug_debug_zval() prints for a value under a name.
 func (m *Machine) Dump(name string, v heap.Value, known bool) (text string, certain bool, doubts []heap.Doubt) {
 	switch {
-	case !known || m.State.lost:
+	case !known || m.State.lost || m.State.doubts&dumpFormat != 0:
 		return name + ": ‹unknown›", false, nil
 	case v.Kind == heap.Undef:
 		return name + ": no such symbol", true, nil

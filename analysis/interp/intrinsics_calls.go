@@ -1,8 +1,12 @@
 package interp
 
 import (
+	"strings"
+
 	"zvalens/analysis/heap"
+	"zvalens/analysis/ir"
 	"zvalens/analysis/scalar"
+	"zvalens/analysis/syntax"
 )
 
 func callUserFunc(m *Machine, c *Invocation) (heap.Value, bool) {
@@ -10,7 +14,9 @@ func callUserFunc(m *Machine, c *Invocation) (heap.Value, bool) {
 		return heap.Nil, false
 	}
 	t, receiver := m.Callable(c.Args[0])
-	t.LendsThis = !m.compiledAsCall()
+	if t.LendsThis = c.Names != nil || !m.compiledAsCall(); t.refused != "" {
+		t.refused = m.badCallback()
+	}
 	call := &Invocation{Target: t, Used: c.Used}
 	if receiver.Kind != heap.Undef {
 		call.Receiver = m.Load(receiver)
@@ -18,7 +24,7 @@ func callUserFunc(m *Machine, c *Invocation) (heap.Value, bool) {
 	if c.Name == "call_user_func_array" {
 		entries, known := m.EntriesOf(c.Raw(1))
 		for i, e := range entries {
-			if e.Slot.Kind == heap.Ref && t.Passing(m, i, e.Key.S) == Yes {
+			if e.Slot.Kind == heap.Ref && (t.forwarded != "" || t.Passing(m, i, e.Key.S) == Yes) {
 				call.add(e.Key.S, m.Retain(e.Slot.Value))
 			} else {
 				call.add(e.Key.S, m.Load(e.Slot.Value))
@@ -28,8 +34,8 @@ func callUserFunc(m *Machine, c *Invocation) (heap.Value, bool) {
 			call.add("", m.Load(c.Raw(1)))
 		}
 	} else {
-		for _, arg := range c.Args[1:] {
-			call.add("", m.Load(arg))
+		for i, arg := range c.Args[1:] {
+			call.add(c.nameOf(i+1), m.Load(arg))
 		}
 	}
 	if !t.LendsThis { // the call holds its arguments, and nothing else does
@@ -82,6 +88,9 @@ func init() {
 			if call.Target, call.Receiver = m.Callable(c.Raw(0)); call.Receiver.Kind != heap.Undef {
 				call.Receiver = m.Own(m.Load(call.Receiver))
 			}
+			if call.refused != "" && m.fails("typeerror") {
+				return call.Receiver, true
+			}
 			return m.closureOf(call), true
 		},
 		"closure::bind": func(m *Machine, c *Invocation) (heap.Value, bool) { return m.rebind(c.Raw(0), c.Raw(1), c.Raw(2)) },
@@ -95,7 +104,7 @@ func init() {
 			call := &Invocation{this: c.Args[0], Used: c.Used}
 			call.Target, call.Receiver = m.Callable(m.Retain(m.Deref(c.Receiver)))
 			call.Scope, call.static = m.scopeNamed(m.Arg(c, 0)), m.ExactClass(c.Args[0])
-			call.Overridden = call.Scope == nil
+			call.Overridden = call.Scope == nil || call.Scope.Builtin != nil || call.Fn != nil && (call.Fn.Outer == nil || call.Fn.Flags&syntax.Static != 0) && !m.Assumes(LinksOnly)
 			for _, arg := range c.Args[1:] {
 				call.add("", m.Load(arg))
 			}
@@ -107,7 +116,18 @@ func init() {
 			if !IsClosure(m.CellOf(c.Receiver)) {
 				return heap.Nil, false
 			}
-			return m.CallValue(c.Receiver, c.Args...), true
+			t, closure := m.Callable(c.Receiver)
+			return m.callNested(t, closure, c.Args...), true
+		},
+		"closure::getcurrent": func(m *Machine, _ *Invocation) (heap.Value, bool) {
+			closure := m.At(m.Slot(ir.ClosureSlot))
+			return m.Load(closure), closure.Kind != heap.Undef
+		},
+		"get_called_class": func(m *Machine, _ *Invocation) (heap.Value, bool) {
+			if class := m.Act.static; class != nil && !strings.Contains(class.Name, "@") {
+				return heap.Text(class.Name), true
+			}
+			return heap.Nil, false
 		},
 	})
 }

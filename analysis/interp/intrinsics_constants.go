@@ -1,7 +1,10 @@
 package interp
 
 import (
+	"strings"
+
 	"zvalens/analysis/heap"
+	"zvalens/analysis/index"
 	"zvalens/analysis/ir"
 )
 
@@ -20,6 +23,32 @@ func (m *Machine) constantCopy(v heap.Value, depth int) heap.Value {
 		m.Put(id, e.Key, m.Own(m.constantCopy(m.Deref(e.Slot.Value), depth+1)))
 	}
 	return heap.To(id)
+}
+
+// aliasKey names the holder of the name, in lower case, of the class that class_alias() has given another.
+type aliasKey string
+
+func (m *Machine) aliasedClass(name string) *index.Class {
+	if id, ok := m.holders[aliasKey(name)]; ok && m.At(heap.Loc{Cell: id}).Kind == heap.String {
+		return m.Index.Class(m.At(heap.Loc{Cell: id}).S, m.Act.Fn.File)
+	}
+	return nil
+}
+
+func classAlias(m *Machine, c *Invocation) (heap.Value, bool) {
+	name, alias := m.Arg(c, 0), strings.TrimPrefix(lower(m.Arg(c, 1).S), `\`)
+	if m.Assumes(Isolation) || name.Kind != heap.String || alias == "" {
+		return heap.Nil, false
+	}
+	class, _ := m.classNamed(lower(name.S))
+	if taken, _ := m.classNamed(alias); class == nil || class.Builtin != nil || taken != nil || !m.isLoaded(class) {
+		return heap.Nil, false
+	}
+	m.ExposeString(c.Args[0])
+	m.ExposeString(c.Args[1])
+	id, _ := m.holder(aliasKey(alias), func() string { return "the alias " + alias }, nil)
+	m.Swap(heap.Loc{Cell: id}, heap.Text(class.Key))
+	return heap.BoolValue(true), true
 }
 
 func enumFrom(m *Machine, c *Invocation) heap.Value {
@@ -63,6 +92,7 @@ func init() {
 			}
 			return heap.To(id)
 		}),
-		"enum::from": always(enumFrom), "enum::tryfrom": always(enumFrom),
+		"class_alias": classAlias,
+		"enum::from":  always(enumFrom), "enum::tryfrom": always(enumFrom),
 	})
 }

@@ -31,13 +31,18 @@ func init() {
 		})
 	}
 	addIntrinsics(map[string]intrinsic{
-		"generator::rewind":    generatorMethod(func(*Machine, heap.ID, *Invocation) heap.Value { return heap.Nil }),
-		"generator::valid":     generatorMethod(func(m *Machine, id heap.ID, _ *Invocation) heap.Value { return m.generatorValid(id) }),
-		"generator::current":   part(generatorValue),
-		"generator::key":       part(generatorKey),
-		"generator::getreturn": part(generatorResult),
-		"generator::send":      push(false),
-		"generator::throw":     push(true),
+		"generator::rewind":  generatorMethod(func(*Machine, heap.ID, *Invocation) heap.Value { return heap.Nil }),
+		"generator::valid":   generatorMethod(func(m *Machine, id heap.ID, _ *Invocation) heap.Value { return m.generatorValid(id) }),
+		"generator::current": part(generatorValue),
+		"generator::key":     part(generatorKey),
+		"generator::getreturn": generatorMethod(func(m *Machine, id heap.ID, _ *Invocation) heap.Value {
+			if pc, ok := m.generatorAt(id); ok && pc != generatorOver && m.fails("exception") {
+				return heap.Nil
+			}
+			return m.generatorPart(id, generatorResult)
+		}),
+		"generator::send":  push(false),
+		"generator::throw": push(true),
 		"generator::next": generatorMethod(func(m *Machine, id heap.ID, _ *Invocation) heap.Value {
 			m.resume(id, heap.Nil, false)
 			return heap.Nil

@@ -44,17 +44,28 @@ func (c *Invocation) Raw(i int) heap.Value {
 	return c.Args[i]
 }
 
+func (c *Invocation) nameOf(i int) string {
+	if c.Names == nil {
+		return ""
+	}
+	return c.Names[i]
+}
+
 // Arg returns the bare value of an argument, or Undef.
 func (m *Machine) Arg(c *Invocation, i int) heap.Value { return m.Deref(c.Raw(i)) }
 
 func (m *Machine) callBuiltin(c *Invocation) heap.Value {
 	act, outer := m.Act, m.Act.Native
+	placed := !c.Open && (c.placeNamed() || c.Name == "call_user_func" && c.Names[0] == "")
+	m.fitArguments(c)
 	act.Native = append(c.Args[:len(c.Args):len(c.Args)], heap.Nil)[:len(c.Args)]
-	result, exact := heap.Nil, false
-	if !m.Assumes(LinksOnly) && !IsModel(act.Fn) {
+	result, exact := heap.Nil, m.State.Flow != Running
+	if !m.Assumes(LinksOnly) && !IsModel(act.Fn) && !exact {
 		m.listProperties(c)
+		m.noteInstalled(c)
+		placed = placed && !m.takesDoubtedFloat(c)
 	}
-	if !c.Open && c.placeNamed() && c.fits() {
+	if placed && !exact && c.fits() {
 		if own := intrinsics[c.Name]; own != nil {
 			result, exact = own(m, c)
 		} else {

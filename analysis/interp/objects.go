@@ -108,9 +108,13 @@ func (m *Machine) instantiate(in *ir.Instr) (Target, heap.Value) {
 		t.Overridden = t.Fn != nil
 		return t, m.At(m.Slot(in.A))
 	}
-	if constructor := class.Constructor(); class.Flags&(syntax.Abstract|syntax.Interface|syntax.Enum) != 0 ||
-		constructor != nil && !index.Visible(constructor.Flags, constructor.Owner, m.Act.Scope) {
-		m.mayRaise("error")
+	if !m.Assumes(NoErrors) {
+		if class.Flags&(syntax.Abstract|syntax.Interface|syntax.Enum) != 0 || class.Key == "closure" || class.Key == "generator" {
+			m.fails("error")
+		}
+		if m.checkVisible(class.Constructor(), true); m.State.Flow != Running {
+			return Target{inert: true}, heap.Value{}
+		}
 	}
 	object := m.Own(m.NewObject(class))
 	m.policy.Chose(object)
@@ -160,8 +164,15 @@ func (m *Machine) clone(v heap.Value) heap.Value {
 		return m.NewUnknown(heap.TObject, heap.FromOutside)
 	}
 	class := ClassOf(source)
-	if class != nil && (class.Method("__clone") != nil && class.Method("__clone").Flags&(syntax.Private|syntax.Protected) != 0 || class.Is("unitenum") || class.Is("generator")) {
-		m.mayRaise("error")
+	if class != nil && !m.Assumes(NoErrors) {
+		if class.Is("unitenum") || class.Is("generator") || class.Is("throwable") || class.Is("weakreference") {
+			m.fails("error")
+		} else if class.Opaque && !class.Is("closure") && !class.Is("weakmap") {
+			m.mayRaise("error")
+		}
+		if m.checkVisible(class.Method("__clone"), m.ExactClass(v) != nil); m.State.Flow != Running {
+			return m.NewUnknown(heap.TObject, heap.FromOutside)
+		}
 	}
 	if class != nil && class.Method("__clone") == nil {
 		m.shareTable(v.ID)

@@ -1,6 +1,8 @@
 package interp
 
 import (
+	"strings"
+
 	"zvalens/analysis/heap"
 	"zvalens/analysis/ir"
 )
@@ -32,7 +34,26 @@ func (m *Machine) Raw(o ir.Operand) heap.Value {
 // mayBeSet reports whether a variable that this path never set could have been set elsewhere.
 func (m *Machine) mayBeSet(loc heap.Loc) bool {
 	fresh := m.Get(loc.Cell).Slots[loc.At].Made == 0
+	if fresh && m.isEntry() && !m.State.openVars {
+		return m.Act.global && m.mayBeGlobal(m.Act.Fn.VarName(loc.At))
+	}
 	return fresh && (m.Act.global || m.State.openVars || loc.At == ir.ThisSlot)
+}
+
+// isEntry reports whether the script is run from its start and by itself, as for a dump. In an editor it
+// may as well be a template that other code includes.
+func (m *Machine) isEntry() bool {
+	_, ok := m.policy.(*printing)
+	return ok
+}
+
+// mayBeGlobal reports whether the engine, or code that is not seen, may have set a global variable.
+func (m *Machine) mayBeGlobal(name string) bool {
+	return m.State.foreign || isPredefined(name)
+}
+
+func isPredefined(name string) bool {
+	return name == "argc" || name == "argv" || name == "http_response_header" || len(name) > 1 && name[0] == '_' && name == strings.ToUpper(name)
 }
 
 // peek returns the bare value of an operand, without counting it.

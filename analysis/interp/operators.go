@@ -19,14 +19,25 @@ func (m *Machine) binary(in *ir.Instr) {
 		m.done(in.C)
 	}
 	if op >= syntax.Equal && op <= syntax.GreaterEqual {
+		if !m.Assumes(Isolation) && op != syntax.Identical && op != syntax.NotIdentical && (a.Kind == heap.Pointer || b.Kind == heap.Pointer) {
+			m.Hold(m.Retain(a))
+			m.Hold(m.Retain(b))
+			a, b = m.textForComparison(a, b), m.textForComparison(b, a)
+		}
 		q, negated := m.comparison(op, a, b)
 		result := m.ask(q)
+		if result == Maybe {
+			if v, ok := m.compared(op, a, b); ok {
+				result, negated = Known(v.Kind == heap.True), false
+			}
+		}
 		release()
 		m.decide(in.A, q, result, negated)
 		return
 	}
 	var v heap.Value
-	if op == syntax.Concat && a.Kind == heap.String && b.Kind == heap.String && (a.S != "" || ir.IsConst(in.B)) && (b.S != "" || ir.IsConst(in.C)) &&
+	keepsEmpty := !m.Engine.Optimises() // the optimiser makes that a cast
+	if op == syntax.Concat && a.Kind == heap.String && b.Kind == heap.String && (a.S != "" || ir.IsConst(in.B) && keepsEmpty) && (b.S != "" || ir.IsConst(in.C) && keepsEmpty) &&
 		len(a.S)+len(b.S) <= scalar.MaxString {
 		v = m.NewString(a.S + b.S) // the engine does not check whether a constant is empty
 		m.Work += len(v.S) / 256
@@ -43,8 +54,15 @@ func (m *Machine) operate(op syntax.Op, a, b heap.Value) heap.Value {
 		return m.concat(a, b)
 	}
 	if a.Known() && b.Known() {
-		if v, ok := scalar.Binary(op, a, b); ok {
+		if v, ok := scalar.Binary(op, a, b); ok && v.Kind == heap.String {
+			return m.bitsOf(v, max(len(a.S), len(b.S)))
+		} else if ok {
 			return v
+		}
+		if op <= syntax.ShiftRight && m.convertsLoosely() {
+			if v, ok := m.calculate(op, a, b); ok {
+				return v
+			}
 		}
 		if n, ok := scalar.Number(b); ok && n.Number() == 0 && (op == syntax.Mod || op == syntax.Div) && m.Engine.Has(zend.ThrowsWhereItWarned) {
 			m.Raise("divisionbyzeroerror")
@@ -54,6 +72,19 @@ func (m *Machine) operate(op syntax.Op, a, b heap.Value) heap.Value {
 		m.mayRaise("divisionbyzeroerror")
 	}
 	ta, tb := m.TypesHere(a), m.TypesHere(b)
+	switch {
+	case m.Assumes(LinksOnly):
+	case op == syntax.Spaceship:
+		if order, ok := m.compared(op, a, b); ok {
+			return order
+		}
+	case op == syntax.Xor:
+		if left, right := m.Truth(a), m.Truth(b); left != Maybe && right != Maybe {
+			return heap.BoolValue(left != right)
+		}
+	case (m.isNoNumber(a) || m.isNoNumber(b)) && (op != syntax.Add || ta&tb&heap.TArray == 0) && m.Engine.Has(zend.ThrowsWhereItWarned) && m.fails("typeerror"):
+		return heap.Nil
+	}
 	if op != syntax.Xor && op != syntax.Spaceship && !(ta | tb).Only(heap.TScalar) && (ta != heap.TArray || tb != heap.TArray) {
 		m.mayRaise("typeerror")
 	}
@@ -103,24 +134,36 @@ func (m *Machine) ToString(v heap.Value) heap.Value {
 	switch {
 	case v.Kind == heap.String:
 		return m.Retain(v)
+	case !m.printsPlainly(v):
+		return m.UnknownString()
 	case v.Kind == heap.Float || v.Kind == heap.Int && (v.N < 0 || v.N > 9 || !m.Engine.Has(zend.InternsDigits)):
 		return m.NewString(scalar.String(v))
 	case v.Known():
 		return heap.Text(scalar.String(v))
 	case m.TypesHere(v) == heap.TString:
 		return m.Retain(v)
+	case m.TypesHere(v) == heap.TArray && m.Engine.Has(zend.ThrowsWhereItWarned):
+		return heap.Text("Array")
+	}
+	if class := m.ExactClass(v); class != nil && !class.Is("stringable") && !class.Incomplete && (!class.Native || class.Is("closure")) &&
+		m.TypesHere(v) == heap.TObject && m.fails("error") {
+		return heap.Text("")
 	}
 	if c := m.CellOf(v); c != nil && c.IsObject() && ClassOf(c) != nil && ClassOf(c).Is("stringable") && !m.Assumes(Isolation) {
 		result := m.CallMethod(v, "__tostring")
 		defer m.Drop(result)
 		if bare := m.Deref(result); m.TypesHere(bare) == heap.TString {
 			return m.Retain(bare)
+		} else if bare.Known() && bare.Kind > heap.Null && m.Engine.Has(zend.ThrowsWhereItWarned) {
+			return m.ToString(bare)
 		}
+	} else {
+		m.mayRunMethod(v, "__tostring")
 	}
-	if m.TypesHere(v)&heap.TObject != 0 {
+	if m.OrUnknown(v) == v && m.TypesHere(v)&heap.TObject != 0 {
 		m.mayRaise("error")
 	}
-	return m.UnknownString(v)
+	return m.UnknownString(m.OrUnknown(v))
 }
 
 // UnknownString returns a string that may be one of the given values itself.
@@ -141,13 +184,18 @@ func (m *Machine) concat(a, b heap.Value) heap.Value {
 	if m.Assumes(LinksOnly) && (!a.Known() || !b.Known()) {
 		return m.Pure(int(syntax.Concat), a, b, heap.TString)
 	}
+	if a.Kind == heap.Pointer { // its __toString() may overwrite the other
+		m.Hold(m.Retain(b))
+	}
 	left := m.Hold(m.ToString(a))
-	right := m.Hold(m.ToString(b))
+	right := m.Hold(m.ToString(m.OrUnknown(b)))
 	switch {
 	case left.Kind == heap.String && left.S == "":
 		return m.Retain(right)
 	case right.Kind == heap.String && right.S == "":
 		return m.Retain(left)
+	case isSystemText(left) && right.Kind == heap.String, isSystemText(right) && left.Kind == heap.String:
+		return m.UnknownString()
 	case left.Kind != heap.String || right.Kind != heap.String:
 		return m.UnknownString(left, right)
 	case len(left.S)+len(right.S) > scalar.MaxString:
@@ -169,7 +217,7 @@ func (m *Machine) rope(in *ir.Instr) {
 		certain := true
 		for i := range in.C {
 			part := m.peek(in.B + i)
-			if !part.Known() {
+			if !part.Known() || !m.printsPlainly(part) {
 				part = m.Hold(m.ToString(part))
 			}
 			if certain = certain && part.Known() && text.Len() < scalar.MaxString; certain {
@@ -214,11 +262,21 @@ func (m *Machine) unary(in *ir.Instr) {
 
 func (m *Machine) toNumber(op syntax.Op, a heap.Value) heap.Value {
 	if a.Known() {
-		if v, ok := scalar.Unary(op, a); ok {
+		if v, ok := scalar.Unary(op, a); ok && v.Kind == heap.String {
+			return m.bitsOf(v, len(v.S))
+		} else if ok {
+			return v
+		}
+	}
+	if m.convertsLoosely() {
+		if v, ok := m.toNumberLoosely(op, a); ok {
 			return v
 		}
 	}
 	types := heap.TNumber
+	if op == syntax.BitNot && m.TypesHere(a)&heap.TString != 0 && !m.Assumes(LinksOnly) {
+		return m.NewUnknown(heap.TInt|heap.TString, heap.FromOutside)
+	}
 	switch op {
 	case syntax.ToInt, syntax.BitNot:
 		types = heap.TInt
@@ -226,6 +284,25 @@ func (m *Machine) toNumber(op syntax.Op, a heap.Value) heap.Value {
 		types = heap.TFloat
 	}
 	return m.Pure(int(op), a, heap.Value{}, types)
+}
+
+func (m *Machine) toNumberLoosely(op syntax.Op, a heap.Value) (heap.Value, bool) {
+	switch {
+	case op == syntax.Negate:
+		return m.operate(syntax.Mul, a, heap.IntValue(-1)), true
+	case op == syntax.Plus:
+		return m.operate(syntax.Mul, a, heap.IntValue(1)), true
+	case op == syntax.BitNot && a.Kind == heap.Float:
+		n, _ := scalar.Cast(syntax.ToInt, a)
+		return heap.IntValue(^n.N), true
+	case op == syntax.BitNot:
+		return heap.Nil, (a.Known() || m.isNoNumber(a)) && m.fails("typeerror")
+	case a.Known():
+		return scalar.Cast(op, a)
+	case m.isNoNumber(a) && m.Truth(a) != Maybe:
+		return scalar.Cast(op, heap.BoolValue(m.Truth(a) == Yes))
+	}
+	return heap.Nil, false
 }
 
 func (m *Machine) ToArray(a, raw heap.Value) heap.Value {
@@ -338,51 +415,4 @@ func (m *Machine) arrayUnion(a, b heap.Value) heap.Value {
 func (m *Machine) copySlot(loc heap.Loc, from heap.Slot) {
 	from.Value = m.CopyElement(from.Value)
 	m.EditSlots(loc.Cell).Slots[loc.At] = from
-}
-
-// coerce converts an owned temporary to a declared type, as a call or a typed property does.
-func (m *Machine) coerce(v heap.Value, t *ir.Type) heap.Value {
-	if t == nil || t.Mask == heap.TAny {
-		return v
-	}
-	bare := m.Deref(v)
-	types := m.TypesHere(bare)
-	convertible := heap.TScalar&^heap.TNull | heap.TString
-	if !types.Only(t.Mask) && types&t.Mask != 0 || types&t.Mask&heap.TObject != 0 && t.Class != "" && !t.Hinted && m.IsInstance(bare, lower(t.Class), nil) != Yes {
-		m.mayRaise("typeerror")
-	}
-	if c := m.liveCell(bare); c != nil && c.Has(heap.Symbolic) && types&t.Mask != 0 && t.Mask&convertible == 0 {
-		m.Narrow(bare, t.Mask) // anything else would have thrown
-		if t.Class != "" && !t.Hinted && t.Class != "self" && t.Class != "static" && (ClassOf(c) == nil || c.Has(heap.HintedClass)) {
-			m.NarrowClass(bare, m.Index.Class(t.Class, m.Act.Fn.File))
-		}
-		return v
-	}
-	if types.Only(t.Mask) || m.Assumes(NoErrors) && types&t.Mask != 0 || t.Mask == heap.TNull {
-		return v
-	}
-	defer m.Drop(v)
-	switch {
-	case bare.Kind == heap.Int && t.Mask&heap.TFloat != 0:
-		return heap.FloatValue(bare.Number())
-	case m.Act.Fn.File.Strict && types&t.Mask == 0 && types != heap.TInt:
-		m.Raise("typeerror")
-		return heap.Nil
-	case bare.Kind == heap.Int && t.Mask&heap.TString != 0, bare.Kind == heap.Float && t.Mask&(heap.TString|heap.TInt) == heap.TString:
-		return m.ToString(bare)
-	case bare.Kind == heap.String && t.Mask&heap.TNumber != 0:
-		if n, ok := scalar.Number(bare); ok && m.TypesOf(n)&t.Mask != 0 {
-			return n
-		} else if ok && t.Mask&heap.TFloat != 0 {
-			return heap.FloatValue(n.Number())
-		}
-	case types&t.Mask == 0 && (t.Mask&convertible == 0 || types.Only(heap.TArray|heap.TNull)):
-		m.Raise("typeerror")
-		return heap.Nil
-	}
-	if types&t.Mask == 0 {
-		m.mayRaise("typeerror")
-	}
-	m.Expose(v, heap.Builtin)
-	return m.Unknown(t.Mask, heap.Builtin)
 }

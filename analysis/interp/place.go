@@ -24,6 +24,9 @@ func (m *Machine) access(in *ir.Instr) {
 	result := heap.Nil
 	switch in.Op {
 	case ir.Read:
+		if in.X == ir.Keep && !m.Boxed() && m.TypesHere(m.Raw(in.C)) == heap.TString { // destructuring takes no characters
+			break
+		}
 		result = m.load(m.read(in.C, steps, in.X&ir.Quiet != 0))
 	case ir.Isset:
 		q := question{kind: hasType, types: heap.TNull, a: m.Deref(m.probe(in.C, steps))}
@@ -34,7 +37,7 @@ func (m *Machine) access(in *ir.Instr) {
 	case ir.Send:
 		result = m.send(in, steps)
 	case ir.MakeRef:
-		result = m.reference(in.C, steps)
+		result = m.makeRef(in, steps)
 	case ir.Bind:
 		result = m.bindPlace(in, steps)
 	case ir.Unset:
@@ -62,7 +65,7 @@ func (m *Machine) doneWith(root ir.Operand, steps []ir.Instr) {
 func (m *Machine) rootOf(root ir.Operand, steps []ir.Instr, write bool) (heap.Loc, []ir.Instr) {
 	if root >= 0 {
 		loc := m.Slot(root)
-		if (root == ir.ThisSlot || m.State.openVars) && len(steps) > 0 {
+		if (root == ir.ThisSlot || m.State.openVars || m.State.foreign && m.isEntry()) && len(steps) > 0 {
 			m.Raw(root)
 		}
 		return loc, steps
@@ -122,7 +125,7 @@ func (m *Machine) probe(root ir.Operand, steps []ir.Instr) heap.Value {
 	var exists heap.Value
 	switch {
 	case steps[n].Op == ir.StepDim && m.isArrayAccess(m.Deref(base)) && !m.IsNativeStorage(base):
-		exists = m.CallMethod(base, "offsetexists", key)
+		exists = m.callOffset(base, "offsetexists", key)
 	case steps[n].Op == ir.StepProp && m.usesMagic(m.Deref(base), m.Deref(key), "__isset"):
 		exists = m.callMagic(base, "__isset", key)
 	default:
@@ -161,7 +164,7 @@ func (m *Machine) locate(root ir.Operand, steps []ir.Instr, why Intent) (base he
 		return base, nil
 	}
 	for i := range len(steps) - 1 {
-		if steps[i].Op == ir.StepProp && steps[i+1].Op == ir.StepProp && m.holdsObject(base, &steps[i]) {
+		if steps[i].Op == ir.StepProp && steps[i+1].Op == ir.StepProp && m.holdsObject(base, &steps[i]) && !m.lacksProperty(base, &steps[i]) {
 			base = m.Temporary(m.Retain(m.Deref(m.readStep(m.At(base), &steps[i], why == Unsetting))))
 		} else {
 			base = m.fetch(base, &steps[i], why)
@@ -180,10 +183,21 @@ func (m *Machine) holdsObject(base heap.Loc, step *ir.Instr) bool {
 	return c.Has(heap.Open) && (at < 0 || m.TypesOf(c.Slots[at].Value) != heap.TNull)
 }
 
+// lacksProperty reports whether the property at a step is sure to be missing, so that a write on the way makes it.
+func (m *Machine) lacksProperty(base heap.Loc, step *ir.Instr) bool {
+	if m.Assumes(LinksOnly) || m.ExactClass(m.At(base)) == nil || m.CellOf(m.At(base)).Has(heap.Open) {
+		return false
+	}
+	p, ok := m.member(m.At(base), m.Raw(step.B), false)
+	return ok && !p.set && p.key.Known() && p.class.Getter == nil && (p.prop == nil || !isDeclared(p.prop.Type) && p.prop.Get == nil)
+}
+
 func (m *Machine) fetch(base heap.Loc, step *ir.Instr, why Intent) heap.Loc {
 	switch {
 	case step == nil:
 		return base
+	case m.State.Flow != Running || m.Get(base.Cell) == nil:
+		return m.Temporary(heap.Nil)
 	case step.Op == ir.StepDim:
 		return m.fetchElement(base, m.Raw(step.B), step.B == ir.None, why)
 	default:
@@ -196,6 +210,11 @@ func (m *Machine) assignOperand(in *ir.Instr, steps []ir.Instr) heap.Value {
 	base, last := m.locate(in.C, steps, Updating)
 	wanted := in.A != ir.None
 	switch {
+	case m.State.Flow != Running:
+		return m.take(in.B)
+	case wanted && last != nil && last.Op == ir.StepDim && m.TypesHere(m.At(base)) == heap.TString:
+		m.Drop(m.assign(base, last, m.take(in.B), false))
+		return m.writtenCharacter(m.Deref(m.At(base)), m.peek(last.B))
 	case last == nil || in.B < 0 || m.IsTemp(in.B):
 		return m.assign(base, last, m.take(in.B), wanted)
 	case m.assignSpecial(base, last, m.Raw(in.B)):
@@ -221,7 +240,7 @@ func (m *Machine) assignSpecial(base heap.Loc, last *ir.Instr, v heap.Value) boo
 
 // assign stores an owned temporary at the last step of a place. If wanted, it returns the result, owned.
 func (m *Machine) assign(base heap.Loc, last *ir.Instr, v heap.Value, wanted bool) heap.Value {
-	if last != nil && m.assignSpecial(base, last, v) {
+	if m.State.Flow != Running || last != nil && m.assignSpecial(base, last, v) {
 		return v
 	}
 	return m.store(base, last, v, wanted)
@@ -229,7 +248,7 @@ func (m *Machine) assign(base heap.Loc, last *ir.Instr, v heap.Value, wanted boo
 
 func (m *Machine) store(base heap.Loc, last *ir.Instr, v heap.Value, wanted bool) heap.Value {
 	loc := m.fetch(base, last, Overwriting)
-	if v = m.coerce(v, m.declaredType(loc, v)); m.State.Flow != Running {
+	if v = m.coerceFor(loc, v); m.State.Flow != Running || m.Get(loc.Cell) == nil {
 		return v
 	}
 	m.ForgetRefAliases(loc)
@@ -247,7 +266,7 @@ func (m *Machine) store(base heap.Loc, last *ir.Instr, v heap.Value, wanted bool
 }
 
 // Write assigns an owned temporary to a slot.
-func (m *Machine) Write(loc heap.Loc, v heap.Value) { m.assign(loc, nil, v, false) }
+func (m *Machine) Write(loc heap.Loc, v heap.Value) { m.Drop(m.assign(loc, nil, v, false)) }
 
 func (m *Machine) modify(in *ir.Instr, steps []ir.Instr) heap.Value {
 	op := syntax.Op(in.X &^ ir.Post)
@@ -255,8 +274,19 @@ func (m *Machine) modify(in *ir.Instr, steps []ir.Instr) heap.Value {
 		m.Raw(in.C)
 	}
 	base, last := m.locate(in.C, steps, Updating)
+	if last != nil && last.Op == ir.StepDim && !m.Assumes(LinksOnly) {
+		switch holder := m.At(base); {
+		case m.TypesHere(holder) == heap.TString && m.fails("error"):
+			return heap.Nil
+		case in.B == ir.None && m.isArrayAccess(m.Deref(holder)) && m.stepsInPlace(holder),
+			m.TypesHere(holder) == heap.TArray && m.catches() && !m.Boxed(): // the element is there even if the operator throws
+			base, last = m.fetch(base, last, Updating), nil
+		}
+	}
 	old := m.At(base)
-	if last != nil {
+	if last != nil && last.B == ir.None {
+		old = heap.Nil
+	} else if last != nil {
 		old = m.readStep(old, last, false)
 	}
 	old = m.Retain(m.Deref(old))
@@ -276,13 +306,8 @@ func (m *Machine) modify(in *ir.Instr, steps []ir.Instr) heap.Value {
 		if left := m.CellOf(old); op == syntax.Add && left != nil && left.Has(heap.Symbolic) && !m.Assumes(Isolation) {
 			m.Inherit(v, heap.Alias) // the two may be one array
 		}
-	case old.Kind == heap.Int || old.Kind == heap.Float || old.Kind <= heap.Null && op == syntax.Add:
-		v = m.operate(op, old, heap.IntValue(1))
-	case m.TypesHere(old).Only(heap.TNumber) || m.Assumes(LinksOnly):
-		v = m.NewSymbol(heap.TNumber)
 	default:
-		v = m.NewUnknown(heap.TScalar|heap.TString, heap.FromOutside)
-		m.Edit(v.ID).Likely = heap.TNumber
+		v = m.stepped(op, old)
 	}
 	post := in.X&ir.Post != 0
 	if !post {
@@ -297,6 +322,12 @@ func (m *Machine) modify(in *ir.Instr, steps []ir.Instr) heap.Value {
 	return result
 }
 
+// stepsInPlace reports whether ++ and -- change what offsetGet() gives, and never call offsetSet().
+func (m *Machine) stepsInPlace(object heap.Value) bool {
+	class := ClassOf(m.CellOf(object))
+	return class != nil && (!class.Native || m.IsNativeStorage(object))
+}
+
 func orNull(v heap.Value) heap.Value {
 	if v.Kind == heap.Undef {
 		return heap.Nil
@@ -304,9 +335,35 @@ func orNull(v heap.Value) heap.Value {
 	return v
 }
 
-func (m *Machine) reference(root ir.Operand, steps []ir.Instr) heap.Value {
+// makeRef carries out a MakeRef. The engine makes none for a result that is not used, or for a foreach over a Traversable.
+func (m *Machine) makeRef(in *ir.Instr, steps []ir.Instr) heap.Value {
+	loc := m.referent(in.C, steps)
+	if next := &m.Act.Fn.Code[m.State.PC]; !m.Assumes(LinksOnly) && !m.Boxed() &&
+		(next.Op == ir.IterInit && m.IsInstance(m.Deref(m.At(loc)), "traversable", nil) == Yes ||
+			next.Op == ir.Stmt && next.X == ir.Leaving && m.Act.unused && len(m.Act.Fn.Guards) == 0 && !isDeclared(m.Act.Fn.Returns)) {
+		return m.Load(m.At(loc))
+	}
+	return m.refTo(loc)
+}
+
+// referent fetches a place that a reference is to be made to.
+func (m *Machine) referent(root ir.Operand, steps []ir.Instr) heap.Loc {
 	base, last := m.locate(root, steps, Updating)
-	return m.refTo(m.fetch(base, last, Updating))
+	loc := m.fetch(base, last, Updating)
+	if m.At(loc).Kind == heap.Undef && len(steps) > 0 && !m.Assumes(NoErrors) {
+		if t := m.typeOfSlot(loc); isDeclared(t) && t.Mask&heap.TNull == 0 && m.fails("error") {
+			return m.Temporary(heap.Nil)
+		}
+	}
+	return loc
+}
+
+// looseRef puts an owned value that is no variable in a reference of its own, as the engine does where it needs one.
+func (m *Machine) looseRef(v heap.Value) heap.Value {
+	if m.Boxed() || m.Assumes(LinksOnly) {
+		return v
+	}
+	return m.Wrap(v, heap.IsRef)
 }
 
 // refTo is MakeRef, for a slot whose being a reference may be in doubt.
@@ -325,7 +382,7 @@ func (m *Machine) refTo(loc heap.Loc) heap.Value {
 }
 
 func (m *Machine) noteTyped(loc heap.Loc) {
-	if c := m.Get(loc.Cell); c.Class != nil && c.IsObject() {
+	if !m.Assumes(Isolation) && isDeclared(m.typeOfSlot(loc)) {
 		m.Edit(m.At(loc).ID).Flags |= heap.Typed
 	}
 }
@@ -348,21 +405,48 @@ func (m *Machine) bind(loc heap.Loc, ref heap.Value) {
 
 func (m *Machine) bindPlace(in *ir.Instr, steps []ir.Instr) heap.Value {
 	ref := m.take(in.B)
+	if before := &m.Act.Fn.Code[m.Act.PC-1]; before.Op == ir.Move && before.B == ir.ThisSlot {
+		ref = m.looseRef(ref)
+	}
 	base, last := m.locate(in.C, steps, Updating)
+	if m.State.Flow != Running || last != nil && m.isOverloaded(m.At(base), last) && m.fails("error") {
+		return ref
+	}
 	if ref.Kind != heap.Ref || !m.Get(ref.ID).Has(heap.IsRef|heap.MaybeRef) {
 		return m.assign(base, last, ref, in.A != ir.None) // a function that does not return by reference
+	}
+	loc := m.fetch(base, last, Overwriting)
+	if m.State.Flow == Running && len(steps) > 0 && !m.Boxed() {
+		ref = m.coerceThrough(ref, m.typeOfSlot(loc))
+	}
+	if m.State.Flow != Running {
+		return ref
 	}
 	result := heap.Nil
 	if in.A != ir.None {
 		result = m.Load(ref)
 	}
-	m.bind(m.fetch(base, last, Overwriting), ref)
+	m.bind(loc, ref)
 	return result
+}
+
+// isOverloaded reports whether the last step of a place is sure to have no slot that could be bound.
+func (m *Machine) isOverloaded(base heap.Value, last *ir.Instr) bool {
+	class := m.ExactClass(base)
+	if class == nil || m.Assumes(NoErrors) {
+		return false
+	}
+	if last.Op == ir.StepDim {
+		return !class.Native
+	}
+	p, _ := m.member(base, m.Raw(last.B), false)
+	return m.needsMagic(p, "__get") || p.prop != nil && p.prop.Flags&syntax.Readonly != 0
 }
 
 func (m *Machine) unset(root ir.Operand, steps []ir.Instr) {
 	base, last := m.locate(root, steps, Unsetting)
 	switch {
+	case m.State.Flow != Running:
 	case last == nil:
 		old := m.Swap(base, heap.Value{})
 		m.EditSlots(base.Cell).Slots[base.At].Made = m.Now() // it is now known not to be set
@@ -385,7 +469,7 @@ func (m *Machine) send(in *ir.Instr, steps []ir.Instr) heap.Value {
 	switch passing := m.targetIn(in.B).Passing(m, int(in.A-in.B-2), name); {
 	case !writable || passing == No:
 	case passing == Yes:
-		return m.reference(in.C, steps)
+		return m.refTo(m.referent(in.C, steps))
 	case len(steps) == 0 && m.Assumes(Isolation):
 		if m.At(m.Slot(in.C)).Kind == heap.Undef {
 			m.Fill(m.Slot(in.C), m.NewUnknown(heap.TAny, heap.UnknownCall))

@@ -86,7 +86,13 @@ func (m *Machine) inMagic(object heap.ID, method, name string) bool {
 
 func (m *Machine) callMagic(object heap.Value, method string, name heap.Value, args ...heap.Value) heap.Value {
 	t := m.methodOf(object, method, method)
-	t.guard = method + " " + m.Deref(name).S
+	t.guard, t.LendsThis = method+" "+m.Deref(name).S, method == "__unset"
+	if !m.Assumes(LinksOnly) {
+		m.ExposeString(name) // the object keeps it, to guard against recursion
+		if m.Act.Fn.Code[m.Act.PC].Op == ir.Modify && !m.Boxed() && m.Act.Fn.Code[m.State.PC-1].Op == ir.StepProp {
+			defer m.Drop(m.Load(object))
+		}
+	}
 	return m.callNested(t, object, append([]heap.Value{name}, args...)...)
 }
 
@@ -116,15 +122,10 @@ func (m *Machine) readProperty(base, name heap.Value, quiet bool) heap.Value {
 			return m.Hold(m.callHook(hook, p))
 		}
 		if m.needsMagic(p, "__get") {
-			get := func() heap.Value { return m.Hold(m.callMagic(base, "__get", name)) }
-			if !quiet {
-				return get()
-			} else if p.class.Method("__isset") == nil {
-				return heap.Nil
-			}
-			return m.unlessFalse(m.Hold(m.callMagic(base, "__isset", name)), get)
+			return m.readMagic(p, base, name, quiet)
 		}
 	}
+	m.mayRunMethod(base, "__get")
 	exact := c.Has(heap.ExactClass) && !c.Has(heap.Open)
 	switch {
 	case !p.visible && exact && quiet:
@@ -144,6 +145,52 @@ func (m *Machine) readProperty(base, name heap.Value, quiet bool) heap.Value {
 		return heap.Value{}
 	}
 	return m.At(m.discover(p))
+}
+
+func (m *Machine) readMagic(p member, object, name heap.Value, quiet bool) heap.Value {
+	get := func() heap.Value {
+		v := m.callMagic(m.OrUnknown(object), "__get", m.OrUnknown(name))
+		if p.prop != nil && p.visible && m.State.Flow == Running {
+			v = m.coerceThrough(v, p.prop.Type)
+		}
+		return m.Hold(v)
+	}
+	if !quiet {
+		return get()
+	} else if p.class.Method("__isset") == nil {
+		return heap.Nil
+	}
+	// __isset() may overwrite the variables that these came from.
+	name = m.Hold(m.Load(name))
+	object = m.Deref(object)
+	exists := m.callMagic(object, "__isset", name)
+	return m.unlessFalse(m.Hold(exists), get)
+}
+
+// isHidden reports whether a member is sure to be out of the running code's sight.
+func (m *Machine) isHidden(flags syntax.Flags, owner *index.Class) bool {
+	scope := m.Act.Scope
+	if index.Visible(flags, owner, scope) || m.symbolic && (scope == nil || m.Root.Fn.Outer != nil || scope.Flags&syntax.Trait != 0) {
+		return false
+	}
+	for flags&syntax.Protected != 0 && owner.Parent != nil { // what counts is the class that first declares it
+		owner = owner.Parent
+	}
+	return flags&syntax.Private != 0 || scope == nil || !scope.Is(owner.Key) && !scope.Incomplete && !owner.Incomplete
+}
+
+// isLocked reports whether the running code is sure to be refused any write to a property.
+func (m *Machine) isLocked(p member) bool {
+	switch {
+	case p.class == nil || m.Assumes(NoErrors) || !m.Get(p.object).Has(heap.ExactClass):
+		return false
+	case p.prop == nil:
+		return p.key.Known() && (p.class.Flags&(syntax.Enum|syntax.Readonly) != 0 || p.class.Is("closure"))
+	case p.prop.Flags&syntax.PrivateSet != 0:
+		return m.isHidden(syntax.Private, p.prop.Owner)
+	default:
+		return p.prop.Flags&(syntax.ProtectedSet|syntax.Readonly) != 0 && m.isHidden(syntax.Protected, p.prop.Owner)
+	}
 }
 
 // discover gives an Open object a slot for a property, holding whatever it held all along.
@@ -244,6 +291,14 @@ func (m *Machine) FetchProperty(base heap.Loc, name heap.Value, why Intent) heap
 		m.Raise("error")
 		return m.Temporary(heap.Nil)
 	}
+	if m.isLocked(p) {
+		if why != Overwriting && p.set && m.TypesHere(p.value)&heap.TObject != 0 { // the object's own members may change
+			return m.Temporary(m.Load(p.value))
+		} else if m.fails("error") {
+			return m.Temporary(heap.Nil)
+		}
+	}
+	m.mayRunMethod(object, "__set")
 	if why != Unsetting {
 		m.Narrow(m.Deref(object), heap.TObject)
 	}
@@ -297,35 +352,6 @@ func (m *Machine) assignSpecialProperty(base heap.Loc, name, v heap.Value) bool 
 	return true
 }
 
-// declaredType returns the type that a write to a slot must have: that of the property that it is, or is bound to.
-func (m *Machine) declaredType(loc heap.Loc, v heap.Value) *ir.Type {
-	if m.Boxed() {
-		return nil
-	}
-	c := m.Get(loc.Cell)
-	if class := ClassOf(c); class != nil && c.IsObject() && !c.Has(heap.HintedClass|heap.Sealed) {
-		name, _, _ := strings.Cut(c.Keys[loc.At].S, "\x00")
-		if prop := class.Prop(name, m.Act.Scope); prop != nil && prop.Type != nil {
-			return prop.Type
-		}
-	}
-	if t, isStatic := m.staticTypes[loc.Cell]; isStatic {
-		return t
-	}
-	ref := c.Slots[loc.At].Value
-	if ref.Kind != heap.Ref || m.Assumes(Isolation) || !m.Get(ref.ID).Has(heap.Typed) || m.TypesHere(v) == m.TypesHere(ref) {
-		return nil
-	}
-	for _, holder := range m.Holders(ref.ID) {
-		if owner := m.Get(holder.Cell); owner.IsObject() && ClassOf(owner) != nil {
-			if prop := ClassOf(owner).Prop(owner.Keys[holder.At].S, nil); prop != nil && prop.Type != nil {
-				return prop.Type
-			}
-		}
-	}
-	return nil
-}
-
 func (act *Activation) cloning() bool {
 	return act.Fn.Code[act.PC].Op == ir.Clone || strings.EqualFold(act.Fn.Name, "__clone")
 }
@@ -339,6 +365,7 @@ func (m *Machine) unsetProperty(object, name heap.Value) {
 	case p.key.Kind == heap.Symbol:
 		m.eachAlias(p, func(loc heap.Loc) { m.Forget(loc, heap.Alias) })
 		m.ForgetAll(p.object, heap.UnknownKey)
+	case (p.set && m.isLocked(p) || p.set && p.prop != nil && p.prop.Flags&syntax.Readonly != 0 && !m.Act.cloning()) && m.fails("error"):
 	case p.at < 0 && p.visible && !m.Get(p.object).Has(heap.Open):
 	default:
 		loc := m.FetchProperty(m.Temporary(m.Retain(object)), name, Unsetting)

@@ -2,7 +2,6 @@ package interp
 
 import (
 	"slices"
-	"strings"
 
 	"zvalens/analysis/heap"
 	"zvalens/analysis/ir"
@@ -28,7 +27,7 @@ func (m *Machine) variable(act *Activation, name string) heap.Loc {
 	id := m.At(table).ID
 	loc := m.Add(id, heap.Text(name))
 	m.Swap(loc, heap.Value{})
-	if m.Get(id).Has(heap.Open) || m.State.openVars || act.global && (m.State.foreign || strings.HasPrefix(name, "_") || strings.HasPrefix(name, "arg")) {
+	if m.Get(id).Has(heap.Open) || m.State.openVars || act.global && m.mayBeGlobal(name) {
 		m.Fill(loc, m.NewUnknown(heap.TAny, heap.FromOutside))
 	}
 	return loc
@@ -179,6 +178,8 @@ func (m *Machine) forgetSetVariables(act *Activation, why heap.Reason) {
 	m.eachVariable(act, func(_ string, loc heap.Loc) {
 		if m.At(loc).Kind != heap.Undef {
 			m.forgetVariable(loc, why)
+		} else if m.isEntry() && m.Get(loc.Cell).Slots[loc.At].Made != 0 { // it was unset, and may be set again
+			m.Swap(loc, heap.Value{})
 		}
 	})
 }

@@ -33,6 +33,10 @@ type State struct {
 	weak      []heap.ID // the WeakMaps and WeakReferences
 	included  []string
 	trace     Trace
+	hooks     *hooks     // nil until the code installs a callback that the engine calls by itself
+	due       reach      // of the code that this instruction may have run, besides what was followed
+	doubts    settings   // that the code has changed
+	optimised []heap.Loc // the variables whose last write the optimiser may have removed
 
 	Links
 }
@@ -56,6 +60,8 @@ func (m *Machine) JoinPaths(a, b *State, why heap.Reason) bool {
 	changed := a.Join(b.Heap, why) || b.foreign && !a.foreign || b.skipped && !a.skipped || b.lost && !a.lost
 	a.foreign, a.skipped, a.lost = a.foreign || b.foreign, a.skipped || b.skipped, a.lost || b.lost
 	a.openVars = a.openVars || b.openVars
+	changed = a.joinInstalled(b) || changed
+	a.optimised = union(a.optimised, b.optimised)
 	a.handles.unsure = a.handles.unsure || a.handles != b.handles
 	a.memo, a.output = commonMemo(a.memo, b.memo), joinOutput(a.output, b.output)
 	a.weak = union(a.weak, b.weak)

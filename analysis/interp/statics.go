@@ -81,7 +81,9 @@ func (m *Machine) build(file *ir.File, v heap.Value) heap.Value {
 		keys = append(keys, key)
 	}
 	return m.Constant(keys, array.Values, func(element heap.Value) heap.Value {
-		if element.Kind == heap.String {
+		if element.Kind == heap.String && element.N == ir.NotInterned && !m.LiteralsAreImmutable() {
+			return m.NewString(element.S)
+		} else if element.Kind == heap.String {
 			return m.ConstantString(element.S)
 		}
 		return m.build(file, element)
@@ -204,7 +206,12 @@ func (m *Machine) staticProperty(step *ir.Instr) heap.Loc {
 	class, _, exact := m.classOperand(step.B)
 	name := m.peek(step.C)
 	if class != nil && name.Kind == heap.String {
-		if p := class.Prop(name.S, nil); p != nil && p.Flags&syntax.Static != 0 && (exact || m.Assumes(Hints) || m.State.foreign) {
+		p := class.Prop(name.S, nil)
+		if exact && !m.Assumes(NoErrors) && !class.Incomplete && (p == nil || p.Flags&syntax.Static == 0 || m.isHidden(p.Flags, p.Owner)) &&
+			(m.isProbing() || m.fails("error")) {
+			return m.Temporary(heap.Nil)
+		}
+		if p != nil && p.Flags&syntax.Static != 0 && (exact || m.Assumes(Hints) || m.State.foreign) {
 			origin := func() string { return p.Owner.Label() + "::$" + p.Name }
 			loc := m.static(p, origin, p.Default, p.File, p.Owner, p.Type)
 			if p.Type != nil && !m.Assumes(LinksOnly) {
@@ -212,12 +219,23 @@ func (m *Machine) staticProperty(step *ir.Instr) heap.Loc {
 					m.staticTypes = map[heap.ID]*ir.Type{}
 				}
 				m.staticTypes[loc.Cell] = p.Type
+				if v := m.At(loc); v.Kind == heap.Int && p.Type.Mask&heap.TNumber == heap.TFloat {
+					m.Swap(loc, heap.FloatValue(v.Number()))
+				} else if v.Kind == heap.Undef && m.Act.Fn.Code[m.Act.PC].Op == ir.Read && !m.isProbing() {
+					m.fails("error")
+				}
 			}
 			return loc
 		}
 	}
 	m.foreignCode(heap.UnknownCall) // an autoloader, and a property that may be any
 	return m.unknownSlot(heap.FromOutside)
+}
+
+// isProbing reports whether the instruction reads its place as isset and ?? do.
+func (m *Machine) isProbing() bool {
+	in := &m.Act.Fn.Code[m.Act.PC]
+	return in.Op == ir.Isset || in.Op == ir.Read && in.X&ir.Quiet != 0
 }
 
 // staticKey names a static variable: a method has one for each class that has the method.
@@ -267,6 +285,17 @@ func (m *Machine) define(name string, v heap.Value) {
 	}
 }
 
+// wordSized has the constants that are the same on every 64-bit system.
+var wordSized = map[string]heap.Value{
+	"PHP_INT_MAX": heap.IntValue(math.MaxInt64), "PHP_INT_MIN": heap.IntValue(math.MinInt64), "PHP_INT_SIZE": heap.IntValue(8),
+	"PHP_FLOAT_MAX": heap.FloatValue(math.MaxFloat64), "PHP_FLOAT_MIN": heap.FloatValue(0x1p-1022), "PHP_FLOAT_EPSILON": heap.FloatValue(0x1p-52),
+}
+
+// Symbols from systemText on are interned strings that depend on the system, and are never empty.
+const systemText = 1 << 62
+
+func isSystemText(v heap.Value) bool { return v.Kind == heap.Symbol && v.N >= systemText }
+
 func (m *Machine) constant(names ...string) heap.Value {
 	for _, name := range names {
 		if id, ok := m.holders[constantKey(name)]; ok && m.At(heap.Loc{Cell: id}).Kind != heap.Undef {
@@ -277,13 +306,21 @@ func (m *Machine) constant(names ...string) heap.Value {
 		}
 	}
 	name := names[len(names)-1]
+	if v, ok := wordSized[name]; ok {
+		return v
+	}
 	switch name {
 	case "__LINE__":
 		return heap.IntValue(int64(m.Line(m.Act.Fn.File, m.Act.Fn.Code[m.Act.PC].Pos)))
-	case "PHP_INT_MAX":
-		return heap.IntValue(math.MaxInt64)
-	case "PHP_EOL":
-		return heap.Text("\n")
+	case "PHP_EOL", "DIRECTORY_SEPARATOR", "PATH_SEPARATOR":
+		return heap.Value{Kind: heap.Symbol, Types: heap.TString, N: systemText + int64(len(name))}
+	case "E_ALL":
+		const all, strict = 32767, 2048
+		if m.Engine.Has(zend.DropsStrictLevel) {
+			return heap.IntValue(all &^ strict)
+		} else if m.Engine.Has(zend.CountsValues) {
+			return heap.IntValue(all)
+		}
 	case "PHP_MAJOR_VERSION":
 		return heap.IntValue(int64(m.Engine.Version()[0] - '0'))
 	}

@@ -9,6 +9,35 @@ import (
 
 // step carries out one instruction on the current state.
 func (m *Machine) step(in *ir.Instr) {
+	if m.Assumes(Isolation) {
+		m.perform(in)
+		return
+	}
+	var rewrite rewriting
+	if m.Engine.Optimises() {
+		rewrite = m.mayRewrite(in)
+	}
+	if m.State.hooks != nil {
+		m.stepWithHooks(in)
+	} else {
+		m.perform(in)
+	}
+	if m.State == nil {
+		return
+	}
+	if rewrite.Fate != 0 {
+		m.doubtRewritten(in, rewrite)
+	}
+	if len(m.scratch) > m.Act.held {
+		m.exposeWrites()
+	}
+	if due := m.State.due; due != 0 {
+		m.State.due = 0
+		m.touch(due)
+	}
+}
+
+func (m *Machine) perform(in *ir.Instr) {
 	switch in.Op {
 	case ir.Stmt:
 		m.endStatement(in)
@@ -96,9 +125,6 @@ func (m *Machine) step(in *ir.Instr) {
 	case ir.Unknown:
 		m.unreadable(in)
 	}
-	if len(m.scratch) > m.Act.held && m.State != nil && !m.Assumes(Isolation) {
-		m.exposeWrites()
-	}
 }
 
 func (m *Machine) returnValue(in *ir.Instr) {
@@ -107,11 +133,17 @@ func (m *Machine) returnValue(in *ir.Instr) {
 		operand = in.C
 	}
 	v := m.take(operand)
-	if v.Kind != heap.Ref || fn.Flags&syntax.ByRef == 0 {
-		if fn.Traits&ir.IsGenerator == 0 {
-			v = m.coerce(v, fn.Returns)
+	switch byRef := fn.Flags&syntax.ByRef != 0; {
+	case byRef && v.Kind == heap.Ref:
+		if fn.Traits&ir.IsGenerator == 0 && !m.Boxed() {
+			v = m.coerceThrough(v, fn.Returns)
 		}
+	case fn.Traits&ir.IsGenerator != 0:
 		v = m.Own(v)
+	default:
+		if v = m.Own(m.coerce(v, fn.Returns)); byRef {
+			v = m.looseRef(v)
+		}
 	}
 	if m.State.Flow != Running {
 		m.Drop(v)
@@ -130,8 +162,13 @@ func (m *Machine) addElement(in *ir.Instr) {
 		return
 	}
 	v := m.take(in.B)
-	if in.X&ir.WantRef == 0 || v.Kind != heap.Ref {
+	if m.Act.constant && ir.IsConst(in.B) {
+		v = m.maybeCounted(v)
+	}
+	if in.X&ir.WantRef == 0 {
 		v = m.Own(v)
+	} else if v.Kind != heap.Ref {
+		v = m.looseRef(m.Own(v))
 	}
 	m.policy.Chose(v)
 	m.Release(m.Swap(m.Element(m.Separate(array), m.peek(in.C), in.C == ir.None, Overwriting), v))
@@ -140,9 +177,25 @@ func (m *Machine) addElement(in *ir.Instr) {
 
 // vague marks a value that the compiler may have folded into a literal, with holders of its own.
 func (m *Machine) vague(o ir.Operand) {
-	if !m.Assumes(LinksOnly) && !m.Boxed() {
-		m.Inherit(m.Raw(o), heap.Compiler)
+	if m.Assumes(LinksOnly) || m.Boxed() {
+		return
 	}
+	v := m.Raw(o)
+	if c := m.CellOf(v); c != nil && c.Types == heap.TArray && !c.Has(heap.Immutable) {
+		for at, slot := range c.Slots {
+			m.Replace(heap.Loc{Cell: v.ID, At: int32(at)}, m.maybeCounted(slot.Value))
+		}
+	}
+	m.doubtHolders(v)
+}
+
+// maybeCounted puts in doubt an owned string that is interned as an operand, but is not within a constant array.
+func (m *Machine) maybeCounted(v heap.Value) heap.Value {
+	if v.Kind == heap.String && v.ID == 0 && len(v.S) > 1 && !m.LiteralsAreImmutable() {
+		v = m.NewString(v.S)
+		m.Inherit(v, heap.Compiler)
+	}
+	return v
 }
 
 // unreadable stands for code that could not be parsed, or that is made at run time.

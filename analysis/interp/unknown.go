@@ -106,6 +106,7 @@ type constructing struct{}
 func (m *Machine) callUnknown(c *Invocation) heap.Value {
 	m.policy.Skip(c)
 	if c.Fn != nil || c.Method || c.Name == "" {
+		m.mayMakeObjects()
 		m.RunUnseenCode(heap.UnknownCall)
 	} else {
 		m.foreignCode(heap.UnknownCall)
@@ -150,6 +151,18 @@ func (m *Machine) foreignCode(why heap.Reason) {
 	if m.Assumes(Isolation) {
 		return
 	}
+	if m.isEntry() && !m.Collector.Running { // it may run the collector
+		for _, id := range m.Examine(m.Buffer.Roots()).Garbage {
+			m.Expose(heap.To(id), why)
+		}
+	}
+	if scope := m.globalScope(); scope != nil {
+		m.forgetSetVariables(scope, why)
+	}
+	m.changeAllButGlobals(why)
+}
+
+func (m *Machine) changeAllButGlobals(why heap.Reason) {
 	m.State.foreign, m.LostCells = true, true
 	m.Work += len(m.statics) / 4
 	for _, id := range m.statics {
@@ -161,22 +174,23 @@ func (m *Machine) foreignCode(why heap.Reason) {
 			m.Inherit(m.At(heap.Loc{Cell: id}), why)
 		}
 	}
-	if scope := m.globalScope(); scope != nil {
-		m.forgetSetVariables(scope, why)
-	}
 	m.exposeWeaklyHeld(why)
 	m.Havoc(why)
 }
 
 // RunUnseenCode is foreignCode for code that may be the user's own, and so may use its literals.
 func (m *Machine) RunUnseenCode(why heap.Reason) {
+	m.skipOwnCode(why)
+	m.foreignCode(why)
+}
+
+func (m *Machine) skipOwnCode(why heap.Reason) {
 	if !m.State.skipped && !m.Assumes(Isolation) {
 		for _, id := range m.literals {
 			m.Inherit(m.At(heap.Loc{Cell: id}), why)
 		}
 	}
 	m.State.skipped = true
-	m.foreignCode(why)
 }
 
 // host is the Machine as package zend sees it.

@@ -115,14 +115,33 @@ func (c *compiler) argument(arg *syntax.Node, target Operand) uint8 {
 		c.reference(value)
 	case isPlace(value):
 		c.chain(func() Operand {
-			p := c.place(value, false)
+			p := c.argumentPlace(value)
 			if arg.Text != "" {
 				c.emit(c.shape(arg))
 			}
 			return c.accessInto(mark, Instr{Op: Send, X: bit(arg.Text != "", Shaped), B: target}, p)
 		})
+	case isCall(value):
+		c.chain(func() Operand { return c.call(value, AsArgument) })
+	case value.Kind == syntax.AssignRef && isLocal(value.Kids[0]):
+		c.discard(value)
+		return c.argument(&syntax.Node{Kind: syntax.Arg, Text: arg.Text, Span: arg.Span, Kids: value.Kids[:1]}, target)
 	default:
 		c.temp(value)
 	}
 	return bit(arg.Text != "", Shaped)
+}
+
+// argumentPlace is place for an argument, which may come to be written through a call that returns a reference.
+func (c *compiler) argumentPlace(n *syntax.Node) place {
+	p := c.place(n, false)
+	if p.root >= tempBase {
+		for pc := c.pc() - 1; pc >= 0; pc-- {
+			if in := c.at(pc); in.A == p.root && in.Op != ArgShape {
+				in.X |= bit(in.Op == Call, WantRef)
+				break
+			}
+		}
+	}
+	return p
 }

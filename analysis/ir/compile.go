@@ -69,7 +69,7 @@ func (u *unit) function(decl *syntax.Func, class *Class, outer *compiler) (*Func
 		f.Vars = append(f.Vars, p.Name)
 		f.Params[i] = Param{
 			Type: u.paramType(p), ByRef: p.Flags&syntax.ByRef != 0, Variadic: p.Flags&syntax.Variadic != 0,
-			Optional: p.Default != nil,
+			Optional: p.Default != nil, Sensitive: p.Flags&syntax.Sensitive != 0,
 		}
 	}
 	if decl.Body == nil {

@@ -2,6 +2,7 @@ package ir
 
 import (
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"zvalens/analysis/heap"
@@ -22,10 +23,18 @@ type File struct {
 	Defines  []Const
 	Includes []string
 	Strict   bool
+
+	inlined struct {
+		once  sync.Once
+		names map[string]bool
+	}
 }
 
 // Array is a constant array. An Undef key appends; a Literal value is another Array of the file.
 type Array struct{ Keys, Values []heap.Value }
+
+// NotInterned is the N of a one-character string in an Array that is counted all the same.
+const NotInterned = 1
 
 // Init is a constant expression: a value, or else code that returns one. The zero Init is absent.
 type Init struct {
@@ -60,7 +69,8 @@ type Func struct {
 	Code      []Instr // nil if abstract
 	Guards    []Guard
 
-	flow atomic.Pointer[Flow]
+	flow  atomic.Pointer[Flow]
+	fates atomic.Pointer[[]Fate]
 }
 
 // Traits say what a function's own code does.
@@ -89,6 +99,7 @@ type Param struct {
 	Type            *Type
 	ByRef, Variadic bool
 	Optional        bool
+	Sensitive       bool // a trace holds it inside a SensitiveParameterValue
 }
 
 // Capture copies or binds a variable of the enclosing function into a closure.

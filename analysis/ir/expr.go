@@ -217,11 +217,13 @@ func (c *compiler) binary(n *syntax.Node) Operand {
 		}
 	}
 	result := c.result(mark, Instr{Op: Binary, X: uint8(n.Op), B: left, C: right})
-	if (n.Op == syntax.Concat || n.Op == syntax.Add) && mayFold(n, 0) && !c.isInitializer() {
+	if (n.Op == syntax.Concat || n.Op == syntax.Add || n.Op >= syntax.BitAnd && n.Op <= syntax.BitXor && !isWhole(n.Kids[0]) && !isWhole(n.Kids[1])) && mayFold(n, 0) && !c.isInitializer() {
 		c.emit(Instr{Op: Vague, A: result})
 	}
 	return result
 }
+
+func isWhole(n *syntax.Node) bool { return n.Kind == syntax.Int }
 
 // otherwise replaces a result by the value of n, unless the jump was taken.
 func (c *compiler) otherwise(keep int32, result Operand, n *syntax.Node) Operand {

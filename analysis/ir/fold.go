@@ -61,6 +61,10 @@ func (c *compiler) foldMagic(name string) (heap.Value, bool) {
 		return heap.Text(f.Name), true
 	case name == "__METHOD__" && f.Name != "" && f.Outer == nil && (f.Class == nil || f.Class.Key[0] != '@'):
 		return heap.Text(f.FullName()), true
+	case name == "__TRAIT__" && f.Class != nil && f.Class.Flags&syntax.Trait != 0:
+		return heap.Text(f.Class.Name), true
+	case name == "__TRAIT__", f.Traits&IsScript != 0 && (name == "__FUNCTION__" || name == "__METHOD__"):
+		return heap.Text(""), true
 	case name == "__CLASS__":
 		return c.foldOwnClass()
 	}
@@ -96,6 +100,9 @@ func (c *compiler) foldArray(n *syntax.Node) (heap.Value, bool) {
 	for i, item := range n.Kids {
 		var ok bool
 		array.Values[i], ok = c.fold(item.Kids[1])
+		if item.Kids[1].Flags&syntax.Decoded != 0 {
+			array.Values[i].N = NotInterned
+		}
 		if ok && item.Kids[0] != nil {
 			if array.Keys == nil {
 				array.Keys = make([]heap.Value, len(n.Kids))

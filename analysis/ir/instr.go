@@ -68,7 +68,7 @@ const (
 	InitMethod           // A, A+1 = B->C
 	InitStatic           // A, A+1 = B::C
 	InitNew              // A = new B, and A+1, A+2 = its constructor
-	Call                 // A = the callee in B, given the C temporaries from B+2; WantRef, Shaped, AsClosure
+	Call                 // A = the callee in B, given the C temporaries from B+2; WantRef, Shaped, AsClosure, AsArgument
 	ArgShape             // after a Shaped Call, one for each argument, and before a named Send: name B; Hole, or Spread of variable C
 	Closure              // A = a closure of Funcs[B]
 	Clone                // A = clone(B, C)
@@ -107,6 +107,7 @@ const (
 	AsClosure
 
 	Post       = 1 << 7
+	AsArgument = Quiet // the Call is an argument of another, which may take its reference
 	Hole       = 1
 	IntoItself = 2 // the Move of $a in $a[k] ??= $a, which PHP 7.4 lacks
 	Chained    = 1 // the exception in C becomes the previous one of that thrown

@@ -34,6 +34,11 @@ func isPlace(n *syntax.Node) bool {
 	}
 }
 
+// isNullsafe reports whether a place has a ?-> in it, and so gives no reference.
+func isNullsafe(n *syntax.Node) bool {
+	return n.Flags&syntax.Nullsafe != 0 || (n.Kind == syntax.Dim || n.Kind == syntax.Prop) && isNullsafe(n.Kids[0])
+}
+
 func isCall(n *syntax.Node) bool {
 	return n.Kind == syntax.Call || n.Kind == syntax.MethodCall || n.Kind == syntax.StaticCall
 }
@@ -136,7 +141,7 @@ func (c *compiler) reference(n *syntax.Node) Operand {
 	switch {
 	case isCall(n):
 		return c.chain(func() Operand { return c.call(n, WantRef) })
-	case isPlace(n) && !isThis(n):
+	case isPlace(n) && !isThis(n) && !isNullsafe(n):
 		c.fn.Traits |= StoresValue
 		return c.chain(func() Operand { return c.accessInto(mark, Instr{Op: MakeRef, B: None}, c.place(n, true)) })
 	default:

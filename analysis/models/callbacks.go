@@ -177,6 +177,12 @@ func arrayWalk(m machine, c *interp.Invocation) (heap.Value, bool) {
 			ref := m.MakeRef(heap.Loc{Cell: id, At: at})
 			m.Drop(ref) // the element holds it
 			m.Drop(m.callHolding(c.Args[1], append([]heap.Value{ref, key}, c.Args[2:]...)...))
+			// If the callback has replaced or rearranged the array, the engine goes on elsewhere.
+			if now := m.CellOf(m.At(holder)); !m.Assumes(interp.LinksOnly) &&
+				(now == nil || int(at) >= len(now.Slots) || now.Slots[at].Value != ref && now.Slots[at].Kind != heap.Undef) {
+				m.GiveUp()
+				break
+			}
 		}
 	}
 	return heap.BoolValue(true), true

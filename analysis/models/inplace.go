@@ -42,7 +42,7 @@ func (m machine) relist(id heap.ID, entries []interp.Entry, keys interp.Keying) 
 
 func arrayPush(m machine, c *interp.Invocation, id heap.ID) heap.Value {
 	for _, arg := range c.Args[1:] {
-		m.Write(m.Add(id, m.NextKey(id)), m.Load(arg))
+		m.Write(m.Element(id, heap.Value{}, true, interp.Overwriting), m.Load(arg))
 	}
 	return m.SizeOf(id)
 }
@@ -76,6 +76,7 @@ func takeEnd(last bool) native {
 			if m.Edit(id).Next = next; taken.Key == heap.IntValue(next-1) {
 				m.Edit(id).Next--
 			}
+			m.DoubtNextKey(id, taken.Key)
 		} else {
 			m.relist(id, rest, interp.Renumber)
 		}

@@ -64,8 +64,16 @@ func unbind(m machine, c *interp.Invocation) heap.Value {
 
 // objectKey returns the key under which an SplObjectStorage keeps an object.
 func objectKey(m machine, c *interp.Invocation) heap.Value {
+	if m.TypesHere(c.Args[1])&heap.TObject == 0 {
+		m.Raise("typeerror")
+		return heap.Nil
+	}
 	if class := interp.ClassOf(m.CellOf(c.Args[0])); class != nil && interp.Overrides(class, "gethash") && !m.Assumes(interp.Isolation) {
-		return m.Own(m.CallMethod(c.Args[0], "gethash", c.Args[1]))
+		hash := m.Own(m.CallMethod(c.Args[0], "gethash", c.Args[1]))
+		if m.IsRunning() && m.TypesHere(hash)&heap.TString == 0 { // what it throws depends on the version
+			m.GiveUp()
+		}
+		return hash
 	}
 	if object := m.CellOf(c.Args[1]); object != nil && !object.Has(heap.Symbolic) {
 		return heap.IntValue(int64(m.Arg(c, 1).ID))

@@ -1,7 +1,6 @@
 package models
 
 import (
-	"regexp"
 	"strings"
 
 	"zvalens/analysis/heap"
@@ -34,8 +33,6 @@ func isArrayOr(class string) native {
 	})
 }
 
-var numeric = regexp.MustCompile(`^[ \t\n\r\v\f]*([+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?)`)
-
 func isNumeric(m machine, _ *interp.Invocation, v heap.Value) interp.Answer {
 	types := m.TypesHere(v)
 	if v.Kind != heap.String {
@@ -45,29 +42,29 @@ func isNumeric(m machine, _ *interp.Invocation, v heap.Value) interp.Answer {
 		return interp.Maybe
 	}
 	m.Work += len(v.S) / 64
-	number, rest := numeric.FindString(v.S), v.S
+	_, rest, found := scalar.LeadingNumber(v.S)
 	if m.Engine.Has(zend.AllowsSpaceAfterNumber) {
-		rest = strings.TrimRight(rest, " \t\n\r\v\f")
+		rest = strings.TrimRight(rest, scalar.Spaces)
 	} else if strings.ContainsAny(v.S, "xX") && !m.Engine.Has(zend.RefusesHexadecimalStrings) { // hexadecimal
 		return interp.Maybe
 	}
-	return interp.Known(number != "" && number == rest)
-}
-
-// cast converts a known value as a cast does: a string gives the number that it starts with.
-func cast(op syntax.Op, v heap.Value) (heap.Value, bool) {
-	if v.Kind == heap.String && op != syntax.ToBool {
-		if match := numeric.FindStringSubmatch(v.S[:min(len(v.S), 64)]); match == nil && len(v.S) <= 64 {
-			v = heap.IntValue(0)
-		} else if match != nil && len(match[0]) < 60 && !strings.ContainsAny(match[1], "eE") && !strings.HasPrefix(match[1], "-0") {
-			v = heap.Text(match[1])
-		}
-	}
-	return scalar.Unary(op, v)
+	return interp.Known(found && rest == "")
 }
 
 func casting(op syntax.Op) native {
-	return computed("?", func(args []heap.Value) (heap.Value, bool) { return cast(op, args[0]) })
+	return func(m machine, c *interp.Invocation) (heap.Value, bool) {
+		if len(c.Args) > 1 || !m.Arg(c, 0).Known() {
+			return heap.Nil, false
+		}
+		return m.cast(op, m.Arg(c, 0))
+	}
+}
+
+func (m machine) cast(op syntax.Op, v heap.Value) (heap.Value, bool) {
+	if m.Engine.Has(zend.ReadsWholeNumerals) {
+		return scalar.Cast(op, v)
+	}
+	return scalar.Unary(op, v)
 }
 
 func setType(m machine, c *interp.Invocation) (heap.Value, bool) {
@@ -82,11 +79,11 @@ func setType(m machine, c *interp.Invocation) (heap.Value, bool) {
 		v, ok = heap.BoolValue(m.Truth(v) == interp.Yes), m.Truth(v) != interp.Maybe && m.TypesHere(v)&heap.TObject == 0
 	case "int", "integer":
 		if ok {
-			v, ok = cast(syntax.ToInt, v)
+			v, ok = m.cast(syntax.ToInt, v)
 		}
 	case "float", "double":
 		if ok {
-			v, ok = cast(syntax.ToFloat, v)
+			v, ok = m.cast(syntax.ToFloat, v)
 		}
 	case "string":
 		if ok = ok && (v.Kind == heap.String || m.Engine.Has(zend.BuiltinSharingIsKnown)); ok {

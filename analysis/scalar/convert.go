@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"zvalens/analysis/heap"
+	"zvalens/analysis/syntax"
 )
 
 // MaxString is the longest string whose content is followed.
@@ -117,7 +118,7 @@ func Key(v heap.Value) heap.Value {
 	case heap.Undef, heap.Null:
 		return heap.Text("")
 	default:
-		n, _ := Int(v)
-		return heap.IntValue(n)
+		n, _ := Cast(syntax.ToInt, v)
+		return n
 	}
 }

@@ -29,6 +29,9 @@ func Binary(op syntax.Op, a, b heap.Value) (heap.Value, bool) {
 		result, ok := arithmetic(op, x, y)
 		return result, ok && okA && okB
 	case syntax.Mod, syntax.BitAnd, syntax.BitOr, syntax.BitXor, syntax.ShiftLeft, syntax.ShiftRight:
+		if a.Kind == heap.String && b.Kind == heap.String && op >= syntax.BitAnd && op <= syntax.BitXor {
+			return heap.Text(bytewise(op, a.S, b.S)), true
+		}
 		result, ok := integer(op, a.N, b.N)
 		return heap.IntValue(result), ok && a.Kind == heap.Int && b.Kind == heap.Int
 	case syntax.And, syntax.Or, syntax.Coalesce:
@@ -116,6 +119,22 @@ func arithmetic(op syntax.Op, a, b heap.Value) (heap.Value, bool) {
 	return heap.FloatValue(approximate), true
 }
 
+// bytewise applies &, | or ^ to two strings. Only | keeps what the longer has past the shorter.
+func bytewise(op syntax.Op, a, b string) string {
+	if len(a) < len(b) {
+		a, b = b, a
+	}
+	text := []byte(a)
+	for i := range len(b) {
+		n, _ := integer(op, int64(a[i]), int64(b[i]))
+		text[i] = byte(n)
+	}
+	if op != syntax.BitOr {
+		text = text[:len(b)]
+	}
+	return string(text)
+}
+
 func integer(op syntax.Op, a, b int64) (int64, bool) {
 	switch {
 	case op == syntax.BitAnd:
@@ -145,6 +164,9 @@ func Unary(op syntax.Op, v heap.Value) (heap.Value, bool) {
 	case syntax.Plus:
 		return Number(v)
 	case syntax.BitNot:
+		if v.Kind == heap.String {
+			return heap.Text(bytewise(syntax.BitXor, v.S, strings.Repeat("\xff", len(v.S)))), true
+		}
 		return heap.IntValue(^v.N), v.Kind == heap.Int
 	case syntax.ToInt:
 		n, ok := Int(v)

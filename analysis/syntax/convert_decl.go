@@ -1,6 +1,8 @@
 package syntax
 
 import (
+	"bytes"
+
 	"github.com/VKCOM/php-parser/pkg/ast"
 	lexed "github.com/VKCOM/php-parser/pkg/token"
 )
@@ -132,6 +134,10 @@ func (c *converter) parameter(v *ast.Parameter, tags []docTag, class *Class) Par
 	param := Param{
 		Span: property.Span, Name: property.Name, Flags: p.flags & (ByRef | Variadic),
 		Type: property.Type, Doc: docType(tags, 'p', property.Name), Default: property.Default,
+	}
+	// Attributes leave no tokens.
+	if gap := c.text[c.tokens[p.first-1].End:c.tokens[p.first].Start]; bytes.Contains(gap, []byte("#[")) && bytes.Contains(bytes.ToLower(gap), []byte("sensitiveparameter")) {
+		param.Flags |= Sensitive
 	}
 	if class != nil && (p.hasModifier || property.Get != nil || property.Set != nil) {
 		param.Promoted, property.Promoted, property.Default = true, true, nil

@@ -30,7 +30,11 @@ func (c *converter) literal(t token) *Node {
 		default:
 			c.buffer = appendUnescaped(c.buffer[:0], body, quote)
 		}
-		return c.stringNode(t.Span, c.buffer)
+		n := c.stringNode(t.Span, c.buffer)
+		if len(n.Text) == 1 {
+			n.Flags |= Decoded
+		}
+		return n
 	}
 	return c.invalid(t.Span, "a placeholder outside a call")
 }
@@ -69,6 +73,9 @@ func (c *converter) interpolated(open int, items []ast.Vertex) *Node {
 	case constant:
 		if count > 0 {
 			n.Text = n.Kids[0].Text
+			if len(n.Text) == 1 && (raw || bytes.IndexByte(c.text.of(n.Kids[0].Span), '\\') >= 0) {
+				n.Flags |= Decoded
+			}
 		}
 		n.Kind, n.Kids = String, nil
 	}

@@ -201,6 +201,8 @@ const (
 	Interface
 	Trait
 	Enum
+	Sensitive // a parameter with the attribute SensitiveParameter
+	Decoded   // a string that the engine's scanner makes anew even if it is short: one with escapes, or a nowdoc
 )
 
 // Type is a declared type, or one read from PHPDoc. The zero Type says nothing.
@@ -231,7 +233,7 @@ type Func struct {
 type Param struct {
 	Span
 	Name     string
-	Flags    Flags // ByRef, Variadic
+	Flags    Flags // ByRef, Variadic, Sensitive
 	Type     Type
 	Doc      Type // from @param
 	Default  *Node

@@ -113,3 +113,10 @@ func (m *Memory) NextKey(array heap.ID) heap.Value {
 	}
 	return m.Heap.NextKey(array)
 }
+
+// DoubtNextKey follows the removal of a key. The engine may still count on from a negative one.
+func (m *Memory) DoubtNextKey(array heap.ID, removed heap.Value) {
+	if c := m.Get(array); removed.Kind == heap.Int && removed.N < 0 && c.Next <= 0 && m.Engine.Has(MayAppendAfterNegativeKey) {
+		m.Edit(array).Flags |= heap.Open
+	}
+}

@@ -36,6 +36,9 @@ func (e Engine) Version() string { return fmt.Sprintf("%d.%d", e.number/100, e.n
 // OPcache reports whether OPcache is on.
 func (e Engine) OPcache() bool { return e.opcache }
 
+// Optimises reports whether OPcache's optimiser may have changed what the code counts.
+func (e Engine) Optimises() bool { return e.opcache && !e.linksOnly && e.Has(CountsValues) }
+
 func (e Engine) String() string {
 	if e.opcache {
 		return "PHP " + e.Version() + " with OPcache"
