@@ -67,13 +67,16 @@ func (m *Machine) refuses(class string) bool {
 	return true
 }
 
-// insists reports whether a mistake in the code is followed to its error. Where nothing would catch
-// that, an editor has more use for the hints below the half-typed line.
-func (m *Machine) insists() bool { return !m.Assumes(NoErrors) && (m.catches() || m.isEntry()) }
+// insists reports whether a mistake in the code is followed to its error. In a function, or where nothing
+// would catch that, an editor has more use for the hints below the half-typed line.
+func (m *Machine) insists() bool {
+	return !m.Assumes(NoErrors) && !m.symbolic && (m.catches() || m.isEntry())
+}
 
 // fails raises an error that is sure to be thrown, if the run insists. It reports whether it did.
 func (m *Machine) fails(class string) bool {
 	if !m.insists() {
+		m.mayRaise(class)
 		return false
 	}
 	m.Raise(class)

@@ -1,8 +1,6 @@
 package interp
 
 import (
-	"slices"
-
 	"zvalens/analysis/dump"
 	"zvalens/analysis/heap"
 )
@@ -19,7 +17,7 @@ func (m *Machine) Variable(name string) (heap.Value, bool) {
 	if !found {
 		return heap.Value{}, !m.State.openVars && (!m.Act.global || m.isEntry() && !m.mayBeGlobal(name))
 	}
-	if slices.Contains(m.State.optimised, loc) {
+	if m.MayBeRemoved(loc) {
 		return heap.Value{}, false
 	}
 	return m.At(loc), m.At(loc).Kind != heap.Undef || !m.State.openVars && (!m.Act.global || !m.mayBeGlobal(name) || m.Get(loc.Cell).Slots[loc.At].Made != 0)

@@ -83,6 +83,9 @@ func (m *Machine) doubtRewritten(in *ir.Instr, r rewriting) {
 	}
 }
 
+// MayBeRemoved reports whether the optimiser may have removed the last write to a variable.
+func (m *Machine) MayBeRemoved(loc heap.Loc) bool { return slices.Contains(m.State.optimised, loc) }
+
 // isConstant reports whether a value could be a constant of the code.
 func (m *Machine) isConstant(v heap.Value, depth int) bool {
 	c := m.CellOf(v)

@@ -439,11 +439,18 @@ func (o *optimiser) readBy(pc int32, in *Instr, live *big.Int) {
 	case Static:
 		o.fates[pc] = Fate(bit(!isLive(in.B), uint8(Removed)))
 	case Closure:
+		mark(in.A, 0)
 		for _, capture := range o.File.Funcs[in.B].Captures {
 			mark(capture.Outer, 1)
 		}
-	case NewArray, Constant, ClassConst, InitNew, Clone:
+	case NewArray, Constant, ClassConst, Clone, Yield, YieldFrom, Include, Unknown:
 		mark(in.A, 0)
+	case InitCall, InitMethod, InitStatic, InitValue, InitNew, IterInit, IterNext:
+		mark(in.A, 0)
+		mark(in.A+1, 0)
+		if in.Op == InitNew {
+			mark(in.A+2, 0)
+		}
 	}
 	if (in.Op == Call || in.Op == Rope) && needed {
 		for slot := in.B; slot < in.B+in.C+Operand(bit(in.Op == Call, 2)) && o.fates[pc]&Folded == 0; slot++ {

@@ -164,8 +164,8 @@ func (s *subject) observe(m *interp.Machine, trace interp.Trace) {
 // value returns what the subject holds now. It is Undef for a value that only outside holders have.
 func (s *subject) value(m *interp.Machine, trace interp.Trace) (heap.Value, bool) {
 	if s.slot >= 0 {
-		v := m.At(heap.Loc{Cell: m.Frame(), At: s.slot})
-		return v, v.Kind != heap.Undef
+		loc := heap.Loc{Cell: m.Frame(), At: s.slot}
+		return m.At(loc), m.At(loc).Kind != heap.Undef && !m.MayBeRemoved(loc)
 	}
 	for _, store := range slices.Backward(trace.Stores) {
 		switch {
