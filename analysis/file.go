@@ -28,26 +28,29 @@ type File struct {
 
 // Parse reads text, which it keeps, as the file at path: an absolute path with forward slashes,
 // or any other unique name for an unsaved document. It is safe to call from several goroutines.
-func Parse(path string, text []byte) *File {
-	f, _ := compile(path, text, func() *syntax.File { return syntax.Parse(text) })
+func Parse(path string, text []byte) *File { return ParseLinked(path, "", "", text) }
+
+// ParseLinked is Parse for a path that is, or is under, a symbolic link, whose own real path is target.
+func ParseLinked(path, link, target string, text []byte) *File {
+	f, _ := compile(path, ir.Link{Path: link, Target: target}, text, func() *syntax.File { return syntax.Parse(text) })
 	return f
 }
 
 // Edited is Parse for a new text of the same file. It parses again only the function that changed.
 func (f *File) Edited(text []byte) *File {
-	next, tree := compile(f.path, text, func() *syntax.File { return syntax.Reparse(f.syntax(), f.text, text) })
+	next, tree := compile(f.path, f.code.Link, text, func() *syntax.File { return syntax.Reparse(f.syntax(), f.text, text) })
 	next.tree.Store(tree)
 	next.results = f.results
 	next.watched.Store(true)
 	return next
 }
 
-func compile(path string, text []byte, parse func() *syntax.File) (f *File, tree *syntax.File) {
+func compile(path string, link ir.Link, text []byte, parse func() *syntax.File) (f *File, tree *syntax.File) {
 	f = &File{path: path, text: text, lines: lineStarts(text), results: &results{}}
 	f.outline = sync.OnceValue(f.drawOutline)
 	if err := survive(func() error {
 		tree = parse()
-		f.code, f.problems, f.refusal = ir.Compile(path, tree), tree.Problems, tree.Refusal
+		f.code, f.problems, f.refusal = ir.CompileLinked(path, link, tree), tree.Problems, tree.Refusal
 		f.notText = tree.NotText
 		return nil
 	}); err != nil {
@@ -121,5 +124,5 @@ func (f *File) LineSpan(line int) facts.Span {
 	return span
 }
 
-// Includes returns the paths that the file includes by a constant expression.
+// Includes returns the paths that the file may include by a constant expression.
 func (f *File) Includes() []string { return f.code.Includes }

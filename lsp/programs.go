@@ -97,7 +97,7 @@ func (s *server) parseDocuments() {
 		switch file := s.files[path]; {
 		case d.parsed:
 		case file == nil:
-			s.files[path] = analysis.Parse(path, d.text)
+			s.files[path] = workspace.Parse(path, d.text)
 		case !bytes.Equal(file.Text(), d.text): // merely opening a file leaves all that is known of the project
 			s.files[path] = file.Edited(d.text)
 		}

@@ -1,10 +1,13 @@
 package workspace
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
+	"slices"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -47,7 +50,23 @@ func ReadFile(path string) (*analysis.File, error) {
 	if err != nil {
 		return nil, newReadError(path, err)
 	}
-	return analysis.Parse(path, text), nil
+	return Parse(path, text), nil
+}
+
+// Parse is analysis.Parse for a file that may be on disk, where PHP resolves the symbolic links in its path.
+func Parse(path string, text []byte) *analysis.File {
+	usesPath := func(word string) bool { return bytes.Contains(text, []byte(word)) }
+	if filepath.IsAbs(path) && slices.ContainsFunc([]string{"__DIR__", "__FILE__", "require", "include", "debug_zval"}, usesPath) {
+		for link := path; link != Dir(link); link = Dir(link) {
+			if info, err := os.Lstat(link); err != nil || info.Mode()&fs.ModeSymlink == 0 {
+				continue
+			}
+			if target, err := filepath.EvalSymlinks(link); err == nil {
+				return analysis.ParseLinked(path, link, Abs(target), text)
+			}
+		}
+	}
+	return analysis.Parse(path, text)
 }
 
 // readBytes looks before it opens: a pipe would block, and a huge file would fill memory.

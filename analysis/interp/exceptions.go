@@ -138,7 +138,7 @@ func (m *Machine) recordTrace(exception heap.ID) {
 	for IsModel(at.Fn) {
 		at = at.Parent
 	}
-	file := m.NewString(at.Fn.File.Path)
+	file := m.NewString(ir.SystemPath(at.Fn.File.RealPath()))
 	m.Inherit(file, heap.Compiler)
 	m.Put(exception, heap.Text("file"), m.Own(file))
 	m.Put(exception, heap.Text("line"), m.Own(heap.IntValue(int64(m.Line(at.Fn.File, at.Fn.Code[at.PC].Pos)))))

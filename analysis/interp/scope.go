@@ -127,15 +127,49 @@ func (m *Machine) exposeScope(act *Activation, why heap.Reason) {
 	})
 }
 
+// includedFile returns the file that an include names, unless that depends on the working directory.
+func (m *Machine) includedFile(name string) (file *ir.File) {
+	if m.symbolic {
+		return nil
+	}
+	from, entry := m.Act.Fn.File, m.Root.Fn.File
+	candidates := from.Candidates(name, entry)
+	for _, path := range candidates {
+		switch found := m.Index.File(path); {
+		case found == nil:
+		case file != nil && file.RealPath() != found.RealPath():
+			return nil
+		default:
+			file = found
+		}
+	}
+	if len(candidates) == 1 || file == nil {
+		return file
+	}
+	// The files that are read are those that the includer would find as the script. Another may come first.
+	sought := from.Candidates(name, from)
+	if m.State.doubts&includePath != 0 || file.Path != candidates[0] && !slices.Contains(sought, candidates[0]) {
+		return nil
+	}
+	return file
+}
+
+// hasRun reports whether a file has been run, by any of its paths.
+func (m *Machine) hasRun(file *ir.File) bool {
+	return file.RealPath() == m.Root.Fn.File.RealPath() || slices.ContainsFunc(m.State.included, func(path string) bool {
+		return m.Index.File(path) != nil && m.Index.File(path).RealPath() == file.RealPath()
+	})
+}
+
 // include runs a file in the current scope. As in the engine, the variables that it names move to its frame.
 func (m *Machine) include(in *ir.Instr) {
 	name := m.peek(in.B)
 	m.done(in.B)
 	var file *ir.File
 	if name.Kind == heap.String {
-		file = m.Index.File(m.Act.Fn.File.Resolve(name.S))
+		file = m.includedFile(name.S)
 	}
-	if file != nil && in.X&ir.Once != 0 && (file.Main == m.Root.Fn || slices.Contains(m.State.included, file.Path)) {
+	if file != nil && in.X&ir.Once != 0 && m.hasRun(file) {
 		if !slices.Contains(m.State.included, "") { // the empty name marks paths that disagree
 			m.setTemp(in.A, heap.BoolValue(true))
 			return

@@ -22,9 +22,12 @@ type unit struct {
 }
 
 // Compile lowers the tree of the file at path.
-func Compile(path string, tree *syntax.File) *File {
+func Compile(path string, tree *syntax.File) *File { return CompileLinked(path, Link{}, tree) }
+
+// CompileLinked is Compile for a file whose path may go through a symbolic link.
+func CompileLinked(path string, link Link, tree *syntax.File) *File {
 	u := &unit{
-		file:  &File{Path: path, Strict: tree.StrictTypes},
+		file:  &File{Path: path, Link: link, Strict: tree.StrictTypes},
 		texts: map[string]Operand{}, names: map[string]Operand{}, scalars: map[heap.Value]Operand{},
 		funcs: map[*syntax.Func]int32{}, classes: map[*syntax.Class]*Class{}, types: map[typeKey]*Type{},
 	}

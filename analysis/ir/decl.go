@@ -12,6 +12,7 @@ import (
 // File is a compiled file. Nothing in it changes once Compile returns.
 type File struct {
 	Path     string
+	Link     Link
 	Owner    any // whatever keeps its text
 	Main     *Func
 	Funcs    []*Func // every body, closures and methods too; Main is first
@@ -21,7 +22,7 @@ type File struct {
 	Arrays   []Array
 	Inits    []Init
 	Defines  []Const
-	Includes []string
+	Includes []string // all that its includes of constant names may mean, were it the script
 	Strict   bool
 
 	inlined struct {

@@ -167,7 +167,7 @@ func (c *compiler) construct(n *syntax.Node) Operand {
 		c.fn.Traits |= DynamicScope | MakesCalls
 		path := c.expr(n.Kids[0])
 		if IsConst(path) && c.fn.Const(path).Kind == heap.String {
-			c.file.Includes = append(c.file.Includes, c.file.Resolve(c.fn.Const(path).S))
+			c.file.Includes = append(c.file.Includes, c.file.Candidates(c.fn.Const(path).S, c.file)...)
 		}
 		return c.result(mark, from(n, Instr{Op: Include, X: bit(n.Flags&syntax.Once != 0, Once), B: path}))
 	case syntax.Eval:

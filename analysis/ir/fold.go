@@ -54,9 +54,9 @@ func (c *compiler) foldMagic(name string) (heap.Value, bool) {
 	f := c.fn
 	switch {
 	case name == "__FILE__":
-		return heap.Text(c.file.Path), true
+		return heap.Text(SystemPath(c.file.RealPath())), true
 	case name == "__DIR__":
-		return heap.Text(path.Dir(c.file.Path)), true
+		return heap.Text(SystemPath(path.Dir(c.file.RealPath()))), true
 	case name == "__FUNCTION__" && f.Name != "" && f.Outer == nil:
 		return heap.Text(f.Name), true
 	case name == "__METHOD__" && f.Name != "" && f.Outer == nil && (f.Class == nil || f.Class.Key[0] != '@'):
@@ -146,13 +146,4 @@ func mayFold(n *syntax.Node, depth int) bool {
 	default:
 		return false
 	}
-}
-
-// Resolve returns the path that an include in the file names. A relative one starts at the file's folder.
-func (f *File) Resolve(name string) string {
-	name = strings.ReplaceAll(name, `\`, "/")
-	if path.IsAbs(name) || len(name) > 2 && name[1] == ':' {
-		return path.Clean(name)
-	}
-	return path.Join(path.Dir(f.Path), name)
 }

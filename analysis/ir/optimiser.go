@@ -394,7 +394,9 @@ func (o *optimiser) eliminate() {
 			case Return, Throw, Exit:
 				live.SetInt64(0)
 			case JumpIf, JumpNull, JumpPassed, IterNext:
-				if o.fates[pc]&decided != 0 {
+				if o.fates[pc]&decided != 0 && in.Op == IterNext {
+					live.Set(there)
+				} else if o.fates[pc]&decided != 0 {
 					live.And(live, there)
 				} else {
 					live.Or(live, there)

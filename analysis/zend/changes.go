@@ -14,6 +14,7 @@ const (
 	InternsDigits           Change = 703 // a one-digit integer converts to an interned string
 	GrowsRootBuffer         Change = 703 // the buffer has a moving threshold, and no capacity
 	DefersDestructedGarbage Change = 703 // garbage whose destructor has run is left for the next run
+	KeepsFirstThreshold     Change = 801 // before it, a useful run leaves the threshold one lower than it began
 	RerunsCollector         Change = 801 // and that run follows at once
 	CastsWithoutTable       Change = 801 // an array cast builds no table of properties
 	CollectsWeakMaps        Change = 803 // the collector frees a WeakMap value that holds its own key

@@ -30,10 +30,14 @@ func (m *Memory) possibleRoot(id heap.ID) {
 			freed, _ := m.Collect()
 			if grows && freed < usefulRun {
 				m.Collector.Raised += thresholdStep
-			} else if m.Collector.Raised > 0 {
-				m.Collector.Raised -= thresholdStep
+			} else if grows && !m.Engine.Has(KeepsFirstThreshold) {
+				m.Collector.Raised = max(m.Collector.Raised-thresholdStep, -1)
+			} else {
+				m.Collector.Raised = max(m.Collector.Raised-thresholdStep, 0)
 			}
-			m.release(id, true)
+			if m.release(id, !grows); grows && m.Get(id) != nil && m.Get(id).Root == 0 {
+				m.AddRoot(id) // even if destructors have filled the buffer again
+			}
 			return
 		}
 		if !grows {

@@ -173,7 +173,8 @@ func TestThresholdByVersion(t *testing.T) {
 		{version: "5.3", garbage: true, runs: []int{10000, 20000, 30000}, buffered: 5001},
 		{version: "7.2", runs: []int{10001, 20001, 30001}, buffered: 5000},
 		{version: "7.2", garbage: true, disabled: true, buffered: 10000},
-		{version: "7.3", garbage: true, runs: []int{10001, 20001, 30001}, buffered: 5000},
+		{version: "7.4", garbage: true, runs: []int{10001, 20000, 29999}, buffered: 5002},
+		{version: "8.2", garbage: true, runs: []int{10001, 20001, 30001}, buffered: 5000},
 		{version: "7.3", runs: []int{10001, 30001}, buffered: 5000},
 		{version: "8.5", garbage: true, disabled: true, buffered: 35000},
 	} {
