@@ -24,6 +24,8 @@ type client struct {
 	conn    jsonrpc2.Conn
 	indexed chan struct{} // closed when the server's first progress bar ends
 
+	pid int // of the server, if it is another process
+
 	document string
 	text     []byte
 	version  int
@@ -73,6 +75,7 @@ func (b *bench) session(ctx context.Context, folder string, use func(*client) er
 	}
 	c, err := connect(ctx, pipes{out, in}, folder)
 	if err == nil {
+		c.pid = cmd.Process.Pid
 		err = errors.Join(use(c), c.quit(ctx))
 	}
 	if err := errors.Join(err, in.Close(), cmd.Wait()); err != nil {
@@ -125,33 +128,59 @@ func (c *client) replace(ctx context.Context, start, end int, text string) error
 
 // hints returns the answer as JSON, for so many lines on each side of an offset.
 func (c *client) hints(ctx context.Context, offset, reach int) (json.RawMessage, error) {
-	line := c.position(offset).Line
+	return c.hintsAround(ctx, c.position(offset).Line, reach)
+}
+
+func (c *client) hintsAround(ctx context.Context, line, reach int) (json.RawMessage, error) {
 	var hints json.RawMessage
 	_, err := c.conn.Call(ctx, "textDocument/inlayHint", object{
 		"textDocument": object{"uri": c.document},
-		"range":        object{"start": position{Line: max(line-reach, 0)}, "end": position{Line: min(line+reach, c.position(len(c.text)).Line)}},
+		"range":        object{"start": position{Line: max(line-reach, 0)}, "end": position{Line: line + reach}},
 	}, &hints)
 	return hints, err
+}
+
+func (c *client) hover(ctx context.Context, offset int) error {
+	_, err := c.conn.Call(ctx, "textDocument/hover", object{"textDocument": object{"uri": c.document}, "position": c.position(offset)}, nil)
+	return err
+}
+
+func (c *client) close(ctx context.Context) error {
+	return c.conn.Notify(ctx, "textDocument/didClose", object{"textDocument": object{"uri": c.document}})
+}
+
+// checkProject turns the pass over closed files on or off. Either way the server starts its findings again.
+func (c *client) checkProject(ctx context.Context, on bool) error {
+	return c.conn.Notify(ctx, "workspace/didChangeConfiguration", object{"settings": object{"zvalens": object{"findings": object{"openFilesOnly": !on}}}})
 }
 
 // hinted returns a statement whose hint names its variable, so that a stale or empty answer shows.
 func hinted(variable string) string { return " " + variable + ` = new \stdClass();` }
 
+// spent is what a request took on the wall, and what the server used of all cores meanwhile.
+type spent struct{ wall, cpu time.Duration }
+
+// stopwatch returns a function that reads it.
+func (c *client) stopwatch() func() spent {
+	start, cpu := time.Now(), processTime(c.pid)
+	return func() spent { return spent{time.Since(start), processTime(c.pid) - cpu} }
+}
+
 // edit adds a statement to a function and waits for hints, which must show it. Then it takes the statement out.
-func (c *client) edit(ctx context.Context, body, reach int, pause time.Duration) (time.Duration, error) {
+func (c *client) edit(ctx context.Context, body, reach int, pause time.Duration) (spent, error) {
 	name := fmt.Sprintf("$edit%d", c.version)
 	statement := hinted(name)
-	start := time.Now()
+	elapsed := c.stopwatch()
 	if err := c.replace(ctx, body, body, statement); err != nil {
-		return 0, err
+		return spent{}, err
 	}
 	hints, err := c.hints(ctx, body, reach)
-	took := time.Since(start)
+	took := elapsed()
 	if err != nil {
-		return 0, err
+		return took, err
 	}
 	if !bytes.Contains(hints, []byte(name)) {
-		return 0, fmt.Errorf("no hint for a statement added to line %d of %s", c.position(body).Line+1, c.document)
+		return took, fmt.Errorf("no hint for a statement added to line %d of %s", c.position(body).Line+1, c.document)
 	}
 	time.Sleep(pause)
 	return took, c.replace(ctx, body, body+len(statement), "")

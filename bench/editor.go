@@ -18,6 +18,8 @@ const (
 	screenReach = 50
 	// keystrokePause is that of a fast typist. It lets the server's work on findings compete with the next edit.
 	keystrokePause = 120 * time.Millisecond
+	// thinkingPause is long enough for the server to be at work on the closed files.
+	thinkingPause = 800 * time.Millisecond
 )
 
 func (b *bench) largest() (project, error) {
@@ -72,7 +74,10 @@ func (b *bench) editor(ctx context.Context) error {
 		if err := timeEdits(ctx, c, file, screenReach, fmt.Sprintf("%d lines", 2*screenReach)); err != nil {
 			return err
 		}
-		return timeEdits(ctx, c, file, file.Lines, "the whole file")
+		if err := timeEdits(ctx, c, file, file.Lines, "the whole file"); err != nil {
+			return err
+		}
+		return timeEditsDuringPass(ctx, c, file)
 	})
 	if err == nil {
 		row("Peak memory, over indexing and those edits", megabytes(memory))
@@ -108,15 +113,39 @@ func (b *bench) firstHints(ctx context.Context, folder, path string, text []byte
 }
 
 // timeEdits spreads its edits evenly over the functions of the file.
-func timeEdits(ctx context.Context, c *client, file sample, reach int, asked string) (err error) {
+func timeEdits(ctx context.Context, c *client, file sample, reach int, asked string) error {
 	times := make([]time.Duration, *edits)
 	for i := range times {
-		if times[i], err = c.edit(ctx, file.Bodies[i*len(file.Bodies) / *edits], reach, keystrokePause); err != nil {
+		took, err := c.edit(ctx, file.Bodies[i*len(file.Bodies) / *edits], reach, keystrokePause)
+		if err != nil {
 			return err
 		}
+		times[i] = took.wall
 		time.Sleep(keystrokePause)
 	}
 	row("Edit to hints for "+asked+", median", against(percentile(times, 50), file.ParseTime))
 	row("Edit to hints for "+asked+", 95th percentile", against(percentile(times, 95), file.ParseTime))
+	return nil
+}
+
+// timeEditsDuringPass makes each edit twice after a pause: with the project-wide pass under way, and with it off.
+func timeEditsDuringPass(ctx context.Context, c *client, file sample) error {
+	times, pairs := map[bool][]time.Duration{}, max(*edits/3, 1)
+	for i := range 2 * pairs {
+		on := i%2 == i/2%2 // neither always comes first
+		if err := c.checkProject(ctx, !on); err != nil {
+			return err
+		}
+		if err := c.checkProject(ctx, on); err != nil {
+			return err
+		}
+		time.Sleep(thinkingPause)
+		took, err := c.edit(ctx, file.Bodies[i/2*len(file.Bodies)/pairs], screenReach, 0)
+		if err != nil {
+			return err
+		}
+		times[on] = append(times[on], took.wall)
+	}
+	row("Edit to hints during the project-wide pass, against without it, median", against(percentile(times[true], 50), percentile(times[false], 50)))
 	return nil
 }

@@ -23,7 +23,7 @@ import (
 )
 
 var (
-	only      = flag.String("only", "check,editor,scaling,heap", "the parts to run")
+	only      = flag.String("only", "check,editor,views,hardest,scaling,heap", "the parts to run")
 	names     = flag.String("projects", "", "the folders of CORPUS to use, with commas between them (default all)")
 	noverify  = flag.String("noverify", "noverify", "the NoVerify to compare with; empty to leave it out")
 	runs      = flag.Int("runs", 3, "how often to repeat a timing; the fastest counts")
@@ -40,6 +40,7 @@ type bench struct {
 
 func main() {
 	surveyed := flag.Bool("survey", false, "internal: print the survey of one project")
+	toured := flag.Bool("tour", false, "internal: print the tour of one project")
 	flag.Usage = func() {
 		fmt.Fprintln(os.Stderr, "usage: go run ./bench [flags] CORPUS")
 		flag.PrintDefaults()
@@ -52,6 +53,8 @@ func main() {
 	do := run
 	if *surveyed {
 		do = printSurvey
+	} else if *toured {
+		do = printTour
 	}
 	if err := do(context.Background(), workspace.Abs(flag.Arg(0))); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
@@ -63,8 +66,8 @@ func run(ctx context.Context, corpus string) error {
 	debug.SetGCPercent(10) // this process must stay smaller than those it measures
 	b := &bench{}
 	// The heap part runs the server in this process, so it comes last: see measure.
-	order := []string{"check", "editor", "scaling", "heap"}
-	parts := []func(context.Context) error{b.check, b.editor, b.scaling, b.heap}
+	order := []string{"check", "editor", "views", "hardest", "scaling", "heap"}
+	parts := []func(context.Context) error{b.check, b.editor, b.views, b.hardest, b.scaling, b.heap}
 	chosen := strings.Split(*only, ",")
 	for _, name := range chosen {
 		if !slices.Contains(order, name) {

@@ -31,6 +31,8 @@ type project struct {
 	Functions     int // in the files that check reports on
 	Floor         time.Duration
 	Long, Typical sample
+
+	tour *tour // nil until a part needs it
 }
 
 // sample is the file nearest to some length.
@@ -124,11 +126,13 @@ func printSurvey(ctx context.Context, dir string) error {
 }
 
 func medianParseTime(text []byte) time.Duration {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
 	times := make([]time.Duration, 31)
 	for i := range times {
-		start := time.Now()
+		start := threadTime()
 		syntax.ParseOnly(text)
-		times[i] = time.Since(start)
+		times[i] = threadTime() - start
 	}
 	return percentile(times, 50)
 }
