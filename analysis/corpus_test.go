@@ -115,7 +115,7 @@ func TestCorpus(t *testing.T) {
 				}
 				var hints []view.StatementHint
 				if functions++; survive(func() (err error) {
-					hints, err = view.Hints(t.Context(), snapshot.world(engine), fn)
+					hints, err = view.Hints(t.Context(), snapshot.world(engine), fn, toTheEnd)
 					return err
 				}) != nil {
 					stopped++

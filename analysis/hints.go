@@ -2,6 +2,7 @@ package analysis
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"zvalens/analysis/facts"
@@ -27,7 +28,8 @@ func (s *Snapshot) Hints(ctx context.Context, path string, within facts.Span, en
 		if !f.hasStatementIn(fn, within) {
 			continue
 		}
-		for _, hint := range reused(ctx, s, f, hintsKey{fn, engine}, func() []facts.Hint { return s.hintsOf(ctx, fn, engine) }) {
+		key := hintsKey{fn, engine, s.reach(ctx, fn, within)}
+		for _, hint := range reused(ctx, s, f, key, func() []facts.Hint { return s.hintsOf(ctx, key) }) {
 			if within.Start <= hint.Offset && hint.Offset <= within.End {
 				hints = append(hints, facts.Hint{Offset: hint.Offset, Parts: slices.Clone(hint.Parts)})
 			}
@@ -40,7 +42,30 @@ func (s *Snapshot) Hints(ctx context.Context, path string, within facts.Span, en
 type hintsKey struct {
 	fn     *ir.Func
 	engine zend.Engine
+	until  int32 // the offset before which statements get their counts
 }
+
+const (
+	toTheEnd = math.MaxInt32
+	// longFunction is the number of instructions from which a run takes milliseconds.
+	longFunction = 500
+)
+
+// reach returns how far to run a function. Someone who types in a long one need not wait for the code
+// below the screen, so the first request stops there. One that asks for more gets it all.
+func (s *Snapshot) reach(ctx context.Context, fn *ir.Func, within facts.Span) int32 {
+	f := fileOf(fn.File)
+	if len(fn.Code) < longFunction {
+		return toTheEnd
+	}
+	first := reused(ctx, s, f, firstReachKey{fn}, func() int { return within.End })
+	if within.End > first || first >= min(int(fn.End), len(f.text)) {
+		return toTheEnd
+	}
+	return int32(first) + 1
+}
+
+type firstReachKey struct{ fn *ir.Func }
 
 func (f *File) hasStatementIn(fn *ir.Func, within facts.Span) bool {
 	from := f.LineSpan(f.Line(max(within.Start, 0))).Start // a header's hint is at the end of its line
@@ -54,8 +79,9 @@ type hintList struct {
 }
 
 // hintsOf returns the counts of a function, with the words for what they do not show.
-func (s *Snapshot) hintsOf(ctx context.Context, fn *ir.Func, engine zend.Engine) (hints []facts.Hint) {
-	f, list := fileOf(fn.File), hintList{fn, s.countsOf(ctx, fn, engine)}
+func (s *Snapshot) hintsOf(ctx context.Context, key hintsKey) (hints []facts.Hint) {
+	fn, engine := key.fn, key.engine
+	f, list := fileOf(fn.File), hintList{fn, s.countsOf(ctx, fn, engine, key.until)}
 	for _, closure := range view.HiddenCaptures(fn, engine) {
 		list.markLine(closure.Start, facts.HintPart{Kind: facts.HintCapture, Text: "holds $this"})
 	}
@@ -105,7 +131,7 @@ func (l *hintList) markLine(offset int32, part facts.HintPart) {
 	}
 }
 
-func (s *Snapshot) countsOf(ctx context.Context, fn *ir.Func, engine zend.Engine) []view.StatementHint {
+func (s *Snapshot) countsOf(ctx context.Context, fn *ir.Func, engine zend.Engine, until int32) []view.StatementHint {
 	key, keeps := keyOf(fn, engine, false)
 	known, ok := s.recall(fn, key)
 	if !ok {
@@ -113,12 +139,12 @@ func (s *Snapshot) countsOf(ctx context.Context, fn *ir.Func, engine zend.Engine
 		world.Uses = &interp.Uses{}
 		known = result{uses: world.Uses, start: fn.Start}
 		if err := survive(func() (err error) {
-			known.hints, err = view.Hints(ctx, world, fn)
+			known.hints, err = view.Hints(ctx, world, fn, until)
 			return err
 		}); err != nil {
 			known.hints = append(known.hints, view.Incomplete(fn, err))
 		}
-		if keeps && ctx.Err() == nil {
+		if keeps && until == toTheEnd && ctx.Err() == nil {
 			s.keep(fn, key, known)
 		}
 	}

@@ -37,7 +37,7 @@ func BenchmarkHints(b *testing.B) {
 		for _, fn := range f.code.Funcs {
 			if fn.Code != nil {
 				_ = survive(func() error {
-					_, err := view.Hints(b.Context(), world, fn)
+					_, err := view.Hints(b.Context(), world, fn, toTheEnd)
 					return err
 				})
 			}

@@ -2,8 +2,12 @@ package analysis
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"zvalens/analysis/facts"
 )
@@ -72,5 +76,21 @@ second([$i]);
 	}
 	if runsScript(hints) || runsScript(hover("$b")) || runsScript(hover("$d")) || runsScript(hover("$all")) {
 		t.Error("a later request has run the script again")
+	}
+}
+
+func TestHintsOfAScreenAreThoseOfTheWholeRun(t *testing.T) {
+	block := "$o# = new stdClass;\nforeach (load() as $v) {\ntry {\n$list = [$o#, $kept];\nif ($v) { continue; }\n$kept = $o#;\n} finally {\n$last = $list;\n}\n}\n"
+	for _, text := range []string{"<?php\n" + numbered(20, block), "<?php\nfunction long() {\n" + numbered(20, block) + "}"} {
+		whole := open(t, text, "8.2").hints()
+		for end := 0; end < len(text); end += 97 {
+			s := open(t, text, "8.2")
+			screen, err := s.snapshot.Hints(t.Context(), samplePath, facts.Span{End: end}, s.engine)
+			s.check(err)
+			want := slices.DeleteFunc(slices.Clone(whole), func(h facts.Hint) bool { return h.Offset > end })
+			if diff := cmp.Diff([][]facts.Hint{want, whole}, [][]facts.Hint{screen, s.hints()}, cmpopts.EquateEmpty()); diff != "" {
+				t.Fatalf("up to offset %d, and then all:\n%s", end, diff)
+			}
+		}
 	}
 }

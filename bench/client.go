@@ -166,6 +166,8 @@ func (c *client) stopwatch() func() spent {
 	return func() spent { return spent{time.Since(start), processTime(c.pid) - cpu} }
 }
 
+var errNoHint = errors.New("no hint for a statement added")
+
 // edit adds a statement to a function and waits for hints, which must show it. Then it takes the statement out.
 func (c *client) edit(ctx context.Context, body, reach int, pause time.Duration) (spent, error) {
 	name := fmt.Sprintf("$edit%d", c.version)
@@ -179,11 +181,11 @@ func (c *client) edit(ctx context.Context, body, reach int, pause time.Duration)
 	if err != nil {
 		return took, err
 	}
-	if !bytes.Contains(hints, []byte(name)) {
-		return took, fmt.Errorf("no hint for a statement added to line %d of %s", c.position(body).Line+1, c.document)
-	}
 	time.Sleep(pause)
-	return took, c.replace(ctx, body, body+len(statement), "")
+	if err := c.replace(ctx, body, body+len(statement), ""); err != nil || bytes.Contains(hints, []byte(name)) {
+		return took, err
+	}
+	return took, fmt.Errorf("%w to line %d of %s", errNoHint, c.position(body).Line+1, c.document)
 }
 
 type position struct {

@@ -13,8 +13,7 @@ import (
 )
 
 const (
-	repeats     = 9  // of each request in one of the hardest places
-	scrollLines = 10 // that an editor moves between two requests
+	repeats     = 9 // of each request in one of the hardest places
 	editTarget  = 30 * time.Millisecond
 	againTarget = 5 * time.Millisecond
 )
@@ -52,10 +51,17 @@ func timeSpot(ctx context.Context, c *client, at spot) error {
 	if err := c.open(ctx, at.Path, text); err != nil {
 		return err
 	}
-	edit, editErr := medianOf(func(int) (spent, error) { return c.edit(ctx, at.Body, screenReach, 0) })
+	spread := func(i int) int { return at.Statements[(2*i+1)*len(at.Statements)/(2*repeats)] }
+	edit, editErr := medianOf(func(i int) (spent, error) {
+		took, err := c.edit(ctx, spread(i), screenReach, 0)
+		if errors.Is(err, errNoHint) { // no path gets there, which takes as long to find out
+			err = nil
+		}
+		return took, err
+	})
 	scroll, scrollErr := medianOf(func(i int) (spent, error) {
 		elapsed := c.stopwatch()
-		_, err := c.hintsAround(ctx, c.position(at.Body).Line+i*scrollLines, screenReach)
+		_, err := c.hints(ctx, spread(i), screenReach)
 		return elapsed(), err
 	})
 	hover, hoverErr := medianOf(func(int) (spent, error) {

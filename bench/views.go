@@ -36,13 +36,13 @@ type tour struct {
 
 // spot is a function or a script.
 type spot struct {
-	Path     string
-	Line     int
-	Body     int // where a statement can be added
-	Variable int // one to hover on
-	Lines    int
-	Parse    time.Duration // of its file
-	Time     time.Duration // of CPU: for its slowest request, or its longest stretch without a look at the context
+	Path       string
+	Line       int
+	Statements []int // where others can be added
+	Variable   int   // one to hover on
+	Lines      int
+	Parse      time.Duration // of its file
+	Time       time.Duration // of CPU: for its slowest request, or its longest stretch without a look at the context
 }
 
 // views makes each project's tour in a process of its own.
@@ -115,24 +115,35 @@ func (t *tourist) visitFile(ctx context.Context, file *analysis.File) {
 	text := file.Text()
 	tree := syntax.Parse(text)
 	eachFunction(tree, func(body *syntax.Node) {
-		at := spot{Body: int(body.Start) + 1, Variable: lastVariable(body), Lines: bytes.Count(text[body.Start:body.End], []byte("\n"))}
-		if t.visit(ctx, file, &at, facts.Span{Start: int(body.Start), End: int(body.End)}); text[body.Start] == '{' {
+		at := spot{Statements: statementsIn(body.Kids), Variable: lastVariable(body), Lines: bytes.Count(text[body.Start:body.End], []byte("\n"))}
+		if t.visit(ctx, file, &at, facts.Span{Start: int(body.Start), End: int(body.End)}); len(at.Statements) > 0 {
 			t.Functions = append(t.Functions, at)
 		}
 	})
-	script := spot{Body: -1}
+	script := spot{Statements: statementsIn(tree.Body)}
 	for _, statement := range tree.Body {
-		if statement.Kind == syntax.ExprStmt && script.Body < 0 {
-			script.Body = int(statement.Start)
-		}
 		script.Variable = max(script.Variable, lastVariable(statement))
 	}
 	for _, hint := range t.visit(ctx, file, &script, facts.Span{End: len(text)}) {
 		t.tally(present.HintLabel(hint, present.DefaultHintKinds()))
 	}
-	if script.Body >= 0 {
+	if len(script.Statements) > 0 {
 		t.Scripts = append(t.Scripts, script)
 	}
+}
+
+// statementsIn returns where the expression statements of a block begin, and those of the blocks in it.
+func statementsIn(block []*syntax.Node) (offsets []int) {
+	for _, n := range block {
+		switch {
+		case n == nil || n.Decl != nil && (n.Decl.Func != nil || n.Decl.Class != nil):
+		case n.Kind == syntax.ExprStmt:
+			offsets = append(offsets, int(n.Start))
+		default:
+			offsets = append(offsets, statementsIn(n.Kids)...)
+		}
+	}
+	return offsets
 }
 
 // lastVariable leaves out those of nested functions.
@@ -148,7 +159,7 @@ func lastVariable(n *syntax.Node) (offset int) {
 
 func (t *tourist) visit(ctx context.Context, file *analysis.File, at *spot, span facts.Span) (hints []facts.Hint) {
 	t.Visited++
-	at.Path, at.Line = file.Path(), file.Line(max(at.Body, 0))
+	at.Path, at.Line = file.Path(), file.Line(span.Start)
 	for _, ask := range []func(context.Context){
 		func(ctx context.Context) { hints, _ = t.snapshot.Hints(ctx, at.Path, span, t.engine) },
 		func(ctx context.Context) { _, _ = t.snapshot.Hover(ctx, at.Path, at.Variable, t.engine) },

@@ -9,6 +9,8 @@ import (
 
 	"go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
+
+	"zvalens/analysis/facts"
 )
 
 // typingPause is how long after an edit the diagnostics wait, which lets hints go first.
@@ -98,8 +100,18 @@ func (p *publisher) work() {
 			_ = p.server.guard("checking "+path, func() { p.publishDocument(ctx, v) })
 		}
 	}
+	if len(paths) > 0 {
+		_ = p.server.guard("preparing hints", func() { p.prepareHints(ctx, paths[0]) })
+	}
 	if len(p.sweep.files) > 0 && sleep(ctx, time.Until(lastEdit.Add(sweepPause))) {
 		p.sweepProjects(ctx, paths)
+	}
+}
+
+// prepareHints works out those of the rest of a document, so that a scroll finds them ready.
+func (p *publisher) prepareHints(ctx context.Context, path string) {
+	if v := p.server.view(path); v != nil && v.settings.hintsEnabled && !v.vanished && p.server.awaitQuiet(ctx) {
+		_, _ = v.snapshot.Hints(ctx, path, facts.Span{End: len(v.document.text)}, v.engine) // it can only be cancelled
 	}
 }
 

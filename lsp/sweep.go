@@ -109,13 +109,20 @@ func (p *publisher) sweepProjects(ctx context.Context, open []string) {
 // sweepFiles reports whether it got through them all.
 func (p *publisher) sweepFiles(ctx context.Context, paths, open []string) bool {
 	for _, path := range paths {
-		for p.server.answering.Load() > 0 && sleep(ctx, requestPoll) {
-			continue
-		}
-		if ctx.Err() != nil {
+		if !p.server.awaitQuiet(ctx) {
 			return false
 		}
 		_ = p.server.guard("checking "+path, func() { p.sweepFile(ctx, path, slices.Contains(open, path)) })
+	}
+	return ctx.Err() == nil
+}
+
+// awaitQuiet waits until no request is being answered, and reports false if the context ends first.
+func (s *server) awaitQuiet(ctx context.Context) bool {
+	for s.answering.Load() > 0 {
+		if !sleep(ctx, requestPoll) {
+			return false
+		}
 	}
 	return ctx.Err() == nil
 }

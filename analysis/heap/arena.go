@@ -20,7 +20,7 @@ func (a *arena) reset() {
 
 const (
 	blockSize  = 512
-	keptBlocks = 24 // past these, values are left to the collector
+	keptBlocks = 96 // past these, values are left to the collector
 )
 
 // Pool hands out the memory of a run from blocks that the next run reuses. Checking a project takes
@@ -38,10 +38,10 @@ func (p *Pool[T]) many(n int) []T {
 	if n == 0 {
 		return nil
 	}
-	if p.used+n > blockSize && n <= blockSize/4 && p.block < keptBlocks {
+	if p.used+n > blockSize && n <= blockSize/2 && p.block < keptBlocks {
 		p.block, p.used = p.block+1, 0
 	}
-	if n > blockSize/4 || p.block == keptBlocks {
+	if n > blockSize/2 || p.block == keptBlocks {
 		return make([]T, n)
 	}
 	if p.block == len(p.blocks) {

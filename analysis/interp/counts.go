@@ -13,7 +13,8 @@ type counts struct {
 	NoEvents
 	watch      *ir.Func
 	observer   Observer
-	proofSteps int // instructions read to prove that callees only borrow
+	end        int32 // the first instruction of the root that the observer has no use for; zero for none
+	proofSteps int   // instructions read to prove that callees only borrow
 }
 
 func (p *counts) Start(m *Machine, root *ir.Func) (Assumptions, Limits) {
@@ -39,7 +40,8 @@ func (p *counts) Ended() {
 	p.retire(p.State)
 }
 
-func (*counts) IsDone() bool              { return false }
+func (p *counts) IsDone() bool { return p.end > 0 && p.State.PC >= p.end }
+
 func (*counts) OnlySide(_, _ int32) int32 { return -1 }
 func (*counts) Prefers(_, _ *State) bool  { return false }
 func (*counts) SampleSize() int32         { return 0 }

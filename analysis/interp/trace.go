@@ -19,6 +19,18 @@ func Observe(ctx context.Context, world World, root, watch *ir.Func, observer Ob
 	return Run(ctx, world, root, &counts{watch: watch, observer: observer})
 }
 
+// ObserveUntil is Observe for a root's own statements, of which only those that begin before an offset
+// are sure to be shown on every path and pass. They are shown just as a whole run would show them.
+func ObserveUntil(ctx context.Context, world World, root *ir.Func, offset int32, observer Observer) error {
+	last := 0
+	for pc, in := range root.Code {
+		if in.Op == ir.Stmt && in.Pos < offset || in.Op == ir.Loop && int(in.C) <= last {
+			last = pc
+		}
+	}
+	return Run(ctx, world, root, &counts{watch: root, observer: observer, end: int32(last) + 1})
+}
+
 // CalleeObserver is also told of the calls that are not followed, whose statements it does not see.
 type CalleeObserver interface {
 	Observer

@@ -23,11 +23,11 @@ type StatementHint struct {
 	Gap    string // or why there is none
 }
 
-// Hints runs a function, for any caller, or a script, and says what each statement changes.
+// Hints runs a function, for any caller, or a script, and says what each statement changes that begins before an offset.
 // With an error, it returns the hints of the statements that the run had finished with.
-func Hints(ctx context.Context, world interp.World, fn *ir.Func) ([]StatementHint, error) {
+func Hints(ctx context.Context, world interp.World, fn *ir.Func, until int32) ([]StatementHint, error) {
 	c := &collector{world: world, fn: fn, signature: signatureOf(fn), bySpan: map[syntax.Span]*statement{}}
-	err := interp.Observe(ctx, world, fn, fn, c)
+	err := interp.ObserveUntil(ctx, world, fn, until, c)
 	for _, span := range unfinished(fn, err) {
 		if s := c.bySpan[span]; s != nil {
 			s.lost = true
@@ -36,7 +36,7 @@ func Hints(ctx context.Context, world interp.World, fn *ir.Func) ([]StatementHin
 	hints := make([]StatementHint, 0, len(c.statements))
 	for _, s := range c.statements {
 		hint := s.hint()
-		if len(hint.Parts) == 0 && !s.stores {
+		if len(hint.Parts) == 0 && !s.stores || s.Start >= until {
 			continue
 		}
 		// Parameters that are promoted on one line share a hint.

@@ -53,7 +53,7 @@ func (s Subject) emptyHover(world interp.World) facts.Hover {
 func Hover(ctx context.Context, world interp.World, s Subject) (*facts.Hover, error) {
 	p := &probe{world: world, Subject: s, hover: s.emptyHover(world)}
 	p.name = strings.TrimPrefix(p.hover.Subject, "$")
-	if err := interp.Observe(ctx, world, s.fn, s.fn, p); slices.Contains(unfinished(s.fn, err), s.statement) {
+	if err := interp.ObserveUntil(ctx, world, s.fn, s.statement.Start+1, p); slices.Contains(unfinished(s.fn, err), s.statement) {
 		return nil, err
 	} else if p.visits == 0 {
 		return nil, nil
