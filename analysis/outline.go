@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"zvalens/analysis/ir"
-	"zvalens/analysis/search"
 )
 
 var seed = maphash.MakeSeed()
@@ -64,9 +63,6 @@ func changedBodies(before, after *File) (names []string, ok bool) {
 	for i, fn := range is.named {
 		if was.bodies[was.named[i]] == is.bodies[fn] {
 			continue
-		}
-		if !slices.Equal(search.PropertiesCut(was.named[i]), search.PropertiesCut(fn)) { // any search may have asked
-			return nil, false
 		}
 		names = append(names, strings.ToLower(fn.Name))
 	}

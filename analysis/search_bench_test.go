@@ -4,6 +4,7 @@ import (
 	"os"
 	"testing"
 
+	"zvalens/analysis/holds"
 	"zvalens/analysis/interp"
 	"zvalens/analysis/search"
 	"zvalens/analysis/view"
@@ -25,9 +26,16 @@ func benchmarkFunctions(b *testing.B, analyse func(world interp.World, f *File))
 }
 
 func BenchmarkSearch(b *testing.B) {
+	var program *holds.Program
+	var first *File
 	benchmarkFunctions(b, func(world interp.World, f *File) {
+		if first == nil || f == first {
+			first, program = f, holds.New(world.Index)
+		}
 		for _, fn := range f.code.Funcs {
-			_ = survive(func() error { return search.Run(b.Context(), world, fn, false).Err })
+			_ = survive(func() error {
+				return search.Run(b.Context(), world, program.Facts(b.Context()), search.Query{Root: fn}).Err
+			})
 		}
 	})
 }

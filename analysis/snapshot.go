@@ -4,16 +4,14 @@
 package analysis
 
 import (
-	"context"
 	"fmt"
 	"sync"
 
-	"zvalens/analysis/check"
+	"zvalens/analysis/holds"
 	"zvalens/analysis/index"
 	"zvalens/analysis/interp"
 	"zvalens/analysis/ir"
 	"zvalens/analysis/models"
-	"zvalens/analysis/search"
 	"zvalens/analysis/syntax"
 	"zvalens/analysis/zend"
 )
@@ -21,6 +19,7 @@ import (
 // Snapshot is a set of files at one moment. It never changes. The zero Snapshot is empty.
 type Snapshot struct {
 	index    *index.Index
+	program  *holds.Program
 	history  []revision // this one is last
 	searches sync.Map   // search.Found by searchKey
 }
@@ -31,7 +30,13 @@ func (s *Snapshot) With(files ...*File) *Snapshot {
 	for _, f := range files {
 		changes[f.path] = f.code
 	}
-	return &Snapshot{index: s.index.With(changes), history: s.historyWith(files)}
+	next := &Snapshot{index: s.index.With(changes), history: s.historyWith(files)}
+	if len(next.history) > 1 { // only bodies have changed
+		next.program = s.program.Revised(next.index, s.editsOf(files))
+	} else {
+		next.program = holds.New(next.index)
+	}
+	return next
 }
 
 // Without returns a snapshot that lacks the files at paths.
@@ -40,7 +45,8 @@ func (s *Snapshot) Without(paths ...string) *Snapshot {
 	for _, path := range paths {
 		changes[path] = nil
 	}
-	return &Snapshot{index: s.index.With(changes), history: new(Snapshot).historyWith(nil)}
+	files := s.index.With(changes)
+	return &Snapshot{index: files, program: holds.New(files), history: new(Snapshot).historyWith(nil)}
 }
 
 // File returns the file at path, or nil.
@@ -65,53 +71,14 @@ func (s *Snapshot) world(engine zend.Engine) interp.World {
 	return interp.World{Index: s.index, Engine: engine, Library: models.Library{}, Source: source{}}
 }
 
-type searchKey struct {
-	fn       *ir.Func
-	engine   zend.Engine
-	thorough bool
-}
-
-func (s *Snapshot) checker(ctx context.Context, engine zend.Engine) check.Pass {
-	return check.Pass{World: s.world(engine), TreeOf: treeOf, Search: func(fn *ir.Func, thorough bool) search.Found {
-		return s.searched(ctx, searchKey{fn, engine, thorough})
-	}}
-}
-
-// searched runs a ring search, unless its result is known. A search that found nothing is the usual
-// one, and is worth keeping only across the edits of an open file.
-func (s *Snapshot) searched(ctx context.Context, what searchKey) (found search.Found) {
-	if known, ok := s.searches.Load(what); ok {
-		return *known.(*search.Found)
-	}
-	world := s.world(what.engine)
-	key, keeps := keyOf(what.fn, what.engine, true)
-	if keeps = keeps && !what.thorough; keeps {
-		if _, ok := s.recall(what.fn, key); ok {
-			return found
-		}
-		world.Uses = &interp.Uses{}
-	}
-	if err := survive(func() error {
-		found = search.Run(ctx, world, what.fn, what.thorough)
-		return nil
-	}); err != nil {
-		found = search.Found{Err: err}
-	}
-	switch {
-	case ctx.Err() != nil:
-	case !found.IsEmpty() || what.thorough:
-		kept := found
-		s.searches.Store(what, &kept)
-	case keeps:
-		s.keep(what.fn, key, result{uses: world.Uses})
-	}
-	return found
-}
-
 // survive turns a panic into an error, so that a fault costs one function.
 func survive(work func() error) (err error) {
 	defer func() {
 		if fault := recover(); fault != nil {
+			if cancelled, ok := fault.(holds.Cancelled); ok {
+				err = cancelled.Err
+				return
+			}
 			err = fmt.Errorf("internal error: %v", fault)
 			onFault(fault)
 		}

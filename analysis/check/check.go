@@ -3,6 +3,7 @@ package check
 
 import (
 	"zvalens/analysis/facts"
+	"zvalens/analysis/holds"
 	"zvalens/analysis/interp"
 	"zvalens/analysis/ir"
 	"zvalens/analysis/search"
@@ -28,8 +29,11 @@ type Topic struct {
 // Pass is what a check may look at.
 type Pass struct {
 	interp.World
-	Search func(fn *ir.Func, thorough bool) search.Found // search.Run, cached
-	TreeOf func(*ir.File) *syntax.File
+	Holds  holds.Facts
+	Search func(root *ir.Func, through ...*ir.Func) search.Found // search.Run, cached
+	// CleanUps is Search, with the clean-up method of each ring.
+	CleanUps func(root *ir.Func) search.Found
+	TreeOf   func(*ir.File) *syntax.File
 }
 
 // Report is a finding, with what it was made from.

@@ -21,6 +21,7 @@ type Class struct {
 	Incomplete bool    // it may have members that are not known
 	Native     bool    // it, or an ancestor, is built in and keeps state that dumps show differently
 	Opaque     bool    // and that state has no model
+	HasHeirs   bool    // a class of the workspace extends, implements or uses it
 	Layout     []*Prop // the slots of an instance
 	Keys       []heap.Value
 	Destructor *Method
@@ -31,7 +32,6 @@ type Class struct {
 	methods   map[string]*Method
 	props     map[string]*Prop
 	mixins    []*Class // its interfaces and traits
-	overrides sync.Map // by method name
 	derived   sync.Map
 }
 
@@ -144,7 +144,7 @@ func (c *Class) Const(name string) (*ir.Const, *Class) {
 }
 
 // Cached returns what compute does, computing it about once for each key.
-func (c *Class) Cached(key string, compute func() any) any {
+func (c *Class) Cached(key any, compute func() any) any {
 	if known, ok := c.derived.Load(key); ok {
 		return known
 	}

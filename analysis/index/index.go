@@ -75,7 +75,7 @@ func nearest[T any](candidates []T, from *ir.File, file func(T) *ir.File) (best 
 	var none T
 	bestScore := -1
 	for _, candidate := range candidates {
-		score := Closeness(file(candidate), from)
+		score := closeness(file(candidate), from)
 		if score > bestScore {
 			best, bestScore = candidate, score
 		} else if score == bestScore {
@@ -85,8 +85,8 @@ func nearest[T any](candidates []T, from *ir.File, file func(T) *ir.File) (best 
 	return best
 }
 
-// Closeness returns the number of folders that two files share, and more if they are the same file.
-func Closeness(a, b *ir.File) int {
+// closeness returns the number of folders that two files share, and more if they are the same file.
+func closeness(a, b *ir.File) int {
 	if a == b {
 		return 1 << 20
 	}
@@ -98,9 +98,6 @@ func Closeness(a, b *ir.File) int {
 	}
 	return shared
 }
-
-// Depth returns the number of folders above a file.
-func Depth(f *ir.File) int { return strings.Count(f.Path, "/") }
 
 func classFile(c *ir.Class) *ir.File { return c.File }
 func funcFile(f *ir.Func) *ir.File   { return f.File }
@@ -130,6 +127,11 @@ func (x *Index) MethodsNamed(name string) []*ir.Func {
 // Callers returns the functions that call a function or method, or use new on a class, by a name in lower case.
 func (x *Index) Callers(name string) []*ir.Func {
 	return both(x, x.base.callers()[name], x.top.callers()[name], funcFile)
+}
+
+// Writers returns the functions that write to a property of a name, or to an element of one, or pass it as a first argument.
+func (x *Index) Writers(property string) []*ir.Func {
+	return both(x, x.base.writers()[property], x.top.writers()[property], funcFile)
 }
 
 // Subclasses returns the classes that directly extend, implement or use c.

@@ -14,6 +14,7 @@ type layer struct {
 	files   map[string]*ir.File // nil hides a file of the layer below
 	names   func() *names
 	callers func() map[string][]*ir.Func
+	writers func() map[string][]*ir.Func
 }
 
 type names struct {
@@ -24,7 +25,9 @@ type names struct {
 
 func newLayer(files map[string]*ir.File) *layer {
 	l := &layer{files: files}
-	l.names, l.callers = sync.OnceValue(l.findNames), sync.OnceValue(l.findCallers)
+	l.names = sync.OnceValue(l.findNames)
+	l.callers = sync.OnceValue(func() map[string][]*ir.Func { return l.funcsBy(calledAt) })
+	l.writers = sync.OnceValue(func() map[string][]*ir.Func { return l.funcsBy(writtenAt) })
 	return l
 }
 
@@ -64,20 +67,37 @@ func (l *layer) findNames() *names {
 	return n
 }
 
-func (l *layer) findCallers() map[string][]*ir.Func {
-	callers := map[string][]*ir.Func{}
+// funcsBy lists the functions under each name that one of their instructions has.
+func (l *layer) funcsBy(nameAt func(fn *ir.Func, pc int32) string) map[string][]*ir.Func {
+	funcs := map[string][]*ir.Func{}
 	l.each(func(f *ir.File) {
 		for _, fn := range f.Funcs {
-			for _, in := range fn.Code {
-				key := fn.CalleeName(in)
-				if key == "" {
+			for pc := range fn.Code {
+				name := nameAt(fn, int32(pc))
+				if name == "" {
 					continue
 				}
-				if list := callers[key]; len(list) == 0 || list[len(list)-1] != fn {
-					callers[key] = append(list, fn)
+				if list := funcs[name]; len(list) == 0 || list[len(list)-1] != fn {
+					funcs[name] = append(list, fn)
 				}
 			}
 		}
 	})
-	return callers
+	return funcs
+}
+
+func calledAt(fn *ir.Func, pc int32) string { return fn.CalleeName(fn.Code[pc]) }
+
+func writtenAt(fn *ir.Func, pc int32) (property string) {
+	if in := &fn.Code[pc]; in.Op < ir.Assign || in.Op > ir.Send || in.Op == ir.Send && in.A != in.B+2 {
+		return ""
+	}
+	for _, step := range fn.Steps(pc) {
+		if step.Op == ir.StepProp && ir.IsConst(step.B) {
+			property = fn.Const(step.B).S
+		} else if step.Op == ir.StepStatic && ir.IsConst(step.C) {
+			property = fn.Const(step.C).S
+		}
+	}
+	return property
 }

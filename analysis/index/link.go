@@ -106,6 +106,7 @@ func (x *Index) link(key any, depth int) *Class {
 		}
 	}
 	c.finish()
+	c.HasHeirs = len(x.base.names().children[c.Key])+len(x.top.names().children[c.Key]) > 0
 	x.linked.Store(key, c)
 	return c
 }
@@ -232,43 +233,4 @@ func (c *Class) finish() {
 		c.ancestors["unitenum"] = true
 		c.ancestors["backedenum"] = slices.ContainsFunc(c.Decl.Consts, func(k ir.Const) bool { return k.IsCase && k.Init != ir.Init{} })
 	}
-}
-
-// Implementation is one of the methods that a virtual call can reach.
-type Implementation struct {
-	Class  *Class // the most general class that runs it
-	Method *Method
-}
-
-// maxDescendants bounds the search for implementations.
-const maxDescendants = 200
-
-// Implementations returns the distinct methods with code or a signature that c and the classes below
-// it have for a name, starting with c's own. complete is false if there were too many classes.
-func (x *Index) Implementations(c *Class, name string) (found []Implementation, complete bool) {
-	type answer struct {
-		found    []Implementation
-		complete bool
-	}
-	if known, ok := c.overrides.Load(name); ok {
-		return known.(answer).found, known.(answer).complete
-	}
-	queue := []*Class{c}
-	for i := 0; i < len(queue) && i < maxDescendants; i++ {
-		k := queue[i]
-		if m := k.Method(name); m != nil && m.Flags&syntax.Abstract == 0 &&
-			!slices.ContainsFunc(found, func(seen Implementation) bool { return seen.Method == m }) {
-			found = append(found, Implementation{k, m})
-		}
-		for _, decl := range x.children(k.Key) {
-			if len(queue) > maxDescendants {
-				break
-			}
-			if child := x.Link(decl); !slices.Contains(queue, child) {
-				queue = append(queue, child)
-			}
-		}
-	}
-	c.overrides.Store(name, answer{found, len(queue) <= maxDescendants})
-	return found, len(queue) <= maxDescendants
 }

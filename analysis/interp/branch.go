@@ -11,7 +11,11 @@ func (m *Machine) branch(q question, result Answer, ifYes, ifNo int32) {
 	if result == Maybe && m.State.Flow == Running {
 		only := m.Act.leaves(ifYes, ifNo)
 		if only < 0 {
-			only = m.policy.OnlySide(ifYes, ifNo)
+			var learns bool
+			if only, learns = m.policy.OnlySide(ifYes, ifNo); only >= 0 && !learns {
+				m.State.PC = only
+				return
+			}
 		}
 		if only >= 0 {
 			result = Known(only == ifYes)

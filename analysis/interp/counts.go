@@ -42,9 +42,9 @@ func (p *counts) Ended() {
 
 func (p *counts) IsDone() bool { return p.end > 0 && p.State.PC >= p.end }
 
-func (*counts) OnlySide(_, _ int32) int32 { return -1 }
-func (*counts) Prefers(_, _ *State) bool  { return false }
-func (*counts) SampleSize() int32         { return 0 }
+func (*counts) OnlySide(_, _ int32) (int32, bool) { return -1, false }
+func (*counts) Prefers(_, _ *State) bool          { return false }
+func (*counts) SampleSize() int32                 { return 0 }
 
 // Merge joins the paths that do not differ and, past the bound, those that differ least.
 func (p *counts) Merge(group []*State) []*State {

@@ -18,8 +18,9 @@ type Policy interface {
 	// Ended finishes a path that has come out of the root.
 	Ended()
 
-	// OnlySide returns the one target to take at an unknown condition, or -1 for both.
-	OnlySide(a, b int32) int32
+	// OnlySide returns the one target to take at an unknown condition, or -1 for both. The path learns
+	// the answer if the target is a or b and learns is set. Any other target is past both sides.
+	OnlySide(a, b int32) (target int32, learns bool)
 	// Merge cuts down the paths that meet at an instruction.
 	Merge(group []*State) []*State
 	// Prefers reports whether a should go on, and not b, where only one path can.
@@ -89,12 +90,42 @@ type Limits struct {
 
 // Links is what a path has linked, for a policy that keeps paths apart by that.
 type Links struct {
-	Shape   uint64      // a hash of the stores
-	Linked  int32       // their number
-	Closers []heap.Site // those that closed a ring
+	Shape   uint64      // a hash of the stores and cuts
+	Linked  int32       // the number of stores
+	Cuts    int32       // and of cuts
+	Made    []int32     // the instructions that went into Shape, as the policy numbers them
+	Closers []heap.Site // the stores that closed a ring
+	MayLose bool        // the statement may have let go of a ring
 }
 
 // shareLinks comes before a fork.
-func (l *Links) shareLinks() { l.Closers = slices.Clip(l.Closers) }
+func (l *Links) shareLinks() { l.Closers, l.Made = slices.Clip(l.Closers), slices.Clip(l.Made) }
 
-func (l *Links) joinLinks(other *Links) { l.Closers = union(l.Closers, other.Closers) }
+func (l *Links) joinLinks(other *Links) {
+	if !slices.Equal(l.Closers, other.Closers) {
+		l.Closers = union(l.Closers, other.Closers)
+	}
+	l.MayLose = l.MayLose || other.MayLose
+}
+
+// Grant adds steps to the budget.
+func (m *Machine) Grant(steps int) { m.limits.Steps += steps }
+
+// ForkThrowFrom adds the path on which a call throws, with its arguments in the trace.
+func (m *Machine) ForkThrowFrom(c *Invocation) {
+	st, native := m.State, m.Act.Native
+	m.Use(m.ForkPath())
+	m.Act.Native = c.Args
+	exception := m.unknownException()
+	m.Act.Native = native
+	m.dropInvocation(c)
+	for _, held := range m.scratch[m.Act.held:] {
+		m.Drop(held)
+	}
+	m.throw(exception)
+	m.settle()
+	m.Use(st)
+}
+
+// Others returns the paths that wait further on in an activation, and those that have left it.
+func (act *Activation) Others() (waiting, left []*State) { return act.pending, act.outcomes }

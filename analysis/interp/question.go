@@ -31,14 +31,29 @@ const (
 	resultOf     // and the result of a pure operation, named by types
 )
 
+// memo is a list of answers, newest first.
 type memo struct {
 	question
-	answer heap.Value
-	next   *memo
+	answer    heap.Value
+	next      *memo
+	condition *memo // the next that is no mere result
+	length    int
+}
+
+// older returns the entry to look at after the nth. Past memoDepth only conditions are remembered, so that
+// no amount of arithmetic between two tests of one flag makes a path take both sides.
+func (e *memo) older(n int) *memo {
+	switch {
+	case n < memoDepth:
+		return e.next
+	case n < memoDepth*memoDepth:
+		return e.condition
+	}
+	return nil
 }
 
 func (m *Machine) recall(q question) (heap.Value, bool) {
-	for e, n := m.State.memo, 0; e != nil && n < memoDepth; e, n = e.next, n+1 {
+	for e, n := m.State.memo, 1; e != nil; e, n = e.older(n), n+1 {
 		if e.kind == q.kind && e.a.N == q.a.N && e.a.ID == q.a.ID && e.question == q {
 			return e.answer, true
 		}
@@ -47,9 +62,15 @@ func (m *Machine) recall(q question) (heap.Value, bool) {
 }
 
 func (m *Machine) remember(q question, answer heap.Value) {
-	if q.kind != unanswerable && m.stable(q.a, q.kind) && m.stable(q.b, q.kind) {
-		entry := m.pools.memos.One()
-		*entry, m.State.memo = memo{q, answer, m.State.memo}, entry
+	if q.kind == unanswerable || !m.stable(q.a, q.kind) || !m.stable(q.b, q.kind) {
+		return
+	}
+	entry, last := m.pools.memos.One(), m.State.memo
+	*entry, m.State.memo = memo{q, answer, last, last, 1}, entry
+	if last != nil {
+		if entry.length += last.length; last.kind == resultOf {
+			entry.condition = last.condition
+		}
 	}
 }
 
@@ -66,14 +87,16 @@ func (m *Machine) stable(v heap.Value, kind questionKind) bool {
 }
 
 func commonMemo(a, b *memo) *memo {
-	for x, i := a, 0; x != nil && i < memoDepth; x, i = x.next, i+1 {
-		for y, j := b, 0; y != nil && j < memoDepth; y, j = y.next, j+1 {
-			if x == y {
-				return x
-			}
+	for a != b && a != nil && b != nil {
+		if a.length < b.length {
+			a, b = b, a
 		}
+		a = a.next
 	}
-	return nil
+	if a != b {
+		return nil
+	}
+	return a
 }
 
 type Answer uint8
@@ -138,6 +161,9 @@ func (m *Machine) ask(q question) Answer {
 	if result == Maybe && q.kind != unanswerable {
 		if remembered, ok := m.recall(q); ok {
 			return m.ask(question{kind: isTruthy, a: remembered})
+		}
+		if q.kind >= isIdentical && m.Assumes(NoErrors) {
+			return m.compareByBounds(q)
 		}
 	}
 	return result

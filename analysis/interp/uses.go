@@ -7,8 +7,7 @@ import (
 	"zvalens/analysis/ir"
 )
 
-// Uses records the function bodies that a run depends on, besides its own and besides
-// which properties they cut. A nil *Uses records nothing.
+// Uses records the function bodies that a run depends on, besides its own. A nil *Uses records nothing.
 type Uses struct {
 	names []string
 }

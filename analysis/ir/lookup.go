@@ -37,6 +37,16 @@ func (f *File) FuncAt(offset int32) *Func {
 	return best
 }
 
+// EndOfLoopsAround returns the end of the outermost loop around an instruction, or else the instruction.
+func (f *Func) EndOfLoopsAround(pc int32) int32 {
+	for end := int32(len(f.Code)) - 1; f.Traits&HasLoop != 0 && end > pc; end-- {
+		if in := &f.Code[end]; in.Op == Loop && in.C <= pc {
+			return end
+		}
+	}
+	return pc
+}
+
 // Calls reports whether f calls something by the name of another function, or makes an object of a constructor's class.
 func (f *Func) Calls(other *Func) bool {
 	name := strings.ToLower(other.Name)

@@ -16,6 +16,7 @@ import (
 	"testing"
 
 	"zvalens/analysis/builtins"
+	"zvalens/analysis/holds"
 	"zvalens/analysis/index"
 	"zvalens/analysis/interp"
 	"zvalens/analysis/ir"
@@ -113,8 +114,14 @@ func runBothWays(ctx context.Context, program string, engine zend.Engine) error 
 	world, file := worldOf(program, engine)
 	_, err := interp.Output(ctx, world, file)
 	fn := world.Index.Func("f", file)
-	return errors.Join(err, interp.Observe(ctx, world, fn, fn, nil),
-		search.Run(ctx, world, fn, true).Err, search.Run(ctx, world, file.Main, true).Err)
+	facts := holds.New(world.Index).Facts(ctx)
+	searched := func(root *ir.Func) error { // going through itself, it is searched to its end
+		if err := search.Run(ctx, world, facts, search.Query{Root: root, Through: []*ir.Func{root}}).Err; !errors.Is(err, search.ErrUndecided) {
+			return err
+		}
+		return nil
+	}
+	return errors.Join(err, interp.Observe(ctx, world, fn, fn, nil), searched(fn), searched(file.Main))
 }
 
 // TestModelsMatchPHP draws calls from each line of testdata/library. No certain dump may differ from

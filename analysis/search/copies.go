@@ -15,6 +15,30 @@ type Copy struct {
 	Held   []interp.Spot // where that took hold
 }
 
+// copies is the part of a search that looks for copies in loops.
+type copies struct {
+	loops       [][2]int32 // of the root
+	separating  []*separation
+	unbounded   bool    // a loop of the root goes through an unknown array
+	copiedAt    []int32 // the root's instructions that have lately separated an array
+	copiesAgain bool    // one did on two passes, so more passes may show it copying its own copies
+	lastWrite   heap.Site
+	nthWrite    int // of the arrays that the write at lastWrite has gone through
+}
+
+func loopsOf(fn *ir.Func) (loops [][2]int32) {
+	for pc := 0; fn.Traits&ir.HasLoop != 0 && pc < len(fn.Code); pc++ {
+		if in := &fn.Code[pc]; in.Op == ir.Loop {
+			loops = append(loops, [2]int32{in.C, int32(pc)})
+		}
+	}
+	return loops
+}
+
+func (m *searcher) rootIsInLoop() bool {
+	return slices.ContainsFunc(m.loops, func(l [2]int32) bool { return l[0] <= m.Root.PC && m.Root.PC < l[1] })
+}
+
 // separation is what a search has seen of one write.
 type separation struct {
 	Copy
@@ -45,7 +69,11 @@ func (m *searcher) cameFromHere(c *heap.Cell) bool {
 
 // WroteArray is told of each write to an array, which was source before any separation.
 func (m *searcher) WroteArray(from, to heap.ID, source *heap.Cell) {
-	if !m.rootIsInLoop() {
+	if m.trial != nil {
+		m.trial.usesKey = true
+		m.noteCut()
+	}
+	if m.trial != nil || !m.rootIsInLoop() {
 		return
 	}
 	if m.nthWrite++; m.lastWrite != m.Now() {
@@ -65,7 +93,7 @@ func (m *searcher) WroteArray(from, to heap.ID, source *heap.Cell) {
 		s.Holder, s.Held = m.otherHolder(from)
 	}
 	if from != to {
-		if m.copiedAt = m.copiedAt[max(len(m.copiedAt)-maxSearchElements, 0):]; !slices.Contains(m.copiedAt, m.Root.PC) {
+		if m.copiedAt = m.copiedAt[max(len(m.copiedAt)-maxElements, 0):]; !slices.Contains(m.copiedAt, m.Root.PC) {
 			m.copiedAt = append(m.copiedAt, m.Root.PC)
 		}
 	}
@@ -110,7 +138,7 @@ func (m *searcher) isInvariant(key ir.Operand) bool {
 
 func (m *searcher) loopIsUnbounded() bool {
 	return m.unbounded || slices.ContainsFunc(m.Root.Loops, func(l *interp.Loop) bool {
-		return l.Top <= m.Root.PC && m.Root.PC < l.End && (l.Undecided || l.Passes >= searchKnownPasses-1)
+		return l.Top <= m.Root.PC && m.Root.PC < l.End && (l.Undecided || l.Passes >= knownPasses-1)
 	})
 }
 

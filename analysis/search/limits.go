@@ -1,16 +1,21 @@
 package search
 
+// A search gets steps for the code that it runs, so that a long function costs no verdict. One that
+// passes them says so.
 const (
-	searchBudget        = 500 // a small function gets more steps than each instruction of a large one
-	searchStepsPerInstr = 12
-	stepsPerCall        = 450 // what one call of the root may spend before its callees go unfollowed
-	maxSearchPaths      = 4   // at one instruction
-	maxSearchDepth      = 5
-	maxSearchSize       = 80  // instructions of a callee that is followed only for what it returns
-	thoroughDepth       = 2   // how deep a thorough search follows every call that may store
-	maxCandidates       = 3   // implementations tried for one call
-	searchPasses        = 2   // of an unknown loop; the second shows what one pass does to the next
-	searchKnownPasses   = 12  // of a loop that known values decide
-	maxSearchElements   = 16  // a foreach over a longer known array stops early
-	maxForkedSlots      = 512 // the most variables with which both sides of a branch are taken: each fork copies them
+	baseSteps     = 3000 // for the loops and paths of a small function
+	stepsPerInstr = 8    // for each instruction of the root, and of each callee when it is first followed
+	cleanUpSteps  = 1000 // for each method that is tried as a ring's clean-up
+)
+
+const (
+	maxPaths      = 4  // at one instruction, besides those that have made a link which none of these has
+	maxDepth      = 64 // of calls: far past any chain of forwarding methods, and within Go's stack
+	maxRecursion  = 3  // calls of one function under way: enough to clean up a parent, its child and theirs
+	unknownPasses = 2  // of an unknown loop; the second shows what one pass does to the next
+	knownPasses   = 12 // of a loop that known values decide; its counters then stand for any later pass
+	maxElements   = 16 // likewise, of a foreach over a known array
+	maxArrayNest  = 8  // of arrays in one property; with references they may form a ring
+	maxCopyDepth  = 2  // of calls that are followed to see an array copied: a getter, setter or wither, and its helper
+	maxLoopNest   = 2  // loops inside more than these run once, or passes would multiply
 )

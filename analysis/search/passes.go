@@ -1,26 +1,29 @@
 package search
 
 import (
+	"slices"
+
 	"zvalens/analysis/heap"
 	"zvalens/analysis/interp"
 	"zvalens/analysis/ir"
+	"zvalens/analysis/syntax"
 )
 
 // limitPasses ends a loop of a ring search after a few passes.
 func (m *searcher) limitPasses(l *interp.Loop, group []*interp.State) {
 	act := m.Act
-	limit := searchKnownPasses
-	if l.Undecided || l.Unsure > searchPasses || m.Spent() {
-		limit = searchPasses
+	limit := knownPasses
+	if l.Undecided || l.Unsure > unknownPasses || m.Spent() {
+		limit = unknownPasses
 	}
 	if m.copiesAgain && act == m.Root && !m.Spent() {
-		limit = max(limit, 2*searchPasses+1)
+		limit = max(limit, 2*unknownPasses+1)
 	}
 	code := act.Fn.Code
 	if code[l.Top+1].Op == ir.IterNext && !m.Spent() && m.iterationIsFinite(group[0], code[l.Top+1].B) {
 		return
 	}
-	if act != m.Root && l.Unsure > 0 && !m.loopIsConcrete(l) || len(act.Loops) > 2 {
+	if l.Unsure > 0 && !m.loopIsConcrete(l) && !m.carriesOver(l.Top, l.End) || len(act.Loops) > maxLoopNest {
 		limit = 1
 	}
 	if l.Passes < limit {
@@ -37,6 +40,9 @@ func (m *searcher) limitPasses(l *interp.Loop, group []*interp.State) {
 			}
 		}
 		if in := code[l.Top+1]; in.Op == ir.IterNext {
+			if subject := m.At(m.Slot(in.B)); m.CellOf(subject) != nil && interp.ClassOf(m.CellOf(subject)) != nil && interp.ClassOf(m.CellOf(subject)).Is("generator") {
+				m.ForgetAll(m.Deref(subject).ID, heap.Loop) // the passes that are left out finish it
+			}
 			m.EndIteration(in.B)
 		}
 	}
@@ -45,33 +51,104 @@ func (m *searcher) limitPasses(l *interp.Loop, group []*interp.State) {
 func (m *searcher) loopIsConcrete(l *interp.Loop) bool { return l.Passes > 1 && !l.Undecided }
 
 func (m *searcher) GoRound(l *interp.Loop, group []*interp.State) []*interp.State {
+	m.skipToLatePass(l, group)
 	m.limitPasses(l, group)
 	return group
 }
 
 func (m *searcher) SampleSize() int32 {
-	if m.Act == m.Root && !m.rootIsInLoop() && m.loopWrites() {
-		return searchPasses
+	switch next := m.Act.Fn.Code[m.Act.PC+2]; {
+	case next.Op != ir.IterNext:
+	case m.onlyOverwrites(m.Act.PC+2, next.C):
+		return 0
+	case m.Act.Fn.EndOfLoopsAround(m.Act.PC) == m.Act.PC && m.carriesOver(m.Act.PC+1, next.C):
+		return unknownPasses
 	}
 	return 1
 }
 
-func (m *searcher) Sampled() { m.unbounded = m.unbounded || m.Act == m.Root }
+// onlyOverwrites reports whether all that a loop can do to a ring is to put something else in a variable that has a part of it.
+func (m *searcher) onlyOverwrites(top, end int32) (overwrites bool) {
+	code, plan := m.Act.Fn.Code, m.planOf(m.Act)
+	for pc := top; pc < end; pc++ {
+		if in := code[pc]; in.Op == ir.Assign && in.C >= ir.FirstVar && in.B >= m.Act.Fn.FirstTemp() && !code[pc+1].Op.IsStep() {
+			held := m.CellOf(m.At(m.Slot(in.C)))
+			overwrites = overwrites || held != nil && held.IsObject() && len(held.Slots) > 0
+		} else if plan.Matters(pc) && (in.Op != ir.Call || len(plan.Wanted(pc)) > 0) {
+			return false
+		}
+	}
+	return overwrites && len(m.State.Closers) == 0
+}
 
-// loopWrites reports whether the foreach that is starting can carry anything from one pass to the next.
-func (m *searcher) loopWrites() bool {
-	code := m.Act.Fn.Code
-	next := code[m.Act.PC+2]
-	for pc := m.Act.PC + 3; next.Op == ir.IterNext && pc < next.C; pc++ {
-		if op := code[pc].Op; op == ir.Call || (op == ir.Assign || op == ir.Bind) && code[pc+1].Op.IsStep() {
+// carriesOver reports whether a second pass of a loop can show what the first cannot. Of loops that call
+// each other, only the outermost has one.
+func (m *searcher) carriesOver(top, end int32) bool {
+	act := m.Act
+	for outer := act.Parent; outer != nil; outer = outer.Parent {
+		if outer.Fn.EndOfLoopsAround(outer.PC) > outer.PC {
+			return false
+		}
+	}
+	for pc := top; pc < end; pc++ {
+		if op := act.Fn.Code[pc].Op; m.planOf(act).Matters(pc) || act == m.Root && (op == ir.Call || op == ir.StepDim) {
 			return true
 		}
 	}
 	return false
 }
 
+// skipToLatePass lets a counter stand for any later pass, if the loop may go on and waits for a count that it has not reached.
+func (m *searcher) skipToLatePass(l *interp.Loop, group []*interp.State) {
+	code := m.Act.Fn.Code
+	for _, st := range group {
+		m.Use(st)
+		if in := code[l.Top+1]; in.Op == ir.IterNext {
+			if subject := m.CellOf(m.At(m.Slot(in.B))); subject == nil || !subject.Has(heap.Open) {
+				continue
+			}
+		} else if !l.Undecided {
+			continue
+		}
+		for pc := l.Top; pc < l.End; pc++ {
+			counter, awaited := countedTo(m.Act.Fn, pc)
+			if counter == ir.None || !slices.ContainsFunc(code[l.Top:l.End], func(in ir.Instr) bool { return isIncrement(in) && in.C == counter }) {
+				continue
+			}
+			if loc := m.Payload(m.Slot(counter)); m.At(loc).Kind == heap.Int && m.At(loc).N+1 < awaited {
+				m.Swap(loc, m.AtLeast(m.At(loc).N))
+			}
+		}
+	}
+}
+
+func isIncrement(in ir.Instr) bool {
+	return in.Op == ir.Modify && syntax.Op(in.X&^ir.Post) == syntax.Add
+}
+
+// countedTo returns the variable that an instruction compares with, or divides by, a constant integer.
+func countedTo(fn *ir.Func, pc int32) (counter ir.Operand, awaited int64) {
+	in := fn.Code[pc]
+	if op := syntax.Op(in.X); in.Op != ir.Binary || op != syntax.Mod && (op < syntax.Equal || op > syntax.GreaterEqual) {
+		return ir.None, 0
+	}
+	counter, limit := in.B, in.C
+	if ir.IsConst(counter) {
+		counter, limit = limit, counter
+	}
+	if before := fn.Code[pc-1]; isIncrement(before) && before.A == counter {
+		counter = before.C
+	}
+	if !ir.IsConst(limit) || fn.Const(limit).Kind != heap.Int || counter < ir.FirstVar || counter >= fn.FirstTemp() {
+		return ir.None, 0
+	}
+	return counter, fn.Const(limit).N
+}
+
+func (m *searcher) Sampled() { m.unbounded = m.unbounded || m.Act == m.Root }
+
 func (m *searcher) iterationIsFinite(st *interp.State, iterator ir.Operand) bool {
 	m.Use(st)
 	position, ok := m.IterationPosition(iterator)
-	return ok && position < maxSearchElements
+	return ok && position < maxElements
 }

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -20,6 +21,7 @@ type Ring struct {
 	LostAt     int32         // the statement that lost it, or -1 for the end of the function
 	Destructor *index.Class
 	Resource   bool
+	CleanUp    *ir.Func // a public method of one of its objects that was run, and cut it
 }
 
 // Edge is one hold of a ring.
@@ -49,9 +51,10 @@ const (
 
 // StatementEnded reports the rings that the statement has let go of.
 func (m *searcher) StatementEnded() {
-	if in := m.Act.Fn.Code[m.Act.PC]; len(m.State.Closers) > 0 && in.X != ir.Leaving && m.Work < 2*m.Budget() {
+	if st := m.State; len(st.Closers) > 0 && st.MayLose && m.Act.Fn.Code[m.Act.PC].X != ir.Leaving && !m.Spent() {
 		m.reportRings(m.Act.PC)
 	}
+	m.State.MayLose = false
 }
 
 func (m *searcher) Ended() {
@@ -61,59 +64,77 @@ func (m *searcher) Ended() {
 }
 
 func (m *searcher) reportRings(statement int32) {
-	var live map[heap.ID]bool
-	var standing []heap.Site
+	isCloser := make(map[heap.Site]bool, len(m.State.Closers))
+	for _, site := range m.State.Closers {
+		isCloser[site] = true
+	}
+	var closers []heap.Loc
 	m.Each(func(id heap.ID, c *heap.Cell) {
 		for at, slot := range c.Slots {
-			if slot.ID == 0 || !slices.Contains(m.State.Closers, slot.Made) || m.Get(id).Has(heap.Visited) {
-				continue
-			}
-			back := m.Path(slot.ID, id, func(held heap.ID) bool { return m.Get(held) != nil })
-			if back == nil {
-				continue
-			}
-			if live == nil {
-				live = m.Live()
-			}
-			if live[id] {
-				standing = append(standing, slot.Made)
-			}
-			if !live[id] || statement < 0 {
-				m.record(append([]heap.Loc{{Cell: id, At: int32(at)}}, back...), !live[id], statement)
+			if slot.ID != 0 && isCloser[slot.Made] {
+				closers = append(closers, heap.Loc{Cell: id, At: int32(at)})
 			}
 		}
 	})
+	work, live := m.Work, m.Live()
+	var standing []heap.Site
+	for _, loc := range closers {
+		slot := m.Get(loc.Cell).Slots[loc.At]
+		if m.Get(loc.Cell).Has(heap.Visited) || !m.reaches(slot.ID, loc.Cell) {
+			continue
+		}
+		if live[loc.Cell] {
+			standing = append(standing, slot.Made)
+		}
+		if !live[loc.Cell] || statement < 0 {
+			m.record(loc, !live[loc.Cell], statement)
+			m.Work = work // describing one ring must not cost the search for the next
+		}
+	}
 	m.State.Closers = standing
 }
 
-func (m *searcher) record(path []heap.Loc, lost bool, statement int32) {
-	first := path[0]
-	ring := &Ring{Closer: m.Chain(m.Get(first.Cell).Slots[first.At].Made), Lost: lost, LostAt: statement}
+func (m *searcher) record(closer heap.Loc, lost bool, statement int32) {
+	slot := m.Get(closer.Cell).Slots[closer.At]
+	ring := &Ring{Closer: m.Chain(slot.Made), Lost: lost, LostAt: statement}
+	known := slices.IndexFunc(m.Rings, func(r *Ring) bool { return slices.Equal(r.Closer, ring.Closer) })
+	if known < 0 || lost && !m.Rings[known].Lost {
+		m.describe(ring, closer)
+		if known < 0 {
+			m.Rings = append(m.Rings, ring)
+		} else {
+			m.Rings[known] = ring
+		}
+	}
+	if !lost || statement < 0 {
+		return
+	}
+	for id := range m.Reachable(closer.Cell) { // the rings that one statement loses as one have one place, and so one finding
+		if m.reaches(id, closer.Cell) {
+			m.Edit(id).Flags |= heap.Visited
+		}
+	}
+}
+
+func (m *searcher) describe(ring *Ring, closer heap.Loc) {
+	slot := m.Get(closer.Cell).Slots[closer.At]
+	path := append([]heap.Loc{closer}, m.Path(slot.ID, closer.Cell, func(held heap.ID) bool { return m.Get(held) != nil })...)
 	for _, loc := range path {
 		ring.Edges = append(ring.Edges, m.edgeAt(loc))
 	}
-	ring.Inherited = m.oneInput[m.Get(first.Cell).Slots[first.At].Made] && !slices.ContainsFunc(ring.Edges, func(e Edge) bool {
+	ring.Inherited = m.oneInput[slot.Made] && !slices.ContainsFunc(ring.Edges, func(e Edge) bool {
 		return len(e.Made) > 0 && e.Made[0] != ring.Closer[0]
 	})
-	held := m.Reachable(first.Cell)
-	m.Each(func(id heap.ID, c *heap.Cell) {
-		if !held[id] {
-			return
-		}
+	for _, id := range slices.Sorted(maps.Keys(m.Reachable(closer.Cell))) {
+		c := m.Get(id)
 		inRing := slices.ContainsFunc(path, func(loc heap.Loc) bool { return loc.Cell == id })
 		if class := interp.ClassOf(c); class != nil && class.Destructor != nil && (inRing || !c.Has(heap.Symbolic) && ring.Destructor == nil) {
 			ring.Destructor = class
 		}
 		ring.Resource = ring.Resource || c.Probable().Only(heap.TResource|heap.TNull|heap.TFalse) && c.Probable()&heap.TResource != 0
-		if lost && m.Reaches(id, first.Cell) { // one finding for all the rings that are lost as one
-			m.Edit(id).Flags |= heap.Visited
-		}
-	})
-	rings := m.Rings
-	if i := slices.IndexFunc(rings, func(r *Ring) bool { return slices.Equal(r.Closer, ring.Closer) }); i < 0 {
-		m.Rings = append(rings, ring)
-	} else if lost && !rings[i].Lost {
-		rings[i] = ring
+	}
+	if m.query.CleanUps && !ring.Inherited {
+		ring.CleanUp = m.cleanUpOf(ring, path)
 	}
 }
 

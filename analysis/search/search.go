@@ -4,9 +4,11 @@ package search
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"zvalens/analysis/heap"
+	"zvalens/analysis/holds"
 	"zvalens/analysis/interp"
 	"zvalens/analysis/ir"
 )
@@ -24,45 +26,55 @@ func (f Found) IsEmpty() bool {
 	return f.Rings == nil && f.Broken == nil && f.Copies == nil && f.Err == nil
 }
 
+// ErrUndecided says that a search left out calls or paths that might have shown a ring.
+var ErrUndecided = errors.New("it takes more steps than the analysis allows")
+
+// Query says what to search.
+type Query struct {
+	Root *ir.Func
+	// Through lists callees that are followed whatever they do, down to one whose own rings are wanted too.
+	// It shows what the root does with such a ring.
+	Through []*ir.Func
+	// CleanUps asks for the CleanUp of each ring, which takes longer than finding it.
+	CleanUps bool
+}
+
 // searcher is the policy and the state of a ring search.
 type searcher struct {
 	*interp.Machine
 	Found
-	closed      [][]interp.Spot
-	separating  []*separation
-	last        int32 // the root's last instruction that can start anything
-	thorough    bool
-	callBegan   int // the Work when the root began its call
-	this        heap.ID
-	unbounded   bool
-	copiedAt    []int32 // the root's instructions that have lately separated an array
-	lastWrite   heap.Site
-	nthWrite    int                // of the arrays that the write at lastWrite has gone through
-	copiesAgain bool               // one did on two passes, so more passes may show it copying its own copies
-	inputs      []heap.ID          // of the call that the root is making
-	oneInput    map[heap.Site]bool // the stores that closed a ring to which at most one of those leads
-	loops       [][2]int32         // of the root
+	guide
+	copies
+	walk      walk
+	this      heap.ID
+	returned  heap.ID // what the root last returned
+	closed    [][]interp.Spot
+	numbers   map[interp.Spot]int32 // for Links.Made
+	linked    int                   // stores that have mattered, on all paths
+	inputs    []heap.ID             // of the call that the root is making
+	oneInput  map[heap.Site]bool    // the stores that closed a ring to which at most one of those leads
+	named     map[heap.ID]bool      // the objects that the root's variables have held
+	held      map[heap.ID]bool      // what such a store has stored
+	isLink    []bool                // by site: a store that matters was made there
+	onRings   map[heap.Loc]bool     // the slots that a ring has gone through
+	subjects  []attempt             // the calls under way, by depth
+	fruitless map[attempt]bool
+	entries   int // callees followed, on all paths
+	cutsMade  int // likewise
+	trial     *trial
+	undecided bool
 }
 
 // Run looks for the rings and the copies in loops that some path of a function really makes.
-// It leaves out those that a callee makes by itself, unless thorough.
-func Run(ctx context.Context, world interp.World, fn *ir.Func, thorough bool) Found {
-	if fn.Code == nil {
+func Run(ctx context.Context, world interp.World, facts holds.Facts, query Query) Found {
+	if query.Root.Code == nil || query.Through == nil && !facts.IsNominated(query.Root) {
 		return Found{}
 	}
-	last := int32(len(fn.Code))
-	if !thorough {
-		if last = max(fn.Flow().Last, lastCopyingCall(world, fn)); last < 0 {
-			return Found{}
-		}
+	s := &searcher{guide: newGuide(facts, query), numbers: map[interp.Spot]int32{}, oneInput: map[heap.Site]bool{}, named: map[heap.ID]bool{}, held: map[heap.ID]bool{}, onRings: map[heap.Loc]bool{}, fruitless: map[attempt]bool{}}
+	s.loops = loopsOf(query.Root)
+	if s.Err = interp.Run(ctx, world, query.Root, s); s.Err == nil && s.undecided {
+		s.Err = ErrUndecided
 	}
-	s := &searcher{last: last, thorough: thorough}
-	for pc := 0; fn.Traits&ir.HasLoop != 0 && pc < len(fn.Code); pc++ {
-		if in := &fn.Code[pc]; in.Op == ir.Loop {
-			s.loops = append(s.loops, [2]int32{in.C, int32(pc)})
-		}
-	}
-	s.Err = interp.Run(ctx, world, fn, s)
 	for _, chain := range s.closed {
 		if !slices.ContainsFunc(s.Rings, func(r *Ring) bool { return slices.Equal(r.Closer, chain) }) {
 			s.Broken = append(s.Broken, chain)
@@ -76,38 +88,27 @@ func Run(ctx context.Context, world interp.World, fn *ir.Func, thorough bool) Fo
 	return s.Found
 }
 
-// lastCopyingCall returns the end of the last loop that calls a method which may take a property
-// into a variable, grow it and store it back, or -1.
-func lastCopyingCall(world interp.World, fn *ir.Func) int32 {
-	last, top, end := int32(-1), int32(len(fn.Code)), int32(0)
-	for pc := int32(len(fn.Code)) - 1; fn.Traits&ir.HasLoop != 0 && pc >= 0 && last < 0; pc-- {
-		switch in := &fn.Code[pc]; {
-		case in.Op == ir.Loop && pc < top:
-			top, end = in.C, pc
-		case pc >= top && in.Op == ir.InitMethod && ir.IsConst(in.C):
-			world.Uses.AddName(fn.Lower(in.C))
-			if methods := world.Index.MethodsNamed(fn.Lower(in.C)); slices.ContainsFunc(methods[:min(len(methods), maxCandidates)], mayCopyProperty) {
-				last = end
-			}
-		}
-	}
-	return last
-}
-
-func mayCopyProperty(fn *ir.Func) bool {
-	const needed = ir.WritesLocalArray | ir.StoresValue | ir.UsesThis
-	return fn.Traits&needed == needed && len(fn.Code) < maxSearchSize
-}
+const assumptions = interp.Isolation | interp.LinksOnly | interp.NoErrors | interp.Hints | interp.Samples
 
 func (m *searcher) Start(machine *interp.Machine, root *ir.Func) (interp.Assumptions, interp.Limits) {
 	m.Machine = machine
-	return interp.Isolation | interp.LinksOnly | interp.NoErrors | interp.Hints | interp.Samples,
-		interp.Limits{Steps: searchBudget + searchStepsPerInstr*len(root.Code), Paths: maxSearchPaths, Resumed: maxSearchDepth}
+	return assumptions, interp.Limits{Steps: baseSteps + stepsFor(root), Paths: maxPaths, Resumed: maxDepth}
 }
 
-func (m *searcher) Stop() { m.Machine = nil }
+// stepsFor allows for a fork copying the function's variables.
+func stepsFor(fn *ir.Func) int { return (stepsPerInstr + int(fn.Slots)/16) * len(fn.Code) }
 
-func (m *searcher) Entered() { m.this = m.At(m.Slot(ir.ThisSlot)).ID }
+func (m *searcher) Stop() {
+	m.undecided = m.undecided || m.Spent()
+	m.Machine = nil
+}
+
+func (m *searcher) Entered() {
+	m.this = m.At(m.Slot(ir.ThisSlot)).ID
+	for _, slot := range m.Get(m.Root.Frame).Slots {
+		m.named[m.Deref(slot.Value).ID] = true
+	}
+}
 
 // IsDone reports whether nothing ahead can close a ring.
 func (m *searcher) IsDone() bool { return m.State.PC > m.last && len(m.State.Closers) == 0 }

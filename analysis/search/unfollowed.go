@@ -1,32 +1,88 @@
 package search
 
 import (
+	"slices"
+	"strconv"
+
 	"zvalens/analysis/heap"
+	"zvalens/analysis/holds"
 	"zvalens/analysis/interp"
-	"zvalens/analysis/ir"
+	"zvalens/analysis/syntax"
 )
 
-// doubtCutLinks applies a call that a ring search does not follow. It never makes a link, but it may cut one.
-func (m *searcher) doubtCutLinks(c *interp.Invocation) {
-	if c.Fn != nil && !c.Overridden && c.Fn.Traits&(ir.ClearsValue|ir.MakesCalls|ir.StoresValue) == 0 {
-		return
+// Skip applies a call that is not followed. It makes no link, and cuts one only where its summary says
+// that it may: a ring that is logged, or handed to unseen code, is still a ring.
+func (m *searcher) Skip(c *interp.Invocation) {
+	m.keepListener(c)
+	var summary *holds.Summary
+	if c.Fn != nil && c.Fn.Code != nil {
+		summary = m.facts.Summary(c.Fn)
+		m.forgetCleared(c, summary)
 	}
-	if c.Fn == nil && (c.Closure || c.Name == "") {
+	isSeen := summary != nil && !c.Overridden
+	if c.Fn == nil && (c.Closure || c.Name == "") || isSeen && !c.Closure && summary.Escapes.Has(holds.This) && !returnsOnly(summary, holds.This, c) {
 		m.Expose(c.Receiver, heap.UnknownCall)
 	}
-	m.doubtLinks(c.Receiver, 0)
-	for _, arg := range c.Args {
-		m.doubtLinks(arg, 0)
+	writes := !isSeen || summary.Does&holds.Writes != 0
+	if writes {
+		m.forgetDefaults(c.Receiver, 0)
+	}
+	for i, arg := range c.Args {
+		if writes {
+			m.forgetDefaults(arg, 0)
+		}
+		if !isSeen || c.Names != nil || summary.Keeps(i) {
+			m.Expose(arg, heap.UnknownCall)
+		}
+		if arg.Kind == heap.Ref && m.Get(arg.ID) != nil {
+			m.Forget(heap.Loc{Cell: arg.ID}, heap.UnknownCall)
+		}
 	}
 }
 
-// doubtLinks forgets the links of an object that code which is given it could cut.
-func (m *searcher) doubtLinks(v heap.Value, depth int) {
-	c := m.CellOf(v)
+// keepListener applies a method of a well-known library that is not in the workspace.
+func (m *searcher) keepListener(c *interp.Invocation) {
+	at, emitter := holds.KeptListener(m.planOf(m.Act).Wanted(m.Act.PC)), m.CellOf(c.Receiver)
+	if at < 0 || at >= len(c.Args) || c.Fn != nil || emitter == nil || !emitter.IsObject() {
+		return
+	}
+	key := heap.Text(holds.Listeners + strconv.Itoa(len(emitter.Slots)))
+	m.Write(m.FetchProperty(m.Temporary(m.Retain(c.Receiver)), key, interp.Overwriting), m.Load(c.Args[at]))
+}
+
+// returnsOnly reports whether a fluent method gives an input back to a caller that does not look.
+func returnsOnly(summary *holds.Summary, input holds.Input, c *interp.Invocation) bool {
+	return !c.Used && slices.ContainsFunc(summary.Links, func(l holds.Link) bool { return l.Is && l.To == holds.Port{Input: input} })
+}
+
+// forgetCleared forgets the links that a callee may cut, when it is too deep in a recursion, too damaged or too late to follow.
+func (m *searcher) forgetCleared(c *interp.Invocation, summary *holds.Summary) {
+	isDamaged := c.Fn.Flags&syntax.Damaged != 0
+	levels, isSame := m.recursion(c)
+	if !isDamaged && !m.Spent() && !c.Open && (levels < maxRecursion || isSame) {
+		return
+	}
+	var cleared []heap.Loc
+	m.eachGiven(c, func(id heap.ID, cell *heap.Cell, reach holds.Reach) {
+		for at := 0; cell.IsObject() && !cell.Has(heap.Sealed) && at < len(cell.Slots); at++ {
+			if loc := (heap.Loc{Cell: id, At: int32(at)}); m.isAtStake(loc, cell, false) && (isDamaged || summary.Clears(holds.Stake{Reach: reach, Property: nameAt(cell, at)})) {
+				cleared = append(cleared, loc)
+			}
+		}
+	})
+	for _, loc := range cleared {
+		if cell := m.Get(loc.Cell); cell != nil && int(loc.At) < len(cell.Slots) {
+			m.Forget(loc, heap.UnknownCall)
+		}
+	}
+}
+
+// forgetDefaults forgets the flags and empty properties of an object, which code that is given it may have set.
+func (m *searcher) forgetDefaults(v heap.Value, depth int) {
+	c, id := m.CellOf(v), m.Deref(v).ID
 	if c == nil || depth > 1 {
 		return
 	}
-	id := m.Deref(v).ID
 	if c.IsObject() && !c.Has(heap.Open|heap.Sealed) && (len(c.Keys) == 0 || isUserProperty(c, len(c.Keys)-1)) {
 		m.Edit(id).Flags |= heap.Open
 	}
@@ -34,13 +90,11 @@ func (m *searcher) doubtLinks(v heap.Value, depth int) {
 		held := m.Get(slot.ID)
 		switch {
 		case m.Get(id) == nil || at >= len(m.Get(id).Slots):
-		case held == nil || held.Has(heap.Immutable): // a default or a flag, which the callee may have set
-			if c.IsObject() && !c.Has(heap.Sealed) && !slot.Found && isUserProperty(c, at) {
-				m.Forget(heap.Loc{Cell: id, At: int32(at)}, heap.UnknownCall)
+		case held != nil && !held.Has(heap.Immutable):
+			if !c.IsObject() || interp.IsClosure(c) {
+				m.forgetDefaults(slot.Value, depth+1)
 			}
-		case !c.IsObject() || interp.IsClosure(c):
-			m.doubtLinks(slot.Value, depth+1)
-		case (!slot.Found || m.holdsLink(held, 1)) && m.mayBeCut(c, c.Keys[at].S):
+		case slot.Kind != heap.Undef && c.IsObject() && !c.Has(heap.Sealed) && !slot.Found && isUserProperty(c, at):
 			m.Forget(heap.Loc{Cell: id, At: int32(at)}, heap.UnknownCall)
 		}
 	}
@@ -50,16 +104,4 @@ func (m *searcher) doubtLinks(v heap.Value, depth int) {
 func isUserProperty(object *heap.Cell, at int) bool {
 	class := interp.ClassOf(object)
 	return class == nil || !class.Native || at < len(class.Layout) && class.Layout[at].Owner.Builtin == nil
-}
-
-func (m *searcher) Skip(c *interp.Invocation) {
-	m.doubtCutLinks(c)
-	for _, arg := range c.Args {
-		if c.Fn == nil || c.Overridden || c.Fn.Traits&(ir.StoresValue|ir.MakesCalls|ir.ReturnsValue|ir.MakesClosure) != 0 {
-			m.Expose(arg, heap.UnknownCall)
-		}
-		if arg.Kind == heap.Ref {
-			m.Forget(heap.Loc{Cell: arg.ID}, heap.UnknownCall)
-		}
-	}
 }

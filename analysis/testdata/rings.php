@@ -11,7 +11,7 @@ function a7($f) { $a = new N; $a->x = $a; try { work($a->p); } finally { $a->x =
 function a8() { $a = new N; $a->x = $a; if (cond()) { return; } $a->x = null; } // ring
 function a9(N $a, N $b) { $a->x = $b; $b->x = $a; } // ring
 function b1(N $a, N $b) { $t = $a->x; $a->x = $b->x; $b->x = $t; }
-function b2() { $a = new N; $a->x = $a; release($a); }
+function b2() { $a = new N; $a->x = $a; release($a); } // ring
 function b3() { $o = new stdClass; $o->cb = function () use ($o) {}; return $o; } // ring
 function b4() { $o = new stdClass; $o->list = new SplObjectStorage; $o->list->attach($o); } // ring
 function b5() { $q = new SplQueue; $n = new N; $n->x = $q; $q->enqueue($n); $q->dequeue(); }
@@ -37,7 +37,7 @@ class Arr { private $m; function __construct(array $n) { $this->m = array_map(fn
 class Tr2 { function __construct(public $o) {} }
 class Tr3 { public $n; function __construct(Arr2 $o) { $this->n = $o->name; } }
 class Arr2 { public $name; private $m; function __construct() { $this->m = new Tr3($this); } }
-class Sw { private $s; function __construct(\Swoole\Server $s) { $this->s = $s; $s->on('x', fn() => 1); } }
+class Sw { private $s; function __construct(\Swoole\Server $s) { $this->s = $s; $s->on('x', fn() => 1); } } // ring
 class Cp { public $o; function mk() { $me = $this; $d = compact('me'); $this->o = $d; } } // ring
 class Fl { private $h = []; function a() { $this->h[] = fn() => 1; array_pop($this->h); } function b($k) { $this->h[$k] = fn() => 1; try { x(); } finally { unset($this->h[$k]); } } }
 class Dt { private $o; function a() { [$this->o, $x] = [$this, 1]; } } // ring

@@ -23,7 +23,7 @@ var Check = check.Check{
 }
 
 func reports(c check.Pass, fn *ir.Func) (reports []check.Report) {
-	for _, copied := range c.Search(fn, false).Copies {
+	for _, copied := range c.Search(fn).Copies {
 		if report, ok := copyReport(c, fn, copied); ok {
 			reports = append(reports, report)
 		}
@@ -33,7 +33,7 @@ func reports(c check.Pass, fn *ir.Func) (reports []check.Report) {
 
 func copyReport(c check.Pass, fn *ir.Func, copied *search.Copy) (check.Report, bool) {
 	for i := 1; i < len(copied.Write); i++ { // a callee with a loop of its own has the finding
-		if slices.ContainsFunc(c.Search(copied.Write[i].Func, false).Copies, func(own *search.Copy) bool { return slices.Equal(own.Write, copied.Write[i:]) }) {
+		if slices.ContainsFunc(c.Search(copied.Write[i].Func).Copies, func(own *search.Copy) bool { return slices.Equal(own.Write, copied.Write[i:]) }) {
 			return check.Report{}, false
 		}
 	}

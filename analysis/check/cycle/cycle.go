@@ -8,6 +8,7 @@ import (
 	"zvalens/analysis/check"
 	"zvalens/analysis/facts"
 	"zvalens/analysis/ir"
+	"zvalens/analysis/search"
 )
 
 var (
@@ -30,11 +31,11 @@ var Check = check.Check{
 type checker struct{ check.Pass }
 
 func (c checker) reports(fn *ir.Func) (reports []check.Report) {
-	for _, ring := range c.Search(fn, false).Rings {
-		if ring.Inherited || c.isCalleesOwn(ring) || !ring.Lost && c.callersCut(fn, ring.Closer, 0) == allCut {
+	for _, ring := range c.Search(fn).Rings {
+		if ring.Inherited || c.isCalleesOwn(ring) || !ring.Lost && c.callersCut([]*ir.Func{fn}, ring.Closer) == allCut {
 			continue
 		}
-		report := c.ringReport(fn, ring)
+		report := c.ringReport(fn, c.withCleanUp(fn, ring))
 		i := slices.IndexFunc(reports, func(r check.Report) bool { return r.Closed == report.Closed || isSameRing(r.Ring, ring) })
 		if i < 0 {
 			reports = append(reports, report)
@@ -42,5 +43,17 @@ func (c checker) reports(fn *ir.Func) (reports []check.Report) {
 			reports[i] = report
 		}
 	}
+	if len(reports) == 0 {
+		return c.halves(fn)
+	}
 	return reports
+}
+
+func (c checker) withCleanUp(fn *ir.Func, ring *search.Ring) *search.Ring {
+	for _, same := range c.CleanUps(fn).Rings {
+		if slices.Equal(same.Closer, ring.Closer) {
+			return same
+		}
+	}
+	return ring
 }

@@ -6,10 +6,10 @@ import (
 
 	"zvalens/analysis/check"
 	"zvalens/analysis/facts"
+	"zvalens/analysis/holds"
 	"zvalens/analysis/interp"
 	"zvalens/analysis/ir"
 	"zvalens/analysis/search"
-	"zvalens/analysis/syntax"
 )
 
 // isSameRing reports whether two rings are made by the same stores, in whatever order the paths took them.
@@ -24,7 +24,7 @@ func isSameRing(a, b *search.Ring) bool {
 func (c checker) isCalleesOwn(ring *search.Ring) bool {
 	for i := 1; i < len(ring.Closer); i++ {
 		own := ring.Closer[i:]
-		if slices.ContainsFunc(c.Search(own[0].Func, false).Rings, func(r *search.Ring) bool {
+		if slices.ContainsFunc(c.Search(own[0].Func).Rings, func(r *search.Ring) bool {
 			return slices.Equal(r.Closer, own) || usesSameProperties(r, ring) || slices.ContainsFunc(r.Edges, func(e search.Edge) bool { return slices.Equal(e.Made, own) })
 		}) {
 			return true
@@ -33,7 +33,7 @@ func (c checker) isCalleesOwn(ring *search.Ring) bool {
 	// Storing a callee's closure again, in the same property, makes no new ring.
 	for _, edge := range ring.Edges[1:] {
 		for i := 1; edge.From == search.FromClosure && i < len(edge.Made); i++ {
-			if slices.ContainsFunc(c.Search(edge.Made[i].Func, false).Rings, func(r *search.Ring) bool {
+			if slices.ContainsFunc(c.Search(edge.Made[i].Func).Rings, func(r *search.Ring) bool {
 				return slices.ContainsFunc(r.Edges, func(e search.Edge) bool { return e.Code == edge.Code }) && spell(spellingOrder(r.Edges)) == spell(spellingOrder(ring.Edges))
 			}) {
 				return true
@@ -57,66 +57,18 @@ func usesSameProperties(inner, outer *search.Ring) bool {
 	return named > 1
 }
 
-type verdict uint8
-
-const (
-	unseen verdict = iota
-	allCut
-	someKeep
-)
-
-// How far the search for callers that cut a ring goes.
-const (
-	maxCallerDepth = 2
-	maxCallers     = 24
-)
-
-// callersCut says what becomes of a ring that fn leaves standing, in the functions that call it.
-// A ring that each of them breaks is scaffolding, not a leak.
-func (c checker) callersCut(fn *ir.Func, closer []interp.Spot, depth int) verdict {
-	name := strings.ToLower(fn.Name[strings.LastIndexByte(fn.Name, '\\')+1:])
-	if name == "__construct" && fn.Class != nil {
-		name = fn.Class.Key
-	}
-	callers := c.Index.Callers(name)
-	if fn.Outer != nil {
-		callers = []*ir.Func{fn.Outer}
-	}
-	if fn.Flags&(syntax.Private|syntax.Protected) != 0 && len(callers) > maxCallers {
-		callers = slices.DeleteFunc(slices.Clone(callers), func(caller *ir.Func) bool { return caller.File != fn.File })
-	}
-	result := unseen
-	if len(callers) > maxCallers {
-		return result
-	}
-	through := func(chain []interp.Spot) bool { return len(chain) > len(closer) && slices.Equal(chain[1:], closer) }
-	for _, caller := range callers {
-		found := c.Search(caller, true)
-		for _, ring := range found.Rings {
-			if through(ring.Closer) && (ring.Lost || depth == maxCallerDepth || c.callersCut(caller, ring.Closer, depth+1) != allCut) {
-				return someKeep
-			} else if through(ring.Closer) {
-				result = allCut
-			}
-		}
-		if slices.ContainsFunc(found.Broken, through) {
-			result = allCut
-		}
-	}
-	return result
-}
-
 func (c checker) ringReport(fn *ir.Func, ring *search.Ring) check.Report {
 	edges := spellingOrder(ring.Edges)
 	report := check.Report{Ring: ring, Closed: fn.StatementAt(ring.Closer[0].PC)}
 	report.Code, report.Severity, report.Function, report.Subject = facts.CodeCycle, facts.Warning, fn.FullName(), spell(edges)
-	report.Place = c.Place(fn.File, report.Closed)
+	report.Place, report.Aliases = c.Place(fn.File, report.Closed), aliases(edges)
+	report.Holders, report.Classes, report.Shape = partsOf(edges)
 	if ring.Lost {
 		if report.Code = facts.CodeCycleLeak; ring.LostAt >= 0 {
 			report.Place = c.StatementOf(interp.Spot{Func: fn, PC: ring.LostAt})
 		}
 	}
-	cutter, inDestructor := cutterOf(fn, ring)
+	cutter, inDestructor := c.cutterOf(fn, ring)
 	if cutter != nil && !ring.Lost {
 		report.Severity = facts.Information
 	}
@@ -134,36 +86,53 @@ func (c checker) ringReport(fn *ir.Func, ring *search.Ring) check.Report {
 	return report
 }
 
-// cutterOf returns a method that cuts the ring, and a destructor that would if it ever ran in time.
-func cutterOf(fn *ir.Func, ring *search.Ring) (method, destructor *ir.Func) {
+// partsOf names the properties and classes of a ring. Its shape has the classes that declare those
+// properties, so that an idiom of a base class is one shape in all its heirs.
+func partsOf(edges []search.Edge) (holders, classes []string, shape string) {
+	var parts []string
+	for _, edge := range edges {
+		part := holderName(edge)
+		if edge.From == search.FromObject && edge.Class != nil {
+			owner := edge.Class
+			if prop := owner.Prop(edge.Key, nil); prop != nil {
+				owner = prop.Owner
+			}
+			if part, classes = owner.Name, append(classes, edge.Class.Name); isProperty(edge) {
+				part += "::$" + edge.Key
+				holders = append(holders, part)
+			}
+		}
+		if edge.From != search.FromArray {
+			parts = append(parts, part)
+		}
+	}
+	if holders == nil { // nothing says that two such rings have one cause
+		return nil, classes, ""
+	}
+	return holders, classes, strings.Join(parts, " ")
+}
+
+// cutterOf returns what cuts the ring if it is called, and a destructor that would if it ever ran in time.
+func (c checker) cutterOf(fn *ir.Func, ring *search.Ring) (cutter, destructor *ir.Func) {
+	cutter = ring.CleanUp
 	for _, edge := range ring.Edges {
 		if edge.From != search.FromObject || edge.Key == "" {
 			continue
 		}
+		removes := func(a holds.Access) bool { return a.Removes() && a.Property == edge.Key }
 		for _, closure := range fn.File.Funcs { // such as the callback of a guard object
-			if closure.Outer == fn && method == nil && !ring.Lost && search.Cuts(closure, edge.Key, false) {
-				method = closure
+			if closure.Outer == fn && cutter == nil && !ring.Lost && slices.ContainsFunc(c.Holds.Accesses(closure), removes) {
+				cutter = closure
 			}
 		}
-		if edge.Class == nil {
+		if edge.Class == nil || edge.Class.Destructor == nil || edge.Class.Destructor.Func == nil || destructor != nil {
 			continue
 		}
-		for _, cutter := range search.Cutters(edge.Class, edge.Key) {
-			builds := cutter == fn || slices.ContainsFunc(ring.Closer, func(s interp.Spot) bool { return s.Func == cutter })
-			if search.IsDestructor(cutter) {
-				destructor = cutter
-			} else if !builds && method == nil {
-				method = cutter
-			}
-		}
-		if own := edge.Class.Destructor; own != nil && own.Func != nil && destructor == nil && touchesRing(own.Func, ring) {
-			destructor = own.Func
+		if own := edge.Class.Destructor.Func; touchesRing(own, ring) || c.Holds.Summary(own).Empties(holds.Stake{Reach: holds.AtReceiver | holds.AtReceiver.Deeper(), Property: holds.NameOf(edge.Key)}) {
+			destructor = own
 		}
 	}
-	if method != nil && method.Flags&(syntax.Private|syntax.Protected) != 0 && destructor != nil && destructor.Calls(method) {
-		method = nil
-	}
-	return method, destructor
+	return cutter, destructor
 }
 
 // touchesRing reports whether a destructor goes through one of the ring's properties, as clean-up does.

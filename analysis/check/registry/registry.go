@@ -22,10 +22,6 @@ func Function(pass check.Pass, fn *ir.Func) (reports []check.Report, _ error) {
 			return nil, nil // a half-typed line may be the one that cleans up
 		}
 	}
-	found := pass.Search(fn, false)
-	if found.IsEmpty() {
-		return nil, nil
-	}
 	for i, c := range Checks {
 		for _, report := range c.Function(pass, fn) {
 			if i == 0 || !slices.ContainsFunc(reports, func(r check.Report) bool { return r.Place == report.Place }) {
@@ -33,7 +29,7 @@ func Function(pass check.Pass, fn *ir.Func) (reports []check.Report, _ error) {
 			}
 		}
 	}
-	return reports, found.Err
+	return reports, pass.Search(fn).Err
 }
 
 // Fixes returns the fixes that a report's check offers for it.

@@ -1,0 +1,183 @@
+package holds
+
+import (
+	"slices"
+	"strings"
+
+	"zvalens/analysis/heap"
+	"zvalens/analysis/index"
+	"zvalens/analysis/ir"
+	"zvalens/analysis/syntax"
+)
+
+// callee is what a call may reach: one function, or else a group.
+type callee struct {
+	fn *ir.Func
+	group
+}
+
+// group is the methods that a virtual call may reach: those of a class and its heirs or, with no class,
+// all of that name that take so many arguments. It holds only names, so it outlives an edit.
+type group struct {
+	path, class, method string
+	arguments           int
+	meantFor            int    // one past the argument that is of the class: then the group is the methods that declare that class there
+	scalars             uint32 // the arguments that are constants and no arrays
+}
+
+func groupOf(class *index.Class, method string) group {
+	g := group{class: class.Key, method: method}
+	if class.Decl != nil {
+		g.path = class.Decl.File.Path
+	}
+	return g
+}
+
+// combine returns what a call of a group may do. A name alone shows a link only if every method of that name makes it.
+func (g group) combine(members []*Summary) *Summary {
+	if g.class == "" {
+		return agreed(members)
+	}
+	all := nothing
+	for _, summary := range members {
+		all = all.with(summary)
+	}
+	return all
+}
+
+func (p *Program) members(g group) []*ir.Func {
+	if known, ok := p.callees.Load(g); ok {
+		return known.([]*ir.Func)
+	}
+	var members []*ir.Func
+	if g.meantFor != 0 {
+		class := p.Index.Class(g.class, p.fileAt(g.path))
+		members = slices.DeleteFunc(slices.Clone(p.Index.MethodsNamed(g.method)), func(fn *ir.Func) bool {
+			return !Takes(fn, g.arguments) || !IsMeantFor(fn, g.meantFor-1, class)
+		})
+	} else if g.class == "" {
+		members = slices.DeleteFunc(slices.Concat(p.Index.MethodsNamed(g.method), modelsNamed(g.method)), func(fn *ir.Func) bool { return !Takes(fn, g.arguments) || g.refuses(fn) })
+	} else if class := p.Index.Class(g.class, p.fileAt(g.path)); class != nil {
+		for _, found := range p.Index.AllImplementations(class, g.method) {
+			if found.Method.Func != nil {
+				members = append(members, found.Method.Func)
+			}
+		}
+	}
+	p.callees.Store(g, members)
+	return members
+}
+
+// IsMeantFor reports whether a method asks for the class of an argument, or for one above it. The methods
+// of a name that do are an interface that nobody has written down.
+func IsMeantFor(fn *ir.Func, position int, class *index.Class) bool {
+	return class != nil && class.Builtin == nil && position < len(fn.Params) && fn.Params[position].Type != nil && class.Is(fn.Params[position].Type.Class)
+}
+
+func (g group) refuses(fn *ir.Func) bool {
+	for i, p := range fn.Params {
+		if i < 32 && g.scalars&(1<<i) != 0 && p.Type != nil && p.Type.Mask.Only(heap.TContainer|heap.TNull) {
+			return true
+		}
+	}
+	return false
+}
+
+func modelsNamed(method string) (models []*ir.Func) {
+	for _, class := range index.Models().Classes {
+		if at := slices.Index(class.Keys, method); at >= 0 {
+			models = append(models, class.Methods[at])
+		}
+	}
+	return models
+}
+
+func (p *Program) fileAt(path string) *ir.File {
+	if file := p.Index.File(path); file != nil {
+		return file
+	}
+	return index.Models()
+}
+
+// Takes reports whether a method has code, and a parameter for each of so many arguments.
+func Takes(fn *ir.Func, arguments int) bool {
+	n := len(fn.Params)
+	if fn.Code == nil || arguments < n && !fn.Params[arguments].Optional && !fn.Params[arguments].Variadic {
+		return false
+	}
+	return arguments <= n || n > 0 && fn.Params[n-1].Variadic
+}
+
+func (p *Program) reaches(c callee, fn *ir.Func) bool {
+	return c.fn == fn || c.fn == nil && strings.EqualFold(c.method, fn.Name) && slices.Contains(p.members(c.group), fn)
+}
+
+// Call is a call of a function, with the code that it may reach.
+type Call struct {
+	PC      int32
+	Targets []*ir.Func
+	ByName  bool // the class of its receiver is not known
+}
+
+// Calls returns the calls of a function that may reach code of the workspace. Where a closure is made counts as its call.
+func (p *Program) Calls(fn *ir.Func) (calls []Call) {
+	g := build(p.Index, fn)
+	defer g.release()
+	for _, c := range g.calls {
+		if c.fn != nil {
+			calls = append(calls, Call{PC: c.pc, Targets: []*ir.Func{c.fn}})
+		} else {
+			calls = append(calls, Call{c.pc, p.members(c.group), c.class == "" || c.meantFor != 0})
+		}
+	}
+	return calls
+}
+
+// Caller is a call that may reach a function.
+type Caller struct {
+	Func   *ir.Func
+	PC     int32
+	ByName bool // the class of its receiver is not known
+}
+
+// Callers returns the calls that may reach a function. Where a closure is made counts as its call.
+func (p *Program) Callers(fn *ir.Func) (callers []Caller) {
+	for _, caller := range p.suspects(fn) {
+		g := build(p.Index, caller)
+		for _, c := range g.calls {
+			if p.reaches(c.callee, fn) {
+				callers = append(callers, Caller{caller, c.pc, c.fn == nil && (c.class == "" || c.meantFor != 0)})
+			}
+		}
+		g.release()
+	}
+	return callers
+}
+
+// suspects returns the functions that call something by a name that a function answers to.
+func (p *Program) suspects(fn *ir.Func) []*ir.Func {
+	name := strings.ToLower(fn.Name[strings.LastIndexByte(fn.Name, '\\')+1:])
+	switch {
+	case fn.Outer != nil:
+		return []*ir.Func{fn.Outer}
+	case fn.Class != nil && fn.Flags&syntax.Private != 0 && fn.Class.Flags&syntax.Trait == 0:
+		return fn.File.Funcs
+	case name != "__construct" || fn.Class == nil:
+		return p.Index.Callers(name)
+	}
+	var suspects []*ir.Func
+	seen := map[*ir.Func]bool{}
+	add := func(candidates []*ir.Func) {
+		for _, candidate := range candidates {
+			if !seen[candidate] {
+				seen[candidate], suspects = true, append(suspects, candidate)
+			}
+		}
+	}
+	for _, class := range p.Index.Family(p.Index.Link(fn.Class)) {
+		if add(class.Decl.File.Funcs); class.Constructor() != nil && class.Constructor().Func == fn {
+			add(p.Index.Callers(class.Key))
+		}
+	}
+	return suspects
+}

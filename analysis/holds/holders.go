@@ -1,0 +1,98 @@
+package holds
+
+import (
+	"slices"
+
+	"zvalens/analysis/index"
+	"zvalens/analysis/ir"
+)
+
+// Site is a property as some code names it. Class is that of the object or static, if the code shows it.
+type Site struct {
+	Class    *index.Class
+	Property string
+}
+
+// AccessKind is what a write does to a property.
+type AccessKind uint8
+
+// The kinds of write.
+const (
+	Sets     AccessKind = iota // it gives the property a value
+	Extends                    // it adds or replaces an element
+	Shortens                   // it takes an element out, or unsets the property
+	Empties                    // it gives the property a constant, or an element null
+)
+
+// Access is a write to a property.
+type Access struct {
+	Site
+	Func   *ir.Func
+	PC     int32
+	Kind   AccessKind
+	Stored *index.Class // the class of the value, if the code shows it
+}
+
+// Removes reports whether a write lets go of something, and puts nothing in its place.
+func (a Access) Removes() bool { return a.Kind >= Shortens }
+
+func (g *graph) noteAccess(at spot, kind AccessKind, stored *index.Class) {
+	if g.accesses != nil && at.site.Property != "" {
+		*g.accesses = append(*g.accesses, Access{at.site, g.fn, g.pc, kind, stored})
+	}
+	g.does |= Writes
+}
+
+// noteSent remembers the property that is a call's first argument, which a built-in may change.
+func (g *graph) noteSent(in *ir.Instr, at spot) {
+	if in.Op == ir.Send && in.A == in.B+2 {
+		g.pending[in.B].site = at.site
+	}
+}
+
+// Accesses returns the writes to properties in a function's own code.
+func (p *Program) Accesses(fn *ir.Func) (accesses []Access) {
+	buildNoting(p.Index, fn, &accesses).release()
+	return accesses
+}
+
+// Holder is a property of a class, or a static one, with all that the workspace does to it.
+type Holder struct {
+	*index.Prop
+	Writers  []Access
+	Removers []Access
+	Classes  []*index.Class // that it is seen to be given
+}
+
+// Holder returns the table's row for a property. A write through an object of unknown class counts if it can see the property.
+func (p *Program) Holder(prop *index.Prop) Holder {
+	h := Holder{Prop: prop}
+	for _, fn := range p.Index.Writers(prop.Name) {
+		var scope *index.Class
+		if fn.Class != nil {
+			scope = p.Index.Link(fn.Class)
+		}
+		for _, access := range p.Accesses(fn) {
+			switch {
+			case access.Property != prop.Name || !mayBe(access, scope, prop):
+			case access.Removes():
+				h.Removers = append(h.Removers, access)
+			default:
+				if h.Writers = append(h.Writers, access); access.Stored != nil && !slices.Contains(h.Classes, access.Stored) {
+					h.Classes = append(h.Classes, access.Stored)
+				}
+			}
+		}
+	}
+	return h
+}
+
+func mayBe(access Access, scope *index.Class, prop *index.Prop) bool {
+	if access.Class == nil {
+		return index.Visible(prop.Flags, prop.Owner, scope)
+	}
+	if named := access.Class.Prop(prop.Name, scope); named != nil {
+		return named.Property == prop.Property || prop.Owner.Is(named.Owner.Key) && index.Visible(named.Flags, named.Owner, prop.Owner)
+	}
+	return prop.Owner.Is(access.Class.Key)
+}

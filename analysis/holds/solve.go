@@ -1,0 +1,205 @@
+package holds
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"zvalens/analysis/ir"
+)
+
+// solver finds summaries callees first, and those of functions that call each other as a fixed point.
+// It keeps nothing half-done, so any number may run at once, and any may be cancelled.
+type solver struct {
+	*Program
+	ctx   context.Context
+	epoch *epoch
+	open  map[callee]*task
+	stack []*task
+	alone bool // it has the epoch's lock for large work
+}
+
+// task is a function or a group of methods whose summary is being worked out.
+type task struct {
+	callee
+	graph    *graph
+	members  []call   // of a group
+	needs    []*task  // those of its callees that are not finished
+	gathered *Summary // all that it has been seen to do
+	summary  *Summary // what its callers take of that
+	position int      // on the stack, or -1 once it is finished
+	stale    bool
+	callers  []*task
+	result   *known
+}
+
+// largeWork is how many unfinished functions make a solver wait for the others. Most of an application
+// can be one recursion, and every solver that met it would otherwise work all of it out for itself.
+const largeWork = 256
+
+type retryAlone struct{}
+
+func (p *Program) solve(ctx context.Context, e *epoch, fn *ir.Func) *known {
+	if result := (&solver{Program: p, ctx: ctx, epoch: e}).run(fn); result != nil {
+		return result
+	}
+	e.large.Lock()
+	defer e.large.Unlock()
+	if k := knownOf(fn, e); k != nil {
+		return k
+	}
+	return (&solver{Program: p, ctx: ctx, epoch: e, alone: true}).run(fn)
+}
+
+func (s *solver) run(fn *ir.Func) *known {
+	defer func() {
+		if stop := recover(); stop != nil && stop != (retryAlone{}) {
+			panic(stop)
+		}
+	}()
+	t, _ := s.visit(callee{fn: fn})
+	return t.result
+}
+
+func (s *solver) finished(c callee) *Summary {
+	if c.fn != nil {
+		if k := knownOf(c.fn, s.epoch); k != nil {
+			return k.summary
+		}
+	} else if summary, ok := s.epoch.groups.Load(c.group); ok {
+		return summary.(*Summary)
+	}
+	return nil
+}
+
+// visit is Tarjan's algorithm. It returns the earliest position on the stack that a callee leads back to.
+func (s *solver) visit(c callee) (*task, int) {
+	s.checkCancelled()
+	if len(s.stack) > largeWork && !s.alone {
+		panic(retryAlone{})
+	}
+	t := &task{callee: c, gathered: nothing, summary: nothing, position: len(s.stack), stale: true}
+	s.stack = append(s.stack, t)
+	low := t.position
+	need := func(c callee) (*Summary, *task) {
+		if summary := s.finished(c); summary != nil {
+			return summary, nil
+		}
+		if s.open == nil {
+			s.open = map[callee]*task{}
+		}
+		s.open[t.callee] = t
+		other, reached := s.open[c], 0
+		if other == nil {
+			other, reached = s.visit(c)
+		} else {
+			reached = other.position
+		}
+		if other.position < 0 {
+			return other.summary, nil
+		}
+		low, t.needs, other.callers = min(low, reached), append(t.needs, other), append(other.callers, t)
+		return nothing, other
+	}
+	if c.fn == nil {
+		for _, fn := range s.members(c.group) {
+			summary, unfinished := need(callee{fn: fn})
+			t.members = append(t.members, call{summary: summary, task: unfinished})
+		}
+	} else {
+		t.graph = build(s.Index, c.fn)
+		for i := range t.graph.calls {
+			call := &t.graph.calls[i]
+			call.summary, call.task = need(call.callee)
+		}
+	}
+	if low == t.position {
+		s.finish(s.stack[low:])
+		s.stack = s.stack[:low]
+	}
+	return t, low
+}
+
+func (s *solver) checkCancelled() {
+	if err := s.ctx.Err(); err != nil {
+		panic(Cancelled{err})
+	}
+}
+
+func (s *solver) finish(component []*task) {
+	if len(component) > 1 {
+		component = calleesFirst(component)
+	}
+	for again := true; again; {
+		again = false
+		for _, t := range component {
+			if t.stale {
+				s.checkCancelled()
+				again = t.update() || again
+			}
+		}
+	}
+	for _, t := range component {
+		t.position = -1
+		delete(s.open, t.callee)
+		if t.fn == nil {
+			s.epoch.groups.Store(t.group, t.summary)
+			continue
+		}
+		t.result = &known{s.epoch, t.summary, t.graph.isNominated()}
+		t.fn.Note(t.result)
+		t.graph.release()
+	}
+}
+
+// update takes in what the task's callees have come to, and reports whether that has made work for its callers.
+func (t *task) update() bool {
+	before := t.gathered
+	t.stale = false
+	if t.fn == nil {
+		summaries := make([]*Summary, len(t.members))
+		for i, member := range t.members {
+			if summaries[i] = member.summary; member.task != nil {
+				summaries[i] = member.task.summary
+			}
+		}
+		t.gathered = t.gathered.with(t.combine(summaries))
+	} else {
+		t.gathered = t.gathered.with(t.graph.summarize())
+	}
+	if t.gathered == before {
+		return false
+	}
+	t.summary = t.gathered.withoutOwnRings(t.fn != nil)
+	for _, caller := range t.callers {
+		caller.stale = true
+	}
+	return len(t.callers) > 0
+}
+
+// calleesFirst orders a recursion in a way that does not depend on where it was entered, so that results repeat.
+func calleesFirst(component []*task) []*task {
+	first := slices.MinFunc(component, func(a, b *task) int {
+		switch {
+		case a.fn != nil && b.fn != nil:
+			return cmp.Or(cmp.Compare(a.fn.File.Path, b.fn.File.Path), cmp.Compare(a.fn.Start, b.fn.Start))
+		case a.fn != nil:
+			return -1
+		default:
+			return 1
+		}
+	})
+	order := make([]*task, 0, len(component))
+	var add func(t *task)
+	add = func(t *task) {
+		if t.position >= 0 {
+			t.position = -1
+			for _, needed := range t.needs {
+				add(needed)
+			}
+			order = append(order, t)
+		}
+	}
+	add(first)
+	return order
+}

@@ -1,0 +1,66 @@
+package index
+
+import (
+	"math"
+
+	"zvalens/analysis/syntax"
+)
+
+// Implementation is one of the methods that a virtual call can reach.
+type Implementation struct {
+	Class  *Class // the most general class that runs it
+	Method *Method
+}
+
+// maxDescendants bounds a search that is made again after every edit.
+const maxDescendants = 200
+
+// Implementations returns the distinct methods with code or a signature that c and the classes below
+// it have for a name, starting with c's own. complete is false if there were too many classes.
+func (x *Index) Implementations(c *Class, name string) (found []Implementation, complete bool) {
+	near := c.Cached(familyKey(maxDescendants), func() any { return x.descend(c, maxDescendants) }).([]*Class)
+	return c.Cached(implementationsKey{name, false}, func() any { return implementationsIn(near, name) }).([]Implementation), len(near) <= maxDescendants
+}
+
+// AllImplementations is Implementations with no bound.
+func (x *Index) AllImplementations(c *Class, name string) []Implementation {
+	return c.Cached(implementationsKey{name, true}, func() any { return implementationsIn(x.Family(c), name) }).([]Implementation)
+}
+
+// Family returns c and every class that extends, implements or uses it, the most general first.
+func (x *Index) Family(c *Class) []*Class {
+	return c.Cached(familyKey(math.MaxInt), func() any { return x.descend(c, math.MaxInt) }).([]*Class)
+}
+
+type familyKey int
+
+type implementationsKey struct {
+	name string
+	all  bool
+}
+
+// descend stops once it has more than limit classes.
+func (x *Index) descend(c *Class, limit int) []*Class {
+	family, seen := []*Class{c}, map[*Class]bool{c: true}
+	for i := 0; i < len(family); i++ {
+		for _, decl := range x.children(family[i].Key) {
+			if len(family) > limit {
+				return family
+			}
+			if child := x.Link(decl); !seen[child] {
+				seen[child], family = true, append(family, child)
+			}
+		}
+	}
+	return family
+}
+
+func implementationsIn(family []*Class, name string) (found []Implementation) {
+	seen := map[*Method]bool{}
+	for _, class := range family {
+		if m := class.Method(name); m != nil && m.Flags&syntax.Abstract == 0 && !seen[m] {
+			seen[m], found = true, append(found, Implementation{class, m})
+		}
+	}
+	return found
+}
