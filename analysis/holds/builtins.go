@@ -79,7 +79,9 @@ func (g *graph) hold(row *builtins.Holding, receiver value, args []value, used b
 	}
 	holder := at(row.Holder)
 	for _, kept := range row.Keeps {
-		g.store(holder, NameOf(row.Slot), at(kept))
+		if g.store(holder, NameOf(row.Slot), at(kept)); holder != noNode && row.Holder != builtins.Engine {
+			g.add(flows, g.contents(holder), at(kept), itself) // another method may give it back
+		}
 	}
 	if !row.Adds {
 		g.clear(holder, Hidden, true)
@@ -155,7 +157,9 @@ func (g *graph) invokeBuiltinMethod(method *index.Method, name string, receiver 
 		return value{node: g.element(receiver.node, g.keyName(ir.None))}
 	case class == "weakreference":
 	case builtins.HoldingOf(class+"::"+name) != nil:
-		return g.hold(builtins.HoldingOf(class+"::"+name), receiver, args, used)
+		result := g.hold(builtins.HoldingOf(class+"::"+name), receiver, args, used)
+		result.class = g.classReturned(method, receiver)
+		return result
 	case builtins.Lookup(class+"::"+name).Effect <= builtins.Stores:
 		for _, arg := range args {
 			g.escape(arg.node)
@@ -164,6 +168,10 @@ func (g *graph) invokeBuiltinMethod(method *index.Method, name string, receiver 
 	if !used || !returnsObject(method.Signature) {
 		return value{}
 	}
+	return value{typed: typed{class: g.classReturned(method, receiver)}, node: g.either(g.newNode(found), g.nodes[receiver.node].contents)}
+}
+
+func (g *graph) classReturned(method *index.Method, receiver value) *index.Class {
 	_, class := ir.TypeOf(method.Signature.Returns)
-	return value{typed: typed{class: g.classOfType(class, method.Owner, receiver.class)}, node: g.newNode(found)}
+	return g.classOfType(class, method.Owner, receiver.class)
 }

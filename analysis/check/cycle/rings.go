@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"zvalens/analysis/builtins"
 	"zvalens/analysis/check"
 	"zvalens/analysis/facts"
 	"zvalens/analysis/holds"
@@ -97,7 +98,7 @@ func partsOf(edges []search.Edge) (holders, classes []string, shape string) {
 			if prop := owner.Prop(edge.Key, nil); prop != nil {
 				owner = prop.Owner
 			}
-			if part, classes = owner.Name, append(classes, edge.Class.Name); isProperty(edge) {
+			if part, classes = owner.Name, append(classes, edge.Class.Name); isProperty(edge) && builtins.SlotOfKey(edge.Key) == "" {
 				part += "::$" + edge.Key
 				holders = append(holders, part)
 			}
