@@ -79,9 +79,7 @@ func (g *graph) hold(row *builtins.Holding, receiver value, args []value, used b
 	}
 	holder := at(row.Holder)
 	for _, kept := range row.Keeps {
-		if g.store(holder, NameOf(row.Slot), at(kept)); holder != noNode && row.Holder != builtins.Engine {
-			g.add(flows, g.contents(holder), at(kept), itself) // another method may give it back
-		}
+		g.store(holder, NameOf(row.Slot), at(kept))
 	}
 	if !row.Adds {
 		g.clear(holder, Hidden, true)
@@ -168,7 +166,11 @@ func (g *graph) invokeBuiltinMethod(method *index.Method, name string, receiver 
 	if !used || !returnsObject(method.Signature) {
 		return value{}
 	}
-	return value{typed: typed{class: g.classReturned(method, receiver)}, node: g.either(g.newNode(found), g.nodes[receiver.node].contents)}
+	result := value{typed: typed{class: g.classReturned(method, receiver)}, node: g.newNode(found)}
+	if g.nodes[receiver.node].kind == made { // it may give back what the object was made with
+		result.node = g.either(result.node, receiver.node)
+	}
+	return result
 }
 
 func (g *graph) classReturned(method *index.Method, receiver value) *index.Class {

@@ -46,6 +46,7 @@ type node int32
 const noNode node = 0
 
 type nodeInfo struct {
+	class     *index.Class // of what this function has stored in it, if it is a property
 	kind      nodeKind
 	escapes   bool
 	isClone   bool
@@ -106,6 +107,7 @@ func newGraph(files *index.Index, fn *ir.Func) *graph {
 
 func (g *graph) release() {
 	clear(g.calls)
+	clear(g.nodes)
 	clear(g.slots)
 	clear(g.pending)
 	g.index, g.fn, g.scope = nil, nil, nil

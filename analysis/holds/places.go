@@ -117,7 +117,9 @@ func (g *graph) member(holder value, name ir.Operand, needed bool) spot {
 		}
 	}
 	if needed && mayHold {
-		at.node = g.load(holder.node, at.place.property)
+		if at.node = g.load(holder.node, at.place.property); at.class == nil {
+			at.class = g.nodes[at.node].class
+		}
 	}
 	return at
 }
@@ -169,6 +171,9 @@ func (g *graph) writePlace(at spot, v value) {
 	}
 	if at.isElement && g.nodes[at.place.holder].isClone {
 		g.does |= GrowsProperty
+	}
+	if !at.isElement && v.class != nil && at.place.property > elements {
+		g.nodes[g.property(at.place.holder, at.place.property)].class = v.class
 	}
 	empties := v.constant != 0 && !at.appends && (!at.isElement || g.fn.Const(v.constant).Kind <= heap.Null)
 	// A property that is read and then written may be given all that it had, and more.
