@@ -15,7 +15,7 @@ func TestOracle(t *testing.T) {
 	for _, suite := range []struct {
 		folder     string
 		leastExact float64
-	}{{"exact", 100}, {"random", 100}, {"more", 100}, {"open", 60}} {
+	}{{"exact", 100}, {"random", 100}, {"more", 100}, {"open", 60}, {"doubted", 35}} {
 		t.Run(suite.folder, func(t *testing.T) {
 			totals := map[string]*score{}
 			for _, path := range casePaths(t, "oracle/"+suite.folder, ".txtar") {
@@ -57,7 +57,7 @@ func scoreOracleCase(t *testing.T, path string, leastExact float64, totals map[s
 // This guards the recordings against edits, and RunDumps against settings that change a count.
 func TestRecordingsMatchRealPHP(t *testing.T) {
 	needPHP(t)
-	for _, path := range slices.Concat(casePaths(t, "oracle/exact", ".txtar"), casePaths(t, "oracle/more", ".txtar")) {
+	for _, path := range slices.Concat(casePaths(t, "oracle/exact", ".txtar"), casePaths(t, "oracle/more", ".txtar"), casePaths(t, "oracle/doubted", ".txtar")) {
 		t.Run(caseName(path), func(t *testing.T) {
 			t.Parallel()
 			c, err := ReadOracleCase(path)

@@ -73,7 +73,11 @@ class ArrayObject
     /** @var array */
     private $storage = [];
 
-    function __construct($array = []) { $this->storage = zvalens_storage($array); }
+    function __construct($array = [], $flags = 0, $iteratorClass = null)
+    {
+        $this->storage = zvalens_storage($array);
+        if ($flags & 2 || $iteratorClass) { zvalens_give_up(); } // its properties are its elements, or its iterator is the user's
+    }
     function offsetExists($key) { return array_key_exists($key, $this->storage); }
     function offsetGet($key) { return $this->storage[$key]; }
     function offsetSet($key, $value)
@@ -97,7 +101,12 @@ class ArrayIterator
     private $storage = [];
     private int $position = 0;
 
-    function __construct($array = []) { $this->storage = zvalens_storage($array); $this->position = 0; }
+    function __construct($array = [], $flags = 0)
+    {
+        $this->storage = zvalens_storage($array);
+        $this->position = 0;
+        if ($flags & 2) { zvalens_give_up(); }
+    }
     function offsetExists($key) { return array_key_exists($key, $this->storage); }
     function offsetGet($key) { return $this->storage[$key]; }
     function offsetSet($key, $value)

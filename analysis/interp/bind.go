@@ -91,12 +91,16 @@ func (m *Machine) bindCall(act *Activation, c *Invocation) {
 				m.fails("error") // no such parameter, or it is passed twice
 			}
 		}
+		if name == "" && i > 0 && c.nameOf(i-1) != "" {
+			m.fails("error")
+		}
 		var param ir.Param
 		if n := len(fn.Params); position >= 0 && position < n {
 			param = fn.Params[position]
 		} else if position = -1; n > 0 && fn.Params[n-1].Variadic {
 			param = fn.Params[n-1]
 		}
+		param.Type = m.within(param.Type, c.Scope, nil)
 		arg = m.receive(arg, param)
 		fixed := position >= 0 && !param.Variadic
 		if !fixed && name == "" || m.Boxed() { // PHP 5 keeps every argument on its stack
@@ -117,9 +121,10 @@ func (m *Machine) bindCall(act *Activation, c *Invocation) {
 			m.Append(m.arrayIn(at(ir.FirstVar+int32(len(fn.Params)-1)), &rest), arg)
 		}
 	}
-	if named != 0 && rest == 0 {
+	if named != 0 && rest == 0 && !isDeclared(fn.Params[len(fn.Params)-1].Type) {
 		m.Swap(at(ir.FirstVar+int32(len(fn.Params)-1)), m.Retain(heap.To(named)))
 	} else if named != 0 {
+		m.arrayIn(at(ir.FirstVar+int32(len(fn.Params)-1)), &rest)
 		m.Get(named).Entries(func(key heap.Value, slot heap.Slot) { m.Put(rest, key, m.Retain(slot.Value)) })
 	}
 	for i, param := range fn.Params {
@@ -155,16 +160,15 @@ func (m *Machine) receive(arg heap.Value, param ir.Param) heap.Value {
 		return m.Own(m.coerce(arg, param.Type))
 	}
 	if arg.Kind == heap.Ref && m.Get(arg.ID).Has(heap.IsRef|heap.MaybeRef) {
-		return m.coerceParameter(arg, param.Type)
+		if m.Boxed() {
+			return arg
+		}
+		return m.coerceThrough(arg, param.Type)
 	}
-	return m.coerceParameter(m.MakeRef(m.Temporary(m.Own(arg))), param.Type)
-}
-
-func (m *Machine) coerceParameter(ref heap.Value, t *ir.Type) heap.Value {
 	if m.Boxed() {
-		return ref
+		return m.MakeRef(m.Temporary(m.Own(arg)))
 	}
-	return m.coerceThrough(ref, t)
+	return m.coerceThrough(m.Wrap(m.Own(arg), heap.IsRef), param.Type)
 }
 
 // forward repacks the arguments of a missing method for __call.
@@ -187,5 +191,13 @@ func (m *Machine) forward(c *Invocation) {
 	if m.Boxed() {
 		m.ExposeContents(packed, heap.Builtin)
 	}
-	c.Args, c.Names = []heap.Value{heap.Text(c.forwarded), packed}, nil
+	if c.Names != nil && !m.Assumes(LinksOnly) && !slices.Contains(c.Names, "") { // the frame holds the very same array
+		m.Inherit(packed, heap.Builtin)
+	}
+	name := heap.Text(c.forwarded)
+	if !c.spelled {
+		name = m.NewString(c.forwarded)
+		m.Inherit(name, heap.Builtin)
+	}
+	c.Args, c.Names = []heap.Value{name, packed}, nil
 }

@@ -126,14 +126,29 @@ func (m *Machine) call(in *ir.Instr) {
 		m.decide(in.A, q, result, false)
 		return
 	}
-	if !m.Assumes(NoErrors) && c.Fn != nil && len(m.Act.Fn.Guards) > 0 && c.Names == nil {
+	if !m.Assumes(NoErrors) && c.Fn != nil && m.catches() && c.Names == nil {
 		for i, arg := range c.Args {
 			if arg.Kind != heap.Ref && c.Passing(m, i, "") == Yes { // it throws unless the value is a call's result
 				m.mayRaise("error")
 			}
 		}
 	}
+	if c.Fn != nil && IsModel(c.Fn) && !m.Assumes(LinksOnly) && !IsModel(m.Act.Fn) {
+		m.fitModelled(c)
+	}
 	m.policy.Call(in, c)
+}
+
+// fitModelled checks the arguments of a built-in method whose model is PHP code.
+func (m *Machine) fitModelled(c *Invocation) {
+	if c.Scope == nil || c.Scope.Builtin == nil || c.Closure {
+		return
+	}
+	c.Signature = c.Scope.Builtin.Methods[c.Name]
+	m.fitArguments(c)
+	if c.Signature = nil; len(c.Args) > len(c.Fn.Params) { // the model does not know what is wrong for the rest
+		m.mayRaise("valueerror")
+	}
 }
 
 // CallOne makes the call of a Call instruction. Unless the one path that comes back can simply go on,
@@ -267,7 +282,12 @@ func (m *Machine) finish(c *Invocation) heap.Value {
 }
 
 func (m *Machine) CallMethod(object heap.Value, name string, args ...heap.Value) heap.Value {
-	return m.callNested(m.methodOf(object, name, name), object, args...)
+	t := m.methodOf(object, name, name)
+	switch name {
+	case "rewind", "valid", "current", "key", "next", "getiterator", "count", "gethash": // the engine takes no hold for these
+		t.LendsThis = !m.Assumes(LinksOnly)
+	}
+	return m.callNested(t, object, args...)
 }
 
 // CallValue calls a callback, as built-in functions do. The result is owned, and is no reference.

@@ -21,6 +21,7 @@ type Target struct {
 	Name       string       // in lower case; a built-in method's is class::method
 	guard      string       // the magic method and property that it runs for
 	forwarded  string       // the missing method that __call stands in for
+	spelled    bool         // and the code names it, so that name is interned
 	refused    string       // the class of the error that a call is sure to throw
 	invoked    *ir.Func     // the closure whose parameters __invoke() has
 	unused     bool         // of a call under way: its caller drops the result
@@ -212,7 +213,7 @@ func MethodTarget(method *index.Method, name string) Target {
 func (m *Machine) methodOf(object heap.Value, written, name string) Target {
 	c := m.CellOf(object)
 	unknown := Target{Name: name, Method: true}
-	if c == nil || name == "" {
+	if c == nil || name == "" || strings.Contains(name, "::") { // a callable may name parent::method
 		return unknown
 	}
 	class, scope := ClassOf(c), m.Act.Scope
@@ -258,7 +259,7 @@ func listsAllMethods(class *index.Class) bool {
 // staticMethod resolves Class::name(), and returns the $this that it runs with, if any.
 func (m *Machine) staticMethod(class *index.Class, exact, forwards bool, written, name string) (Target, heap.Value) {
 	this := m.At(m.Slot(ir.ThisSlot))
-	if class == nil {
+	if class == nil || name == "" || strings.Contains(name, "::") {
 		if forwards {
 			return Target{Name: name, Method: true}, this
 		}
@@ -282,7 +283,7 @@ func (m *Machine) staticMethod(class *index.Class, exact, forwards bool, written
 		}
 	case hasThis || magic == nil || magic.Func == nil || !exact || class.Incomplete:
 		t = Target{Name: name, Method: true}
-		if sure && magic == nil && listsAllMethods(class) && (m.CellOf(this) == nil && !m.symbolic || class.Method("__call") == nil) && name != "" {
+		if sure && magic == nil && listsAllMethods(class) && (m.CellOf(this) == nil && !m.symbolic || class.Method("__call") == nil) {
 			t.refused = "error"
 		}
 		if hasThis {
@@ -309,6 +310,17 @@ func (m *Machine) staticMethod(class *index.Class, exact, forwards bool, written
 	return t, heap.Value{}
 }
 
+// onlyDirect are the built-ins that work on their caller's variables, and so cannot be called through a value.
+var onlyDirect = []string{"extract", "compact", "get_defined_vars", "func_get_args", "func_get_arg", "func_num_args"}
+
+// namedBy records the string that names a method, since __call() is given that very one.
+func (m *Machine) namedBy(t Target, name heap.Value) Target {
+	if t.spelled = t.forwarded != "" && name.ID == 0; t.forwarded != "" {
+		m.ExposeString(name)
+	}
+	return t
+}
+
 // Callable resolves a value that is called, and returns its receiver without counting it.
 func (m *Machine) Callable(v heap.Value) (Target, heap.Value) {
 	bare, c := m.Deref(v), m.CellOf(v)
@@ -316,7 +328,11 @@ func (m *Machine) Callable(v heap.Value) (Target, heap.Value) {
 	case bare.Kind == heap.String:
 		class, name, isMethod := strings.Cut(bare.S, "::")
 		if !isMethod {
-			return m.FunctionNamed(strings.ToLower(strings.TrimPrefix(bare.S, `\`))), heap.Value{}
+			t := m.FunctionNamed(strings.ToLower(strings.TrimPrefix(bare.S, `\`)))
+			if slices.Contains(onlyDirect, t.Name) && m.Engine.Has(zend.RefusesDynamicScope) {
+				t.refused = "error"
+			}
+			return t, heap.Value{}
 		}
 		return m.namedStatic(class, name)
 	case bare.Known(), c != nil && c.Types == heap.TArray && !c.Has(heap.Open) && c.Len != 2:
@@ -331,9 +347,10 @@ func (m *Machine) Callable(v heap.Value) (Target, heap.Value) {
 	case c.Types == heap.TArray && !c.Has(heap.Open) && c.Len == 2:
 		receiver, name := m.LookUp(bare.ID, heap.IntValue(0)), m.Deref(m.LookUp(bare.ID, heap.IntValue(1)))
 		if class := m.Deref(receiver); class.Kind == heap.String && name.Kind == heap.String {
-			return m.namedStatic(class.S, name.S)
+			t, this := m.namedStatic(class.S, name.S)
+			return m.namedBy(t, name), this
 		} else if name.Kind == heap.String {
-			return m.methodOf(receiver, name.S, strings.ToLower(name.S)), receiver
+			return m.namedBy(m.methodOf(receiver, name.S, strings.ToLower(name.S)), name), receiver
 		}
 	}
 	return Target{}, v
@@ -365,6 +382,7 @@ func (m *Machine) initCall(in *ir.Instr) {
 		written, name := m.nameOperand(in.C)
 		forwards := ir.IsConst(in.B) && strings.Contains(" self static parent ", " "+m.Act.Fn.Lower(in.B)+" ")
 		t, receiver = m.staticMethod(class, exact, forwards, written, name)
+		t = m.namedBy(t, m.peek(in.C))
 	case ir.InitMethod:
 		receiver = m.Raw(in.B)
 		if m.TypesHere(receiver)&heap.TObject == 0 && m.Deref(receiver).Kind != heap.Symbol {
@@ -373,7 +391,7 @@ func (m *Machine) initCall(in *ir.Instr) {
 		}
 		m.Narrow(m.Deref(receiver), heap.TObject)
 		written, name := m.nameOperand(in.C)
-		t = m.methodOf(receiver, written, name)
+		t = m.namedBy(m.methodOf(receiver, written, name), m.peek(in.C))
 		t.LendsThis = in.B == ir.ThisSlot
 		if !m.Assumes(NoErrors) && t.Fn != nil && t.forwarded == "" {
 			m.checkVisible(t.Scope.Method(name), m.ExactClass(receiver) != nil)

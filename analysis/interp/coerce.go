@@ -58,6 +58,20 @@ func (m *Machine) coerce(v heap.Value, t *ir.Type) heap.Value {
 	return m.Unknown(t.Mask, heap.Builtin)
 }
 
+// within returns a type with self, parent and static replaced by the classes that they mean. static may be nil.
+func (m *Machine) within(t *ir.Type, scope, static *index.Class) *ir.Type {
+	if t == nil || scope == nil || m.Assumes(NoErrors) || scope.Flags&syntax.Trait != 0 || t.Class != "self" && t.Class != "static" && t.Class != "parent" || t.Hinted {
+		return t
+	}
+	class := map[string]*index.Class{"self": scope, "static": static, "parent": scope.Parent}[t.Class]
+	if class == nil {
+		return t
+	}
+	resolved := *t
+	resolved.Class, resolved.Text = class.Key, strings.Replace(t.Text, t.Class, class.Key, 1)
+	return &resolved
+}
+
 // maskFor returns the types that a declaration takes, less objects if it is sure not to take this one.
 func (m *Machine) maskFor(v heap.Value, t *ir.Type) heap.Types {
 	types, mask := m.TypesHere(v), t.Mask
@@ -170,8 +184,8 @@ func (m *Machine) convertScalar(v heap.Value, mask heap.Types) (heap.Value, Answ
 		return heap.IntValue(int64(f)), Yes
 	case numeric && mask&heap.TFloat != 0:
 		return scalarFloat(v), Yes
-	case numeric && mask&heap.TInt != 0 && scalar.FitsInt(f) && mask&heap.TString == 0:
-		return heap.Nil, Maybe // and on a fraction for int|bool
+	case numeric && mask&heap.TInt != 0 && scalar.FitsInt(f):
+		return heap.Nil, Maybe // and on a fraction for a union
 	case mask&heap.TString != 0:
 		return m.ToString(v), Yes
 	case mask&heap.TBool == heap.TBool:
@@ -222,10 +236,10 @@ func (m *Machine) typeOfSlot(loc heap.Loc) *ir.Type {
 	}
 	key := c.Keys[loc.At]
 	if int(loc.At) < len(class.Layout) && class.Keys[loc.At] == key {
-		return class.Layout[loc.At].Type
+		return m.within(class.Layout[loc.At].Type, class.Layout[loc.At].Owner, nil)
 	}
 	name, _, _ := strings.Cut(key.S, "\x00")
-	if prop := class.Prop(name, m.Act.Scope); prop != nil && prop.Flags&syntax.Static == 0 {
+	if prop := class.Prop(name, m.Act.Scope); prop != nil && plainName(key) == key && prop.Flags&syntax.Static == 0 {
 		return prop.Type
 	}
 	return nil
@@ -286,7 +300,7 @@ func (m *Machine) takesArray(loc heap.Loc) bool {
 
 // fitArguments converts the arguments of a built-in to the types in its signature, or throws as PHP 8 does.
 func (m *Machine) fitArguments(c *Invocation) {
-	if c.Signature == nil || c.Open || c.Names != nil || m.Assumes(LinksOnly) || IsModel(m.Act.Fn) || !m.Engine.Has(zend.ThrowsWhereItWarned) {
+	if c.Signature == nil || c.Name == "closure::__invoke" || c.Open || c.Names != nil || m.Assumes(LinksOnly) || IsModel(m.Act.Fn) || !m.Engine.Has(zend.ThrowsWhereItWarned) {
 		return
 	}
 	params := c.Signature.Params
@@ -296,7 +310,7 @@ func (m *Machine) fitArguments(c *Invocation) {
 		m.fails("argumentcounterror")
 		return
 	}
-	for i := 0; i < len(c.Args) && m.State.Flow == Running; i++ {
+	for i := 0; i < len(c.Args) && len(params) > 0 && m.State.Flow == Running; i++ {
 		param, v := params[min(i, len(params)-1)], m.Arg(c, i)
 		mask, _ := ir.TypeOf(param.Types)
 		if mask == 0 || m.TypesHere(v)&mask != 0 || param.ByRef && m.TypesHere(v) == heap.TNull && param.Optional {

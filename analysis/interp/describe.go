@@ -50,6 +50,8 @@ func (m *Machine) describe(id heap.ID) dump.Object {
 		declared := class.Prop(name, nil)
 		if at < len(class.Layout) && class.Keys[at] == key {
 			declared = class.Layout[at]
+		} else if plainName(key) != key {
+			declared = nil
 		}
 		if declared != nil && declared.Flags&syntax.Static == 0 {
 			m.describeDeclared(&prop, declared)

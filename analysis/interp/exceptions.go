@@ -85,7 +85,7 @@ func (m *Machine) fails(class string) bool {
 
 // mayRaise adds the path on which the engine throws an error in the middle of this instruction.
 // Almost any instruction can, so that is followed only where a catch asks for the error.
-// In a function, where most values are unknown, a catch of any Throwable does not count.
+// In an editor, where most values are unknown, a catch of any Throwable does not count.
 func (m *Machine) mayRaise(class string) {
 	if m.Assumes(NoErrors) || m.State.Flow != Running || !m.Engine.Has(zend.ThrowsErrors) || !m.catches() || !m.expects(m.BuiltinClass(class)) {
 		return
@@ -102,7 +102,7 @@ func (m *Machine) expects(class *index.Class) bool {
 	for act := m.Act; act != nil; act = act.Parent {
 		m.Work += len(act.Fn.Code) / 64
 		if len(act.Fn.Guards) > 0 && slices.ContainsFunc(act.Fn.Code, func(in ir.Instr) bool {
-			return in.Op == ir.InstanceOf && ir.IsConst(in.C) && (!m.symbolic || act.Fn.Lower(in.C) != "throwable") && class.Is(act.Fn.Lower(in.C))
+			return in.Op == ir.InstanceOf && ir.IsConst(in.C) && (m.isEntry() || act.Fn.Lower(in.C) != "throwable") && class.Is(act.Fn.Lower(in.C))
 		}) {
 			return true
 		}

@@ -253,6 +253,26 @@ func (m *Machine) endYieldFrom(in *ir.Instr) {
 	m.setTemp(in.A, result)
 }
 
+// delegated is the Meta of a generator that another yields from.
+type delegated struct{}
+
+// noteDelegation is told of the subject of each iteration. The engine keeps generators that share one in a tree, which is not modelled.
+func (m *Machine) noteDelegation(subject heap.Value) {
+	if pc, ok := m.generatorAt(m.Deref(subject).ID); ok && pc != generatorOver && !m.Assumes(LinksOnly) {
+		m.driveFromOutside(m.Deref(subject).ID)
+		if m.Act.Fn.Code[m.Act.PC+2].X&ir.Keep != 0 {
+			m.Edit(m.Deref(subject).ID).Meta = delegated{}
+		}
+	}
+}
+
+// driveFromOutside comes before code moves a generator on, unless that code is its yield from.
+func (m *Machine) driveFromOutside(id heap.ID) {
+	if pc, _ := m.generatorAt(id); pc != generatorOver && m.Get(id) != nil && m.Get(id).Meta == (delegated{}) {
+		m.GiveUp()
+	}
+}
+
 // startGenerator runs a generator to its first yield, if it has not begun.
 func (m *Machine) startGenerator(id heap.ID) {
 	if pc, ok := m.generatorAt(id); pc == 0 || !ok {
@@ -288,6 +308,9 @@ func (m *Machine) abandonGenerator(id heap.ID) {
 		return
 	}
 	m.resume(id, m.NewObject(m.BuiltinClass("stdclass")), true) // no catch takes what is not Throwable
+	if pc, ok := m.generatorAt(id); ok && pc != generatorOver { // it yields in a finally block, which is an error
+		m.GiveUp()
+	}
 	if m.State.Flow == Throwing {
 		m.State.Flow = Running
 		m.Drop(m.takeFromTransit())

@@ -104,7 +104,7 @@ func init() {
 			call := &Invocation{this: c.Args[0], Used: c.Used}
 			call.Target, call.Receiver = m.Callable(m.Retain(m.Deref(c.Receiver)))
 			call.Scope, call.static = m.scopeNamed(m.Arg(c, 0)), m.ExactClass(c.Args[0])
-			call.Overridden = call.Scope == nil || call.Scope.Builtin != nil || call.Fn != nil && (call.Fn.Outer == nil || call.Fn.Flags&syntax.Static != 0) && !m.Assumes(LinksOnly)
+			call.Overridden = call.Scope == nil || call.Scope.Builtin != nil || call.Fn != nil && (call.Fn.Outer == nil || call.Fn.Flags&syntax.Static != 0 || call.Fn.Traits&ir.IsGenerator != 0) && !m.Assumes(LinksOnly)
 			for _, arg := range c.Args[1:] {
 				call.add("", m.Load(arg))
 			}

@@ -1,12 +1,18 @@
 package interp
 
-import "zvalens/analysis/heap"
+import (
+	"zvalens/analysis/heap"
+	"zvalens/analysis/ir"
+)
 
 func generatorMethod(do func(m *Machine, id heap.ID, c *Invocation) heap.Value) intrinsic {
 	return func(m *Machine, c *Invocation) (heap.Value, bool) {
 		id := m.Deref(c.Receiver).ID
 		if id == 0 {
 			return heap.Nil, false
+		}
+		if m.Act.Fn.Code[m.Act.PC].Op == ir.Call {
+			m.driveFromOutside(id)
 		}
 		m.startGenerator(id)
 		return do(m, id, c), true

@@ -54,6 +54,7 @@ func extract(m *Machine, c *Invocation) (heap.Value, bool) {
 		return m.NewSymbol(heap.TInt), true
 	}
 	for _, e := range entries {
+		m.State.lost = m.State.lost || e.Key.S == "this" // whether it throws depends on the version
 		if name := e.Key.S; e.Key.Kind == heap.String && name != "this" && variableName.MatchString(name) {
 			m.Expose(e.Key, heap.Dynamic) // the table of variables may count it
 			m.Write(m.variable(m.Act, name), m.Load(e.Slot.Value))

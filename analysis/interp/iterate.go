@@ -8,6 +8,9 @@ import (
 // An iteration is two temporaries: its subject, and its position, which is unknown once paths disagree.
 const iterationOver = 1 << 40
 
+// startOfTemporary is the first position in an object that is no variable's. Its temporary holds it until valid() has answered.
+var startOfTemporary = heap.Value{Kind: heap.Int, Types: heap.TObject}
+
 // The position in a linked list also holds how often the list had been relinked when the iteration began.
 const (
 	positionBits = 24
@@ -25,8 +28,32 @@ func (m *Machine) iteratesStorage(c *heap.Cell) bool {
 		m.Assumes(LinksOnly) && (class.Is("arrayiterator") || class.Is("splobjectstorage"))
 }
 
-// openIteration turns an owned subject into what the iteration holds.
-func (m *Machine) openIteration(v heap.Value, byRef bool) heap.Value {
+// iteratorOf takes over an IteratorAggregate and returns, owned, its iterator.
+func (m *Machine) iteratorOf(aggregate heap.Value, lent bool) heap.Value {
+	holder := m.Temporary(aggregate)
+	if lent && !m.Assumes(LinksOnly) {
+		m.lend(holder, aggregate)
+	}
+	inner := m.Own(m.CallMethod(aggregate, "getiterator"))
+	if c := m.Get(holder.Cell); c != nil {
+		slot := c.Slots[0]
+		m.Swap(holder, heap.Value{})
+		if slot.Lent {
+			m.ReleaseSlot(slot)
+		} else {
+			m.Drop(slot.Value)
+		}
+	}
+	if m.State.Flow == Running && !m.Assumes(NoErrors) && m.IsInstance(m.Deref(inner), "traversable", nil) == No {
+		m.fails("exception")
+	}
+	return inner
+}
+
+// openIteration turns an owned subject into what the iteration holds. lent says that it is a variable's,
+// which the engine does not count again.
+func (m *Machine) openIteration(v heap.Value, byRef, lent bool) heap.Value {
+	aggregated := false
 	for range maxAggregates {
 		c := m.CellOf(v)
 		if c == nil || !m.Probably(v, heap.TObject) {
@@ -36,16 +63,22 @@ func (m *Machine) openIteration(v heap.Value, byRef bool) heap.Value {
 		class := ClassOf(c)
 		m.State.handles.unsure = m.State.handles.unsure || class == nil || class.Is("traversable") // the engine's iterator takes one
 		switch {
+		case class != nil && byRef && !m.Assumes(NoErrors) && (class.Is("splfixedarray") || class.Is("spldoublylinkedlist")):
+			m.GiveUp() // what it throws depends on the version
 		case class == nil || m.iteratesStorage(c) || class.Is("weakmap"):
 			return v
 		case class.Is("iteratoraggregate"):
-			inner := m.Own(m.CallMethod(v, "getiterator"))
-			m.Drop(v)
-			v = inner
+			v = m.iteratorOf(v, lent)
+			lent, aggregated = false, true
 			continue
+		case byRef && !m.Assumes(NoErrors) && class.Is("iterator") && !class.Is("generator") && !isArrayWrapper(class):
+			m.State.lost = !m.fails("error") || m.State.lost
 		case class.Is("generator"):
 			m.startGenerator(m.Deref(v).ID)
 		case class.Is("iterator"):
+			if !lent && !aggregated && !m.Assumes(LinksOnly) && !m.Boxed() { // the temporary has it, besides the engine's iterator
+				defer m.Drop(m.Retain(v))
+			}
 			m.Drop(m.CallMethod(v, "rewind"))
 		}
 		return v
@@ -70,9 +103,13 @@ func (m *Machine) iterInit(in *ir.Instr) {
 	if byRef && (v.Kind != heap.Ref || !m.Get(v.ID).Has(heap.IsRef|heap.MaybeRef)) {
 		v = m.MakeRef(m.Temporary(m.Own(v)))
 	}
-	v = m.openIteration(v, byRef)
+	m.noteDelegation(v)
+	subject, start := v, heap.IntValue(0)
+	if v = m.openIteration(v, byRef, !m.IsTemp(in.B)); v == subject && m.IsTemp(in.B) && !m.Boxed() && !m.Assumes(LinksOnly) && m.TypesOf(v) == heap.TObject {
+		start = startOfTemporary
+	}
 	m.setTemp(in.A, v)
-	m.setTemp(in.A+1, heap.IntValue(0))
+	m.setTemp(in.A+1, start)
 	if byRef && m.TypesHere(v)&heap.TArray != 0 && !m.isArrayAccess(m.Deref(v)) {
 		m.WritableArray(m.Slot(in.A), Unsetting)
 	}

@@ -50,7 +50,7 @@ func (m *Machine) traverse(v heap.Value, visit func(iterator heap.Value)) bool {
 		m.Drop(iterator)
 		iterator = m.Own(m.CallMethod(v, "getiterator"))
 	}
-	subject := m.Temporary(m.openIteration(iterator, false))
+	subject := m.Temporary(m.openIteration(iterator, false, true))
 	for n := 0; n < maxDrained && !m.Spent() && m.State.Flow == Running; n++ {
 		c := m.CellOf(m.At(subject))
 		if c == nil || ClassOf(c) == nil || !ClassOf(c).Is("iterator") || m.iteratesStorage(c) {

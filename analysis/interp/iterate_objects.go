@@ -1,6 +1,8 @@
 package interp
 
 import (
+	"strings"
+
 	"zvalens/analysis/heap"
 	"zvalens/analysis/index"
 	"zvalens/analysis/ir"
@@ -52,11 +54,14 @@ func holdsCurrent(class *index.Class) bool {
 
 func (m *Machine) nextOfIterator(in *ir.Instr, class *index.Class, first bool) {
 	object := m.At(m.Slot(in.B))
-	m.Release(m.Swap(m.Slot(in.B+1), heap.IntValue(1)))
-	if !first {
+	position, temporary := m.Swap(m.Slot(in.B+1), heap.IntValue(1)), heap.Nil
+	if m.Release(position); !first {
 		m.Drop(m.CallMethod(object, "next"))
+	} else if position == startOfTemporary {
+		temporary = m.Retain(object)
 	}
 	valid := m.CallMethod(object, "valid")
+	m.Drop(temporary)
 	answer := m.Truth(m.Deref(valid))
 	m.Drop(valid)
 	if m.State.Flow != Running || !m.mayEnd(in, answer) {
@@ -101,7 +106,8 @@ func (m *Machine) nextProperty(in *ir.Instr, id heap.ID, from int) {
 			m.setTemp(in.A, m.Load(m.At(loc)))
 		}
 		if in.X&ir.WithKey != 0 {
-			m.setTemp(in.A+1, m.Retain(key))
+			m.State.lost = m.State.lost || strings.HasPrefix(key.S, "\x00") // a cast can give any object a mangled name
+			m.setTemp(in.A+1, m.listedName(c, order[i], key))
 		}
 		return
 	}

@@ -102,7 +102,7 @@ func (c *Invocation) placeNamed() bool {
 
 // fits reports whether a call has as many arguments as its function takes, which models rely on.
 func (c *Invocation) fits() bool {
-	if c.Signature == nil {
+	if c.Signature == nil || c.invoked != nil {
 		return true
 	}
 	params := c.Signature.Params

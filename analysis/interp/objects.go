@@ -72,6 +72,12 @@ func (m *Machine) defaultOf(prop *index.Prop) heap.Value {
 		if m.Boxed() {
 			m.Inherit(m.At(loc), heap.Compiler)
 		}
+		if v := m.At(loc); isDeclared(prop.Type) && !m.Assumes(NoErrors) && m.TypesOf(v)&prop.Type.Mask == 0 {
+			if v.Kind == heap.Int && prop.Type.Mask&heap.TFloat != 0 {
+				return heap.FloatValue(v.Number())
+			}
+			m.fails("typeerror") // a default is never converted
+		}
 		return m.Retain(m.At(loc))
 	case m.Boxed() || init.Value.Kind == heap.Literal && len(prop.File.Arrays[init.Value.N].Values) > 0:
 		return m.Retain(m.compiled(prop.Property, "the class's default", true, func() heap.Value {

@@ -82,6 +82,15 @@ func (m *Machine) load(v heap.Value) heap.Value {
 	return m.Load(v)
 }
 
+// takeHeld returns, owned, a value that was just read: by taking over the instruction's hold, if it has one.
+func (m *Machine) takeHeld(v heap.Value) heap.Value {
+	if n := len(m.scratch); n > m.Act.held && m.scratch[n-1] == v {
+		m.scratch = m.scratch[:n-1]
+		return v
+	}
+	return m.Retain(v)
+}
+
 // done releases an operand if it is a temporary.
 func (m *Machine) done(o ir.Operand) {
 	if m.IsTemp(o) {

@@ -340,6 +340,7 @@ func (m *Machine) mangledProperties(c *heap.Cell) heap.Value {
 		case c.Slots[at].Kind == heap.Undef:
 			continue
 		case at >= len(layout):
+			key = plainName(key)
 		case layout[at].Flags&syntax.Private != 0:
 			key = heap.Text("\x00" + layout[at].Owner.Name + "\x00" + layout[at].Name)
 		case layout[at].Flags&syntax.Protected != 0:

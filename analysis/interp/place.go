@@ -165,7 +165,11 @@ func (m *Machine) locate(root ir.Operand, steps []ir.Instr, why Intent) (base he
 	}
 	for i := range len(steps) - 1 {
 		if steps[i].Op == ir.StepProp && steps[i+1].Op == ir.StepProp && m.holdsObject(base, &steps[i]) && !m.lacksProperty(base, &steps[i]) {
-			base = m.Temporary(m.Retain(m.Deref(m.readStep(m.At(base), &steps[i], why == Unsetting))))
+			held := len(m.scratch)
+			object := m.Deref(m.readStep(m.At(base), &steps[i], why == Unsetting))
+			if base = m.Temporary(m.Retain(object)); !m.Assumes(LinksOnly) && m.TypesOf(object) == heap.TObject && len(m.scratch) > held {
+				m.lend(base, object) // the property holds it, or else the result of __get() does
+			}
 		} else {
 			base = m.fetch(base, &steps[i], why)
 		}
@@ -215,7 +219,7 @@ func (m *Machine) assignOperand(in *ir.Instr, steps []ir.Instr) heap.Value {
 	case wanted && last != nil && last.Op == ir.StepDim && m.TypesHere(m.At(base)) == heap.TString:
 		m.Drop(m.assign(base, last, m.take(in.B), false))
 		return m.writtenCharacter(m.Deref(m.At(base)), m.peek(last.B))
-	case last == nil || in.B < 0 || m.IsTemp(in.B):
+	case last == nil || m.IsTemp(in.B) || m.Boxed() && in.B < 0 || !m.Boxed() && in.B == ir.ThisSlot:
 		return m.assign(base, last, m.take(in.B), wanted)
 	case m.assignSpecial(base, last, m.Raw(in.B)):
 		return m.take(in.B)
@@ -284,7 +288,7 @@ func (m *Machine) modify(in *ir.Instr, steps []ir.Instr) heap.Value {
 		}
 	}
 	old := m.At(base)
-	if last != nil && last.B == ir.None {
+	if last != nil && last.B == ir.None && !m.isArrayAccess(m.Deref(old)) {
 		old = heap.Nil
 	} else if last != nil {
 		old = m.readStep(old, last, false)
@@ -308,6 +312,9 @@ func (m *Machine) modify(in *ir.Instr, steps []ir.Instr) heap.Value {
 		}
 	default:
 		v = m.stepped(op, old)
+		if holder := m.At(base); old.Kind == heap.Int && v.Kind == heap.Float && (len(steps) > 0 || holder.Kind == heap.Ref && m.Get(holder.ID).Has(heap.Typed)) {
+			m.mayRaise("typeerror") // a typed property may not overflow
+		}
 	}
 	post := in.X&ir.Post != 0
 	if !post {
@@ -409,7 +416,11 @@ func (m *Machine) bindPlace(in *ir.Instr, steps []ir.Instr) heap.Value {
 		ref = m.looseRef(ref)
 	}
 	base, last := m.locate(in.C, steps, Updating)
-	if m.State.Flow != Running || last != nil && m.isOverloaded(m.At(base), last) && m.fails("error") {
+	if last != nil && m.insists() && m.isOverloaded(m.At(base), last) {
+		m.fetch(base, last, Updating)
+		m.Raise("error")
+	}
+	if m.State.Flow != Running {
 		return ref
 	}
 	if ref.Kind != heap.Ref || !m.Get(ref.ID).Has(heap.IsRef|heap.MaybeRef) {

@@ -1,6 +1,7 @@
 package interp
 
 import (
+	"slices"
 	"strings"
 
 	"zvalens/analysis/heap"
@@ -23,6 +24,16 @@ type member struct {
 	set        bool
 }
 
+// besidePrivate ends the key of a dynamic property that has the name of an ancestor's private one.
+const besidePrivate = "\x00(dynamic)"
+
+func plainName(key heap.Value) heap.Value {
+	if name, ok := strings.CutSuffix(key.S, besidePrivate); ok {
+		return heap.Text(name)
+	}
+	return key
+}
+
 // member looks a property up. It reports false if base cannot be an object.
 func (m *Machine) member(base, name heap.Value, writing bool) (member, bool) {
 	if base = m.Deref(base); base.Kind != heap.Pointer || m.TypesOf(base)&heap.TObject == 0 {
@@ -41,10 +52,14 @@ func (m *Machine) member(base, name heap.Value, writing bool) (member, bool) {
 		p.key = m.KeyOf(name)
 	}
 	if p.class != nil && name.Known() {
-		if p.prop = p.class.Prop(p.name, m.Act.Scope); p.prop != nil && p.prop.Flags&syntax.Static == 0 {
+		p.prop = p.class.Prop(p.name, m.Act.Scope)
+		if p.prop != nil && p.prop.Flags&syntax.Private != 0 && p.prop.Owner != p.class && c.Has(heap.ExactClass) && !m.Assumes(NoErrors) &&
+			p.prop.Owner.Builtin == nil && m.isHidden(syntax.Private, p.prop.Owner) {
+			p.prop, p.key = nil, heap.Text(p.name+besidePrivate)
+		} else if p.prop != nil && p.prop.Flags&syntax.Static == 0 {
 			p.key, p.visible = p.prop.Key, index.Visible(p.prop.Flags, p.prop.Owner, m.Act.Scope)
 		} else {
-			p.prop = nil
+			p.visible, p.prop = p.prop == nil || !m.isHidden(p.prop.Flags, p.prop.Owner), nil
 		}
 	}
 	if table := m.tableOf(c); table != nil {
@@ -88,6 +103,9 @@ func (m *Machine) callMagic(object heap.Value, method string, name heap.Value, a
 	t := m.methodOf(object, method, method)
 	t.guard, t.LendsThis = method+" "+m.Deref(name).S, method == "__unset"
 	if !m.Assumes(LinksOnly) {
+		if bare := m.Deref(name); bare.Known() && bare.Kind != heap.String {
+			name = m.Hold(m.ToString(bare))
+		}
 		m.ExposeString(name) // the object keeps it, to guard against recursion
 		if m.Act.Fn.Code[m.Act.PC].Op == ir.Modify && !m.Boxed() && m.Act.Fn.Code[m.State.PC-1].Op == ir.StepProp {
 			defer m.Drop(m.Load(object))
@@ -179,13 +197,16 @@ func (m *Machine) isHidden(flags syntax.Flags, owner *index.Class) bool {
 	return flags&syntax.Private != 0 || scope == nil || !scope.Is(owner.Key) && !scope.Incomplete && !owner.Incomplete
 }
 
+// closedClasses are the built-in classes whose objects take no new property.
+var closedClasses = []string{"closure", "generator", "fiber", "weakreference", "weakmap"}
+
 // isLocked reports whether the running code is sure to be refused any write to a property.
 func (m *Machine) isLocked(p member) bool {
 	switch {
 	case p.class == nil || m.Assumes(NoErrors) || !m.Get(p.object).Has(heap.ExactClass):
 		return false
 	case p.prop == nil:
-		return p.key.Known() && (p.class.Flags&(syntax.Enum|syntax.Readonly) != 0 || p.class.Is("closure"))
+		return p.key.Known() && (p.class.Flags&(syntax.Enum|syntax.Readonly) != 0 || slices.Contains(closedClasses, p.class.Key))
 	case p.prop.Flags&syntax.PrivateSet != 0:
 		return m.isHidden(syntax.Private, p.prop.Owner)
 	default:
@@ -286,7 +307,7 @@ func (m *Machine) FetchProperty(base heap.Loc, name heap.Value, why Intent) heap
 	case !ok:
 		return m.Temporary(heap.Nil)
 	case why != Overwriting && (m.hook(p, false) != nil || p.class != nil && p.class.Getter != nil && m.needsMagic(p, "__get")):
-		return m.Temporary(m.Retain(m.readProperty(object, name, false)))
+		return m.Temporary(m.takeHeld(m.readProperty(object, name, false)))
 	case !p.visible && m.Get(p.object).Has(heap.ExactClass) || why != Overwriting && m.isFrozen(p):
 		m.Raise("error")
 		return m.Temporary(heap.Nil)
@@ -302,7 +323,9 @@ func (m *Machine) FetchProperty(base heap.Loc, name heap.Value, why Intent) heap
 	if why != Unsetting {
 		m.Narrow(m.Deref(object), heap.TObject)
 	}
-	m.Hold(m.Retain(heap.To(p.object))) // forgetting an alias must not take the object with it
+	if m.Get(p.object).Has(heap.Outside) {
+		m.Hold(m.Retain(heap.To(p.object))) // forgetting an alias must not take the object with it
+	}
 	m.eachAlias(p, func(loc heap.Loc) { m.Forget(loc, heap.Alias) })
 	if p.key.Kind == heap.Symbol && !m.Assumes(Isolation) {
 		m.ForgetAll(p.object, heap.UnknownKey)
@@ -341,7 +364,7 @@ func (m *Machine) assignSpecialProperty(base heap.Loc, name, v heap.Value) bool 
 		m.Drop(m.callHook(p.prop.Set, p, v))
 	case p.class.Setter != nil && m.needsMagic(p, "__set"):
 		m.Drop(m.callMagic(object, "__set", name, v))
-	case p.prop == nil && p.class.Opaque && !m.Assumes(Isolation):
+	case p.prop == nil && p.class.Opaque && !m.Assumes(Isolation) && !m.isLocked(p):
 		m.Expose(v, heap.Builtin)
 		return p.class.Builtin != nil
 	case p.prop != nil && p.prop.Flags&syntax.Readonly != 0 && p.set && !m.Get(p.object).Slots[p.at].Found && !m.Act.cloning():
@@ -390,7 +413,15 @@ func (m *Machine) visibleName(c *heap.Cell, at int, scope *index.Class) (heap.Va
 		prop := class.Layout[at]
 		return heap.Text(prop.Name), set && (m.Assumes(LinksOnly) || index.Visible(prop.Flags, prop.Owner, scope))
 	}
-	return key, set
+	return plainName(key), set
+}
+
+// listedName returns, owned, a visibleName as the engine gives it out: it cuts that of a property that is not public from a longer one.
+func (m *Machine) listedName(c *heap.Cell, at int, name heap.Value) heap.Value {
+	if class := ClassOf(c); class != nil && at < len(class.Layout) && c.Keys[at] == class.Keys[at] && class.Layout[at].Flags&(syntax.Private|syntax.Protected) != 0 {
+		return m.NewString(name.S)
+	}
+	return m.Retain(name)
 }
 
 // PropertiesOf returns an array of the properties that code in scope can see.
@@ -401,7 +432,9 @@ func (m *Machine) PropertiesOf(object heap.Value, scope *index.Class) heap.Value
 	}
 	for _, at := range m.listingOrder(c) {
 		if key, visible := m.visibleName(c, at, scope); visible && m.Get(id).Find(m.KeyOf(key)) < 0 {
+			key = m.listedName(c, at, key)
 			m.copySlot(m.Add(id, m.KeyOf(key)), c.Slots[at])
+			m.Drop(key)
 		}
 	}
 	if c.Has(heap.Open) {

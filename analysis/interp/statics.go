@@ -218,10 +218,10 @@ func (m *Machine) staticProperty(step *ir.Instr) heap.Loc {
 				if m.staticTypes == nil {
 					m.staticTypes = map[heap.ID]*ir.Type{}
 				}
-				m.staticTypes[loc.Cell] = p.Type
+				m.staticTypes[loc.Cell] = m.within(p.Type, p.Owner, nil)
 				if v := m.At(loc); v.Kind == heap.Int && p.Type.Mask&heap.TNumber == heap.TFloat {
 					m.Swap(loc, heap.FloatValue(v.Number()))
-				} else if v.Kind == heap.Undef && m.Act.Fn.Code[m.Act.PC].Op == ir.Read && !m.isProbing() {
+				} else if v.Kind == heap.Undef && m.isReading() {
 					m.fails("error")
 				}
 			}
@@ -238,10 +238,17 @@ func (m *Machine) isProbing() bool {
 	return in.Op == ir.Isset || in.Op == ir.Read && in.X&ir.Quiet != 0
 }
 
+// isReading reports whether the instruction needs its place to have a value.
+func (m *Machine) isReading() bool {
+	in := &m.Act.Fn.Code[m.Act.PC]
+	return in.Op == ir.Read && !m.isProbing() || in.Op == ir.Send && in.X == 0 && m.targetIn(in.B).Passing(m, int(in.A-in.B-2), "") == No
+}
+
 // staticKey names a static variable: a method has one for each class that has the method.
 type staticKey struct {
 	init  *ir.Init
 	class *index.Class
+	alias string // of a trait's method
 }
 
 func (m *Machine) staticVariable(number int32) heap.Loc {
@@ -252,7 +259,10 @@ func (m *Machine) staticVariable(number int32) heap.Loc {
 			return heap.Loc{Cell: closure.ID, At: at}
 		}
 	}
-	key := staticKey{init, act.Scope}
+	key := staticKey{init: init, class: act.Scope}
+	if class := act.Fn.Class; class != nil && class.Flags&syntax.Trait != 0 && act != m.Root && !strings.EqualFold(act.Name, act.Fn.Name) {
+		key.alias = act.Name
+	}
 	if !m.Engine.Has(zend.SharesInheritedStatics) && act.static != nil {
 		key.class = act.static
 	}

@@ -132,16 +132,16 @@ func (m *Machine) returnValue(in *ir.Instr) {
 	if in.X&ir.Returning != 0 && m.Boxed() {
 		operand = in.C
 	}
-	v := m.take(operand)
+	v, returns := m.take(operand), m.within(fn.Returns, m.Act.Scope, m.Act.static)
 	switch byRef := fn.Flags&syntax.ByRef != 0; {
 	case byRef && v.Kind == heap.Ref:
 		if fn.Traits&ir.IsGenerator == 0 && !m.Boxed() {
-			v = m.coerceThrough(v, fn.Returns)
+			v = m.coerceThrough(v, returns)
 		}
 	case fn.Traits&ir.IsGenerator != 0:
 		v = m.Own(v)
 	default:
-		if v = m.Own(m.coerce(v, fn.Returns)); byRef {
+		if v = m.Own(m.coerce(v, returns)); byRef {
 			v = m.looseRef(v)
 		}
 	}

@@ -49,7 +49,7 @@ func (f *Func) Fates() []Fate {
 	if known := f.fates.Load(); known != nil {
 		return *known
 	}
-	o := optimiser{Func: f, fates: make([]Fate, len(f.Code)), flows: len(f.Guards) == 0 && !slices.ContainsFunc(f.Code, f.namesVariables)}
+	o := optimiser{Func: f, fates: make([]Fate, len(f.Code)), written: map[Operand]bool{}, flows: len(f.Guards) == 0 && !slices.ContainsFunc(f.Code, f.namesVariables)}
 	o.locals = o.flows && f.Traits&IsScript == 0
 	if len(f.Code)*int(f.Slots) > maxOptimised {
 		for pc := range o.fates {
@@ -64,17 +64,18 @@ func (f *Func) Fates() []Fate {
 
 // namesVariables reports whether an instruction reaches variables by name, which keeps the optimiser out of a function.
 func (f *Func) namesVariables(in Instr) bool {
-	return in.Op == Include || in.Op == StepVar || in.Op == Unknown && in.X == Unbounded|Evaluated ||
+	return in.Op == Include || in.Op == StepVar && !IsConst(in.B) || in.Op == Unknown && in.X == Unbounded|Evaluated ||
 		in.Op == InitCall && slices.Contains([]string{"compact", "extract", "get_defined_vars"}, f.Lower(in.B))
 }
 
 type optimiser struct {
 	*Func
-	fates  []Fate
-	flows  bool // it follows values through the function
-	locals bool // and through its variables, which it cannot at the top level
-	known  []knowledge
-	made   []int32 // by temporary: the instruction that last added to its array or began its call
+	fates   []Fate
+	flows   bool // it follows values through the function
+	locals  bool // and through its variables, which it cannot at the top level
+	known   []knowledge
+	written map[Operand]bool // the variables that earlier code may have set
+	made    []int32          // by temporary: the instruction that last added to its array or began its call
 }
 
 func (o *optimiser) isVariable(slot Operand) bool { return slot >= FirstVar && slot < o.FirstTemp() }
@@ -87,6 +88,9 @@ func (o *optimiser) of(operand Operand) knowledge {
 }
 
 func (o *optimiser) set(slot Operand, k knowledge) {
+	if o.isVariable(slot) {
+		o.written[slot] = true
+	}
 	if slot >= 0 && (!o.isVariable(slot) || o.known[slot] != bound) {
 		o.known[slot] = k
 	}
@@ -204,7 +208,7 @@ func (o *optimiser) transfer(pc int32, in *Instr) {
 		o.result(pc, in.A, max(o.of(in.B), varying))
 	case Rope:
 		o.result(pc, in.A, o.all(in.B, in.C))
-	case Constant, ClassConst:
+	case Constant, ClassConst, YieldFrom:
 		o.set(in.A, constant)
 	case InstanceOf:
 		o.set(in.A, whole(min(o.of(in.B)+2, constant)))
@@ -217,7 +221,9 @@ func (o *optimiser) transfer(pc int32, in *Instr) {
 	case Read, Isset, Send, Assign, Modify, Unset:
 		o.access(pc, in)
 	case Bind, MakeRef:
-		if !o.Code[pc+1].Op.IsStep() {
+		if next := o.Code[int(pc)+1+len(o.Steps(pc))]; next.Op == Stmt && next.X == Leaving && o.Traits&IsGenerator != 0 { // a generator returns by value
+			o.fates[pc] |= Fate(bit(o.of(in.C) == constant, uint8(Folded)))
+		} else if !o.Code[pc+1].Op.IsStep() {
 			o.bind(in.C)
 		} else if o.isVariable(in.C) {
 			o.known[in.C] = min(o.known[in.C], varying)
@@ -243,7 +249,7 @@ func (o *optimiser) transfer(pc int32, in *Instr) {
 		o.call(pc, in)
 	case IterNext:
 		o.known[in.A], o.known[in.A+1] = varying, varying
-	case Clone, IterInit, Yield, YieldFrom, Include, Unknown:
+	case Clone, IterInit, Yield, Include, Unknown:
 		o.set(in.A, varying)
 	}
 }
@@ -275,6 +281,9 @@ func (o *optimiser) access(pc int32, in *Instr) {
 	}
 	if in.Op == Assign || in.Op == Modify {
 		value = o.of(in.B)
+		if root == varying && in.C >= FirstVar+Operand(len(o.Params)) && o.isVariable(in.C) && !o.written[in.C] {
+			root = constant // it is null
+		}
 	}
 	if isMadeHere(root) || isMadeHere(value) {
 		o.fates[pc] |= OwnObject
@@ -440,6 +449,14 @@ func (o *optimiser) readBy(pc int32, in *Instr, live *big.Int) {
 		}
 	case Static:
 		o.fates[pc] = Fate(bit(!isLive(in.B), uint8(Removed)))
+		mark(in.B, 0)
+	case Global:
+		mark(in.B, 0)
+	case Bind:
+		if mark(in.A, 0); len(steps) == 0 {
+			mark(in.C, 0)
+			inputs[1] = None
+		}
 	case Closure:
 		mark(in.A, 0)
 		for _, capture := range o.File.Funcs[in.B].Captures {
@@ -463,7 +480,7 @@ func (o *optimiser) readBy(pc int32, in *Instr, live *big.Int) {
 		return
 	}
 	for i, operand := range inputs {
-		if o.fates[pc]&(constantB<<i) == 0 || i == 1 && (in.Op == MakeRef || in.Op == Bind) {
+		if o.fates[pc]&(constantB<<i) == 0 || i == 1 && (in.Op == MakeRef || in.Op == Bind) && o.fates[pc]&Folded == 0 {
 			mark(operand, 1)
 		}
 	}

@@ -128,6 +128,8 @@ func resize(m machine, c *interp.Invocation) heap.Value {
 	id, size := m.WritableArray(m.StorageOf(c.Args[0]), interp.Updating), m.Arg(c, 1)
 	switch {
 	case id == 0:
+	case size.Kind == heap.Int && size.N < 0: // what it throws depends on the version
+		m.GiveUp()
 	case size.Kind == heap.Int && !m.Get(id).Has(heap.Open) && m.mayBuild(size.N):
 		entries := m.KnownEntries(m.Get(id))
 		kept := min(len(entries), int(size.N))

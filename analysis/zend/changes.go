@@ -27,6 +27,7 @@ const (
 	ThrowsErrors               Change = 700 // what was a fatal error throws an Error
 	RefusesHexadecimalStrings  Change = 700 // '0x1A' is not numeric
 	ThrowsOnMissingArgument    Change = 701
+	RefusesDynamicScope        Change = 701 // extract() and its like cannot be called through a value
 	ReadsWholeNumerals         Change = 701 // '1e3' is 1000 to every cast and operator
 	IndexesStringsFromEnd      Change = 701 // and a write to an offset of '' makes no array
 	ComparesNumbersAsText      Change = 800 // with a string that is not numeric
