@@ -191,14 +191,19 @@ func (m *Machine) keepArguments(c *Invocation, framed bool) (end func()) {
 		m.Append(args, m.Own(m.Load(arg)))
 	}
 	return func() {
-		exception := m.CellOf(m.At(heap.Loc{Cell: m.transit}))
-		if m.State.Flow == Throwing && exception != nil && m.Get(args) != nil {
+		exception := m.Deref(m.At(heap.Loc{Cell: m.transit}))
+		if m.State.Flow == Throwing && m.CellOf(exception) != nil && m.Get(args) != nil {
 			if !framed || m.State.doubts&traceArguments != 0 {
 				m.ForgetAll(args, heap.Builtin)
 			}
-			if trace, ok := m.Follow(m.At(heap.Loc{Cell: m.transit}), Step{true, heap.Text("trace")}); ok && m.CellOf(trace) != nil {
-				m.Edit(m.Deref(trace).ID).Flags |= heap.Open
-				m.Append(m.Deref(trace).ID, m.Retain(heap.To(args)))
+			if loc := (heap.Loc{Cell: exception.ID, At: m.CellOf(exception).Find(heap.Text("trace"))}); loc.At >= 0 && m.TypesOf(m.At(loc)) == heap.TArray {
+				trace := m.Separate(loc)
+				frames := m.KnownEntries(m.Get(trace))
+				m.Clear(trace) // the call comes first, so no other is at a known position
+				m.Edit(trace).Flags |= heap.Open
+				for _, frame := range append(frames, Entry{Slot: heap.Slot{Value: m.Retain(heap.To(args))}}) {
+					m.Append(trace, frame.Slot.Value)
+				}
 			}
 		}
 		m.Drop(heap.To(args))
