@@ -1,4 +1,4 @@
-// npm run playground:bench: the time from an edit to its hints in Chromium, beside the same work done natively.
+// npm run playground:bench: the time from a key to its hints in Chromium, beside the same work done natively.
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
@@ -7,28 +7,54 @@ import { main, root } from './project';
 
 const edits = 60;
 
-async function timesInBrowser(playground: Playground): Promise<number[]> {
+/** From Chromium's trace, in microseconds. `tdur` is the processor time of the event's thread. */
+interface TraceEvent {
+  name: string;
+  ph: string;
+  pid: number;
+  ts: number;
+  dur?: number;
+  tdur?: number;
+}
+
+async function traceTyping(playground: Playground): Promise<TraceEvent[]> {
   const code = fs.readFileSync(path.join(root, 'playground', 'session', 'testdata', 'shop.php'), 'utf8');
-  const visit = await playground.visitor({ viewport: { width: 1400, height: 850 } });
-  await visit.open(playground.url);
-  await visit.paste(code);
-  const times: number[] = [];
-  for (let edit = 1; edit <= edits; edit++) {
-    await visit.paste(code.replace('edit0', `edit${edit}`));
-    times.push(await visit.page.evaluate(() => performance.getEntriesByName('hints')[0]?.duration ?? NaN));
+  const visit = await playground.visitor();
+  await visit.open(`${playground.linkTo(code)}&at=${code.indexOf("'edit'") + "'edit".length}`);
+  await visit.page.getByLabel('PHP code').focus();
+  const categories = ['blink.user_timing', 'disabled-by-default-devtools.timeline'];
+  await playground.browser.startTracing(visit.page, { categories });
+  for (let edit = 0; edit < edits; edit++) {
+    await visit.page.keyboard.press('x');
+    await visit.settled();
   }
-  return times.sort((a, b) => a - b);
+  return (JSON.parse((await playground.browser.stopTracing()).toString()) as { traceEvents: TraceEvent[] }).traceEvents;
+}
+
+/** For each edit, the time that passed, and the processor time of every task of the page and its workers meanwhile. */
+function timesOf(trace: TraceEvent[]): { elapsed: number; processor: number }[] {
+  const marks = (phase: string) =>
+    trace.filter(({ name, ph }) => name === 'hints' && ph === phase).sort((a, b) => a.ts - b.ts);
+  const ends = marks('e');
+  return marks('b').map(({ pid, ts: start }, index) => {
+    const end = ends[index]?.ts ?? NaN;
+    const tasks = trace.filter(
+      (task) => task.name === 'RunTask' && task.pid === pid && task.ts < end && task.ts + (task.dur ?? 0) > start,
+    );
+    return { elapsed: (end - start) / 1000, processor: tasks.reduce((sum, { tdur = 0 }) => sum + tdur, 0) / 1000 };
+  });
 }
 
 main(async () => {
   const playground = new Playground();
   await playground.start();
-  const times = await timesInBrowser(playground).finally(() => playground.stop());
+  const times = timesOf(await traceTyping(playground).finally(() => playground.stop()));
   const args = ['test', './playground/session', '-run=^$', '-bench=Edit', `-benchtime=${edits}x`];
   const native = Number(/([\d.]+) median-ms/.exec(execFileSync('go', args, { cwd: root, encoding: 'utf8' }))?.[1]);
-  const [median = NaN, slow = NaN] = [0.5, 0.95].map((share) => times[Math.floor(edits * share)]);
-  console.log(`An edit of a 100-line file to its hints, over ${edits} edits:`);
-  console.log(`  Chromium  ${median.toFixed(1)} ms at the median, ${slow.toFixed(1)} ms at the 95th percentile`);
-  console.log(`  native    ${native.toFixed(1)} ms at the median`);
-  console.log(`  ratio     ${(median / native).toFixed(1)}`);
+  console.log(`From a key to the hints of a 100-line file, the median of ${times.length} edits:`);
+  console.log(`  native               ${native.toFixed(1)} ms`);
+  for (const kind of ['elapsed', 'processor'] as const) {
+    const median = times.map((time) => time[kind]).sort((a, b) => a - b)[times.length >> 1] ?? NaN;
+    console.log(`  Chromium, ${kind.padEnd(10)} ${median.toFixed(1)} ms, ${(median / native).toFixed(1)}× native`);
+  }
 });

@@ -1,12 +1,12 @@
 <?php
-function append(array $list, int $item): array
+function append(array $list, string $item): array
 {
     // The caller still holds the array.
     $list[] = $item;
     return $list;
 }
 
-$squares = [];
-for ($i = 0; $i < 10000; $i++) {
-    $squares = append($squares, $i * $i);
+$names = [];
+foreach (file('names.txt') as $line) {
+    $names = append($names, trim($line));
 }

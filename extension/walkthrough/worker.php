@@ -13,5 +13,8 @@ $log = new Log;
 
 while (true) {
     $job = json_decode(fgets(STDIN));
+    if ($job === null) {
+        continue;
+    }
     $log->add($job);
 }

@@ -2,7 +2,6 @@ package session
 
 import (
 	"encoding/json"
-	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -53,7 +52,7 @@ func BenchmarkEdit(b *testing.B) {
 	var s Session
 	var times []time.Duration
 	for b.Loop() {
-		code := strings.Replace(string(text), "edit0", fmt.Sprint("edit", len(times)), 1)
+		code := strings.Replace(string(text), "'edit", "'edit"+strings.Repeat("x", len(times)+1), 1)
 		started := time.Now()
 		ask(b, &s, "hints", code, new([]hint))
 		times = append(times, time.Since(started))

@@ -18,7 +18,7 @@ export class Analyser {
 
   constructor(
     private readonly module: WebAssembly.Module,
-    private readonly tell: (trouble: string) => void,
+    private readonly tell: (topic: 'analysis' | 'code', trouble: string) => void,
   ) {}
 
   /** Gives undefined if a newer question of its kind took its place, or after a trouble that has been told. */
@@ -59,7 +59,7 @@ export class Analyser {
         return;
       }
       if (data.error) {
-        this.tell(`The analysis failed: ${data.error}.`);
+        this.tell('code', `The analysis failed: ${data.error}.`);
       }
       this.finish(data.error ? undefined : data.answer);
     };
@@ -83,7 +83,7 @@ export class Analyser {
     }
     const request = this.running;
     if (request?.retried) {
-      this.tell(`The analysis stopped twice on this code (${reason}). It starts again when you edit.`);
+      this.tell('code', `The analysis stopped twice on this code (${reason}). It starts again when you edit.`);
       for (const [kind, { question, settle }] of this.waiting) {
         if (question.code === request.question.code) {
           this.waiting.delete(kind);
@@ -93,7 +93,7 @@ export class Analyser {
       this.finish(undefined);
       return;
     }
-    this.tell(`The analysis stopped (${reason}), and has been started again.`);
+    this.tell('analysis', `The analysis stopped (${reason}), and has been started again.`);
     if (request) {
       this.run({ ...request, retried: true });
     }

@@ -2,12 +2,13 @@ import ELK from 'elkjs/lib/elk-api';
 import { noStatement, type Direction, type Heap } from '../../extension/src/heap';
 import { HeapView } from '../../extension/webview/view';
 import type { Editor } from './editor';
+import { notify } from './notices';
 import { part } from './page';
 import type { Place } from './protocol';
 
 export interface HeapSource {
-  /** Undefined when there is no answer for the code and the settings as they are now. */
-  heapsAt(at: number): Promise<Heap<Place>[] | undefined>;
+  /** Undefined when the code or the settings have changed meanwhile. */
+  heapsAt(at: number): Promise<{ answer: Heap<Place>[] | undefined } | undefined>;
   comparing(): boolean;
   compare(on: boolean): void;
 }
@@ -25,7 +26,11 @@ export class HeapPane {
     private readonly editor: Editor,
     private readonly source: HeapSource,
   ) {
-    this.view = new HeapView(new ELK({ workerUrl: ASSETS.layoutWorker }), {
+    const layoutWorker = new Worker(ASSETS.layoutWorker);
+    layoutWorker.addEventListener('error', () =>
+      notify('analysis', 'The heap cannot be drawn: its layout did not load.', 'Reload', () => location.reload()),
+    );
+    this.view = new HeapView(new ELK({ workerFactory: () => layoutWorker }), {
       lineOf: ({ line }) => line,
       step: (to) => this.enqueue(() => this.step(to)),
       compare: (on) => source.compare(on),
@@ -37,11 +42,12 @@ export class HeapPane {
     part('heap').replaceChildren(this.view.element);
   }
 
-  refresh(): void {
+  refresh(): Promise<void> {
     if (!this.drawingIsQueued) {
       this.drawingIsQueued = true;
       this.enqueue(() => this.draw());
     }
+    return this.queue;
   }
 
   showAt(at: number): void {
@@ -63,7 +69,7 @@ export class HeapPane {
   }
 
   private async step(to: Direction): Promise<void> {
-    const statement = (await this.source.heapsAt(this.target()))?.at(-1)?.[to];
+    const statement = (await this.source.heapsAt(this.target()))?.answer?.at(-1)?.[to];
     if (statement) {
       this.visiting = undefined;
       this.editor.moveTo(statement.from);
@@ -72,13 +78,14 @@ export class HeapPane {
 
   private async draw(): Promise<void> {
     this.drawingIsQueued = false;
-    const heaps = await this.source.heapsAt(this.target());
+    const current = await this.source.heapsAt(this.target());
+    const heaps = current?.answer;
     const statement = heaps?.at(-1)?.statement;
     if (heaps && statement) {
       const code = this.editor.code.slice(statement.from, statement.to);
       this.view.show({ scene: { place: `line ${statement.line}`, code, comparing: this.source.comparing(), heaps } });
-    } else if (heaps) {
-      this.view.show({ notice: noStatement });
+    } else if (current) {
+      this.view.show({ notice: heaps ? noStatement : 'The analysis gave no answer.' });
     }
   }
 }

@@ -7,7 +7,7 @@ import { Desk } from './desk';
 import { downloadAnalysis } from './download';
 import { Editor } from './editor';
 import { HeapPane } from './heapPane';
-import { notify } from './notices';
+import { notify, withdraw } from './notices';
 import { part } from './page';
 import type { Answers, Choices, Program, Question } from './protocol';
 import { Reports } from './reports';
@@ -25,12 +25,12 @@ const desk = new Desk(showSheet, () => controls.listSheets());
 const controls = new Controls(desk, changeSettings);
 const editor = new Editor(part('editor'), {
   edited: () => {
-    desk.change({ code: editor.code, cursor: editor.cursor });
     analyse(restMilliseconds);
+    desk.change({ code: editor.code, cursor: editor.cursor });
   },
   moved: () => {
     desk.sheet.cursor = editor.cursor;
-    heap.refresh();
+    void heap.refresh();
   },
   refused: (length) =>
     notify('sheet', `That would make ${length.toLocaleString('en')} characters, so it was left out. ${sizeLimit}`),
@@ -44,8 +44,7 @@ const heap = new HeapPane(editor, {
   heapsAt: async (at) => {
     const { php } = program();
     const versions = desk.sheet.comparing ? comparedVersions(php, analysis?.choices.versions ?? []) : [php];
-    const current = await ask('heaps', { at, versions });
-    return current && (current.answer ?? []);
+    return ask('heaps', { at, versions });
   },
   comparing: () => desk.sheet.comparing,
   compare: (comparing) => changeSettings({ comparing }),
@@ -91,6 +90,7 @@ function showSettings(): void {
 function analyse(rest: number): void {
   const started = performance.now();
   revision++;
+  withdraw('code');
   clearTimeout(resting);
   part('panes').ariaBusy = 'true';
   void ask('hints').then((current) => {
@@ -105,13 +105,14 @@ function analyse(rest: number): void {
 }
 
 async function analyseRest(): Promise<void> {
+  const asked = revision;
   const findings = await ask('findings');
   if (!findings) {
     return;
   }
   reports.showFindings(findings.answer);
-  heap.refresh();
-  const output = await ask('output');
+  await heap.refresh();
+  const output = asked === revision && (await ask('output'));
   if (output) {
     reports.showOutput(output.answer);
     part('panes').ariaBusy = 'false';
@@ -121,7 +122,10 @@ async function analyseRest(): Promise<void> {
 async function loadAnalysis(): Promise<void> {
   const progress = part('progress', HTMLProgressElement);
   const module = await downloadAnalysis((share) => (progress.value = share));
-  const analyser = new Analyser(module, (trouble) => notify('analysis', trouble));
+  const analyser = new Analyser(module, (topic, trouble) => {
+    withdraw('analysis');
+    notify(topic, trouble);
+  });
   const choices = await analyser.ask('choices', {});
   if (!choices) {
     throw new Error('it does not start in this browser');

@@ -1,8 +1,8 @@
 import { button, html } from '../../extension/webview/dom';
 import { part } from './page';
 
-/** A new message takes the place of the last one on its topic. */
-type Topic = 'sheet' | 'storage' | 'analysis';
+/** A new message takes the place of the last one on its topic. One about the code goes when that changes. */
+type Topic = 'sheet' | 'storage' | 'analysis' | 'code';
 
 const shown = new Map<Topic, HTMLElement>();
 

@@ -19,7 +19,9 @@ async function answer(question: object): Promise<FromWorker> {
     const reply = zvalensAnswer(JSON.stringify(question));
     return reply === undefined ? { stopped: 'it ran out of memory or met a fault' } : (JSON.parse(reply) as FromWorker);
   } catch (error) {
-    return { stopped: messageOf(error) };
+    // WebAssembly recurses on the browser's stack, which is far smaller than Go's.
+    const overflowed = /call stack|recursion/.test(messageOf(error));
+    return { stopped: overflowed ? "the code or its values nest too deep for this browser's stack" : messageOf(error) };
   }
 }
 

@@ -3,7 +3,7 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { after, afterEach, before, beforeEach, describe, it } from 'node:test';
-import { deflateSync, gzipSync } from 'node:zlib';
+import { gzipSync } from 'node:zlib';
 import { captions, eventually, texts } from '../../extension/test/browser';
 import { needsChromium } from '../../extension/test/tools';
 import { gallery } from '../../scripts/playgroundBuild';
@@ -16,7 +16,7 @@ describe('the playground in Chromium', needsChromium(), () => {
   let playground: Playground;
   let visit: Visit;
   let faults: string[];
-  const linkTo = (code: string) => `${playground.url}#code=${deflateSync(code).toString('base64url')}`;
+  const linkTo = (code: string) => playground.linkTo(code);
   const told = (message: RegExp) => visit.notices.filter({ hasText: message }).waitFor();
   const drawn = (selector: string, expected: string[], { page } = visit) =>
     eventually(async () => assert.deepEqual(await captions(page.locator(selector)), expected));
@@ -90,6 +90,7 @@ describe('the playground in Chromium', needsChromium(), () => {
       await visit.choose(title);
       assert.equal(await visit.code(), code);
       assert.match(await visit.page.locator('#lesson-text').innerText(), /\. [^]*Try it: /);
+      await visit.page.locator('.node').first().waitFor();
       for (const [php, opcache] of [
         ['8.5', false],
         ['8.5', true],
@@ -260,6 +261,15 @@ describe('the playground in Chromium', needsChromium(), () => {
     await visit.paste(ring);
     await told(/stopped \(out of memory\), and has been started again/);
     assert.match((await visit.hints()).join(), /leaked/);
+  });
+
+  it('says when code stops the analysis twice, and carries on after an edit', async () => {
+    await visit.open(playground.url);
+    await visit.paste(`<?php $a = $x${'.$x'.repeat(9000)};`);
+    await told(/stopped twice on this code \(the code or its values nest too deep/);
+    await visit.paste(ring);
+    assert.match((await visit.hints()).join(), /leaked/);
+    assert.equal(await visit.notices.innerText(), '');
   });
 
   it('shows progress and takes typing while it loads, and says when it cannot load', async () => {

@@ -2,6 +2,7 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
+import { deflateSync } from 'node:zlib';
 import type { Browser, BrowserContextOptions, Locator, Page } from 'playwright-core';
 import { launchChromium, patience, texts } from '../../extension/test/browser';
 import { buildPlayground } from '../../scripts/playgroundBuild';
@@ -13,13 +14,17 @@ export class Playground {
   files: string[] = [];
   url = '';
   private site: Site | undefined;
-  private browser!: Browser;
+  browser!: Browser;
 
   async start(): Promise<void> {
     this.browser = await launchChromium();
     this.files = await buildPlayground(path.join(this.scratch, 'some', 'folder'));
     this.site = await serveFolder(this.scratch, 0);
     this.url = `${this.site.url}some/folder/`;
+  }
+
+  linkTo(code: string): string {
+    return `${this.url}#code=${deflateSync(code).toString('base64url')}`;
   }
 
   async stop(): Promise<void> {

@@ -1,5 +1,5 @@
 <?php
-// The benchmarks' file: 100 lines. Their edit changes the number after "edit".
+// The benchmarks' file: 100 lines. Their edit types a character after "edit".
 
 class Product
 {
@@ -73,7 +73,7 @@ function withDiscount(array $prices, int $percent): array
     return $prices;
 }
 
-$label = 'edit0';
+$label = 'edit';
 $prices = ['tea' => 350, 'coffee' => 420, 'cake' => 510, 'soup' => 640];
 $reduced = withDiscount($prices, 10);
 $products = [];
