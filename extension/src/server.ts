@@ -110,6 +110,7 @@ export class Server {
           php: settings().get('php'),
           opcache: settings().get('opcache'),
           hints: settings().get('hints'),
+          findings: settings().get('findings'),
         }),
       },
     );

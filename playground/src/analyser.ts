@@ -18,7 +18,8 @@ export class Analyser {
 
   constructor(
     private readonly module: WebAssembly.Module,
-    private readonly tell: (topic: 'analysis' | 'code', trouble: string) => void,
+    /** A trouble comes with the code that causes it, if any does. */
+    private readonly tell: (trouble: string, code?: string) => void,
   ) {}
 
   /** Gives undefined if a newer question of its kind took its place, or after a trouble that has been told. */
@@ -59,7 +60,7 @@ export class Analyser {
         return;
       }
       if (data.error) {
-        this.tell('code', `The analysis failed: ${data.error}.`);
+        this.tell(`The analysis failed: ${data.error}.`, this.running?.question.code);
       }
       this.finish(data.error ? undefined : data.answer);
     };
@@ -83,7 +84,10 @@ export class Analyser {
     }
     const request = this.running;
     if (request?.retried) {
-      this.tell('code', `The analysis stopped twice on this code (${reason}). It starts again when you edit.`);
+      this.tell(
+        `The analysis stopped twice on this code (${reason}). It starts again when you edit.`,
+        request.question.code,
+      );
       for (const [kind, { question, settle }] of this.waiting) {
         if (question.code === request.question.code) {
           this.waiting.delete(kind);
@@ -93,7 +97,7 @@ export class Analyser {
       this.finish(undefined);
       return;
     }
-    this.tell('analysis', `The analysis stopped (${reason}), and has been started again.`);
+    this.tell(`The analysis stopped (${reason}), and has been started again.`);
     if (request) {
       this.run({ ...request, retried: true });
     }

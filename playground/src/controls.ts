@@ -55,7 +55,12 @@ export class Controls {
           box.addEventListener('change', () =>
             this.change({ hints: { ...this.desk.sheet.hints, [kind]: box.checked } }),
           );
-          return html('label', {}, box, kind);
+          return html(
+            'label',
+            {},
+            box,
+            kind.replace(/[A-Z]/g, (capital) => ` ${capital.toLowerCase()}`),
+          );
         }),
     );
   }

@@ -122,9 +122,11 @@ async function analyseRest(): Promise<void> {
 async function loadAnalysis(): Promise<void> {
   const progress = part('progress', HTMLProgressElement);
   const module = await downloadAnalysis((share) => (progress.value = share));
-  const analyser = new Analyser(module, (topic, trouble) => {
+  const analyser = new Analyser(module, (trouble, code) => {
     withdraw('analysis');
-    notify(topic, trouble);
+    if (code === undefined || code === editor.code) {
+      notify(code === undefined ? 'analysis' : 'code', trouble);
+    }
   });
   const choices = await analyser.ask('choices', {});
   if (!choices) {
