@@ -127,10 +127,19 @@ func describeHover(h *facts.Hover) string {
 	if h.Lead.Text != "" {
 		describeNotes(&out, "", []facts.Note{h.Lead})
 	}
-	fmt.Fprintf(&out, "%s\n%s\n", h.Dump, h.Why)
+	fmt.Fprint(&out, when(h.Dump != "", h.Dump+"\n"), when(h.Why != "", h.Why+"\n"))
 	describeNotes(&out, "held by ", h.Holders)
+	describeNotes(&out, "n may include ", h.Others)
 	describeNotes(&out, "uncertain because ", h.Doubts)
 	describeNotes(&out, "called: ", h.Calls)
+	if p := h.Property; p != nil {
+		fmt.Fprintln(&out, p.Holds)
+		if p.Lifetime.Text != "" {
+			describeNotes(&out, "", []facts.Note{p.Lifetime})
+		}
+		describeNotes(&out, "filled by ", p.Fillers)
+		describeNotes(&out, "emptied by ", p.Emptiers)
+	}
 	return out.String()
 }
 

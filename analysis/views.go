@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"cmp"
 	"context"
 
 	"zvalens/analysis/facts"
@@ -18,10 +19,30 @@ func (s *Snapshot) Hover(ctx context.Context, path string, offset int, engine ze
 		return nil, ctx.Err()
 	}
 	subject, ok := view.SubjectAt(f.code, f.syntax(), f.text, int32(offset))
-	if !ok {
+	declaration, isDeclared := view.DeclarationAt(f.code, f.text, offset)
+	if !ok && !isDeclared {
 		return nil, ctx.Err()
 	}
-	return reused(ctx, s, f, hoverKey{subject.Span(), engine}, func() *facts.Hover { return s.hoverOf(ctx, subject, engine) }), ctx.Err()
+	key := hoverKey{declaration.Span, engine}
+	if ok {
+		key.subject = subject.Span()
+	}
+	return reused(ctx, s, f, key, func() (hover *facts.Hover) {
+		if ok {
+			hover = s.hoverOf(ctx, subject, engine)
+		}
+		if isDeclared {
+			_ = survive(func() error { // the fault is logged, and a promoted parameter keeps its own hover
+				if declared := declaration.Describe(s.world(engine), s.program.Facts(ctx)); hover == nil || declared == nil {
+					hover = cmp.Or(hover, declared)
+				} else {
+					hover.Property = declared.Property
+				}
+				return nil
+			})
+		}
+		return hover
+	}), ctx.Err()
 }
 
 type hoverKey struct {
@@ -37,7 +58,7 @@ type callsKey struct {
 func (s *Snapshot) hoverOf(ctx context.Context, subject view.Subject, engine zend.Engine) (hover *facts.Hover) {
 	world := s.world(engine)
 	if err := survive(func() (err error) {
-		hover, err = view.Hover(ctx, world, subject)
+		hover, err = view.Hover(ctx, world, s.program.Facts(ctx), subject)
 		return err
 	}); err != nil {
 		return subject.Incomplete(world, err)

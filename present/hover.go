@@ -52,15 +52,26 @@ func Hover(format Markup, hover *facts.Hover, links Links) string {
 	if offersDump && shortened {
 		footer = append(footer, format.link("Show the whole dump", links.WholeDump))
 	}
-	if links.Heap != "" {
+	if links.Heap != "" && hover.Why != "" { // a declaration is in no statement
 		footer = append(footer, format.link("Show the heap", links.Heap))
 	}
 
 	sections := []string{
 		format.prose(hover.Why),
 		links.notes(format, "Held by", hover.Holders),
+		links.notes(format, "Its n may include", hover.Others),
 		links.notes(format, "Uncertain because", hover.Doubts),
 		links.notes(format, "In this file's calls", hover.Calls),
+	}
+	if p := hover.Property; p != nil {
+		summary := format.prose(p.Holds)
+		if p.Lifetime.Text != "" {
+			summary += " " + links.note(format, p.Lifetime) + "."
+		}
+		if hover.Why != "" {
+			summary = format.heading("As a property") + "\n\n" + summary
+		}
+		sections = append(sections, summary, links.notes(format, "Filled by", p.Fillers), links.notes(format, "Emptied by", p.Emptiers))
 	}
 	if hover.Lead.Text == "" {
 		sections = slices.Insert(sections, 0, dump)

@@ -29,19 +29,30 @@ type HintPart struct {
 	Text string
 }
 
-// Hover describes a variable, element or property after its statement, or a debug_zval_dump() call.
+// Hover describes a variable, element or property after its statement, a debug_zval_dump() call,
+// or the declaration of a property.
 type Hover struct {
 	Span
-	Subject  string // as written, such as $this->log
-	Lead     Note   // what it is, in a sentence, where the dump is mostly unknown
-	Dump     string // the predicted output in full; it starts with "~ " unless certain to the byte
-	Type     string // such as IS_ARRAY; empty when not known
-	Count    string // such as "rc 2", "&rc 2..3", "rc n+1" or "not counted"
-	Holders  []Note // each at the statement that made it hold the value
-	Why      string // one sentence
-	Doubts   []Note // what made it uncertain
-	Calls    []Note // the numbers under each call that this file makes to the function
-	IsNative bool   // the dump is that of debug_zval_dump(), and not Xdebug's
+	Subject  string    // as written, such as $this->log
+	Lead     Note      // what it is, in a sentence, where the dump is mostly unknown
+	Dump     string    // the predicted output in full; it starts with "~ " unless certain to the byte
+	Type     string    // such as IS_ARRAY; empty when not known
+	Count    string    // such as "rc 2", "&rc 2..3", "rc n+1" or "not counted"
+	Holders  []Note    // each at the statement that made it hold the value
+	Others   []Note    // holders that may be among the n of its count
+	Property *Property // for the declaration of a property, or a use of one whose value is not known
+	Why      string    // one sentence
+	Doubts   []Note    // what made it uncertain
+	Calls    []Note    // the numbers under each call that this file makes to the function
+	IsNative bool      // the dump is that of debug_zval_dump(), and not Xdebug's
 	InRing   bool
 	Engine   string // such as "PHP 8.2 with OPcache"
+}
+
+// Property is what the whole workspace does to a property.
+type Property struct {
+	Holds    string // in sentences
+	Lifetime Note   // of its owner
+	Fillers  []Note
+	Emptiers []Note
 }

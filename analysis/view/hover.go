@@ -9,6 +9,7 @@ import (
 	"zvalens/analysis/dump"
 	"zvalens/analysis/facts"
 	"zvalens/analysis/heap"
+	"zvalens/analysis/holds"
 	"zvalens/analysis/interp"
 	"zvalens/analysis/ir"
 	"zvalens/analysis/syntax"
@@ -50,7 +51,7 @@ func (s Subject) emptyHover(world interp.World) facts.Hover {
 }
 
 // Hover describes a subject after its statement, or returns nil if no path gets there.
-func Hover(ctx context.Context, world interp.World, s Subject) (*facts.Hover, error) {
+func Hover(ctx context.Context, world interp.World, program holds.Facts, s Subject) (*facts.Hover, error) {
 	p := &probe{world: world, Subject: s, hover: s.emptyHover(world)}
 	p.name = strings.TrimPrefix(p.hover.Subject, "$")
 	if err := interp.ObserveUntil(ctx, world, s.fn, s.statement.Start+1, p); slices.Contains(unfinished(s.fn, err), s.statement) {
@@ -76,6 +77,15 @@ func Hover(ctx context.Context, world interp.World, s Subject) (*facts.Hover, er
 	if hover.Lead.Text != "" {
 		hover.Doubts = nil // the sentence gives the one that matters
 	}
+	if p.count.Outside && !p.count.Mixed {
+		hover.Others = others(world, program.Program, s.fn, p.origin)
+	}
+	if declaration, ok := s.Declaration(); ok && p.unknown {
+		if declared := declaration.Describe(world, program); declared != nil {
+			hover.Property, hover.Dump, hover.Doubts = declared.Property, "", nil
+			hover.Why = "Its value after this statement is not known."
+		}
+	}
 	return &hover, nil
 }
 
@@ -89,6 +99,7 @@ type probe struct {
 	hover            facts.Hover
 	variants         []string
 	count            tally
+	origin           origin
 	certain, differs bool
 	hidden           bool // Xdebug does not print its count
 	unknown, unset   bool // on some path
@@ -142,7 +153,7 @@ func (p *probe) Statement(m *interp.Machine, in *ir.Instr) {
 		p.hover.Type = zvalType
 	}
 	if first && known {
-		p.hover.Lead = words.lead(v)
+		p.hover.Lead, p.origin = words.lead(v), originOf(m, p.fn, v)
 	} else if !known {
 		p.hover.Lead = facts.Note{}
 	}

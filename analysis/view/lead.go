@@ -21,14 +21,14 @@ func (w wording) lead(v heap.Value) facts.Note {
 	}
 	switch types := c.Probable() &^ heap.TNull; {
 	case kind == "unknown":
-		what = "A value of unknown type"
+		what = "a value of unknown type"
 	case types == heap.TArray:
 		what += " whose entries are " + extent
 	case types&heap.TObject != 0:
 		what += " whose properties are " + extent
 	}
 	note := w.doubt(c.Doubt, v)
-	note.Text = what + ": " + note.Text
+	note.Text = "It is " + what + ": " + note.Text
 	return note
 }
 
@@ -40,7 +40,7 @@ func hasOwnEntries(c *heap.Cell) (found bool) {
 
 func withArticle(noun string) string {
 	if strings.ContainsAny(noun[:1], "aeioAEIO") {
-		return "An " + noun
+		return "an " + noun
 	}
-	return "A " + noun
+	return "a " + noun
 }

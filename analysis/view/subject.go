@@ -77,7 +77,7 @@ func (c *collector) subjects(m *interp.Machine, trace interp.Trace, storedOnly b
 		}
 	}
 	for _, store := range trace.Stores {
-		name := c.placeName(store.PC)
+		name := placeName(c.world, store.Spot)
 		if name == "" {
 			continue
 		}
@@ -100,12 +100,12 @@ func isKnownChange(m *interp.Machine, held heap.Slot) bool {
 	return c != nil && c.RC != max(m.Before(c), int32(oneIf(held.Found)))
 }
 
-// placeName returns the place that an instruction writes, as it is spelled but with long keys left out.
-func (c *collector) placeName(pc int32) string {
-	if op := c.fn.Code[pc].Op; op == ir.Call || op == ir.Clone {
+// placeName returns the place that an instruction names, as it is spelled but with long keys left out.
+func placeName(world interp.World, spot interp.Spot) string {
+	if op := spot.Func.Code[spot.PC].Op; op == ir.Call || op == ir.Clone {
 		return ""
 	}
-	name := c.world.TextOf(interp.Spot{Func: c.fn, PC: pc})
+	name := world.TextOf(spot)
 	if len(name) <= maxName && !strings.ContainsAny(name, "\r\n") {
 		return name
 	}

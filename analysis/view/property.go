@@ -1,0 +1,153 @@
+package view
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"strings"
+
+	"zvalens/analysis/dump"
+	"zvalens/analysis/facts"
+	"zvalens/analysis/heap"
+	"zvalens/analysis/holds"
+	"zvalens/analysis/index"
+	"zvalens/analysis/interp"
+	"zvalens/analysis/ir"
+	"zvalens/analysis/syntax"
+)
+
+// maxClasses is how many classes a property is said to hold.
+const maxClasses = 3
+
+// Declaration is the name of a property where it is declared.
+type Declaration struct {
+	facts.Span
+	class *ir.Class
+	name  string
+}
+
+// DeclarationAt returns the property whose declared name is at an offset.
+func DeclarationAt(file *ir.File, text []byte, offset int) (Declaration, bool) {
+	for _, class := range file.Classes {
+		for _, prop := range class.Props {
+			if offset < int(prop.Start) || offset >= int(prop.End) {
+				continue
+			}
+			at := bytes.Index(text[prop.Start:prop.End], []byte("$"+prop.Name))
+			if start := int(prop.Start) + at; at >= 0 && start <= offset && offset <= start+len(prop.Name) {
+				return Declaration{facts.Span{Start: start, End: start + 1 + len(prop.Name)}, class, prop.Name}, true
+			}
+		}
+	}
+	return Declaration{}, false
+}
+
+// Declaration returns the property of its own class that a subject names, as $this->log does.
+func (s Subject) Declaration() (Declaration, bool) {
+	n := s.node
+	if s.fn.Class == nil || n.Kind != syntax.Prop || n.Kids[0].Kind != syntax.Var || n.Kids[0].Text != "this" || n.Kids[1].Kind != syntax.String {
+		return Declaration{}, false
+	}
+	return Declaration{s.Span(), s.fn.Class, n.Kids[1].Text}, true
+}
+
+// Describe says what a property holds, and who fills and empties it. It returns nil if the class has no such property.
+func (d Declaration) Describe(world interp.World, program holds.Facts) *facts.Hover {
+	class := world.Index.Link(d.class)
+	prop := class.Prop(d.name, class)
+	if prop == nil || prop.Owner.Decl == nil {
+		return nil
+	}
+	hover := &facts.Hover{Span: d.Span, Subject: propertyName(prop), Engine: world.Engine.String()}
+	holder := program.Holder(prop)
+	hover.Property = &facts.Property{Holds: "It holds " + contentsOf(world, holder) + "."}
+	if !prop.Type.MayHold() { // a scalar or a string keeps nothing else alive
+		return hover
+	}
+	p := hover.Property
+	isList := slices.ContainsFunc(holder.Writers, func(a holds.Access) bool { return a.Kind == holds.Extends })
+	removers, replaced := holder.Removers, false
+	for _, access := range holder.Writers {
+		switch {
+		case access.Kind != holds.Sets || isConstructor(access.Func):
+		case isList:
+			removers = append(slices.Clip(removers), access)
+			continue
+		default:
+			replaced = true
+		}
+		p.Fillers = addAccess(p.Fillers, world, access)
+	}
+	for _, access := range removers {
+		if !isConstructor(access.Func) || access.Kind == holds.Shortens {
+			p.Emptiers = addAccess(p.Emptiers, world, access)
+		}
+	}
+	switch {
+	case len(p.Emptiers) > 0:
+	case len(p.Fillers) == 0:
+		p.Holds += " No code in the workspace writes to it by name."
+	case replaced:
+		p.Holds += " Nothing empties it, but a new value replaces the old."
+	default:
+		p.Holds += " Nothing empties it."
+	}
+	p.Lifetime = lifetimeOf(world, program, prop)
+	return hover
+}
+
+func isConstructor(fn *ir.Func) bool {
+	return fn.Outer == nil && strings.EqualFold(fn.Name, "__construct")
+}
+
+// addAccess lists each function once, at its first write.
+func addAccess(notes []facts.Note, world interp.World, access holds.Access) []facts.Note {
+	text := shortName(access.Func)
+	if access.Kind == holds.Sets && !isConstructor(access.Func) {
+		text += ", with a new value"
+	}
+	if slices.ContainsFunc(notes, func(n facts.Note) bool { return n.Text == text }) {
+		return notes
+	}
+	return append(notes, facts.Note{Place: world.StatementOf(interp.Spot{Func: access.Func, PC: access.PC}), Text: text})
+}
+
+// contentsOf words the declared type of a property, or else the classes that it is seen to be given.
+func contentsOf(world interp.World, holder holds.Holder) string {
+	stored, _ := holder.Owner.Stored(holder.Name)
+	t := *cmp.Or(holder.Type, stored, &ir.Type{Mask: heap.TAny})
+	types := cmp.Or(t.Likely, t.Mask) &^ heap.TNull
+	var classes []string
+	if declared := classNamed(world, holder.Owner, cmp.Or(t.Elem, t.Class)); declared != nil {
+		classes = []string{declared.Label()}
+	} else {
+		for _, class := range holder.Classes[:min(len(holder.Classes), maxClasses)] {
+			classes = append(classes, class.Label())
+		}
+	}
+	isArray := types == heap.TArray || types&heap.TArray != 0 && t.Class == "" && (holder.Default.Value.Kind == heap.Literal ||
+		slices.ContainsFunc(holder.Writers, func(a holds.Access) bool { return a.Kind == holds.Extends }))
+	switch named := strings.Join(classes, " or "); {
+	case isArray && named != "":
+		return "an array of " + named + " objects"
+	case isArray:
+		return "an array"
+	case t.Elem != "" && t.Class != "" && named != "":
+		return "a collection of " + named + " objects"
+	case named != "":
+		return withArticle(named)
+	case t.Text != "":
+		return "a value of type " + t.Text
+	case dump.TypeName(types) != "":
+		return withArticle(dump.TypeName(types))
+	default:
+		return "a value of no declared type"
+	}
+}
+
+func lifetimeOf(_ interp.World, _ holds.Facts, prop *index.Prop) facts.Note {
+	if prop.Flags&syntax.Static != 0 {
+		return facts.Note{Text: "It is static, so it lives as long as the process"}
+	}
+	return facts.Note{}
+}
