@@ -22,6 +22,7 @@ type File struct {
 	notText  bool     // that is the reason, and not a limit
 	results  *results // shared with the edits of this file
 	outline  func() *outline
+	frame    func() uint64               // see hashFrame
 	watched  atomic.Bool                 // an editor has asked for its hints, so its results are worth keeping
 	tree     atomic.Pointer[syntax.File] // kept only once an editor has asked about the file
 }
@@ -47,7 +48,7 @@ func (f *File) Edited(text []byte) *File {
 
 func compile(path string, link ir.Link, text []byte, parse func() *syntax.File) (f *File, tree *syntax.File) {
 	f = &File{path: path, text: text, lines: lineStarts(text), results: &results{}}
-	f.outline = sync.OnceValue(f.drawOutline)
+	f.outline, f.frame = sync.OnceValue(f.drawOutline), sync.OnceValue(f.hashFrame)
 	if err := survive(func() error {
 		tree = parse()
 		f.code, f.problems, f.refusal = ir.CompileLinked(path, link, tree), tree.Problems, tree.Refusal

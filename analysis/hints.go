@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"sync/atomic"
 
 	"zvalens/analysis/facts"
 	"zvalens/analysis/interp"
@@ -15,6 +16,38 @@ import (
 
 // Hints returns the hints of every kind within a span, in order. Only functions that overlap it are analysed.
 func (s *Snapshot) Hints(ctx context.Context, path string, within facts.Span, engine zend.Engine) ([]facts.Hint, error) {
+	return s.hints(ctx, ctx, path, within, engine)
+}
+
+// PromptHints is Hints for someone who is typing. It leaves out the words that rest on the whole
+// program, such as "cycle", if they would take long, and then reports that it is not complete.
+func (s *Snapshot) PromptHints(ctx context.Context, path string, within facts.Span, engine zend.Engine) (hints []facts.Hint, complete bool, err error) {
+	patience := &allowance{Context: ctx, polls: promptPolls}
+	if f := s.File(path); f != nil {
+		patience.polls += len(f.code.Funcs) // each takes one to be kept
+	}
+	hints, err = s.hints(ctx, patience, path, within, engine)
+	return hints, patience.polls >= 0, err
+}
+
+// promptPolls is about ten milliseconds of summaries, which look at the context once for each function.
+const promptPolls = 400
+
+// allowance is a context that ends after so many looks at it. Unlike a deadline, it gives the same result each time.
+type allowance struct {
+	context.Context
+	polls int
+}
+
+func (a *allowance) Err() error {
+	if a.polls--; a.polls < 0 {
+		return context.DeadlineExceeded
+	}
+	return a.Context.Err()
+}
+
+// hints finds the counts under one context, and the words under another.
+func (s *Snapshot) hints(ctx, forWords context.Context, path string, within facts.Span, engine zend.Engine) ([]facts.Hint, error) {
 	f := s.File(path)
 	if f == nil {
 		return nil, ctx.Err()
@@ -29,7 +62,7 @@ func (s *Snapshot) Hints(ctx context.Context, path string, within facts.Span, en
 			continue
 		}
 		key := hintsKey{fn, engine, s.reach(ctx, fn, within)}
-		for _, hint := range reused(ctx, s, f, key, func() []facts.Hint { return s.hintsOf(ctx, key) }) {
+		for _, hint := range reused(forWords, s, f, key, func() []facts.Hint { return s.hintsOf(ctx, forWords, key) }) {
 			if within.Start <= hint.Offset && hint.Offset <= within.End {
 				hints = append(hints, facts.Hint{Offset: hint.Offset, Parts: slices.Clone(hint.Parts)})
 			}
@@ -58,14 +91,15 @@ func (s *Snapshot) reach(ctx context.Context, fn *ir.Func, within facts.Span) in
 	if len(fn.Code) < longFunction {
 		return toTheEnd
 	}
-	first := reused(ctx, s, f, firstReachKey{fn}, func() int { return within.End })
-	if within.End > first || first >= min(int(fn.End), len(f.text)) {
-		return toTheEnd
+	end := reused(ctx, s, f, reachKey{fn}, func() *atomic.Int64 { return new(atomic.Int64) })
+	asked := int64(within.End) + 1
+	if end.CompareAndSwap(0, asked); asked > end.Load() || within.End >= min(int(fn.End), len(f.text)) {
+		end.Store(toTheEnd)
 	}
-	return int32(first) + 1
+	return int32(min(end.Load(), toTheEnd))
 }
 
-type firstReachKey struct{ fn *ir.Func }
+type reachKey struct{ fn *ir.Func }
 
 func (f *File) hasStatementIn(fn *ir.Func, within facts.Span) bool {
 	from := f.LineSpan(f.Line(max(within.Start, 0))).Start // a header's hint is at the end of its line
@@ -79,13 +113,13 @@ type hintList struct {
 }
 
 // hintsOf returns the counts of a function, with the words for what they do not show.
-func (s *Snapshot) hintsOf(ctx context.Context, key hintsKey) (hints []facts.Hint) {
+func (s *Snapshot) hintsOf(ctx, forWords context.Context, key hintsKey) (hints []facts.Hint) {
 	fn, engine := key.fn, key.engine
 	f, list := fileOf(fn.File), hintList{fn, s.countsOf(ctx, fn, engine, key.until)}
 	for _, closure := range view.HiddenCaptures(fn, engine) {
 		list.markLine(closure.Start, facts.HintPart{Kind: facts.HintCapture, Text: "holds $this"})
 	}
-	for _, report := range reportsOf(s.checker(ctx, engine), fn) {
+	for _, report := range reportsOf(s.checker(forWords, engine), fn) {
 		if report.Ring != nil {
 			list.mark(report.Closed, facts.HintPart{Kind: facts.HintCycle, Text: "cycle"})
 		}
@@ -137,6 +171,9 @@ func (s *Snapshot) countsOf(ctx context.Context, fn *ir.Func, engine zend.Engine
 	if !ok {
 		world := s.world(engine)
 		world.Uses = &interp.Uses{}
+		if fn == fn.File.Main { // it may include other files
+			world.Uses.AddName(topLevel)
+		}
 		known = result{uses: world.Uses, start: fn.Start}
 		if err := survive(func() (err error) {
 			known.hints, err = view.Hints(ctx, world, fn, until)

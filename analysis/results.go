@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"bytes"
 	"context"
 	"hash/maphash"
 	"slices"
@@ -33,11 +34,51 @@ func (s *Snapshot) historyWith(files []*File) []revision {
 			return []revision{next}
 		}
 		names, ok := changedBodies(before, f)
+		if !ok && before.frame() == f.frame() {
+			names, ok = []string{topLevel}, true
+		}
 		if next.changed = append(next.changed, names...); !ok {
 			return []revision{next}
 		}
 	}
 	return append(slices.Clone(s.history[max(len(s.history)-maxHistory, 0):]), next)
+}
+
+// topLevel is the name under which the top-level code of any file counts as a body.
+const topLevel = ""
+
+// hashFrame hashes a file without its top-level statements, but for those that declare something.
+func (f *File) hashFrame() uint64 {
+	var ends []int32 // of declarations
+	for _, fn := range f.code.Funcs[1:] {
+		ends = append(ends, fn.End)
+	}
+	for _, class := range f.code.Classes {
+		ends = append(ends, class.End)
+	}
+	slices.Sort(ends)
+	var statements []ir.Instr
+	defines := false
+	for _, in := range f.code.Main.Code {
+		if defines = defines || in.Op == ir.Define; in.Op != ir.Stmt {
+			continue
+		}
+		if next, _ := slices.BinarySearch(ends, in.Pos+1); !defines && (next == len(ends) || ends[next] > in.A) {
+			statements = append(statements, in)
+		}
+		defines = false
+	}
+	slices.SortFunc(statements, func(a, b ir.Instr) int { return int(a.Pos - b.Pos) })
+	var frame maphash.Hash
+	frame.SetSeed(seed)
+	done := int32(0)
+	for _, in := range statements {
+		_, _ = frame.Write(bytes.TrimSpace(f.text[min(done, in.Pos):in.Pos]))
+		done = max(done, in.A)
+	}
+	_, _ = frame.Write(bytes.TrimSpace(f.text[done:]))
+	maphash.WriteComparable(&frame, len(ends))
+	return frame.Sum64()
 }
 
 // results keeps what was found in the functions of a file across the edits of that file.
@@ -54,14 +95,14 @@ func (r *results) clear() {
 	r.entries, r.serial, r.answers = nil, 0, nil
 }
 
-// maxAnswers bounds what is kept of a file that is read for long without an edit.
+// maxAnswers bounds the hovers that are kept of a file that is read for long without an edit.
 const maxAnswers = 4096
 
 // reused returns the answer that a snapshot has already given for a key, or else computes and keeps it.
 func reused[T any](ctx context.Context, s *Snapshot, f *File, key any, compute func() T) T {
 	store := f.results
 	store.mutex.Lock()
-	if store.serial < s.serial() || len(store.answers) > maxAnswers {
+	if store.serial < s.serial() || len(store.answers) > maxAnswers+2*len(f.code.Funcs) {
 		store.serial, store.answers = max(store.serial, s.serial()), map[any]any{}
 	}
 	answer, ok := store.answers[key].(T)

@@ -55,7 +55,7 @@ func connect(ctx context.Context, server pipes, folder string) (*client, error) 
 		"capabilities": object{
 			"general":   object{"positionEncodings": []string{"utf-8"}},
 			"window":    object{"workDoneProgress": true},
-			"workspace": object{"didChangeWatchedFiles": object{"dynamicRegistration": true}},
+			"workspace": object{"didChangeWatchedFiles": object{"dynamicRegistration": true}, "inlayHint": object{"refreshSupport": true}},
 		},
 	}, nil)
 	if err != nil {

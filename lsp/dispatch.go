@@ -25,7 +25,7 @@ func (s *server) routes() (map[string]requestHandler, map[string]notificationHan
 	return map[string]requestHandler{
 			protocol.MethodInitialize:              request(s.initialize),
 			protocol.MethodShutdown:                s.shutdown,
-			protocol.MethodTextDocumentInlayHint:   query(s, (*view).inlayHints),
+			protocol.MethodTextDocumentInlayHint:   query(s, s.inlayHints),
 			protocol.MethodTextDocumentHover:       query(s, (*view).hover),
 			protocol.MethodTextDocumentCodeAction:  query(s, (*view).offeredActions),
 			protocol.MethodWorkspaceExecuteCommand: request(s.executeCommand),

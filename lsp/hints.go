@@ -13,15 +13,21 @@ import (
 // visibleHintLength is where VS Code cuts the hints of a line.
 const visibleHintLength = 43
 
-func (v *view) inlayHints(ctx context.Context, params *protocol.InlayHintParams) (any, error) {
+// inlayHints does not wait for the whole program, if the client can be told to ask again.
+func (s *server) inlayHints(v *view, ctx context.Context, params *protocol.InlayHintParams) (any, error) {
 	if !v.settings.hintsEnabled {
 		return []protocol.InlayHint{}, nil
 	}
-	hints, err := v.snapshot.Hints(ctx, v.document.path, v.document.span(params.Range), v.engine)
-	if err != nil {
-		return nil, err
+	path, within := v.document.path, v.document.span(params.Range)
+	if !v.client.refreshesHints || v.vanished {
+		hints, err := v.snapshot.Hints(ctx, path, within, v.engine)
+		return v.renderHints(hints), err
 	}
-	return v.renderHints(hints), nil
+	hints, complete, err := v.snapshot.PromptHints(ctx, path, within, v.engine)
+	if !complete && err == nil {
+		s.publisher.oweHints(path)
+	}
+	return v.renderHints(hints), err
 }
 
 func (v *view) renderHints(hints []facts.Hint) []protocol.InlayHint {

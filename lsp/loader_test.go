@@ -124,9 +124,9 @@ func TestTheOpenFileIsAnsweredBeforeTheIndexAndAgainAfter(t *testing.T) {
 	equal(t, "none", e.known(fileURI(dir, "Helper.php")))
 
 	e.server.loader.mu.Unlock()
+	e.awaitDiagnostics(document, "cycle")
 	e.awaitMethod("workspace/inlayHint/refresh")
 	contains(t, e.labels(document)[4], "cycle")
-	e.awaitDiagnostics(document, "cycle")
 }
 
 func TestNeitherEditsNorChangesOnDiskLoseTheOther(t *testing.T) {

@@ -2,6 +2,7 @@ package lsp
 
 import (
 	"context"
+	"maps"
 	"reflect"
 	"slices"
 	"sync"
@@ -25,7 +26,8 @@ type publisher struct {
 	mu          sync.Mutex
 	lastEdit    time.Time
 	textChanged bool
-	eager       bool // more than unsaved text has changed since the last sweep
+	owed        map[string]bool // documents whose last hints lacked some words
+	eager       bool            // more than unsaved text has changed since the last sweep
 	cancelRound context.CancelFunc
 
 	// The rest belongs to the publisher's goroutine.
@@ -41,12 +43,14 @@ type publication struct {
 }
 
 func newPublisher(s *server) *publisher {
-	return &publisher{server: s, wake: newSignal(), cancelRound: func() {}, published: map[string]publication{}}
+	return &publisher{server: s, wake: newSignal(), cancelRound: func() {}, owed: map[string]bool{}, published: map[string]publication{}}
 }
 
 func (p *publisher) now()       { p.restart(func() { p.eager = true }) }
 func (p *publisher) afterOpen() { p.restart(func() { p.textChanged = true }) }
 func (p *publisher) afterEdit() { p.restart(func() { p.textChanged, p.lastEdit = true, time.Now() }) }
+
+func (p *publisher) oweHints(path string) { p.restart(func() { p.owed[path] = true }) }
 
 func (p *publisher) restart(note func()) {
 	p.mu.Lock()
@@ -100,18 +104,27 @@ func (p *publisher) work() {
 			_ = p.server.guard("checking "+path, func() { p.publishDocument(ctx, v) })
 		}
 	}
-	if len(paths) > 0 {
-		_ = p.server.guard("preparing hints", func() { p.prepareHints(ctx, paths[0]) })
-	}
+	_ = p.server.guard("preparing hints", func() { p.prepareHints(ctx, paths) })
 	if len(p.sweep.files) > 0 && sleep(ctx, time.Until(lastEdit.Add(sweepPause))) {
 		p.sweepProjects(ctx, paths)
 	}
 }
 
-// prepareHints works out those of the rest of a document, so that a scroll finds them ready.
-func (p *publisher) prepareHints(ctx context.Context, path string) {
-	if v := p.server.view(path); v != nil && v.settings.hintsEnabled && !v.vanished && p.server.awaitQuiet(ctx) {
-		_, _ = v.snapshot.Hints(ctx, path, facts.Span{End: len(v.document.text)}, v.engine) // it can only be cancelled
+// prepareHints works out all those of the document last edited, so that a scroll finds them ready, and those that are owed.
+func (p *publisher) prepareHints(ctx context.Context, open []string) {
+	p.mu.Lock()
+	owed := maps.Clone(p.owed)
+	p.mu.Unlock()
+	for i, path := range open {
+		if v := p.server.view(path); (i == 0 || owed[path]) && v != nil && v.settings.hintsEnabled && !v.vanished && p.server.awaitQuiet(ctx) {
+			_, _ = v.snapshot.Hints(ctx, path, facts.Span{End: len(v.document.text)}, v.engine) // it can only be cancelled
+		}
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(owed) > 0 && ctx.Err() == nil {
+		clear(p.owed)
+		p.server.hintsStale.raise()
 	}
 }
 

@@ -2,6 +2,7 @@ package lsp
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -158,3 +159,22 @@ func TestAClientWithoutActionLiteralsGetsCommands(t *testing.T) {
 	e.replace(scratch, "return 1", "return 2")
 	e.wantError(e.ask("workspace/executeCommand", apply), -32801)
 }
+
+func TestWordsThatTakeLongComeWithARefresh(t *testing.T) {
+	var chain strings.Builder
+	for i := range 1000 {
+		fmt.Fprintf(&chain, "function step%d($o) { step%d($o); }\n", i, i+1)
+	}
+	dir := folder(t, map[string]string{"zvalens.toml": "exclude = ['steps.php']", "steps.php": "<?php\n" + chain.String()})
+	e := start(t, nil, dir)
+	e.awaitIndex()
+	a := fileURI(dir, "a.php")
+	e.open(a, slowRing)
+	e.replace(a, "make", "build") // a new declaration drops all summaries
+	contains(t, e.labels(a)[3], "$o rc 2")
+	for !strings.Contains(e.labels(a)[3], "cycle") {
+		e.awaitMethod("workspace/inlayHint/refresh")
+	}
+}
+
+const slowRing = "<?php\nfunction make() {\n$o = new stdClass;\n$o->self = $o;\nstep0(new ArrayObject);\n}\n"

@@ -78,7 +78,7 @@ func (m *Machine) ration() {
 	switch {
 	case !r.trying:
 	case r.deadline == 0:
-		r.deadline = m.Work + (m.limits.Steps-m.Work)/2 // so that later calls get a share
+		r.deadline = m.Work + min((m.limits.Steps-m.Work)/2, undecidedBudget) // so that later calls get a share
 	case m.Work > r.deadline && !m.Act.evaluatesConstant():
 		panic(overrun{})
 	}

@@ -27,8 +27,9 @@ func (w wording) lead(v heap.Value) facts.Note {
 	case types&heap.TObject != 0:
 		what += " whose properties are " + extent
 	}
+	what = strings.ToUpper(what[:1]) + what[1:]
 	note := w.doubt(c.Doubt, v)
-	note.Text = "It is " + what + ": " + note.Text
+	note.Text = what + ": " + note.Text
 	return note
 }
 

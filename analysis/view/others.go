@@ -1,7 +1,6 @@
 package view
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -75,7 +74,7 @@ func nearestCallers(program *holds.Program, fn *ir.Func) []holds.Caller {
 	isUnique := len(program.Index.MethodsNamed(strings.ToLower(fn.Name))) == 1
 	callers := slices.DeleteFunc(program.Callers(fn), func(c holds.Caller) bool { return c.ByName && !isUnique })
 	slices.SortStableFunc(callers, func(a, b holds.Caller) int {
-		return cmp.Compare(index.Closeness(b.Func.File, fn.File), index.Closeness(a.Func.File, fn.File))
+		return oneIf(b.Func.File == fn.File) - oneIf(a.Func.File == fn.File)
 	})
 	return callers[:min(len(callers), maxNeighbours)]
 }

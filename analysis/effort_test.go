@@ -2,6 +2,7 @@ package analysis
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -92,5 +93,57 @@ func TestHintsOfAScreenAreThoseOfTheWholeRun(t *testing.T) {
 				t.Fatalf("up to offset %d, and then all:\n%s", end, diff)
 			}
 		}
+	}
+}
+
+func TestATopLevelEditKeepsResultsUnlessItDeclares(t *testing.T) {
+	const text = `<?php
+namespace App;
+use Lib\{
+    One,
+};
+const LIMIT = 1;
+function make() { $x = new One; }
+$f = function () { return 1; };
+if ($a) { $b = [2]; }
+`
+	for _, c := range []struct {
+		old, new string
+		keeps    bool
+	}{
+		{"[2]", "[3, 4]", true}, {"if ($a)", "$c = 1;\n\nif ($a || $c)", true}, {"[2];", "[2;", true},
+		{"One,", "Two as One,", false}, {"App", "Other", false}, {"LIMIT = 1", "LIMIT = 2", false},
+		{"$b = [2];", "class One {}", false}, {"$b = [2];", "$b = new class {};", false}, {"if ($a)", "declare(strict_types=1); if ($a)", false},
+	} {
+		s := open(t, text, "8.2")
+		if keeps := len(s.edited(strings.Replace(text, c.old, c.new, 1)).snapshot.history) > 1; keeps != c.keeps {
+			t.Errorf("from %q to %q, results are kept: %v", c.old, c.new, keeps)
+		}
+	}
+}
+
+func TestAScriptFollowsAnEditOfWhatItIncludes(t *testing.T) {
+	included := Parse("/lib.php", []byte("<?php $a = new stdClass;"))
+	s := open(t, "<?php\nrequire __DIR__ . '/lib.php';\n$b = $a;", "8.2", included)
+	before := s.hintsByLine()[3]
+	s.snapshot = s.snapshot.With(included.Edited([]byte("<?php $a = $c = new stdClass;")))
+	if after := s.hintsByLine()[3]; before != "$b $a rc 2" || after != "$b $a rc 3" {
+		t.Errorf("the hint went from %q to %q", before, after)
+	}
+}
+
+func TestPromptHintsDoNotWaitForTheWholeProgram(t *testing.T) {
+	var chain strings.Builder
+	for i := range 2 * promptPolls {
+		fmt.Fprintf(&chain, "function step%d($o) { step%d($o); }\n", i, i+1)
+	}
+	const text = "<?php\nfunction make() {\n$o = new stdClass;\n$o->self = $o;\nstep0(new ArrayObject);\n}\n"
+	s := open(t, text, "8.2", Parse("/steps.php", []byte("<?php\n"+chain.String())))
+	for _, want := range []string{"$o rc 2", "$o rc 2 · cycle"} {
+		hints, complete, err := s.snapshot.PromptHints(t.Context(), samplePath, facts.Span{End: len(text)}, s.engine)
+		if s.check(err); hintText(hints[1]) != want || complete != strings.Contains(want, "cycle") {
+			t.Errorf("the hint is %q, want %q; complete: %v", hintText(hints[1]), want, complete)
+		}
+		s.hints()
 	}
 }
