@@ -15,7 +15,10 @@ describe('hints, hovers and warnings in VS Code', needsEditor(), () => {
   before(async () => {
     await editor.start({
       workspace: path.join(__dirname, 'testdata', 'project'),
-      settings: { 'zvalens.verify.phpBinary': which.sync('php', { nothrow: true }) ?? '' },
+      settings: {
+        'zvalens.verify.phpBinary': which.sync('php', { nothrow: true }) ?? '',
+        'zvalens.findings.openFilesOnly': true,
+      },
     });
     await editor.command('Problems: Focus on Problems View');
   });
@@ -105,10 +108,10 @@ describe('hints, hovers and warnings in VS Code', needsEditor(), () => {
 
   it('opens the full dump from a shortened hover', async () => {
     await editor.open('sharing.php');
-    assert.doesNotMatch(await editor.hover(6, 2, /IS_ARRAY/), /59 =>/);
+    assert.doesNotMatch(await editor.hover(6, 2, /IS_ARRAY/), /19 =>/);
     await editor.hoverCard.locator('a[data-href^="command:zvalens.showDump"]').click();
     const dump = editor.page.locator('.monaco-editor[data-uri^="zvalens-dump:"] .view-lines');
-    await eventually(async () => assert.match((await texts(dump)).join(), /59 => \(refcount=0, is_ref=0\)=60/));
+    await eventually(async () => assert.match((await texts(dump)).join(), /19 => \(refcount=0, is_ref=0\)=20/));
     await editor.command('View: Close Editor');
   });
 
