@@ -73,12 +73,12 @@ func (m *Machine) ration() {
 		return
 	}
 	if !r.begun {
-		r.begun, m.limits.Steps = true, min(m.limits.Steps, m.Work+r.steps)
+		r.begun, m.limits.Steps = true, min(m.limits.Steps, 2*m.Work+r.steps) // what it has built by now makes each later step dearer
 	}
 	switch {
 	case !r.trying:
 	case r.deadline == 0:
-		r.deadline = m.Work + min((m.limits.Steps-m.Work)/2, undecidedBudget) // so that later calls get a share
+		r.deadline = m.Work + min((m.limits.Steps-m.Work)/2, undecidedBudget+m.Work/8) // so that later calls get a share
 	case m.Work > r.deadline && !m.Act.evaluatesConstant():
 		panic(overrun{})
 	}
