@@ -3,6 +3,7 @@ package analysis
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"zvalens/analysis/check"
@@ -38,13 +39,11 @@ func (s *Snapshot) Findings(ctx context.Context, path string, engine zend.Engine
 			Function: f.code.FuncAt(problem.Start).FullName(),
 		})
 	}
-	for _, fn := range f.code.Funcs {
-		if ctx.Err() != nil {
-			return nil, ctx.Err()
-		}
-		for _, report := range reportsOf(checker, fn) {
-			findings = append(findings, report.Finding)
-		}
+	for _, report := range reportsIn(checker, f.code) {
+		findings = append(findings, report.Finding)
+	}
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
 	}
 	slices.SortStableFunc(findings, func(a, b facts.Finding) int { return cmp.Or(a.Start-b.Start, cmp.Compare(a.Code, b.Code)) })
 	return findings, ctx.Err()
@@ -55,22 +54,29 @@ func reportsOf(checker check.Pass, fn *ir.Func) (reports []check.Report) {
 		reports, err = registry.Function(checker, fn)
 		return err
 	})
-	var reason string
 	if fn.Traits&ir.TooLarge != 0 {
-		reason = "its code is too large"
-	} else if err != nil {
-		reason = err.Error()
-	} else {
-		return reports
+		err = errors.New("its code is too large")
 	}
-	subject := "This function"
-	if fn == fn.File.Main {
-		subject = "The top-level code"
+	if err != nil {
+		reports = append(reports, checker.Incomplete(fn, err))
 	}
-	return append(reports, check.Report{Finding: facts.Finding{
-		Place: checker.Place(fn.File, fn.NameSpan), Code: facts.CodeIncomplete, Severity: facts.Information, Function: fn.FullName(),
-		Message: subject + " was not fully analysed: " + reason + ".",
-	}})
+	return reports
+}
+
+func reportsIn(checker check.Pass, file *ir.File) (reports []check.Report) {
+	for _, fn := range file.Funcs {
+		if checker.Context.Err() != nil {
+			return nil
+		}
+		reports = append(reports, reportsOf(checker, fn)...)
+	}
+	if err := survive(func() error {
+		reports = registry.File(checker, file, reports)
+		return nil
+	}); err != nil {
+		reports = append(reports, checker.Incomplete(file.Main, err))
+	}
+	return reports
 }
 
 // Fixes returns the changes to the code that remove a finding of this snapshot. Suppressing is not among them.

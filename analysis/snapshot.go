@@ -7,10 +7,12 @@ import (
 	"fmt"
 	"sync"
 
+	"zvalens/analysis/facts"
 	"zvalens/analysis/holds"
 	"zvalens/analysis/index"
 	"zvalens/analysis/interp"
 	"zvalens/analysis/ir"
+	"zvalens/analysis/jobs"
 	"zvalens/analysis/models"
 	"zvalens/analysis/syntax"
 	"zvalens/analysis/zend"
@@ -20,6 +22,8 @@ import (
 type Snapshot struct {
 	index    *index.Index
 	program  *holds.Program
+	project  facts.Project
+	jobs     sync.Map   // *jobs.Program by engine
 	history  []revision // this one is last
 	searches sync.Map   // search.Found by searchKey
 }
@@ -30,7 +34,7 @@ func (s *Snapshot) With(files ...*File) *Snapshot {
 	for _, f := range files {
 		changes[f.path] = f.code
 	}
-	next := &Snapshot{index: s.index.With(changes), history: s.historyWith(files)}
+	next := &Snapshot{index: s.index.With(changes), history: s.historyWith(files), project: s.project}
 	if len(next.history) > 1 { // only bodies have changed
 		next.program = s.program.Revised(next.index, s.editsOf(files))
 	} else {
@@ -46,7 +50,20 @@ func (s *Snapshot) Without(paths ...string) *Snapshot {
 		changes[path] = nil
 	}
 	files := s.index.With(changes)
-	return &Snapshot{index: files, program: holds.New(files), history: new(Snapshot).historyWith(nil)}
+	return &Snapshot{index: files, program: holds.New(files), project: s.project, history: new(Snapshot).historyWith(nil)}
+}
+
+// In returns a snapshot of the same files, as those of a project.
+func (s *Snapshot) In(project facts.Project) *Snapshot {
+	return &Snapshot{index: s.index, program: s.program, history: s.history, project: project}
+}
+
+func (s *Snapshot) jobsOn(engine zend.Engine) *jobs.Program {
+	known, ok := s.jobs.Load(engine)
+	if !ok {
+		known, _ = s.jobs.LoadOrStore(engine, jobs.New(s.world(engine), s.program, s.project))
+	}
+	return known.(*jobs.Program)
 }
 
 // File returns the file at path, or nil.

@@ -85,6 +85,9 @@ func (a *app) configure(j *job) (err error) {
 	if j.project, err = workspace.OpenSettings(j.root); err != nil {
 		return err
 	}
+	if j.project.ServicesErr != nil {
+		a.tell("%v. Its services are left out.", j.project.ServicesErr)
+	}
 	j.engine, err = j.project.Engine(a.php, a.opcache)
 	return err
 }
@@ -112,7 +115,9 @@ func (a *app) load(ctx context.Context, j *job) error {
 		}
 	}
 	j.unread = slices.DeleteFunc(append(unlisted, unread...), func(e *workspace.ReadError) bool { return !asked(e.Path) })
-	j.snapshot, err = workspace.WithIncludes(ctx, new(analysis.Snapshot).With(files...), j.reported...)
+	project := j.project.Facts()
+	project.Reports = func(path string) bool { return asked(path) || j.project.Reports(path) }
+	j.snapshot, err = workspace.WithIncludes(ctx, new(analysis.Snapshot).In(project).With(files...), j.reported...)
 	return err
 }
 

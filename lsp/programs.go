@@ -39,6 +39,7 @@ type program struct {
 	paths    map[string]bool // those in it
 	revision int             // higher for a later snapshot of any program
 	commits  int             // of the loader, when it was last brought up to date
+	settings int             // one more than how often the projects had been forgotten when it took its own
 }
 
 // programOf brings the program of a root up to date. The caller holds the lock.
@@ -48,6 +49,11 @@ func (s *server) programOf(root string) *program {
 	if p == nil {
 		p = &program{snapshot: &analysis.Snapshot{}, paths: map[string]bool{}, commits: -1}
 		s.programs[root] = p
+	}
+	if forgotten := s.projects.timesForgotten(); p.settings != forgotten+1 && root != "" {
+		p.snapshot, p.settings = p.snapshot.In(s.projects.around(root).Facts()), forgotten+1
+		s.revisions++
+		p.revision = s.revisions
 	}
 	var changed []*analysis.File
 	var gone []string

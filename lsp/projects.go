@@ -34,9 +34,9 @@ func (p *project) engine(chosen settings) zend.Engine {
 
 func (p *project) faults(chosen settings) []error {
 	if chosen.php != "" {
-		return []error{p.fault}
+		return []error{p.fault, p.ServicesErr}
 	}
-	return []error{p.fault, p.engineFault}
+	return []error{p.fault, p.ServicesErr, p.engineFault}
 }
 
 // noProject stands in for an unsaved document in a window with no folder.

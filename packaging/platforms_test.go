@@ -90,6 +90,12 @@ func TestWindows(t *testing.T) {
 	share.write("Owner.php", owner)
 	share.write("Part.php", part)
 	contains(t, wine.run(1, append(zvalens, "check", `\\server\share\app\Owner.php`)...), "//server/share/app/Part.php:5")
+	share.write("main.php", "<?php require __DIR__ . '/lib/a.php'; xdebug_debug_zval('a');")
+	share.write("lib/a.php", "<?php require __DIR__ . '/../b.php';")
+	share.write("b.php", "<?php $a = 7;")
+	if got := wine.run(0, append(zvalens, "dump", `\\server\share\app\main.php`)...); got != "a: (refcount=0, is_ref=0)=7\n" {
+		t.Errorf("through includes on a share, got %q", got)
+	}
 	e := startEditor(t, wine.command(append(zvalens, "lsp")...), "file://server/share/app")
 	e.open("file://server/share/app/Owner.php", owner)
 	contains(t, e.await(`"code":"cycle"`), `"file://server/share/app/Part.php"`)

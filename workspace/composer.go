@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"slices"
 
 	"github.com/git-pkgs/vers"
@@ -20,6 +21,8 @@ type composerFile struct {
 	platform  string   // config.platform.php
 	require   []string // require.php and require.php-64bit, where given
 	vendorDir string
+	packages  []string // all that it requires
+	isLibrary bool
 }
 
 func readComposer(path string) (composerFile, error) {
@@ -35,7 +38,11 @@ func readComposer(path string) (composerFile, error) {
 		return composerFile{}, jsonError(path, text, err)
 	}
 	require := []string{stringAt(document, "require", "php"), stringAt(document, "require", "php-64bit")}
+	packages, _ := valueAt(document, "require").(map[string]any)
+	kind := stringAt(document, "type")
 	return composerFile{
+		packages:  slices.Sorted(maps.Keys(packages)),
+		isLibrary: kind != "" && kind != "project", // Composer's default is "library", but applications leave the type out too
 		path:      path,
 		platform:  cmp.Or(stringAt(document, "config", "platform", "php"), stringAt(document, "config", "platform", "php-64bit")),
 		require:   slices.DeleteFunc(require, func(constraint string) bool { return constraint == "" }),
@@ -43,12 +50,16 @@ func readComposer(path string) (composerFile, error) {
 	}, nil
 }
 
-func stringAt(value any, keys ...string) string {
+func valueAt(value any, keys ...string) any {
 	for _, key := range keys {
 		object, _ := value.(map[string]any)
 		value = object[key]
 	}
-	text, _ := value.(string)
+	return value
+}
+
+func stringAt(value any, keys ...string) string {
+	text, _ := valueAt(value, keys...).(string)
 	return text
 }
 

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"zvalens/analysis/facts"
 	"zvalens/analysis/zend"
 )
 
@@ -30,6 +31,7 @@ type Project struct {
 	BaselinePath string    // where the baseline is or would be
 	BaselineRoot string    // the folder that the baseline was made for: Root, or one above it
 	Baseline     *Baseline // nil when there is none
+	ServicesErr  error     // why Symfony's service configuration says nothing; it stops no check
 
 	outerPaths     []string // the baselines of folders further up, which accept findings too
 	outerBaselines []*Baseline
@@ -37,6 +39,7 @@ type Project struct {
 	config      config
 	composer    composerFile
 	composerErr error // matters only when composer.json has to choose the version
+	services    []facts.Service
 	scope       *Scope
 }
 
@@ -52,6 +55,7 @@ func OpenSettings(root string) (p *Project, err error) {
 	p = &Project{Root: root}
 	p.config, err = readConfig(p.ConfigPath())
 	p.composer, p.composerErr = readComposer(join(root, composerName))
+	p.services, p.ServicesErr = readServices(join(root, servicesPath))
 	p.scope = p.Scope(root)
 	p.findBaselines()
 	return p, err
@@ -137,12 +141,20 @@ func (p *Project) VersionSource() string {
 // ConfigPath returns where zvalens.toml is or would be.
 func (p *Project) ConfigPath() string { return join(p.Root, ConfigName) }
 
-// Jobs returns the functions and methods that zvalens.toml says run again and again, such as
-// App\Importer::importRow. A name has no leading backslash, and a * in it stands for any text.
-func (p *Project) Jobs() []string { return p.config.jobs }
-
-// LongLived returns the classes whose objects zvalens.toml says live as long as the process, spelled as Jobs are.
-func (p *Project) LongLived() []string { return p.config.longLived }
+// Facts returns what the settings, composer.json and Symfony's configuration say of how the program runs.
+func (p *Project) Facts() facts.Project {
+	project := facts.Project{Packages: p.composer.packages, IsLibrary: p.composer.isLibrary, Services: p.services}
+	if p.scope != nil {
+		project.Reports = p.Reports
+	}
+	for _, name := range p.config.jobs {
+		project.Jobs = append(project.Jobs, namePattern(name))
+	}
+	for _, name := range p.config.longLived {
+		project.LongLived = append(project.LongLived, namePattern(name))
+	}
+	return project
+}
 
 // Reports says whether findings in a file are wanted: it is not in vendor/, ignored by Git or excluded.
 func (p *Project) Reports(file string) bool { return p.scope.Reports(file) }
@@ -150,7 +162,7 @@ func (p *Project) Reports(file string) bool { return p.scope.Reports(file) }
 // IsSetting reports whether a change to a file calls for opening the project again.
 func (p *Project) IsSetting(file string) bool {
 	return file == p.BaselinePath || slices.Contains(p.outerPaths, file) ||
-		slices.Contains([]string{ConfigName, BaselineName, composerName, ignoreName}, filepath.Base(file))
+		slices.Contains([]string{ConfigName, BaselineName, composerName, ignoreName, servicesName}, filepath.Base(file))
 }
 
 // FindRoot returns the project around a folder: the nearest folder at or above it with a zvalens.toml,

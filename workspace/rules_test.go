@@ -1,18 +1,25 @@
 package workspace_test
 
 import (
+	"regexp"
+	"slices"
 	"testing"
-
-	"github.com/google/go-cmp/cmp"
 
 	"zvalens/analysis/facts"
 )
 
 func TestJobsAndLongLived(t *testing.T) {
 	project := open(t, tree(t, "zvalens.toml", `jobs = ['\App\Importer::row()', 'tick', 'App\*::handle']`+"\n"+`long-lived = ['App\Café\*']`))
-	want := [][]string{{`App\Importer::row`, "tick", `App\*::handle`}, {`App\Café\*`}}
-	if diff := cmp.Diff(want, [][]string{project.Jobs(), project.LongLived()}); diff != "" {
-		t.Error(diff)
+	matches := func(patterns []*regexp.Regexp, name string) bool {
+		return slices.ContainsFunc(patterns, func(p *regexp.Regexp) bool { return p.MatchString(name) })
+	}
+	for name, want := range map[string]bool{`app\importer::ROW`: true, "tick": true, `App\Mail\Send::handle`: true, "ticker": false, `App\Importer::rows`: false} {
+		if matches(project.Facts().Jobs, name) != want {
+			t.Errorf("%s is a job: want %v", name, want)
+		}
+	}
+	if longLived := project.Facts().LongLived; !matches(longLived, `App\Café\Menu`) || matches(longLived, `App\Menu`) {
+		t.Errorf("long-lived: %v", longLived)
 	}
 }
 

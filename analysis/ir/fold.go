@@ -1,7 +1,6 @@
 package ir
 
 import (
-	"path"
 	"slices"
 	"strings"
 
@@ -56,7 +55,7 @@ func (c *compiler) foldMagic(name string) (heap.Value, bool) {
 	case name == "__FILE__":
 		return heap.Text(SystemPath(c.file.RealPath())), true
 	case name == "__DIR__":
-		return heap.Text(SystemPath(path.Dir(c.file.RealPath()))), true
+		return heap.Text(SystemPath(folderOf(c.file.RealPath()))), true
 	case name == "__FUNCTION__" && f.Name != "" && f.Outer == nil:
 		return heap.Text(f.Name), true
 	case name == "__METHOD__" && f.Name != "" && f.Outer == nil && (f.Class == nil || f.Class.Key[0] != '@'):

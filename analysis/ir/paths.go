@@ -2,6 +2,7 @@ package ir
 
 import (
 	"path"
+	"runtime"
 	"slices"
 	"strings"
 )
@@ -16,7 +17,7 @@ func (f *File) RealPath() string {
 	if f.Link.Path == "" {
 		return f.Path
 	}
-	return path.Join(f.Link.Target, strings.TrimPrefix(f.Path, f.Link.Path))
+	return joinPath(f.Link.Target, strings.TrimPrefix(f.Path, f.Link.Path))
 }
 
 // SystemPath spells a path as the system that it is on does.
@@ -32,7 +33,7 @@ func hasDrive(name string) bool { return len(name) > 2 && name[1] == ':' }
 // knownAs returns the path by which the workspace knows a file: through the same link as this one, if it is behind that.
 func (f *File) knownAs(name string) string {
 	if rest, ok := strings.CutPrefix(name, f.Link.Target+"/"); ok && f.Link.Path != "" {
-		return path.Join(f.Link.Path, rest)
+		return joinPath(f.Link.Path, rest)
 	}
 	return name
 }
@@ -45,7 +46,7 @@ func (f *File) Candidates(name string, entry *File) []string {
 		name = strings.ToLower(name[:1]) + name[1:]
 	}
 	if path.IsAbs(name) || hasDrive(name) {
-		return []string{f.knownAs(path.Clean(name))}
+		return []string{f.knownAs(joinPath(name))}
 	}
 	var paths []string
 	add := func(candidate string) {
@@ -53,11 +54,24 @@ func (f *File) Candidates(name string, entry *File) []string {
 			paths = append(paths, candidate)
 		}
 	}
-	for folder, above := "", path.Dir(entry.Path); above != folder; folder, above = above, path.Dir(above) {
-		add(path.Join(above, name))
+	for folder, above := "", folderOf(entry.Path); above != folder; folder, above = above, folderOf(above) {
+		add(joinPath(above, name))
 	}
 	if !strings.HasPrefix(name, "./") && !strings.HasPrefix(name, "../") {
-		add(f.knownAs(path.Join(path.Dir(f.RealPath()), name)))
+		add(f.knownAs(joinPath(folderOf(f.RealPath()), name)))
 	}
 	return paths
+}
+
+func folderOf(file string) string {
+	dir, _ := path.Split(file)
+	return joinPath(dir, ".")
+}
+
+// joinPath keeps the second slash of //server/share, which package path would drop.
+func joinPath(parts ...string) string {
+	if runtime.GOOS == "windows" && strings.HasPrefix(parts[0], "//") {
+		return "/" + path.Join(parts...)
+	}
+	return path.Join(parts...)
 }

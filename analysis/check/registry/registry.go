@@ -7,13 +7,14 @@ import (
 	"zvalens/analysis/check"
 	"zvalens/analysis/check/copyloop"
 	"zvalens/analysis/check/cycle"
+	"zvalens/analysis/check/growth"
 	"zvalens/analysis/facts"
 	"zvalens/analysis/ir"
 	"zvalens/analysis/syntax"
 )
 
 // Checks are in order of precedence: where two report one statement, the earlier has it.
-var Checks = []check.Check{cycle.Check, copyloop.Check}
+var Checks = []check.Check{cycle.Check, growth.Check, copyloop.Check}
 
 // Function returns the findings of one function, and why its search stopped if it did.
 func Function(pass check.Pass, fn *ir.Func) (reports []check.Report, _ error) {
@@ -23,6 +24,9 @@ func Function(pass check.Pass, fn *ir.Func) (reports []check.Report, _ error) {
 		}
 	}
 	for i, c := range Checks {
+		if c.Function == nil {
+			continue
+		}
 		for _, report := range c.Function(pass, fn) {
 			if i == 0 || !slices.ContainsFunc(reports, func(r check.Report) bool { return r.Place == report.Place }) {
 				reports = append(reports, report)
@@ -30,6 +34,19 @@ func Function(pass check.Pass, fn *ir.Func) (reports []check.Report, _ error) {
 		}
 	}
 	return reports, pass.Search(fn).Err
+}
+
+// File returns the findings of a file that take the whole program to find, after those of its functions, which it weighs.
+func File(pass check.Pass, file *ir.File, reports []check.Report) []check.Report {
+	for i := range reports {
+		cycle.Weigh(pass, &reports[i])
+	}
+	for _, c := range Checks {
+		if c.File != nil {
+			reports = append(reports, c.File(pass, file)...)
+		}
+	}
+	return reports
 }
 
 // Fixes returns the fixes that a report's check offers for it.

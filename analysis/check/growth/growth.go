@@ -1,0 +1,105 @@
+// Package growth reports holders that outlive a job and gain something in each one.
+package growth
+
+import (
+	_ "embed"
+	"slices"
+
+	"zvalens/analysis/check"
+	"zvalens/analysis/facts"
+	"zvalens/analysis/interp"
+	"zvalens/analysis/ir"
+	"zvalens/analysis/jobs"
+)
+
+//go:embed growth.md
+var page string
+
+// Check finds growth.
+var Check = check.Check{
+	Topics: []check.Topic{{Code: facts.CodeGrowth, Severity: facts.Warning, Markdown: page}},
+	File:   reports,
+}
+
+func reports(pass check.Pass, file *ir.File) (reports []check.Report) {
+	add := func(g *jobs.Growth) {
+		at := placeOf(pass, g)
+		if at < 0 || g.Chain[at].Func.File != file {
+			return
+		}
+		report := reportOf(pass, g, at)
+		if !slices.ContainsFunc(reports, func(r check.Report) bool {
+			return r.Place == report.Place || r.Subject == report.Subject && r.Function == report.Function
+		}) {
+			reports = append(reports, report)
+		}
+	}
+	for _, outcome := range pass.Jobs.Outcomes(pass.Context, pass.Guard) {
+		for _, g := range outcome.Growths {
+			add(g)
+		}
+		if outcome.Err != nil && outcome.Job.Func.File == file {
+			reports = append(reports, pass.Incomplete(outcome.Job.Func, outcome.Err))
+		}
+	}
+	for _, fn := range file.Funcs {
+		var growths []*jobs.Growth
+		if err := pass.Guard(func() (err error) {
+			growths, err = pass.Jobs.Unattended(pass.Context, fn)
+			return err
+		}); err != nil {
+			reports = append(reports, pass.Incomplete(fn, err))
+		}
+		for _, g := range growths {
+			add(g)
+		}
+	}
+	return reports
+}
+
+// placeOf returns the last call towards the write that is in the user's own code, or -1.
+func placeOf(pass check.Pass, g *jobs.Growth) int {
+	for at, spot := range slices.Backward(g.Chain) {
+		if g.Job == nil || pass.Jobs.Reports(spot.Func.File) {
+			return at
+		}
+	}
+	return -1
+}
+
+func reportOf(pass check.Pass, g *jobs.Growth, at int) check.Report {
+	report := check.Report{Growth: g}
+	report.Place, report.Code, report.Severity = pass.StatementOf(g.Chain[at]), facts.CodeGrowth, facts.Warning
+	report.Function, report.Subject, report.Holders, report.Urgency = g.Chain[at].Func.FullName(), g.FullName, []string{g.FullName}, check.Grows
+	if g.Prop != nil {
+		report.Classes = []string{g.Prop.Owner.Name}
+		report.Related = append(report.Related, facts.Note{Place: pass.Place(g.Prop.File, g.Prop.Span), Text: g.Holder + " is declared here"})
+	}
+	report.Message = g.Holder + " gains " + g.Entry
+	switch {
+	case g.Job != nil:
+		report.Message += " for each " + g.Job.Unit + ", and nothing removes it. " + g.Lifetime
+		if g.Job.PC >= 0 {
+			report.Related = append(report.Related, facts.Note{Place: pass.StatementOf(interp.Spot{Func: g.Job.Func, PC: g.Job.PC + 1}), Text: "each " + g.Job.Unit + " starts here"})
+		}
+	case g.Always && g.IsStatic && pass.Jobs.IsLibrary():
+		report.Message += " on each call of " + jobs.ShortName(g.Chain[0].Func) + "(), and nothing removes it. " + g.Lifetime
+	default:
+		report.Severity, report.Urgency = facts.Information, 0
+		report.Message += " on each call of " + jobs.ShortName(g.Chain[0].Func) + "() with new input, and nothing removes it. " + g.Lifetime +
+			" No job is seen to call it; in a worker it would grow."
+	}
+	for i, spot := range g.Chain {
+		note := facts.Note{Place: pass.StatementOf(spot), Text: "this adds the entry"}
+		if i < len(g.Chain)-1 {
+			callee := g.Chain[i+1].Func
+			if note.Text = "this calls " + jobs.ShortName(callee) + "()"; callee.Outer != nil {
+				note.Text = "this calls a closure of " + jobs.ShortName(callee)
+			}
+		}
+		if i != at {
+			report.Related = append(report.Related, note)
+		}
+	}
+	return report
+}

@@ -1,0 +1,24 @@
+package facts
+
+import "regexp"
+
+// Project is what settings and configuration files say of how a program runs. The zero Project says nothing.
+type Project struct {
+	Reports   func(path string) bool // false for vendor code; nil means that all is reported
+	Jobs      []*regexp.Regexp       // functions and Class::method that run again and again
+	LongLived []*regexp.Regexp       // classes whose objects last as long as the process
+	Packages  []string               // that composer.json requires
+	IsLibrary bool
+	Services  []Service // in order: a later one overrides an earlier
+}
+
+// Service is an entry of Symfony's service configuration.
+type Service struct {
+	Class    string   // in lower case; one that ends in a backslash stands for a namespace
+	Folder   string   // for a namespace: where its services are
+	Except   []string // and the files and folders there that are none
+	Unshared bool
+	Handles  []string // the methods that are message handlers
+	Listens  []string // and those that are event listeners
+	Reset    string   // the method that the kernel calls between jobs
+}

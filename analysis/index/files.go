@@ -1,0 +1,25 @@
+package index
+
+import (
+	"slices"
+	"strings"
+
+	"zvalens/analysis/ir"
+)
+
+// Files returns every file, in the order of their paths.
+func (x *Index) Files() []*ir.File {
+	files := make([]*ir.File, 0, len(x.base.files)+len(x.top.files))
+	for path, f := range x.base.files {
+		if _, replaced := x.top.files[path]; !replaced {
+			files = append(files, f)
+		}
+	}
+	for _, f := range x.top.files {
+		if f != nil {
+			files = append(files, f)
+		}
+	}
+	slices.SortFunc(files, func(a, b *ir.File) int { return strings.Compare(a.Path, b.Path) })
+	return files
+}

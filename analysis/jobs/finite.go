@@ -1,0 +1,70 @@
+package jobs
+
+import (
+	"slices"
+
+	"zvalens/analysis/heap"
+	"zvalens/analysis/ir"
+)
+
+// These take the name of a class, a method or a file of the program as their first argument, and there are only so many.
+const nameTakers = `class_exists interface_exists trait_exists enum_exists method_exists property_exists is_subclass_of is_a class_implements
+	class_parents class_uses get_class_methods get_class_vars constant defined function_exists reflectionclass reflectionmethod
+	reflectionproperty reflectionenum reflectionfunction`
+
+type finiteKey struct {
+	fn    *ir.Func
+	depth int
+}
+
+// isFinite reports whether a function shows a variable to come from a fixed set: it looks it up in a constant, or uses it as a name.
+func (p *Program) isFinite(fn *ir.Func, slot ir.Operand, depth int) bool {
+	known, ok := p.finite.Load(finiteKey{fn, depth})
+	if !ok {
+		known, _ = p.finite.LoadOrStore(finiteKey{fn, depth}, p.finiteVariables(fn, depth))
+	}
+	return slices.Contains(known.([]ir.Operand), slot)
+}
+
+func (p *Program) finiteVariables(fn *ir.Func, depth int) (finite []ir.Operand) {
+	add := func(o ir.Operand, pc int32) {
+		if slot := variableIn(fn, o, pc); slot >= ir.FirstVar && !takesObject(fn, slot) {
+			finite = append(finite, slot)
+		}
+	}
+	for pc := range int32(len(fn.Code)) {
+		switch in := &fn.Code[pc]; in.Op {
+		case ir.InitNew, ir.InitStatic, ir.ClassConst, ir.Include:
+			add(in.B, pc)
+		case ir.InitMethod, ir.InstanceOf:
+			add(in.C, pc)
+		case ir.Isset, ir.Read:
+			if steps := fn.Steps(pc); len(steps) > 0 && steps[0].Op == ir.StepDim && isConstant(fn, in.C, pc) && (in.Op == ir.Isset || in.X&ir.Quiet == 0) {
+				add(steps[0].B, pc)
+			}
+		case ir.Call:
+			init, _ := initOf(fn, pc)
+			name := fn.CalleeName(*init)
+			if isAmong(name, nameTakers) || (name == "in_array" || name == "array_key_exists") && isConstant(fn, argument(fn, pc, 1), pc) {
+				add(argument(fn, pc, 0), pc)
+			}
+		}
+	}
+	if depth == maxUseDepth || fn.Traits&ir.MakesCalls == 0 || len(fn.Params) == 0 {
+		return finite
+	}
+	for _, call := range p.holds.Calls(fn) {
+		for i := 0; len(call.Targets) == 1 && fn.Code[call.PC].Op == ir.Call && i < min(len(call.Targets[0].Params), int(fn.Code[call.PC].C)); i++ {
+			if o := argument(fn, call.PC, i); variableIn(fn, o, call.PC) >= ir.FirstVar && p.isFinite(call.Targets[0], ir.FirstVar+ir.Operand(i), depth+1) {
+				add(o, call.PC)
+			}
+		}
+	}
+	return finite
+}
+
+// takesObject reports whether a variable is a parameter that is declared to be an object, of which any number may share a class.
+func takesObject(fn *ir.Func, slot ir.Operand) bool {
+	at := int(slot - ir.FirstVar)
+	return at < len(fn.Params) && fn.Params[at].Type != nil && fn.Params[at].Type.Mask&heap.TString == 0
+}

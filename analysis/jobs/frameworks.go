@@ -1,0 +1,114 @@
+package jobs
+
+// This file is all that is known of frameworks. Names are in lower case; one that ends in a backslash is a namespace.
+
+// A runtime keeps one process for many jobs. One with packages counts only in a project that requires one of them.
+type runtime struct {
+	packages []string
+	resets   []reset // what it calls between two jobs
+}
+
+type reset struct{ class, method string }
+
+var symfonyResets = []reset{
+	{`symfony\contracts\service\resetinterface`, "reset"},
+	{`monolog\resettableinterface`, "reset"},
+	{`doctrine\persistence\objectmanager`, "clear"},
+}
+
+var (
+	anyServer     = &runtime{}
+	laravelQueue  = &runtime{}
+	messenger     = &runtime{resets: symfonyResets}
+	octane        = &runtime{packages: []string{"laravel/octane"}, resets: []reset{{`illuminate\database\connection`, "flushquerylog"}}}
+	symfonyWorker = &runtime{resets: symfonyResets, packages: []string{
+		"runtime/frankenphp-symfony", "runtime/roadrunner-symfony-nyholm", "runtime/swoole", "runtime/swoole-nyholm", "runtime/reactphp",
+		"runtime/bref", "baldinof/roadrunner-bundle", "k911/swoole-bundle", "swoole-bundle/swoole-bundle",
+	}}
+	psrWorker = &runtime{packages: []string{
+		"spiral/roadrunner-http", "spiral/roadrunner", "mezzio/mezzio-swoole", "hyperf/http-server", "react/http", "workerman/webman-framework",
+	}}
+)
+
+// An entry is a kind of class whose methods a runtime calls for each job.
+type entry struct {
+	runtime   *runtime
+	class     string // that it extends, implements or uses; or else
+	attribute string // on it or on the method; or else
+	parameter string // the class of the method's first parameter
+	methods   string // empty for the method with the attribute, or for all public ones
+	shared    bool   // one object serves all jobs
+	unit      string // what a job is called
+}
+
+var entries = []entry{
+	{runtime: laravelQueue, class: `illuminate\contracts\queue\shouldqueue`, methods: "handle __invoke", unit: "job"},
+	{runtime: octane, class: `illuminate\routing\controller`, unit: "request"},
+	{runtime: octane, parameter: `illuminate\http\request`, unit: "request"},
+	{runtime: messenger, attribute: "AsMessageHandler", shared: true, unit: "message"},
+	{runtime: messenger, class: `symfony\component\messenger\handler\messagehandlerinterface`, methods: "__invoke", shared: true, unit: "message"},
+	{runtime: messenger, class: `symfony\component\messenger\middleware\middlewareinterface`, methods: "handle", shared: true, unit: "message"},
+	{runtime: symfonyWorker, class: `symfony\component\eventdispatcher\eventsubscriberinterface`, shared: true, unit: "request"},
+	{runtime: symfonyWorker, class: `symfony\bundle\frameworkbundle\controller\abstractcontroller`, shared: true, unit: "request"},
+	{runtime: symfonyWorker, attribute: "AsEventListener", shared: true, unit: "request"},
+	{runtime: symfonyWorker, attribute: "Route", shared: true, unit: "request"},
+	{runtime: psrWorker, class: `psr\http\server\requesthandlerinterface`, methods: "handle", shared: true, unit: "request"},
+	{runtime: psrWorker, class: `psr\http\server\middlewareinterface`, methods: "process", shared: true, unit: "request"},
+	{runtime: anyServer, class: `amp\http\server\requesthandler`, methods: "handlerequest", shared: true, unit: "request"},
+	{runtime: anyServer, class: `ratchet\messagecomponentinterface`, methods: "onopen onmessage onclose onerror", shared: true, unit: "message"},
+}
+
+// A registration hands a server a callback that it calls for each job.
+type registration struct {
+	class    string // of the receiver; empty for a function
+	names    string // methods or functions, or with a $ properties
+	callback int    // which argument it is; -1 for the last
+	events   string // if the first argument is one of these, the callback runs once and is no job
+}
+
+const startAndStop = "start workerstart managerstart shutdown workerstop managerstop workerexit"
+
+var registrations = []registration{
+	{class: `swoole\`, names: "on handle tick", callback: 1, events: startAndStop},
+	{class: `openswoole\`, names: "on handle tick", callback: 1, events: startAndStop},
+	{class: `workerman\`, names: "$onmessage $onconnect $onclose $onerror $onwebsocketconnect"},
+	{class: `workerman\`, names: "add repeat", callback: 1},
+	{class: `react\http\`, names: "__construct", callback: -1},
+	{class: `react\eventloop\`, names: "addperiodictimer addreadstream", callback: 1},
+	{class: `react\`, names: "on", callback: 1},
+	{class: `revolt\eventloop`, names: "repeat onreadable", callback: 1},
+	{class: `amp\loop`, names: "repeat onreadable", callback: 1},
+	{class: `amp\http\server\requesthandler\`, names: "__construct"},
+	{class: `phpamqplib\channel\`, names: "basic_consume", callback: 6},
+	{names: "frankenphp_handle_request"},
+}
+
+// An emitter is a class of a library that keeps listeners, for when the library's own code cannot be run.
+type emitter struct{ class, adds, removes, holder string }
+
+var emitters = []emitter{
+	{`evenement\`, "on", "removelistener removealllisteners", "EventEmitter::$listeners"},
+	{`react\`, "on", "removelistener removealllisteners close", "EventEmitter::$listeners"},
+	{`symfony\component\eventdispatcher\`, "addlistener addsubscriber", "removelistener removesubscriber", "EventDispatcher::$listeners"},
+	{`illuminate\contracts\events\`, "listen subscribe", "forget", "Dispatcher::$listeners"},
+	{`illuminate\events\`, "listen subscribe", "forget", "Dispatcher::$listeners"},
+	{`illuminate\support\facades\event`, "listen subscribe", "forget", "Dispatcher::$listeners"},
+	{`illuminate\support\facades\db`, "listen", "", "Dispatcher::$listeners"},
+}
+
+// Containers share the object of a class whose name they are given in one of these methods, and return it from one of those.
+const (
+	sharingMethods   = "singleton singletonif"
+	resolvingCallees = "app resolve make get"
+)
+
+// sharedClasses are shared by the container of their framework, as are all that extend or implement them.
+var sharedClasses = []string{
+	`symfony\contracts\service\resetinterface`, `illuminate\contracts\events\dispatcher`, `illuminate\database\connectioninterface`,
+	`illuminate\support\serviceprovider`,
+}
+
+// waiters are the built-in functions that wait for time or for another process.
+const waiters = `sleep usleep time_nanosleep time_sleep_until stream_select socket_select stream_socket_accept socket_accept socket_read
+	socket_recv socket_recvfrom stream_socket_recvfrom msg_receive pcntl_sigwaitinfo pcntl_sigtimedwait inotify_read readline
+	pg_get_notify frankenphp_handle_request`

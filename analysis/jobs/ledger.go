@@ -1,0 +1,435 @@
+package jobs
+
+import (
+	"slices"
+
+	"zvalens/analysis/builtins"
+	"zvalens/analysis/heap"
+	"zvalens/analysis/holds"
+	"zvalens/analysis/interp"
+	"zvalens/analysis/ir"
+	"zvalens/analysis/syntax"
+)
+
+// ledger records what the passes add and remove.
+type ledger struct {
+	events       []event // a path's Made are positions in this
+	numbers      map[event]int32
+	sites        map[int32]heap.Site // by event: when it last happened
+	ends         []mark              // of the passes so far
+	gains        map[heap.Site]bool  // the writes under a new key
+	ignored      map[heap.Site]bool  // and those that cannot go on without end
+	keys         map[int64]heap.Site // by symbol: the write under it, or zero for one of a fixed set
+	fixedWrites  map[int32]bool      // by placeKey
+	strings      map[holder]bool
+	trimmed      map[heap.Value]bool
+	gates        []gate
+	counters     []heap.Loc
+	gainedIn     []holds.Stake
+	gainedStatic bool
+	lastingGains int
+	bounded      map[holder]bool
+	sometimes    map[holder]bool // some pass added nothing
+	grown        []*Growth
+}
+
+func newLedger() ledger {
+	return ledger{
+		numbers: map[event]int32{}, sites: map[int32]heap.Site{}, gains: map[heap.Site]bool{}, ignored: map[heap.Site]bool{}, keys: map[int64]heap.Site{},
+		fixedWrites: map[int32]bool{}, strings: map[holder]bool{}, trimmed: map[heap.Value]bool{}, bounded: map[holder]bool{}, sometimes: map[holder]bool{},
+	}
+}
+
+// holder is a slot, or else a table that is not in the heap.
+type holder struct {
+	loc   heap.Loc
+	table string
+}
+
+// event is something that a path has done. It has a holder if the heap does not show it: for a string or a table.
+type event struct {
+	spot   interp.Spot
+	holder holder
+	change int
+	past   *history // of the passes before, in the event that starts one
+}
+
+type mark struct {
+	id   heap.ID
+	site heap.Site
+}
+
+// gate is a test of a size or a counter. What it guards happens only so many times.
+type gate struct {
+	frame   heap.ID
+	pc, end int32
+	leaves  bool
+}
+
+// note keeps this path apart from those that have not done the same.
+func (m *runner) note(e event, change int) {
+	user := m.Act
+	for user.Parent != nil && interp.IsModel(user.Fn) {
+		user = user.Parent
+	}
+	e.spot, e.change = interp.Spot{Func: user.Fn, PC: user.PC}, change
+	number, ok := m.numbers[e]
+	if !ok {
+		number = int32(len(m.events))
+		m.numbers[e], m.events = number, append(m.events, e)
+	}
+	st := m.State
+	mix := func(n int32) { st.Shape = (st.Shape ^ uint64(n+1) ^ st.Shape>>29) * 0x9E3779B97F4A7C15 }
+	mix(number)
+	for caller := user.Parent; caller != nil && change > 0; caller = caller.Parent {
+		mix(caller.PC)
+	}
+	if change != 0 {
+		st.Made, m.sites[number] = append(st.Made, number), m.Now()
+		st.Linked, st.Cuts = st.Linked+int32(max(change, 0)), st.Cuts+int32(max(-change, 0))
+	}
+}
+
+// isOld reports whether a cell was there before the pass that is under way.
+func (m *runner) isOld(id heap.ID) bool { return len(m.ends) > 0 && id <= m.ends[len(m.ends)-1].id }
+
+func identityOf(v heap.Value) heap.Value { return heap.Value{Kind: v.Kind, ID: v.ID, N: v.N, S: v.S} }
+
+func (m *runner) Stored(loc heap.Loc, old heap.Value) {
+	act, c := m.Act, m.Get(loc.Cell)
+	in := &act.Fn.Code[act.PC]
+	if loc.At < 0 || int(loc.At) >= len(c.Slots) || c.Slots[loc.At].Kind == heap.Undef {
+		m.removed(loc, in)
+		return
+	}
+	if in.Op == ir.Assign && m.jobFrame() == nil && m.register(act.PC, []heap.Value{m.At(loc)}) {
+		return
+	}
+	target := m.Payload(loc)
+	v := m.At(target)
+	if in.Op == ir.Assign || in.Op == ir.Modify {
+		m.spreadTaint(in, target)
+	}
+	if cell := m.CellOf(v); cell != nil && cell.IsObject() && !cell.Has(heap.Symbolic) {
+		m.note(event{}, 0)
+	}
+	switch isElement := c.Sort == heap.Plain && !c.IsObject(); {
+	case m.jobFrame() == nil || in.Op == ir.Global || in.Op == ir.Static:
+	case in.Op == ir.Modify && syntax.Op(in.X&^ir.Post) == syntax.Concat && !isElement || in.Op == ir.Assign && m.extendsString(in):
+		if !m.isGated() && m.lasts(target.Cell) {
+			m.gained(event{holder: holder{loc: target}}, loc)
+		}
+	case isElement || in.Op == ir.Assign && c.IsObject() && len(act.Fn.Steps(act.PC)) > 0 && !c.Keys[loc.At].Known():
+		m.storedElement(loc, in, old)
+	default:
+		m.storedWhole(target, v, old)
+	}
+}
+
+func (m *runner) spreadTaint(in *ir.Instr, loc heap.Loc) {
+	act := m.Act
+	t, pass := m.taintOf(act, in.B, act.PC), m.pass
+	if op := syntax.Op(in.X &^ ir.Post); in.Op == ir.Assign && m.taintOfSelf(in) == 0 {
+		m.assigned[loc] = pass
+	} else if last, ok := m.assigned[loc]; (in.Op == ir.Assign || op == syntax.Add) && m.jobFrame() != nil && (!ok || last < pass) && m.lasts(loc.Cell) {
+		if t |= counter; !slices.Contains(m.counters, loc) {
+			m.counters = append(m.counters, loc)
+		}
+	} else if in.Op == ir.Modify && op == syntax.Concat {
+		t |= size
+	}
+	if m.slots[loc] |= t; in.C == ir.None {
+		m.slots[heap.Loc{At: placeKey(act.Fn, act.PC)}] |= t
+	}
+	if t&input != 0 && m.Get(loc.Cell).IsObject() {
+		m.taintObject(loc.Cell)
+	}
+	if slot := in.C; slot >= ir.FirstVar && slot < act.Fn.FirstTemp() && act.Fn.Code[act.PC+1].Op == ir.StepDim {
+		m.slots[m.Payload(m.Slot(slot))] |= t &^ counter
+	}
+}
+
+// lasts reports whether the slots of a cell may be there in the next job too.
+func (m *runner) lasts(id heap.ID) bool {
+	c := m.Get(id)
+	if c.Sort != heap.Frame {
+		return c.Sort != heap.Plain || c.IsObject() && (m.pass == 1 || m.isOld(id) || c.Has(heap.Symbolic))
+	}
+	for act := m.jobFrame(); act != nil; act = act.Parent {
+		if act.Frame == id {
+			return true
+		}
+	}
+	return false
+}
+
+// taintOfSelf returns counter for $n = $n + 1.
+func (m *runner) taintOfSelf(in *ir.Instr) taint {
+	if sum := m.operationOnItself(in); sum != nil && syntax.Op(sum.X) == syntax.Add && ir.IsConst(sum.C) {
+		return counter
+	}
+	return 0
+}
+
+func (m *runner) extendsString(in *ir.Instr) bool {
+	operation := m.operationOnItself(in)
+	return operation != nil && syntax.Op(operation.X) == syntax.Concat
+}
+
+// operationOnItself returns the operator of an assignment whose leftmost operand is the place that it assigns to, or nil.
+func (m *runner) operationOnItself(in *ir.Instr) *ir.Instr {
+	fn, pc := m.Act.Fn, m.Act.PC
+	operation, at := definition(fn, in.B, pc)
+	for left := operation; left != nil && left.Op == ir.Binary; {
+		o := left.B
+		if left, at = definition(fn, o, at); o == in.C && o < fn.FirstTemp() && len(fn.Steps(pc)) == 0 ||
+			left != nil && left.Op == ir.Read && left.C == in.C && slices.EqualFunc(fn.Steps(at), fn.Steps(pc), isSameStep) {
+			return operation
+		}
+	}
+	return nil
+}
+
+func isSameStep(a, b ir.Instr) bool { return a.Op == b.Op && a.B == b.B && a.C == b.C }
+
+func (m *runner) removed(loc heap.Loc, in *ir.Instr) {
+	if m.jobFrame() == nil {
+		return
+	}
+	c := m.Get(loc.Cell)
+	if c.Sort == heap.Frame {
+		m.bounded[holder{loc: loc}] = true
+		return
+	}
+	if !m.isLocal(in) {
+		m.note(event{}, -1)
+	}
+	if in.Op == ir.Unset && c.Len == 0 && !c.IsObject() && m.dimensions() > 1 { // what lies under a new key has only what this job put there
+		m.Edit(loc.Cell).Flags &^= heap.Open | heap.NonEmpty
+	}
+}
+
+func (m *runner) dimensions() (n int) {
+	for _, step := range m.Act.Fn.Steps(m.Act.PC) {
+		if n++; step.Op != ir.StepDim {
+			n = 0
+		}
+	}
+	return n
+}
+
+func (m *runner) storedElement(loc heap.Loc, in *ir.Instr, old heap.Value) {
+	act, isNew := m.Act, in.Op == ir.Call
+	for _, step := range act.Fn.Steps(act.PC) {
+		if step.Op != ir.StepDim && (step.Op != ir.StepProp || ir.IsConst(step.B)) {
+			isNew = false
+			continue
+		}
+		varies := step.B == ir.None || m.taintOf(act, step.B, act.PC)&(input|counter) != 0
+		if key := m.KeyOf(m.Raw(step.B)); key.Kind == heap.Symbol && varies && !m.isGated() {
+			m.keys[key.N] = m.Now()
+		} else if key.Kind == heap.Symbol {
+			m.keys[key.N] = 0
+		}
+		isNew = isNew || varies || interp.IsModel(act.Fn) && m.Raw(step.B).Kind == heap.Int
+	}
+	slot := &m.EditSlots(loc.Cell).Slots[loc.At]
+	slot.Made = m.Now()
+	switch {
+	case isNew && (m.isGated() || m.isUndoneByDestructor(slot.Value)):
+		m.ignored[m.Now()] = true
+	case isNew:
+		if m.gains[m.Now()] = true; !m.isLocal(in) {
+			m.gained(event{}, loc)
+		}
+	case in.Op != ir.Call:
+		m.fixedWrites[placeKey(act.Fn, act.PC)] = true
+		if m.hasGained(old) {
+			m.note(event{}, -1)
+		}
+		m.stamp(slot.Value)
+	}
+}
+
+// isLocal reports whether an instruction changes an array that only a variable of a passing call holds.
+func (m *runner) isLocal(in *ir.Instr) bool {
+	fn := m.Act.Fn
+	if in.Op == ir.Call || in.C < ir.FirstVar || in.C >= fn.FirstTemp() || m.lasts(m.Act.Frame) || m.dimensions() < len(fn.Steps(m.Act.PC)) {
+		return false
+	}
+	v := m.At(m.Slot(in.C))
+	return v.Kind != heap.Ref && m.CellOf(v) != nil && !m.CellOf(v).IsObject()
+}
+
+// storedWhole is told of a write to a variable, a property or a static.
+func (m *runner) storedWhole(loc heap.Loc, v, old heap.Value) {
+	if m.CellOf(v) == nil || m.trimmed[identityOf(v)] {
+		m.bounded[holder{loc: loc}] = true
+	}
+	switch grows := m.stamp(v); {
+	case !m.lasts(loc.Cell):
+	case grows && m.isGated():
+		m.ignored[m.Now()] = true
+	case grows || m.CellOf(v) != nil && m.CellOf(v).IsObject() && m.Get(loc.Cell).Sort != heap.Frame:
+		m.gained(event{}, loc)
+	case m.hasGained(old):
+		m.note(event{}, -1)
+	}
+}
+
+// stamp dates the entries of an array that have no date, as one that is built by array_merge() or a spread has. It reports whether it has any entry.
+func (m *runner) stamp(v heap.Value) bool {
+	c := m.CellOf(v)
+	if c == nil || c.IsObject() || c.Has(heap.Immutable) {
+		return false
+	}
+	for at, slot := range c.Slots {
+		if slot.Kind != heap.Undef && !slot.Found && m.passOf(slot.Made) != m.pass && slot.Made > 0 {
+			continue
+		}
+		if slot.Kind != heap.Undef && !slot.Found && !m.gains[slot.Made] {
+			m.EditSlots(m.Deref(v).ID).Slots[at].Made = m.Now()
+		}
+	}
+	return c.Len > 0
+}
+
+// gained is told that a slot may have grown, so that whatever may empty it is followed from now on.
+func (m *runner) gained(e event, loc heap.Loc) {
+	m.note(e, 1)
+	m.lastingGains++
+	act, isStatic := m.Act, m.Get(loc.Cell).Sort == heap.Holder
+	for ; ; act = act.Parent {
+		start, end := statementAround(act.Fn, act.PC)
+		for pc := start; pc < end; pc++ {
+			switch in := &act.Fn.Code[pc]; {
+			case in.Op == ir.StepStatic || in.Op == ir.StepGlobal:
+				isStatic = true
+			case in.Op == ir.StepProp && ir.IsConst(in.B):
+				m.watch(holds.NameOf(act.Fn.Const(in.B).S))
+			case in.Op >= ir.Assign && in.Op <= ir.Send && in.C >= ir.FirstVar && m.At(heap.Loc{Cell: act.Frame, At: in.C}).Kind == heap.Ref:
+				isStatic = isStatic || isStaticVariable(act.Fn, in.C)
+				m.watch(holds.Hidden)
+			}
+		}
+		if !interp.IsModel(act.Fn) || act.Parent == nil {
+			break
+		}
+	}
+	m.gainedStatic = m.gainedStatic || isStatic
+}
+
+func stakeIn(property holds.Name) holds.Stake {
+	const anywhere = holds.InStatics - 1
+	return holds.Stake{Reach: anywhere, Property: property}
+}
+
+func (m *runner) watch(property holds.Name) {
+	if stake := stakeIn(property); !slices.Contains(m.gainedIn, stake) {
+		m.gainedIn = append(m.gainedIn, stake)
+	}
+}
+
+func statementAround(fn *ir.Func, pc int32) (start, end int32) {
+	for start = pc; start > 0 && fn.Code[start-1].Op != ir.Stmt; {
+		start--
+	}
+	for end = pc + 1; int(end) < len(fn.Code) && fn.Code[end].Op.IsStep(); {
+		end++
+	}
+	return start, end
+}
+
+// hasGained reports whether an array has an entry that a job has put there.
+func (m *runner) hasGained(v heap.Value) bool {
+	c := m.CellOf(v)
+	return c != nil && !c.IsObject() && slices.ContainsFunc(c.Slots, func(slot heap.Slot) bool {
+		return slot.Kind != heap.Undef && !slot.Found && slot.Made > 0 && (m.gains[slot.Made] || m.ignored[slot.Made] || m.passOf(slot.Made) > 1 || m.pass > 1 && m.passOf(slot.Made) == 1)
+	})
+}
+
+func (m *runner) isGated() bool {
+	for act := m.Act; act != nil; act = act.Parent {
+		if slices.ContainsFunc(m.gates, func(g gate) bool {
+			return g.frame == act.Frame && g.pc < act.PC && (act.PC < g.end || g.leaves) && !isLoopTest(act.Fn, g)
+		}) {
+			return true
+		}
+	}
+	return false
+}
+
+// isLoopTest reports whether a gate is the condition of a loop, which goes through a holder and caps nothing.
+func isLoopTest(fn *ir.Func, g gate) bool { return fn.Code[g.end-1].Op == ir.Loop }
+
+// isUndoneByDestructor reports whether the running method's object takes its entries out of a static when it dies.
+func (m *runner) isUndoneByDestructor(stored heap.Value) bool {
+	for act := m.Act; act != nil && act.Fn != m.loop.fn; act = act.Parent {
+		this := m.At(heap.Loc{Cell: act.Frame, At: ir.ThisSlot})
+		if c := m.CellOf(this); c == nil || interp.ClassOf(c) == nil || m.isOld(this.ID) || stored.ID != 0 && m.Reaches(stored.ID, this.ID) {
+			continue
+		} else if destructor := interp.ClassOf(c).Destructor; destructor != nil && destructor.Func != nil {
+			summary := m.facts.Summary(destructor.Func)
+			if summary.Does&holds.ClearsStatic != 0 || summary.Does&holds.Writes != 0 && m.mayRemove(summary) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func engineTable(function string) *builtins.Holding {
+	if row := builtins.HoldingOf(function); row != nil && row.Holder == builtins.Engine && row.Slot != "signal handlers" && row.Slot != "output handlers" {
+		return row
+	}
+	return nil
+}
+
+// useTables applies a call to one of the engine's tables, or to the listeners of a library that is not in the workspace.
+func (m *runner) useTables(c *interp.Invocation) {
+	if row := engineTable(c.Name); row != nil && c.Signature != nil {
+		table := event{holder: holder{table: row.Slot}}
+		isNew := row.Adds || len(c.Args) > 0 && m.CellOf(c.Args[0]) != nil && m.isNewCallback(m.Deref(c.Args[0]))
+		switch m.gainedStatic = true; {
+		case row.LetsGo && (row.Keys == nil || len(c.Args) > 0 && !m.isUnregistered(c.Args[0])):
+			m.note(table, -1)
+		case !row.LetsGo && isNew && !m.isGated() && !m.isUndoneByDestructor(c.Raw(0)):
+			m.note(table, 1)
+			m.lastingGains++
+		}
+		return
+	}
+	if !c.Method || c.Fn != nil && c.Fn.Code != nil && c.Fn.Name != "__callStatic" || interp.IsModel(m.Act.Fn) {
+		return
+	}
+	class, name := m.program.receiverOf(m.Act.Fn, m.Act.PC)
+	for _, row := range emitters {
+		listeners := event{holder: holder{loc: heap.Loc{Cell: m.Deref(c.Receiver).ID}, table: row.holder}}
+		switch {
+		case !isNamed(class, row.class):
+			continue
+		case isAmong(name, row.adds) && !m.isGated():
+			m.note(listeners, 1)
+			m.lastingGains++
+		case isAmong(name, row.removes) && (len(c.Args) < 2 || !m.isUnregistered(c.Args[1])):
+			m.note(listeners, -1)
+		}
+		c.Overridden = c.Fn != nil
+		return
+	}
+}
+
+// isNewCallback is false for a callable that is the same in each job, which the engine registers once.
+func (m *runner) isNewCallback(callback heap.Value) bool {
+	if c := m.Get(callback.ID); !c.IsObject() {
+		return len(c.Slots) > 0 && m.CellOf(c.Slots[0].Value) != nil && m.CellOf(c.Slots[0].Value).IsObject() && m.isNewCallback(m.Deref(c.Slots[0].Value))
+	} else if c.Has(heap.Symbolic) {
+		return false
+	}
+	return !m.isOld(callback.ID)
+}
+
+// isUnregistered reports whether a callback is a closure that has only just been made, and so matches none that was registered.
+func (m *runner) isUnregistered(callback heap.Value) bool {
+	return interp.IsClosure(m.CellOf(callback)) && m.Deref(callback).ID == m.Last() && m.CellOf(callback).RC == 1
+}

@@ -1,0 +1,279 @@
+package jobs
+
+import (
+	"slices"
+	"strings"
+
+	"zvalens/analysis/heap"
+	"zvalens/analysis/holds"
+	"zvalens/analysis/interp"
+	"zvalens/analysis/ir"
+	"zvalens/analysis/syntax"
+)
+
+// taint says how a value differs from job to job. A key with none comes from a fixed set.
+type taint uint8
+
+const (
+	input   taint = 1 << iota // it comes from the job's message, the clock or chance, or is a new object's identity
+	counter                   // it goes up from job to job
+	size                      // it is the size of a holder
+)
+
+// taints is kept beside the heap, for all paths at once. The interpreter tells of stores, calls and
+// returns, and the expression before each is read backwards.
+type taints struct {
+	slots    map[heap.Loc]taint
+	results  map[heap.Loc]taint // by frame and instruction
+	objects  map[heap.ID]taint
+	assigned map[heap.Loc]int // the last pass that gave a slot a value of its own
+	frames   []frame          // by depth
+	pending  []taint          // of the call that is about to be made
+	entered  int
+}
+
+type frame struct {
+	arguments []taint
+	returned  taint
+}
+
+func newTaints() taints {
+	return taints{slots: map[heap.Loc]taint{}, results: map[heap.Loc]taint{}, objects: map[heap.ID]taint{}, assigned: map[heap.Loc]int{}}
+}
+
+func (m *runner) beforeCall(c *interp.Invocation, pc int32) []taint {
+	given := make([]taint, max(len(c.Args), int(m.Act.Fn.Code[pc].C)))
+	for i := range int(m.Act.Fn.Code[pc].C) {
+		given[i] = m.taintOf(m.Act, argument(m.Act.Fn, pc, i), pc)
+	}
+	for i, arg := range c.Args {
+		if cell := m.CellOf(arg); cell != nil && given[i]&input != 0 {
+			m.taintObject(m.Deref(arg).ID)
+			m.sample(c, i)
+		}
+	}
+	if m.pending = given; c.Fn != nil && interp.IsModel(c.Fn) {
+		m.enter(c)
+	}
+	return given
+}
+
+// sample gives an unknown array of input one element, so that merging it into a holder shows.
+func (m *runner) sample(c *interp.Invocation, i int) {
+	if array := m.CellOf(c.Args[i]); c.Name == "array_merge" && array.Has(heap.Open) && !array.IsObject() && array.Len == 0 && !m.isOld(m.Deref(c.Args[i]).ID) && array.Elem != nil {
+		m.Append(m.Deref(c.Args[i]).ID, m.UnknownElement(array))
+	}
+}
+
+func (m *runner) taintObject(id heap.ID) {
+	if !m.isOld(id) && !m.isSingleton(id) {
+		m.objects[id] = input
+	}
+}
+
+// enter gives the next activation its arguments. One that the engine or a built-in calls gets all that this call was given.
+func (m *runner) enter(c *interp.Invocation) {
+	arguments := m.pending
+	if m.Act.Native != nil || m.Act.Fn.Code[m.Act.PC].Op != ir.Call {
+		arguments = slices.Repeat([]taint{m.operandsTaint()}, len(c.Args))
+	}
+	for len(m.frames) <= m.Act.Depth+1 {
+		m.frames = append(m.frames, frame{})
+	}
+	m.frames[m.Act.Depth+1] = frame{arguments: arguments}
+	m.entered++
+}
+
+func (m *runner) operandsTaint() (all taint) {
+	fn, pc := m.Act.Fn, m.Act.PC
+	if op := fn.Code[pc].Op; op >= ir.Read && op <= ir.Send {
+		for _, step := range fn.Steps(pc) {
+			all |= m.taintOf(m.Act, step.B, pc)
+		}
+		return all
+	}
+	for _, t := range m.pending {
+		all |= t
+	}
+	return all
+}
+
+const (
+	fixedResults   = "get_class get_called_class get_parent_class gettype get_debug_type ord strlen count sizeof class_basename"
+	varyingResults = "uniqid microtime time hrtime date gmdate rand mt_rand random_int random_bytes"
+	identities     = "spl_object_id spl_object_hash zvalens_key"
+)
+
+// resultTaint returns that of a call's result, should the callee not be run.
+func (m *runner) resultTaint(c *interp.Invocation, given []taint, isSource bool, job *interp.Activation) (all taint) {
+	switch {
+	case isSource, c.Signature != nil && isAmong(c.Name, varyingResults):
+		return input
+	case m.isSizeOfHolder(c), c.Name == "strlen" && len(given) > 0 && given[0]&size != 0:
+		return size
+	case isAmong(c.Name, fixedResults), strings.HasPrefix(c.Name, "reflection"):
+		return 0
+	case isAmong(c.Name, identities) && len(c.Args) > 0:
+		if id := m.Deref(c.Args[len(c.Args)-1]).ID; id != 0 && !m.isOld(id) && !m.Get(id).Has(heap.Symbolic) {
+			return input
+		}
+	case job != nil && c.Method && c.Used && (c.Fn == nil || c.Fn.Code == nil) && c.Signature == nil && len(c.Args) == 0 && !m.hasOwnInput():
+		return input // the loop only calls something else, which fetches the message
+	}
+	for _, t := range given {
+		all |= t
+	}
+	if receiver := m.Deref(c.Receiver).ID; receiver != 0 && !m.isSingleton(receiver) {
+		if init, at := initOf(m.Act.Fn, m.Act.PC); init.Op == ir.InitMethod {
+			all |= m.objects[receiver] | m.taintOf(m.Act, init.B, at)
+		} else if init.Op == ir.InitNew && all&input != 0 {
+			m.taintObject(receiver)
+		}
+	}
+	return all &^ size
+}
+
+func (m *runner) hasOwnInput() bool {
+	return slices.ContainsFunc(m.loop.sources, func(pc int32) bool { return isUsed(m.loop.fn, pc) })
+}
+
+func (m *runner) Chose(v heap.Value) {
+	switch act := m.Act; act.Fn.Code[act.PC].Op {
+	case ir.Return:
+		if act.Depth < len(m.frames) {
+			m.frames[act.Depth].returned |= m.taintOf(act, act.Fn.Code[act.PC].B, act.PC)
+		}
+		if c := m.CellOf(v); c != nil && c.IsObject() && !c.Has(heap.Symbolic) {
+			m.note(event{}, 0)
+		}
+	case ir.Closure:
+		for _, capture := range act.Fn.File.Funcs[act.Fn.Code[act.PC].B].Captures {
+			m.slots[heap.Loc{Cell: v.ID, At: -capture.Inner}] = m.taintOf(act, capture.Outer, act.PC)
+		}
+	}
+}
+
+// taintOf returns that of an operand of an instruction.
+func (m *runner) taintOf(act *interp.Activation, o ir.Operand, pc int32) (all taint) {
+	fn := act.Fn
+	switch {
+	case o < 0 || o >= fn.Slots:
+		return 0
+	case o < fn.FirstTemp():
+		return m.taintOfVariable(act, o)
+	}
+	for _, at := range definitions(fn, o, pc) {
+		m.Work++
+		switch in := &fn.Code[at]; in.Op {
+		case ir.Call:
+			all |= m.results[heap.Loc{Cell: act.Frame, At: at}]
+		case ir.Read, ir.Send, ir.Modify, ir.MakeRef:
+			all |= m.taintOfPlace(act, at)
+		case ir.IterNext:
+			if in.A == o { // the keys of a message are the names of its fields, or positions
+				all |= m.taintOf(act, fn.Code[at-2].B, at-2)
+			}
+		case ir.Rope:
+			for i := range in.C {
+				all |= m.taintOf(act, in.B+i, at)
+			}
+		case ir.AddElement:
+			all |= m.taintOf(act, in.B, at) | m.taintOf(act, in.A, at)
+		case ir.Binary:
+			if op := syntax.Op(in.X); op != syntax.Mod && op != syntax.BitAnd && op < syntax.Equal {
+				all |= m.taintOf(act, in.B, at) | m.taintOf(act, in.C, at)
+			}
+		case ir.Move, ir.Assign, ir.Unary, ir.Clone:
+			if op := syntax.Op(in.X); in.Op != ir.Unary || op != syntax.Not && op != syntax.ToBool {
+				all |= m.taintOf(act, in.B, at)
+			}
+		}
+	}
+	return all
+}
+
+func (m *runner) taintOfVariable(act *interp.Activation, slot ir.Operand) taint {
+	frame := m.Get(act.Frame)
+	if frame == nil || m.isFixed(frame.Slots[slot].Value) || m.program.isFinite(act.Fn, slot, 0) {
+		return 0
+	}
+	loc := heap.Loc{Cell: act.Frame, At: slot}
+	all := m.slots[m.Payload(loc)] | m.slots[heap.Loc{Cell: frame.Slots[ir.ClosureSlot].ID, At: -slot}]
+	if at := int(slot - ir.FirstVar); at >= 0 && at < len(act.Fn.Params) && act != m.Root && act.Depth < len(m.frames) {
+		for i, t := range m.frames[act.Depth].arguments {
+			if i == at || i > at && act.Fn.Params[at].Variadic {
+				all |= t
+			}
+		}
+	}
+	if slot == ir.ThisSlot && act.Parent != nil && interp.IsModel(act.Parent.Fn) && m.CellOf(frame.Slots[slot].Value) != nil {
+		m.taintObject(frame.Slots[slot].ID) // a driver's object is new input, unless it is shared
+	}
+	if slot != ir.ThisSlot {
+		all |= m.objects[m.Deref(frame.Slots[slot].Value).ID]
+	}
+	return all
+}
+
+// isFixed reports whether a value has few to choose from.
+func (m *runner) isFixed(v heap.Value) bool {
+	if c := m.CellOf(v); c != nil {
+		class := interp.ClassOf(c)
+		return class != nil && (class.Flags&syntax.Enum != 0 || class.Is("reflector")) || m.isSingleton(m.Deref(v).ID)
+	}
+	return m.Deref(v).Kind == heap.Symbol && m.TypesHere(v).Only(heap.TBool|heap.TNull)
+}
+
+func (m *runner) taintOfPlace(act *interp.Activation, pc int32) taint {
+	fn, in := act.Fn, &act.Fn.Code[pc]
+	all := m.taintOf(act, in.C, pc)
+	var v heap.Value
+	if frame := m.Get(act.Frame); in.C >= 0 && in.C < fn.FirstTemp() && frame != nil {
+		v = frame.Slots[in.C].Value
+	}
+	for _, step := range fn.Steps(pc) {
+		switch {
+		case step.Op == ir.StepGlobal && ir.IsConst(step.B) && strings.HasPrefix(fn.Const(step.B).S, "_"):
+			all = input
+		case step.Op == ir.StepStatic || step.Op == ir.StepGlobal:
+			all = m.slots[heap.Loc{At: placeKey(fn, pc)}]
+		case step.Op != ir.StepProp || !ir.IsConst(step.B) || m.CellOf(v) == nil:
+			v = heap.Value{}
+		default:
+			object := m.Deref(v).ID
+			own, isKnown := m.slots[heap.Loc{Cell: object, At: m.Get(object).Find(fn.Const(step.B))}]
+			if all |= m.objects[object]; isKnown {
+				all = own
+			}
+			if v, _ = m.Follow(v, interp.Step{IsProp: true, Key: fn.Const(step.B)}); m.isFixed(v) {
+				return 0
+			}
+		}
+	}
+	return all
+}
+
+// placeKey stands for the property, static or variable that the place of an instruction is, or is an element of.
+func placeKey(fn *ir.Func, pc int32) int32 {
+	name := fn.VarName(fn.Code[pc].C)
+	for _, step := range fn.Steps(pc) {
+		if step.Op == ir.StepStatic && ir.IsConst(step.C) {
+			name = fn.Const(step.C).S
+		} else if step.Op != ir.StepDim && step.Op != ir.StepStatic && ir.IsConst(step.B) {
+			name = fn.Const(step.B).S
+		}
+	}
+	return int32(holds.NameOf(name))
+}
+
+// hasOnlyFixedKeys reports whether the place of an instruction is an element, under keys that are all from fixed sets.
+func (m *runner) hasOnlyFixedKeys(act *interp.Activation, pc int32) (isElement bool) {
+	for _, step := range act.Fn.Steps(pc) {
+		if step.Op != ir.StepDim {
+			isElement = false
+		} else if isElement = true; step.B == ir.None || m.taintOf(act, step.B, pc)&(input|counter) != 0 {
+			return false
+		}
+	}
+	return isElement
+}
