@@ -140,10 +140,37 @@ func TestPromptHintsDoNotWaitForTheWholeProgram(t *testing.T) {
 	const text = "<?php\nfunction make() {\n$o = new stdClass;\n$o->self = $o;\nstep0(new ArrayObject);\n}\n"
 	s := open(t, text, "8.2", Parse("/steps.php", []byte("<?php\n"+chain.String())))
 	for _, want := range []string{"$o rc 2", "$o rc 2 · cycle"} {
-		hints, complete, err := s.snapshot.PromptHints(t.Context(), samplePath, facts.Span{End: len(text)}, s.engine)
+		hints, complete, err := s.snapshot.PromptHints(t.Context(), samplePath, facts.Span{End: len(text)}, s.engine, true)
 		if s.check(err); hintText(hints[1]) != want || complete != strings.Contains(want, "cycle") {
 			t.Errorf("the hint is %q, want %q; complete: %v", hintText(hints[1]), want, complete)
 		}
 		s.hints()
+	}
+}
+
+func TestPromptHintsRememberWhatGrew(t *testing.T) {
+	const text = "<?php\nclass Log {\nstatic $all = [];\nstatic function add($line) {\nself::$all[] = $line;\n}\n}\n"
+	s := open(t, text, "8.2")
+	s.hints()
+	s = s.edited(strings.Replace(text, "self::", "$n = 1;\nself::", 1))
+	for _, wantsComplete := range []bool{false, true} {
+		hints, complete, err := s.snapshot.PromptHints(t.Context(), samplePath, facts.Span{End: len(s.file.text)}, s.engine, false)
+		if s.check(err); complete != wantsComplete || hintText(hints[1]) != "$line rc n+2 · grows" {
+			t.Errorf("the hints are %v; complete: %v", hints, complete)
+		}
+		s.hints()
+	}
+}
+
+func TestAnEndlessLoopKeepsItsCounts(t *testing.T) {
+	const text = `<?php
+class Bus { public $all = []; function add($o) { $this->all[] = $o; } }
+$bus = new Bus;
+while (true) {
+    $o = new stdClass;
+    $bus->add($o);
+}`
+	if hints := open(t, text, "8.2").hintsByLine(); hints[5] != "$o rc 1" || !strings.HasPrefix(hints[6], "$o rc 2") {
+		t.Errorf("the hints are %v", hints)
 	}
 }

@@ -9,26 +9,34 @@ import (
 	"zvalens/analysis/facts"
 	"zvalens/analysis/interp"
 	"zvalens/analysis/ir"
-	"zvalens/analysis/syntax"
 	"zvalens/analysis/view"
 	"zvalens/analysis/zend"
 )
 
-// Hints returns the hints of every kind within a span, in order. Only functions that overlap it are analysed.
+// Hints returns the hints of every kind within a span, in order. Only functions that overlap it get their counts.
 func (s *Snapshot) Hints(ctx context.Context, path string, within facts.Span, engine zend.Engine) ([]facts.Hint, error) {
-	return s.hints(ctx, ctx, path, within, engine)
+	hints, _ := s.hints(patience{ctx, ctx, ctx}, path, within, engine)
+	return hints, ctx.Err()
 }
 
-// PromptHints is Hints for someone who is typing. It leaves out the words that rest on the whole
-// program, such as "cycle", if they would take long, and then reports that it is not complete.
-func (s *Snapshot) PromptHints(ctx context.Context, path string, within facts.Span, engine zend.Engine) (hints []facts.Hint, complete bool, err error) {
-	patience := &allowance{Context: ctx, polls: promptPolls}
+// PromptHints is Hints for someone who is typing. If the words that rest on the whole program would take long,
+// it leaves them out or gives them as they last were, and reports that it is not complete. runsJobs is false
+// for a project so large that even finding its jobs takes long.
+func (s *Snapshot) PromptHints(ctx context.Context, path string, within facts.Span, engine zend.Engine, runsJobs bool) (_ []facts.Hint, complete bool, _ error) {
+	short := &allowance{Context: ctx, polls: promptPolls}
 	if f := s.File(path); f != nil {
-		patience.polls += len(f.code.Funcs) // each takes one to be kept
+		short.polls += 4 * len(f.code.Funcs) // what merely going through them takes
 	}
-	hints, err = s.hints(ctx, patience, path, within, engine)
-	return hints, patience.polls >= 0, err
+	p := patience{ctx, short, short}
+	if !runsJobs {
+		p.jobs = &allowance{Context: ctx}
+	}
+	hints, hasLasting := s.hints(p, path, within, engine)
+	return hints, hasLasting && short.polls >= 0, ctx.Err()
 }
+
+// patience says for how long each part of the hints may be worked on.
+type patience struct{ counts, rings, jobs context.Context }
 
 // promptPolls is about ten milliseconds of summaries, which look at the context once for each function.
 const promptPolls = 400
@@ -46,30 +54,32 @@ func (a *allowance) Err() error {
 	return a.Context.Err()
 }
 
-// hints finds the counts under one context, and the words under another.
-func (s *Snapshot) hints(ctx, forWords context.Context, path string, within facts.Span, engine zend.Engine) ([]facts.Hint, error) {
+func (s *Snapshot) hints(p patience, path string, within facts.Span, engine zend.Engine) (hints []facts.Hint, hasLasting bool) {
 	f := s.File(path)
 	if f == nil {
-		return nil, ctx.Err()
+		return nil, true
 	}
 	f.watched.Store(true)
-	var hints []facts.Hint
+	var lists []hintList
 	for _, fn := range f.code.Funcs {
-		if ctx.Err() != nil {
-			return nil, ctx.Err()
+		if p.counts.Err() != nil {
+			return nil, false
 		}
-		if !f.hasStatementIn(fn, within) {
-			continue
-		}
-		key := hintsKey{fn, engine, s.reach(ctx, fn, within)}
-		for _, hint := range reused(forWords, s, f, key, func() []facts.Hint { return s.hintsOf(ctx, forWords, key) }) {
-			if within.Start <= hint.Offset && hint.Offset <= within.End {
-				hints = append(hints, facts.Hint{Offset: hint.Offset, Parts: slices.Clone(hint.Parts)})
-			}
+		if f.hasStatementIn(fn, within) {
+			key := hintsKey{fn, engine, s.reach(p.counts, fn, within)}
+			lists = append(lists, reused(p.rings, s, f, key, func() hintList { return s.hintsOf(p, key) }))
 		}
 	}
+	lasting, hasLasting := s.lastingWordsOf(p.jobs, f, engine)
+	for _, list := range lists {
+		words := lasting[list.fn]
+		if !hasLasting {
+			words = f.rememberedWords(list.fn)
+		}
+		hints = append(hints, list.with(words).placed(within)...)
+	}
 	slices.SortStableFunc(hints, func(a, b facts.Hint) int { return a.Offset - b.Offset })
-	return hints, ctx.Err()
+	return hints, hasLasting
 }
 
 type hintsKey struct {
@@ -106,20 +116,14 @@ func (f *File) hasStatementIn(fn *ir.Func, within facts.Span) bool {
 	return slices.ContainsFunc(fn.Code, func(in ir.Instr) bool { return in.Op == ir.Stmt && int(in.Pos) <= within.End && int(in.A) >= from })
 }
 
-// hintList is the hints of a function, to which words are added.
-type hintList struct {
-	fn    *ir.Func
-	hints []view.StatementHint
-}
-
 // hintsOf returns the counts of a function, with the words for what they do not show.
-func (s *Snapshot) hintsOf(ctx, forWords context.Context, key hintsKey) (hints []facts.Hint) {
+func (s *Snapshot) hintsOf(p patience, key hintsKey) hintList {
 	fn, engine := key.fn, key.engine
-	f, list := fileOf(fn.File), hintList{fn, s.countsOf(ctx, fn, engine, key.until)}
+	list := hintList{fn, s.countsOf(p.counts, fn, engine, key.until)}
 	for _, closure := range view.HiddenCaptures(fn, engine) {
 		list.markLine(closure.Start, facts.HintPart{Kind: facts.HintCapture, Text: "holds $this"})
 	}
-	for _, report := range reportsOf(s.checker(forWords, engine), fn) {
+	for _, report := range reportsOf(s.checker(p.rings, engine), fn) {
 		if report.Ring != nil {
 			list.mark(report.Closed, facts.HintPart{Kind: facts.HintCycle, Text: "cycle"})
 		}
@@ -128,41 +132,7 @@ func (s *Snapshot) hintsOf(ctx, forWords context.Context, key hintsKey) (hints [
 			hint.Parts = slices.DeleteFunc(hint.Parts, view.IsOldCount)
 		}
 	}
-	for _, hint := range list.hints {
-		offset := int(hint.End)
-		if hint.IsHead {
-			offset = f.LineSpan(f.Line(offset)).End
-		}
-		if len(hint.Parts) > 0 {
-			hints = append(hints, facts.Hint{Offset: offset, Parts: hint.Parts})
-		}
-	}
-	return hints
-}
-
-// mark adds a word to the hint of a statement.
-func (l *hintList) mark(statement syntax.Span, part facts.HintPart) *view.StatementHint {
-	i := slices.IndexFunc(l.hints, func(h view.StatementHint) bool { return h.Span == statement })
-	if i < 0 {
-		isHead := statement.Start == statement.End || l.fn.IsHead(statement)
-		i, l.hints = len(l.hints), append(l.hints, view.StatementHint{Span: statement, IsHead: isHead})
-	}
-	hint := &l.hints[i]
-	if !slices.Contains(hint.Parts, part) {
-		hint.Parts = append(hint.Parts, part)
-	}
-	return hint
-}
-
-// markLine adds a word to the statement around an offset if that ends on the same line, and otherwise to the line.
-func (l *hintList) markLine(offset int32, part facts.HintPart) {
-	f := fileOf(l.fn.File)
-	end := int32(f.LineSpan(f.Line(int(offset))).End)
-	if statement, ok := view.StatementAt(l.fn, offset); ok && statement.End <= end {
-		l.mark(statement, part)
-	} else {
-		l.mark(syntax.Span{Start: end, End: end}, part)
-	}
+	return list
 }
 
 func (s *Snapshot) countsOf(ctx context.Context, fn *ir.Func, engine zend.Engine, until int32) []view.StatementHint {

@@ -85,7 +85,8 @@ func (f *File) hashFrame() uint64 {
 type results struct {
 	mutex   sync.Mutex
 	entries map[resultKey]result
-	serial  uint64      // of the newest snapshot that was asked
+	serial  uint64 // of the newest snapshot that was asked
+	words   atomic.Pointer[wordMemory]
 	answers map[any]any // which hold in that snapshot only
 }
 

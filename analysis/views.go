@@ -33,7 +33,7 @@ func (s *Snapshot) Hover(ctx context.Context, path string, offset int, engine ze
 		}
 		if isDeclared {
 			_ = survive(func() error { // the fault is logged, and a promoted parameter keeps its own hover
-				if declared := declaration.Describe(s.world(engine), s.program.Facts(ctx)); hover == nil || declared == nil {
+				if declared := declaration.Describe(s.world(engine), s.wholeProgram(ctx, engine)); hover == nil || declared == nil {
 					hover = cmp.Or(hover, declared)
 				} else {
 					hover.Property = declared.Property
@@ -58,7 +58,7 @@ type callsKey struct {
 func (s *Snapshot) hoverOf(ctx context.Context, subject view.Subject, engine zend.Engine) (hover *facts.Hover) {
 	world := s.world(engine)
 	if err := survive(func() (err error) {
-		hover, err = view.Hover(ctx, world, s.program.Facts(ctx), subject)
+		hover, err = view.Hover(ctx, world, s.wholeProgram(ctx, engine), subject)
 		return err
 	}); err != nil {
 		return subject.Incomplete(world, err)

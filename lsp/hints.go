@@ -23,7 +23,7 @@ func (s *server) inlayHints(v *view, ctx context.Context, params *protocol.Inlay
 		hints, err := v.snapshot.Hints(ctx, path, within, v.engine)
 		return v.renderHints(hints), err
 	}
-	hints, complete, err := v.snapshot.PromptHints(ctx, path, within, v.engine)
+	hints, complete, err := v.snapshot.PromptHints(ctx, path, within, v.engine, v.files < manyFiles)
 	if !complete && err == nil {
 		s.publisher.oweHints(path)
 	}

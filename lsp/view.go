@@ -15,6 +15,7 @@ import (
 // view is all that an answer about one document or one root depends on, at one moment. One goroutine uses it.
 type view struct {
 	snapshot *analysis.Snapshot
+	files    int       // in it
 	revision int       // of its program
 	document *document // nil in a view of a root
 	vanished bool      // the document's file has been deleted or renamed
@@ -53,7 +54,7 @@ func (s *server) viewOfRoot(root string, project *project) *view {
 func (s *server) lockedView(root string, project *project) *view {
 	program := s.programOf(root)
 	return &view{
-		snapshot: program.snapshot, revision: program.revision, open: maps.Clone(s.documents),
+		snapshot: program.snapshot, files: len(program.paths), revision: program.revision, open: maps.Clone(s.documents),
 		project: project, engine: project.engine(s.settings), settings: s.settings, client: s.client, onDisk: map[string]*mapper{},
 	}
 }

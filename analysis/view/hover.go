@@ -9,7 +9,6 @@ import (
 	"zvalens/analysis/dump"
 	"zvalens/analysis/facts"
 	"zvalens/analysis/heap"
-	"zvalens/analysis/holds"
 	"zvalens/analysis/interp"
 	"zvalens/analysis/ir"
 	"zvalens/analysis/syntax"
@@ -51,7 +50,7 @@ func (s Subject) emptyHover(world interp.World) facts.Hover {
 }
 
 // Hover describes a subject after its statement, or returns nil if no path gets there.
-func Hover(ctx context.Context, world interp.World, program holds.Facts, s Subject) (*facts.Hover, error) {
+func Hover(ctx context.Context, world interp.World, program Program, s Subject) (*facts.Hover, error) {
 	p := &probe{world: world, Subject: s, hover: s.emptyHover(world)}
 	p.name = strings.TrimPrefix(p.hover.Subject, "$")
 	if err := interp.ObserveUntil(ctx, world, s.fn, s.statement.Start+1, p); slices.Contains(unfinished(s.fn, err), s.statement) {
@@ -78,7 +77,7 @@ func Hover(ctx context.Context, world interp.World, program holds.Facts, s Subje
 		hover.Doubts = nil // the sentence gives the one that matters
 	}
 	if p.count.Outside && !p.count.Mixed {
-		hover.Others = others(world, program.Program, s.fn, p.origin)
+		hover.Others = others(world, program.Holds.Program, s.fn, p.origin)
 	}
 	if declaration, ok := s.Declaration(); ok && p.unknown {
 		if declared := declaration.Describe(world, program); declared != nil {

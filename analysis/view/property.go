@@ -52,36 +52,27 @@ func (s Subject) Declaration() (Declaration, bool) {
 }
 
 // Describe says what a property holds, and who fills and empties it. It returns nil if the class has no such property.
-func (d Declaration) Describe(world interp.World, program holds.Facts) *facts.Hover {
+func (d Declaration) Describe(world interp.World, program Program) *facts.Hover {
 	class := world.Index.Link(d.class)
 	prop := class.Prop(d.name, class)
 	if prop == nil || prop.Owner.Decl == nil {
 		return nil
 	}
 	hover := &facts.Hover{Span: d.Span, Subject: propertyName(prop), Engine: world.Engine.String()}
-	holder := program.Holder(prop)
+	holder := program.Holds.Holder(prop)
 	hover.Property = &facts.Property{Holds: "It holds " + contentsOf(world, holder) + "."}
 	if !prop.Type.MayHold() { // a scalar or a string keeps nothing else alive
 		return hover
 	}
 	p := hover.Property
-	isList := slices.ContainsFunc(holder.Writers, func(a holds.Access) bool { return a.Kind == holds.Extends })
-	removers, replaced := holder.Removers, false
+	removers, replaced := removersOf(holder), false
 	for _, access := range holder.Writers {
-		switch {
-		case access.Kind != holds.Sets || isConstructor(access.Func):
-		case isList:
-			removers = append(slices.Clip(removers), access)
-			continue
-		default:
-			replaced = true
+		if !slices.Contains(removers, access) {
+			p.Fillers, replaced = addAccess(p.Fillers, world, access), replaced || access.Kind == holds.Sets && !isConstructor(access.Func)
 		}
-		p.Fillers = addAccess(p.Fillers, world, access)
 	}
 	for _, access := range removers {
-		if !isConstructor(access.Func) || access.Kind == holds.Shortens {
-			p.Emptiers = addAccess(p.Emptiers, world, access)
-		}
+		p.Emptiers = addAccess(p.Emptiers, world, access)
 	}
 	switch {
 	case len(p.Emptiers) > 0:
@@ -94,6 +85,17 @@ func (d Declaration) Describe(world interp.World, program holds.Facts) *facts.Ho
 	}
 	p.Lifetime = lifetimeOf(world, program, prop)
 	return hover
+}
+
+// removersOf returns the writes that take something out of a property once its object is made. Replacing a whole list is one.
+func removersOf(holder holds.Holder) []holds.Access {
+	return slices.DeleteFunc(slices.Concat(holder.Removers, holder.Writers), func(a holds.Access) bool {
+		return a.Kind == holds.Extends || a.Kind == holds.Sets && !isList(holder) || a.Kind != holds.Shortens && isConstructor(a.Func)
+	})
+}
+
+func isList(holder holds.Holder) bool {
+	return slices.ContainsFunc(holder.Writers, func(a holds.Access) bool { return a.Kind == holds.Extends })
 }
 
 func isConstructor(fn *ir.Func) bool {
@@ -125,8 +127,7 @@ func contentsOf(world interp.World, holder holds.Holder) string {
 			classes = append(classes, class.Label())
 		}
 	}
-	isArray := types == heap.TArray || types&heap.TArray != 0 && t.Class == "" && (holder.Default.Value.Kind == heap.Literal ||
-		slices.ContainsFunc(holder.Writers, func(a holds.Access) bool { return a.Kind == holds.Extends }))
+	isArray := types == heap.TArray || types&heap.TArray != 0 && t.Class == "" && (holder.Default.Value.Kind == heap.Literal || isList(holder))
 	switch named := strings.Join(classes, " or "); {
 	case isArray && named != "":
 		return "an array of " + named + " objects"
@@ -145,9 +146,26 @@ func contentsOf(world interp.World, holder holds.Holder) string {
 	}
 }
 
-func lifetimeOf(_ interp.World, _ holds.Facts, prop *index.Prop) facts.Note {
+func lifetimeOf(world interp.World, program Program, prop *index.Prop) facts.Note {
+	owner := prop.Owner
 	if prop.Flags&syntax.Static != 0 {
 		return facts.Note{Text: "It is static, so it lives as long as the process"}
 	}
-	return facts.Note{}
+	if evidence := program.Jobs.LifetimeOf(owner).Evidence; evidence != "" {
+		return facts.Note{Text: "The " + owner.Label() + " lives as long as the process: it " + evidence}
+	}
+	for _, maker := range world.Index.Callers(owner.Key) {
+		for pc, in := range maker.Code {
+			if in.Op != ir.InitNew || maker.CalleeName(in) != owner.Key {
+				continue
+			}
+			if job := program.Jobs.JobOf(maker, int32(pc)); job != nil {
+				return facts.Note{
+					Place: world.StatementOf(interp.Spot{Func: maker, PC: int32(pc)}),
+					Text:  "The " + owner.Label() + " lives until its last holder goes, and is made in code that runs for each " + job.Unit,
+				}
+			}
+		}
+	}
+	return facts.Note{Text: "Nothing shows how long the " + owner.Label() + " lives"}
 }

@@ -1,0 +1,66 @@
+package analysis
+
+import (
+	"slices"
+
+	"zvalens/analysis/facts"
+	"zvalens/analysis/ir"
+	"zvalens/analysis/syntax"
+	"zvalens/analysis/view"
+)
+
+// hintList is the hints of a function, to which words are added.
+type hintList struct {
+	fn    *ir.Func
+	hints []view.StatementHint
+}
+
+// with returns a copy that has some more words.
+func (l hintList) with(words []view.Word) hintList {
+	l.hints = result{hints: l.hints}.hintsAt(0)
+	for _, word := range words {
+		if !word.IfMoves || slices.ContainsFunc(l.hints, func(h view.StatementHint) bool { return h.Span == word.Statement && h.Moves }) {
+			l.mark(word.Statement, word.Part)
+		}
+	}
+	return l
+}
+
+func (l hintList) placed(within facts.Span) (hints []facts.Hint) {
+	f := fileOf(l.fn.File)
+	for _, hint := range l.hints {
+		offset := int(hint.End)
+		if hint.IsHead {
+			offset = f.LineSpan(f.Line(offset)).End
+		}
+		if len(hint.Parts) > 0 && within.Start <= offset && offset <= within.End {
+			hints = append(hints, facts.Hint{Offset: offset, Parts: hint.Parts})
+		}
+	}
+	return hints
+}
+
+// mark adds a word to the hint of a statement.
+func (l *hintList) mark(statement syntax.Span, part facts.HintPart) *view.StatementHint {
+	i := slices.IndexFunc(l.hints, func(h view.StatementHint) bool { return h.Span == statement })
+	if i < 0 {
+		isHead := statement.Start == statement.End || l.fn.IsHead(statement)
+		i, l.hints = len(l.hints), append(l.hints, view.StatementHint{Span: statement, IsHead: isHead})
+	}
+	hint := &l.hints[i]
+	if !slices.Contains(hint.Parts, part) {
+		hint.Parts = append(hint.Parts, part)
+	}
+	return hint
+}
+
+// markLine adds a word to the statement around an offset if that ends on the same line, and otherwise to the line.
+func (l *hintList) markLine(offset int32, part facts.HintPart) {
+	f := fileOf(l.fn.File)
+	end := int32(f.LineSpan(f.Line(int(offset))).End)
+	if statement, ok := view.StatementAt(l.fn, offset); ok && statement.End <= end {
+		l.mark(statement, part)
+	} else {
+		l.mark(syntax.Span{Start: end, End: end}, part)
+	}
+}
