@@ -133,6 +133,9 @@ func (m *Machine) settle() {
 				m.clearSlot(temp)
 			}
 			m.setTemp(guard.Temp, exception)
+			if m.watching() { // what the statement did before it threw is not the doing of the catch
+				m.State.trace = Trace{}
+			}
 			m.State.PC = guard.Handler
 		}
 	}

@@ -98,6 +98,8 @@ type probe struct {
 	hover            facts.Hover
 	variants         []string
 	count            tally
+	what             string // the first visit's lead
+	why              facts.Note
 	origin           origin
 	certain, differs bool
 	hidden           bool // Xdebug does not print its count
@@ -149,11 +151,11 @@ func (p *probe) Statement(m *interp.Machine, in *ir.Instr) {
 		zvalType = words.zvalType(v)
 	}
 	if first {
-		p.hover.Type = zvalType
+		p.hover.Type, p.origin = zvalType, originOf(m, p.fn, v)
 	}
-	if first && known {
-		p.hover.Lead, p.origin = words.lead(v), originOf(m, p.fn, v)
-	} else if !known {
+	if known && p.spent <= probeBudget && (first || p.hover.Lead.Text != "") {
+		p.addLead(words, v, first)
+	} else {
 		p.hover.Lead = facts.Note{}
 	}
 	if p.count.add(count); p.hover.Type != zvalType {
@@ -189,6 +191,19 @@ func (p *probe) Statement(m *interp.Machine, in *ir.Instr) {
 		p.hover.Holders = slices.DeleteFunc(p.hover.Holders, func(h facts.Note) bool {
 			return !slices.ContainsFunc(holders, func(other facts.Note) bool { return other.Text == h.Text })
 		})
+	}
+}
+
+// addLead keeps a first sentence only if the value is mostly unknown on every visit.
+func (p *probe) addLead(words wording, v heap.Value, first bool) {
+	what, why := words.lead(v)
+	switch {
+	case what == "":
+		p.hover.Lead = facts.Note{}
+	case first:
+		p.what, p.why, p.hover.Lead = what, why, joinLead(what, why)
+	case what != p.what:
+		p.hover.Lead = joinLead("a value that differs between paths and is not fully known", p.why)
 	}
 }
 

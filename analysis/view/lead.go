@@ -7,12 +7,12 @@ import (
 	"zvalens/analysis/heap"
 )
 
-// lead says in a sentence what a value is, if its dump says too little: if even what it holds is not known.
-func (w wording) lead(v heap.Value) facts.Note {
+// lead says what a value is and why no more is known, if its dump says too little: if even what it holds is not known.
+func (w wording) lead(v heap.Value) (what string, why facts.Note) {
 	bare := w.m.Deref(v)
 	c := w.m.CellOf(bare)
 	if c == nil || !c.Has(heap.Symbolic|heap.Open) || c.Doubt.Reason == heap.Certain {
-		return facts.Note{}
+		return "", why
 	}
 	kind := w.valueLabel(bare)
 	what, extent := withArticle(kind), "not known"
@@ -27,10 +27,12 @@ func (w wording) lead(v heap.Value) facts.Note {
 	case types&heap.TObject != 0:
 		what += " whose properties are " + extent
 	}
-	what = strings.ToUpper(what[:1]) + what[1:]
-	note := w.doubt(c.Doubt, v)
-	note.Text = what + ": " + note.Text
-	return note
+	return what, w.doubt(c.Doubt, v)
+}
+
+func joinLead(what string, why facts.Note) facts.Note {
+	why.Text = strings.ToUpper(what[:1]) + what[1:] + ": " + why.Text
+	return why
 }
 
 // hasOwnEntries reports whether the path has written some entry of a cell.
