@@ -69,9 +69,6 @@ func (c *compiler) call(n *syntax.Node, flags uint8) Operand {
 	}
 	c.push()
 	flags |= bit(n.Flags&syntax.FirstClass != 0, AsClosure)
-	if flags&AsClosure != 0 {
-		c.fn.Traits |= MakesClosure
-	}
 	for _, arg := range args {
 		flags |= c.argument(arg, target)
 	}

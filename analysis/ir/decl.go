@@ -70,8 +70,19 @@ type Func struct {
 	Code      []Instr // nil if abstract
 	Guards    []Guard
 
-	flow  atomic.Pointer[Flow]
+	note  atomic.Pointer[any]
 	fates atomic.Pointer[[]Fate]
+}
+
+// Note keeps a value with f, so that what another package knows of a function goes when the function does.
+func (f *Func) Note(v any) { f.note.Store(&v) }
+
+// Noted returns the value of the last Note, or nil.
+func (f *Func) Noted() any {
+	if v := f.note.Load(); v != nil {
+		return *v
+	}
+	return nil
 }
 
 // Traits say what a function's own code does.
@@ -79,20 +90,16 @@ type Traits uint16
 
 // The traits.
 const (
-	IsGenerator      Traits = 1 << iota
-	IsScript                // the top level of a file
-	IsHook                  //
-	TooLarge                // it has no usable code
-	StoresValue             // it puts what may be an object, array or reference in a property, element or reference
-	ClearsValue             // it overwrites or unsets a property or element
-	WritesArray             // it writes to an element
-	WritesLocalArray        // it writes to an element of a variable, or of a property of one
-	MakesCalls              // it calls, or uses new
-	MakesClosure            //
-	HasLoop                 //
-	ReturnsValue            // it returns what may be an object or array
-	UsesThis                // it, or a closure in it, names $this
-	DynamicScope            // it reaches variables or methods in ways that need $this or its scope
+	IsGenerator  Traits = 1 << iota
+	IsScript            // the top level of a file
+	IsHook              //
+	TooLarge            // it has no usable code
+	StoresValue         // it puts what may be an object, array or reference in a property, element or reference
+	ClearsValue         // it overwrites or unsets a property or element
+	MakesCalls          // it calls, or uses new
+	HasLoop             //
+	UsesThis            // it, or a closure in it, names $this
+	DynamicScope        // it reaches variables or methods in ways that need $this or its scope
 )
 
 // Param is a parameter. Its slot is FirstVar plus its position.

@@ -124,7 +124,6 @@ func (c *compiler) link(n *syntax.Node) Operand {
 	case syntax.Call, syntax.MethodCall, syntax.StaticCall, syntax.New, syntax.Pipe:
 		return c.call(n, 0)
 	case syntax.Closure:
-		c.fn.Traits |= MakesClosure
 		_, number := c.function(n.Decl.Func, c.fn.Class, c)
 		return c.result(mark, from(n, Instr{Op: Closure, B: number}))
 	case syntax.Clone:
