@@ -33,7 +33,7 @@ func (f fixer) mayBeStatic() bool {
 	}
 	// A closure that outlives its object also holds off the destructors, which the program may count on.
 	destructs := f.ring.Destructor != nil ||
-		slices.ContainsFunc(escape.Family(f.Index, f.Index.Link(f.closure.Class)), func(c *index.Class) bool { return c.Destructor != nil })
+		slices.ContainsFunc(f.Index.Family(f.Index.Link(f.closure.Class)), func(c *index.Class) bool { return c.Destructor != nil })
 	return !destructs || !escape.MayOutliveItsObject(f.Index, f.closure)
 }
 
@@ -49,7 +49,7 @@ func (f fixer) needsNoBinding() bool {
 		return false
 	}
 	safe := true
-	for _, class := range escape.Family(f.Index, f.Index.Link(f.closure.Class)) {
+	for _, class := range f.Index.Family(f.Index.Link(f.closure.Class)) {
 		walk(f.decl.Body, func(n *syntax.Node) { safe = safe && !mayPassThis(n, class) })
 	}
 	return safe

@@ -171,7 +171,7 @@ func (t *tracer) returns(fn *ir.Func, with taint) {
 		t.activate(t.index.Callers(shortName(name))...)
 	case learn(t, t.searched, member{t.index.Link(fn.Class), name + "()"}):
 		t.ownerGetters[name] = true
-		t.activate(codeOf(t.index, Family(t.index, t.index.Link(fn.Class))...)...)
+		t.activate(codeOf(t.index, t.index.Family(t.index.Link(fn.Class))...)...)
 	}
 }
 
@@ -232,7 +232,7 @@ func (r *reader) callIn(class *index.Class, name string, receiver value, args []
 	}
 	family, found := []*index.Class{class}, false
 	if name != "__construct" {
-		family = Family(r.index, class)
+		family = r.index.Family(class)
 	}
 	for _, k := range family {
 		switch method := k.Method(name); {

@@ -61,19 +61,6 @@ func bindsAnyClosure(x *index.Index) bool {
 
 func isBinder(method string) bool { return method == "bindto" || method == "call" }
 
-// Family returns a class and all that extend, implement or use it.
-func Family(x *index.Index, class *index.Class) []*index.Class {
-	family, seen := []*index.Class{class}, map[*index.Class]bool{class: true}
-	for i := 0; i < len(family); i++ {
-		for _, decl := range x.Subclasses(family[i]) {
-			if child := x.Link(decl); child != nil && !seen[child] {
-				family, seen[child] = append(family, child), true
-			}
-		}
-	}
-	return family
-}
-
 // codeOf returns the methods, hooks and closures that may run with an object of one of some classes as $this.
 func codeOf(x *index.Index, classes ...*index.Class) (code []*ir.Func) {
 	seen := map[*index.Class]bool{}

@@ -141,7 +141,7 @@ func (r *reader) hold(name string) {
 	if !learn(r.tracer, r.searched, member{class, name}) {
 		return
 	}
-	for _, fn := range codeOf(r.index, Family(r.index, class)...) {
+	for _, fn := range codeOf(r.index, r.index.Family(class)...) {
 		if mayRead(fn, name) {
 			r.activate(fn)
 		}

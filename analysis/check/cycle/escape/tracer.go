@@ -83,7 +83,7 @@ func newTracer(x *index.Index, asks question, owner *ir.Class) *tracer {
 		stores: map[*ir.Func]bool{}, ownedVariables: map[variable]bool{}, ownedProps: map[string]bool{}, helpers: map[*index.Class]bool{},
 	}
 	if owner != nil {
-		t.owners = Family(x, x.Link(owner))
+		t.owners = x.Family(x.Link(owner))
 	}
 	for _, fn := range codeOf(x, t.owners...) {
 		t.ownerCode[fn.Class] = true
