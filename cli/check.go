@@ -70,7 +70,7 @@ func (a *app) check(ctx context.Context, args []string, options checkOptions) er
 	if err := options.validate(); err != nil {
 		return err
 	}
-	paceCollector(checkHeapFloor)
+	paceCollector(checkPace)
 	jobs, err := a.loadForCheck(ctx, args, options)
 	if err != nil {
 		return err

@@ -90,7 +90,12 @@ func predict(ctx context.Context, sources Sources, engineName string) ([]facts.D
 // that was not read or analysed in full fails the test, since its silence would prove nothing.
 func findingsIn(t *testing.T, sources Sources, codePrefix string) []facts.Finding {
 	t.Helper()
-	engine, err := engineNamed("8.2")
+	return findingsOn(t, "8.2", sources, codePrefix)
+}
+
+func findingsOn(t *testing.T, engineName string, sources Sources, codePrefix string) []facts.Finding {
+	t.Helper()
+	engine, err := engineNamed(engineName)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -3,7 +3,6 @@ package difftest
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -51,31 +50,26 @@ func readLeakCase(t *testing.T, path string) leakCase {
 
 func (c leakCase) cycleFindings(t *testing.T, variant string) []facts.Finding {
 	t.Helper()
-	library := maps.Clone(c.variants[variant])
-	delete(library, "drive.php")
-	return findingsIn(t, library, facts.CodeCycle)
+	return ringsIn(t, c.variants[variant], "8.2")
 }
 
 func (c leakCase) isOnRing(f facts.Finding) bool {
-	listed := func(n facts.Note) bool {
+	isListed := func(n facts.Note) bool {
 		return slices.Contains(c.Lines, fmt.Sprintf("%s:%d", strings.TrimPrefix(n.Path, "/"), n.Line))
 	}
-	return listed(facts.Note{Place: f.Place}) || slices.ContainsFunc(f.Related, listed)
+	return isListed(facts.Note{Place: f.Place}) || slices.ContainsFunc(f.Related, isListed)
 }
 
 // checkWording checks that each ring is reported once, and with what it costs.
 func (c leakCase) checkWording(t *testing.T, findings []facts.Finding) {
 	t.Helper()
-	var messages strings.Builder
-	for _, f := range findings {
-		fmt.Fprintf(&messages, "\n%s:%d: %s", f.Path, f.Line, f.Message)
-	}
+	messages := listed(findings)
 	if c.Rings > 0 && len(findings) != c.Rings {
-		t.Errorf("want %d findings, got:%s", c.Rings, &messages)
+		t.Errorf("want %d findings, got:%s", c.Rings, messages)
 	}
 	for _, word := range c.Mentions {
-		if !strings.Contains(messages.String(), word) {
-			t.Errorf("no message mentions %q:%s", word, &messages)
+		if !strings.Contains(messages, word) {
+			t.Errorf("no message mentions %q:%s", word, messages)
 		}
 	}
 }
@@ -118,18 +112,24 @@ func TestLeakCasesOnRealPHP(t *testing.T) {
 		t.Run(caseName(path), func(t *testing.T) {
 			t.Parallel()
 			for variant, files := range readLeakCase(t, path).variants {
-				files["measure.php"] = measure
-				out, err := runPHP(t.Context(), files, extensionsUsedBy(t, files["drive.php"]), nil, "measure.php", "drive.php")
-				if err != nil {
-					t.Fatalf("%s: %v", variant, err)
-				}
-				const smallestRing = 40 // an object with no properties
-				lost, err := strconv.Atoi(strings.TrimSpace(out))
-				if err != nil || variant == "leaky" && lost < smallestRing || variant != "leaky" && lost != 0 {
-					t.Errorf("%s loses %q bytes a run", variant, out)
-				}
+				checkLoss(t, variant, files, measure)
 			}
 		})
+	}
+}
+
+// checkLoss checks that a variant leaks on real PHP if, and only if, it is the leaky one.
+func checkLoss(t *testing.T, variant string, files Sources, measure string) {
+	t.Helper()
+	files["measure.php"] = measure
+	out, err := runPHP(t.Context(), files, extensionsUsedBy(t, files["drive.php"]), nil, "measure.php", "drive.php")
+	if err != nil {
+		t.Fatalf("%s: %v", variant, err)
+	}
+	const smallestRing = 40 // an object with no properties
+	lost, err := strconv.Atoi(strings.TrimSpace(out))
+	if err != nil || variant == "leaky" && lost < smallestRing || variant != "leaky" && lost != 0 {
+		t.Errorf("%s loses %q bytes a run", variant, out)
 	}
 }
 

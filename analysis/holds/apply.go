@@ -45,6 +45,8 @@ func (g *graph) apply(c *call) {
 			g.flow(g.passedTo(c.callback), g.target(c, link))
 		case link.Is:
 			g.flow(c.result, g.target(c, link))
+		case link.From.Property == itself:
+			g.store(g.nodeFor(c, link.From.Input), link.Via, g.target(c, link))
 		default:
 			g.store(g.load(g.nodeFor(c, link.From.Input), link.From.Property), link.Via, g.target(c, link))
 		}

@@ -9,9 +9,6 @@ import (
 
 // scan is the state of reading a function's code into a graph.
 type scan struct {
-	pc       int32
-	cause    int32
-	causes   []Link
 	slots    []value
 	loops    [][2]int32 // the outermost, last first
 	skipped  int32      // the furthest target of a jump so far: code before it may not run

@@ -33,7 +33,8 @@ func groupOf(class *index.Class, method string) group {
 	return g
 }
 
-// combine returns what a call of a group may do. A name alone shows a link only if every method of that name makes it.
+// combine returns what a call of a group may do. A name alone shows a link only if every method of that name
+// makes it, stubs apart.
 func (g group) combine(members []*Summary) *Summary {
 	if g.class == "" {
 		return agreed(members)
@@ -72,6 +73,15 @@ func (p *Program) members(g group) []*ir.Func {
 // of a name that do are an interface that nobody has written down.
 func IsMeantFor(fn *ir.Func, position int, class *index.Class) bool {
 	return class != nil && class.Builtin == nil && position < len(fn.Params) && fn.Params[position].Type != nil && class.Is(fn.Params[position].Type.Class)
+}
+
+// IsStub reports whether a method has parameters and looks at none. It says nothing of what its namesakes do with them.
+func IsStub(fn *ir.Func) bool {
+	isParam := func(o ir.Operand) bool { return o >= ir.FirstVar && int(o-ir.FirstVar) < len(fn.Params) }
+	return len(fn.Params) > 0 && fn.Traits&(ir.MakesCalls|ir.DynamicScope) == 0 &&
+		!slices.ContainsFunc(fn.Code, func(in ir.Instr) bool {
+			return in.Op == ir.Closure || in.Op != ir.Stmt && in.Op != ir.JumpPassed && (isParam(in.B) || in.Op != ir.Jump && isParam(in.C))
+		})
 }
 
 func (g group) refuses(fn *ir.Func) bool {
@@ -142,6 +152,9 @@ type Caller struct {
 
 // Callers returns the calls that may reach a function. Where a closure is made counts as its call.
 func (p *Program) Callers(fn *ir.Func) (callers []Caller) {
+	if known, ok := p.callers.Load(fn); ok {
+		return known.([]Caller)
+	}
 	for _, caller := range p.suspects(fn) {
 		g := build(p.Index, caller)
 		for _, c := range g.calls {
@@ -151,6 +164,8 @@ func (p *Program) Callers(fn *ir.Func) (callers []Caller) {
 		}
 		g.release()
 	}
+	callers = slices.Clip(callers)
+	p.callers.Store(fn, callers)
 	return callers
 }
 

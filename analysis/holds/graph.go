@@ -30,6 +30,15 @@ type graph struct {
 	rest     Input
 	lastCopy int32 // the end of the last loop that may copy an array on every pass, or -1
 
+	pc     int32 // of the instruction that new edges belong to
+	cause  int32 // likewise
+	causes []Link
+
+	*scratch
+}
+
+// scratch is what a graph needs only while it is worked on. The thousands that wait in one recursion have none.
+type scratch struct {
 	scan
 	ports   []Port
 	is      []uint64 // by node: the ports that it may be
@@ -94,7 +103,7 @@ type clearing struct {
 	empties  bool // it puts in nothing, or what holds nothing
 }
 
-var graphs = sync.Pool{New: func() any { return new(graph) }}
+var graphs = sync.Pool{New: func() any { return &graph{scratch: new(scratch)} }}
 
 func newGraph(files *index.Index, fn *ir.Func) *graph {
 	g := graphs.Get().(*graph)
@@ -112,6 +121,15 @@ func (g *graph) release() {
 	clear(g.pending)
 	g.index, g.fn, g.scope = nil, nil, nil
 	graphs.Put(g)
+}
+
+// parked returns a copy that takes little memory and has no scratch, and releases the graph.
+func (g *graph) parked() *graph {
+	small := *g
+	small.nodes, small.edges, small.calls, small.operands = slices.Clone(g.nodes), slices.Clone(g.edges), slices.Clone(g.calls), slices.Clone(g.operands)
+	small.clears, small.extended, small.causes, small.scratch = slices.Clone(g.clears), slices.Clone(g.extended), slices.Clone(g.causes), nil
+	g.release()
+	return &small
 }
 
 func (g *graph) newNode(kind nodeKind) node {

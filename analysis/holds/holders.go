@@ -66,6 +66,9 @@ type Holder struct {
 
 // Holder returns the table's row for a property. A write through an object of unknown class counts if it can see the property.
 func (p *Program) Holder(prop *index.Prop) Holder {
+	if known, ok := p.holders.Load(prop); ok {
+		return known.(Holder)
+	}
 	h := Holder{Prop: prop}
 	for _, fn := range p.Index.Writers(prop.Name) {
 		var scope *index.Class
@@ -84,6 +87,8 @@ func (p *Program) Holder(prop *index.Prop) Holder {
 			}
 		}
 	}
+	h.Writers, h.Removers, h.Classes = slices.Clip(h.Writers), slices.Clip(h.Removers), slices.Clip(h.Classes)
+	p.holders.Store(prop, h)
 	return h
 }
 

@@ -16,8 +16,11 @@ type Plan struct {
 	closures   map[*ir.Func][]Link
 }
 
+// EmptyPlan returns a plan in which nothing matters.
+func EmptyPlan() *Plan { return &Plan{Last: -1, LastCopy: -1} }
+
 // Matters reports whether an instruction makes, moves or stores a value that may be on a ring. The plan may be nil.
-func (p *Plan) Matters(pc int32) bool { return p != nil && p.matters[pc] }
+func (p *Plan) Matters(pc int32) bool { return p != nil && int(pc) < len(p.matters) && p.matters[pc] }
 
 // Wanted returns the links of a call's callee that may be on a ring.
 func (p *Plan) Wanted(pc int32) []Link {

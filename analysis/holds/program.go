@@ -20,6 +20,8 @@ type Program struct {
 	epoch   *epoch
 	edited  map[*ir.Func]*ir.Func // until the next query: each edited function, and the one that its callers' summaries rest on
 	callees sync.Map              // by group
+	callers sync.Map              // by function
+	holders sync.Map              // by property
 }
 
 // epoch is shared by the programs of a run of edits that have added nothing to any summary.

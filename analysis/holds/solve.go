@@ -29,6 +29,7 @@ type task struct {
 	summary  *Summary // what its callers take of that
 	position int      // on the stack, or -1 once it is finished
 	stale    bool
+	isParked bool
 	callers  []*task
 	result   *known
 }
@@ -36,6 +37,9 @@ type task struct {
 // largeWork is how many unfinished functions make a solver wait for the others. Most of an application
 // can be one recursion, and every solver that met it would otherwise work all of it out for itself.
 const largeWork = 256
+
+// maxUnparked is how many functions may wait for their callees before it pays to make their graphs small.
+const maxUnparked = 16
 
 type retryAlone struct{}
 
@@ -109,6 +113,12 @@ func (s *solver) visit(c callee) (*task, int) {
 	} else {
 		t.graph = build(s.Index, c.fn)
 		for i := range t.graph.calls {
+			if t.graph.calls[i].summary = s.finished(t.graph.calls[i].callee); t.graph.calls[i].summary != nil {
+				continue
+			}
+			if !t.isParked && len(s.stack) > maxUnparked {
+				t.graph, t.isParked = t.graph.parked(), true
+			}
 			call := &t.graph.calls[i]
 			call.summary, call.task = need(call.callee)
 		}
@@ -130,6 +140,15 @@ func (s *solver) finish(component []*task) {
 	if len(component) > 1 {
 		component = calleesFirst(component)
 	}
+	if slices.ContainsFunc(component, func(t *task) bool { return t.isParked }) {
+		lender := newGraph(nil, nil)
+		defer lender.release()
+		for _, t := range component {
+			if t.isParked {
+				t.graph.scratch = lender.scratch
+			}
+		}
+	}
 	for again := true; again; {
 		again = false
 		for _, t := range component {
@@ -148,7 +167,10 @@ func (s *solver) finish(component []*task) {
 		}
 		t.result = &known{s.epoch, t.summary, t.graph.isNominated()}
 		t.fn.Note(t.result)
-		t.graph.release()
+		if !t.isParked {
+			t.graph.release()
+		}
+		t.graph = nil
 	}
 }
 

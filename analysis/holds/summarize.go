@@ -11,7 +11,7 @@ func (g *graph) summarize() *Summary {
 	g.findPorts()
 	g.findHeld()
 	s := &g.summary
-	*s = Summary{Links: s.Links[:0], Invokes: g.invokes, Does: g.does, rest: g.rest}
+	*s = Summary{Links: s.Links[:0], Invokes: g.invokes, Does: g.does, rest: g.rest, isStub: IsStub(g.fn)}
 	var escaping uint64
 	for i := range g.edges {
 		if e := &g.edges[i]; e.kind == stores && g.is[e.a]|g.under[e.a] != 0 {

@@ -15,6 +15,7 @@ type Summary struct {
 	Does    Deeds
 	rest    Input // the parameter that takes all further arguments, or zero
 	coarse  bool  // it has so many links that they name no property
+	isStub  bool
 }
 
 // Deeds are further things that a call may do.
@@ -163,6 +164,7 @@ func (s *Summary) with(other *Summary) *Summary {
 	both := *s
 	both.clears, both.Extends = s.clears.with(other.clears), s.Extends|other.Extends
 	both.Escapes, both.Invokes, both.Does = s.Escapes|other.Escapes, s.Invokes|other.Invokes, s.Does|other.Does
+	both.isStub = s.isStub || other.isStub
 	if both.coarse = s.coarse || other.coarse; other.rest != 0 && (s.rest == 0 || other.rest < s.rest) {
 		both.rest = other.rest
 	}
@@ -178,7 +180,7 @@ func (s *Summary) with(other *Summary) *Summary {
 	if added != nil || both.coarse != s.coarse {
 		both.Links = append(added, s.Links...)
 		both.normalize()
-	} else if both.clears == s.clears && both.Extends == s.Extends && both.Escapes == s.Escapes && both.Invokes == s.Invokes && both.Does == s.Does && both.rest == s.rest {
+	} else if both.clears == s.clears && both.Extends == s.Extends && both.Escapes == s.Escapes && both.Invokes == s.Invokes && both.Does == s.Does && both.rest == s.rest && both.isStub == s.isStub {
 		return s
 	}
 	grown := both
@@ -187,6 +189,9 @@ func (s *Summary) with(other *Summary) *Summary {
 
 // agreed returns a summary with the links that all of some have, and all else that any has.
 func agreed(summaries []*Summary) *Summary {
+	if slices.ContainsFunc(summaries, func(s *Summary) bool { return s.isStub }) {
+		summaries = slices.DeleteFunc(slices.Clone(summaries), func(s *Summary) bool { return s.isStub })
+	}
 	all := nothing
 	for n, s := range summaries {
 		shared := *s

@@ -104,7 +104,7 @@ func (m *searcher) isNeeded(p part) bool {
 			return true
 		}
 	}
-	if p.calls && m.trial == nil && (m.hasWantedClosure || len(m.query.Through) > 0 && act.Fn != m.query.Through[len(m.query.Through)-1]) {
+	if p.calls && m.trial == nil && (m.hasWantedClosure || m.leadsOnward(act.Fn, p.start, p.end)) {
 		return true
 	}
 	if m.State.Linked == 0 && m.trial == nil {

@@ -18,6 +18,7 @@ type needs struct {
 	anyLink   bool          // the engine or a built-in is calling, for an instruction that matters
 	cuttable  []holds.Stake // the properties that are at stake, among what the callee is given
 	callbacks bool          // it is given a closure that is wanted
+	onward    bool          // it may lead down the query's Through
 	copies    bool          // it is in a loop of the root that may copy an array
 }
 
@@ -27,6 +28,7 @@ func (m *searcher) needsOf(c *interp.Invocation) (n needs) {
 		n.links = plan.Wanted(act.PC)
 		n.anyLink = act != m.Act || act.Native != nil || act.Fn.Code[act.PC].Op != ir.Call
 	}
+	n.onward = m.trial == nil && m.leadsOnward(act.Fn, act.PC, act.PC+1)
 	n.copies = m.trial == nil && m.Act.Depth < maxCopyDepth && m.Root.PC < m.own.LastCopy && m.rootIsInLoop()
 	m.eachGiven(c, func(id heap.ID, cell *heap.Cell, reach holds.Reach) {
 		if interp.IsClosure(cell) {
@@ -108,7 +110,7 @@ const (
 )
 
 func (m *searcher) reasonFor(c *interp.Invocation, n *needs) reason {
-	if slices.Contains(m.query.Through, c.Fn) || m.isWanted(c.Fn) && m.trial == nil {
+	if (n.onward || c.Fn.Outer != nil) && slices.Contains(m.query.Through, c.Fn) || m.isWanted(c.Fn) && m.trial == nil {
 		return mayLink
 	}
 	summary := m.facts.Summary(c.Fn)

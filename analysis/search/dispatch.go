@@ -56,7 +56,7 @@ func as(c *interp.Invocation, candidate index.Implementation) interp.Invocation 
 // candidates returns the methods that a call may reach and that there is a reason to follow. Those that
 // may link come before, and in place of, those that may only cut.
 func (m *searcher) candidates(c *interp.Invocation, n *needs) (chosen []index.Implementation) {
-	if c.Name == "" || c.Open || m.Spent() || n.links == nil && n.cuttable == nil && !n.anyLink && !n.callbacks && !n.copies && m.query.Through == nil {
+	if c.Name == "" || c.Open || m.Spent() || n.links == nil && n.cuttable == nil && !n.anyLink && !n.callbacks && !n.copies && !n.onward {
 		return nil
 	}
 	found, isGuess := m.implementations(c)
@@ -80,7 +80,7 @@ func (m *searcher) candidates(c *interp.Invocation, n *needs) (chosen []index.Im
 		return nil
 	case best == mayLink && isGuess && len(chosen) < len(found): // it may as well be one that links nothing
 		return nil
-	case len(found) > 1 && !slices.ContainsFunc(n.links, func(l holds.Link) bool { return !l.IsMaking() }) && n.cuttable == nil && !n.callbacks && m.query.Through == nil:
+	case len(found) > 1 && !slices.ContainsFunc(n.links, func(l holds.Link) bool { return !l.IsMaking() }) && n.cuttable == nil && !n.callbacks && !n.onward:
 		// Only a new object or a copy is at stake, which is not worth a guess at a subclass.
 		return slices.DeleteFunc(chosen, func(i index.Implementation) bool { return i.Method.Func != c.Fn })
 	}
@@ -123,7 +123,7 @@ func (m *searcher) byName(c *interp.Invocation, receiver *heap.Cell) (found []in
 		return nil
 	}
 	for _, fn := range m.Index.MethodsNamed(c.Name) {
-		if !m.fits(fn, c) {
+		if !m.fits(fn, c) || holds.IsStub(fn) {
 			continue
 		}
 		if class := m.Index.Link(fn.Class); index.Visible(fn.Flags, class, m.Act.Scope) {

@@ -13,7 +13,8 @@ type guide struct {
 	facts            holds.Facts
 	query            Query
 	own              *holds.Plan
-	last             int32 // the root's last instruction that can start anything
+	last             int32         // the root's last instruction that can start anything
+	onward           []interp.Spot // the calls that lead down the query's Through
 	callees          map[*ir.Func]*followed
 	hasWantedClosure bool
 	atStake          []holds.Stake       // those of watched, in order
@@ -30,15 +31,34 @@ type followed struct {
 }
 
 func newGuide(facts holds.Facts, query Query) guide {
-	g := guide{facts: facts, query: query, own: facts.OwnPlan(query.Root), callees: map[*ir.Func]*followed{}, watched: map[holds.Name]bool{}}
-	g.adopt(g.own)
-	if g.last = g.own.Last; query.Through != nil {
-		g.last = int32(len(query.Root.Code))
-		maker := query.Through[len(query.Through)-1]
-		g.callee(maker).plan = facts.OwnPlan(maker)
-		g.adopt(g.callee(maker).plan)
+	g := guide{facts: facts, query: query, callees: map[*ir.Func]*followed{}, watched: map[holds.Name]bool{}}
+	if query.Through == nil {
+		g.own = facts.OwnPlan(query.Root)
+		g.adopt(g.own)
+		g.last = g.own.Last
+		return g
 	}
+	g.own = holds.EmptyPlan()
+	caller := query.Root
+	for _, fn := range query.Through {
+		for _, call := range facts.Callers(fn) {
+			if call.Func == caller {
+				g.onward = append(g.onward, interp.Spot{Func: caller, PC: call.PC})
+			}
+			if call.Func == caller && caller == query.Root {
+				g.last = max(g.last, caller.EndOfLoopsAround(call.PC))
+			}
+		}
+		caller = fn
+	}
+	g.callee(caller).plan = facts.OwnPlan(caller)
+	g.adopt(g.callee(caller).plan)
 	return g
+}
+
+// leadsOnward reports whether some instructions of a function have a call of the next one of the query's Through.
+func (g *guide) leadsOnward(fn *ir.Func, start, end int32) bool {
+	return slices.ContainsFunc(g.onward, func(call interp.Spot) bool { return call.Func == fn && start <= call.PC && call.PC < end })
 }
 
 func (g *guide) callee(fn *ir.Func) *followed {

@@ -90,6 +90,7 @@ func (m *searcher) link(holder heap.ID, v heap.Value) {
 	m.held[m.Deref(v).ID] = true
 	m.isLink = append(m.isLink, make([]bool, max(int(m.Now())+1-len(m.isLink), 0))...)
 	m.isLink[m.Now()] = true
+	work := m.Work
 	if !m.reaches(v.ID, holder) {
 		return
 	}
@@ -102,7 +103,10 @@ func (m *searcher) link(holder heap.ID, v heap.Value) {
 	}
 	m.State.MayLose = m.State.MayLose || !isHeldOutside
 	if chain := m.Chain(m.Now()); !slices.ContainsFunc(m.closed, func(seen []interp.Spot) bool { return slices.Equal(seen, chain) }) {
-		m.closed = append(m.closed, chain)
+		if m.Act == m.Root {
+			work = m.statementWork
+		}
+		m.closed, m.Work = append(m.closed, chain), min(work, m.Work) // finding one ring must not cost the search for the next
 	}
 }
 

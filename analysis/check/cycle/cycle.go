@@ -31,11 +31,21 @@ var Check = check.Check{
 type checker struct{ check.Pass }
 
 func (c checker) reports(fn *ir.Func) (reports []check.Report) {
-	for _, ring := range c.Search(fn).Rings {
-		if ring.Inherited || c.isCalleesOwn(ring) || !ring.Lost && c.callersCut([]*ir.Func{fn}, ring.Closer) == allCut {
+	rings := c.Search(fn).Rings
+	if len(rings) > 1 {
+		c.Search = remembered(c.Search)
+	}
+	for _, ring := range rings {
+		if ring.Inherited || c.isCalleesOwn(ring) {
 			continue
 		}
-		report := c.ringReport(fn, c.withCleanUp(fn, ring))
+		if c.mayBeCut(ring) {
+			if !ring.Lost && c.callersCut([]*ir.Func{fn}, ring.Closer) == allCut {
+				continue
+			}
+			ring = c.withCleanUp(fn, ring)
+		}
+		report := c.ringReport(fn, ring)
 		i := slices.IndexFunc(reports, func(r check.Report) bool { return r.Closed == report.Closed || isSameRing(r.Ring, ring) })
 		if i < 0 {
 			reports = append(reports, report)
