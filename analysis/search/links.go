@@ -34,7 +34,7 @@ func (m *searcher) Stored(loc heap.Loc, old heap.Value) {
 	if v.Kind == heap.Ref && m.Get(loc.Cell).Slots[loc.At].Made != m.Now() { // it was written through
 		holder, v = v.ID, m.Deref(v)
 	}
-	st.MayLose = st.MayLose || old.ID != 0
+	st.MayLose = st.MayLose || m.Get(old.ID) != nil && len(m.Get(old.ID).Slots) > 0
 	if loc.Cell == m.Root.Frame && v.ID != 0 {
 		m.named[m.Deref(v).ID] = true
 	}
@@ -103,10 +103,7 @@ func (m *searcher) link(holder heap.ID, v heap.Value) {
 	}
 	m.State.MayLose = m.State.MayLose || !isHeldOutside
 	if chain := m.Chain(m.Now()); !slices.ContainsFunc(m.closed, func(seen []interp.Spot) bool { return slices.Equal(seen, chain) }) {
-		if m.Act == m.Root {
-			work = m.statementWork
-		}
-		m.closed, m.Work = append(m.closed, chain), min(work, m.Work) // finding one ring must not cost the search for the next
+		m.closed, m.Work = append(m.closed, chain), work // finding one ring must not cost the search for the next
 	}
 }
 

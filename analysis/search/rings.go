@@ -54,7 +54,7 @@ func (m *searcher) StatementEnded() {
 	if st := m.State; len(st.Closers) > 0 && st.MayLose && m.Act.Fn.Code[m.Act.PC].X != ir.Leaving && !m.Spent() {
 		m.reportRings(m.Act.PC)
 	}
-	m.State.MayLose, m.statementWork = false, m.Work
+	m.State.MayLose = false
 }
 
 func (m *searcher) Ended() {

@@ -45,25 +45,24 @@ type searcher struct {
 	Found
 	guide
 	copies
-	walk          walk
-	this          heap.ID
-	returned      heap.ID // what the root last returned
-	closed        [][]interp.Spot
-	numbers       map[interp.Spot]int32 // for Links.Made
-	linked        int                   // stores that have mattered, on all paths
-	inputs        []heap.ID             // of the call that the root is making
-	oneInput      map[heap.Site]bool    // the stores that closed a ring to which at most one of those leads
-	named         map[heap.ID]bool      // the objects that the root's variables have held
-	held          map[heap.ID]bool      // what such a store has stored
-	isLink        []bool                // by site: a store that matters was made there
-	onRings       map[heap.Loc]bool     // the slots that a ring has gone through
-	subjects      []attempt             // the calls under way, by depth
-	fruitless     map[attempt]bool
-	entries       int // callees followed, on all paths
-	cutsMade      int // likewise
-	statementWork int // the steps taken when a statement of the root last ended
-	trial         *trial
-	undecided     bool
+	walk      walk
+	this      heap.ID
+	returned  heap.ID // what the root last returned
+	closed    [][]interp.Spot
+	numbers   map[interp.Spot]int32 // for Links.Made
+	linked    int                   // stores that have mattered, on all paths
+	inputs    []heap.ID             // of the call that the root is making
+	oneInput  map[heap.Site]bool    // the stores that closed a ring to which at most one of those leads
+	named     map[heap.ID]bool      // the objects that the root's variables have held
+	held      map[heap.ID]bool      // what such a store has stored
+	isLink    []bool                // by site: a store that matters was made there
+	onRings   map[heap.Loc]bool     // the slots that a ring has gone through
+	subjects  []attempt             // the calls under way, by depth
+	fruitless map[attempt]bool
+	entries   int // callees followed, on all paths
+	cutsMade  int // likewise
+	trial     *trial
+	undecided bool
 }
 
 // Run looks for the rings and the copies in loops that some path of a function really makes.
