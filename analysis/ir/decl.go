@@ -98,6 +98,7 @@ const (
 	ClearsValue         // it overwrites or unsets a property or element
 	MakesCalls          // it calls, or uses new
 	HasLoop             //
+	ReturnsValue        // it returns what may be an object or array
 	UsesThis            // it, or a closure in it, names $this
 	DynamicScope        // it reaches variables or methods in ways that need $this or its scope
 )

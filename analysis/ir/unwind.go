@@ -101,6 +101,9 @@ func (c *compiler) label(name string) {
 func (c *compiler) returnStmt(n *syntax.Node) {
 	value, variable := c.constant(heap.Nil), None
 	if e := n.Kids[0]; e != nil {
+		if mayPoint(e) {
+			c.fn.Traits |= ReturnsValue
+		}
 		switch {
 		case c.fn.Flags&syntax.ByRef != 0 && (isPlace(e) || isCall(e)):
 			value = c.reference(e)

@@ -96,7 +96,7 @@ func (m *searcher) link(holder heap.ID, v heap.Value) {
 	}
 	m.State.Closers = append(m.State.Closers, m.Now())
 	m.noteInputs(holder)
-	isHeldOutside := false
+	isHeldOutside := m.Get(holder).Has(heap.Outside)
 	for _, step := range m.Path(v.ID, holder, func(id heap.ID) bool { return m.Get(id) != nil }) {
 		isHeldOutside, m.onRings[step] = isHeldOutside || m.Get(step.Cell).Has(heap.Outside), true
 		m.watchSlot(step)
