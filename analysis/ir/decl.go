@@ -96,6 +96,7 @@ const (
 	TooLarge            // it has no usable code
 	StoresValue         // it puts what may be an object, array or reference in a property, element or reference
 	ClearsValue         // it overwrites or unsets a property or element
+	WritesArray         // it writes to an element
 	MakesCalls          // it calls, or uses new
 	HasLoop             //
 	ReturnsValue        // it returns what may be an object or array

@@ -108,6 +108,9 @@ func (c *compiler) access(in Instr, p place) {
 	}
 	if len(p.steps) > 0 && (in.Op == Assign || in.Op == Unset || in.Op == Modify || in.Op == Bind) {
 		c.fn.Traits |= ClearsValue
+		if p.steps[len(p.steps)-1].Op == StepDim {
+			c.fn.Traits |= WritesArray
+		}
 	}
 }
 
