@@ -12,6 +12,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"zvalens/analysis/facts"
@@ -23,6 +24,7 @@ const baselineVersion = 1
 type Baseline struct {
 	path   string
 	counts map[baselineKey]int
+	rings  func() map[baselineKey][]baselineKey // as it was read, by file and function
 }
 
 type baselineKey struct {
@@ -45,7 +47,9 @@ type baselineDocument struct {
 
 // NewBaseline returns an empty baseline that will be written at path.
 func NewBaseline(path string) *Baseline {
-	return &Baseline{path: path, counts: map[baselineKey]int{}}
+	b := &Baseline{path: path, counts: map[baselineKey]int{}}
+	b.rings = sync.OnceValue(b.ringsByFunction)
+	return b
 }
 
 // ReadBaseline reads a baseline. A missing file gives an error that is fs.ErrNotExist.
@@ -189,13 +193,31 @@ func (b *Baseline) mark(findings []facts.Finding, accepted []bool, matched map[b
 		}
 		return false
 	}
-	// Aliases come second, so that none takes the entry that names another finding outright.
-	named := make([]bool, len(findings))
-	for i, finding := range findings {
-		named[i] = takes(finding, finding.Subject)
+	takesRing := func(finding facts.Finding, isSame func(a, b []string) bool) bool {
+		if !isRing(finding.Code) {
+			return false
+		}
+		holds := holdsIn(finding.Subject)
+		for _, key := range b.ringsIn(b.key(finding)) {
+			if matched[key] < b.counts[key] && len(holds) > 0 && isSame(holds, holdsIn(key.Subject)) {
+				matched[key]++
+				return true
+			}
+		}
+		return false
 	}
-	for i, finding := range findings {
-		accepted[i] = named[i] || takes(finding, finding.Aliases...) || accepted[i]
+	// The looser ways come later, so that none takes the entry that names another finding outright.
+	named := make([]bool, len(findings))
+	for _, way := range []func(facts.Finding) bool{
+		func(f facts.Finding) bool { return takes(f, f.Subject) },
+		func(f facts.Finding) bool { return takes(f, f.Aliases...) },
+		func(f facts.Finding) bool { return takesRing(f, hasSameHolds) },
+		func(f facts.Finding) bool { return takesRing(f, startsAlike) },
+	} {
+		for i, finding := range findings {
+			named[i] = named[i] || way(finding)
+			accepted[i] = accepted[i] || named[i]
+		}
 	}
 }
 

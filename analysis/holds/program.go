@@ -10,6 +10,7 @@ import (
 
 	"zvalens/analysis/index"
 	"zvalens/analysis/ir"
+	"zvalens/analysis/syntax"
 )
 
 // Program is the facts about one index, each worked out when it is first needed. It is safe to share.
@@ -24,7 +25,7 @@ type Program struct {
 	holders sync.Map              // by property
 }
 
-// epoch is shared by the programs of a run of edits that have added nothing to any summary.
+// epoch is shared by the programs of a run of edits that have changed no summary.
 type epoch struct {
 	groups sync.Map // *Summary by group
 	large  sync.Mutex
@@ -47,7 +48,7 @@ type Edit struct {
 }
 
 // Revised returns the program after edits that changed only bodies. It keeps every summary, unless
-// that of a changed function turns out to have grown.
+// that of a changed function turns out to differ.
 func (p *Program) Revised(files *index.Index, edits []Edit) *Program {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
@@ -78,7 +79,8 @@ func (p *Program) current(ctx context.Context) *epoch {
 			continue
 		}
 		is := p.solve(ctx, p.epoch, fn)
-		if was.summary.with(is.summary) != was.summary {
+		hasShrunk := is.summary.with(was.summary) != is.summary && fn.Flags&syntax.Damaged == 0 // a half-typed line will soon be back
+		if hasShrunk || was.summary.with(is.summary) != was.summary {
 			p.epoch = &epoch{}
 			break
 		}

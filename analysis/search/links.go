@@ -50,9 +50,13 @@ func (m *searcher) Stored(loc heap.Loc, old heap.Value) {
 	switch {
 	case v.ID != 0 && m.trial != nil:
 		m.trial.relinks = m.trial.relinks || m.reaches(v.ID, holder)
+	case v.ID != 0 && m.closedAt[loc] != 0 && slices.Contains(st.Closers, m.closedAt[loc]) && m.reaches(v.ID, holder):
+		m.EditSlots(loc.Cell).Slots[loc.At].Made = m.closedAt[loc] // the callee's ring goes on, as through an array that was added to
 	case v.ID != 0 && m.matters():
 		m.watchSlot(loc)
-		m.link(holder, v)
+		if m.link(holder, v); m.query.Through != nil && slices.Contains(st.Closers, m.Now()) {
+			m.closedAt[loc] = m.Now()
+		}
 	case v.ID == 0 && len(st.Closers) > 0 && loc.At >= 0:
 		m.cutAliases(loc)
 	}

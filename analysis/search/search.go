@@ -49,15 +49,16 @@ type searcher struct {
 	this      heap.ID
 	returned  heap.ID // what the root last returned
 	closed    [][]interp.Spot
-	numbers   map[interp.Spot]int32 // for Links.Made
-	linked    int                   // stores that have mattered, on all paths
-	inputs    []heap.ID             // of the call that the root is making
-	oneInput  map[heap.Site]bool    // the stores that closed a ring to which at most one of those leads
-	named     map[heap.ID]bool      // the objects that the root's variables have held
-	held      map[heap.ID]bool      // what such a store has stored
-	isLink    []bool                // by site: a store that matters was made there
-	onRings   map[heap.Loc]bool     // the slots that a ring has gone through
-	subjects  []attempt             // the calls under way, by depth
+	numbers   map[interp.Spot]int32  // for Links.Made
+	linked    int                    // stores that have mattered, on all paths
+	inputs    []heap.ID              // of the call that the root is making
+	oneInput  map[heap.Site]bool     // the stores that closed a ring to which at most one of those leads
+	named     map[heap.ID]bool       // the objects that the root's variables have held
+	held      map[heap.ID]bool       // what such a store has stored
+	isLink    []bool                 // by site: a store that matters was made there
+	onRings   map[heap.Loc]bool      // the slots that a ring has gone through
+	closedAt  map[heap.Loc]heap.Site // in a query with Through: the last store that closed a ring in each slot
+	subjects  []attempt              // the calls under way, by depth
 	fruitless map[attempt]bool
 	entries   int // callees followed, on all paths
 	cutsMade  int // likewise
@@ -70,7 +71,7 @@ func Run(ctx context.Context, world interp.World, facts holds.Facts, query Query
 	if query.Root.Code == nil || query.Through == nil && !facts.IsNominated(query.Root) {
 		return Found{}
 	}
-	s := &searcher{guide: newGuide(facts, query), numbers: map[interp.Spot]int32{}, oneInput: map[heap.Site]bool{}, named: map[heap.ID]bool{}, held: map[heap.ID]bool{}, onRings: map[heap.Loc]bool{}, fruitless: map[attempt]bool{}}
+	s := &searcher{guide: newGuide(facts, query), numbers: map[interp.Spot]int32{}, oneInput: map[heap.Site]bool{}, named: map[heap.ID]bool{}, held: map[heap.ID]bool{}, onRings: map[heap.Loc]bool{}, closedAt: map[heap.Loc]heap.Site{}, fruitless: map[attempt]bool{}}
 	s.loops = loopsOf(query.Root)
 	if s.Err = interp.Run(ctx, world, query.Root, s); s.Err == nil && s.undecided {
 		s.Err = ErrUndecided

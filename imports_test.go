@@ -1,0 +1,98 @@
+package main
+
+import (
+	"go/parser"
+	"go/token"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+// What docs/architecture.md allows. A package that has no row of its own goes by the nearest folder above it.
+const (
+	values    = "analysis/facts analysis/heap analysis/syntax analysis/scalar analysis/builtins analysis/zend "
+	code      = values + "analysis/ir analysis/index "
+	searching = code + "analysis/holds analysis/interp "
+	api       = "analysis analysis/facts analysis/zend "
+)
+
+var allowedImports = map[string]string{
+	"analysis/facts":    "",
+	"analysis/builtins": "",
+	"analysis/heap":     "",
+	"analysis/syntax":   "github.com/VKCOM/php-parser/...",
+	"analysis/zend":     "analysis/heap",
+	"analysis/scalar":   "analysis/heap analysis/syntax",
+	"analysis/dump":     "analysis/heap analysis/scalar analysis/zend",
+	"analysis/ir":       "analysis/builtins analysis/heap analysis/scalar analysis/syntax",
+	"analysis/index":    "analysis/builtins analysis/heap analysis/ir analysis/syntax",
+	"analysis/holds":    "analysis/builtins analysis/heap analysis/index analysis/ir analysis/syntax",
+	"analysis/interp":   code + "analysis/dump",
+	"analysis/models":   code + "analysis/interp",
+	"analysis/search":   searching,
+	"analysis/jobs":     searching + "analysis/search",
+	"analysis/view":     searching + "analysis/dump analysis/jobs",
+	"analysis/check":    searching + "analysis/search analysis/jobs analysis/check/...",
+	"analysis":          "analysis/...",
+	"present":           "analysis/facts",
+	"workspace":         api + "analysis/syntax",
+	"lsp":               api + "present workspace go.lsp.dev/...",
+	"playground":        api + "present workspace playground/...",
+	"cli":               api + "analysis/check/explain cli/... lsp workspace",
+	"bench":             api + "analysis/syntax lsp present workspace go.lsp.dev/...",
+	"difftest":          "analysis/facts difftest",
+	".":                 "cli",
+}
+
+func mayImport(folder, imported string) bool {
+	doesIO := slices.Contains([]string{"os", "net", "syscall"}, strings.Split(imported, "/")[0])
+	if doesIO && strings.HasPrefix(folder, "analysis") {
+		return false
+	}
+	imported, isOwn := strings.CutPrefix(imported, "zvalens/")
+	if !isOwn && !strings.HasPrefix(imported, "github.com/VKCOM/") && !strings.HasPrefix(imported, "go.lsp.dev/") {
+		return true
+	}
+	row, ok := allowedImports[folder]
+	for !ok {
+		folder = path.Dir(folder)
+		row, ok = allowedImports[folder]
+		if folder == "analysis" { // a new layer must say what it may know
+			return false
+		}
+	}
+	return slices.ContainsFunc(strings.Fields(row), func(allowed string) bool {
+		tree, isTree := strings.CutSuffix(allowed, "/...")
+		return imported == tree || isTree && strings.HasPrefix(imported, tree+"/")
+	})
+}
+
+func TestImportsFollowTheArchitecture(t *testing.T) {
+	err := filepath.WalkDir(".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.Name() == "node_modules" || entry.Name() == "testdata":
+			return fs.SkipDir
+		case filepath.Ext(name) != ".go" || strings.HasSuffix(name, "_test.go"):
+			return nil
+		}
+		file, err := parser.ParseFile(token.NewFileSet(), name, nil, parser.ImportsOnly)
+		if err != nil {
+			return err
+		}
+		for _, spec := range file.Imports {
+			if imported, _ := strconv.Unquote(spec.Path.Value); !mayImport(filepath.ToSlash(filepath.Dir(name)), imported) {
+				t.Errorf("%s may not import %s", name, imported)
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+}
