@@ -30,6 +30,7 @@ const hardest = 10
 type tour struct {
 	Visited, Faults, Incomplete int
 	Hints, Informative          int // of those shown by default
+	LastFault                   string
 	Slowest, Deafest            spot
 	Scripts, Functions          []spot // the slowest scripts, and the longest functions
 }
@@ -57,6 +58,7 @@ func (b *bench) views(ctx context.Context) error {
 		t := p.tour
 		where := func(s spot) string { return fmt.Sprintf("%s, %s:%d", duration(s.Time), filepath.Base(s.Path), s.Line) }
 		row(filepath.Base(p.Dir), t.Visited, t.Faults, t.Incomplete, where(t.Slowest), where(t.Deafest), t.Hints, share(t.Informative, t.Hints))
+		fmt.Fprint(os.Stderr, t.LastFault)
 	}
 	return nil
 }
@@ -88,7 +90,7 @@ func printTour(ctx context.Context, dir string) error {
 	}
 	runtime.LockOSThread()
 	t := &tourist{snapshot: new(analysis.Snapshot).With(files...), engine: engine}
-	defer analysis.WatchFaults(func(string) { t.Faults++ })()
+	defer analysis.WatchFaults(func(report string) { t.Faults, t.LastFault = t.Faults+1, report })()
 	for _, file := range files {
 		t.visitFile(ctx, file)
 		file.Close()

@@ -46,7 +46,7 @@ async function drag(part: string, side: 'x' | 'y', to: number): Promise<void> {
 }
 
 async function hints(): Promise<void> {
-  await editor.page.setViewportSize({ width: 1100, height: 880 });
+  await editor.page.setViewportSize({ width: 1200, height: 880 });
   await editor.open('Client.php');
   await editor.code.getByText('cycle').waitFor();
   await themes.dark();
@@ -59,9 +59,9 @@ async function hints(): Promise<void> {
 }
 
 async function heaps(): Promise<void> {
-  await editor.page.setViewportSize({ width: 1400, height: 820 });
+  await editor.page.setViewportSize({ width: 1540, height: 820 });
   await showHeap('Client.php', 15, 9);
-  await drag('.editor-group-container', 'x', 960);
+  await drag('.editor-group-container', 'x', 1100);
   await saveInBothThemes('heap-class');
 
   await editor.page.setViewportSize({ width: 1200, height: 700 });
@@ -85,6 +85,7 @@ main(async () => {
       workspace: path.join(__dirname, 'scenes', 'app'),
       settings: {
         'breadcrumbs.enabled': false,
+        'zvalens.findings.openFilesOnly': true,
         'editor.occurrencesHighlight': 'off',
         'editor.hover.above': false,
         'editor.lightbulb.enabled': 'off',

@@ -77,7 +77,7 @@ func Hover(ctx context.Context, world interp.World, program Program, s Subject) 
 		hover.Doubts = nil // the sentence gives the one that matters
 	}
 	if p.count.Outside && !p.count.Mixed {
-		hover.Others = others(world, program.Holds.Program, s.fn, p.origin)
+		hover.Others = others(world, program.Holds, s.fn, p.origin)
 	}
 	if declaration, ok := s.Declaration(); ok && p.unknown {
 		if declared := declaration.Describe(world, program); declared != nil {

@@ -49,7 +49,7 @@ func isReplaced(fn *ir.Func, slot ir.Operand) bool {
 
 // others names holders that may be among the n of a value: what callers pass, and properties of the classes
 // nearby that have its type. It cannot name them all.
-func others(world interp.World, program *holds.Program, fn *ir.Func, o origin) []facts.Note {
+func others(world interp.World, program holds.Facts, fn *ir.Func, o origin) []facts.Note {
 	var variables []facts.Note
 	neighbours := []*ir.Func{fn}
 	if len(o.inputs) > 0 && fn.Outer == nil {
@@ -70,13 +70,9 @@ func others(world interp.World, program *holds.Program, fn *ir.Func, o origin) [
 }
 
 // nearestCallers leaves out a call on an object of unknown class, unless no other method has that name.
-func nearestCallers(program *holds.Program, fn *ir.Func) []holds.Caller {
+func nearestCallers(program holds.Facts, fn *ir.Func) []holds.Caller {
 	isUnique := len(program.Index.MethodsNamed(strings.ToLower(fn.Name))) == 1
-	callers := slices.DeleteFunc(program.Callers(fn), func(c holds.Caller) bool { return c.ByName && !isUnique })
-	slices.SortStableFunc(callers, func(a, b holds.Caller) int {
-		return oneIf(b.Func.File == fn.File) - oneIf(a.Func.File == fn.File)
-	})
-	return callers[:min(len(callers), maxNeighbours)]
+	return slices.DeleteFunc(program.NearbyCallers(fn, maxNeighbours), func(c holds.Caller) bool { return c.ByName && !isUnique })
 }
 
 func addNote(notes []facts.Note, note facts.Note) []facts.Note {
@@ -140,7 +136,7 @@ func propertiesFor(world interp.World, class *index.Class, neighbours []*ir.Func
 			continue
 		}
 		seen[fn.Class] = true
-		for owner := world.Index.Link(fn.Class); owner != nil && owner.Decl != nil; owner = owner.Parent {
+		for owner := world.Index.Link(fn.Class); owner != nil && owner.Builtin == nil; owner = owner.Parent {
 			for i := range owner.Decl.Props {
 				prop := owner.Prop(owner.Decl.Props[i].Name, owner)
 				if prop != nil && (mayHold(world, owner, prop.Type, class) || mayHold(world, owner, owner.Decl.Stored[prop.Name], class)) {

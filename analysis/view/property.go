@@ -55,7 +55,7 @@ func (s Subject) Declaration() (Declaration, bool) {
 func (d Declaration) Describe(world interp.World, program Program) *facts.Hover {
 	class := world.Index.Link(d.class)
 	prop := class.Prop(d.name, class)
-	if prop == nil || prop.Owner.Decl == nil {
+	if prop == nil || prop.Owner.Builtin != nil {
 		return nil
 	}
 	hover := &facts.Hover{Span: d.Span, Subject: propertyName(prop), Engine: world.Engine.String()}
