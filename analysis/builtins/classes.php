@@ -12,10 +12,10 @@ class Exception
     private array $trace = [];
     private ?Throwable $previous = null;
 
-    function __construct(string $message = '', $code = 0, $previous = null)
+    function __construct(string $message = $this->message, $code = 0, $previous = null)
     {
-        if (func_num_args() > 0) { $this->message = $message; }
-        if (func_num_args() > 1 && ($this->code === 0 || $code)) { $this->code = $code; }
+        $this->message = $message;
+        $this->code = zvalens_unless_zero($code, $this->code);
         $this->previous = $previous;
     }
     function __toString() { return $this->string = zvalens_text(); }
@@ -37,10 +37,10 @@ class Error
     private array $trace = [];
     private ?Throwable $previous = null;
 
-    function __construct(string $message = '', $code = 0, $previous = null)
+    function __construct(string $message = $this->message, $code = 0, $previous = null)
     {
-        if (func_num_args() > 0) { $this->message = $message; }
-        if (func_num_args() > 1 && ($this->code === 0 || $code)) { $this->code = $code; }
+        $this->message = $message;
+        $this->code = zvalens_unless_zero($code, $this->code);
         $this->previous = $previous;
     }
     function __toString() { return $this->string = zvalens_text(); }
@@ -56,9 +56,9 @@ class ErrorException extends Exception
 {
     protected int $severity = E_ERROR;
 
-    function __construct(string $message = '', $code = 0, $severity = E_ERROR, $filename = null, $line = null, $previous = null)
+    function __construct(string $message = $this->message, $code = 0, $severity = E_ERROR, $filename = null, $line = null, $previous = null)
     {
-        if (func_num_args() > 0) { parent::__construct($message, $code, $previous); }
+        parent::__construct($message, $code, $previous);
         $this->severity = $severity;
         if (func_num_args() > 3) {
             $this->line = $line ?? ($filename === null ? $this->line : 0);

@@ -217,11 +217,13 @@ func (m *Machine) WritableArray(loc heap.Loc, why Intent) heap.ID {
 		inner := m.Payload(loc)
 		id := m.NewArray()
 		m.Release(m.Replace(inner, heap.To(id)))
+		m.spreadDoubt(inner)
 		return id
 	}
 	unsure := !c.Probable().Only(heap.TArray|heap.TScalar) && !m.Assumes(Hints)
 	source := *c
 	id := m.Separate(loc)
+	m.spreadDoubt(m.Payload(loc))
 	if unsure { // it may be an object that keeps its elements in its own way
 		m.Inherit(heap.To(id), heap.FromOutside)
 		if source.Types&heap.TObject != 0 {

@@ -96,6 +96,16 @@ func (m *Machine) isConstant(v heap.Value, depth int) bool {
 	return c.Types == heap.TArray && !c.Has(heap.Symbolic) && !slices.ContainsFunc(c.Slots, func(slot heap.Slot) bool { return !m.isConstant(slot.Value, depth+1) })
 }
 
+// spreadDoubt follows a write to a slot. If the optimiser may have removed what holds its cell, that may be gone.
+func (m *Machine) spreadDoubt(loc heap.Loc) {
+	if !m.Engine.Optimises() {
+		return
+	}
+	if c := m.Get(loc.Cell); c != nil && c.Has(heap.Outside) && c.Doubt.Reason == heap.Compiler {
+		m.doubtHolders(m.At(loc))
+	}
+}
+
 func (m *Machine) doubtHolders(v heap.Value) {
 	if c := m.Get(v.ID); v.ID != 0 && c != nil && !c.Has(heap.Immutable) {
 		m.Inherit(v, heap.Compiler)

@@ -257,6 +257,7 @@ func (m *Machine) store(base heap.Loc, last *ir.Instr, v heap.Value, wanted bool
 	}
 	m.ForgetRefAliases(loc)
 	old := m.Assign(loc, v)
+	m.spreadDoubt(loc)
 	result := heap.Nil
 	if wanted {
 		result = m.Load(m.At(loc))
@@ -379,6 +380,7 @@ func (m *Machine) refTo(loc heap.Loc) heap.Value {
 		m.Inherit(v, m.Get(v.ID).Doubt.Reason)
 	}
 	ref := m.MakeRef(loc)
+	m.spreadDoubt(loc)
 	m.noteTyped(loc)
 	if m.Assumes(LinksOnly) && loc.Cell == m.Act.Frame && m.Get(ref.ID).Meta == nil {
 		if name := m.Act.Fn.VarName(loc.At); name != "" {
@@ -405,6 +407,7 @@ func (m *Machine) bind(loc heap.Loc, ref heap.Value) {
 		m.LostRefs = true
 	}
 	old := m.Swap(loc, ref)
+	m.spreadDoubt(loc)
 	m.noteTyped(loc)
 	m.NoteWrite(loc, old)
 	m.Release(old)

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"zvalens/analysis/builtins"
+	"zvalens/analysis/heap"
+	"zvalens/analysis/syntax"
 )
 
 // This file finds what OPcache's optimiser may do to a function: it propagates constants, and then removes
@@ -197,6 +199,9 @@ func (o *optimiser) transfer(pc int32, in *Instr) {
 			o.fates[pc] |= constantB << i
 		}
 	}
+	if tested := o.typeTested(pc, in); o.isVariable(tested) && o.known[tested] >= varying { // its type may be answer enough
+		o.fates[pc] |= constantB | constantC
+	}
 	switch in.Op {
 	case Move:
 		o.set(in.A, o.of(in.B))
@@ -251,6 +256,21 @@ func (o *optimiser) transfer(pc int32, in *Instr) {
 		o.known[in.A], o.known[in.A+1] = varying, varying
 	case Clone, IterInit, Yield, Include, Unknown:
 		o.set(in.A, varying)
+	}
+}
+
+// typeTested returns the operand of which an instruction asks only the type, or None.
+func (o *optimiser) typeTested(pc int32, in *Instr) Operand {
+	isFlag := func(operand Operand) bool { return IsConst(operand) && o.Const(operand).Kind <= heap.True }
+	compares := in.Op == Binary && (syntax.Op(in.X) == syntax.Identical || syntax.Op(in.X) == syntax.NotIdentical)
+	switch {
+	case in.Op == JumpNull || in.Op == InstanceOf && IsConst(in.C) || compares && isFlag(in.C):
+		return in.B
+	case compares && isFlag(in.B), in.Op == Isset && len(o.Steps(pc)) == 0,
+		in.Op == Send && len(o.Steps(pc)) == 0 && builtins.Lookup(o.CalleeName(o.Code[o.made[in.B]])).Has(builtins.Inspects):
+		return in.C
+	default:
+		return None
 	}
 }
 

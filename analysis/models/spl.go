@@ -148,6 +148,15 @@ func init() {
 	register(map[string]native{
 		"zvalens_text":   exactly(func(m machine, _ *interp.Invocation) heap.Value { return m.UnknownString() }),
 		"zvalens_number": exactly(func(m machine, _ *interp.Invocation) heap.Value { return m.NewSymbol(heap.TInt) }),
+		"zvalens_unless_zero": exactly(func(m machine, c *interp.Invocation) heap.Value {
+			switch given := m.Truth(m.Arg(c, 0)); {
+			case given == interp.No:
+				return m.Load(c.Args[1])
+			case given == interp.Yes || m.Arg(c, 1) == heap.IntValue(0):
+				return m.Load(c.Args[0])
+			}
+			return m.NewSymbol(heap.TInt)
+		}),
 		"zvalens_resize": exactly(resize),
 		"zvalens_give_up": exactly(func(m machine, _ *interp.Invocation) heap.Value {
 			if !m.Assumes(interp.Isolation) {
