@@ -25,7 +25,7 @@ import (
 var phpSource = flag.String("php-src", "", "a checkout of php-src, whose tests TestPHPsOwnTests runs")
 
 //go:embed probe.php
-var probe string
+var addDumps string
 
 var (
 	phptFolders = []string{"Zend/tests", "tests/lang", "tests/classes", "ext/standard/tests/array", "ext/spl/tests"}
@@ -87,7 +87,7 @@ func probed(t *testing.T, test string) (script string, ok bool) {
 	if program == nil || phptUnfit.MatchString(test) || usesWorld.MatchString(program[1]) {
 		return "", false
 	}
-	command := exec.CommandContext(t.Context(), "php", "-d", "display_errors=0", "-d", "log_errors=0", "-r", strings.TrimPrefix(probe, "<?php"))
+	command := exec.CommandContext(t.Context(), "php", "-d", "display_errors=0", "-d", "log_errors=0", "-r", strings.TrimPrefix(addDumps, "<?php"))
 	command.Stdin = strings.NewReader(program[1])
 	text, err := command.Output()
 	if err != nil {

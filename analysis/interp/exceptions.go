@@ -159,6 +159,9 @@ func (m *Machine) backtrace() heap.Value {
 		if act.Native != nil && (m.Assumes(LinksOnly) || act.Fn.Code[act.PC].Op == ir.Call) {
 			args := m.NewArray()
 			for _, arg := range act.Native {
+				if m.Engine.Has(zend.DereferencesTraceArguments) && !m.Assumes(LinksOnly) {
+					arg = m.Deref(arg)
+				}
 				m.Append(args, m.Retain(arg))
 			}
 			entry(args)

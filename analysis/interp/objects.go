@@ -220,6 +220,11 @@ func (m *Machine) destruct(id heap.ID) {
 	if m.State.Flow == Dead {
 		return
 	}
+	for _, orphan := range m.Orphans { // these may be gone, and have let go of what they held
+		if c := m.Get(orphan); c != nil && c.RC == 0 {
+			c.Holds(func(held heap.ID) { m.Expose(heap.To(held), c.Doubt.Reason) })
+		}
+	}
 	// It may run while a result or an exception is on its way out.
 	flow, parcel := m.State.Flow, m.Swap(heap.Loc{Cell: m.transit}, heap.Value{})
 	m.State.Flow = Running

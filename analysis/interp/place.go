@@ -258,6 +258,9 @@ func (m *Machine) store(base heap.Loc, last *ir.Instr, v heap.Value, wanted bool
 	m.ForgetRefAliases(loc)
 	old := m.Assign(loc, v)
 	m.spreadDoubt(loc)
+	if ref := m.At(loc); ref.Kind == heap.Ref {
+		m.spreadDoubt(heap.Loc{Cell: ref.ID})
+	}
 	result := heap.Nil
 	if wanted {
 		result = m.Load(m.At(loc))

@@ -58,6 +58,13 @@ func (f *Func) Fates() []Fate {
 			o.fates[pc] = Folded | Fate(bit(o.locals, uint8(Removed|OwnObject)))
 		}
 	} else if o.propagate(); o.locals {
+		if f.Traits&HasLoop != 0 { // now that it is known which of a loop's writes may be skipped
+			for pc := range o.fates {
+				o.fates[pc] &= decided
+			}
+			clear(o.written)
+			o.propagate()
+		}
 		o.eliminate()
 	}
 	f.fates.Store(&o.fates)
@@ -158,10 +165,12 @@ func raise(known, other []knowledge) {
 	}
 }
 
-// enterLoop forgets the variables that each pass changes.
+// enterLoop forgets the variables that a pass changes, up to the first branch in it that may be folded away.
 func (o *optimiser) enterLoop(top, end int32) {
 	for pc := top; pc < end; pc++ {
-		if in := &o.Code[pc]; (in.Op == Modify || in.Op == Assign) && o.isVariable(in.C) {
+		if in := &o.Code[pc]; in.Op == JumpIf && o.fates[pc]&decided != 0 && in.C < end {
+			return
+		} else if (in.Op == Modify || in.Op == Assign) && o.isVariable(in.C) {
 			if o.Code[pc+1].Op.IsStep() {
 				o.known[in.C] = min(o.known[in.C], partial)
 			} else if in.Op == Modify {
