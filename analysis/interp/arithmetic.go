@@ -30,8 +30,9 @@ func (m *Machine) bitsOf(result heap.Value, longest int) heap.Value {
 
 // numberFor converts a known operand of arithmetic, which throws on a string that starts with no number.
 func (m *Machine) numberFor(v heap.Value, whole bool) (heap.Value, bool) {
-	n, ok := scalar.Number(v)
+	n, _ := scalar.Number(v)
 	if v.Kind == heap.String {
+		var ok bool
 		if n, _, ok = scalar.LeadingNumber(v.S); !ok && m.refuses("typeerror") {
 			return n, false
 		}

@@ -102,10 +102,8 @@ func (m *Machine) takesObject(t *ir.Type, v heap.Value) Answer {
 				all = is
 			}
 		}
-		if all == Yes {
-			return Yes
-		} else if all == Maybe {
-			result = Maybe
+		if result != Yes && all != No {
+			result = all
 		}
 	}
 	return result

@@ -122,6 +122,11 @@ const xdebugLevels = 3
 
 // listProperties applies what dumping does to the objects that are dumped.
 func (m *Machine) listProperties(c *Invocation) {
+	for i := 0; i < len(c.Args) && strings.HasPrefix(c.Name, "xdebug_debug_zval"); i++ {
+		if v, known := m.Variable(strings.TrimPrefix(m.Arg(c, i).S, "$")); known {
+			m.mayDescribeItself(v)
+		}
+	}
 	switch {
 	case m.Engine.Has(zend.FixedArrayListsInPlace):
 	case strings.HasPrefix(c.Name, "xdebug_debug_zval"):

@@ -18,6 +18,7 @@ type hooks struct {
 	errors      *errorHandler
 	autoload    reach
 	anytime     reach // tick, signal and output callbacks, which may run at any statement
+	atEnd       reach // shutdown functions, which run before the last destructors
 	streams     bool  // a filter or wrapper
 	lazyObjects bool
 	loaded      *loadedClass
@@ -58,7 +59,7 @@ func (a *State) joinInstalled(b *State) bool {
 		return grew
 	}
 	ours, theirs := a.hooks.orNone(), b.hooks.orNone()
-	h := hooks{ours.errors, ours.autoload | theirs.autoload, ours.anytime | theirs.anytime, ours.streams || theirs.streams, ours.lazyObjects || theirs.lazyObjects, ours.loaded}
+	h := hooks{ours.errors, ours.autoload | theirs.autoload, ours.anytime | theirs.anytime, ours.atEnd | theirs.atEnd, ours.streams || theirs.streams, ours.lazyObjects || theirs.lazyObjects, ours.loaded}
 	if e := h.errors; e != theirs.errors && (e == nil || e.before != e || theirs.errors.all()&^e.reach != 0) {
 		h.errors = &errorHandler{reach: e.all() | theirs.errors.all()}
 		h.errors.before = h.errors // the depth of the stack is not known
@@ -100,6 +101,8 @@ func (m *Machine) noteInstalled(c *Invocation) {
 		h.autoload |= reachOf(true)
 	case "register_tick_function", "header_register_callback":
 		h.anytime |= reachOf(false)
+	case "register_shutdown_function":
+		h.atEnd |= reachOf(false) | touchesShared
 	case "ob_start":
 		if len(c.Args) > 1 && m.Truth(m.Arg(c, 1)) != No { // with a chunk size, any output may flush
 			h.anytime |= reachOf(false)

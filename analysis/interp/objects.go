@@ -251,6 +251,7 @@ func (m *Machine) shutDown() {
 	if !m.printsFromDestructors() {
 		return
 	}
+	m.touch(m.State.hooks.orNone().atEnd)
 	for i := range m.Root.Fn.Code { // the script's code is freed first
 		in := &m.Root.Fn.Code[i]
 		for _, o := range [...]ir.Operand{in.B, in.C} {

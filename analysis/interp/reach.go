@@ -1,6 +1,7 @@
 package interp
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -163,6 +164,22 @@ func (m *Machine) mayRunMethod(v heap.Value, name string) {
 		s := survey{Machine: m, reach: touchesShared}
 		s.add(methods...)
 		m.State.due |= s.finish()
+	}
+}
+
+// mayDescribeItself notes that a dump calls __debugInfo() on the objects in a value that have it.
+func (m *Machine) mayDescribeItself(v heap.Value) {
+	if m.symbolic || m.CellOf(v) == nil || len(m.ownMethods("__debuginfo")) == 0 {
+		return
+	}
+	for _, id := range slices.Sorted(maps.Keys(m.Reachable(m.Deref(v).ID))) {
+		if class := ClassOf(m.Get(id)); class != nil && Overrides(class, "__debuginfo") {
+			s := survey{Machine: m}
+			if s.add(class.Method("__debuginfo").Func); s.finish() != 0 || slices.ContainsFunc(s.queue, func(fn *ir.Func) bool { return fn.Traits&ir.ClearsValue != 0 }) {
+				m.Expose(heap.To(id), heap.UnknownCall)
+				m.State.due |= s.reach | touchesShared
+			}
+		}
 	}
 }
 

@@ -43,11 +43,6 @@ func isCall(n *syntax.Node) bool {
 	return n.Kind == syntax.Call || n.Kind == syntax.MethodCall || n.Kind == syntax.StaticCall
 }
 
-// keepsValues reports whether the result of an operator can be, or hold, what its operands do.
-func keepsValues(op uint8) bool {
-	return syntax.Op(op) == syntax.Add || syntax.Op(op) == syntax.ToArray || syntax.Op(op) == syntax.ToObject
-}
-
 // mayPoint reports whether the value of n can be an object, or an array that holds one.
 func mayPoint(n *syntax.Node) bool {
 	switch n.Kind {
