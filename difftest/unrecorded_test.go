@@ -42,6 +42,8 @@ func TestOtherVersions(t *testing.T) {
 		{"a cached closure", "8.6", `function f() { return static fn () => 1; } $v = f() === f();`, "(refcount=0, is_ref=0)=TRUE"},
 		{"a closure with state", "8.6", `function f($n) { return static fn () => $n; } $v = f(1) === f(1);`, "(refcount=0, is_ref=0)=FALSE"},
 		{"a form feed", "8.6", `$v = strlen(trim("a\f"));`, "(refcount=0, is_ref=0)=1"},
+		{"a variable that was never set", "8.5", `$v = $never ?? 1;`, "(refcount=0, is_ref=0)=1"},
+		{"one that unknown code may have set", "8.5", `elsewhere(); $v = $never ?? 1;`, "~"},
 		{"the end of a line", "8.2", `$v = 'a' . PHP_EOL;`, "~"},
 	} {
 		lines, err := predict(t.Context(), Sources{Entry: "<?php " + c.code + " xdebug_debug_zval('v');"}, c.engine)
