@@ -45,12 +45,20 @@ func (g *graph) apply(c *call) {
 			g.flow(g.passedTo(c.callback), g.target(c, link))
 		case link.Is:
 			g.flow(c.result, g.target(c, link))
-		case link.From.Property == itself:
-			g.store(g.nodeFor(c, link.From.Input), link.Via, g.target(c, link))
+		case link.From.Property == itself && (link.From.Input == Result || link.From.Input == This && c.constructs) && link.To.Input != link.From.Input:
+			g.fill(g.source(c, link), link.Via, g.target(c, link))
 		default:
-			g.store(g.load(g.nodeFor(c, link.From.Input), link.From.Property), link.Via, g.target(c, link))
+			g.store(g.source(c, link), link.Via, g.target(c, link))
 		}
 	}
+}
+
+func (g *graph) source(c *call, link Link) node {
+	n := g.nodeFor(c, link.From.Input)
+	if link.From.Property == itself {
+		return n
+	}
+	return g.load(n, link.From.Property)
 }
 
 func (g *graph) target(c *call, link Link) node {

@@ -289,7 +289,7 @@ func (g *graph) operate(in *ir.Instr) {
 	switch {
 	case op == syntax.ToObject:
 		object := g.mark(g.newNode(made))
-		g.store(object, anyName, left.node)
+		g.fill(object, anyName, left.node)
 		g.define(in.A, value{node: object})
 	case op == syntax.ToArray:
 		g.define(in.A, value{typed: typed{elem: left.elem}, node: left.node})
@@ -308,8 +308,8 @@ func (g *graph) isScalar(v value) bool {
 func (g *graph) clone(in *ir.Instr) {
 	source, copied := g.take(in.B), g.mark(g.newNode(made))
 	g.nodes[copied].isClone = true
-	g.store(copied, anyName, g.load(source.node, anyName))
-	g.store(copied, anyName, g.take(in.C).node)
+	g.fill(copied, anyName, g.load(source.node, anyName))
+	g.fill(copied, anyName, g.take(in.C).node)
 	g.define(in.A, value{typed: source.typed, node: copied})
 }
 

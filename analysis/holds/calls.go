@@ -21,6 +21,7 @@ type call struct {
 	first, end int32 // its arguments among the graph's operands; a closure's are its captures
 	unordered  bool  // any argument may go to any parameter
 	ofClosure  bool  // it is where a closure is made, and stands for all calls of that
+	constructs bool  // its receiver is new
 	summary    *Summary
 	task       *task    // while the callee's summary is not final
 	applied    *Summary // the graph has edges for its links
@@ -88,7 +89,9 @@ func (g *graph) call(in *ir.Instr) {
 	case init.Op == ir.InitValue:
 		result = g.invokeValue(s.receiver, args, used)
 	case init.Op == ir.InitNew:
-		g.invokeMethod(s.receiver, "__construct", args, false)
+		if g.invokeMethod(s.receiver, "__construct", args, false); len(g.calls) > calls {
+			g.calls[calls].constructs = true
+		}
 	case init.Op == ir.InitMethod:
 		result = g.invokeMethod(s.receiver, name, args, used)
 	default:
@@ -103,9 +106,9 @@ func (g *graph) call(in *ir.Instr) {
 // bundle returns a closure that holds a receiver and some values.
 func (g *graph) bundle(receiver node, held []value) value {
 	closure := g.mark(g.newNode(made))
-	g.store(closure, itself, receiver)
+	g.fill(closure, itself, receiver)
 	for _, v := range held {
-		g.store(closure, itself, v.node)
+		g.fill(closure, itself, v.node)
 	}
 	return value{node: closure}
 }
@@ -243,7 +246,11 @@ func (g *graph) traceArguments(receiver node, args []value) node {
 func (g *graph) storeFor(link Link, holder, v node) {
 	g.causes = append(g.causes, link)
 	g.cause = int32(len(g.causes))
-	g.store(holder, link.Via, v)
+	if link.From.Input == This && link.Via == itself && g.nodes[holder].kind == made { // an unknown constructor
+		g.fill(holder, link.Via, v)
+	} else {
+		g.store(holder, link.Via, v)
+	}
 	g.cause = 0
 }
 
@@ -318,14 +325,18 @@ func (g *graph) closure(in *ir.Instr) {
 	c := call{callee: callee{fn: code}, pc: g.pc, first: int32(len(g.operands)), ofClosure: true, applied: nothing}
 	if code.Flags&syntax.Static == 0 {
 		c.receiver = g.slots[ir.ThisSlot].node
-		g.store(closure, itself, c.receiver)
+		g.fill(closure, itself, c.receiver)
 	}
 	for _, capture := range code.Captures {
 		if capture.ByRef {
 			g.share(capture.Outer, forever)
 		}
 		captured := g.peek(capture.Outer).node
-		g.store(closure, itself, captured)
+		if capture.ByRef {
+			g.store(closure, itself, captured)
+		} else {
+			g.fill(closure, itself, captured)
+		}
 		g.operands = append(g.operands, captured)
 	}
 	c.end = int32(len(g.operands))

@@ -37,12 +37,12 @@ func (g *graph) drawArcs() {
 	}
 }
 
-// findCycles marks the components that have a store on a cycle, and reports whether there is one.
+// findCycles marks the components that have a store which may close a cycle, and reports whether there is one.
 func (g *graph) findCycles() (found bool) {
 	vertices := len(g.first)
 	g.number, g.component, g.written = filled(g.number, vertices), filled(g.component, vertices), filled(g.written, vertices+1)
 	for i := range g.edges {
-		if e := &g.edges[i]; e.kind == stores {
+		if e := &g.edges[i]; e.kind == stores && !e.fills {
 			if g.number[out(e.a)] == 0 {
 				g.visit(out(e.a))
 			}
@@ -82,7 +82,7 @@ func (g *graph) isNominated() bool {
 		return true
 	}
 	for i := range g.edges {
-		if g.edges[i].kind == stores {
+		if g.edges[i].kind == stores && !g.edges[i].fills {
 			g.drawArcs()
 			return g.findCycles()
 		}

@@ -93,6 +93,7 @@ type edge struct {
 	previous int32 // one past the last edge before it that reads a property of b
 	cause    int32 // one past the callee's link that it stands for, in the graph's causes
 	kind     edgeKind
+	fills    bool // it is a store in an object that is being made, which nothing can hold yet
 }
 
 // clearing is a write that may take something out of a property.
@@ -246,6 +247,14 @@ func (g *graph) load(holder node, name Name) node {
 func (g *graph) store(holder node, name Name, v node) {
 	if g.add(stores, holder, v, name); v != noNode && name > elements {
 		g.flow(g.property(holder, name), v)
+	}
+}
+
+// fill is a store that cannot close a ring. Without that, $x = new Wrapper($x) in a loop would seem to.
+func (g *graph) fill(holder node, name Name, v node) {
+	at := len(g.edges)
+	if g.store(holder, name, v); at < len(g.edges) {
+		g.edges[at].fills = true
 	}
 }
 

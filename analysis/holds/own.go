@@ -13,7 +13,7 @@ func (s *Summary) withoutOwnRings(ofOneFunction bool) *Summary {
 	var redundant uint64
 	for i, a := range s.Links {
 		for j, b := range s.Links {
-			follows := a.To.covers(b.From) || a.To.Input == b.From.Input && a.To.Property == itself
+			follows := a.To.covers(b.From) || a.To.Input == b.From.Input && (a.To.Property == itself || b.From.Property == itself && b.Via == a.To.Property)
 			if follows && !a.Is && !b.Is && (ofOneFunction || a.From.Input == a.To.Input || a.From.Input == Result || a.To.Input == Result) {
 				leadsTo[i] |= 1 << j
 			}

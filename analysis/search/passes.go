@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"zvalens/analysis/heap"
+	"zvalens/analysis/holds"
 	"zvalens/analysis/interp"
 	"zvalens/analysis/ir"
 	"zvalens/analysis/syntax"
@@ -74,11 +75,32 @@ func (m *searcher) onlyOverwrites(top, end int32) (overwrites bool) {
 		if in := code[pc]; in.Op == ir.Assign && in.C >= ir.FirstVar && in.B >= m.Act.Fn.FirstTemp() && !code[pc+1].Op.IsStep() {
 			held := m.CellOf(m.At(m.Slot(in.C)))
 			overwrites = overwrites || held != nil && held.IsObject() && len(held.Slots) > 0
-		} else if plan.Matters(pc) && (in.Op != ir.Call || len(plan.Wanted(pc)) > 0) {
+		} else if plan.Matters(pc) && !m.onlyWraps(top, pc, end) {
 			return false
 		}
 	}
 	return overwrites && len(m.State.Closers) == 0
+}
+
+// onlyWraps reports whether an instruction of a loop is a call that adds nothing to a ring but a new object
+// around a variable that the loop overwrites.
+func (m *searcher) onlyWraps(top, pc, end int32) bool {
+	code := m.Act.Fn.Code
+	if code[pc].Op != ir.Call {
+		return code[pc].Op == ir.InitNew
+	}
+	constructs := slices.ContainsFunc(code[top:pc], func(in ir.Instr) bool { return in.Op == ir.InitNew && in.A+1 == code[pc].B })
+	return !slices.ContainsFunc(m.planOf(m.Act).Wanted(pc), func(link holds.Link) bool {
+		if link.IsMaking() {
+			return false
+		}
+		for at := pc - 1; at >= top && link.To.Input.IsParam() && (link.From.Input == holds.Result || constructs && link.From.Input == holds.This); at-- {
+			if send := code[at]; send.Op == ir.Send && send.A == code[pc].B+2+int32(link.To.Input.Position()) {
+				return !slices.ContainsFunc(code[pc:end], func(in ir.Instr) bool { return in.Op == ir.Assign && in.C == send.C })
+			}
+		}
+		return true
+	})
 }
 
 // carriesOver reports whether a second pass of a loop can show what the first cannot. Of loops that call
