@@ -15,7 +15,7 @@ type pace struct {
 }
 
 var (
-	checkPace  = pace{floor: 224 << 20, growth: 25}
+	checkPace  = pace{floor: 256 << 20, growth: 20}
 	serverPace = pace{floor: 64 << 20, growth: 50}
 	pacing     sync.Once
 )

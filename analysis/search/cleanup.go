@@ -91,6 +91,9 @@ func (m *searcher) mayCleanUp(class *index.Class, fn *ir.Func, stakes []holds.St
 		method.Flags&(syntax.Private|syntax.Protected|syntax.Static) != 0 || fn.Traits&ir.IsGenerator != 0 {
 		return false
 	}
+	if t := fn.Returns; t != nil && cmp.Or(t.Likely, t.Mask).Only(heap.TString|heap.TArray|heap.TNull) && cmp.Or(t.Likely, t.Mask) != heap.TNull {
+		return false
+	}
 	summary := m.facts.Summary(fn)
 	resets := required(fn) == 0 && fn.Traits&ir.HasLoop == 0 && summary.Clears(stakes[0]) // it may put in a new object
 	return (resets || slices.ContainsFunc(stakes, summary.Empties)) && !slices.ContainsFunc(summary.Links, func(l holds.Link) bool {

@@ -46,8 +46,9 @@ func (m *searcher) Merge(group []*interp.State) []*interp.State {
 		return kept[:1]
 	}
 	made, n := make([]bool, len(m.numbers)), 0
+	plainest := plainestOf(kept)
 	for _, st := range kept {
-		isNeeded := n < maxPaths
+		isNeeded := n < maxPaths || st == plainest
 		for _, number := range st.Made {
 			isNeeded, made[number] = isNeeded || !made[number], true
 		}
@@ -57,6 +58,16 @@ func (m *searcher) Merge(group []*interp.State) []*interp.State {
 		}
 	}
 	return kept[:n]
+}
+
+// plainestOf returns the path that has done least since its first link. The others may have replaced what it linked.
+func plainestOf(paths []*interp.State) (plainest *interp.State) {
+	for _, st := range paths {
+		if st.Linked > 0 && st.Flow <= interp.Returning && (plainest == nil || len(st.Made) < len(plainest.Made)) {
+			plainest = st
+		}
+	}
+	return plainest
 }
 
 // interest ranks paths by how near they are to showing a ring or, when a clean-up is tried, to cutting one.
