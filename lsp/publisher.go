@@ -81,7 +81,7 @@ func (p *publisher) work() {
 	p.cancelRound = cancel
 	lastEdit := p.lastEdit
 	p.mu.Unlock()
-	if !sleep(ctx, time.Until(lastEdit.Add(typingPause))) || p.server.phase.Load() == phaseShutDown {
+	if !sleep(ctx, time.Until(lastEdit.Add(typingPause))) || !p.server.awaitQuiet(ctx) || p.server.phase.Load() == phaseShutDown {
 		return
 	}
 

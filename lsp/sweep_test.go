@@ -73,15 +73,17 @@ func TestClosingAFileKeepsItsFindings(t *testing.T) {
 	e.awaitDiagnostics(a, "cycle-leak")
 }
 
-func TestTheSweepWaitsForRequests(t *testing.T) {
+func TestFindingsWaitForRequests(t *testing.T) {
 	dir := folder(t, map[string]string{"a.php": ring, "b.php": ring})
 	e := connect(t, newServer(Options{}))
 	e.server.answering.Add(1)
 	e.initialize(nil, dir)
 	e.awaitIndex()
-	e.awaitDiagnostics(e.openFile(dir, "b.php"), "cycle-leak")
-	e.neverPublished("a.php")
+	b := e.openFile(dir, "b.php")
+	equal(t, "leaked", e.labels(b)[3])
+	e.neverPublished(".php")
 	e.server.answering.Add(-1)
+	e.awaitDiagnostics(b, "cycle-leak")
 	e.awaitDiagnostics(fileURI(dir, "a.php"), "cycle-leak")
 }
 
