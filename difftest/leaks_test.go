@@ -18,6 +18,7 @@ import (
 // leakCase is a file in the format of testdata/leaks.
 type leakCase struct {
 	Kind      string   `json:"kind"`
+	Tier      string   `json:"tier"`
 	Lines     []string `json:"lines"`
 	Rings     int      `json:"rings"`
 	Mentions  []string `json:"mentions"`

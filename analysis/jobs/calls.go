@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -34,12 +35,13 @@ func (m *runner) Call(in *ir.Instr, c *interp.Invocation) {
 	}
 	if job != nil && !isSource {
 		m.mayFail(c)
-		m.useTables(c)
+		m.useTables(c, given)
 	}
 	name, isBuiltin, entered, sideDepth := c.Name, c.Signature != nil, m.entered, m.sideDepth
 	result := m.resultTaint(c, given, isSource, job)
 	answer, resolved := m.answerOf(c, given), m.classResolved(c, pc)
 	gains, spot := m.lastingGains, interp.Spot{Func: act.Fn, PC: pc}
+	question := m.questionOf(c)
 	m.CallOne(in, c, false)
 	if m.lastingGains > gains {
 		m.fruitless[spot] = math.MinInt
@@ -60,7 +62,30 @@ func (m *runner) Call(in *ir.Instr, c *interp.Invocation) {
 		m.NarrowClass(v, resolved)
 	case isBuiltin && isAmong(name, trimmers):
 		m.trimmed[identityOf(v)] = true
+	case question != "" && m.entered == entered && v.Kind == heap.Symbol && !isSource:
+		if before, ok := m.answers[question]; ok {
+			m.Swap(m.Slot(in.A), before)
+		} else {
+			m.answers[question] = v
+		}
 	}
+}
+
+// questionOf returns a key for a call that gives the same answer when it is made again in a pass, or "".
+// Without that, a path could add under one condition and fail to remove under the same.
+func (m *runner) questionOf(c *interp.Invocation) string {
+	receiver := m.Deref(c.Receiver).ID
+	if c.Name == "" || !c.Used || m.pass == 0 || isAmong(c.Name, varyingResults) || len(c.Args) == 0 && (receiver == 0 || receiver <= m.setUp || m.isOld(receiver)) {
+		return ""
+	}
+	key := fmt.Appendf(nil, "%d %d %s", m.pass, receiver, c.Name)
+	for _, arg := range c.Args {
+		if cell := m.CellOf(arg); arg.Kind == heap.Ref || cell != nil && !cell.IsObject() && !cell.Has(heap.Immutable|heap.Symbolic) {
+			return ""
+		}
+		key = fmt.Appendf(key, " %d %d %d %q", arg.Kind, arg.ID, arg.N, arg.S)
+	}
+	return string(key)
 }
 
 // trimmers are the built-in functions that give back a part of an array or string.
@@ -106,7 +131,7 @@ func (m *runner) share(c *interp.Invocation) {
 	class := interp.ClassOf(receiver)
 	if m.shared != nil && (m.shared.Is(class.Key) || class.Is(m.shared.Key)) && m.Act.Fn == m.loop.fn || class == m.shared {
 		class = m.shared
-	} else if !m.program.sharedLifetime(class).Shared || m.isOld(m.Deref(c.Receiver).ID) {
+	} else if !m.program.sharedLifetime(class).Shared || m.Deref(c.Receiver).ID <= m.setUp {
 		return
 	}
 	if m.isSingleton(m.Deref(c.Receiver).ID) {
@@ -131,7 +156,7 @@ func (m *runner) isSingleton(id heap.ID) bool {
 // resolve chooses the method for a virtual call: the declared class's own, or one of its implementations if they all agree.
 func (m *runner) resolve(c *interp.Invocation) {
 	receiver := m.CellOf(c.Receiver)
-	if c.Fn != nil && c.Fn.Code != nil {
+	if c.Fn != nil && c.Fn.Code != nil && !onlyThrows(c.Fn) {
 		c.Overridden = false
 		return
 	}
@@ -217,17 +242,20 @@ func (m *runner) Follows(c *interp.Invocation) bool {
 		return false
 	}
 	summary := m.facts.Summary(c.Fn)
-	mayAdd := m.sideDepth == 0 && m.fruitless[interp.Spot{Func: m.Act.Fn, PC: m.Act.PC}] < maxFruitless && m.mayAdd(c, summary)
+	// No summary tells what the user's code does to a library that is absent.
+	callsLibrary := !m.onlyWays && m.program.Reports(c.Fn.File) && m.program.reachesKeeper()[c.Fn]
+	mayAdd := callsLibrary || m.sideDepth == 0 && m.fruitless[interp.Spot{Func: m.Act.Fn, PC: m.Act.PC}] < maxFruitless && m.mayAdd(c, summary)
+	mayRemove := m.mayRemove(c.Fn) || callsLibrary && m.gainedInTable
 	switch {
 	case slices.Contains(m.leading, c.Fn):
 	case m.jobFrame() == nil:
 		if m.Work-m.callBegan > setUpSteps || !m.hasEffect(c, summary) {
 			return false
 		}
-	case m.mayRemove(summary) && m.spent(1):
+	case mayRemove && m.spent(1):
 		m.unfollowed = append(m.unfollowed, summary)
 		return false
-	case m.mayRemove(summary):
+	case mayRemove:
 	case mayAdd && m.spent(2):
 		m.partial = true
 		return false
@@ -262,8 +290,10 @@ func (m *runner) isGivenClosure(c *interp.Invocation) bool {
 	return slices.ContainsFunc(c.Args, holdsClosure)
 }
 
-func (m *runner) mayRemove(summary *holds.Summary) bool {
-	return m.gainedStatic && summary.Does&holds.ClearsStatic != 0 && (!m.onlyWays || m.sideDepth == 0) || slices.ContainsFunc(m.gainedIn, summary.Clears)
+func (m *runner) mayRemove(fn *ir.Func) bool {
+	summary := m.facts.Summary(fn)
+	return slices.ContainsFunc(m.gainedIn, summary.Clears) ||
+		summary.Does&holds.ClearsStatic != 0 && slices.ContainsFunc(m.gainedStatics, func(name string) bool { return m.program.reachesStatic(fn, name) })
 }
 
 func (m *runner) Skip(c *interp.Invocation) {
@@ -287,7 +317,7 @@ func (m *runner) Skip(c *interp.Invocation) {
 
 func (m *runner) runLater(callback heap.Value) {
 	fn := interp.FuncOf(m.CellOf(callback))
-	if !m.mayRemove(m.facts.Summary(fn)) {
+	if !m.mayRemove(fn) {
 		return
 	}
 	args := make([]heap.Value, len(fn.Params))

@@ -42,13 +42,13 @@ func (m *runner) describe(r reading) *Growth {
 		return nil
 	}
 	write := g.Chain[len(g.Chain)-1]
-	g.Always = r.table != "" || m.gains[r.site] && appends(write) || m.strings[r.holder]
+	g.Always = r.table != "" || m.gains[r.site] && (appends(write) || m.certain[r.site]) || m.strings[r.holder]
 	if r.table != "" {
 		g.Holder, g.FullName, g.IsStatic = r.table, r.table, r.loc.Cell == 0
-		if g.Lifetime = "The dispatcher lives as long as the process."; !strings.Contains(r.table, "::") {
+		if i := slices.IndexFunc(keepers, func(row keeper) bool { return row.holder == r.table }); i >= 0 {
+			g.Entry, g.Lifetime, g.IsStatic = keepers[i].entry, keepers[i].lifetime, g.IsStatic && !keepers[i].onePerProcess
+		} else {
 			g.Holder, g.Lifetime = "PHP's list of "+r.table, "PHP keeps that list until the process ends."
-		} else if r.loc.Cell != 0 {
-			g.Lifetime = "The object with those listeners outlives the job."
 		}
 		return g
 	}
@@ -175,6 +175,9 @@ func (m *runner) staticWrittenBy(write interp.Spot) (short, full string, prop *i
 }
 
 func (m *runner) lifetime(g *Growth, way []heap.Loc) string {
+	if act := m.frameAt(way[0].Cell); act != nil && interp.IsModel(act.Fn) && len(way) > 1 && m.job != nil && m.job.class != nil {
+		way = way[1:] // the object that a driver has made
+	}
 	first, owner := m.Get(way[0].Cell), m.Get(way[len(way)-1].Cell)
 	subject := "It"
 	if owner.IsObject() && owner.Class != nil && !interp.IsClosure(owner) {
@@ -212,7 +215,7 @@ func (m *runner) describeEntry(r reading) string {
 		return "a callback"
 	case interp.IsClosure(c):
 		for _, slot := range c.Slots {
-			if held := m.CellOf(slot.Value); held != nil && held.IsObject() && held.Class != nil && !m.isOld(m.Deref(slot.Value).ID) {
+			if held := m.CellOf(slot.Value); held != nil && held.IsObject() && held.Class != nil && !interp.IsClosure(held) && !m.isOld(m.Deref(slot.Value).ID) {
 				return "a closure that holds the " + held.Class.Label()
 			}
 		}

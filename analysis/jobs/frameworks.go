@@ -12,8 +12,9 @@ type reset struct{ class, method string }
 
 var symfonyResets = []reset{
 	{`symfony\contracts\service\resetinterface`, "reset"},
+	{`symfony\component\cache\resettableinterface`, "reset"},
 	{`monolog\resettableinterface`, "reset"},
-	{`doctrine\persistence\objectmanager`, "clear"},
+	{objectManager, "clear"},
 }
 
 var (
@@ -83,17 +84,37 @@ var registrations = []registration{
 	{names: "frankenphp_handle_request"},
 }
 
-// An emitter is a class of a library that keeps listeners, for when the library's own code cannot be run.
-type emitter struct{ class, adds, removes, holder string }
+// A keeper is a class of a library that keeps something for each call, for when its own code is absent or too deep to run.
+type keeper struct {
+	class, adds, removes    string
+	holder, entry, lifetime string
+	// onePerProcess: all objects of its rows share the holder, which gains only what a job's input selects, and is not run even when it is there.
+	onePerProcess bool
+}
 
-var emitters = []emitter{
-	{`evenement\`, "on", "removelistener removealllisteners", "EventEmitter::$listeners"},
-	{`react\`, "on", "removelistener removealllisteners close", "EventEmitter::$listeners"},
-	{`symfony\component\eventdispatcher\`, "addlistener addsubscriber", "removelistener removesubscriber", "EventDispatcher::$listeners"},
-	{`illuminate\contracts\events\`, "listen subscribe", "forget", "Dispatcher::$listeners"},
-	{`illuminate\events\`, "listen subscribe", "forget", "Dispatcher::$listeners"},
-	{`illuminate\support\facades\event`, "listen subscribe", "forget", "Dispatcher::$listeners"},
-	{`illuminate\support\facades\db`, "listen", "", "Dispatcher::$listeners"},
+func emitter(class, adds, removes, holder string) keeper {
+	return keeper{class: class, adds: adds, removes: removes, holder: holder + "::$listeners", entry: "a listener", lifetime: "The " + holder + " outlives the job."}
+}
+
+func entityManager(class, adds, removes string) keeper {
+	return keeper{class, adds, removes, "UnitOfWork::$identityMap", "an entity", "The EntityManager keeps what it has loaded or persisted until clear() is called.", true}
+}
+
+const objectManager = `doctrine\persistence\objectmanager`
+
+var keepers = []keeper{
+	emitter(`evenement\`, "on", "removelistener removealllisteners", "EventEmitter"),
+	emitter(`react\`, "on", "removelistener removealllisteners close", "EventEmitter"),
+	emitter(`symfony\component\eventdispatcher\`, "addlistener addsubscriber", "removelistener removesubscriber", "EventDispatcher"),
+	emitter(`illuminate\contracts\events\`, "listen subscribe", "forget", "Dispatcher"),
+	emitter(`illuminate\events\`, "listen subscribe", "forget", "Dispatcher"),
+	emitter(`illuminate\support\facades\event`, "listen subscribe", "forget", "Dispatcher"),
+	emitter(`illuminate\support\facades\db`, "listen", "", "Dispatcher"),
+	entityManager(objectManager, "find persist", "clear detach remove"),
+	entityManager(`doctrine\orm\entitymanagerinterface`, "find persist getreference", "clear close detach remove"),
+	entityManager(`doctrine\orm\entitymanager`, "find persist getreference", "clear close detach remove"),
+	entityManager(`doctrine\orm\entityrepository`, "find findby findoneby", "clear"),
+	entityManager(`doctrine\persistence\managerregistry`, "", "resetmanager"),
 }
 
 // Containers share the object of a class whose name they are given in one of these methods, and return it from one of those.
@@ -105,10 +126,13 @@ const (
 // sharedClasses are shared by the container of their framework, as are all that extend or implement them.
 var sharedClasses = []string{
 	`symfony\contracts\service\resetinterface`, `illuminate\contracts\events\dispatcher`, `illuminate\database\connectioninterface`,
-	`illuminate\support\serviceprovider`,
+	`illuminate\support\serviceprovider`, `symfony\component\cache\resettableinterface`,
 }
 
 // waiters are the built-in functions that wait for time or for another process.
 const waiters = `sleep usleep time_nanosleep time_sleep_until stream_select socket_select stream_socket_accept socket_accept socket_read
 	socket_recv socket_recvfrom stream_socket_recvfrom msg_receive pcntl_sigwaitinfo pcntl_sigtimedwait inotify_read readline
 	pg_get_notify frankenphp_handle_request`
+
+// rowFetchers are the methods of PDO, mysqli, SQLite3 and Doctrine that take the next row of a result.
+const rowFetchers = "fetch fetchobject fetch_assoc fetch_row fetch_array fetch_object fetcharray fetchassociative fetchnumeric"

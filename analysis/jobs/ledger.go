@@ -3,7 +3,6 @@ package jobs
 import (
 	"slices"
 
-	"zvalens/analysis/builtins"
 	"zvalens/analysis/heap"
 	"zvalens/analysis/holds"
 	"zvalens/analysis/interp"
@@ -13,37 +12,56 @@ import (
 
 // ledger records what the passes add and remove.
 type ledger struct {
-	events       []event // a path's Made are positions in this
-	numbers      map[event]int32
-	sites        map[int32]heap.Site // by event: when it last happened
-	ends         []mark              // of the passes so far
-	gains        map[heap.Site]bool  // the writes under a new key
-	ignored      map[heap.Site]bool  // and those that cannot go on without end
-	keys         map[int64]heap.Site // by symbol: the write under it, or zero for one of a fixed set
-	fixedWrites  map[int32]bool      // by placeKey
-	strings      map[holder]bool
-	trimmed      map[heap.Value]bool
-	gates        []gate
-	counters     []heap.Loc
-	gainedIn     []holds.Stake
-	gainedStatic bool
-	lastingGains int
-	bounded      map[holder]bool
-	sometimes    map[holder]bool // some pass added nothing
-	grown        []*Growth
+	events        []event // a path's Made are positions in this
+	numbers       map[event]int32
+	sites         map[int32]heap.Site // by event: when it last happened
+	ends          []mark              // of the passes so far
+	gains         map[heap.Site]bool  // the writes under a new key
+	ignored       map[heap.Site]bool  // and those that cannot go on without end
+	keys          map[int64]heap.Site // by symbol: the write under it, or zero for one of a fixed set
+	fixedWrites   map[int32]bool      // by placeKey
+	strings       map[holder]bool
+	trimmed       map[heap.Value]bool
+	gates         []gate
+	counters      []count
+	gainedIn      []holds.Stake
+	gainedStatics []string
+	certain       map[heap.Site]bool // the writes under a key that a counter gives
+	gainedInTable bool
+	lastingGains  int
+	bounded       map[holder]bool
+	sometimes     map[holder]bool // some pass added nothing
+	grown         []*Growth
 }
 
 func newLedger() ledger {
 	return ledger{
 		numbers: map[event]int32{}, sites: map[int32]heap.Site{}, gains: map[heap.Site]bool{}, ignored: map[heap.Site]bool{}, keys: map[int64]heap.Site{},
-		fixedWrites: map[int32]bool{}, strings: map[holder]bool{}, trimmed: map[heap.Value]bool{}, bounded: map[holder]bool{}, sometimes: map[holder]bool{},
+		certain: map[heap.Site]bool{}, fixedWrites: map[int32]bool{}, strings: map[holder]bool{}, trimmed: map[heap.Value]bool{}, bounded: map[holder]bool{}, sometimes: map[holder]bool{},
 	}
 }
 
 // holder is a slot, or else a table that is not in the heap.
 type holder struct {
-	loc   heap.Loc
-	table string
+	loc      heap.Loc
+	property string // in place of a position, which differs from path to path in an unknown object
+	table    string
+}
+
+func (m *runner) holderAt(loc heap.Loc) holder {
+	if c := m.Get(loc.Cell); c.IsObject() && int(loc.At) < len(c.Keys) {
+		return holder{loc: heap.Loc{Cell: loc.Cell}, property: c.Keys[loc.At].S}
+	}
+	return holder{loc: loc}
+}
+
+// slotOf returns where a holder is on this path.
+func (m *runner) slotOf(h holder) (loc heap.Loc, exists bool) {
+	c := m.Get(h.loc.Cell)
+	if c != nil && h.property != "" {
+		h.loc.At = int32(slices.IndexFunc(c.Keys, func(key heap.Value) bool { return key.S == h.property }))
+	}
+	return h.loc, c != nil && h.loc.At >= 0
 }
 
 // event is something that a path has done. It has a holder if the heap does not show it: for a string or a table.
@@ -52,6 +70,12 @@ type event struct {
 	holder holder
 	change int
 	past   *history // of the passes before, in the event that starts one
+}
+
+// count is a slot that a job has added a number to, with what it held before.
+type count struct {
+	loc   heap.Loc
+	first heap.Value
 }
 
 type mark struct {
@@ -108,7 +132,7 @@ func (m *runner) Stored(loc heap.Loc, old heap.Value) {
 	target := m.Payload(loc)
 	v := m.At(target)
 	if in.Op == ir.Assign || in.Op == ir.Modify {
-		m.spreadTaint(in, target)
+		m.spreadTaint(in, target, old)
 	}
 	if cell := m.CellOf(v); cell != nil && cell.IsObject() && !cell.Has(heap.Symbolic) {
 		m.note(event{}, 0)
@@ -117,7 +141,7 @@ func (m *runner) Stored(loc heap.Loc, old heap.Value) {
 	case m.jobFrame() == nil || in.Op == ir.Global || in.Op == ir.Static:
 	case in.Op == ir.Modify && syntax.Op(in.X&^ir.Post) == syntax.Concat && !isElement || in.Op == ir.Assign && m.extendsString(in):
 		if !m.isGated() && m.lasts(target.Cell) {
-			m.gained(event{holder: holder{loc: target}}, loc)
+			m.gained(event{holder: m.holderAt(target)})
 		}
 	case isElement || in.Op == ir.Assign && c.IsObject() && len(act.Fn.Steps(act.PC)) > 0 && !c.Keys[loc.At].Known():
 		m.storedElement(loc, in, old)
@@ -126,14 +150,14 @@ func (m *runner) Stored(loc heap.Loc, old heap.Value) {
 	}
 }
 
-func (m *runner) spreadTaint(in *ir.Instr, loc heap.Loc) {
+func (m *runner) spreadTaint(in *ir.Instr, loc heap.Loc, old heap.Value) {
 	act := m.Act
 	t, pass := m.taintOf(act, in.B, act.PC), m.pass
 	if op := syntax.Op(in.X &^ ir.Post); in.Op == ir.Assign && m.taintOfSelf(in) == 0 {
 		m.assigned[loc] = pass
-	} else if last, ok := m.assigned[loc]; (in.Op == ir.Assign || op == syntax.Add) && m.jobFrame() != nil && (!ok || last < pass) && m.lasts(loc.Cell) {
-		if t |= counter; !slices.Contains(m.counters, loc) {
-			m.counters = append(m.counters, loc)
+	} else if last, ok := m.assigned[loc]; (in.Op == ir.Assign || op == syntax.Add) && m.jobFrame() != nil && (!ok || last < pass) && m.lasts(loc.Cell) && !isDepth(act.Fn, act.PC) {
+		if t |= counter; !slices.ContainsFunc(m.counters, func(c count) bool { return c.loc == loc }) {
+			m.counters = append(m.counters, count{loc, identityOf(old)})
 		}
 	} else if in.Op == ir.Modify && op == syntax.Concat {
 		t |= size
@@ -149,11 +173,21 @@ func (m *runner) spreadTaint(in *ir.Instr, loc heap.Loc) {
 	}
 }
 
+// isDepth reports whether the function that adds to a place also subtracts from it.
+func isDepth(fn *ir.Func, pc int32) bool {
+	for at := range int32(len(fn.Code)) {
+		if in := &fn.Code[at]; in.Op == ir.Modify && syntax.Op(in.X&^ir.Post) == syntax.Sub && placeKey(fn, at) == placeKey(fn, pc) {
+			return true
+		}
+	}
+	return false
+}
+
 // lasts reports whether the slots of a cell may be there in the next job too.
 func (m *runner) lasts(id heap.ID) bool {
 	c := m.Get(id)
 	if c.Sort != heap.Frame {
-		return c.Sort != heap.Plain || c.IsObject() && (m.pass == 1 || m.isOld(id) || c.Has(heap.Symbolic))
+		return c.Sort != heap.Plain || c.IsObject() && (id <= m.setUp || m.isOld(id) || c.Has(heap.Symbolic))
 	}
 	for act := m.jobFrame(); act != nil; act = act.Parent {
 		if act.Frame == id {
@@ -225,7 +259,9 @@ func (m *runner) storedElement(loc heap.Loc, in *ir.Instr, old heap.Value) {
 			isNew = false
 			continue
 		}
-		varies := step.B == ir.None || m.taintOf(act, step.B, act.PC)&(input|counter) != 0
+		t := m.taintOf(act, step.B, act.PC)
+		varies := step.B == ir.None || t&(input|counter) != 0
+		m.certain[m.Now()] = m.certain[m.Now()] || t&counter != 0
 		if key := m.KeyOf(m.Raw(step.B)); key.Kind == heap.Symbol && varies && !m.isGated() {
 			m.keys[key.N] = m.Now()
 		} else if key.Kind == heap.Symbol {
@@ -240,7 +276,7 @@ func (m *runner) storedElement(loc heap.Loc, in *ir.Instr, old heap.Value) {
 		m.ignored[m.Now()] = true
 	case isNew:
 		if m.gains[m.Now()] = true; !m.isLocal(in) {
-			m.gained(event{}, loc)
+			m.gained(event{})
 		}
 	case in.Op != ir.Call:
 		m.fixedWrites[placeKey(act.Fn, act.PC)] = true
@@ -264,14 +300,14 @@ func (m *runner) isLocal(in *ir.Instr) bool {
 // storedWhole is told of a write to a variable, a property or a static.
 func (m *runner) storedWhole(loc heap.Loc, v, old heap.Value) {
 	if m.CellOf(v) == nil || m.trimmed[identityOf(v)] {
-		m.bounded[holder{loc: loc}] = true
+		m.bounded[m.holderAt(loc)] = true
 	}
 	switch grows := m.stamp(v); {
 	case !m.lasts(loc.Cell):
 	case grows && m.isGated():
 		m.ignored[m.Now()] = true
 	case grows || m.CellOf(v) != nil && m.CellOf(v).IsObject() && m.Get(loc.Cell).Sort != heap.Frame:
-		m.gained(event{}, loc)
+		m.gained(event{})
 	case m.hasGained(old):
 		m.note(event{}, -1)
 	}
@@ -295,28 +331,34 @@ func (m *runner) stamp(v heap.Value) bool {
 }
 
 // gained is told that a slot may have grown, so that whatever may empty it is followed from now on.
-func (m *runner) gained(e event, loc heap.Loc) {
+func (m *runner) gained(e event) {
 	m.note(e, 1)
 	m.lastingGains++
-	act, isStatic := m.Act, m.Get(loc.Cell).Sort == heap.Holder
-	for ; ; act = act.Parent {
+	for act := m.Act; act != nil; act = act.Parent {
 		start, end := statementAround(act.Fn, act.PC)
 		for pc := start; pc < end; pc++ {
-			switch in := &act.Fn.Code[pc]; {
-			case in.Op == ir.StepStatic || in.Op == ir.StepGlobal:
-				isStatic = true
+			in := &act.Fn.Code[pc]
+			switch name, isStatic := staticNamedBy(act.Fn, in); {
+			case isStatic:
+				m.watchStatic(name)
 			case in.Op == ir.StepProp && ir.IsConst(in.B):
 				m.watch(holds.NameOf(act.Fn.Const(in.B).S))
 			case in.Op >= ir.Assign && in.Op <= ir.Send && in.C >= ir.FirstVar && m.At(heap.Loc{Cell: act.Frame, At: in.C}).Kind == heap.Ref:
-				isStatic = isStatic || isStaticVariable(act.Fn, in.C)
-				m.watch(holds.Hidden)
+				if m.watch(holds.Hidden); isStaticVariable(act.Fn, in.C) {
+					m.watchStatic(act.Fn.VarName(in.C))
+				}
 			}
 		}
-		if !interp.IsModel(act.Fn) || act.Parent == nil {
+		if !interp.IsModel(act.Fn) {
 			break
 		}
 	}
-	m.gainedStatic = m.gainedStatic || isStatic
+}
+
+func (m *runner) watchStatic(name string) {
+	if !slices.Contains(m.gainedStatics, name) {
+		m.gainedStatics = append(m.gainedStatics, name)
+	}
 }
 
 func stakeIn(property holds.Name) holds.Stake {
@@ -369,67 +411,11 @@ func (m *runner) isUndoneByDestructor(stored heap.Value) bool {
 		if c := m.CellOf(this); c == nil || interp.ClassOf(c) == nil || m.isOld(this.ID) || stored.ID != 0 && m.Reaches(stored.ID, this.ID) {
 			continue
 		} else if destructor := interp.ClassOf(c).Destructor; destructor != nil && destructor.Func != nil {
-			summary := m.facts.Summary(destructor.Func)
-			if summary.Does&holds.ClearsStatic != 0 || summary.Does&holds.Writes != 0 && m.mayRemove(summary) {
+
+			if does := m.facts.Summary(destructor.Func).Does; does&holds.ClearsStatic != 0 || does&holds.Writes != 0 && m.mayRemove(destructor.Func) {
 				return true
 			}
 		}
 	}
 	return false
-}
-
-func engineTable(function string) *builtins.Holding {
-	if row := builtins.HoldingOf(function); row != nil && row.Holder == builtins.Engine && row.Slot != "signal handlers" && row.Slot != "output handlers" {
-		return row
-	}
-	return nil
-}
-
-// useTables applies a call to one of the engine's tables, or to the listeners of a library that is not in the workspace.
-func (m *runner) useTables(c *interp.Invocation) {
-	if row := engineTable(c.Name); row != nil && c.Signature != nil {
-		table := event{holder: holder{table: row.Slot}}
-		isNew := row.Adds || len(c.Args) > 0 && m.CellOf(c.Args[0]) != nil && m.isNewCallback(m.Deref(c.Args[0]))
-		switch m.gainedStatic = true; {
-		case row.LetsGo && (row.Keys == nil || len(c.Args) > 0 && !m.isUnregistered(c.Args[0])):
-			m.note(table, -1)
-		case !row.LetsGo && isNew && !m.isGated() && !m.isUndoneByDestructor(c.Raw(0)):
-			m.note(table, 1)
-			m.lastingGains++
-		}
-		return
-	}
-	if !c.Method || c.Fn != nil && c.Fn.Code != nil && c.Fn.Name != "__callStatic" || interp.IsModel(m.Act.Fn) {
-		return
-	}
-	class, name := m.program.receiverOf(m.Act.Fn, m.Act.PC)
-	for _, row := range emitters {
-		listeners := event{holder: holder{loc: heap.Loc{Cell: m.Deref(c.Receiver).ID}, table: row.holder}}
-		switch {
-		case !isNamed(class, row.class):
-			continue
-		case isAmong(name, row.adds) && !m.isGated():
-			m.note(listeners, 1)
-			m.lastingGains++
-		case isAmong(name, row.removes) && (len(c.Args) < 2 || !m.isUnregistered(c.Args[1])):
-			m.note(listeners, -1)
-		}
-		c.Overridden = c.Fn != nil
-		return
-	}
-}
-
-// isNewCallback is false for a callable that is the same in each job, which the engine registers once.
-func (m *runner) isNewCallback(callback heap.Value) bool {
-	if c := m.Get(callback.ID); !c.IsObject() {
-		return len(c.Slots) > 0 && m.CellOf(c.Slots[0].Value) != nil && m.CellOf(c.Slots[0].Value).IsObject() && m.isNewCallback(m.Deref(c.Slots[0].Value))
-	} else if c.Has(heap.Symbolic) {
-		return false
-	}
-	return !m.isOld(callback.ID)
-}
-
-// isUnregistered reports whether a callback is a closure that has only just been made, and so matches none that was registered.
-func (m *runner) isUnregistered(callback heap.Value) bool {
-	return interp.IsClosure(m.CellOf(callback)) && m.Deref(callback).ID == m.Last() && m.CellOf(callback).RC == 1
 }

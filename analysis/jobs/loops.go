@@ -202,6 +202,8 @@ func (p *Program) waitsAt(fn *ir.Func, pc int32, calls []holds.Call, asks bool, 
 		return depth < maxWaitDepth && slices.ContainsFunc(targets, func(target *ir.Func) bool { return p.waits(target, depth+1) })
 	case init.Op == ir.InitValue:
 		return depth == 0
+	case init.Op == ir.InitMethod && depth == 0 && fn.Traits&ir.IsGenerator != 0 && isAmong(name, rowFetchers):
+		return true // rows are yielded one by one so that they need not all fit in memory
 	case init.Op != ir.InitMethod || builtins.IsMethodName(name) && name != "pop" && name != "next" && name != "get":
 		return false
 	}

@@ -18,6 +18,7 @@ type history struct {
 // reading is a holder as it is at the end of a pass.
 type reading struct {
 	holder
+	loc    heap.Loc
 	passes uint8
 	site   heap.Site // of the newest entry
 	entry  heap.Value
@@ -85,8 +86,11 @@ func (m *runner) startPass(past *history) *interp.State {
 	number := int32(len(m.events))
 	m.events = append(m.events, event{past: past})
 	m.State.Links = interp.Links{Shape: uint64(number), Made: []int32{number}}
-	for _, loc := range m.counters {
-		m.widen(loc)
+	for _, counter := range m.counters {
+		c := m.Get(counter.loc.Cell)
+		if c != nil && int(counter.loc.At) < len(c.Slots) && identityOf(m.At(counter.loc)) != counter.first { // a depth goes down again
+			m.widen(counter.loc)
+		}
 	}
 	return m.State
 }
@@ -147,9 +151,9 @@ func (m *runner) read(past *history) []reading {
 			}
 			way := append(slices.Clip(ways[id]), loc)
 			if add(slot.ID, way); (c.Sort != heap.Plain || c.IsObject()) && slot.Kind != heap.Ref {
-				r := reading{holder: holder{loc: loc}, way: way, site: slot.Made, entry: slot.Value}
+				r := reading{holder: m.holderAt(loc), loc: loc, way: way, site: slot.Made, entry: slot.Value}
 				if m.date(&r, slot.Value, false, map[heap.ID]bool{}); c.Sort == heap.Wrapper && len(way) > 1 { // references come and go
-					r.holder = holder{loc: way[len(way)-2]}
+					r.holder = m.holderAt(way[len(way)-2])
 					m.bounded[r.holder] = m.bounded[r.holder] || m.bounded[holder{loc: loc}]
 				}
 				if r.passes != 0 {
@@ -214,7 +218,7 @@ func (m *runner) readTables(past *history) (readings []reading) {
 		}
 	}
 	slices.SortFunc(readings, func(a, b reading) int {
-		return cmp.Or(cmp.Compare(a.table, b.table), int(a.loc.Cell-b.loc.Cell), int(a.loc.At-b.loc.At))
+		return cmp.Or(cmp.Compare(a.table, b.table), cmp.Compare(a.property, b.property), int(a.holder.loc.Cell-b.holder.loc.Cell), int(a.holder.loc.At-b.holder.loc.At))
 	})
 	for _, number := range m.State.Made {
 		e := m.events[number]
@@ -236,7 +240,14 @@ func (m *runner) readTables(past *history) (readings []reading) {
 			m.bounded[r.holder] = true
 		}
 	}
-	return slices.DeleteFunc(readings, func(r reading) bool { return r.table == "" && m.Get(r.loc.Cell) == nil })
+	kept := readings[:0]
+	for _, r := range readings {
+		var exists bool
+		if r.loc, exists = m.slotOf(r.holder); exists || r.table != "" {
+			kept = append(kept, r)
+		}
+	}
+	return kept
 }
 
 // growths returns what has grown in every pass, and was never seen to give up what an earlier pass had added.

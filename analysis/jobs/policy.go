@@ -22,20 +22,22 @@ type runner struct {
 	pass       int // from one, once the loop is reached
 	finished   bool
 	undecided  bool
-	resetting  bool // the framework is cleaning up, so the path that removes most is the one to keep
-	callBegan  int  // the Work when the root began its call
-	passBegan  int  // and when this pass began
+	resetting  bool    // the framework is cleaning up, so the path that removes most is the one to keep
+	callBegan  int     // the Work when the root began its call
+	passBegan  int     // and when this pass began
+	setUp      heap.ID // the last cell from before the loop
 	budget     int
 	sideDepth  int // calls under way that are followed only for a flag or a result
 	callbacks  []heap.Value
-	fruitless  map[interp.Spot]int // how often a call was followed in a job and added nothing that lasts
-	partial    bool                // a call that may add was left out, for want of steps
-	unfollowed []*holds.Summary    // and these, that may remove
+	answers    map[string]heap.Value // by questionOf
+	fruitless  map[interp.Spot]int   // how often a call was followed in a job and added nothing that lasts
+	partial    bool                  // a call that may add was left out, for want of steps
+	unfollowed []*holds.Summary      // and these, that may remove
 	singletons map[string]heap.ID
 }
 
 func newRunner(p *Program, facts holds.Facts, todo plan) *runner {
-	return &runner{program: p, facts: facts, plan: todo, taints: newTaints(), ledger: newLedger(), singletons: map[string]heap.ID{}, fruitless: map[interp.Spot]int{}}
+	return &runner{program: p, facts: facts, plan: todo, taints: newTaints(), ledger: newLedger(), singletons: map[string]heap.ID{}, answers: map[string]heap.Value{}, fruitless: map[interp.Spot]int{}}
 }
 
 func (m *runner) Start(machine *interp.Machine, _ *ir.Func) (interp.Assumptions, interp.Limits) {
@@ -63,7 +65,7 @@ func (m *runner) jobFrame() *interp.Activation {
 	for act := m.Act; act != nil && !m.finished; act = act.Parent {
 		if act.Fn == m.loop.fn && m.loop.contains(act.PC) {
 			if m.pass == 0 {
-				m.pass, m.passBegan = 1, m.Work
+				m.pass, m.passBegan, m.setUp = 1, m.Work, m.Last()
 			}
 			return act
 		}
@@ -90,11 +92,11 @@ func (m *runner) Merge(group []*interp.State) []*interp.State {
 	slices.SortStableFunc(kept, func(a, b *interp.State) int { return interest(b) - interest(a) })
 	seen, n := make([]bool, len(m.events)), 0
 	for _, st := range kept {
-		isNeeded := n < most
+		isNeeded := n < most || !slices.ContainsFunc(kept[:n], func(k *interp.State) bool { return k.Flow == st.Flow })
 		for _, number := range st.Made {
 			isNeeded, seen[number] = isNeeded || !seen[number], true
 		}
-		if isNeeded && (n == 0 || !m.spent(1)) {
+		if isNeeded && (n < 2 || !m.spent(1)) {
 			kept[n] = st
 			n++
 		}

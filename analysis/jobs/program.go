@@ -21,20 +21,25 @@ type Program struct {
 	holds   *holds.Program
 	project facts.Project
 
-	mutex     sync.Mutex // for the three below
-	jobs      []*Job
-	outcomes  []Outcome
-	reached   map[*ir.Func]*Job
-	lifetimes sync.Map // Lifetime by *index.Class
-	waiting   sync.Map // bool by *ir.Func
-	finite    sync.Map // []bool by *ir.Func
-	bindings  func() map[string]*ir.Func
+	mutex         sync.Mutex // for the three below
+	jobs          []*Job
+	outcomes      []Outcome
+	reached       map[*ir.Func]*Job
+	lifetimes     sync.Map // Lifetime by *index.Class
+	waiting       sync.Map // bool by *ir.Func
+	finite        sync.Map // []bool by *ir.Func
+	reported      sync.Map // bool by *ir.File
+	bindings      func() map[string]*ir.Func
+	reaching      sync.Map // map[*ir.Func]bool by the name of a static
+	staticUsers   func() map[string][]*ir.Func
+	reachesKeeper func() map[*ir.Func]bool
 }
 
 // New returns the program of a world.
 func New(world interp.World, facts *holds.Program, project facts.Project) *Program {
 	p := &Program{world: world, holds: facts, project: project}
-	p.bindings = sync.OnceValue(p.findBindings)
+	p.bindings, p.reachesKeeper = sync.OnceValue(p.findBindings), sync.OnceValue(p.findKeeperUsers)
+	p.staticUsers = sync.OnceValue(p.findStaticUsers)
 	return p
 }
 
@@ -62,7 +67,14 @@ type Outcome struct {
 
 // Reports says whether findings in a file are wanted.
 func (p *Program) Reports(file *ir.File) bool {
-	return file.Path != "" && (p.project.Reports == nil || p.project.Reports(file.Path))
+	if file.Path == "" || p.project.Reports == nil {
+		return file.Path != ""
+	}
+	known, ok := p.reported.Load(file)
+	if !ok {
+		known, _ = p.reported.LoadOrStore(file, p.project.Reports(file.Path))
+	}
+	return known.(bool)
 }
 
 // IsLibrary reports whether the project is meant to be called by others.
@@ -75,9 +87,7 @@ func (p *Program) Jobs() []*Job {
 	if p.jobs == nil {
 		jobs := []*Job{}
 		for _, file := range p.world.Index.Files() {
-			if found := p.jobsIn(file); found != nil && p.Reports(file) {
-				jobs = append(jobs, found...)
-			}
+			jobs = append(jobs, p.jobsIn(file)...)
 		}
 		p.jobs = jobs
 	}

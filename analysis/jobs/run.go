@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
-	"strings"
 
 	"zvalens/analysis/holds"
 	"zvalens/analysis/index"
@@ -24,47 +24,63 @@ type plan struct {
 	job      *Job  // nil if no job is in sight
 	shared   *index.Class
 	resets   []reset
-	leading  []*ir.Func // the callees that lead from the root to the loop, or to the writer
-	onlyWays bool       // no other callee is followed for what it may add
+	leading  []*ir.Func           // the callees that lead from the root to the loop, or to the writer
+	onlyWays bool                 // no other callee is followed for what it may add
+	judged   map[interp.Spot]bool // the writes that other runs have repeated; this one adds its own
 }
 
 func (p *Program) runJob(ctx context.Context, job *Job) ([]*Growth, error) {
 	switch {
 	case job.loop != nil:
-		return p.runLoop(ctx, job, []*ir.Func{job.Func})
+		return p.runLoop(ctx, job, []*ir.Func{job.Func}, map[interp.Spot]bool{})
 	case job.triggers != nil:
 		return p.run(ctx, plan{root: job.Func, loop: callbackDriver(), job: job})
 	}
-	l := driverOf(job.class, job.methods, true)
+	l := driverOf(job.class, job.methods, true, job.shared)
 	todo := plan{root: l.fn, loop: l, job: job}
 	if job.runtime != nil {
 		todo.resets = job.runtime.resets
 	}
-	if job.shared {
+	if job.shared && !isMakeable(job.class) {
 		todo.shared = job.class
 	}
 	return p.run(ctx, todo)
 }
 
-// runLoop runs a loop from its own function, and from the callers that give it callbacks or objects of their own making.
-func (p *Program) runLoop(ctx context.Context, job *Job, chain []*ir.Func) ([]*Growth, error) {
-	growths, err := p.run(ctx, plan{root: chain[0], loop: job.loop, job: job, leading: chain[1:]})
-	if chain[0].Outer != nil || len(chain) > maxCallerDepth || chain[0].Name == "" {
-		return growths, err
+// runLoop runs a loop from the callers that give it callbacks or objects of their own making, from its object's
+// constructor, and from its own function. Where two of them come to the same write, the first knows better.
+func (p *Program) runLoop(ctx context.Context, job *Job, chain []*ir.Func, judged map[interp.Spot]bool) (growths []*Growth, err error) {
+	fn := chain[0]
+	var tried []*ir.Func
+	var callers []holds.Caller
+	if fn.Outer == nil && fn.Name != "" && len(chain) <= maxCallerDepth {
+		callers = p.holds.Callers(fn)
 	}
-	var fromCallers []*Growth
-	tried := []*ir.Func{}
-	for _, caller := range p.holds.Callers(chain[0]) {
-		fn := caller.Func
-		makes := slices.ContainsFunc(fn.Code[:caller.PC], func(in ir.Instr) bool { return in.Op == ir.Closure || in.Op == ir.InitNew })
-		if !makes || !p.Reports(fn.File) || slices.Contains(chain, fn) || slices.Contains(tried, fn) || len(tried) == maxCallersTried {
-			continue
+	for _, caller := range callers {
+		outer := caller.Func
+		makes := slices.ContainsFunc(outer.Code[:caller.PC], func(in ir.Instr) bool { return in.Op == ir.Closure || in.Op == ir.InitNew })
+		if makes && p.Reports(outer.File) && !slices.Contains(chain, outer) && !slices.Contains(tried, outer) && len(tried) < maxCallersTried {
+			tried = append(tried, outer)
+			own := map[interp.Spot]bool{}
+			more, _ := p.runLoop(ctx, job, append([]*ir.Func{outer}, chain...), own)
+			growths = append(growths, more...)
+			maps.Copy(judged, own)
 		}
-		tried = append(tried, fn)
-		more, _ := p.runLoop(ctx, job, append([]*ir.Func{fn}, chain...))
-		fromCallers = append(fromCallers, more...)
 	}
-	return append(fromCallers, growths...), err // a caller knows more of who holds whom
+	plans := []plan{{root: fn, leading: chain[1:]}}
+	if fn.Outer == nil && fn.Class != nil && !fn.IsStatic() && tried == nil {
+		if class := p.world.Index.Link(fn.Class); isMakeable(class) && class.Constructor() != nil && class.Constructor().Func != fn {
+			body := fmt.Sprintf("%s $object->%s(%s);", construction(class), fn.Name, arguments(fn, "$given"))
+			plans = slices.Insert(plans, 0, plan{root: compileFunction("$given", body), leading: chain})
+		}
+	}
+	for _, todo := range plans {
+		todo.loop, todo.job, todo.judged = job.loop, job, judged
+		var more []*Growth
+		more, err = p.run(ctx, todo)
+		growths = append(growths, more...)
+	}
+	return growths, err
 }
 
 func (p *Program) run(ctx context.Context, todo plan) ([]*Growth, error) {
@@ -74,7 +90,12 @@ func (p *Program) run(ctx context.Context, todo plan) ([]*Growth, error) {
 	} else if err != nil || r.undecided {
 		return nil, ErrUndecided
 	}
-	all := r.growths()
+	all := slices.DeleteFunc(r.growths(), func(g *Growth) bool { return todo.judged[g.Chain[len(g.Chain)-1]] })
+	for _, e := range r.events {
+		if e.change > 0 && todo.judged != nil && r.pass > 2 && !r.partial {
+			todo.judged[e.spot] = true
+		}
+	}
 	sure := slices.DeleteFunc(slices.Clone(all), r.mayBeRemovedUnseen)
 	if r.partial || len(sure) < len(all) {
 		return sure, ErrUndecided
@@ -89,161 +110,4 @@ func (m *runner) mayBeRemovedUnseen(g *Growth) bool {
 		}
 		return summary.Clears(stakeIn(holds.NameOf(g.Prop.Name)))
 	})
-}
-
-// compileDriver makes a job of some PHP. As a model, it appears in no message. Each call of $next() is new input.
-func compileDriver(parameters, body string) *loop {
-	source := fmt.Sprintf("<?php function driver(%s) { while (true) { %s } }", parameters, body)
-	fn := ir.Compile("", syntax.Parse([]byte(source))).Named[0]
-	l := &loop{fn: fn}
-	for pc, in := range fn.Code {
-		if in.Op == ir.Loop {
-			l.top, l.end = in.C, int32(pc)
-		} else if in.Op != ir.Call {
-			continue
-		} else if init, _ := initOf(fn, int32(pc)); init.Op == ir.InitValue && fn.VarName(init.B) == "next" {
-			l.sources = append(l.sources, int32(pc))
-		}
-	}
-	return l
-}
-
-func callbackDriver() *loop {
-	return compileDriver("$callbacks, $next", `foreach ($callbacks as $callback) { try { $callback($next(), $next(), $next()); } catch (\Throwable) {} }`)
-}
-
-// driverOf calls some functions, or methods of a class, with new input each time. A framework survives what they throw.
-func driverOf(class *index.Class, functions []*ir.Func, survives bool) *loop {
-	var body strings.Builder
-	for _, fn := range functions {
-		args := strings.TrimSuffix(strings.Repeat("$next(), ", len(fn.Params)), ", ")
-		var call string
-		switch {
-		case class == nil:
-			call = fmt.Sprintf(`\%s(%s);`, fn.Name, args)
-		case strings.EqualFold(fn.Name, "__construct"):
-			call = fmt.Sprintf(`new \%s(%s);`, class.Name, args)
-		case fn.IsStatic():
-			call = fmt.Sprintf(`\%s::%s(%s);`, class.Name, fn.Name, args)
-		default:
-			call = fmt.Sprintf(`$object = $next(); if (!$object instanceof \%s) { exit; } $object->%s(%s);`, class.Name, fn.Name, args)
-		}
-		if survives {
-			call = `try { ` + call + ` } catch (\Throwable) {}`
-		}
-		body.WriteString(call)
-	}
-	return compileDriver("$next", body.String())
-}
-
-// Unattended returns what grows when a function is called again and again, though no job is seen to do that.
-// It must add to a static, to one of the engine's tables, or to an object that lives for the process.
-func (p *Program) Unattended(ctx context.Context, fn *ir.Func) ([]*Growth, error) {
-	if fn.Outer != nil || fn.Name == "" || fn.Code == nil || fn.Class != nil && fn.Class.Key[0] == '@' || strings.EqualFold(fn.Name, "__destruct") {
-		return nil, nil
-	}
-	facts := p.holds.Facts(ctx)
-	extends := facts.Summary(fn).Extends
-	var shared *index.Class
-	if extends&holds.AtReceiver != 0 && !strings.EqualFold(fn.Name, "__construct") && addsTo(fn, ir.ThisSlot) {
-		if class := p.world.Index.Link(fn.Class); p.sharedLifetime(class).Shared {
-			shared = class
-		}
-	}
-	if shared == nil && (extends&holds.InStatics == 0 || !addsTo(fn, ir.None)) {
-		return nil, nil
-	}
-	growths, err := p.repeat(ctx, []*ir.Func{fn}, shared)
-	return slices.DeleteFunc(growths, isRegistration), err
-}
-
-// isRegistration reports whether a function merely keeps what it is given, under a name or in a service: that is how a program is set up.
-func isRegistration(g *Growth) bool {
-	write := g.Chain[len(g.Chain)-1]
-	fn, in := write.Func, &write.Func.Code[write.PC]
-	if g.IsStatic && g.Always {
-		return false
-	}
-	isParameter := func(slot ir.Operand) bool { return slot >= ir.FirstVar && int(slot-ir.FirstVar) < len(fn.Params) }
-	isMemo := fn.Traits&ir.ReturnsValue != 0 && slices.ContainsFunc(fn.Code, func(ret ir.Instr) bool { return ret.Op == ir.Return && ret.B != ir.ThisSlot && ret.B >= 0 })
-	keepsCallback := strings.Contains(strings.ToLower(g.Entry), "closure")
-	return in.Op == ir.Assign && isParameter(variableIn(fn, in.B, write.PC)) && !isMemo || keepsCallback && !isMemo
-}
-
-// repeat calls the first of a chain of functions again and again, and then its callers: they may guard it, or clean up after it.
-func (p *Program) repeat(ctx context.Context, chain []*ir.Func, shared *index.Class) ([]*Growth, error) {
-	fn, writer := chain[0], chain[len(chain)-1]
-	var class *index.Class
-	if fn.Class != nil {
-		class = p.world.Index.Link(fn.Class)
-	}
-	l := driverOf(class, chain[:1], false)
-	growths, err := p.run(ctx, plan{root: l.fn, loop: l, shared: shared, resets: symfonyResets, leading: chain, onlyWays: true})
-	growths = slices.DeleteFunc(growths, func(g *Growth) bool { return g.Chain[len(g.Chain)-1].Func != writer })
-	if len(growths) == 0 || len(chain) > maxCallerDepth {
-		return growths, err
-	}
-	callers := slices.DeleteFunc(p.holds.Callers(fn), func(c holds.Caller) bool { return slices.Contains(chain, c.Func) || c.ByName && fn.IsStatic() })
-	if len(callers) == 0 && fn.Flags&syntax.Private == 0 {
-		return growths, nil
-	}
-	var tried []*ir.Func
-	for _, caller := range callers {
-		switch outer := caller.Func; {
-		case slices.Contains(tried, outer) || outer.Name == "" && outer.Outer == nil: // top-level code runs once
-		case outer.Outer != nil || outer.Class != nil && outer.Class.Key[0] == '@' || len(tried) == maxCallersTried:
-			if err == nil && len(chain) > 1 {
-				return growths, nil
-			}
-		default:
-			tried = append(tried, outer)
-			if confirmed, _ := p.repeat(ctx, append([]*ir.Func{outer}, chain...), shared); len(confirmed) > 0 {
-				return confirmed, nil
-			}
-		}
-	}
-	return nil, nil
-}
-
-// addsTo reports whether a function's own code may add to a property of $this or, for None, to a static or a table of the engine.
-func addsTo(fn *ir.Func, root ir.Operand) bool {
-	isRooted := func(in *ir.Instr) bool {
-		return in.C == root || root == ir.None && in.C >= ir.FirstVar && in.C < fn.FirstTemp() && isStaticVariable(fn, in.C)
-	}
-	for pc := range int32(len(fn.Code)) {
-		switch in := &fn.Code[pc]; in.Op {
-		case ir.Assign, ir.Modify, ir.Bind:
-			isElement := slices.ContainsFunc(fn.Steps(pc), func(step ir.Instr) bool { return step.Op == ir.StepDim })
-			if isRooted(in) && (isElement || in.Op == ir.Modify && syntax.Op(in.X) == syntax.Concat || isBuiltOnItself(fn, pc)) {
-				return true
-			}
-		case ir.Send:
-			if before := &fn.Code[pc-1]; before.Op == ir.InitCall && holds.IsAdder(fn.Lower(before.C)) && isRooted(in) {
-				return true
-			}
-		case ir.InitMethod:
-			if receiver, _ := definition(fn, in.B, pc); isAmong(fn.CalleeName(*in), "attach enqueue push append insert") && receiver != nil && isRooted(receiver) {
-				return true
-			}
-		case ir.InitCall:
-			if row := engineTable(fn.Lower(in.C)); root == ir.None && row != nil && !row.LetsGo {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// isBuiltOnItself reports whether the statement of an assignment reads the place that it assigns to.
-func isBuiltOnItself(fn *ir.Func, pc int32) bool {
-	start, _ := statementAround(fn, pc)
-	place, steps := fn.Code[pc].C, fn.Steps(pc)
-	for at := start; at < pc; at++ {
-		in := &fn.Code[at]
-		isRead := (in.Op == ir.Read && in.X&ir.Quiet == 0 || in.Op == ir.Send) && in.C == place && slices.EqualFunc(fn.Steps(at), steps, isSameStep)
-		if isRead || len(steps) == 0 && in.Op != ir.Read && in.B == place {
-			return true
-		}
-	}
-	return false
 }

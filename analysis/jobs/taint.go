@@ -66,7 +66,7 @@ func (m *runner) sample(c *interp.Invocation, i int) {
 }
 
 func (m *runner) taintObject(id heap.ID) {
-	if !m.isOld(id) && !m.isSingleton(id) {
+	if !m.isOld(id) && !m.isSingleton(id) && id > m.setUp {
 		m.objects[id] = input
 	}
 }

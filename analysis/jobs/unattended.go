@@ -1,0 +1,124 @@
+package jobs
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"zvalens/analysis/holds"
+	"zvalens/analysis/index"
+	"zvalens/analysis/ir"
+	"zvalens/analysis/syntax"
+)
+
+// Unattended returns what grows when a function is called again and again, though no job is seen to do that.
+// It must add to a static, to one of the engine's tables, or to an object that lives for the process.
+func (p *Program) Unattended(ctx context.Context, fn *ir.Func) ([]*Growth, error) {
+	if fn.Outer != nil || fn.Name == "" || fn.Code == nil || fn.Class != nil && fn.Class.Key[0] == '@' || strings.EqualFold(fn.Name, "__destruct") {
+		return nil, nil
+	}
+	facts := p.holds.Facts(ctx)
+	extends := facts.Summary(fn).Extends
+	var shared *index.Class
+	if extends&holds.AtReceiver != 0 && !strings.EqualFold(fn.Name, "__construct") && addsTo(fn, ir.ThisSlot) {
+		if class := p.world.Index.Link(fn.Class); p.sharedLifetime(class).Shared {
+			shared = class
+		}
+	}
+	if shared == nil && (extends&holds.InStatics == 0 || !addsTo(fn, ir.None)) {
+		return nil, nil
+	}
+	growths, err := p.repeat(ctx, []*ir.Func{fn}, shared)
+	return slices.DeleteFunc(growths, isRegistration), err
+}
+
+// isRegistration reports whether a function merely keeps what it is given, under a name or in a service: that is how a program is set up.
+func isRegistration(g *Growth) bool {
+	write := g.Chain[len(g.Chain)-1]
+	fn, in := write.Func, &write.Func.Code[write.PC]
+	if g.IsStatic && g.Always {
+		return false
+	}
+	isParameter := func(slot ir.Operand) bool { return slot >= ir.FirstVar && int(slot-ir.FirstVar) < len(fn.Params) }
+	isMemo := fn.Traits&ir.ReturnsValue != 0 && slices.ContainsFunc(fn.Code, func(ret ir.Instr) bool { return ret.Op == ir.Return && ret.B != ir.ThisSlot && ret.B >= 0 })
+	keepsCallback := strings.Contains(strings.ToLower(g.Entry), "closure")
+	return in.Op == ir.Assign && isParameter(variableIn(fn, in.B, write.PC)) && !isMemo || keepsCallback && !isMemo
+}
+
+// repeat calls the first of a chain of functions again and again, and then its callers: they may guard it, or clean up after it.
+func (p *Program) repeat(ctx context.Context, chain []*ir.Func, shared *index.Class) ([]*Growth, error) {
+	fn, writer := chain[0], chain[len(chain)-1]
+	var class *index.Class
+	if fn.Class != nil {
+		class = p.world.Index.Link(fn.Class)
+	}
+	l := driverOf(class, chain[:1], false, false)
+	growths, err := p.run(ctx, plan{root: l.fn, loop: l, shared: shared, resets: symfonyResets, leading: chain, onlyWays: true})
+	growths = slices.DeleteFunc(growths, func(g *Growth) bool { return g.Chain[len(g.Chain)-1].Func != writer })
+	if len(growths) == 0 || len(chain) > maxCallerDepth {
+		return growths, err
+	}
+	callers := slices.DeleteFunc(p.holds.Callers(fn), func(c holds.Caller) bool { return slices.Contains(chain, c.Func) || c.ByName && fn.IsStatic() })
+	if len(callers) == 0 && fn.Flags&syntax.Private == 0 {
+		return growths, nil
+	}
+	var tried []*ir.Func
+	for _, caller := range callers {
+		switch outer := caller.Func; {
+		case slices.Contains(tried, outer) || outer.Name == "" && outer.Outer == nil: // top-level code runs once
+		case outer.Outer != nil || outer.Class != nil && outer.Class.Key[0] == '@' || len(tried) == maxCallersTried:
+			if err == nil && len(chain) > 1 {
+				return growths, nil
+			}
+		default:
+			tried = append(tried, outer)
+			if confirmed, _ := p.repeat(ctx, append([]*ir.Func{outer}, chain...), shared); len(confirmed) > 0 {
+				return confirmed, nil
+			}
+		}
+	}
+	return nil, nil
+}
+
+// addsTo reports whether a function's own code may add to a property of $this or, for None, to a static or a table of the engine.
+func addsTo(fn *ir.Func, root ir.Operand) bool {
+	isRooted := func(in *ir.Instr) bool {
+		return in.C == root || root == ir.None && in.C >= ir.FirstVar && in.C < fn.FirstTemp() && isStaticVariable(fn, in.C)
+	}
+	for pc := range int32(len(fn.Code)) {
+		switch in := &fn.Code[pc]; in.Op {
+		case ir.Assign, ir.Modify, ir.Bind:
+			isElement := slices.ContainsFunc(fn.Steps(pc), func(step ir.Instr) bool { return step.Op == ir.StepDim })
+			if isRooted(in) && (isElement || in.Op == ir.Modify && syntax.Op(in.X) == syntax.Concat || isBuiltOnItself(fn, pc)) {
+				return true
+			}
+		case ir.Send:
+			if before := &fn.Code[pc-1]; before.Op == ir.InitCall && holds.IsAdder(fn.Lower(before.C)) && isRooted(in) {
+				return true
+			}
+		case ir.InitMethod:
+			if receiver, _ := definition(fn, in.B, pc); isAmong(fn.CalleeName(*in), "attach enqueue push append insert") && receiver != nil && isRooted(receiver) {
+				return true
+			}
+		case ir.InitCall:
+			if row := engineTable(fn.Lower(in.C)); root == ir.None && row != nil && !row.LetsGo {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// isBuiltOnItself reports whether the statement of an assignment reads the place that it assigns to.
+func isBuiltOnItself(fn *ir.Func, pc int32) bool {
+	start, _ := statementAround(fn, pc)
+	place, steps := fn.Code[pc].C, fn.Steps(pc)
+	for at := start; at < pc; at++ {
+		in := &fn.Code[at]
+		isRead := (in.Op == ir.Read && in.X&ir.Quiet == 0 || in.Op == ir.Send) && in.C == place && slices.EqualFunc(fn.Steps(at), steps, isSameStep)
+		if isRead || len(steps) == 0 && in.Op != ir.Read && in.B == place {
+			return true
+		}
+	}
+	return false
+}

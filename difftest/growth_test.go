@@ -1,0 +1,89 @@
+package difftest
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"zvalens/analysis"
+	"zvalens/analysis/facts"
+	"zvalens/analysis/zend"
+	"zvalens/workspace"
+)
+
+func TestGrowthFindings(t *testing.T) {
+	for _, path := range casePaths(t, "growth", ".txtar") {
+		t.Run(caseName(path), func(t *testing.T) { checkGrowthCase(t, readLeakCase(t, path), nil) })
+	}
+}
+
+func TestGrowthFindingsThroughLibraries(t *testing.T) {
+	needPHP(t)
+	for _, path := range casePaths(t, "growth-libraries", ".txtar") {
+		t.Run(caseName(path), func(t *testing.T) { checkGrowthCase(t, readLeakCase(t, path), needDebianLibraries(t, path)) })
+	}
+}
+
+func checkGrowthCase(t *testing.T, c leakCase, libraries []string) {
+	t.Helper()
+	for _, wrong := range growthIn(t, c.variants["fixed"], libraries) {
+		t.Errorf("false alarm at fixed%s:%d: %s", wrong.Path, wrong.Line, wrong.Message)
+	}
+	if len(c.Lines) == 0 {
+		return
+	}
+	findings := growthIn(t, c.variants["leaky"], libraries)
+	switch at := slices.IndexFunc(findings, c.isOnRing); {
+	case at >= 0 && c.KnownMiss != "":
+		t.Error("the leak is found now: remove knownMiss")
+	case at < 0 && c.KnownMiss == "":
+		t.Errorf("missed: %s (%d findings on other lines)", c.Kind, len(findings))
+	case at >= 0 && c.Tier == "worker" && findings[at].Severity != facts.Warning:
+		t.Errorf("the job is not seen: %s", findings[at].Message)
+	}
+}
+
+// growthIn checks a project on disk, with some libraries in its vendor folder. The paths of its findings start at the project.
+func growthIn(t *testing.T, sources Sources, libraries []string) (findings []facts.Finding) {
+	t.Helper()
+	must := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	root := workspace.Abs(t.TempDir())
+	for name, text := range sources {
+		if path := filepath.Join(root, name); name != "drive.php" {
+			must(os.MkdirAll(filepath.Dir(path), 0o700))
+			must(os.WriteFile(path, []byte(text), 0o600))
+		}
+	}
+	paths, _, err := workspace.Discover(t.Context(), append(libraries, root)...)
+	must(err)
+	files, _, err := workspace.Load(t.Context(), paths, func(_, _ int) {})
+	must(err)
+	project, err := workspace.Open(root)
+	must(err)
+	engine, err := zend.NewEngine("8.2", false)
+	must(err)
+	known := project.Facts()
+	known.Reports = func(path string) bool { return workspace.Within(root, path) }
+	snapshot := new(analysis.Snapshot).In(known).With(files...)
+	for _, path := range slices.DeleteFunc(paths, func(path string) bool { return !known.Reports(path) }) {
+		all, err := snapshot.Findings(t.Context(), path, engine)
+		must(err)
+		for _, f := range all {
+			f.Path, f.Related = strings.TrimPrefix(f.Path, root), slices.Clone(f.Related)
+			for i := range f.Related {
+				f.Related[i].Path = strings.TrimPrefix(f.Related[i].Path, root)
+			}
+			if f.Code == facts.CodeGrowth {
+				findings = append(findings, f)
+			}
+		}
+	}
+	return findings
+}
