@@ -28,6 +28,14 @@ func (m *runner) Call(in *ir.Instr, c *interp.Invocation) {
 		m.resolve(c)
 	}
 	m.assumeDefaults(c.Receiver)
+	if job != nil && (m.filtersNothing(c) || m.renumbersNothing(c)) { // the entries keep their dates
+		for _, arg := range c.Args[1:] {
+			m.Drop(arg)
+		}
+		m.results[heap.Loc{Cell: act.Frame, At: pc}] = 0
+		m.Drop(m.Swap(m.Slot(in.A), c.Args[0]))
+		return
+	}
 	given := m.beforeCall(c, pc)
 	isSource := act.Fn == m.loop.fn && slices.Contains(m.loop.sources, pc)
 	if isSource && c.Fn != nil && c.Fn.Traits&ir.IsGenerator != 0 {
@@ -86,6 +94,36 @@ func (m *runner) questionOf(c *interp.Invocation) string {
 		key = fmt.Appendf(key, " %d %d %d %q", arg.Kind, arg.ID, arg.N, arg.S)
 	}
 	return string(key)
+}
+
+// filtersNothing reports whether a call of array_filter() certainly keeps all that jobs have added.
+func (m *runner) filtersNothing(c *interp.Invocation) bool {
+	if c.Signature == nil || c.Name != "array_filter" || len(c.Args) != 2 || !c.Used || m.CellOf(c.Args[0]) == nil || !interp.IsClosure(m.CellOf(c.Args[1])) {
+		return false
+	}
+	test, entries := interp.FuncOf(m.CellOf(c.Args[1])), m.CellOf(c.Args[0]).Slots
+	// Only a plain comparison is run twice, and only closures and objects are told apart by it for certain.
+	if test == nil || test.Traits&ir.MakesCalls != 0 || len(entries) == 0 || m.facts.Summary(test).Does&holds.Writes != 0 {
+		return false
+	}
+	m.trying = true
+	defer func() { m.trying = false }()
+	return !slices.ContainsFunc(entries, func(entry heap.Slot) bool {
+		if entry.Kind == heap.Undef {
+			return false
+		}
+		keeps := m.CallValue(c.Args[1], entry.Value)
+		m.Drop(keeps)
+		return keeps.Kind != heap.True
+	})
+}
+
+func (m *runner) renumbersNothing(c *interp.Invocation) bool {
+	if c.Signature == nil || c.Name != "array_values" || len(c.Args) != 1 || !c.Used || !m.hasGained(c.Args[0]) {
+		return false
+	}
+	array := m.CellOf(c.Args[0])
+	return !array.Has(heap.Open) && int(array.Len) == len(array.Slots) && !slices.ContainsFunc(array.Keys, func(key heap.Value) bool { return key.Kind != heap.Int })
 }
 
 // trimmers are the built-in functions that give back a part of an array or string.
@@ -247,7 +285,7 @@ func (m *runner) Follows(c *interp.Invocation) bool {
 	mayAdd := callsLibrary || m.sideDepth == 0 && m.fruitless[interp.Spot{Func: m.Act.Fn, PC: m.Act.PC}] < maxFruitless && m.mayAdd(c, summary)
 	mayRemove := m.mayRemove(c.Fn) || callsLibrary && m.gainedInTable
 	switch {
-	case slices.Contains(m.leading, c.Fn):
+	case slices.Contains(m.leading, c.Fn), m.trying:
 	case m.jobFrame() == nil:
 		if m.Work-m.callBegan > setUpSteps || !m.hasEffect(c, summary) {
 			return false
@@ -293,7 +331,7 @@ func (m *runner) isGivenClosure(c *interp.Invocation) bool {
 func (m *runner) mayRemove(fn *ir.Func) bool {
 	summary := m.facts.Summary(fn)
 	return slices.ContainsFunc(m.gainedIn, summary.Clears) ||
-		summary.Does&holds.ClearsStatic != 0 && slices.ContainsFunc(m.gainedStatics, func(name string) bool { return m.program.reachesStatic(fn, name) })
+		summary.Does&holds.ClearsStatic != 0 && slices.ContainsFunc(m.gainedStatics, func(name string) bool { return slices.Contains(m.program.staticsBelow(m.facts, fn, 0), name) })
 }
 
 func (m *runner) Skip(c *interp.Invocation) {

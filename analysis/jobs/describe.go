@@ -136,7 +136,10 @@ func (m *runner) name(g *Growth, loc heap.Loc, write interp.Spot) bool {
 	property, _, _ := strings.Cut(c.Keys[loc.At].S, "\x00")
 	g.Holder, g.FullName = "The property $"+property, "$"+property
 	if class := interp.ClassOf(c); class != nil {
-		if g.Prop = class.Prop(property, nil); g.Prop != nil {
+		if g.Prop = class.Prop(property, nil); g.Prop != nil && g.Prop.File.Path == "" { // the inside of a built-in parent
+			g.Holder, g.FullName, g.Prop = "The "+class.Label(), class.Name, nil
+			return true
+		} else if g.Prop != nil {
 			class = g.Prop.Owner
 		}
 		g.Holder, g.FullName = class.Label()+"::$"+property, class.Name+"::$"+property

@@ -12,16 +12,11 @@ const nameTakers = `class_exists interface_exists trait_exists enum_exists metho
 	class_parents class_uses get_class_methods get_class_vars constant defined function_exists reflectionclass reflectionmethod
 	reflectionproperty reflectionenum reflectionfunction`
 
-type finiteKey struct {
-	fn    *ir.Func
-	depth int
-}
-
 // isFinite reports whether a function shows a variable to come from a fixed set: it looks it up in a constant, or uses it as a name.
 func (p *Program) isFinite(fn *ir.Func, slot ir.Operand, depth int) bool {
-	known, ok := p.finite.Load(finiteKey{fn, depth})
+	known, ok := p.finite.Load(depthKey{fn, depth})
 	if !ok {
-		known, _ = p.finite.LoadOrStore(finiteKey{fn, depth}, p.finiteVariables(fn, depth))
+		known, _ = p.finite.LoadOrStore(depthKey{fn, depth}, p.finiteVariables(fn, depth))
 	}
 	return slices.Contains(known.([]ir.Operand), slot)
 }
@@ -30,6 +25,18 @@ func (p *Program) finiteVariables(fn *ir.Func, depth int) (finite []ir.Operand) 
 	add := func(o ir.Operand, pc int32) {
 		if slot := variableIn(fn, o, pc); slot >= ir.FirstVar && !takesObject(fn, slot) {
 			finite = append(finite, slot)
+		}
+	}
+	addParts := func(o ir.Operand, pc int32) {
+		in, at := definition(fn, o, pc)
+		if in != nil && in.Op == ir.Move {
+			in, at = definition(fn, in.B, at)
+		}
+		for i := ir.Operand(0); in != nil && in.Op == ir.Rope && i < in.C; i++ {
+			add(in.B+i, at)
+		}
+		if in != nil && in.Op == ir.Binary {
+			add(in.C, at)
 		}
 	}
 	for pc := range int32(len(fn.Code)) {
@@ -41,19 +48,23 @@ func (p *Program) finiteVariables(fn *ir.Func, depth int) (finite []ir.Operand) 
 		case ir.Isset, ir.Read:
 			if steps := fn.Steps(pc); len(steps) > 0 && steps[0].Op == ir.StepDim && isConstant(fn, in.C, pc) && (in.Op == ir.Isset || in.X&ir.Quiet == 0) {
 				add(steps[0].B, pc)
+			} else if n := len(steps); n > 1 && ir.IsConst(steps[n-2].B) && fn.Const(steps[n-2].B).S == configuration {
+				addParts(steps[n-1].B, pc)
 			}
 		case ir.Call:
 			init, _ := initOf(fn, pc)
 			name := fn.CalleeName(*init)
 			if isAmong(name, nameTakers) || (name == "in_array" || name == "array_key_exists") && isConstant(fn, argument(fn, pc, 1), pc) {
 				add(argument(fn, pc, 0), pc)
+			} else if name == configuration {
+				addParts(argument(fn, pc, 0), pc)
 			}
 		}
 	}
 	if depth == maxUseDepth || fn.Traits&ir.MakesCalls == 0 || len(fn.Params) == 0 {
 		return finite
 	}
-	for _, call := range p.holds.Calls(fn) {
+	for _, call := range p.callsOf(fn) {
 		for i := 0; len(call.Targets) == 1 && fn.Code[call.PC].Op == ir.Call && i < min(len(call.Targets[0].Params), int(fn.Code[call.PC].C)); i++ {
 			if o := argument(fn, call.PC, i); variableIn(fn, o, call.PC) >= ir.FirstVar && p.isFinite(call.Targets[0], ir.FirstVar+ir.Operand(i), depth+1) {
 				add(o, call.PC)

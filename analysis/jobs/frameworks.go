@@ -136,3 +136,9 @@ const waiters = `sleep usleep time_nanosleep time_sleep_until stream_select sock
 
 // rowFetchers are the methods of PDO, mysqli, SQLite3 and Doctrine that take the next row of a result.
 const rowFetchers = "fetch fetchobject fetch_assoc fetch_row fetch_array fetch_object fetcharray fetchassociative fetchnumeric"
+
+// jobIdentities are the methods that tell which coroutine is running. Each job has its own.
+const jobIdentities = "getcid getuid fiber::getcurrent"
+
+// configuration is the function, and the entry of the container, that Laravel looks settings up with. Their names are a fixed set.
+const configuration = "config"

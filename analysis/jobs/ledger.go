@@ -19,6 +19,8 @@ type ledger struct {
 	gains         map[heap.Site]bool  // the writes under a new key
 	ignored       map[heap.Site]bool  // and those that cannot go on without end
 	keys          map[int64]heap.Site // by symbol: the write under it, or zero for one of a fixed set
+	looped map[heap.Site]bool // and those in a loop inside the job
+	present       map[int64]bool      // the symbols that were keys before this run wrote under them
 	fixedWrites   map[int32]bool      // by placeKey
 	strings       map[holder]bool
 	trimmed       map[heap.Value]bool
@@ -37,7 +39,7 @@ type ledger struct {
 func newLedger() ledger {
 	return ledger{
 		numbers: map[event]int32{}, sites: map[int32]heap.Site{}, gains: map[heap.Site]bool{}, ignored: map[heap.Site]bool{}, keys: map[int64]heap.Site{},
-		certain: map[heap.Site]bool{}, fixedWrites: map[int32]bool{}, strings: map[holder]bool{}, trimmed: map[heap.Value]bool{}, bounded: map[holder]bool{}, sometimes: map[holder]bool{},
+		present: map[int64]bool{}, looped: map[heap.Site]bool{}, certain: map[heap.Site]bool{}, fixedWrites: map[int32]bool{}, strings: map[holder]bool{}, trimmed: map[heap.Value]bool{}, bounded: map[holder]bool{}, sometimes: map[holder]bool{},
 	}
 }
 
@@ -123,7 +125,7 @@ func (m *runner) Stored(loc heap.Loc, old heap.Value) {
 	act, c := m.Act, m.Get(loc.Cell)
 	in := &act.Fn.Code[act.PC]
 	if loc.At < 0 || int(loc.At) >= len(c.Slots) || c.Slots[loc.At].Kind == heap.Undef {
-		m.removed(loc, in)
+		m.removed(loc, in, old)
 		return
 	}
 	if in.Op == ir.Assign && m.jobFrame() == nil && m.register(act.PC, []heap.Value{m.At(loc)}) {
@@ -140,7 +142,7 @@ func (m *runner) Stored(loc heap.Loc, old heap.Value) {
 	switch isElement := c.Sort == heap.Plain && !c.IsObject(); {
 	case m.jobFrame() == nil || in.Op == ir.Global || in.Op == ir.Static:
 	case in.Op == ir.Modify && syntax.Op(in.X&^ir.Post) == syntax.Concat && !isElement || in.Op == ir.Assign && m.extendsString(in):
-		if !m.isGated() && m.lasts(target.Cell) {
+		if !m.isGated() && m.lasts(target.Cell) && (m.job != nil || m.taintOf(act, in.B, act.PC)&input != 0) {
 			m.gained(event{holder: m.holderAt(target)})
 		}
 	case isElement || in.Op == ir.Assign && c.IsObject() && len(act.Fn.Steps(act.PC)) > 0 && !c.Keys[loc.At].Known():
@@ -226,7 +228,7 @@ func (m *runner) operationOnItself(in *ir.Instr) *ir.Instr {
 
 func isSameStep(a, b ir.Instr) bool { return a.Op == b.Op && a.B == b.B && a.C == b.C }
 
-func (m *runner) removed(loc heap.Loc, in *ir.Instr) {
+func (m *runner) removed(loc heap.Loc, in *ir.Instr, old heap.Value) {
 	if m.jobFrame() == nil {
 		return
 	}
@@ -238,8 +240,40 @@ func (m *runner) removed(loc heap.Loc, in *ir.Instr) {
 	if !m.isLocal(in) {
 		m.note(event{}, -1)
 	}
+	// A removal that a test of the size guards is a cap, and one under another job's key may be that job's clean-up.
+	if !c.IsObject() && (m.isGated() || in.Op == ir.Unset && m.unsetsStrangeKey(old)) {
+		m.ignoreGains(c)
+	}
+	for _, slot := range c.Slots { // how often an inner loop adds is not known, so a pop may match it
+		m.ignored[slot.Made] = m.ignored[slot.Made] || in.Op == ir.Call && m.looped[slot.Made]
+	}
 	if in.Op == ir.Unset && c.Len == 0 && !c.IsObject() && m.dimensions() > 1 { // what lies under a new key has only what this job put there
 		m.Edit(loc.Cell).Flags &^= heap.Open | heap.NonEmpty
+	}
+}
+
+func (m *runner) unsetsStrangeKey(old heap.Value) bool {
+	steps := m.Act.Fn.Steps(m.Act.PC)
+	if len(steps) == 0 || steps[len(steps)-1].Op != ir.StepDim {
+		return false
+	}
+	o := steps[len(steps)-1].B
+	key := m.KeyOf(m.Raw(o))
+	if _, isWritten := m.keys[key.N]; key.Kind != heap.Symbol || isWritten || m.taintOf(m.Act, o, m.Act.PC)&input == 0 {
+		return false
+	}
+	m.present[key.N] = old.Kind != heap.Undef
+	return true
+}
+
+func (m *runner) ignoreGains(array *heap.Cell) {
+	for at, slot := range array.Slots {
+		if keyed := m.keys[array.Keys[at].N]; keyed > 0 && array.Keys[at].Kind == heap.Symbol {
+			m.ignored[keyed] = true
+		}
+		if slot.Kind != heap.Undef && !slot.Found && slot.Made > 0 {
+			m.ignored[slot.Made] = true
+		}
 	}
 }
 
@@ -262,7 +296,8 @@ func (m *runner) storedElement(loc heap.Loc, in *ir.Instr, old heap.Value) {
 		t := m.taintOf(act, step.B, act.PC)
 		varies := step.B == ir.None || t&(input|counter) != 0
 		m.certain[m.Now()] = m.certain[m.Now()] || t&counter != 0
-		if key := m.KeyOf(m.Raw(step.B)); key.Kind == heap.Symbol && varies && !m.isGated() {
+		key := m.KeyOf(m.Raw(step.B))
+		if varies = varies && (key.Kind != heap.Symbol || !m.present[key.N]); key.Kind == heap.Symbol && varies && !m.isGated() {
 			m.keys[key.N] = m.Now()
 		} else if key.Kind == heap.Symbol {
 			m.keys[key.N] = 0
@@ -275,7 +310,7 @@ func (m *runner) storedElement(loc heap.Loc, in *ir.Instr, old heap.Value) {
 	case isNew && (m.isGated() || m.isUndoneByDestructor(slot.Value)):
 		m.ignored[m.Now()] = true
 	case isNew:
-		if m.gains[m.Now()] = true; !m.isLocal(in) {
+		if m.gains[m.Now()], m.looped[m.Now()] = true, m.isInInnerLoop(); !m.isLocal(in) {
 			m.gained(event{})
 		}
 	case in.Op != ir.Call:
@@ -285,6 +320,16 @@ func (m *runner) storedElement(loc heap.Loc, in *ir.Instr, old heap.Value) {
 		}
 		m.stamp(slot.Value)
 	}
+}
+
+func (m *runner) isInInnerLoop() bool {
+	for act := m.Act; act.Fn != m.loop.fn; act = act.Parent {
+		if act.Fn.EndOfLoopsAround(act.PC) > act.PC {
+			return true
+		}
+	}
+	job := m.jobFrame()
+	return slices.ContainsFunc(job.Fn.Code[job.PC:m.loop.end], func(in ir.Instr) bool { return in.Op == ir.Loop && in.C <= job.PC })
 }
 
 // isLocal reports whether an instruction changes an array that only a variable of a passing call holds.
@@ -402,7 +447,9 @@ func (m *runner) isGated() bool {
 }
 
 // isLoopTest reports whether a gate is the condition of a loop, which goes through a holder and caps nothing.
-func isLoopTest(fn *ir.Func, g gate) bool { return fn.Code[g.end-1].Op == ir.Loop }
+func isLoopTest(fn *ir.Func, g gate) bool {
+	return fn.Code[g.end-1].Op == ir.Loop && fn.Code[g.end-1].C < g.pc && !slices.ContainsFunc(fn.Code[fn.Code[g.end-1].C:g.pc], func(in ir.Instr) bool { return in.Op == ir.JumpIf })
+}
 
 // isUndoneByDestructor reports whether the running method's object takes its entries out of a static when it dies.
 func (m *runner) isUndoneByDestructor(stored heap.Value) bool {

@@ -32,7 +32,7 @@ func (p *Program) loopsOf(fn *ir.Func) (loops []*loop) {
 			continue
 		}
 		if calls == nil {
-			calls = p.holds.Calls(fn)
+			calls = p.callsOf(fn)
 		}
 		if isForeach {
 			if p.streams(fn, source, calls) {
@@ -93,13 +93,10 @@ func (l *loop) counts(test *ir.Instr, pc int32) bool {
 
 // gathers reports whether the function hands on something that the loop has built, as a parser or a reader does.
 func (l *loop) gathers() bool {
-	if l.fn.Traits&ir.IsGenerator != 0 {
-		return false
-	}
-	if returns := l.fn.Returns; returns != nil && returns.Text != "" {
+	if returns := l.fn.Returns; returns != nil && returns.Text != "" && l.fn.Traits&ir.IsGenerator == 0 {
 		return returns.MayHold() || returns.Text == "string"
 	}
-	return l.fn.Traits&ir.ReturnsValue != 0 && slices.ContainsFunc(l.fn.Code[l.top:], func(in ir.Instr) bool {
+	return slices.ContainsFunc(l.fn.Code[l.top:], func(in ir.Instr) bool {
 		return in.Op == ir.Return && in.B >= 0 && !l.isCounter(in.B)
 	})
 }
@@ -121,7 +118,7 @@ func (p *Program) streams(fn *ir.Func, pc int32, calls []holds.Call) bool {
 	return slices.ContainsFunc(targets, func(target *ir.Func) bool {
 		for end, in := range target.Code {
 			if target.Traits&ir.IsGenerator != 0 && in.Op == ir.Loop && target.Code[in.C+1].Op != ir.IterNext {
-				if l := (&loop{fn: target, top: in.C, end: int32(end)}); l.isEndless() && p.waitingCalls(l, p.holds.Calls(target)) != nil {
+				if l := (&loop{fn: target, top: in.C, end: int32(end)}); l.isEndless() && p.waitingCalls(l, p.callsOf(target)) != nil {
 					return true
 				}
 			}
@@ -150,7 +147,12 @@ func (p *Program) waitingCalls(l *loop, calls []holds.Call) (waiting []int32) {
 		lastExit = l.end
 	}
 	for pc := l.top; pc < l.end; pc++ {
-		if l.fn.Code[pc].Op == ir.Call && p.waitsAt(l.fn, pc, calls, isTaken(l.fn, pc) && (pc < lastExit || p.opensBody(l, lastExit, pc)), 0) {
+		if l.fn.Code[pc].Op != ir.Call {
+			continue
+		}
+		asks := isTaken(l.fn, pc) && (pc < lastExit || l.isTestedNext(lastExit, pc))
+		asks = asks || (isTaken(l.fn, pc) || targetsAt(calls, pc) != nil) && p.opensBody(l, lastExit, pc)
+		if p.waitsAt(l.fn, pc, calls, asks, 0) {
 			waiting = append(waiting, pc)
 		}
 	}
@@ -159,6 +161,9 @@ func (p *Program) waitingCalls(l *loop, calls []holds.Call) (waiting []int32) {
 
 // opensBody reports whether a call is the first thing that a loop does once a flag or a call has said to go on.
 func (p *Program) opensBody(l *loop, exit, pc int32) bool {
+	if exit == l.end {
+		exit = l.top
+	}
 	start, _ := statementAround(l.fn, pc)
 	class, _ := p.receiverOf(l.fn, pc)
 	isOwn := func(slot ir.Operand) bool { return slot >= ir.FirstVar && slot < l.fn.FirstTemp() }
@@ -166,7 +171,20 @@ func (p *Program) opensBody(l *loop, exit, pc int32) bool {
 		return (in.Op == ir.Binary || in.Op == ir.JumpIf || in.Op == ir.Unary) && isOwn(in.B)
 	})
 	isWritten := slices.ContainsFunc(l.fn.Code[exit:l.end], func(in ir.Instr) bool { return in.Op == ir.Assign && isOwn(in.C) && in.B >= l.fn.FirstTemp() })
-	return class != "" && !(testsVariable && isWritten) && !slices.ContainsFunc(l.fn.Code[exit:max(start-1, exit)], func(in ir.Instr) bool { return in.Op == ir.Call })
+	isOwnMethod := class == "" && slices.ContainsFunc(l.fn.Code[start:pc], func(in ir.Instr) bool { return in.Op == ir.InitMethod && in.B == ir.ThisSlot })
+	return (class != "" && isTaken(l.fn, pc) || isOwnMethod) && pc > exit && (!testsVariable || !isWritten) && !slices.ContainsFunc(l.fn.Code[exit:max(start-1, exit)], func(in ir.Instr) bool { return in.Op == ir.Call })
+}
+
+// isTestedNext reports whether a call fetches what the next pass tests, and does not find it from what this one had.
+func (l *loop) isTestedNext(exit, pc int32) bool {
+	step, slot := destinationOf(l.fn, pc)
+	start, _ := statementAround(l.fn, pc)
+	uses := func(in ir.Instr) bool {
+		return in.Op != ir.Stmt && in.Op != ir.JumpIf && (in.B == slot || in.Op >= ir.Read && in.Op <= ir.Send && in.C == slot) || in.Op == ir.Binary && in.C == slot
+	}
+	_, at := initOf(l.fn, pc)
+	return step == nil && slot >= ir.FirstVar && !slices.ContainsFunc(l.fn.Code[max(start, at-2):pc], uses) &&
+		slices.ContainsFunc(l.fn.Code[l.top:exit+1], func(in ir.Instr) bool { return uses(in) || in.Op == ir.JumpIf && in.B == slot })
 }
 
 // isTaken reports whether the result of a call is kept or passed on, and not merely tested.
@@ -222,24 +240,19 @@ func isBuiltinMethod(name string) bool {
 		})
 }
 
-type waitKey struct {
-	fn    *ir.Func
-	depth int
-}
-
 func (p *Program) waits(fn *ir.Func, depth int) bool {
-	if known, ok := p.waiting.Load(waitKey{fn, depth}); ok {
+	if known, ok := p.waiting.Load(depthKey{fn, depth}); ok {
 		return known.(bool)
 	}
 	waits := false
 	if fn.Traits&ir.MakesCalls != 0 {
-		calls := p.holds.Calls(fn)
+		calls := p.callsOf(fn)
 		for pc := int32(0); int(pc) < len(fn.Code) && !waits; pc++ {
 			isGuess := slices.ContainsFunc(calls, func(c holds.Call) bool { return c.PC == pc && c.ByName })
 			waits = fn.Code[pc].Op == ir.Call && !isGuess && p.waitsAt(fn, pc, calls, isTaken(fn, pc), depth)
 		}
 	}
-	p.waiting.Store(waitKey{fn, depth}, waits)
+	p.waiting.Store(depthKey{fn, depth}, waits)
 	return waits
 }
 

@@ -185,7 +185,7 @@ func (m *runner) date(r *reading, v heap.Value, underFixedKey bool, seen map[hea
 			switch isKnown = isKnown && c.Keys[at].Kind == heap.Symbol; {
 			case isKnown && keyed == 0:
 				isFixed = true
-			case isKnown && !m.isOnlyRead(slot):
+			case isKnown && !m.isOnlyRead(slot) && !m.ignored[keyed]:
 				pass, slot.Made = m.passOf(keyed), keyed
 			case !slot.Found && slot.Made > 0 && (!underFixedKey || m.gains[slot.Made]):
 				pass = m.passOf(slot.Made)
@@ -264,6 +264,16 @@ func (m *runner) growths() (growths []*Growth) {
 // isReadAfter reports whether a loop's function goes on to use a variable or property, as it does one that it gathers into.
 func (l *loop) isReadAfter(slot ir.Operand, property string) bool {
 	fn := l.fn
+	for pc := l.top; pc < l.end && slot != ir.None; pc++ {
+		if call := &fn.Code[pc]; call.Op == ir.Call {
+			init, _ := initOf(fn, pc)
+			for i := range int(call.C) {
+				if init.Op == ir.InitMethod && !isUsed(fn, pc) && variableIn(fn, argument(fn, pc, i), pc) == slot && l.writes(slot) {
+					return false // the loop hands it on itself
+				}
+			}
+		}
+	}
 	return slices.ContainsFunc(fn.Code[l.end:], func(in ir.Instr) bool {
 		if property != "" {
 			return in.Op == ir.StepProp && ir.IsConst(in.B) && fn.Const(in.B).S == property
@@ -271,4 +281,8 @@ func (l *loop) isReadAfter(slot ir.Operand, property string) bool {
 		return in.Op != ir.Stmt && in.Op != ir.Jump && in.Op != ir.Closure && !(in.Op >= ir.JumpIf && in.Op <= ir.JumpPassed) && in.Op != ir.Call && (in.B == slot || in.C == slot) ||
 			in.Op == ir.JumpIf && in.B == slot
 	})
+}
+
+func (l *loop) writes(slot ir.Operand) bool {
+	return slices.ContainsFunc(l.fn.Code[l.top:l.end], func(in ir.Instr) bool { return (in.Op == ir.Assign || in.Op == ir.Modify) && in.C == slot })
 }

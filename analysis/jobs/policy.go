@@ -22,6 +22,7 @@ type runner struct {
 	pass       int // from one, once the loop is reached
 	finished   bool
 	undecided  bool
+	trying     bool    // a callback is being run to learn its answer
 	resetting  bool    // the framework is cleaning up, so the path that removes most is the one to keep
 	callBegan  int     // the Work when the root began its call
 	passBegan  int     // and when this pass began
@@ -167,8 +168,11 @@ func (m *runner) OnlySide(ifYes, ifNo int32) (int32, bool) {
 	in := &fn.Code[pc]
 	if in.Op == ir.Binary && isOrdering(in) && (m.taintOf(m.Act, in.B, pc)|m.taintOf(m.Act, in.C, pc))&(counter|size) != 0 {
 		far := max(ifYes, ifNo)
-		last := fn.Code[max(far-1, 0)].Op
-		m.gates = append(m.gates, gate{m.Act.Frame, pc, far, last == ir.Return || last == ir.Throw || last == ir.Jump})
+		last := &fn.Code[max(far-1, 0)]
+		if last.Op == ir.Jump { // past an else, or to the end of a loop
+			far = max(far, last.C)
+		}
+		m.gates = append(m.gates, gate{m.Act.Frame, pc, far, last.Op == ir.Return || last.Op == ir.Throw})
 	}
 	isSet := ifNo // the question is whether it is null
 	if in.Op == ir.Unary || in.Op == ir.JumpIf {

@@ -26,12 +26,13 @@ type Program struct {
 	outcomes      []Outcome
 	reached       map[*ir.Func]*Job
 	lifetimes     sync.Map // Lifetime by *index.Class
-	waiting       sync.Map // bool by *ir.Func
-	finite        sync.Map // []bool by *ir.Func
+	waiting       sync.Map // bool by depthKey
+	finite        sync.Map // []ir.Operand by depthKey
 	reported      sync.Map // bool by *ir.File
 	bindings      func() map[string]*ir.Func
-	reaching      sync.Map // map[*ir.Func]bool by the name of a static
-	staticUsers   func() map[string][]*ir.Func
+	statics       sync.Map // []string by depthKey
+	calls         sync.Map // []holds.Call by *ir.Func
+	emptiers      func() map[string][]*ir.Func
 	reachesKeeper func() map[*ir.Func]bool
 }
 
@@ -39,7 +40,7 @@ type Program struct {
 func New(world interp.World, facts *holds.Program, project facts.Project) *Program {
 	p := &Program{world: world, holds: facts, project: project}
 	p.bindings, p.reachesKeeper = sync.OnceValue(p.findBindings), sync.OnceValue(p.findKeeperUsers)
-	p.staticUsers = sync.OnceValue(p.findStaticUsers)
+	p.emptiers = sync.OnceValue(p.findEmptiers)
 	return p
 }
 
@@ -75,6 +76,14 @@ func (p *Program) Reports(file *ir.File) bool {
 		known, _ = p.reported.LoadOrStore(file, p.project.Reports(file.Path))
 	}
 	return known.(bool)
+}
+
+func (p *Program) callsOf(fn *ir.Func) []holds.Call {
+	known, ok := p.calls.Load(fn)
+	if !ok {
+		known, _ = p.calls.LoadOrStore(fn, p.holds.Calls(fn))
+	}
+	return known.([]holds.Call)
 }
 
 // IsLibrary reports whether the project is meant to be called by others.
@@ -140,7 +149,7 @@ func (p *Program) findReached(jobs []*Job) map[*ir.Func]*Job {
 	}
 	for _, job := range jobs {
 		add(job, job.methods...)
-		for _, call := range p.holds.Calls(job.Func) {
+		for _, call := range p.callsOf(job.Func) {
 			isCallback := slices.ContainsFunc(job.triggers, func(t trigger) bool { return t.start < call.PC && call.PC < t.pc })
 			if len(call.Targets) == 1 && (isCallback || job.loop != nil && job.loop.contains(call.PC)) {
 				add(job, call.Targets...)
@@ -151,7 +160,7 @@ func (p *Program) findReached(jobs []*Job) map[*ir.Func]*Job {
 		level := queue
 		queue = nil
 		for _, fn := range level {
-			for _, call := range p.holds.Calls(fn) {
+			for _, call := range p.callsOf(fn) {
 				if len(call.Targets) == 1 && !call.ByName && call.Targets[0].Outer == nil {
 					add(reached[fn], call.Targets...)
 				}

@@ -78,7 +78,9 @@ func (p *Program) runLoop(ctx context.Context, job *Job, chain []*ir.Func, judge
 		todo.loop, todo.job, todo.judged = job.loop, job, judged
 		var more []*Growth
 		more, err = p.run(ctx, todo)
-		growths = append(growths, more...)
+		if growths = append(growths, more...); err != nil {
+			break
+		}
 	}
 	return growths, err
 }

@@ -1,8 +1,10 @@
 package jobs
 
 import (
+	"slices"
 	"strings"
 
+	"zvalens/analysis/holds"
 	"zvalens/analysis/ir"
 )
 
@@ -24,50 +26,91 @@ func staticNamedBy(fn *ir.Func, in *ir.Instr) (name string, ok bool) {
 	return "", false
 }
 
-func (p *Program) findStaticUsers() map[string][]*ir.Func {
-	users := map[string][]*ir.Func{}
-	for name := range strings.FieldsSeq(tableRemovers) {
-		users[""] = append(users[""], p.world.Index.Callers(name)...)
+type depthKey struct {
+	fn    *ir.Func
+	depth int
+}
+
+// staticsBelow returns the statics that are named by a function which may empty one, or a few calls down from it.
+func (p *Program) staticsBelow(facts holds.Facts, fn *ir.Func, depth int) (names []string) {
+	if known, ok := p.statics.Load(depthKey{fn, depth}); ok {
+		return known.([]string)
 	}
+	if facts.Summary(fn).Does&holds.ClearsStatic != 0 {
+		for pc := range int32(len(fn.Code)) {
+			if name, ok := staticNamedBy(fn, &fn.Code[pc]); ok {
+				names = append(names, name)
+			} else if fn.Code[pc].Op == ir.InitCall && isAmong(fn.CalleeName(fn.Code[pc]), tableRemovers) {
+				names = append(names, "")
+			}
+		}
+		for _, call := range p.callsOf(fn) {
+			for i := 0; depth < maxCallerDepth && i < len(call.Targets); i++ {
+				names = append(names, p.staticsBelow(facts, call.Targets[i], depth+1)...)
+			}
+		}
+	}
+	slices.Sort(names)
+	names = slices.Clone(slices.Compact(names))
+	p.statics.Store(depthKey{fn, depth}, names)
+	return names
+}
+
+// findEmptiers lists, by the name of a static or global, the functions that reset it or take something out of it.
+func (p *Program) findEmptiers() map[string][]*ir.Func {
+	emptiers := map[string][]*ir.Func{}
 	for _, file := range p.world.Index.Files() {
 		for _, fn := range file.Funcs {
-			for pc := range fn.Code {
-				if name, ok := staticNamedBy(fn, &fn.Code[pc]); ok && (users[name] == nil || users[name][len(users[name])-1] != fn) {
-					users[name] = append(users[name], fn)
+			for pc := range int32(len(fn.Code)) {
+				if name, ok := staticEmptiedAt(fn, pc); ok {
+					emptiers[name] = append(emptiers[name], fn)
 				}
 			}
 		}
 	}
-	return users
+	return emptiers
 }
 
-// reachesStatic reports whether a few calls lead from a function to one that names a static.
-func (p *Program) reachesStatic(fn *ir.Func, name string) bool {
-	known, ok := p.reaching.Load(name)
-	if !ok {
-		known, _ = p.reaching.LoadOrStore(name, p.withCallers(p.staticUsers()[name], func(*ir.Func) bool { return true }))
+func staticEmptiedAt(fn *ir.Func, pc int32) (name string, ok bool) {
+	in := &fn.Code[pc]
+	if in.Op != ir.Unset && in.Op != ir.Assign && !isPopped(fn, pc) {
+		return "", false
 	}
-	return known.(map[*ir.Func]bool)[fn]
+	steps := fn.Steps(pc)
+	if in.C >= ir.FirstVar && in.C < fn.FirstTemp() && isStaticVariable(fn, in.C) {
+		name, ok = fn.VarName(in.C), true
+	} else if len(steps) > 0 {
+		name, ok = staticNamedBy(fn, &steps[0])
+		steps = steps[1:]
+	}
+	return name, ok && (in.Op != ir.Assign || len(steps) == 0 && !isBuiltOnItself(fn, pc))
 }
 
-// withCallers returns the wanted ones among some functions and those from which a few calls lead to them.
-func (p *Program) withCallers(functions []*ir.Func, wanted func(*ir.Func) bool) map[*ir.Func]bool {
-	found := map[*ir.Func]bool{}
-	for depth := 0; len(functions) > 0; depth++ {
-		level := functions
-		functions = nil
-		for _, fn := range level {
-			if found[fn] || !wanted(fn) {
-				continue
-			}
-			if found[fn] = true; fn.Outer != nil {
-				functions = append(functions, fn.Outer)
-			} else if depth < maxCallerDepth {
-				for _, caller := range p.holds.Callers(fn) {
-					functions = append(functions, caller.Func)
-				}
-			}
+// hasEmptierInUse reports whether other code can empty a holder which no job is seen to fill: it resets a static and is called, or pops what was pushed.
+func (p *Program) hasEmptierInUse(g *Growth) bool {
+	_, name, isVariable := strings.Cut(g.FullName, "$")
+	writer := g.Chain[len(g.Chain)-1].Func
+	if writer.Class != nil && slices.ContainsFunc(writer.Class.Methods, func(fn *ir.Func) bool { return fn != writer && pops(fn, name) }) {
+		return true
+	}
+	return isVariable && g.IsStatic && slices.ContainsFunc(p.emptiers()[name], func(fn *ir.Func) bool {
+		isSame := g.Prop == nil && fn.Class == nil || g.Prop != nil && fn.Class != nil && p.world.Index.Link(fn.Class).Is(g.Prop.Owner.Key)
+		return fn != writer && isSame && fn.Name != "" && slices.ContainsFunc(p.holds.Callers(fn), isNoDestructor)
+	})
+}
+
+func isPopped(fn *ir.Func, pc int32) bool {
+	return fn.Code[pc].Op == ir.Send && fn.Code[pc-1].Op == ir.InitCall && isAmong(fn.CalleeName(fn.Code[pc-1]), "array_pop array_shift array_splice")
+}
+
+func pops(fn *ir.Func, property string) bool {
+	for pc := range int32(len(fn.Code)) {
+		if isPopped(fn, pc) && placeKey(fn, pc) == int32(holds.NameOf(property)) {
+			return true
 		}
 	}
-	return found
+	return false
 }
+
+// isNoDestructor is false for a call that runs only when an object dies, which the run itself has judged.
+func isNoDestructor(caller holds.Caller) bool { return !strings.EqualFold(caller.Func.Name, "__destruct") }

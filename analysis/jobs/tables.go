@@ -126,3 +126,25 @@ func (p *Program) callsKeeper(fn *ir.Func, row keeper, method string) bool {
 	}
 	return false
 }
+
+// withCallers returns the wanted ones among some functions and those from which a few calls lead to them.
+func (p *Program) withCallers(functions []*ir.Func, wanted func(*ir.Func) bool) map[*ir.Func]bool {
+	found := map[*ir.Func]bool{}
+	for depth := 0; len(functions) > 0; depth++ {
+		level := functions
+		functions = nil
+		for _, fn := range level {
+			if found[fn] || !wanted(fn) {
+				continue
+			}
+			if found[fn] = true; fn.Outer != nil {
+				functions = append(functions, fn.Outer)
+			} else if depth < maxCallerDepth {
+				for _, caller := range p.holds.Callers(fn) {
+					functions = append(functions, caller.Func)
+				}
+			}
+		}
+	}
+	return found
+}

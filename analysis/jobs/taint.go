@@ -75,7 +75,7 @@ func (m *runner) taintObject(id heap.ID) {
 func (m *runner) enter(c *interp.Invocation) {
 	arguments := m.pending
 	if m.Act.Native != nil || m.Act.Fn.Code[m.Act.PC].Op != ir.Call {
-		arguments = slices.Repeat([]taint{m.operandsTaint()}, len(c.Args))
+		arguments = slices.Repeat([]taint{m.operandsTaint(m.Act)}, len(c.Args))
 	}
 	for len(m.frames) <= m.Act.Depth+1 {
 		m.frames = append(m.frames, frame{})
@@ -84,11 +84,11 @@ func (m *runner) enter(c *interp.Invocation) {
 	m.entered++
 }
 
-func (m *runner) operandsTaint() (all taint) {
-	fn, pc := m.Act.Fn, m.Act.PC
+func (m *runner) operandsTaint(act *interp.Activation) (all taint) {
+	fn, pc := act.Fn, act.PC
 	if op := fn.Code[pc].Op; op >= ir.Read && op <= ir.Send {
 		for _, step := range fn.Steps(pc) {
-			all |= m.taintOf(m.Act, step.B, pc)
+			all |= m.taintOf(act, step.B, pc)
 		}
 		return all
 	}
@@ -107,7 +107,7 @@ const (
 // resultTaint returns that of a call's result, should the callee not be run.
 func (m *runner) resultTaint(c *interp.Invocation, given []taint, isSource bool, job *interp.Activation) (all taint) {
 	switch {
-	case isSource, c.Signature != nil && isAmong(c.Name, varyingResults):
+	case isSource, c.Signature != nil && isAmong(c.Name, varyingResults), isAmong(c.Name, jobIdentities):
 		return input
 	case m.isSizeOfHolder(c), c.Name == "strlen" && len(given) > 0 && given[0]&size != 0:
 		return size
@@ -199,7 +199,11 @@ func (m *runner) taintOfVariable(act *interp.Activation, slot ir.Operand) taint 
 	}
 	loc := heap.Loc{Cell: act.Frame, At: slot}
 	all := m.slots[m.Payload(loc)] | m.slots[heap.Loc{Cell: frame.Slots[ir.ClosureSlot].ID, At: -slot}]
-	if at := int(slot - ir.FirstVar); at >= 0 && at < len(act.Fn.Params) && act != m.Root && act.Depth < len(m.frames) {
+	switch at := int(slot - ir.FirstVar); {
+	case at < 0 || at >= len(act.Fn.Params) || act.Parent == nil:
+	case interp.IsModel(act.Fn) && act.Parent.Fn.Code[act.Parent.PC].Op != ir.Call: // such as offsetSet()
+		all |= m.operandsTaint(act.Parent)
+	case act.Depth < len(m.frames):
 		for i, t := range m.frames[act.Depth].arguments {
 			if i == at || i > at && act.Fn.Params[at].Variadic {
 				all |= t

@@ -29,7 +29,7 @@ func (p *Program) Unattended(ctx context.Context, fn *ir.Func) ([]*Growth, error
 		return nil, nil
 	}
 	growths, err := p.repeat(ctx, []*ir.Func{fn}, shared)
-	return slices.DeleteFunc(growths, isRegistration), err
+	return slices.DeleteFunc(growths, func(g *Growth) bool { return isRegistration(g) || p.hasEmptierInUse(g) }), err
 }
 
 // isRegistration reports whether a function merely keeps what it is given, under a name or in a service: that is how a program is set up.
