@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"zvalens/analysis/check/registry"
 	"zvalens/analysis/facts"
 	"zvalens/analysis/interp"
 	"zvalens/analysis/ir"
@@ -118,7 +119,9 @@ func (s *Snapshot) Dump(ctx context.Context, path string, engine zend.Engine) ([
 func (s *Snapshot) Graph(ctx context.Context, path string, offset int, engine zend.Engine) (graph *facts.Graph, _ error) {
 	if f := s.File(path); f != nil {
 		if err := survive(func() (err error) {
-			graph, err = view.Graph(ctx, s.world(engine), f.code, f.syntax(), int32(offset))
+			if graph, err = view.Graph(ctx, s.world(engine), f.code, f.syntax(), int32(offset)); graph != nil && err == nil {
+				registry.Draw(s.checker(ctx, engine), f.code, graph)
+			}
 			return err
 		}); err != nil {
 			here := facts.Place{Path: path, Span: facts.Span{Start: offset, End: offset}, Line: f.Line(offset)}

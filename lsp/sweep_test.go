@@ -180,3 +180,19 @@ func TestWordsThatTakeLongComeWithARefresh(t *testing.T) {
 }
 
 const slowRing = "<?php\nfunction make() {\n$o = new stdClass;\n$o->self = $o;\nstep0(new ArrayObject);\n}\n"
+
+func TestACleanUpInAnotherFileEndsAGrowthWarning(t *testing.T) {
+	dir := folder(t, map[string]string{
+		"zvalens.toml": "",
+		"Log.php":      `<?php class Log { private array $lines = []; function add($line) { $this->lines[] = $line; } function clear() { $this->lines = []; } }`,
+		"work.php": `<?php interface Queue { function next(): ?string; }
+function work(Queue $queue) { $log = new Log(); while ($line = $queue->next()) { $log->add($line); /* done */ } }`,
+	})
+	e := start(t, nil, dir)
+	log, work := e.openFile(dir, "Log.php"), e.openFile(dir, "work.php")
+	e.awaitDiagnostics(log, "growth")
+	e.replace(work, "/* done */", "$log->clear();")
+	e.awaitDiagnostics(log)
+	e.replace(work, "$log->clear();", "")
+	e.awaitDiagnostics(log, "growth")
+}

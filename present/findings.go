@@ -20,5 +20,8 @@ func HeapAction(finding facts.Finding) string {
 	if finding.Code == facts.CodeCycle || finding.Code == facts.CodeCycleLeak {
 		return "Show the ring"
 	}
+	if finding.Code == facts.CodeGrowth {
+		return "Show what grows"
+	}
 	return ""
 }

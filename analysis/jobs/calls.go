@@ -20,6 +20,9 @@ func (m *runner) Call(in *ir.Instr, c *interp.Invocation) {
 	if act == m.Root {
 		m.callBegan = m.Work
 	}
+	if m.program.Reports(act.Fn.File) || act == m.Root {
+		m.leftOwnCode = m.Work
+	}
 	if job == nil && m.register(pc, c.Args) {
 		c.Fn, c.Signature, c.Method, c.Overridden = nil, nil, true, false
 	}
@@ -294,6 +297,8 @@ func (m *runner) Follows(c *interp.Invocation) bool {
 		m.unfollowed = append(m.unfollowed, summary)
 		return false
 	case mayRemove:
+	case m.isLibrary(c.Fn) && (m.spent(sideShare) && m.sideDepth == 0 && mayAdd || m.Work-m.leftOwnCode > librarySteps):
+		return false // the steps that are left are for the user's own code
 	case mayAdd && m.spent(2):
 		m.partial = true
 		return false

@@ -29,6 +29,7 @@ type Growth struct {
 // Step is a value on the way to a holder, and how it holds the next.
 type Step struct {
 	Value, Edge string
+	IsObject    bool // or else a call's variables, or the statics
 	Made        []interp.Spot
 }
 
@@ -94,13 +95,15 @@ func (m *runner) frameAt(id heap.ID) *interp.Activation {
 
 func (m *runner) stepAt(loc heap.Loc, write interp.Spot) Step {
 	c := m.Get(loc.Cell)
-	step := Step{}
+	step := Step{IsObject: c.IsObject()}
 	if slot := c.Slots[loc.At]; !slot.Found {
 		step.Made = m.Chain(slot.Made)
 	}
 	switch act := m.frameAt(loc.Cell); {
 	case act != nil:
-		step.Value, step.Edge = ShortName(act.Fn), "$"+act.Fn.VarName(loc.At)
+		if step.Value, step.Edge = ShortName(act.Fn), "$"+act.Fn.VarName(loc.At); interp.IsModel(act.Fn) {
+			step.Edge = "$this"
+		}
 	case c.Sort != heap.Plain:
 		step.Value = "the process"
 		step.Edge, _, _ = m.staticWrittenBy(write)
@@ -120,7 +123,7 @@ func (m *runner) stepAt(loc heap.Loc, write interp.Spot) Step {
 func (m *runner) name(g *Growth, loc heap.Loc, write interp.Spot) bool {
 	c := m.Get(loc.Cell)
 	switch act := m.frameAt(loc.Cell); {
-	case act != nil:
+	case act != nil && (act.Fn.VarName(loc.At) != "" || act.Fn != act.Fn.File.Main): // a script may not name a global itself
 		g.Holder = "$" + act.Fn.VarName(loc.At)
 		g.FullName = g.Holder
 		return !interp.IsModel(act.Fn) && g.Holder != "$" && (act.Fn != m.loop.fn || !m.loop.isReadAfter(loc.At, ""))

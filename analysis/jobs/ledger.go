@@ -19,7 +19,8 @@ type ledger struct {
 	gains         map[heap.Site]bool  // the writes under a new key
 	ignored       map[heap.Site]bool  // and those that cannot go on without end
 	keys          map[int64]heap.Site // by symbol: the write under it, or zero for one of a fixed set
-	looped map[heap.Site]bool // and those in a loop inside the job
+	fixed         map[heap.Site]bool  // those under a key from a fixed set
+	looped        map[heap.Site]bool  // and those in a loop inside the job
 	present       map[int64]bool      // the symbols that were keys before this run wrote under them
 	fixedWrites   map[int32]bool      // by placeKey
 	strings       map[holder]bool
@@ -31,6 +32,7 @@ type ledger struct {
 	certain       map[heap.Site]bool // the writes under a key that a counter gives
 	gainedInTable bool
 	lastingGains  int
+	capped        map[int32]bool // by placeKey
 	bounded       map[holder]bool
 	sometimes     map[holder]bool // some pass added nothing
 	grown         []*Growth
@@ -39,7 +41,7 @@ type ledger struct {
 func newLedger() ledger {
 	return ledger{
 		numbers: map[event]int32{}, sites: map[int32]heap.Site{}, gains: map[heap.Site]bool{}, ignored: map[heap.Site]bool{}, keys: map[int64]heap.Site{},
-		present: map[int64]bool{}, looped: map[heap.Site]bool{}, certain: map[heap.Site]bool{}, fixedWrites: map[int32]bool{}, strings: map[holder]bool{}, trimmed: map[heap.Value]bool{}, bounded: map[holder]bool{}, sometimes: map[holder]bool{},
+		present: map[int64]bool{}, looped: map[heap.Site]bool{}, capped: map[int32]bool{}, fixed: map[heap.Site]bool{}, certain: map[heap.Site]bool{}, fixedWrites: map[int32]bool{}, strings: map[holder]bool{}, trimmed: map[heap.Value]bool{}, bounded: map[holder]bool{}, sometimes: map[holder]bool{},
 	}
 }
 
@@ -138,6 +140,7 @@ func (m *runner) Stored(loc heap.Loc, old heap.Value) {
 	}
 	if cell := m.CellOf(v); cell != nil && cell.IsObject() && !cell.Has(heap.Symbolic) {
 		m.note(event{}, 0)
+		m.kept[m.Deref(v).ID] = m.kept[m.Deref(v).ID] || c.Sort != heap.Frame && (m.lasts(loc.Cell) || c.Sort == heap.Plain && !c.IsObject() && in.C == ir.ThisSlot)
 	}
 	switch isElement := c.Sort == heap.Plain && !c.IsObject(); {
 	case m.jobFrame() == nil || in.Op == ir.Global || in.Op == ir.Static:
@@ -244,6 +247,14 @@ func (m *runner) removed(loc heap.Loc, in *ir.Instr, old heap.Value) {
 	if !c.IsObject() && (m.isGated() || in.Op == ir.Unset && m.unsetsStrangeKey(old)) {
 		m.ignoreGains(c)
 	}
+	if m.isGated() && !interp.IsModel(m.Act.Fn) { // a cap on each part of a holder is one on the whole
+		start, end := statementAround(m.Act.Fn, m.Act.PC)
+		for pc := start; pc < end; pc++ {
+			if op := m.Act.Fn.Code[pc].Op; op == ir.Send || op == ir.Unset {
+				m.capped[placeKey(m.Act.Fn, pc)] = true
+			}
+		}
+	}
 	for _, slot := range c.Slots { // how often an inner loop adds is not known, so a pop may match it
 		m.ignored[slot.Made] = m.ignored[slot.Made] || in.Op == ir.Call && m.looped[slot.Made]
 	}
@@ -294,7 +305,7 @@ func (m *runner) storedElement(loc heap.Loc, in *ir.Instr, old heap.Value) {
 			continue
 		}
 		t := m.taintOf(act, step.B, act.PC)
-		varies := step.B == ir.None || t&(input|counter) != 0
+		varies := step.B == ir.None || t != 0
 		m.certain[m.Now()] = m.certain[m.Now()] || t&counter != 0
 		key := m.KeyOf(m.Raw(step.B))
 		if varies = varies && (key.Kind != heap.Symbol || !m.present[key.N]); key.Kind == heap.Symbol && varies && !m.isGated() {
@@ -314,7 +325,7 @@ func (m *runner) storedElement(loc heap.Loc, in *ir.Instr, old heap.Value) {
 			m.gained(event{})
 		}
 	case in.Op != ir.Call:
-		m.fixedWrites[placeKey(act.Fn, act.PC)] = true
+		m.fixedWrites[placeKey(act.Fn, act.PC)], m.fixed[m.Now()] = true, true
 		if m.hasGained(old) {
 			m.note(event{}, -1)
 		}

@@ -28,7 +28,7 @@ func (p *Program) loopsOf(fn *ir.Func) (loops []*loop) {
 		}
 		l := &loop{fn: fn, top: fn.Code[end].C, end: end}
 		source, isForeach := l.iterated()
-		if isForeach && source < 0 || !isForeach && !l.isEndless() {
+		if isForeach && source < 0 || !isForeach && (!l.isEndless() || p.drains(l)) {
 			continue
 		}
 		if calls == nil {
@@ -72,6 +72,17 @@ func (l *loop) isEndless() bool {
 		}
 	}
 	return true
+}
+
+// drains reports whether a loop's condition asks an array or a built-in container for more.
+func (p *Program) drains(l *loop) bool {
+	for pc := l.top; pc < l.end && l.fn.Code[pc].Op != ir.JumpIf; pc++ {
+		if l.fn.Code[pc].Op == ir.Call && l.fn.IsHead(l.fn.StatementAt(pc)) {
+			class, name := p.receiverOf(l.fn, pc)
+			return builtins.ClassNamed(class) != nil && isAmong(name, "isempty count valid") || class == "" && isAmong(name, "array_shift array_pop")
+		}
+	}
+	return false
 }
 
 func isOrdering(in *ir.Instr) bool {

@@ -183,7 +183,7 @@ func (m *runner) date(r *reading, v heap.Value, underFixedKey bool, seen map[hea
 		if !c.IsObject() {
 			keyed, isKnown := m.keys[c.Keys[at].N]
 			switch isKnown = isKnown && c.Keys[at].Kind == heap.Symbol; {
-			case isKnown && keyed == 0:
+			case isKnown && keyed == 0, m.fixed[slot.Made] && !underFixedKey:
 				isFixed = true
 			case isKnown && !m.isOnlyRead(slot) && !m.ignored[keyed]:
 				pass, slot.Made = m.passOf(keyed), keyed
@@ -253,12 +253,20 @@ func (m *runner) readTables(past *history) (readings []reading) {
 // growths returns what has grown in every pass, and was never seen to give up what an earlier pass had added.
 func (m *runner) growths() (growths []*Growth) {
 	for _, g := range m.grown {
-		if g != nil && !m.bounded[g.holder] && !slices.ContainsFunc(growths, func(other *Growth) bool { return slices.Equal(other.Chain, g.Chain) }) {
+		if g != nil && !m.bounded[g.holder] && !m.isCapped(g.Chain[len(g.Chain)-1]) && !slices.ContainsFunc(growths, func(other *Growth) bool { return slices.Equal(other.Chain, g.Chain) }) {
 			g.Always = g.Always && !m.sometimes[g.holder]
 			growths = append(growths, g)
 		}
 	}
 	return growths
+}
+
+func (m *runner) isCapped(write interp.Spot) bool {
+	if write.Func.Code[write.PC].Op != ir.Assign {
+		return false
+	}
+	place := placeKey(write.Func, write.PC)
+	return m.capped[place] || m.isLibrary(write.Func) && pops(write.Func, place) // a stack that a failure leaves is the library's own affair
 }
 
 // isReadAfter reports whether a loop's function goes on to use a variable or property, as it does one that it gathers into.

@@ -17,24 +17,25 @@ type runner struct {
 	plan
 	taints
 	ledger
-	program    *Program
-	facts      holds.Facts
-	pass       int // from one, once the loop is reached
-	finished   bool
-	undecided  bool
-	trying     bool    // a callback is being run to learn its answer
-	resetting  bool    // the framework is cleaning up, so the path that removes most is the one to keep
-	callBegan  int     // the Work when the root began its call
-	passBegan  int     // and when this pass began
-	setUp      heap.ID // the last cell from before the loop
-	budget     int
-	sideDepth  int // calls under way that are followed only for a flag or a result
-	callbacks  []heap.Value
-	answers    map[string]heap.Value // by questionOf
-	fruitless  map[interp.Spot]int   // how often a call was followed in a job and added nothing that lasts
-	partial    bool                  // a call that may add was left out, for want of steps
-	unfollowed []*holds.Summary      // and these, that may remove
-	singletons map[string]heap.ID
+	program     *Program
+	facts       holds.Facts
+	pass        int // from one, once the loop is reached
+	finished    bool
+	undecided   bool
+	trying      bool    // a callback is being run to learn its answer
+	resetting   bool    // the framework is cleaning up, so the path that removes most is the one to keep
+	callBegan   int     // the Work when the root began its call
+	leftOwnCode int     // and when the user's code made its last call
+	passBegan   int     // and when this pass began
+	setUp       heap.ID // the last cell from before the loop
+	budget      int
+	sideDepth   int // calls under way that are followed only for a flag or a result
+	callbacks   []heap.Value
+	answers     map[string]heap.Value // by questionOf
+	fruitless   map[interp.Spot]int   // how often a call was followed in a job and added nothing that lasts
+	partial     bool                  // a call that may add was left out, for want of steps
+	unfollowed  []*holds.Summary      // and these, that may remove
+	singletons  map[string]heap.ID
 }
 
 func newRunner(p *Program, facts holds.Facts, todo plan) *runner {

@@ -73,7 +73,7 @@ func (p *Program) findEmptiers() map[string][]*ir.Func {
 
 func staticEmptiedAt(fn *ir.Func, pc int32) (name string, ok bool) {
 	in := &fn.Code[pc]
-	if in.Op != ir.Unset && in.Op != ir.Assign && !isPopped(fn, pc) {
+	if in.Op != ir.Unset && in.Op != ir.Assign && !isGivenTo(fn, pc, takers) {
 		return "", false
 	}
 	steps := fn.Steps(pc)
@@ -90,7 +90,7 @@ func staticEmptiedAt(fn *ir.Func, pc int32) (name string, ok bool) {
 func (p *Program) hasEmptierInUse(g *Growth) bool {
 	_, name, isVariable := strings.Cut(g.FullName, "$")
 	writer := g.Chain[len(g.Chain)-1].Func
-	if writer.Class != nil && slices.ContainsFunc(writer.Class.Methods, func(fn *ir.Func) bool { return fn != writer && pops(fn, name) }) {
+	if writer.Class != nil && slices.ContainsFunc(writer.Class.Methods, func(fn *ir.Func) bool { return fn != writer && pops(fn, int32(holds.NameOf(name))) }) {
 		return true
 	}
 	return isVariable && g.IsStatic && slices.ContainsFunc(p.emptiers()[name], func(fn *ir.Func) bool {
@@ -99,13 +99,16 @@ func (p *Program) hasEmptierInUse(g *Growth) bool {
 	})
 }
 
-func isPopped(fn *ir.Func, pc int32) bool {
-	return fn.Code[pc].Op == ir.Send && fn.Code[pc-1].Op == ir.InitCall && isAmong(fn.CalleeName(fn.Code[pc-1]), "array_pop array_shift array_splice")
+const takers = "array_pop array_shift array_splice"
+
+// isGivenTo reports whether an instruction passes the first argument of one of some built-in functions.
+func isGivenTo(fn *ir.Func, pc int32, functions string) bool {
+	return fn.Code[pc].Op == ir.Send && fn.Code[pc-1].Op == ir.InitCall && isAmong(fn.CalleeName(fn.Code[pc-1]), functions)
 }
 
-func pops(fn *ir.Func, property string) bool {
+func pops(fn *ir.Func, place int32) bool {
 	for pc := range int32(len(fn.Code)) {
-		if isPopped(fn, pc) && placeKey(fn, pc) == int32(holds.NameOf(property)) {
+		if isGivenTo(fn, pc, "array_pop") && placeKey(fn, pc) == place {
 			return true
 		}
 	}
@@ -113,4 +116,6 @@ func pops(fn *ir.Func, property string) bool {
 }
 
 // isNoDestructor is false for a call that runs only when an object dies, which the run itself has judged.
-func isNoDestructor(caller holds.Caller) bool { return !strings.EqualFold(caller.Func.Name, "__destruct") }
+func isNoDestructor(caller holds.Caller) bool {
+	return !strings.EqualFold(caller.Func.Name, "__destruct")
+}

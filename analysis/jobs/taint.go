@@ -25,6 +25,7 @@ const (
 type taints struct {
 	slots    map[heap.Loc]taint
 	results  map[heap.Loc]taint // by frame and instruction
+	kept     map[heap.ID]bool   // the objects that have been put where they last
 	objects  map[heap.ID]taint
 	assigned map[heap.Loc]int // the last pass that gave a slot a value of its own
 	frames   []frame          // by depth
@@ -38,7 +39,7 @@ type frame struct {
 }
 
 func newTaints() taints {
-	return taints{slots: map[heap.Loc]taint{}, results: map[heap.Loc]taint{}, objects: map[heap.ID]taint{}, assigned: map[heap.Loc]int{}}
+	return taints{kept: map[heap.ID]bool{}, slots: map[heap.Loc]taint{}, results: map[heap.Loc]taint{}, objects: map[heap.ID]taint{}, assigned: map[heap.Loc]int{}}
 }
 
 func (m *runner) beforeCall(c *interp.Invocation, pc int32) []taint {
@@ -114,7 +115,9 @@ func (m *runner) resultTaint(c *interp.Invocation, given []taint, isSource bool,
 	case isAmong(c.Name, fixedResults), strings.HasPrefix(c.Name, "reflection"):
 		return 0
 	case isAmong(c.Name, identities) && len(c.Args) > 0:
-		if id := m.Deref(c.Args[len(c.Args)-1]).ID; id != 0 && !m.isOld(id) && !m.Get(id).Has(heap.Symbolic) {
+		if id := m.Deref(c.Args[len(c.Args)-1]).ID; m.kept[id] && c.Name != "zvalens_key" {
+			return 0 // it is new only until whatever keeps it has it
+		} else if id != 0 && !m.isOld(id) && !m.Get(id).Has(heap.Symbolic) {
 			return input
 		}
 	case job != nil && c.Method && c.Used && (c.Fn == nil || c.Fn.Code == nil) && c.Signature == nil && len(c.Args) == 0 && !m.hasOwnInput():
@@ -123,7 +126,7 @@ func (m *runner) resultTaint(c *interp.Invocation, given []taint, isSource bool,
 	for _, t := range given {
 		all |= t
 	}
-	if receiver := m.Deref(c.Receiver).ID; receiver != 0 && !m.isSingleton(receiver) {
+	if receiver := m.Deref(c.Receiver).ID; receiver != 0 && !m.isSingleton(receiver) && !m.isLibrary(m.Act.Fn) {
 		if init, at := initOf(m.Act.Fn, m.Act.PC); init.Op == ir.InitMethod {
 			all |= m.objects[receiver] | m.taintOf(m.Act, init.B, at)
 		} else if init.Op == ir.InitNew && all&input != 0 {
@@ -219,6 +222,11 @@ func (m *runner) taintOfVariable(act *interp.Activation, slot ir.Operand) taint 
 	return all
 }
 
+// isLibrary reports whether a function is not the user's. What it reads from an object is its own bookkeeping, such as names of columns, and no input.
+func (m *runner) isLibrary(fn *ir.Func) bool {
+	return !interp.IsModel(fn) && !m.program.Reports(fn.File)
+}
+
 // isFixed reports whether a value has few to choose from.
 func (m *runner) isFixed(v heap.Value) bool {
 	if c := m.CellOf(v); c != nil {
@@ -246,7 +254,7 @@ func (m *runner) taintOfPlace(act *interp.Activation, pc int32) taint {
 		default:
 			object := m.Deref(v).ID
 			own, isKnown := m.slots[heap.Loc{Cell: object, At: m.Get(object).Find(fn.Const(step.B))}]
-			if all |= m.objects[object]; isKnown {
+			if all |= m.objects[object]; isKnown || m.isLibrary(fn) {
 				all = own
 			}
 			if v, _ = m.Follow(v, interp.Step{IsProp: true, Key: fn.Const(step.B)}); m.isFixed(v) {

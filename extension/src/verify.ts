@@ -42,22 +42,29 @@ export async function verify(extensionPath: string, output: vscode.OutputChannel
       const child = spawn(program, args, { cwd, stdio: ['ignore', 'pipe', 'pipe'] });
       cancellation.onCancellationRequested(() => child.kill('SIGINT'));
       let complaint = '';
-      child.stdout.setEncoding('utf8').on('data', (text: string) => output.append(text));
+      let ending = '';
+      child.stdout.setEncoding('utf8').on('data', (text: string) => {
+        output.append(text);
+        ending = (ending + text).slice(-500);
+      });
       child.stderr.setEncoding('utf8').on('data', (text: string) => {
         output.append(text);
         complaint = (complaint + text).slice(-500);
       });
       await once(child, 'close');
       if (!cancellation.isCancellationRequested) {
-        report(child.exitCode, complaint);
+        report(child.exitCode, ending.trim().split('\n').at(-1) ?? '', complaint);
       }
     },
   );
 }
 
-function report(exitCode: number | null, complaint: string): void {
-  if (exitCode === 0) {
-    void vscode.window.showInformationMessage('zvalens found no difference from real PHP.');
+function report(exitCode: number | null, summary: string, complaint: string): void {
+  if (exitCode === 0 && summary.endsWith('no difference from real PHP.')) {
+    void vscode.window.showInformationMessage(withoutLinks(summary));
+  } else if (exitCode === 0) {
+    // Nothing was compared, or the script failed.
+    void vscode.window.showWarningMessage(withoutLinks(summary));
   } else if (exitCode === 1) {
     void vscode.window.showWarningMessage('Real PHP differs from the prediction. The output shows where.');
   } else {

@@ -58,3 +58,6 @@ func Fixes(pass check.Pass, report check.Report) []facts.Fix {
 	}
 	return nil
 }
+
+// Draw adds to the heap at a statement what the checks know of it.
+func Draw(pass check.Pass, file *ir.File, graph *facts.Graph) { growth.Draw(pass, file, graph) }
