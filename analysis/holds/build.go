@@ -286,12 +286,12 @@ func (g *graph) operate(in *ir.Instr) {
 		return
 	}
 	left := g.take(in.B)
-	switch {
-	case op == syntax.ToObject:
+	switch op {
+	case syntax.ToObject:
 		object := g.mark(g.newNode(made))
 		g.fill(object, anyName, left.node)
 		g.define(in.A, value{node: object})
-	case op == syntax.ToArray:
+	case syntax.ToArray:
 		g.define(in.A, value{typed: typed{elem: left.elem}, node: left.node})
 	default:
 		if right := g.take(in.C); !g.isScalar(left) && !g.isScalar(right) {

@@ -93,7 +93,8 @@ func (s *solver) visit(c callee) (*task, int) {
 			s.open = map[callee]*task{}
 		}
 		s.open[t.callee] = t
-		other, reached := s.open[c], 0
+		var reached int
+		other := s.open[c]
 		if other == nil {
 			other, reached = s.visit(c)
 		} else {

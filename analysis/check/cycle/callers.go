@@ -72,7 +72,7 @@ func (c checker) mayBeCut(ring *search.Ring) bool {
 		holder := c.Holds.Holder(edge.Class.Prop(edge.Key, nil))
 		return len(holder.Removers) > 0 || slices.ContainsFunc(holder.Writers, func(write holds.Access) bool {
 			isOwn := len(edge.Made) > 0 && last(edge.Made) == interp.Spot{Func: write.Func, PC: write.PC}
-			return write.Kind == holds.Sets && !(isOwn && strings.EqualFold(write.Func.Name, "__construct"))
+			return write.Kind == holds.Sets && (!isOwn || !strings.EqualFold(write.Func.Name, "__construct"))
 		})
 	})
 }
