@@ -286,7 +286,7 @@ func (l *loop) isReadAfter(slot ir.Operand, property string) bool {
 		if property != "" {
 			return in.Op == ir.StepProp && ir.IsConst(in.B) && fn.Const(in.B).S == property
 		}
-		return in.Op != ir.Stmt && in.Op != ir.Jump && in.Op != ir.Closure && !(in.Op >= ir.JumpIf && in.Op <= ir.JumpPassed) && in.Op != ir.Call && (in.B == slot || in.C == slot) ||
+		return in.Op != ir.Stmt && in.Op != ir.Jump && in.Op != ir.Closure && (in.Op < ir.JumpIf || in.Op > ir.JumpPassed) && in.Op != ir.Call && (in.B == slot || in.C == slot) ||
 			in.Op == ir.JumpIf && in.B == slot
 	})
 }

@@ -1,0 +1,117 @@
+package jobs
+
+import (
+	"slices"
+
+	"zvalens/analysis/heap"
+	"zvalens/analysis/holds"
+	"zvalens/analysis/interp"
+	"zvalens/analysis/ir"
+)
+
+// This file recognises what bounds a holder: removals, tests of a size, and destructors.
+
+// gate is a test of a size or a counter. What it guards happens only so many times.
+type gate struct {
+	frame   heap.ID
+	pc, end int32
+	leaves  bool
+}
+
+func (m *runner) removed(loc heap.Loc, in *ir.Instr, old heap.Value) {
+	if m.jobFrame() == nil {
+		return
+	}
+	c := m.Get(loc.Cell)
+	if c.Sort == heap.Frame {
+		m.bounded[holder{loc: loc}] = true
+		return
+	}
+	if !m.isLocal(in) {
+		m.note(event{}, -1)
+	}
+	// A removal that a test of the size guards is a cap, and one under another job's key may be that job's clean-up.
+	if !c.IsObject() && (m.isGated() || in.Op == ir.Unset && m.unsetsStrangeKey(old)) {
+		m.ignoreGains(c)
+	}
+	if m.isGated() && !interp.IsModel(m.Act.Fn) { // a cap on each part of a holder is one on the whole
+		start, end := statementAround(m.Act.Fn, m.Act.PC)
+		for pc := start; pc < end; pc++ {
+			if op := m.Act.Fn.Code[pc].Op; op == ir.Send || op == ir.Unset {
+				m.capped[placeKey(m.Act.Fn, pc)] = true
+			}
+		}
+	}
+	for _, slot := range c.Slots { // how often an inner loop adds is not known, so a pop may match it
+		m.ignored[slot.Made] = m.ignored[slot.Made] || in.Op == ir.Call && m.looped[slot.Made]
+	}
+	if in.Op == ir.Unset && c.Len == 0 && !c.IsObject() && m.dimensions() > 1 { // what lies under a new key has only what this job put there
+		m.Edit(loc.Cell).Flags &^= heap.Open | heap.NonEmpty
+	}
+}
+
+func (m *runner) unsetsStrangeKey(old heap.Value) bool {
+	steps := m.Act.Fn.Steps(m.Act.PC)
+	if len(steps) == 0 || steps[len(steps)-1].Op != ir.StepDim {
+		return false
+	}
+	o := steps[len(steps)-1].B
+	key := m.KeyOf(m.Raw(o))
+	if _, isWritten := m.keys[key.N]; key.Kind != heap.Symbol || isWritten || m.taintOf(m.Act, o, m.Act.PC)&input == 0 {
+		return false
+	}
+	m.present[key.N] = old.Kind != heap.Undef
+	return true
+}
+
+func (m *runner) ignoreGains(array *heap.Cell) {
+	for at, slot := range array.Slots {
+		if keyed := m.keys[array.Keys[at].N]; keyed > 0 && array.Keys[at].Kind == heap.Symbol {
+			m.ignored[keyed] = true
+		}
+		if slot.Kind != heap.Undef && !slot.Found && slot.Made > 0 {
+			m.ignored[slot.Made] = true
+		}
+	}
+}
+
+func (m *runner) dimensions() (n int) {
+	for _, step := range m.Act.Fn.Steps(m.Act.PC) {
+		if n++; step.Op != ir.StepDim {
+			n = 0
+		}
+	}
+	return n
+}
+
+func (m *runner) isGated() bool {
+	for act := m.Act; act != nil; act = act.Parent {
+		if slices.ContainsFunc(m.gates, func(g gate) bool {
+			return g.frame == act.Frame && g.pc < act.PC && (act.PC < g.end || g.leaves) && !isLoopTest(act.Fn, g)
+		}) {
+			return true
+		}
+	}
+	return false
+}
+
+// isLoopTest reports whether a gate is the condition of a loop, which goes through a holder and caps nothing.
+func isLoopTest(fn *ir.Func, g gate) bool {
+	return fn.Code[g.end-1].Op == ir.Loop && fn.Code[g.end-1].C < g.pc && !slices.ContainsFunc(fn.Code[fn.Code[g.end-1].C:g.pc], func(in ir.Instr) bool { return in.Op == ir.JumpIf })
+}
+
+// isUndoneByDestructor reports whether the running method's object takes its entries out of a static when it dies.
+func (m *runner) isUndoneByDestructor(stored heap.Value) bool {
+	for act := m.Act; act != nil && act.Fn != m.loop.fn; act = act.Parent {
+		this := m.At(heap.Loc{Cell: act.Frame, At: ir.ThisSlot})
+		if c := m.CellOf(this); c == nil || interp.ClassOf(c) == nil || m.isOld(this.ID) || stored.ID != 0 && m.Reaches(stored.ID, this.ID) {
+			continue
+		} else if destructor := interp.ClassOf(c).Destructor; destructor != nil && destructor.Func != nil {
+
+			if does := m.facts.Summary(destructor.Func).Does; does&holds.ClearsStatic != 0 || does&holds.Writes != 0 && m.mayRemove(destructor.Func) {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -1,0 +1,87 @@
+package jobs
+
+import (
+	"slices"
+
+	"zvalens/analysis/heap"
+	"zvalens/analysis/ir"
+	"zvalens/analysis/syntax"
+)
+
+// This file follows what a write makes vary from job to job.
+
+func (m *runner) spreadTaint(in *ir.Instr, loc heap.Loc, old heap.Value) {
+	act := m.Act
+	t, pass := m.taintOf(act, in.B, act.PC), m.pass
+	if op := syntax.Op(in.X &^ ir.Post); in.Op == ir.Assign && m.taintOfSelf(in) == 0 {
+		m.assigned[loc] = pass
+	} else if last, ok := m.assigned[loc]; (in.Op == ir.Assign || op == syntax.Add) && m.jobFrame() != nil && (!ok || last < pass) && m.lasts(loc.Cell) && !isDepth(act.Fn, act.PC) {
+		if t |= counter; !slices.ContainsFunc(m.counters, func(c count) bool { return c.loc == loc }) {
+			m.counters = append(m.counters, count{loc, identityOf(old)})
+		}
+	} else if in.Op == ir.Modify && op == syntax.Concat {
+		t |= size
+	}
+	if m.slots[loc] |= t; in.C == ir.None && (m.CellOf(m.At(loc)) == nil || !m.CellOf(m.At(loc)).IsObject()) { // an object carries its own
+		m.slots[heap.Loc{At: placeKey(act.Fn, act.PC)}] |= t
+	}
+	if t&input != 0 && m.Get(loc.Cell).IsObject() {
+		m.taintObject(loc.Cell)
+	}
+	if slot := in.C; slot >= ir.FirstVar && slot < act.Fn.FirstTemp() && act.Fn.Code[act.PC+1].Op == ir.StepDim {
+		m.slots[m.Payload(m.Slot(slot))] |= t &^ counter
+	}
+}
+
+// isDepth reports whether the function that adds to a place also subtracts from it.
+func isDepth(fn *ir.Func, pc int32) bool {
+	for at := range int32(len(fn.Code)) {
+		if in := &fn.Code[at]; in.Op == ir.Modify && syntax.Op(in.X&^ir.Post) == syntax.Sub && placeKey(fn, at) == placeKey(fn, pc) {
+			return true
+		}
+	}
+	return false
+}
+
+// lasts reports whether the slots of a cell may be there in the next job too.
+func (m *runner) lasts(id heap.ID) bool {
+	c := m.Get(id)
+	if c.Sort != heap.Frame {
+		return c.Sort != heap.Plain || c.IsObject() && (id <= m.setUp || m.isOld(id) || c.Has(heap.Symbolic))
+	}
+	for act := m.jobFrame(); act != nil; act = act.Parent {
+		if act.Frame == id {
+			return true
+		}
+	}
+	return false
+}
+
+// taintOfSelf returns counter for $n = $n + 1.
+func (m *runner) taintOfSelf(in *ir.Instr) taint {
+	if sum := m.operationOnItself(in); sum != nil && syntax.Op(sum.X) == syntax.Add && ir.IsConst(sum.C) {
+		return counter
+	}
+	return 0
+}
+
+func (m *runner) extendsString(in *ir.Instr) bool {
+	operation := m.operationOnItself(in)
+	return operation != nil && syntax.Op(operation.X) == syntax.Concat
+}
+
+// operationOnItself returns the operator of an assignment whose leftmost operand is the place that it assigns to, or nil.
+func (m *runner) operationOnItself(in *ir.Instr) *ir.Instr {
+	fn, pc := m.Act.Fn, m.Act.PC
+	operation, at := definition(fn, in.B, pc)
+	for left := operation; left != nil && left.Op == ir.Binary; {
+		o := left.B
+		if left, at = definition(fn, o, at); o == in.C && o < fn.FirstTemp() && len(fn.Steps(pc)) == 0 ||
+			left != nil && left.Op == ir.Read && left.C == in.C && slices.EqualFunc(fn.Steps(at), fn.Steps(pc), isSameStep) {
+			return operation
+		}
+	}
+	return nil
+}
+
+func isSameStep(a, b ir.Instr) bool { return a.Op == b.Op && a.B == b.B && a.C == b.C }

@@ -1,0 +1,132 @@
+package jobs
+
+import (
+	"slices"
+	"strings"
+
+	"zvalens/analysis/builtins"
+	"zvalens/analysis/heap"
+	"zvalens/analysis/holds"
+	"zvalens/analysis/index"
+	"zvalens/analysis/interp"
+	"zvalens/analysis/ir"
+)
+
+// This file chooses the object and the method of a call.
+
+// classResolved returns the class that a container is asked for by name, or nil.
+func (m *runner) classResolved(c *interp.Invocation, pc int32) *index.Class {
+	if len(c.Args) == 0 || !isAmong(c.Name[strings.LastIndexByte(c.Name, '\\')+1:], resolvingCallees) {
+		return nil
+	}
+	class := m.Index.Class(classNameIn(m.Act.Fn, argument(m.Act.Fn, pc, 0), pc), m.Act.Fn.File)
+	if class == nil || !m.program.sharedLifetime(class).Shared {
+		return nil
+	}
+	c.Overridden = c.Fn != nil
+	return class
+}
+
+// share gives a call the one object of a class that is shared, in place of an unknown one.
+func (m *runner) share(c *interp.Invocation) {
+	receiver := m.CellOf(c.Receiver)
+	if receiver == nil || !receiver.Has(heap.Symbolic) || c.Closure || interp.ClassOf(receiver) == nil || m.pass == 0 {
+		return
+	}
+	class := interp.ClassOf(receiver)
+	if m.shared != nil && (m.shared.Is(class.Key) || class.Is(m.shared.Key)) && m.Act.Fn == m.loop.fn || class == m.shared {
+		class = m.shared
+	} else if !m.program.sharedLifetime(class).Shared || m.Deref(c.Receiver).ID <= m.setUp {
+		return
+	}
+	if m.isSingleton(m.Deref(c.Receiver).ID) {
+		return
+	}
+	if m.singletons[class.Key] == 0 {
+		before := m.Last()
+		object := m.NewUnknown(heap.TObject, heap.FromOutside)
+		m.Edit(object.ID).Class = class
+		m.Publish(before)
+		m.singletons[class.Key] = object.ID
+	}
+	m.Drop(c.Receiver)
+	c.Receiver = m.Retain(heap.To(m.singletons[class.Key]))
+}
+
+func (m *runner) isSingleton(id heap.ID) bool {
+	class := interp.ClassOf(m.Get(id))
+	return class != nil && m.singletons[class.Key] == id
+}
+
+// resolve chooses the method for a virtual call: the declared class's own, or one of its implementations if they all agree.
+func (m *runner) resolve(c *interp.Invocation) {
+	receiver := m.CellOf(c.Receiver)
+	if c.Fn != nil && c.Fn.Code != nil && !onlyThrows(c.Fn) {
+		c.Overridden = false
+		return
+	}
+	if receiver == nil || c.Name == "" || receiver.Has(heap.Unlisted|heap.ExactClass) {
+		return
+	}
+	var found []index.Implementation
+	if class := interp.ClassOf(receiver); class != nil {
+		found = m.Index.AllImplementations(class, c.Name)
+	} else if namesakes := m.Index.MethodsNamed(c.Name); len(namesakes) == 1 && !builtins.IsMethodName(c.Name) && holds.Takes(namesakes[0], len(c.Args)) {
+		class := m.Index.Link(namesakes[0].Class)
+		found = []index.Implementation{{Class: class, Method: class.Method(c.Name)}}
+	}
+	found = slices.DeleteFunc(slices.Clone(found), func(i index.Implementation) bool {
+		return i.Method == nil || i.Method.Func == nil || onlyThrows(i.Method.Func) || len(found) > 1 && m.wraps(i.Class, interp.ClassOf(receiver))
+	})
+	adds := func(i index.Implementation) bool { return m.facts.Summary(i.Method.Func).Extends != 0 }
+	if len(found) == 0 || len(found) > 1 && slices.ContainsFunc(found, adds) && slices.ContainsFunc(found, func(i index.Implementation) bool { return !adds(i) }) {
+		return
+	}
+	lendsThis := c.LendsThis
+	m.NarrowClass(m.Deref(c.Receiver), found[0].Class)
+	c.Target = interp.MethodTarget(found[0].Method, c.Name)
+	c.LendsThis = lendsThis
+}
+
+func onlyThrows(fn *ir.Func) bool {
+	at := slices.IndexFunc(fn.Code, func(in ir.Instr) bool { return in.Op == ir.Throw || in.Op == ir.Return || in.Op == ir.JumpIf })
+	return at >= 0 && fn.Code[at].Op == ir.Throw
+}
+
+// wraps reports whether a class is made with another object of its own interface, which does its work.
+func (m *runner) wraps(class, face *index.Class) bool {
+	constructor := class.Constructor()
+	return constructor != nil && constructor.Func != nil && slices.ContainsFunc(constructor.Func.Params, func(p ir.Param) bool {
+		return p.Type != nil && p.Type.Class != "" && class.Is(p.Type.Class) && face != nil && !p.Optional
+	})
+}
+
+// assumeDefaults takes the switches of an unknown object to be as its class declares them: a log that is off by default is off.
+func (m *runner) assumeDefaults(object heap.Value) {
+	c, id := m.CellOf(object), m.Deref(object).ID
+	if c == nil || !c.Has(heap.Symbolic) || !c.IsObject() || interp.ClassOf(c) == nil {
+		return
+	}
+	class := interp.ClassOf(c)
+	for _, prop := range m.program.switchesOf(class) {
+		if m.Get(id).Find(prop.Key) < 0 {
+			m.Swap(m.Add(id, prop.Key), prop.Default.Value)
+		}
+	}
+}
+
+// switchesOf returns the properties that are declared true or false, and that no constructor sets.
+func (p *Program) switchesOf(class *index.Class) []*index.Prop {
+	return class.Cached("switches", func() any {
+		var written []holds.Access
+		for k := class; k != nil; k = k.Parent {
+			if constructor := k.Constructor(); constructor != nil && constructor.Func != nil {
+				written = append(written, p.holds.Accesses(constructor.Func)...)
+			}
+		}
+		return slices.DeleteFunc(slices.Clone(class.Layout), func(prop *index.Prop) bool {
+			kind := prop.Default.Value.Kind
+			return kind != heap.True && kind != heap.False || slices.ContainsFunc(written, func(a holds.Access) bool { return a.Property == prop.Name })
+		})
+	}).([]*index.Prop)
+}

@@ -1,0 +1,138 @@
+package jobs
+
+import (
+	"slices"
+
+	"zvalens/analysis/heap"
+	"zvalens/analysis/interp"
+	"zvalens/analysis/ir"
+	"zvalens/analysis/syntax"
+)
+
+// This file tells the writes that add to a holder from those that replace.
+
+func (m *runner) Stored(loc heap.Loc, old heap.Value) {
+	act, c := m.Act, m.Get(loc.Cell)
+	in := &act.Fn.Code[act.PC]
+	if loc.At < 0 || int(loc.At) >= len(c.Slots) || c.Slots[loc.At].Kind == heap.Undef {
+		m.removed(loc, in, old)
+		return
+	}
+	if in.Op == ir.Assign && m.jobFrame() == nil && m.register(act.PC, []heap.Value{m.At(loc)}) {
+		return
+	}
+	target := m.Payload(loc)
+	v := m.At(target)
+	if in.Op == ir.Assign || in.Op == ir.Modify {
+		m.spreadTaint(in, target, old)
+	}
+	if cell := m.CellOf(v); cell != nil && cell.IsObject() {
+		if !cell.Has(heap.Symbolic) {
+			m.note(event{}, 0)
+		}
+		isOwnElement := c.Sort == heap.Plain && !c.IsObject() && in.C == ir.ThisSlot && !cell.Has(heap.Symbolic)
+		if c.Sort != heap.Frame && (m.lasts(loc.Cell) || isOwnElement) {
+			m.kept[m.Deref(v).ID] = true
+		}
+	}
+	switch isElement := c.Sort == heap.Plain && !c.IsObject(); {
+	case m.jobFrame() == nil || in.Op == ir.Global || in.Op == ir.Static:
+	case in.Op == ir.Modify && syntax.Op(in.X&^ir.Post) == syntax.Concat && !isElement || in.Op == ir.Assign && m.extendsString(in):
+		if !m.isGated() && m.lasts(target.Cell) && (m.job != nil || m.taintOf(act, in.B, act.PC)&input != 0) {
+			m.gained(event{holder: m.holderAt(target)})
+		}
+	case isElement || in.Op == ir.Assign && c.IsObject() && len(act.Fn.Steps(act.PC)) > 0 && !c.Keys[loc.At].Known():
+		m.storedElement(loc, in, old)
+	default:
+		m.storedWhole(target, v, old)
+	}
+}
+
+func (m *runner) storedElement(loc heap.Loc, in *ir.Instr, old heap.Value) {
+	act, isNew := m.Act, in.Op == ir.Call
+	for _, step := range act.Fn.Steps(act.PC) {
+		if step.Op != ir.StepDim && (step.Op != ir.StepProp || ir.IsConst(step.B)) {
+			isNew = false
+			continue
+		}
+		t := m.taintOf(act, step.B, act.PC)
+		varies := step.B == ir.None || t != 0
+		m.certain[m.Now()] = m.certain[m.Now()] || t&counter != 0
+		key := m.KeyOf(m.Raw(step.B))
+		if varies = varies && (key.Kind != heap.Symbol || !m.present[key.N]); key.Kind == heap.Symbol && varies && !m.isGated() {
+			m.keys[key.N] = m.Now()
+		} else if key.Kind == heap.Symbol {
+			m.keys[key.N] = 0
+		}
+		isNew = isNew || varies || interp.IsModel(act.Fn) && m.Raw(step.B).Kind == heap.Int
+	}
+	slot := &m.EditSlots(loc.Cell).Slots[loc.At]
+	slot.Made = m.Now()
+	switch {
+	case isNew && (m.isGated() || m.isUndoneByDestructor(slot.Value)):
+		m.ignored[m.Now()] = true
+	case isNew:
+		if m.gains[m.Now()], m.looped[m.Now()] = true, m.isInInnerLoop(); !m.isLocal(in) {
+			m.gained(event{})
+		}
+	case in.Op != ir.Call:
+		m.fixedWrites[placeKey(act.Fn, act.PC)], m.fixed[m.Now()] = true, true
+		if m.hasGained(old) {
+			m.note(event{}, -1)
+		}
+		m.stamp(slot.Value)
+	}
+}
+
+func (m *runner) isInInnerLoop() bool {
+	for act := m.Act; act.Fn != m.loop.fn; act = act.Parent {
+		if act.Fn.EndOfLoopsAround(act.PC) > act.PC {
+			return true
+		}
+	}
+	job := m.jobFrame()
+	return slices.ContainsFunc(job.Fn.Code[job.PC:m.loop.end], func(in ir.Instr) bool { return in.Op == ir.Loop && in.C <= job.PC })
+}
+
+// isLocal reports whether an instruction changes an array that only a variable of a passing call holds.
+func (m *runner) isLocal(in *ir.Instr) bool {
+	fn := m.Act.Fn
+	if in.Op == ir.Call || in.C < ir.FirstVar || in.C >= fn.FirstTemp() || m.lasts(m.Act.Frame) || m.dimensions() < len(fn.Steps(m.Act.PC)) {
+		return false
+	}
+	v := m.At(m.Slot(in.C))
+	return v.Kind != heap.Ref && m.CellOf(v) != nil && !m.CellOf(v).IsObject()
+}
+
+// storedWhole is told of a write to a variable, a property or a static.
+func (m *runner) storedWhole(loc heap.Loc, v, old heap.Value) {
+	if m.CellOf(v) == nil || m.trimmed[identityOf(v)] {
+		m.bounded[m.holderAt(loc)] = true
+	}
+	switch grows := m.stamp(v); {
+	case !m.lasts(loc.Cell):
+	case grows && m.isGated():
+		m.ignored[m.Now()] = true
+	case grows || m.CellOf(v) != nil && m.CellOf(v).IsObject() && m.Get(loc.Cell).Sort != heap.Frame:
+		m.gained(event{})
+	case m.hasGained(old):
+		m.note(event{}, -1)
+	}
+}
+
+// stamp dates the entries of an array that have no date, as one that is built by array_merge() or a spread has. It reports whether it has any entry.
+func (m *runner) stamp(v heap.Value) bool {
+	c := m.CellOf(v)
+	if c == nil || c.IsObject() || c.Has(heap.Immutable) {
+		return false
+	}
+	for at, slot := range c.Slots {
+		if slot.Kind != heap.Undef && !slot.Found && m.passOf(slot.Made) != m.pass && slot.Made > 0 {
+			continue
+		}
+		if slot.Kind != heap.Undef && !slot.Found && !m.gains[slot.Made] {
+			m.EditSlots(m.Deref(v).ID).Slots[at].Made = m.Now()
+		}
+	}
+	return c.Len > 0
+}
