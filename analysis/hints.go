@@ -20,23 +20,23 @@ func (s *Snapshot) Hints(ctx context.Context, path string, within facts.Span, en
 }
 
 // PromptHints is Hints for someone who is typing. If the words that rest on the whole program would take long,
-// it leaves them out or gives them as they last were, and reports that it is not complete. runsJobs is false
-// for a project so large that even finding its jobs takes long.
-func (s *Snapshot) PromptHints(ctx context.Context, path string, within facts.Span, engine zend.Engine, runsJobs bool) (_ []facts.Hint, complete bool, _ error) {
+// it leaves them out or gives them as they last were, and reports that it is not complete. In a project
+// that is not small, it does not even begin on the jobs, or on the rings of a long function.
+func (s *Snapshot) PromptHints(ctx context.Context, path string, within facts.Span, engine zend.Engine, isSmall bool) (_ []facts.Hint, complete bool, _ error) {
 	short := &allowance{Context: ctx, polls: promptPolls}
 	if f := s.File(path); f != nil {
 		short.polls += 4 * len(f.code.Funcs) // what merely going through them takes
 	}
-	p := patience{ctx, short, short}
-	if !runsJobs {
-		p.jobs = &allowance{Context: ctx}
+	slow := short
+	if !isSmall {
+		slow = &allowance{Context: ctx}
 	}
-	hints, hasLasting := s.hints(p, path, within, engine)
-	return hints, hasLasting && short.polls >= 0, ctx.Err()
+	hints, hasLasting := s.hints(patience{ctx, short, slow}, path, within, engine)
+	return hints, hasLasting && short.polls >= 0 && slow.polls >= 0, ctx.Err()
 }
 
 // patience says for how long each part of the hints may be worked on.
-type patience struct{ counts, rings, jobs context.Context }
+type patience struct{ counts, rings, slow context.Context }
 
 // promptPolls is about ten milliseconds of summaries, which look at the context once for each function.
 const promptPolls = 400
@@ -67,10 +67,14 @@ func (s *Snapshot) hints(p patience, path string, within facts.Span, engine zend
 		}
 		if f.hasStatementIn(fn, within) {
 			key := hintsKey{fn, engine, s.reach(p.counts, fn, within)}
-			lists = append(lists, reused(p.rings, s, f, key, func() hintList { return s.hintsOf(p, key) }))
+			own := p
+			if len(fn.Code) >= longFunction {
+				own.rings = p.slow
+			}
+			lists = append(lists, reused(own.rings, s, f, key, func() hintList { return s.hintsOf(own, key) }))
 		}
 	}
-	lasting, hasLasting := s.lastingWordsOf(p.jobs, f, engine)
+	lasting, hasLasting := s.lastingWordsOf(p.slow, f, engine)
 	for _, list := range lists {
 		words := lasting[list.fn]
 		if !hasLasting {
@@ -87,6 +91,8 @@ type hintsKey struct {
 	engine zend.Engine
 	until  int32 // the offset before which statements get their counts
 }
+
+type countsKey hintsKey
 
 const (
 	toTheEnd = math.MaxInt32
@@ -119,7 +125,8 @@ func (f *File) hasStatementIn(fn *ir.Func, within facts.Span) bool {
 // hintsOf returns the counts of a function, with the words for what they do not show.
 func (s *Snapshot) hintsOf(p patience, key hintsKey) hintList {
 	fn, engine := key.fn, key.engine
-	list := hintList{fn, s.countsOf(p.counts, fn, engine, key.until)}
+	counts := reused(p.counts, s, fileOf(fn.File), countsKey(key), func() []view.StatementHint { return s.countsOf(p.counts, fn, engine, key.until) })
+	list := hintList{fn, counts}.with(nil)
 	for _, closure := range view.HiddenCaptures(fn, engine) {
 		list.markLine(closure.Start, facts.HintPart{Kind: facts.HintCapture, Text: "holds $this"})
 	}

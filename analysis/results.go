@@ -103,7 +103,7 @@ const maxAnswers = 4096
 func reused[T any](ctx context.Context, s *Snapshot, f *File, key any, compute func() T) T {
 	store := f.results
 	store.mutex.Lock()
-	if store.serial < s.serial() || len(store.answers) > maxAnswers+2*len(f.code.Funcs) {
+	if store.serial < s.serial() || len(store.answers) > maxAnswers+3*len(f.code.Funcs) {
 		store.serial, store.answers = max(store.serial, s.serial()), map[any]any{}
 	}
 	answer, ok := store.answers[key].(T)
