@@ -262,7 +262,11 @@ func (g *graph) read(in *ir.Instr) {
 	case ir.ClassConst, ir.Define:
 		g.drop(in.B)
 		g.drop(in.C)
-	case ir.Free, ir.Echo, ir.Exit, ir.Include:
+	case ir.Free:
+		if before := &g.fn.Code[g.pc-1]; before.Op != ir.JumpIf && before.Op != ir.JumpNull || before.B != in.B { // a ?: b and a ?? b keep a on the way that jumps
+			g.drop(in.B)
+		}
+	case ir.Echo, ir.Exit, ir.Include:
 		g.drop(in.B)
 	}
 }
