@@ -11,7 +11,7 @@ import (
 )
 
 const growthPrelude = `<?php
-interface Queue { function next(): ?Message; function send($what): void; }
+interface Queue { function next(): ?Message; function send($what): void; function free(): array; }
 interface Message { function id(): string; function isBig(): bool; }
 `
 
@@ -36,11 +36,12 @@ func TestWhatGrowsInALoop(t *testing.T) {
 		`$this->a[$m->id()] = 1; try { $q->send($m); unset($this->a[$m->id()]); } catch (Exception) {}`: true,
 		`$this->a['all'][] = $m;`:       true,
 		`$this->a[get_class($m)] = $m;`: false,
-		`$this->a[$m->id()] = 1; try { $q->send($m); } finally { unset($this->a[$m->id()]); }`:            false,
-		`if ($m->isBig()) { $this->a[] = $m; } $q->send(1); if ($m->isBig()) { array_pop($this->a); }`:    false,
-		`$k = $m->id(); $this->a[$k][] = $m; if (count($this->a[$k]) > 9) { array_shift($this->a[$k]); }`: false,
-		`if (count($this->a) < 100) { $this->a[] = $m; }`:                                                 false,
-		`if ($m->isBig()) { $this->a[$m->id()] = 1; } else { unset($this->a[substr($m->id(), 4)]); }`:     false,
+		`$this->a[$m->id()] = 1; try { $q->send($m); } finally { unset($this->a[$m->id()]); }`:                      false,
+		`if ($m->isBig()) { $this->a[] = $m; } $q->send(1); if ($m->isBig()) { array_pop($this->a); }`:              false,
+		`$k = $m->id(); $this->a[$k][] = $m; if (count($this->a[$k]) > 9) { array_shift($this->a[$k]); }`:           false,
+		`foreach ($q->free() as $slot) { $this->a[] = $slot; } if ($m->isBig()) { continue; } array_pop($this->a);`: false,
+		`if (count($this->a) < 100) { $this->a[] = $m; }`:                                                           false,
+		`if ($m->isBig()) { $this->a[$m->id()] = 1; } else { unset($this->a[substr($m->id(), 4)]); }`:               false,
 	} {
 		_, _, findings := growthOf(t, `class W { private array $a = []; function run(Queue $q): void { while ($m = $q->next()) { `+body+` } } }`)
 		if grows != (len(findings) == 1 && findings[0].Severity == facts.Warning) || !grows && len(findings) > 0 {

@@ -34,16 +34,13 @@ func (m *runner) removed(loc heap.Loc, in *ir.Instr, old heap.Value) {
 	if !c.IsObject() && (m.isGated() || in.Op == ir.Unset && m.unsetsStrangeKey(old)) {
 		m.ignoreGains(c)
 	}
-	if m.isGated() && !interp.IsModel(m.Act.Fn) { // a cap on each part of a holder is one on the whole
-		start, end := statementAround(m.Act.Fn, m.Act.PC)
-		for pc := start; pc < end; pc++ {
-			if op := m.Act.Fn.Code[pc].Op; op == ir.Send || op == ir.Unset {
-				m.capped[placeKey(m.Act.Fn, pc)] = true
-			}
+	start, end := statementAround(m.Act.Fn, m.Act.PC)
+	for pc := start; pc < end && !interp.IsModel(m.Act.Fn); pc++ {
+		if op := m.Act.Fn.Code[pc].Op; op == ir.Send || op == ir.Unset {
+			place := placeKey(m.Act.Fn, pc)
+			m.capped[place] = m.capped[place] || m.isGated() // a cap on each part of a holder is one on the whole
+			m.popped[place] = m.popped[place] || op == ir.Send
 		}
-	}
-	for _, slot := range c.Slots { // how often an inner loop adds is not known, so a pop may match it
-		m.ignored[slot.Made] = m.ignored[slot.Made] || in.Op == ir.Call && m.looped[slot.Made]
 	}
 	if in.Op == ir.Unset && c.Len == 0 && !c.IsObject() && m.dimensions() > 1 { // what lies under a new key has only what this job put there
 		m.Edit(loc.Cell).Flags &^= heap.Open | heap.NonEmpty

@@ -24,6 +24,7 @@ type Growth struct {
 	IsStatic bool          // it is a static, a global or a table of the engine
 
 	holder holder
+	site   heap.Site
 }
 
 // Step is a value on the way to a holder, and how it holds the next.
@@ -35,7 +36,7 @@ type Step struct {
 
 // describe returns nil for what is no holder of a worker's: a driver's own, or what a loop gathers for the code after it.
 func (m *runner) describe(r reading) *Growth {
-	g := &Growth{Job: m.job, Chain: m.Chain(r.site), Entry: m.describeEntry(r), holder: r.holder}
+	g := &Growth{Job: m.job, Chain: m.Chain(r.site), Entry: m.describeEntry(r), holder: r.holder, site: r.site}
 	for m.loop.fn.File.Path != "" && len(g.Chain) > 0 && g.Chain[0].Func != m.loop.fn || m.job != nil && m.job.triggers != nil && len(g.Chain) > 0 && g.Chain[0].Func == m.Root.Fn {
 		g.Chain = g.Chain[1:]
 	}

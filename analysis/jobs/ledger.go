@@ -31,6 +31,7 @@ type ledger struct {
 	certain       map[heap.Site]bool // the writes under a key that a counter gives
 	gainedInTable bool
 	lastingGains  int
+	popped        map[int32]bool // by placeKey
 	capped        map[int32]bool // by placeKey
 	bounded       map[holder]bool
 	sometimes     map[holder]bool // some pass added nothing
@@ -40,7 +41,7 @@ type ledger struct {
 func newLedger() ledger {
 	return ledger{
 		numbers: map[event]int32{}, sites: map[int32]heap.Site{}, gains: map[heap.Site]bool{}, ignored: map[heap.Site]bool{}, keys: map[int64]heap.Site{},
-		present: map[int64]bool{}, looped: map[heap.Site]bool{}, capped: map[int32]bool{}, fixed: map[heap.Site]bool{}, certain: map[heap.Site]bool{}, fixedWrites: map[int32]bool{}, strings: map[holder]bool{}, trimmed: map[heap.Value]bool{}, bounded: map[holder]bool{}, sometimes: map[holder]bool{},
+		present: map[int64]bool{}, looped: map[heap.Site]bool{}, capped: map[int32]bool{}, fixed: map[heap.Site]bool{}, popped: map[int32]bool{}, certain: map[heap.Site]bool{}, fixedWrites: map[int32]bool{}, strings: map[holder]bool{}, trimmed: map[heap.Value]bool{}, bounded: map[holder]bool{}, sometimes: map[holder]bool{},
 	}
 }
 

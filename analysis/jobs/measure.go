@@ -253,7 +253,7 @@ func (m *runner) readTables(past *history) (readings []reading) {
 // growths returns what has grown in every pass, and was never seen to give up what an earlier pass had added.
 func (m *runner) growths() (growths []*Growth) {
 	for _, g := range m.grown {
-		if g != nil && !m.bounded[g.holder] && !m.isCapped(g.Chain[len(g.Chain)-1]) && !slices.ContainsFunc(growths, func(other *Growth) bool { return slices.Equal(other.Chain, g.Chain) }) {
+		if g != nil && !m.bounded[g.holder] && !m.isCapped(g) && !slices.ContainsFunc(growths, func(other *Growth) bool { return slices.Equal(other.Chain, g.Chain) }) {
 			g.Always = g.Always && !m.sometimes[g.holder]
 			growths = append(growths, g)
 		}
@@ -261,12 +261,15 @@ func (m *runner) growths() (growths []*Growth) {
 	return growths
 }
 
-func (m *runner) isCapped(write interp.Spot) bool {
+func (m *runner) isCapped(g *Growth) bool {
+	write := g.Chain[len(g.Chain)-1]
 	if write.Func.Code[write.PC].Op != ir.Assign {
 		return false
 	}
 	place := placeKey(write.Func, write.PC)
-	return m.capped[place] || m.isLibrary(write.Func) && pops(write.Func, place) // a stack that a failure leaves is the library's own affair
+	isPool := m.popped[place] && m.looped[g.site]                         // how often an inner loop adds is not known, so the pops may match it
+	isLibrarysStack := m.isLibrary(write.Func) && pops(write.Func, place) // what a failure leaves there is the library's affair
+	return m.capped[place] || isPool || isLibrarysStack
 }
 
 // isReadAfter reports whether a loop's function goes on to use a variable or property, as it does one that it gathers into.
