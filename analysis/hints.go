@@ -25,7 +25,7 @@ func (s *Snapshot) Hints(ctx context.Context, path string, within facts.Span, en
 func (s *Snapshot) PromptHints(ctx context.Context, path string, within facts.Span, engine zend.Engine, isSmall bool) (_ []facts.Hint, complete bool, _ error) {
 	short := &allowance{Context: ctx, polls: promptPolls}
 	if f := s.File(path); f != nil {
-		short.polls += 4 * len(f.code.Funcs) // what merely going through them takes
+		short.polls += 5 * len(f.code.Funcs) // what merely going through them takes
 	}
 	slow := short
 	if !isSmall {
@@ -129,6 +129,9 @@ func (s *Snapshot) hintsOf(p patience, key hintsKey) hintList {
 	list := hintList{fn, counts}.with(nil)
 	for _, closure := range view.HiddenCaptures(fn, engine) {
 		list.markLine(closure.Start, facts.HintPart{Kind: facts.HintCapture, Text: "holds $this"})
+	}
+	if p.rings.Err() != nil {
+		return list
 	}
 	for _, report := range reportsOf(s.checker(p.rings, engine), fn) {
 		if report.Ring != nil {
