@@ -15,7 +15,7 @@ type pace struct {
 }
 
 var (
-	checkPace  = pace{floor: 256 << 20, growth: 20}
+	checkPace  = pace{floor: 256 << 20, growth: 15}
 	serverPace = pace{floor: 64 << 20, growth: 50}
 	pacing     sync.Once
 )
