@@ -34,13 +34,8 @@ func (m *runner) removed(loc heap.Loc, in *ir.Instr, old heap.Value) {
 	if !c.IsObject() && (m.isGated() || in.Op == ir.Unset && m.unsetsStrangeKey(old)) {
 		m.ignoreGains(c)
 	}
-	start, end := statementAround(m.Act.Fn, m.Act.PC)
-	for pc := start; pc < end && !interp.IsModel(m.Act.Fn); pc++ {
-		if op := m.Act.Fn.Code[pc].Op; op == ir.Send || op == ir.Unset {
-			place := placeKey(m.Act.Fn, pc)
-			m.capped[place] = m.capped[place] || m.isGated() // a cap on each part of a holder is one on the whole
-			m.popped[place] = m.popped[place] || op == ir.Send
-		}
+	if in.Op == ir.Unset && m.isGated() { // a cap on each part of a holder is one on the whole
+		m.capped[placeKey(m.Act.Fn, m.Act.PC)] = true
 	}
 	if in.Op == ir.Unset && c.Len == 0 && !c.IsObject() && m.dimensions() > 1 { // what lies under a new key has only what this job put there
 		m.Edit(loc.Cell).Flags &^= heap.Open | heap.NonEmpty
@@ -111,4 +106,12 @@ func (m *runner) isUndoneByDestructor(stored heap.Value) bool {
 		}
 	}
 	return false
+}
+
+// notePop is told of each call. The array of one that takes entries out may be unknown, so that no store shows it.
+func (m *runner) notePop(pc int32) {
+	if _, at := initOf(m.Act.Fn, pc); isGivenTo(m.Act.Fn, at+1, takers) && !interp.IsModel(m.Act.Fn) {
+		place := placeKey(m.Act.Fn, at+1)
+		m.popped[place], m.capped[place] = true, m.capped[place] || m.isGated()
+	}
 }

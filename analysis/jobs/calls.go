@@ -41,6 +41,7 @@ func (m *runner) Call(in *ir.Instr, c *interp.Invocation) {
 		c.Overridden = true
 	}
 	if job != nil && !isSource {
+		m.notePop(pc)
 		m.mayFail(c)
 		m.useTables(c, given)
 	}

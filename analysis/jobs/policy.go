@@ -7,6 +7,7 @@ import (
 	"zvalens/analysis/holds"
 	"zvalens/analysis/interp"
 	"zvalens/analysis/ir"
+	"zvalens/analysis/syntax"
 )
 
 // runner is the interpreter's policy for running a job several times. Like the ring search it follows a
@@ -175,6 +176,9 @@ func (m *runner) OnlySide(ifYes, ifNo int32) (int32, bool) {
 		}
 		m.gates = append(m.gates, gate{m.Act.Frame, pc, far, last.Op == ir.Return || last.Op == ir.Throw})
 	}
+	if m.pass > 1 && m.isLazySetUp(in) {
+		return ifNo, true
+	}
 	isSet := ifNo // the question is whether it is null
 	if in.Op == ir.Unary || in.Op == ir.JumpIf {
 		isSet = ifYes
@@ -186,4 +190,25 @@ func (m *runner) OnlySide(ifYes, ifNo int32) (int32, bool) {
 		return isSet, true
 	}
 	return -1, false
+}
+
+// isLazySetUp reports whether a test asks if a property is null, in a function that sets it. After some jobs it is not.
+func (m *runner) isLazySetUp(test *ir.Instr) bool {
+	fn, value, null := m.Act.Fn, test.B, test.C
+	if ir.IsConst(value) {
+		value, null = null, value
+	}
+	if test.Op != ir.Binary || syntax.Op(test.X) != syntax.Identical || !ir.IsConst(null) || fn.Const(null).Kind != heap.Null {
+		return false
+	}
+	read, at := definition(fn, value, m.Act.PC)
+	if read == nil || read.Op != ir.Read || read.C != ir.ThisSlot || len(fn.Steps(at)) != 1 || !m.lasts(m.At(m.Slot(ir.ThisSlot)).ID) {
+		return false
+	}
+	for pc := m.Act.PC; int(pc) < len(fn.Code); pc++ {
+		if in := &fn.Code[pc]; in.Op == ir.Assign && in.C == ir.ThisSlot && slices.EqualFunc(fn.Steps(pc), fn.Steps(at), isSameStep) {
+			return true
+		}
+	}
+	return false
 }
