@@ -10,10 +10,11 @@ import (
 	"zvalens/analysis/facts"
 	"zvalens/cli/report"
 	"zvalens/cli/term"
+	"zvalens/present"
 )
 
 func (a *app) annotateCommand() *cobra.Command {
-	var uncounted bool
+	var uncounted, bareCounts bool
 	cmd := &cobra.Command{
 		Use:   "annotate FILE",
 		Short: "Show a file with its hints and findings",
@@ -27,13 +28,18 @@ func (a *app) annotateCommand() *cobra.Command {
   cycle         the statement closed a ring
   leaked        a ring lost its last outside holder`,
 		Args: exactly(1),
-		RunE: func(cmd *cobra.Command, args []string) error { return a.annotate(cmd.Context(), args[0], uncounted) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			kinds := present.DefaultHintKinds()
+			kinds[facts.HintUncounted], kinds[facts.HintBare] = uncounted, bareCounts
+			return a.annotate(cmd.Context(), args[0], kinds)
+		},
 	}
 	cmd.Flags().BoolVar(&uncounted, "uncounted", false, "also hint at values that PHP does not count")
+	cmd.Flags().BoolVar(&bareCounts, "bare-counts", false, "also show counts such as n+1, which say only that the variable holds the value")
 	return cmd
 }
 
-func (a *app) annotate(ctx context.Context, arg string, uncounted bool) error {
+func (a *app) annotate(ctx context.Context, arg string, kinds map[facts.HintKind]bool) error {
 	j, file, err := a.loadFile(ctx, arg)
 	if err != nil {
 		return err
@@ -42,9 +48,7 @@ func (a *app) annotate(ctx context.Context, arg string, uncounted bool) error {
 	if err != nil {
 		return err
 	}
-	if !uncounted {
-		hints = withoutUncounted(hints)
-	}
+	hints = ofKinds(hints, kinds)
 	findings, err := j.snapshot.Findings(ctx, file.Path(), j.engine)
 	if err != nil {
 		return err
@@ -60,10 +64,10 @@ func (a *app) annotate(ctx context.Context, arg string, uncounted bool) error {
 	return r.Annotate(a.stdout, a.painter(), file, hints)
 }
 
-func withoutUncounted(hints []facts.Hint) []facts.Hint {
+func ofKinds(hints []facts.Hint, kinds map[facts.HintKind]bool) []facts.Hint {
 	var kept []facts.Hint
 	for _, hint := range hints {
-		hint.Parts = slices.DeleteFunc(slices.Clone(hint.Parts), func(part facts.HintPart) bool { return part.Kind == facts.HintUncounted })
+		hint.Parts = slices.DeleteFunc(slices.Clone(hint.Parts), func(part facts.HintPart) bool { return !kinds[part.Kind] })
 		if len(hint.Parts) > 0 {
 			kept = append(kept, hint)
 		}

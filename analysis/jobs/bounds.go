@@ -58,8 +58,8 @@ func (m *runner) unsetsStrangeKey(old heap.Value) bool {
 
 func (m *runner) ignoreGains(array *heap.Cell) {
 	for at, slot := range array.Slots {
-		if keyed := m.keys[array.Keys[at].N]; keyed > 0 && array.Keys[at].Kind == heap.Symbol {
-			m.ignored[keyed] = true
+		if key := keyAt(array, at); key.Kind == heap.Symbol && m.keys[key.N] > 0 {
+			m.ignored[m.keys[key.N]] = true
 		}
 		if slot.Kind != heap.Undef && !slot.Found && slot.Made > 0 {
 			m.ignored[slot.Made] = true

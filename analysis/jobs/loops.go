@@ -74,8 +74,12 @@ func (l *loop) isEndless() bool {
 	return true
 }
 
-// drains reports whether a loop's condition asks an array or a built-in container for more.
+// drains reports whether a loop's condition asks an array or a built-in container for more, or tests a list that its calls work off.
 func (p *Program) drains(l *loop) bool {
+	head := slices.IndexFunc(l.fn.Code[l.top:l.end], func(in ir.Instr) bool { return in.Op != ir.Label && in.Op != ir.Stmt })
+	if test := &l.fn.Code[int(l.top)+head]; test.Op == ir.JumpIf && test.B >= ir.FirstVar && test.B < l.fn.FirstTemp() {
+		return !l.writes(test.B) && slices.ContainsFunc(l.fn.Code[l.top:l.end], func(in ir.Instr) bool { return in.Op == ir.Send && in.C == test.B })
+	}
 	for pc := l.top; pc < l.end && l.fn.Code[pc].Op != ir.JumpIf; pc++ {
 		if l.fn.Code[pc].Op == ir.Call && l.fn.IsHead(l.fn.StatementAt(pc)) {
 			class, name := p.receiverOf(l.fn, pc)

@@ -181,8 +181,9 @@ func (m *runner) date(r *reading, v heap.Value, underFixedKey bool, seen map[hea
 		}
 		pass, isFixed := 0, underFixedKey
 		if !c.IsObject() {
-			keyed, isKnown := m.keys[c.Keys[at].N]
-			switch isKnown = isKnown && c.Keys[at].Kind == heap.Symbol; {
+			key := keyAt(c, at)
+			keyed, isKnown := m.keys[key.N]
+			switch isKnown = isKnown && key.Kind == heap.Symbol; {
 			case isKnown && keyed == 0, m.fixed[slot.Made] && !underFixedKey:
 				isFixed = true
 			case isKnown && !m.isOnlyRead(slot) && !m.ignored[keyed]:
@@ -201,6 +202,14 @@ func (m *runner) date(r *reading, v heap.Value, underFixedKey bool, seen map[hea
 			m.date(r, slot.Value, isFixed, seen)
 		}
 	}
+}
+
+// keyAt returns the key of a slot, or Undef in a cell that has no keys, such as a generator's frame.
+func keyAt(c *heap.Cell, at int) heap.Value {
+	if at < len(c.Keys) {
+		return c.Keys[at]
+	}
+	return heap.Value{}
 }
 
 // isOnlyRead reports whether an element is one of an unknown array, that this path has seen and not changed.

@@ -59,7 +59,7 @@ func (p *Program) runLoop(ctx context.Context, job *Job, chain []*ir.Func, judge
 	for _, caller := range callers {
 		outer := caller.Func
 		makes := slices.ContainsFunc(outer.Code[:caller.PC], func(in ir.Instr) bool { return in.Op == ir.Closure || in.Op == ir.InitNew })
-		if makes && p.Reports(outer.File) && !slices.Contains(chain, outer) && !slices.Contains(tried, outer) && len(tried) < maxCallersTried {
+		if makes && p.Reports(outer.File) && len(targetsAt(p.callsOf(outer), caller.PC)) == 1 && !slices.Contains(chain, outer) && !slices.Contains(tried, outer) && len(tried) < maxCallersTried {
 			tried = append(tried, outer)
 			own := map[interp.Spot]bool{}
 			more, _ := p.runLoop(ctx, job, append([]*ir.Func{outer}, chain...), own)

@@ -58,7 +58,7 @@ func (p *Program) repeat(ctx context.Context, chain []*ir.Func, shared *index.Cl
 	if len(growths) == 0 || len(chain) > maxCallerDepth {
 		return growths, err
 	}
-	callers := slices.DeleteFunc(p.holds.Callers(fn), func(c holds.Caller) bool { return slices.Contains(chain, c.Func) || c.ByName && fn.IsStatic() })
+	callers := slices.DeleteFunc(slices.Clone(p.holds.Callers(fn)), func(c holds.Caller) bool { return slices.Contains(chain, c.Func) || c.ByName && fn.IsStatic() })
 	if len(callers) == 0 && fn.Flags&syntax.Private == 0 {
 		return growths, nil
 	}

@@ -19,7 +19,8 @@ const (
 
 var hintStyles = map[facts.HintKind]term.Style{
 	facts.HintCount: term.Cyan, facts.HintCopy: term.Yellow, facts.HintFree: term.Green,
-	facts.HintCycle: term.Red, facts.HintUncounted: term.Faint,
+	facts.HintCycle: term.Red, facts.HintUncounted: term.Faint, facts.HintBare: term.Faint,
+	facts.HintCapture: term.Yellow, facts.HintKept: term.Yellow, facts.HintGrowth: term.Red, facts.HintDestructor: term.Green,
 }
 
 // Annotate writes a file with its hints at the ends of lines and the report's findings under them.
