@@ -151,7 +151,10 @@ func TestRewrittenCasesOnRealPHP(t *testing.T) {
 		t.Run(caseName(path), func(t *testing.T) {
 			t.Parallel()
 			for variant, files := range readLeakCase(t, path).variants {
-				checkLoss(t, variant, rewritten(files, caseName(path)+"-"+variant, *firstSeed, rewrites...), measure)
+				changed := rewritten(files, caseName(path)+"-"+variant, *firstSeed, rewrites...)
+				// Renaming does not spare the comment that asks for an extension.
+				changed["drive.php"] = neededExtension.ReplaceAllLiteralString(changed["drive.php"], neededExtension.FindString(files["drive.php"]))
+				checkLoss(t, variant, changed, measure)
 			}
 		})
 	}
