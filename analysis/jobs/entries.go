@@ -32,8 +32,11 @@ func (p *Program) jobsIn(file *ir.File) (jobs []*Job) {
 			jobs = append(jobs, &Job{Func: fn, PC: -1, Unit: "call", Where: ShortName(fn) + "()", methods: []*ir.Func{fn}})
 		}
 	}
+	rows := slices.DeleteFunc(slices.Clone(entries), func(row entry) bool {
+		return file.Classes == nil || !p.runs(row.runtime) || row.attribute != "" && !bytes.Contains(p.world.Text(file), []byte(row.attribute))
+	})
 	for _, decl := range file.Classes {
-		if job := p.entriesOf(decl); job != nil {
+		if job := p.entriesOf(decl, rows); job != nil {
 			jobs = append(jobs, job)
 		}
 	}
@@ -45,15 +48,15 @@ func (p *Program) isNamedJob(name string) bool {
 }
 
 // entriesOf returns the job that a class's methods are, or nil.
-func (p *Program) entriesOf(decl *ir.Class) *Job {
+func (p *Program) entriesOf(decl *ir.Class, rows []entry) *Job {
 	if decl.Key[0] == '@' || decl.Flags&(syntax.Interface|syntax.Trait|syntax.Enum|syntax.Damaged) != 0 {
 		return nil
 	}
 	class := p.world.Index.Link(decl)
 	job := &Job{PC: -1, class: class}
 	service := p.serviceOf(class)
-	for _, row := range entries {
-		if !p.runs(row.runtime) || row.class != "" && !class.Is(row.class) || job.runtime != nil && job.runtime != row.runtime {
+	for _, row := range rows {
+		if row.class != "" && !class.Is(row.class) || job.runtime != nil && job.runtime != row.runtime {
 			continue
 		}
 		for _, fn := range p.entryMethods(class, row) {
@@ -105,9 +108,6 @@ func (p *Program) entryMethods(class *index.Class, row entry) (methods []*ir.Fun
 		return methods
 	}
 	text := p.world.Text(class.Decl.File)
-	if row.attribute != "" && !bytes.Contains(text, []byte(row.attribute)) {
-		return nil
-	}
 	for _, fn := range class.Decl.Methods {
 		isInvoke := strings.EqualFold(fn.Name, "__invoke")
 		switch {
