@@ -42,7 +42,7 @@ var allowedImports = map[string]string{
 	"workspace":         api + "analysis/syntax",
 	"lsp":               api + "present workspace go.lsp.dev/...",
 	"playground":        api + "present workspace playground/...",
-	"cli":               api + "analysis/check/explain cli/... lsp workspace",
+	"cli":               api + "analysis/check/explain cli/... lsp present workspace",
 	"bench":             api + "analysis/syntax lsp present workspace go.lsp.dev/...",
 	"difftest":          "analysis/facts difftest",
 	".":                 "cli",
