@@ -12,7 +12,7 @@ import (
 
 const growthPrelude = `<?php
 interface Queue { function next(): ?Message; function send($what): void; function free(): array; }
-interface Message { function id(): string; function isBig(): bool; }
+abstract class Message { public string $kind; abstract function id(): string; abstract function isBig(): bool; }
 `
 
 func growthOf(t *testing.T, source string) (*analysis.Snapshot, zend.Engine, []facts.Finding) {
@@ -40,8 +40,11 @@ func TestWhatGrowsInALoop(t *testing.T) {
 		`if ($m->isBig()) { $this->a[] = $m; } $q->send(1); if ($m->isBig()) { array_pop($this->a); }`:              false,
 		`$k = $m->id(); $this->a[$k][] = $m; if (count($this->a[$k]) > 9) { array_shift($this->a[$k]); }`:           false,
 		`foreach ($q->free() as $slot) { $this->a[] = $slot; } if ($m->isBig()) { continue; } array_pop($this->a);`: false,
-		`if (count($this->a) < 100) { $this->a[] = $m; }`:                                                           false,
-		`if ($m->isBig()) { $this->a[$m->id()] = 1; } else { unset($this->a[substr($m->id(), 4)]); }`:               false,
+		`$this->a[date('D H')] = $m;`:                                                                 false,
+		`$this->a[date('Y-m-d H:i')] = $m;`:                                                           true,
+		`if (in_array($m->kind, ['a', 'b'], true)) { $this->a[$m->kind] = $m; }`:                      false,
+		`if (count($this->a) < 100) { $this->a[] = $m; }`:                                             false,
+		`if ($m->isBig()) { $this->a[$m->id()] = 1; } else { unset($this->a[substr($m->id(), 4)]); }`: false,
 	} {
 		_, _, findings := growthOf(t, `class W { private array $a = []; function run(Queue $q): void { while ($m = $q->next()) { `+body+` } } }`)
 		if grows != (len(findings) == 1 && findings[0].Severity == facts.Warning) || !grows && len(findings) > 0 {

@@ -25,6 +25,7 @@ const (
 type taints struct {
 	slots    map[heap.Loc]taint
 	results  map[heap.Loc]taint // by frame and instruction
+	listed   map[int64]bool     // the symbols that have been looked up in a constant
 	kept     map[heap.ID]bool   // the objects that have been put where they last
 	objects  map[heap.ID]taint
 	assigned map[heap.Loc]int // the last pass that gave a slot a value of its own
@@ -39,7 +40,7 @@ type frame struct {
 }
 
 func newTaints() taints {
-	return taints{kept: map[heap.ID]bool{}, slots: map[heap.Loc]taint{}, results: map[heap.Loc]taint{}, objects: map[heap.ID]taint{}, assigned: map[heap.Loc]int{}}
+	return taints{listed: map[int64]bool{}, kept: map[heap.ID]bool{}, slots: map[heap.Loc]taint{}, results: map[heap.Loc]taint{}, objects: map[heap.ID]taint{}, assigned: map[heap.Loc]int{}}
 }
 
 func (m *runner) beforeCall(c *interp.Invocation, pc int32) []taint {
@@ -52,6 +53,9 @@ func (m *runner) beforeCall(c *interp.Invocation, pc int32) []taint {
 			m.taintObject(m.Deref(arg).ID)
 			m.sample(c, i)
 		}
+	}
+	if (c.Name == "in_array" || c.Name == "array_key_exists") && len(c.Args) > 1 && c.Args[0].Kind == heap.Symbol && isConstant(m.Act.Fn, argument(m.Act.Fn, pc, 1), pc) {
+		m.listed[c.Args[0].N] = true
 	}
 	if m.pending = given; c.Fn != nil && interp.IsModel(c.Fn) {
 		m.enter(c)
@@ -100,14 +104,17 @@ func (m *runner) operandsTaint(act *interp.Activation) (all taint) {
 }
 
 const (
-	fixedResults   = "get_class get_called_class get_parent_class gettype get_debug_type ord strlen count sizeof class_basename"
-	varyingResults = "uniqid microtime time hrtime date gmdate rand mt_rand random_int random_bytes"
-	identities     = "spl_object_id spl_object_hash zvalens_key"
+	fixedResults     = "get_class get_called_class get_parent_class gettype get_debug_type ord strlen count sizeof class_basename"
+	varyingResults   = "uniqid microtime time hrtime date gmdate rand mt_rand random_int random_bytes"
+	endlessDateParts = "YyoXxUuvcr" // without one of these, the text of a date comes round again
+	identities       = "spl_object_id spl_object_hash zvalens_key"
 )
 
 // resultTaint returns that of a call's result, should the callee not be run.
 func (m *runner) resultTaint(c *interp.Invocation, given []taint, isSource bool, job *interp.Activation) (all taint) {
 	switch {
+	case (c.Name == "date" || c.Name == "gmdate") && len(c.Args) > 0 && c.Args[0].S != "" && !strings.ContainsAny(c.Args[0].S, endlessDateParts):
+		return 0
 	case isSource, c.Signature != nil && isAmong(c.Name, varyingResults), isAmong(c.Name, jobIdentities):
 		return input
 	case m.isSizeOfHolder(c), c.Name == "strlen" && len(given) > 0 && given[0]&size != 0:
@@ -233,7 +240,7 @@ func (m *runner) isFixed(v heap.Value) bool {
 		class := interp.ClassOf(c)
 		return class != nil && (class.Flags&syntax.Enum != 0 || class.Is("reflector")) || m.isSingleton(m.Deref(v).ID)
 	}
-	return m.Deref(v).Kind == heap.Symbol && m.TypesHere(v).Only(heap.TBool|heap.TNull)
+	return m.Deref(v).Kind == heap.Symbol && (m.TypesHere(v).Only(heap.TBool|heap.TNull) || m.listed[m.Deref(v).N])
 }
 
 func (m *runner) taintOfPlace(act *interp.Activation, pc int32) taint {
