@@ -43,10 +43,15 @@ func TestWhatGrowsInALoop(t *testing.T) {
 		`$this->a[date('D H')] = $m;`:                                                                 false,
 		`$this->a[date('Y-m-d H:i')] = $m;`:                                                           true,
 		`if (in_array($m->kind, ['a', 'b'], true)) { $this->a[$m->kind] = $m; }`:                      false,
+		`if (isset($this->routes[$m->kind])) { $this->a[$m->kind] = $m; }`:                            false,
+		`if (!isset($this->routes[$m->kind])) { $this->a[$m->kind] = $m; }`:                           true,
+		`switch ($m->kind) { case 'a': case 'b': $this->a[$m->kind] = $m; }`:                          false,
+		`$this->a[$this->n++] = $m; if ($this->n > 7) { $this->n = 0; }`:                              false,
+		`$this->a[$this->n++] = $m;`:                                                                  true,
 		`if (count($this->a) < 100) { $this->a[] = $m; }`:                                             false,
 		`if ($m->isBig()) { $this->a[$m->id()] = 1; } else { unset($this->a[substr($m->id(), 4)]); }`: false,
 	} {
-		_, _, findings := growthOf(t, `class W { private array $a = []; function run(Queue $q): void { while ($m = $q->next()) { `+body+` } } }`)
+		_, _, findings := growthOf(t, `class W { private array $a = []; private int $n = 0; function __construct(private array $routes) {} function run(Queue $q): void { while ($m = $q->next()) { `+body+` } } }`)
 		if grows != (len(findings) == 1 && findings[0].Severity == facts.Warning) || !grows && len(findings) > 0 {
 			t.Errorf("%s: want growth %v, got %v", body, grows, findings)
 		}

@@ -50,6 +50,15 @@ func definition(fn *ir.Func, o ir.Operand, pc int32) (*ir.Instr, int32) {
 	return nil, 0
 }
 
+// origin is definition, past any plain copies.
+func origin(fn *ir.Func, o ir.Operand, pc int32) (*ir.Instr, int32) {
+	in, at := definition(fn, o, pc)
+	for in != nil && in.Op == ir.Move {
+		in, at = definition(fn, in.B, at)
+	}
+	return in, at
+}
+
 // initOf returns the instruction that starts the Call at pc.
 func initOf(fn *ir.Func, pc int32) (*ir.Instr, int32) {
 	target := fn.Code[pc].B

@@ -15,8 +15,8 @@ func (m *runner) spreadTaint(in *ir.Instr, loc heap.Loc, old heap.Value) {
 	t, pass := m.taintOf(act, in.B, act.PC), m.pass
 	if op := syntax.Op(in.X &^ ir.Post); in.Op == ir.Assign && m.taintOfSelf(in) == 0 {
 		m.assigned[loc] = pass
-	} else if last, ok := m.assigned[loc]; (in.Op == ir.Assign || op == syntax.Add) && m.jobFrame() != nil && (!ok || last < pass) && m.lasts(loc.Cell) && !isDepth(act.Fn, act.PC) {
-		if t |= counter; !slices.ContainsFunc(m.counters, func(c count) bool { return c.loc == loc }) {
+	} else if last, ok := m.assigned[loc]; (in.Op == ir.Assign || op == syntax.Add) && m.jobFrame() != nil && (!ok || last < pass) && m.lasts(loc.Cell) {
+		if t |= kindOfCounter(act.Fn, act.PC); !slices.ContainsFunc(m.counters, func(c count) bool { return c.loc == loc }) {
 			m.counters = append(m.counters, count{loc, identityOf(old)})
 		}
 	} else if in.Op == ir.Modify && op == syntax.Concat {
@@ -33,14 +33,18 @@ func (m *runner) spreadTaint(in *ir.Instr, loc heap.Loc, old heap.Value) {
 	}
 }
 
-// isDepth reports whether the function that adds to a place also subtracts from it.
-func isDepth(fn *ir.Func, pc int32) bool {
+// kindOfCounter looks at what else a function does to a place that it adds to. One that it subtracts from is a depth.
+func kindOfCounter(fn *ir.Func, pc int32) taint {
 	for at := range int32(len(fn.Code)) {
-		if in := &fn.Code[at]; in.Op == ir.Modify && syntax.Op(in.X&^ir.Post) == syntax.Sub && placeKey(fn, at) == placeKey(fn, pc) {
-			return true
+		switch in := &fn.Code[at]; {
+		case in.Op != ir.Modify && in.Op != ir.Assign || placeKey(fn, at) != placeKey(fn, pc):
+		case in.Op == ir.Modify && syntax.Op(in.X&^ir.Post) == syntax.Sub:
+			return 0
+		case in.Op == ir.Assign && at > pc && ir.IsConst(in.B):
+			return cyclic
 		}
 	}
-	return false
+	return counter
 }
 
 // lasts reports whether the slots of a cell may be there in the next job too.

@@ -1,10 +1,13 @@
 package jobs
 
 import (
+	"math"
 	"slices"
 
 	"zvalens/analysis/heap"
+	"zvalens/analysis/holds"
 	"zvalens/analysis/ir"
+	"zvalens/analysis/syntax"
 )
 
 // These take the name of a class, a method or a file of the program as their first argument, and there are only so many.
@@ -25,13 +28,12 @@ func (p *Program) finiteVariables(fn *ir.Func, depth int) (finite []ir.Operand) 
 	add := func(o ir.Operand, pc int32) {
 		if slot := variableIn(fn, o, pc); slot >= ir.FirstVar && !takesObject(fn, slot) {
 			finite = append(finite, slot)
+		} else if read, at := origin(fn, o, pc); read != nil && (read.Op == ir.Read || read.Op == ir.Send) && fieldAt(fn, at) != ir.None {
+			finite = append(finite, fieldAt(fn, at))
 		}
 	}
 	addParts := func(o ir.Operand, pc int32) {
-		in, at := definition(fn, o, pc)
-		if in != nil && in.Op == ir.Move {
-			in, at = definition(fn, in.B, at)
-		}
+		in, at := origin(fn, o, pc)
 		for i := ir.Operand(0); in != nil && in.Op == ir.Rope && i < in.C; i++ {
 			add(in.B+i, at)
 		}
@@ -45,6 +47,10 @@ func (p *Program) finiteVariables(fn *ir.Func, depth int) (finite []ir.Operand) 
 			add(in.B, pc)
 		case ir.InitMethod, ir.InstanceOf:
 			add(in.C, pc)
+		case ir.Same: // the subject of a switch
+			if syntax.Op(in.X) == syntax.Equal && isConstant(fn, in.C, pc) {
+				add(in.B, pc)
+			}
 		case ir.Isset, ir.Read:
 			if steps := fn.Steps(pc); len(steps) > 0 && steps[0].Op == ir.StepDim && isConstant(fn, in.C, pc) && (in.Op == ir.Isset || in.X&ir.Quiet == 0) {
 				add(steps[0].B, pc)
@@ -72,6 +78,15 @@ func (p *Program) finiteVariables(fn *ir.Func, depth int) (finite []ir.Operand) 
 		}
 	}
 	return finite
+}
+
+// fieldAt returns a number, below those of all variables, for a place such as $message->type, or None.
+func fieldAt(fn *ir.Func, pc int32) ir.Operand {
+	root, steps := fn.Code[pc].C, fn.Steps(pc)
+	if root < ir.FirstVar || root >= fn.FirstTemp() || len(steps) != 1 || !ir.IsConst(steps[0].B) {
+		return ir.None
+	}
+	return ir.Operand(holds.NameOf(fn.VarName(root)+" "+fn.Const(steps[0].B).S)) | math.MinInt32
 }
 
 // takesObject reports whether a variable is a parameter that is declared to be an object, of which any number may share a class.

@@ -198,8 +198,8 @@ func (m *runner) date(r *reading, v heap.Value, underFixedKey bool, seen map[hea
 			}
 			r.passes |= 1 << (pass - 1)
 		}
-		if pass == 0 || c.IsObject() {
-			m.date(r, slot.Value, isFixed, seen)
+		if pass <= 1 || c.IsObject() {
+			m.date(r, slot.Value, isFixed || pass == 1, seen)
 		}
 	}
 }

@@ -168,7 +168,7 @@ func (m *runner) OnlySide(ifYes, ifNo int32) (int32, bool) {
 	}
 	fn, pc := m.Act.Fn, m.Act.PC
 	in := &fn.Code[pc]
-	if in.Op == ir.Binary && isOrdering(in) && (m.taintOf(m.Act, in.B, pc)|m.taintOf(m.Act, in.C, pc))&(counter|size) != 0 {
+	if in.Op == ir.Binary && isOrdering(in) && (m.taintOf(m.Act, in.B, pc)|m.taintOf(m.Act, in.C, pc))&(counter|size|cyclic) != 0 {
 		far := max(ifYes, ifNo)
 		last := &fn.Code[max(far-1, 0)]
 		if last.Op == ir.Jump { // past an else, or to the end of a loop

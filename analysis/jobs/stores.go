@@ -56,10 +56,10 @@ func (m *runner) storedElement(loc heap.Loc, in *ir.Instr, old heap.Value) {
 			continue
 		}
 		t := m.taintOf(act, step.B, act.PC)
-		varies := step.B == ir.None || t != 0
+		varies := step.B == ir.None || t&^cyclic != 0
 		m.certain[m.Now()] = m.certain[m.Now()] || t&counter != 0
 		key := m.KeyOf(m.Raw(step.B))
-		if varies = varies && (key.Kind != heap.Symbol || !m.present[key.N]); key.Kind == heap.Symbol && varies && !m.isGated() {
+		if varies = varies && (key.Kind != heap.Symbol || !m.present[key.N] && !m.isKeyOfTable(key, loc.Cell)); key.Kind == heap.Symbol && varies && !m.isGated() {
 			m.keys[key.N] = m.Now()
 		} else if key.Kind == heap.Symbol {
 			m.keys[key.N] = 0
@@ -135,4 +135,16 @@ func (m *runner) stamp(v heap.Value) bool {
 		}
 	}
 	return c.Len > 0
+}
+
+// isKeyOfTable reports whether this path has found a key in an array that no job has added to, such as one of handlers.
+func (m *runner) isKeyOfTable(key heap.Value, written heap.ID) (found bool) {
+	m.Each(func(id heap.ID, c *heap.Cell) {
+		if found || id == written || c.Sort != heap.Plain || c.IsObject() || m.objects[id] != 0 || m.keys[key.N] > 0 {
+			return
+		}
+		at := slices.IndexFunc(c.Keys, func(other heap.Value) bool { return other.Kind == heap.Symbol && other.N == key.N })
+		found = at >= 0 && m.dimensions() == 1 && m.isOnlyRead(c.Slots[at]) && c.Slots[at].Kind != heap.Undef && m.TypesHere(c.Slots[at].Value)&heap.TNull == 0
+	})
+	return found
 }

@@ -18,6 +18,7 @@ const (
 	input   taint = 1 << iota // it comes from the job's message, the clock or chance, or is a new object's identity
 	counter                   // it goes up from job to job
 	size                      // it is the size of a holder
+	cyclic                    // it counts, and starts again
 )
 
 // taints is kept beside the heap, for all paths at once. The interpreter tells of stores, calls and
@@ -246,6 +247,9 @@ func (m *runner) isFixed(v heap.Value) bool {
 func (m *runner) taintOfPlace(act *interp.Activation, pc int32) taint {
 	fn, in := act.Fn, &act.Fn.Code[pc]
 	all := m.taintOf(act, in.C, pc)
+	if all != 0 && fieldAt(fn, pc) != ir.None && m.program.isFinite(fn, fieldAt(fn, pc), 0) {
+		return 0
+	}
 	var v heap.Value
 	if frame := m.Get(act.Frame); in.C >= 0 && in.C < fn.FirstTemp() && frame != nil {
 		v = frame.Slots[in.C].Value
