@@ -171,8 +171,12 @@ export class HeapPanel {
 
   private async moveCursor({ uri, range }: Location, preserveFocus: boolean): Promise<vscode.TextEditor> {
     const start = toPosition(range.start);
-    const selection = new vscode.Range(start, start);
-    return vscode.window.showTextDocument(vscode.Uri.parse(uri), { viewColumn: this.column, selection, preserveFocus });
+    const selection = new vscode.Selection(start, start);
+    const options = { viewColumn: this.column, selection, preserveFocus };
+    const editor = await vscode.window.showTextDocument(vscode.Uri.parse(uri), options);
+    // Again, in case a file that is only just opening has come up without it.
+    editor.selection = selection;
+    return editor;
   }
 
   private scheduleFor(uris: readonly vscode.Uri[]): void {
