@@ -67,18 +67,7 @@ func (g *graph) typeOf(t *ir.Type, self, static *index.Class) typed {
 }
 
 func (g *graph) classOfType(name string, self, static *index.Class) *index.Class {
-	switch {
-	case name == "":
-		return nil
-	case (name == "static" || name == "$this") && static != nil:
-		return static
-	case name == "self" || name == "static" || name == "$this":
-		return self
-	case self != nil && self.Decl != nil:
-		return g.index.Class(name, self.Decl.File)
-	default:
-		return g.index.Class(name, g.fn.File)
-	}
+	return g.index.ClassOfType(name, self, static, g.fn.File)
 }
 
 func (g *graph) typeOfProperty(class *index.Class, name string) (t typed, mayHold bool) {

@@ -234,3 +234,19 @@ func (c *Class) finish() {
 		c.ancestors["backedenum"] = slices.ContainsFunc(c.Decl.Consts, func(k ir.Const) bool { return k.IsCase && k.Init != ir.Init{} })
 	}
 }
+
+// ClassOfType returns the class that a type names, or nil. The type is written in self, or with none in a file.
+func (x *Index) ClassOfType(name string, self, static *Class, file *ir.File) *Class {
+	switch {
+	case name == "":
+		return nil
+	case (name == "static" || name == "$this") && static != nil:
+		return static
+	case name == "self" || name == "static" || name == "$this":
+		return self
+	case self != nil && self.Decl != nil:
+		return x.Class(name, self.Decl.File)
+	default:
+		return x.Class(name, file)
+	}
+}

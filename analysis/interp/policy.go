@@ -108,6 +108,19 @@ func (l *Links) joinLinks(other *Links) {
 	l.MayLose = l.MayLose || other.MayLose
 }
 
+// JoinAlike joins the paths that have the same Shape and Flow, and returns what is left of the group.
+func (m *Machine) JoinAlike(group []*State) []*State {
+	kept := group[:1]
+	for _, st := range group[1:] {
+		if i := slices.IndexFunc(kept, func(k *State) bool { return k.Shape == st.Shape && k.Flow == st.Flow }); i >= 0 {
+			m.JoinPaths(kept[i], st, heap.Branches)
+		} else {
+			kept = append(kept, st)
+		}
+	}
+	return kept
+}
+
 // Grant adds steps to the budget.
 func (m *Machine) Grant(steps int) { m.limits.Steps += steps }
 

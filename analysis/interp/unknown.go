@@ -41,18 +41,7 @@ func (m *Machine) unknownOf(t *ir.Type, self, static *index.Class, why heap.Reas
 }
 
 func (m *Machine) classOfType(name string, self, static *index.Class) *index.Class {
-	switch {
-	case name == "":
-		return nil
-	case (name == "static" || name == "$this") && static != nil:
-		return static
-	case name == "self" || name == "static" || name == "$this":
-		return self
-	case self != nil && self.Decl != nil:
-		return m.Index.Class(name, self.Decl.File)
-	default:
-		return m.Index.Class(name, m.Act.Fn.File)
-	}
+	return m.Index.ClassOfType(name, self, static, m.Act.Fn.File)
 }
 
 // bindUnknown gives the root function whatever any caller could.

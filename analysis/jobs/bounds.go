@@ -99,7 +99,6 @@ func (m *runner) isUndoneByDestructor(stored heap.Value) bool {
 		if c := m.CellOf(this); c == nil || interp.ClassOf(c) == nil || m.isOld(this.ID) || stored.ID != 0 && m.Reaches(stored.ID, this.ID) {
 			continue
 		} else if destructor := interp.ClassOf(c).Destructor; destructor != nil && destructor.Func != nil {
-
 			if does := m.facts.Summary(destructor.Func).Does; does&holds.ClearsStatic != 0 || does&holds.Writes != 0 && m.mayRemove(destructor.Func) {
 				return true
 			}

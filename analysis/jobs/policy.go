@@ -77,14 +77,7 @@ func (m *runner) jobFrame() *interp.Activation {
 }
 
 func (m *runner) Merge(group []*interp.State) []*interp.State {
-	kept := group[:1]
-	for _, st := range group[1:] {
-		if i := slices.IndexFunc(kept, func(k *interp.State) bool { return k.Shape == st.Shape && k.Flow == st.Flow }); i >= 0 {
-			m.JoinPaths(kept[i], st, heap.Branches)
-		} else {
-			kept = append(kept, st)
-		}
-	}
+	kept := m.JoinAlike(group)
 	most := maxPaths
 	if m.spent(sideShare) || m.sideDepth > 0 {
 		most = 1

@@ -30,14 +30,7 @@ func (m *searcher) distinguish(id heap.ID, isGain bool) {
 // Merge never joins paths that made different links, because a ring must be built by one path. Past
 // the bound it drops those whose every link some other path has too.
 func (m *searcher) Merge(group []*interp.State) []*interp.State {
-	kept := group[:1]
-	for _, st := range group[1:] {
-		if i := slices.IndexFunc(kept, func(k *interp.State) bool { return k.Shape == st.Shape && k.Flow == st.Flow }); i >= 0 {
-			m.JoinPaths(kept[i], st, heap.Branches)
-		} else {
-			kept = append(kept, st)
-		}
-	}
+	kept := m.JoinAlike(group)
 	if len(kept) <= maxPaths && !m.Spent() {
 		return kept
 	}
