@@ -54,6 +54,14 @@ func (a *allowance) Err() error {
 	return a.Context.Err()
 }
 
+// Done is asked for only by work that would wait for another query, which no allowance covers.
+func (a *allowance) Done() <-chan struct{} {
+	a.polls = -1
+	done := make(chan struct{})
+	close(done)
+	return done
+}
+
 func (s *Snapshot) hints(p patience, path string, within facts.Span, engine zend.Engine) (hints []facts.Hint, hasLasting bool) {
 	f := s.File(path)
 	if f == nil {

@@ -19,10 +19,6 @@ type lastingWords map[*ir.Func][]view.Word
 // wordMemory is the words that were last found in a file, by function and by the text of their statement.
 type wordMemory map[string]map[string]view.Word
 
-func (s *Snapshot) wholeProgram(ctx context.Context, engine zend.Engine) view.Program {
-	return view.Program{Holds: s.program.Facts(ctx), Jobs: s.jobsOn(engine)}
-}
-
 // lastingWordsOf returns false if the context ended first.
 func (s *Snapshot) lastingWordsOf(ctx context.Context, f *File, engine zend.Engine) (lastingWords, bool) {
 	words := reused(ctx, s, f, lastingKey{engine}, func() (words lastingWords) {

@@ -17,7 +17,8 @@ type searchKey struct {
 }
 
 func (s *Snapshot) checker(ctx context.Context, engine zend.Engine) check.Pass {
-	pass := check.Pass{World: s.world(engine), Context: ctx, Guard: survive, Holds: s.program.Facts(ctx), Jobs: s.jobsOn(engine), TreeOf: treeOf}
+	whole := s.wholeProgram(ctx, engine)
+	pass := check.Pass{World: s.world(engine), Context: ctx, Guard: survive, Holds: whole.Holds, Jobs: whole.Jobs, TreeOf: treeOf}
 	pass.Search = func(root *ir.Func, through ...*ir.Func) search.Found {
 		return s.searched(ctx, pass, search.Query{Root: root, Through: through})
 	}

@@ -4,6 +4,7 @@
 package analysis
 
 import (
+	"context"
 	"fmt"
 	"sync"
 
@@ -15,6 +16,7 @@ import (
 	"zvalens/analysis/jobs"
 	"zvalens/analysis/models"
 	"zvalens/analysis/syntax"
+	"zvalens/analysis/view"
 	"zvalens/analysis/zend"
 )
 
@@ -23,7 +25,7 @@ type Snapshot struct {
 	index    *index.Index
 	program  *holds.Program
 	project  facts.Project
-	jobs     sync.Map   // *jobs.Program by engine
+	jobs     sync.Map   // *jobs.Knowledge by engine
 	history  []revision // this one is last
 	searches sync.Map   // search.Found by searchKey
 }
@@ -58,12 +60,14 @@ func (s *Snapshot) In(project facts.Project) *Snapshot {
 	return &Snapshot{index: s.index, program: s.program, history: s.history, project: project}
 }
 
-func (s *Snapshot) jobsOn(engine zend.Engine) *jobs.Program {
+// wholeProgram is for one query.
+func (s *Snapshot) wholeProgram(ctx context.Context, engine zend.Engine) view.Program {
 	known, ok := s.jobs.Load(engine)
 	if !ok {
-		known, _ = s.jobs.LoadOrStore(engine, jobs.New(s.world(engine), s.program, s.project))
+		known, _ = s.jobs.LoadOrStore(engine, jobs.New(s.world(engine), s.project))
 	}
-	return known.(*jobs.Program)
+	program := s.program.Facts(ctx)
+	return view.Program{Holds: program, Jobs: known.(*jobs.Knowledge).Program(program)}
 }
 
 // File returns the file at path, or nil.

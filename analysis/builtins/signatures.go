@@ -7,13 +7,14 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 )
 
 // PHP74, PHP82 and PHP85 name the binaries to reflect on.
 //go:generate php gen/signatures.php signatures.txt $PHP74 $PHP82 $PHP85
 
 // signatureTable has one row to a line: a key, then up to four fields, with tabs between. The rows
-// are sorted, so they are searched where they lie and start-up pays nothing.
+// are sorted, so most are searched where they lie.
 //
 //go:embed signatures.txt
 var signatureTable string
@@ -43,31 +44,45 @@ type Class struct {
 	Methods            map[string]*Signature // its own only, by name in lower case
 }
 
-// Misses are not kept, so these never outgrow the table.
-var parsedFunctions, parsedClasses sync.Map
+// Nearly every name in the user's code is looked up here, so these rows are listed once, and each is parsed on first use.
+var (
+	functionRows = lazyRows("function ", func(_, row string) *Signature { return parseSignature(row) })
+	classRows    = lazyRows("class ", parseClass)
+)
 
-// Function returns the built-in function with a name in lower case, or nil.
-func Function(lowerName string) *Signature {
-	if parsed, ok := parsedFunctions.Load(lowerName); ok {
-		return parsed.(*Signature)
-	}
-	row, ok := signatureRow("function " + lowerName)
-	if !ok {
-		return nil
-	}
-	parsed, _ := parsedFunctions.LoadOrStore(strings.Clone(lowerName), parseSignature(row))
-	return parsed.(*Signature)
+type lazyRow[T any] struct {
+	text   string
+	parsed atomic.Pointer[T]
 }
 
+func lazyRows[T any](prefix string, parse func(name, row string) *T) func(name string) *T {
+	rows := sync.OnceValue(func() map[string]*lazyRow[T] {
+		rows := map[string]*lazyRow[T]{}
+		for rest := range rowsAfter(prefix) {
+			name, text, _ := strings.Cut(rest, "\t")
+			rows[name] = &lazyRow[T]{text: text}
+		}
+		return rows
+	})
+	return func(name string) *T {
+		row := rows()[name]
+		if row == nil {
+			return nil
+		}
+		if row.parsed.Load() == nil {
+			row.parsed.CompareAndSwap(nil, parse(name, row.text))
+		}
+		return row.parsed.Load()
+	}
+}
+
+// Function returns the built-in function with a name in lower case, or nil.
+func Function(lowerName string) *Signature { return functionRows(lowerName) }
+
 // ClassNamed returns the built-in class or interface with a name in lower case, or nil.
-func ClassNamed(lowerName string) *Class {
-	if parsed, ok := parsedClasses.Load(lowerName); ok {
-		return parsed.(*Class)
-	}
-	row, ok := signatureRow("class " + lowerName)
-	if !ok {
-		return nil
-	}
+func ClassNamed(lowerName string) *Class { return classRows(lowerName) }
+
+func parseClass(lowerName, row string) *Class {
 	fields := rowFields(row)
 	class := &Class{
 		Name: fields[0], Parent: fields[1], Interfaces: splitList(fields[2], " "),
@@ -78,8 +93,7 @@ func ClassNamed(lowerName string) *Class {
 		name, row, _ := strings.Cut(rest, "\t")
 		class.Methods[name] = parseSignature(row)
 	}
-	parsed, _ := parsedClasses.LoadOrStore(strings.Clone(lowerName), class)
-	return parsed.(*Class)
+	return class
 }
 
 // Constant reports whether name, in its exact case, is a built-in constant. The value is an int64,

@@ -5,7 +5,8 @@ type arena struct {
 	slots  Pool[Slot]
 	keys   Pool[Value]
 	chunks Pool[chunk]
-	tables Pool[*chunk]
+	pages  Pool[page]
+	tables Pool[*page]
 	heaps  Pool[Heap]
 }
 
@@ -14,6 +15,7 @@ func (a *arena) reset() {
 	a.slots.Reset()
 	a.keys.Reset()
 	a.chunks.Reset()
+	a.pages.Reset()
 	a.tables.Reset()
 	a.heaps.Reset()
 }

@@ -2,26 +2,6 @@ package heap
 
 import "slices"
 
-const (
-	chunkBits = 4
-	chunkSize = 1 << chunkBits
-)
-
-type chunk struct {
-	cells [chunkSize]*Cell
-	owner uint32
-	used  int32 // the cells that are not nil
-}
-
-var emptyChunk = &chunk{}
-
-func (h *Heap) chunk(i int) *chunk {
-	if i < len(h.chunks) && h.chunks[i] != nil {
-		return h.chunks[i]
-	}
-	return emptyChunk
-}
-
 // Run is what all the paths of one analysis share.
 type Run struct {
 	Now      func() Site // the current moment
@@ -63,14 +43,11 @@ func (r *Run) chargeCell() {
 	r.chargeItem(r.touched)
 }
 
-// freed stands in a path's table for a pristine cell that the path has freed.
-var freed = &Cell{}
-
 // Heap is the memory of one path. Forking is cheap: paths share cells until one writes.
 type Heap struct {
 	*Run
-	chunks []*chunk
-	tag    uint32
+	pages []*page
+	tag   uint32
 
 	// Shared lists the Outside objects and references that have known slots, which outside code can change.
 	Shared          []ID
@@ -94,54 +71,16 @@ func (r *Run) NewHeap() *Heap {
 
 // Fork returns a heap that starts equal to h and goes its own way.
 func (h *Heap) Fork() *Heap {
-	h.Work += max(len(h.chunks)-64, 0) / 4
+	h.Work += max(len(h.pages)-64, 0) / 4
 	other := h.arena.heaps.One()
 	*other = *h
-	other.chunks = append(h.arena.tables.many(len(h.chunks) + 2)[:0], h.chunks...)
+	other.pages = append(h.arena.tables.many(len(h.pages) + 1)[:0], h.pages...)
 	other.Shared = slices.Clip(h.Shared)
 	h.Shared = other.Shared
 	other.Orphans = slices.Clone(h.Orphans)
 	h.tag, other.tag = h.lastTag+1, h.lastTag+2
 	h.lastTag += 2
 	return other
-}
-
-// Get returns a cell for reading, or nil if it is freed. Any write to the heap may outdate it.
-func (h *Heap) Get(id ID) *Cell {
-	if i := int(id >> chunkBits); i < len(h.chunks) && h.chunks[i] != nil {
-		if c := h.chunks[i].cells[id&(chunkSize-1)]; c == freed {
-			return nil
-		} else if c != nil {
-			return c
-		}
-	}
-	if int(id) < len(h.pristine) {
-		return h.pristine[id]
-	}
-	return nil
-}
-
-func (h *Heap) set(id ID, c *Cell) {
-	i := int(id >> chunkBits)
-	for i >= len(h.chunks) {
-		h.chunks = append(h.chunks, nil)
-	}
-	ch := h.chunks[i]
-	if ch == nil || ch.owner != h.tag {
-		own := h.arena.chunks.One()
-		if ch != nil {
-			own.cells, own.used = ch.cells, ch.used
-		}
-		own.owner = h.tag
-		h.chunks[i], ch = own, own
-	}
-	cell := &ch.cells[id&(chunkSize-1)]
-	if *cell == nil && c != nil {
-		ch.used++
-	} else if *cell != nil && c == nil {
-		ch.used--
-	}
-	*cell = c
 }
 
 // Edit returns a cell whose fields may be changed, all but the contents of Slots and Keys.
@@ -208,18 +147,6 @@ func (h *Heap) Publish(after ID) {
 		}
 		h.pristine[id] = c
 		h.set(id, nil)
-	}
-}
-
-// Each calls visit for every live cell, oldest first.
-func (h *Heap) Each(visit func(ID, *Cell)) {
-	for id := ID(1); id <= h.lastID; id++ {
-		if id%(4*chunkSize) == 0 {
-			h.Charge(1)
-		}
-		if c := h.Get(id); c != nil {
-			visit(id, c)
-		}
 	}
 }
 

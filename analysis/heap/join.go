@@ -50,14 +50,10 @@ func (h *Heap) match(other *Heap, limit int) *joiner {
 	}
 	partners := append(j.partners, make([]ID, max(int(h.lastID)+1-len(j.partners), 0))...)
 	*j = joiner{a: h, b: other, partners: partners, pairs: j.pairs[:0], renamed: j.renamed[:0], onlyA: j.onlyA[:0], onlyB: j.onlyB[:0], conflict: j.conflict[:0]}
-	h.Charge(len(h.chunks) / 256)
-	for i := range max(len(h.chunks), len(other.chunks)) {
-		ours, theirs := h.chunk(i), other.chunk(i)
-		if ours == theirs {
-			continue
-		}
-		if h.Charge(1); ours.used+theirs.used > 0 && j.distance < limit {
-			j.matchChunk(ID(i<<chunkBits), ours, theirs)
+	h.Charge(len(h.pages) / 64)
+	for i := range max(len(h.pages), len(other.pages)) {
+		if ours, theirs := h.page(i), other.page(i); ours != theirs {
+			j.matchPage(ID(i<<(pageBits+chunkBits)), ours, theirs, limit)
 		}
 	}
 	for i := 0; i < len(j.renamed) && j.distance < limit; i++ {
@@ -67,6 +63,18 @@ func (h *Heap) match(other *Heap, limit int) *joiner {
 		j.distance += len(j.onlyA) + len(j.onlyB) - 2*len(j.renamed)
 	}
 	return j
+}
+
+func (j *joiner) matchPage(first ID, a, b *page, limit int) {
+	for i, ours := range a.chunks {
+		theirs := b.chunks[i]
+		if ours == theirs {
+			continue
+		}
+		if j.a.Charge(1); ours.used+theirs.used > 0 && j.distance < limit {
+			j.matchChunk(first+ID(i<<chunkBits), ours, theirs)
+		}
+	}
 }
 
 func (j *joiner) matchChunk(first ID, ours, theirs *chunk) {

@@ -118,28 +118,37 @@ func Takes(fn *ir.Func, arguments int) bool {
 	return arguments <= n || n > 0 && fn.Params[n-1].Variadic
 }
 
-func (p *Program) reaches(c callee, fn *ir.Func) bool {
-	return c.fn == fn || c.fn == nil && strings.EqualFold(c.method, fn.Name) && slices.Contains(p.members(c.group), fn)
-}
-
 // Call is a call of a function, with the code that it may reach.
 type Call struct {
 	PC      int32
-	Targets []*ir.Func
 	ByName  bool // the class of its receiver is not known
+	Targets []*ir.Func
 }
 
 // Calls returns the calls of a function that may reach code of the workspace. Where a closure is made counts as its call.
-func (p *Program) Calls(fn *ir.Func) (calls []Call) {
-	g := build(p.Index, fn)
+func (f Facts) Calls(fn *ir.Func) []Call {
+	if known, ok := f.calls.Load(fn); ok {
+		return known.([]Call)
+	}
+	f.Poll()
+	g := build(f.Index, fn)
 	defer g.release()
-	for _, c := range g.calls {
-		if c.fn != nil {
-			calls = append(calls, Call{PC: c.pc, Targets: []*ir.Func{c.fn}})
+	return f.keepCalls(g)
+}
+
+func (p *Program) keepCalls(g *graph) []Call {
+	if len(g.calls) == 0 && g.fn.Traits&ir.MakesCalls == 0 {
+		return nil
+	}
+	calls := make([]Call, len(g.calls))
+	for i := range g.calls {
+		if c := &g.calls[i]; c.fn != nil {
+			calls[i] = Call{PC: c.pc, Targets: []*ir.Func{c.fn}}
 		} else {
-			calls = append(calls, Call{c.pc, p.members(c.group), c.class == "" || c.meantFor != 0})
+			calls[i] = Call{c.pc, c.class == "" || c.meantFor != 0, p.members(c.group)}
 		}
 	}
+	p.calls.Store(g.fn, calls)
 	return calls
 }
 
@@ -151,21 +160,23 @@ type Caller struct {
 }
 
 // Callers returns the calls that may reach a function. Where a closure is made counts as its call.
-func (p *Program) Callers(fn *ir.Func) (callers []Caller) {
-	if known, ok := p.callers.Load(fn); ok {
+func (f Facts) Callers(fn *ir.Func) (callers []Caller) {
+	if known, ok := f.callers.Load(fn); ok {
 		return known.([]Caller)
 	}
-	for _, caller := range p.suspects(fn) {
-		g := build(p.Index, caller)
-		for _, c := range g.calls {
-			if p.reaches(c.callee, fn) {
-				callers = append(callers, Caller{caller, c.pc, c.fn == nil && (c.class == "" || c.meantFor != 0)})
+	callers = slices.Clip(f.callersAmong(fn, f.suspects(fn)))
+	f.callers.Store(fn, callers)
+	return callers
+}
+
+func (f Facts) callersAmong(fn *ir.Func, suspects []*ir.Func) (callers []Caller) {
+	for _, caller := range suspects {
+		for _, call := range f.Calls(caller) {
+			if slices.Contains(call.Targets, fn) {
+				callers = append(callers, Caller{caller, call.PC, call.ByName})
 			}
 		}
-		g.release()
 	}
-	callers = slices.Clip(callers)
-	p.callers.Store(fn, callers)
 	return callers
 }
 

@@ -65,7 +65,9 @@ func hasAt(sets *[2 * depths]names, stake Stake) bool {
 	return false
 }
 
-// mayClear is Clears for any reach.
+// MayClear is Clears for any reach.
+func (s *Summary) MayClear(property Name) bool { return s.clears.mayClear(property) }
+
 func (c *clears) mayClear(property Name) bool {
 	anywhere := Stake{1<<(2*depths) - 1, property}
 	return c != nil && (hasAt(&c.empties, anywhere) || hasAt(&c.sets, anywhere))

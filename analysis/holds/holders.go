@@ -65,17 +65,18 @@ type Holder struct {
 }
 
 // Holder returns the table's row for a property. A write through an object of unknown class counts if it can see the property.
-func (p *Program) Holder(prop *index.Prop) Holder {
-	if known, ok := p.holders.Load(prop); ok {
+func (f Facts) Holder(prop *index.Prop) Holder {
+	if known, ok := f.holders.Load(prop); ok {
 		return known.(Holder)
 	}
 	h := Holder{Prop: prop}
-	for _, fn := range p.Index.Writers(prop.Name) {
+	for _, fn := range f.Index.Writers(prop.Name) {
+		f.Poll()
 		var scope *index.Class
 		if fn.Class != nil {
-			scope = p.Index.Link(fn.Class)
+			scope = f.Index.Link(fn.Class)
 		}
-		for _, access := range p.Accesses(fn) {
+		for _, access := range f.Accesses(fn) {
 			switch {
 			case access.Property != prop.Name || !mayBe(access, scope, prop):
 			case access.Removes():
@@ -88,7 +89,7 @@ func (p *Program) Holder(prop *index.Prop) Holder {
 		}
 	}
 	h.Writers, h.Removers, h.Classes = slices.Clip(h.Writers), slices.Clip(h.Removers), slices.Clip(h.Classes)
-	p.holders.Store(prop, h)
+	f.holders.Store(prop, h)
 	return h
 }
 

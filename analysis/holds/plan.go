@@ -197,8 +197,14 @@ func (c Cut) Clears(stake Stake) bool {
 	return c.property == stake.Property || c.property == anyName || c.callee.mayClear(stake.Property)
 }
 
+// Writes is Clears without what a callee does.
+func (c Cut) Writes(property Name) bool { return c.property == property || c.property == anyName }
+
 // Cuts returns the instructions of a function that may clear a property, by themselves or through a callee.
 func (f Facts) Cuts(fn *ir.Func) (cuts []Cut) {
+	if known, ok := f.cuts.Load(fn); ok {
+		return known.([]Cut)
+	}
 	g := f.graphOf(fn)
 	defer g.release()
 	for _, c := range g.clears {
@@ -209,5 +215,6 @@ func (f Facts) Cuts(fn *ir.Func) (cuts []Cut) {
 			cuts = append(cuts, Cut{PC: c.pc, callee: c.summary.clears})
 		}
 	}
+	f.cuts.Store(fn, cuts)
 	return cuts
 }

@@ -21,6 +21,8 @@ type Program struct {
 	epoch   *epoch
 	edited  map[*ir.Func]*ir.Func // until the next query: each edited function, and the one that its callers' summaries rest on
 	callees sync.Map              // by group
+	calls   sync.Map              // by function
+	cuts    sync.Map              // by function
 	callers sync.Map              // by function
 	holders sync.Map              // by property
 }
@@ -28,7 +30,7 @@ type Program struct {
 // epoch is shared by the programs of a run of edits that have changed no summary.
 type epoch struct {
 	groups sync.Map // *Summary by group
-	large  sync.Mutex
+	large  turn
 }
 
 // known is what is kept with a function.
@@ -104,13 +106,16 @@ type Facts struct {
 	epoch func() *epoch
 }
 
-// Cancelled is what a query panics with when its context is done.
-type Cancelled struct{ Err error }
-
 // Facts returns the program's facts, for as long as a context lasts.
 func (p *Program) Facts(ctx context.Context) Facts {
 	return Facts{p, ctx, sync.OnceValue(func() *epoch { return p.current(ctx) })}
 }
+
+// Context returns the context that the facts are for.
+func (f Facts) Context() context.Context { return f.ctx }
+
+// Poll ends a query that is cancelled. Work that grows with the program calls it.
+func (f Facts) Poll() { poll(f.ctx) }
 
 func (f Facts) known(fn *ir.Func) *known {
 	if k := knownOf(fn, f.epoch()); k != nil {

@@ -47,8 +47,8 @@ func (p *Program) solve(ctx context.Context, e *epoch, fn *ir.Func) *known {
 	if result := (&solver{Program: p, ctx: ctx, epoch: e}).run(fn); result != nil {
 		return result
 	}
-	e.large.Lock()
-	defer e.large.Unlock()
+	e.large.take(ctx)
+	defer e.large.release()
 	if k := knownOf(fn, e); k != nil {
 		return k
 	}
@@ -78,7 +78,7 @@ func (s *solver) finished(c callee) *Summary {
 
 // visit is Tarjan's algorithm. It returns the earliest position on the stack that a callee leads back to.
 func (s *solver) visit(c callee) (*task, int) {
-	s.checkCancelled()
+	poll(s.ctx)
 	if len(s.stack) > largeWork && !s.alone {
 		panic(retryAlone{})
 	}
@@ -113,6 +113,7 @@ func (s *solver) visit(c callee) (*task, int) {
 		}
 	} else {
 		t.graph = build(s.Index, c.fn)
+		s.keepCalls(t.graph)
 		for i := range t.graph.calls {
 			if t.graph.calls[i].summary = s.finished(t.graph.calls[i].callee); t.graph.calls[i].summary != nil {
 				continue
@@ -129,12 +130,6 @@ func (s *solver) visit(c callee) (*task, int) {
 		s.stack = s.stack[:low]
 	}
 	return t, low
-}
-
-func (s *solver) checkCancelled() {
-	if err := s.ctx.Err(); err != nil {
-		panic(Cancelled{err})
-	}
 }
 
 func (s *solver) finish(component []*task) {
@@ -154,7 +149,7 @@ func (s *solver) finish(component []*task) {
 		again = false
 		for _, t := range component {
 			if t.stale {
-				s.checkCancelled()
+				poll(s.ctx)
 				again = t.update() || again
 			}
 		}

@@ -155,7 +155,7 @@ func (m *Machine) backtrace() heap.Value {
 		c.Flags, c.Doubt = c.Flags|heap.Open, heap.Doubt{Reason: heap.Builtin, Site: m.Now()}
 		m.Append(trace, m.Own(heap.To(id)))
 	}
-	for act := m.Act; act != nil; act = act.Parent {
+	for act := m.Act; act != nil && !m.Assumes(NoTraces); act = act.Parent {
 		if act.Native != nil && (m.Assumes(LinksOnly) || act.Fn.Code[act.PC].Op == ir.Call) {
 			args := m.NewArray()
 			for _, arg := range act.Native {

@@ -76,6 +76,8 @@ const (
 	Hints
 	// Samples: a few elements stand for an unknown array, and a few paths for all.
 	Samples
+	// NoTraces: an exception holds no arguments.
+	NoTraces
 )
 
 // Assumes reports whether the policy makes an assumption.

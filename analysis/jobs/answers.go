@@ -1,7 +1,8 @@
 package jobs
 
 import (
-	"fmt"
+	"hash/maphash"
+	"math/bits"
 	"slices"
 
 	"zvalens/analysis/heap"
@@ -12,21 +13,29 @@ import (
 
 // This file answers the calls whose result must stand for that in any job.
 
-// questionOf returns a key for a call that gives the same answer when it is made again in a pass, or "".
-// Without that, a path could add under one condition and fail to remove under the same.
-func (m *runner) questionOf(c *interp.Invocation) string {
-	receiver := m.Deref(c.Receiver).ID
-	if c.Name == "" || !c.Used || m.pass == 0 || isAmong(c.Name, varyingResults) || len(c.Args) == 0 && (receiver == 0 || receiver <= m.setUp || m.isOld(receiver)) {
-		return ""
+// question is a call that gives the same answer when it is made again in a pass. The zero question is none.
+type question struct {
+	pass      int
+	receiver  heap.ID
+	name      string
+	arguments uint64 // a hash
+}
+
+var argumentSeed = maphash.MakeSeed()
+
+// Without questionOf, a path could add under one condition and fail to remove under the same.
+func (m *runner) questionOf(c *interp.Invocation) question {
+	q := question{pass: m.pass, receiver: m.Deref(c.Receiver).ID, name: c.Name}
+	if c.Name == "" || !c.Used || m.pass == 0 || isAmong(c.Name, varyingResults) || len(c.Args) == 0 && (q.receiver <= m.setUp || m.isOld(q.receiver)) {
+		return question{}
 	}
-	key := fmt.Appendf(nil, "%d %d %s", m.pass, receiver, c.Name)
 	for _, arg := range c.Args {
 		if cell := m.CellOf(arg); arg.Kind == heap.Ref || cell != nil && !cell.IsObject() && !cell.Has(heap.Immutable|heap.Symbolic) {
-			return ""
+			return question{}
 		}
-		key = fmt.Appendf(key, " %d %d %d %q", arg.Kind, arg.ID, arg.N, arg.S)
+		q.arguments = bits.RotateLeft64(q.arguments, 7) ^ maphash.Comparable(argumentSeed, identityOf(arg))
 	}
-	return string(key)
+	return q
 }
 
 // filtersNothing reports whether a call of array_filter() certainly keeps all that jobs have added.

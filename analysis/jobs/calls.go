@@ -49,7 +49,7 @@ func (m *runner) Call(in *ir.Instr, c *interp.Invocation) {
 	result := m.resultTaint(c, given, isSource, job)
 	answer, resolved := m.answerOf(c, given), m.classResolved(c, pc)
 	gains, spot := m.lastingGains, interp.Spot{Func: act.Fn, PC: pc}
-	question := m.questionOf(c)
+	asked := m.questionOf(c)
 	m.CallOne(in, c, false)
 	if m.lastingGains > gains {
 		m.fruitless[spot] = math.MinInt
@@ -70,11 +70,11 @@ func (m *runner) Call(in *ir.Instr, c *interp.Invocation) {
 		m.NarrowClass(v, resolved)
 	case isBuiltin && isAmong(name, trimmers):
 		m.trimmed[identityOf(v)] = true
-	case question != "" && m.entered == entered && v.Kind == heap.Symbol && !isSource:
-		if before, ok := m.answers[question]; ok {
+	case asked != question{} && m.entered == entered && v.Kind == heap.Symbol && !isSource:
+		if before, ok := m.answers[asked]; ok {
 			m.Swap(m.Slot(in.A), before)
 		} else {
-			m.answers[question] = v
+			m.answers[asked] = v
 		}
 	}
 }
@@ -96,7 +96,7 @@ func (m *runner) Follows(c *interp.Invocation) bool {
 	}
 	summary := m.facts.Summary(c.Fn)
 	// No summary tells what the user's code does to a library that is absent.
-	callsLibrary := !m.onlyWays && m.program.Reports(c.Fn.File) && m.program.reachesKeeper()[c.Fn]
+	callsLibrary := !m.onlyWays && m.program.Reports(c.Fn.File) && m.program.reachesKeeper(c.Fn)
 	mayAdd := callsLibrary || m.sideDepth == 0 && m.fruitless[interp.Spot{Func: m.Act.Fn, PC: m.Act.PC}] < maxFruitless && m.mayAdd(c, summary)
 	mayRemove := m.mayRemove(c.Fn) || callsLibrary && m.gainedInTable
 	switch {
@@ -148,7 +148,7 @@ func (m *runner) isGivenClosure(c *interp.Invocation) bool {
 func (m *runner) mayRemove(fn *ir.Func) bool {
 	summary := m.facts.Summary(fn)
 	return slices.ContainsFunc(m.gainedIn, summary.Clears) ||
-		summary.Does&holds.ClearsStatic != 0 && slices.ContainsFunc(m.gainedStatics, func(name string) bool { return slices.Contains(m.program.staticsBelow(m.facts, fn, 0), name) })
+		summary.Does&holds.ClearsStatic != 0 && slices.ContainsFunc(m.gainedStatics, func(name string) bool { return slices.Contains(m.program.staticsBelow(fn, 0), name) })
 }
 
 func (m *runner) Skip(c *interp.Invocation) {

@@ -70,7 +70,7 @@ func (p *Program) finiteVariables(fn *ir.Func, depth int) (finite []ir.Operand) 
 	if depth == maxUseDepth || fn.Traits&ir.MakesCalls == 0 || len(fn.Params) == 0 {
 		return finite
 	}
-	for _, call := range p.callsOf(fn) {
+	for _, call := range p.holds.Calls(fn) {
 		for i := 0; len(call.Targets) == 1 && fn.Code[call.PC].Op == ir.Call && i < min(len(call.Targets[0].Params), int(fn.Code[call.PC].C)); i++ {
 			if o := argument(fn, call.PC, i); variableIn(fn, o, call.PC) >= ir.FirstVar && p.isFinite(call.Targets[0], ir.FirstVar+ir.Operand(i), depth+1) {
 				add(o, call.PC)

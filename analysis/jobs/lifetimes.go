@@ -44,8 +44,8 @@ func (p *Program) sharedLifetime(class *index.Class) Lifetime {
 	case class.Decl == nil || class.Builtin != nil || service.Unshared:
 	case slices.ContainsFunc(p.project.LongLived, func(pattern *regexp.Regexp) bool { return pattern.MatchString(class.Name) }):
 		return Lifetime{"is long-lived, as zvalens.toml says", true}
-	case p.bindings()[class.Key] != nil:
-		return Lifetime{"is a singleton, bound in " + ShortName(p.bindings()[class.Key]), true}
+	case p.binderOf(class) != nil:
+		return Lifetime{"is a singleton, bound in " + ShortName(p.binderOf(class)), true}
 	case service.Class == class.Key || service.Class != "" && !p.isMadeByCode(class), slices.ContainsFunc(sharedClasses, class.Is):
 		return Lifetime{"is a service that the container shares", true}
 	}
@@ -65,6 +65,10 @@ func (p *Program) serviceOf(class *index.Class) (service facts.Service) {
 		}
 	}
 	return service
+}
+
+func (p *Program) binderOf(class *index.Class) *ir.Func {
+	return p.bindings.Get(p.holds, p.findBindings)[class.Key]
 }
 
 // findBindings lists the classes that a container is told to share, each with the function that tells it.
@@ -116,6 +120,7 @@ func (p *Program) whereMade(class *index.Class, asking []*index.Class) (evidence
 		}
 	}
 	for _, fn := range makers {
+		p.holds.Poll()
 		for pc, in := range fn.Code {
 			name := fn.CalleeName(in)
 			isOwn := (name == "self" || name == "static") && fn.Class != nil && class.Is(fn.Class.Key)

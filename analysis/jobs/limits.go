@@ -6,7 +6,7 @@ const (
 	passes    = 4
 	allPasses = 1<<passes - 2 // as bits, without the first
 
-	jobSteps     = 240_000    // for a job and its set-up: there are few, and each runs four times
+	jobSteps     = 120_000    // for a job and its set-up: there are few, and each runs four times
 	writerSteps  = 24_000     // for a function that writes a static: there are many, and only its way there is followed
 	setUpSteps   = 4000       // for each call before the loop; past them its objects are merely unknown
 	librarySteps = 3000       // for one call into a library, besides those that may remove something

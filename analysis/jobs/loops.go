@@ -32,7 +32,7 @@ func (p *Program) loopsOf(fn *ir.Func) (loops []*loop) {
 			continue
 		}
 		if calls == nil {
-			calls = p.callsOf(fn)
+			calls = p.holds.Calls(fn)
 		}
 		if isForeach {
 			if p.streams(fn, source, calls) {
@@ -133,7 +133,7 @@ func (p *Program) streams(fn *ir.Func, pc int32, calls []holds.Call) bool {
 	return slices.ContainsFunc(targets, func(target *ir.Func) bool {
 		for end, in := range target.Code {
 			if target.Traits&ir.IsGenerator != 0 && in.Op == ir.Loop && target.Code[in.C+1].Op != ir.IterNext {
-				if l := (&loop{fn: target, top: in.C, end: int32(end)}); l.isEndless() && p.waitingCalls(l, p.callsOf(target)) != nil {
+				if l := (&loop{fn: target, top: in.C, end: int32(end)}); l.isEndless() && p.waitingCalls(l, p.holds.Calls(target)) != nil {
 					return true
 				}
 			}
@@ -261,7 +261,7 @@ func (p *Program) waits(fn *ir.Func, depth int) bool {
 	}
 	waits := false
 	if fn.Traits&ir.MakesCalls != 0 {
-		calls := p.callsOf(fn)
+		calls := p.holds.Calls(fn)
 		for pc := int32(0); int(pc) < len(fn.Code) && !waits; pc++ {
 			isGuess := slices.ContainsFunc(calls, func(c holds.Call) bool { return c.PC == pc && c.ByName })
 			waits = fn.Code[pc].Op == ir.Call && !isGuess && p.waitsAt(fn, pc, calls, isTaken(fn, pc), depth)

@@ -32,15 +32,15 @@ type runner struct {
 	budget      int
 	sideDepth   int // calls under way that are followed only for a flag or a result
 	callbacks   []heap.Value
-	answers     map[string]heap.Value // by questionOf
-	fruitless   map[interp.Spot]int   // how often a call was followed in a job and added nothing that lasts
-	partial     bool                  // a call that may add was left out, for want of steps
-	unfollowed  []*holds.Summary      // and these, that may remove
+	answers     map[question]heap.Value
+	fruitless   map[interp.Spot]int // how often a call was followed in a job and added nothing that lasts
+	partial     bool                // a call that may add was left out, for want of steps
+	unfollowed  []*holds.Summary    // and these, that may remove
 	singletons  map[string]heap.ID
 }
 
-func newRunner(p *Program, facts holds.Facts, todo plan) *runner {
-	return &runner{program: p, facts: facts, plan: todo, taints: newTaints(), ledger: newLedger(), singletons: map[string]heap.ID{}, answers: map[string]heap.Value{}, fruitless: map[interp.Spot]int{}}
+func newRunner(p *Program, todo plan) *runner {
+	return &runner{program: p, facts: p.holds, plan: todo, taints: newTaints(), ledger: newLedger(), singletons: map[string]heap.ID{}, answers: map[question]heap.Value{}, fruitless: map[interp.Spot]int{}}
 }
 
 func (m *runner) Start(machine *interp.Machine, _ *ir.Func) (interp.Assumptions, interp.Limits) {
@@ -50,7 +50,7 @@ func (m *runner) Start(machine *interp.Machine, _ *ir.Func) (interp.Assumptions,
 		limits.Steps = writerSteps
 	}
 	m.budget, limits.Steps = limits.Steps, 2*limits.Steps // what a pass has begun, it finishes
-	return interp.Isolation | interp.LinksOnly | interp.NoErrors | interp.Hints | interp.Samples, limits
+	return interp.Isolation | interp.LinksOnly | interp.NoErrors | interp.Hints | interp.Samples | interp.NoTraces, limits
 }
 
 func (m *runner) Stop() {

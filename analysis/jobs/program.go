@@ -3,7 +3,6 @@
 package jobs
 
 import (
-	"context"
 	"slices"
 	"strings"
 	"sync"
@@ -15,34 +14,37 @@ import (
 	"zvalens/analysis/ir"
 )
 
-// Program is what is known of the jobs of one world, each part worked out when it is first needed. It is safe to share.
-type Program struct {
+// Knowledge is what is known of the jobs of one world, each part worked out when it is first needed. It is safe to share.
+type Knowledge struct {
 	world   interp.World
-	holds   *holds.Program
 	project facts.Project
 
-	mutex         sync.Mutex // for the three below
-	jobs          []*Job
-	outcomes      []Outcome
-	reached       map[*ir.Func]*Job
-	lifetimes     sync.Map // Lifetime by *index.Class
-	waiting       sync.Map // bool by depthKey
-	finite        sync.Map // []ir.Operand by depthKey
-	reported      sync.Map // bool by *ir.File
-	bindings      func() map[string]*ir.Func
-	statics       sync.Map // []string by depthKey
-	calls         sync.Map // []holds.Call by *ir.Func
-	emptiers      func() map[string][]*ir.Func
-	reachesKeeper func() map[*ir.Func]bool
+	jobs        holds.Once[[]*Job]
+	reached     holds.Once[map[*ir.Func]*Job]
+	bindings    holds.Once[map[string]*ir.Func]
+	emptiers    holds.Once[map[string][]*ir.Func]
+	keeperUsers holds.Once[map[*ir.Func]bool]
+	lifetimes   sync.Map // Lifetime by *index.Class
+	waiting     sync.Map // bool by depthKey
+	finite      sync.Map // []ir.Operand by depthKey
+	reported    sync.Map // bool by *ir.File
+	statics     sync.Map // []string by depthKey
+	unattended  sync.Map // Outcome by *ir.Func
 }
 
-// New returns the program of a world.
-func New(world interp.World, facts *holds.Program, project facts.Project) *Program {
-	p := &Program{world: world, holds: facts, project: project}
-	p.bindings, p.reachesKeeper = sync.OnceValue(p.findBindings), sync.OnceValue(p.findKeeperUsers)
-	p.emptiers = sync.OnceValue(p.findEmptiers)
-	return p
+// New returns the knowledge of a world, which is none yet.
+func New(world interp.World, project facts.Project) *Knowledge {
+	return &Knowledge{world: world, project: project}
 }
+
+// Program answers one query's questions about jobs. If that is cancelled, a method panics with holds.Cancelled.
+type Program struct {
+	*Knowledge
+	holds holds.Facts
+}
+
+// Program returns the knowledge for as long as the context of some facts lasts.
+func (k *Knowledge) Program(facts holds.Facts) *Program { return &Program{k, facts} }
 
 // Job is code that runs again and again in one process.
 type Job struct {
@@ -57,6 +59,7 @@ type Job struct {
 	methods  []*ir.Func
 	shared   bool
 	runtime  *runtime
+	outcome  holds.Once[Outcome]
 }
 
 // Outcome is what running a job has shown.
@@ -78,48 +81,43 @@ func (p *Program) Reports(file *ir.File) bool {
 	return known.(bool)
 }
 
-func (p *Program) callsOf(fn *ir.Func) []holds.Call {
-	known, ok := p.calls.Load(fn)
-	if !ok {
-		known, _ = p.calls.LoadOrStore(fn, p.holds.Calls(fn))
-	}
-	return known.([]holds.Call)
-}
-
 // IsLibrary reports whether the project is meant to be called by others.
 func (p *Program) IsLibrary() bool { return p.project.IsLibrary }
 
 // Jobs returns the jobs of the code that is reported on.
 func (p *Program) Jobs() []*Job {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	if p.jobs == nil {
-		jobs := []*Job{}
+	return p.jobs.Get(p.holds, func() (jobs []*Job) {
 		for _, file := range p.world.Index.Files() {
+			p.holds.Poll()
 			jobs = append(jobs, p.jobsIn(file)...)
 		}
-		p.jobs = jobs
-	}
-	return p.jobs
+		return jobs
+	})
 }
 
-// Outcomes runs every job. guard turns a panic into an error.
-func (p *Program) Outcomes(ctx context.Context, guard func(func() error) error) []Outcome {
-	jobs := p.Jobs()
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	for len(p.outcomes) < len(jobs) { // what is done stays, if the context ends
-		outcome := Outcome{Job: jobs[len(p.outcomes)]}
+// Outcomes runs every job, and returns those that grow or are undecided. Queries that ask at once share the work.
+// guard turns a panic into an error.
+func (p *Program) Outcomes(guard func(func() error) error) []Outcome {
+	run := func(job *Job) Outcome {
+		outcome := Outcome{Job: job}
 		outcome.Err = guard(func() (err error) {
-			outcome.Growths, err = p.runJob(ctx, outcome.Job)
+			outcome.Growths, err = p.runJob(job)
 			return err
 		})
-		if ctx.Err() != nil {
-			break
-		}
-		p.outcomes = append(p.outcomes, outcome)
+		p.holds.Poll()
+		return outcome
 	}
-	return p.outcomes
+	jobs := p.Jobs()
+	for _, job := range jobs {
+		job.outcome.Offer(func() Outcome { return run(job) })
+	}
+	var outcomes []Outcome
+	for _, job := range jobs {
+		if outcome := job.outcome.Get(p.holds, func() Outcome { return run(job) }); len(outcome.Growths) > 0 || outcome.Err != nil {
+			outcomes = append(outcomes, outcome)
+		}
+	}
+	return outcomes
 }
 
 // JobOf returns a job that calls an instruction's function, or has the instruction in its loop, or nil.
@@ -128,12 +126,7 @@ func (p *Program) JobOf(fn *ir.Func, pc int32) *Job {
 	if i := slices.IndexFunc(jobs, func(j *Job) bool { return j.Func == fn && j.loop != nil && j.loop.contains(pc) }); i >= 0 {
 		return jobs[i]
 	}
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	if p.reached == nil {
-		p.reached = p.findReached(jobs)
-	}
-	return p.reached[fn]
+	return p.reached.Get(p.holds, func() map[*ir.Func]*Job { return p.findReached(jobs) })[fn]
 }
 
 // findReached follows the calls that have one target, nearest first.
@@ -149,7 +142,7 @@ func (p *Program) findReached(jobs []*Job) map[*ir.Func]*Job {
 	}
 	for _, job := range jobs {
 		add(job, job.methods...)
-		for _, call := range p.callsOf(job.Func) {
+		for _, call := range p.holds.Calls(job.Func) {
 			isCallback := slices.ContainsFunc(job.triggers, func(t trigger) bool { return t.start < call.PC && call.PC < t.pc })
 			if len(call.Targets) == 1 && (isCallback || job.loop != nil && job.loop.contains(call.PC)) {
 				add(job, call.Targets...)
@@ -160,7 +153,7 @@ func (p *Program) findReached(jobs []*Job) map[*ir.Func]*Job {
 		level := queue
 		queue = nil
 		for _, fn := range level {
-			for _, call := range p.callsOf(fn) {
+			for _, call := range p.holds.Calls(fn) {
 				if len(call.Targets) == 1 && !call.ByName && call.Targets[0].Outer == nil {
 					add(reached[fn], call.Targets...)
 				}
@@ -172,9 +165,14 @@ func (p *Program) findReached(jobs []*Job) map[*ir.Func]*Job {
 
 // isAmong reports whether a word is in a list with spaces between.
 func isAmong(word, list string) bool {
-	for item := range strings.FieldsSeq(list) {
-		if item == word {
-			return true
+	for at := 0; word != ""; at++ {
+		found := strings.Index(list[at:], word)
+		if found < 0 {
+			break
+		}
+		at += found
+		if end := at + len(word); (at == 0 || list[at-1] <= ' ') && (end == len(list) || list[end] <= ' ') {
+			return !strings.Contains(word, " ")
 		}
 	}
 	return false

@@ -1,7 +1,6 @@
 package jobs
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -29,12 +28,12 @@ type plan struct {
 	judged   map[interp.Spot]bool // the writes that other runs have repeated; this one adds its own
 }
 
-func (p *Program) runJob(ctx context.Context, job *Job) ([]*Growth, error) {
+func (p *Program) runJob(job *Job) ([]*Growth, error) {
 	switch {
 	case job.loop != nil:
-		return p.runLoop(ctx, job, []*ir.Func{job.Func}, map[interp.Spot]bool{})
+		return p.runLoop(job, []*ir.Func{job.Func}, map[interp.Spot]bool{})
 	case job.triggers != nil:
-		return p.run(ctx, plan{root: job.Func, loop: callbackDriver(), job: job})
+		return p.run(plan{root: job.Func, loop: callbackDriver(), job: job})
 	}
 	l := driverOf(job.class, job.methods, true, job.shared)
 	todo := plan{root: l.fn, loop: l, job: job}
@@ -44,12 +43,12 @@ func (p *Program) runJob(ctx context.Context, job *Job) ([]*Growth, error) {
 	if job.shared && !isMakeable(job.class) {
 		todo.shared = job.class
 	}
-	return p.run(ctx, todo)
+	return p.run(todo)
 }
 
 // runLoop runs a loop from the callers that give it callbacks or objects of their own making, from its object's
 // constructor, and from its own function. Where two of them come to the same write, the first knows better.
-func (p *Program) runLoop(ctx context.Context, job *Job, chain []*ir.Func, judged map[interp.Spot]bool) (growths []*Growth, err error) {
+func (p *Program) runLoop(job *Job, chain []*ir.Func, judged map[interp.Spot]bool) (growths []*Growth, err error) {
 	fn := chain[0]
 	var tried []*ir.Func
 	var callers []holds.Caller
@@ -59,10 +58,10 @@ func (p *Program) runLoop(ctx context.Context, job *Job, chain []*ir.Func, judge
 	for _, caller := range callers {
 		outer := caller.Func
 		makes := slices.ContainsFunc(outer.Code[:caller.PC], func(in ir.Instr) bool { return in.Op == ir.Closure || in.Op == ir.InitNew })
-		if makes && p.Reports(outer.File) && len(targetsAt(p.callsOf(outer), caller.PC)) == 1 && !slices.Contains(chain, outer) && !slices.Contains(tried, outer) && len(tried) < maxCallersTried {
+		if makes && p.Reports(outer.File) && len(targetsAt(p.holds.Calls(outer), caller.PC)) == 1 && !slices.Contains(chain, outer) && !slices.Contains(tried, outer) && len(tried) < maxCallersTried {
 			tried = append(tried, outer)
 			own := map[interp.Spot]bool{}
-			more, _ := p.runLoop(ctx, job, append([]*ir.Func{outer}, chain...), own)
+			more, _ := p.runLoop(job, append([]*ir.Func{outer}, chain...), own)
 			growths = append(growths, more...)
 			maps.Copy(judged, own)
 		}
@@ -77,7 +76,7 @@ func (p *Program) runLoop(ctx context.Context, job *Job, chain []*ir.Func, judge
 	for _, todo := range plans {
 		todo.loop, todo.job, todo.judged = job.loop, job, judged
 		var more []*Growth
-		more, err = p.run(ctx, todo)
+		more, err = p.run(todo)
 		if growths = append(growths, more...); err != nil {
 			break
 		}
@@ -85,9 +84,9 @@ func (p *Program) runLoop(ctx context.Context, job *Job, chain []*ir.Func, judge
 	return growths, err
 }
 
-func (p *Program) run(ctx context.Context, todo plan) ([]*Growth, error) {
-	r := newRunner(p, p.holds.Facts(ctx), todo)
-	if err := interp.Run(ctx, p.world, todo.root, r); err != nil && !errors.Is(err, interp.ErrBudget) {
+func (p *Program) run(todo plan) ([]*Growth, error) {
+	r := newRunner(p, todo)
+	if err := interp.Run(p.holds.Context(), p.world, todo.root, r); err != nil && !errors.Is(err, interp.ErrBudget) {
 		return nil, err
 	} else if err != nil || r.undecided {
 		return nil, ErrUndecided

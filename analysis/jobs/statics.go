@@ -32,11 +32,11 @@ type depthKey struct {
 }
 
 // staticsBelow returns the statics that are named by a function which may empty one, or a few calls down from it.
-func (p *Program) staticsBelow(facts holds.Facts, fn *ir.Func, depth int) (names []string) {
+func (p *Program) staticsBelow(fn *ir.Func, depth int) (names []string) {
 	if known, ok := p.statics.Load(depthKey{fn, depth}); ok {
 		return known.([]string)
 	}
-	if facts.Summary(fn).Does&holds.ClearsStatic != 0 {
+	if p.holds.Summary(fn).Does&holds.ClearsStatic != 0 {
 		for pc := range int32(len(fn.Code)) {
 			if name, ok := staticNamedBy(fn, &fn.Code[pc]); ok {
 				names = append(names, name)
@@ -44,9 +44,9 @@ func (p *Program) staticsBelow(facts holds.Facts, fn *ir.Func, depth int) (names
 				names = append(names, "")
 			}
 		}
-		for _, call := range p.callsOf(fn) {
+		for _, call := range p.holds.Calls(fn) {
 			for i := 0; depth < maxCallerDepth && i < len(call.Targets); i++ {
-				names = append(names, p.staticsBelow(facts, call.Targets[i], depth+1)...)
+				names = append(names, p.staticsBelow(call.Targets[i], depth+1)...)
 			}
 		}
 	}
@@ -60,6 +60,7 @@ func (p *Program) staticsBelow(facts holds.Facts, fn *ir.Func, depth int) (names
 func (p *Program) findEmptiers() map[string][]*ir.Func {
 	emptiers := map[string][]*ir.Func{}
 	for _, file := range p.world.Index.Files() {
+		p.holds.Poll()
 		for _, fn := range file.Funcs {
 			for pc := range int32(len(fn.Code)) {
 				if name, ok := staticEmptiedAt(fn, pc); ok {
@@ -93,7 +94,7 @@ func (p *Program) hasEmptierInUse(g *Growth) bool {
 	if writer.Class != nil && slices.ContainsFunc(writer.Class.Methods, func(fn *ir.Func) bool { return fn != writer && pops(fn, int32(holds.NameOf(name))) }) {
 		return true
 	}
-	return isVariable && g.IsStatic && slices.ContainsFunc(p.emptiers()[name], func(fn *ir.Func) bool {
+	return isVariable && g.IsStatic && slices.ContainsFunc(p.emptiers.Get(p.holds, p.findEmptiers)[name], func(fn *ir.Func) bool {
 		isSame := g.Prop == nil && fn.Class == nil || g.Prop != nil && fn.Class != nil && p.world.Index.Link(fn.Class).Is(g.Prop.Owner.Key)
 		return fn != writer && isSame && fn.Name != "" && slices.ContainsFunc(p.holds.Callers(fn), isNoDestructor)
 	})

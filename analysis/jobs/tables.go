@@ -97,6 +97,10 @@ func (m *runner) isUnregistered(callback heap.Value) bool {
 	return interp.IsClosure(m.CellOf(callback)) && m.Deref(callback).ID == m.Last() && m.CellOf(callback).RC == 1
 }
 
+func (p *Program) reachesKeeper(fn *ir.Func) bool {
+	return p.keeperUsers.Get(p.holds, p.findKeeperUsers)[fn]
+}
+
 // findKeeperUsers returns the functions from which a few calls lead to a method of a keeper.
 func (p *Program) findKeeperUsers() map[*ir.Func]bool {
 	var users []*ir.Func

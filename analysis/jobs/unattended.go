@@ -1,7 +1,6 @@
 package jobs
 
 import (
-	"context"
 	"slices"
 	"strings"
 
@@ -13,12 +12,11 @@ import (
 
 // Unattended returns what grows when a function is called again and again, though no job is seen to do that.
 // It must add to a static, to one of the engine's tables, or to an object that lives for the process.
-func (p *Program) Unattended(ctx context.Context, fn *ir.Func) ([]*Growth, error) {
+func (p *Program) Unattended(fn *ir.Func) ([]*Growth, error) {
 	if fn.Outer != nil || fn.Name == "" || fn.Code == nil || fn.Class != nil && fn.Class.Key[0] == '@' || strings.EqualFold(fn.Name, "__destruct") {
 		return nil, nil
 	}
-	facts := p.holds.Facts(ctx)
-	extends := facts.Summary(fn).Extends
+	extends := p.holds.Summary(fn).Extends
 	var shared *index.Class
 	if extends&holds.AtReceiver != 0 && !strings.EqualFold(fn.Name, "__construct") && addsTo(fn, ir.ThisSlot) {
 		if class := p.world.Index.Link(fn.Class); p.sharedLifetime(class).Shared {
@@ -28,8 +26,14 @@ func (p *Program) Unattended(ctx context.Context, fn *ir.Func) ([]*Growth, error
 	if shared == nil && (extends&holds.InStatics == 0 || !addsTo(fn, ir.None)) {
 		return nil, nil
 	}
-	growths, err := p.repeat(ctx, []*ir.Func{fn}, shared)
-	return slices.DeleteFunc(growths, func(g *Growth) bool { return isRegistration(g) || p.hasEmptierInUse(g) }), err
+	if known, ok := p.unattended.Load(fn); ok {
+		return known.(Outcome).Growths, known.(Outcome).Err
+	}
+	growths, err := p.repeat([]*ir.Func{fn}, shared)
+	growths = slices.DeleteFunc(growths, func(g *Growth) bool { return isRegistration(g) || p.hasEmptierInUse(g) })
+	p.holds.Poll()
+	p.unattended.Store(fn, Outcome{Growths: growths, Err: err})
+	return growths, err
 }
 
 // isRegistration reports whether a function merely keeps what it is given, under a name or in a service: that is how a program is set up.
@@ -46,14 +50,14 @@ func isRegistration(g *Growth) bool {
 }
 
 // repeat calls the first of a chain of functions again and again, and then its callers: they may guard it, or clean up after it.
-func (p *Program) repeat(ctx context.Context, chain []*ir.Func, shared *index.Class) ([]*Growth, error) {
+func (p *Program) repeat(chain []*ir.Func, shared *index.Class) ([]*Growth, error) {
 	fn, writer := chain[0], chain[len(chain)-1]
 	var class *index.Class
 	if fn.Class != nil {
 		class = p.world.Index.Link(fn.Class)
 	}
 	l := driverOf(class, chain[:1], false, false)
-	growths, err := p.run(ctx, plan{root: l.fn, loop: l, shared: shared, resets: symfonyResets, leading: chain, onlyWays: true})
+	growths, err := p.run(plan{root: l.fn, loop: l, shared: shared, resets: symfonyResets, leading: chain, onlyWays: true})
 	growths = slices.DeleteFunc(growths, func(g *Growth) bool { return g.Chain[len(g.Chain)-1].Func != writer })
 	if len(growths) == 0 || len(chain) > maxCallerDepth {
 		return growths, err
@@ -72,7 +76,7 @@ func (p *Program) repeat(ctx context.Context, chain []*ir.Func, shared *index.Cl
 			}
 		default:
 			tried = append(tried, outer)
-			if confirmed, _ := p.repeat(ctx, append([]*ir.Func{outer}, chain...), shared); len(confirmed) > 0 {
+			if confirmed, _ := p.repeat(append([]*ir.Func{outer}, chain...), shared); len(confirmed) > 0 {
 				return confirmed, nil
 			}
 		}

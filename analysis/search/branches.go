@@ -111,7 +111,7 @@ func (m *searcher) isNeeded(p part) bool {
 		return false
 	}
 	// A way out matters too, if it gets round a cut.
-	return slices.ContainsFunc(m.cutsIn(act.Fn), func(cut holds.Cut) bool {
+	return slices.ContainsFunc(m.facts.Cuts(act.Fn), func(cut holds.Cut) bool {
 		return cut.PC >= p.start && (cut.PC < p.end || p.leaves && m.trial == nil) && slices.ContainsFunc(m.atStake, cut.Clears)
 	})
 }

@@ -145,6 +145,9 @@ func (m *searcher) Follows(c *interp.Invocation) bool {
 	if why == none && (m.trial == nil || m.Act != m.Root) {
 		return false
 	}
+	if m.trial != nil && !m.leadsToCut(c.Fn) {
+		return false
+	}
 	if m.Act.Depth >= maxDepth {
 		m.undecided = true
 		return false
@@ -180,7 +183,7 @@ func (m *searcher) anotherPathKeeps(cuttable []holds.Stake) bool {
 		return true
 	}
 	return slices.ContainsFunc(waiting, func(st *interp.State) bool {
-		return st.Shape == m.State.Shape && st.PC > m.Act.PC && m.Act.Fn.Code[st.PC].Op != ir.Loop && !slices.ContainsFunc(m.cutsIn(m.Act.Fn), func(cut holds.Cut) bool {
+		return st.Shape == m.State.Shape && st.PC > m.Act.PC && m.Act.Fn.Code[st.PC].Op != ir.Loop && !slices.ContainsFunc(m.facts.Cuts(m.Act.Fn), func(cut holds.Cut) bool {
 			return cut.PC >= st.PC && slices.ContainsFunc(cuttable, cut.Clears)
 		})
 	})

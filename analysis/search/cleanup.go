@@ -49,8 +49,10 @@ func (m *searcher) cleanUpOf(ring *Ring, path []heap.Loc) *ir.Func {
 			}
 		}
 	}
+	m.guards = m.waysToCut(candidates, ring, names)
+	candidates = slices.DeleteFunc(candidates, func(c cleanUp) bool { return !m.leadsToCut(c.fn) })
 	slices.SortStableFunc(candidates, func(a, b cleanUp) int {
-		return cmp.Or(required(a.fn)-required(b.fn), a.others-b.others, len(a.fn.Code)-len(b.fn.Code))
+		return cmp.Or(m.guards[a.fn]-m.guards[b.fn], required(a.fn)-required(b.fn), a.others-b.others, len(a.fn.Code)-len(b.fn.Code))
 	})
 	for _, candidate := range candidates {
 		if m.cuts(candidate, path) {

@@ -26,7 +26,6 @@ type followed struct {
 	wanted  []holds.Link
 	planned int // how many of them its plan is for
 	plan    *holds.Plan
-	cuts    []holds.Cut
 	entered bool
 }
 
@@ -91,14 +90,6 @@ func (g *guide) want(fn *ir.Func, links []holds.Link) {
 			f.wanted = append(f.wanted, link)
 		}
 	}
-}
-
-func (g *guide) cutsIn(fn *ir.Func) []holds.Cut {
-	f := g.callee(fn)
-	if f.cuts == nil {
-		f.cuts = append(g.facts.Cuts(fn), holds.Cut{})
-	}
-	return f.cuts
 }
 
 // isWanted reports whether a ring needs something of a closure.

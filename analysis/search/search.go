@@ -60,8 +60,9 @@ type searcher struct {
 	closedAt  map[heap.Loc]heap.Site // in a query with Through: the last store that closed a ring in each slot
 	subjects  []attempt              // the calls under way, by depth
 	fruitless map[attempt]bool
-	entries   int // callees followed, on all paths
-	cutsMade  int // likewise
+	guards    map[*ir.Func]int // for the ring whose clean-up is sought: see waysToCut
+	entries   int              // callees followed, on all paths
+	cutsMade  int              // likewise
 	trial     *trial
 	undecided bool
 }

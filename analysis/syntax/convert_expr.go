@@ -268,9 +268,15 @@ func (c *converter) array(kind Kind, span Span, items []ast.Vertex) *Node {
 		return c.invalid(span, "an array has an empty element")
 	}
 	n := c.parent(kind, span, len(items))
-	for i, item := range items {
+	n.Kids = n.Kids[:0]
+	for _, item := range items {
 		item := item.(*ast.ExprArrayItem)
 		if item.Val == nil {
+			n.Kids = append(n.Kids, nil)
+			continue
+		}
+		if first, ok := item.Val.(*ast.ScalarString); ok && c.tokens[c.index(first.StringTkn)].role == runRole {
+			n.Kids = c.appendRun(n.Kids, c.index(first.StringTkn))
 			continue
 		}
 		kid := c.parent(Item, c.span(item.Val), 2)
@@ -287,7 +293,7 @@ func (c *converter) array(kind Kind, span Span, items []ast.Vertex) *Node {
 		if item.Key != nil {
 			kid.Start = c.span(item.Key).Start
 		}
-		n.Kids[i] = kid
+		n.Kids = append(n.Kids, kid)
 	}
 	return n
 }

@@ -131,7 +131,9 @@ func (o *outline) step(i, end int) int {
 		o.emit(i, "goto nn;") // cannot continue an unfinished statement
 	case tBadExpr:
 		o.emit(i, unreadableHead(o.kind(i-1)))
-	case tNumber, tString, tText, tBareKey:
+	case tNumber, tString:
+		return o.literal(i, end)
+	case tText, tBareKey:
 		o.emit(i, anyLiteral)
 	case '(', '[':
 		return o.group(i)

@@ -84,6 +84,7 @@ const (
 	noRole role = iota
 	modifierRole
 	typeRole
+	runRole     // on the first literal of a run of array items
 	knownRole   // on the brace that opens a knownBody
 	damagedRole // on the brace that opens a class with an unreadable member
 )

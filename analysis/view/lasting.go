@@ -42,12 +42,12 @@ func LastingWords(ctx context.Context, p Program, file *ir.File, guard func(func
 		}
 	}
 	var growths []*jobs.Growth
-	for _, outcome := range p.Jobs.Outcomes(ctx, guard) {
+	for _, outcome := range p.Jobs.Outcomes(guard) {
 		growths = append(growths, outcome.Growths...)
 	}
 	for _, fn := range file.Funcs {
 		_ = guard(func() error { // the findings say what could not be decided
-			found, err := p.Jobs.Unattended(ctx, fn)
+			found, err := p.Jobs.Unattended(fn)
 			growths = append(growths, found...)
 			return err
 		})

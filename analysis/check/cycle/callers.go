@@ -35,7 +35,7 @@ func (c checker) callersCut(through []*ir.Func, closer []interp.Spot) verdict {
 			if !leadsThere(ring.Closer) {
 				continue
 			}
-			if ring.Lost || c.callersCut(append([]*ir.Func{caller.Func}, through...), ring.Closer) != allCut {
+			if ring.Lost || c.outlastsCallers(caller.Func, stakesOf(ring), map[*ir.Func]bool{}) || c.callersCut(append([]*ir.Func{caller.Func}, through...), ring.Closer) != allCut {
 				return someKeep
 			}
 			result = allCut
@@ -49,6 +49,35 @@ func (c checker) callersCut(through []*ir.Func, closer []interp.Spot) verdict {
 	return result
 }
 
+// outlastsCallers reports whether certain calls lead up from a function to one that nothing calls, with
+// nothing after any of them that may cut a ring. That spares running each level with all those below it.
+func (c checker) outlastsCallers(fn *ir.Func, stakes []holds.Stake, seen map[*ir.Func]bool) bool {
+	seen[fn] = true
+	callers := c.Holds.Callers(fn)
+	return len(callers) == 0 || slices.ContainsFunc(quickestFirst(callers), func(caller holds.Caller) bool {
+		if caller.ByName || seen[caller.Func] {
+			return false
+		}
+		inLoop := caller.Func.EndOfLoopsAround(caller.PC) > caller.PC
+		return !slices.ContainsFunc(c.Holds.Cuts(caller.Func), func(cut holds.Cut) bool {
+			return (cut.PC > caller.PC || inLoop && cut.PC != caller.PC) && slices.ContainsFunc(stakes, cut.Clears)
+		}) && c.outlastsCallers(caller.Func, stakes, seen)
+	})
+}
+
+func stakesOf(ring *search.Ring) (stakes []holds.Stake) {
+	for _, edge := range ring.Edges {
+		switch {
+		case edge.From == search.FromArray || edge.From == search.FromClosure:
+		case edge.From == search.FromObject && edge.Key != "" && !isInternal(edge):
+			stakes = append(stakes, holds.Stake{Property: holds.NameOf(edge.Key)})
+		default:
+			stakes = append(stakes, holds.Stake{Property: holds.Hidden})
+		}
+	}
+	return stakes
+}
+
 // quickestFirst puts first the callers that will soonest show a ring kept. One is enough.
 func quickestFirst(callers []holds.Caller) []holds.Caller {
 	cost := func(caller holds.Caller) int {
@@ -60,21 +89,43 @@ func quickestFirst(callers []holds.Caller) []holds.Caller {
 	return slices.SortedStableFunc(slices.Values(callers), func(a, b holds.Caller) int { return cost(a) - cost(b) })
 }
 
-// mayBeCut is false if all of a ring goes through properties that nothing in the workspace empties or sets anew.
-func (c checker) mayBeCut(ring *search.Ring) bool {
-	return slices.ContainsFunc(ring.Edges, func(edge search.Edge) bool {
+// rewritersOf says whether constructors, and whether other code, may empty one of a ring's properties or set it anew.
+func (c checker) rewritersOf(ring *search.Ring) (constructors, others bool) {
+	for _, edge := range ring.Edges {
 		if edge.From == search.FromArray || edge.From == search.FromClosure {
-			return false
+			continue
 		}
 		if edge.From != search.FromObject || edge.Class == nil || isInternal(edge) || edge.Class.Prop(edge.Key, nil) == nil {
-			return true
+			return true, true
 		}
 		holder := c.Holds.Holder(edge.Class.Prop(edge.Key, nil))
-		return len(holder.Removers) > 0 || slices.ContainsFunc(holder.Writers, func(write holds.Access) bool {
-			isOwn := len(edge.Made) > 0 && last(edge.Made) == interp.Spot{Func: write.Func, PC: write.PC}
-			return write.Kind == holds.Sets && (!isOwn || !strings.EqualFold(write.Func.Name, "__construct"))
-		})
-	})
+		for _, write := range slices.Concat(holder.Removers, holder.Writers) {
+			switch isOwn := len(edge.Made) > 0 && last(edge.Made) == (interp.Spot{Func: write.Func, PC: write.PC}); {
+			case write.Kind == holds.Extends:
+			case !isConstructor(write.Func) || write.Func.Code[write.PC].C != ir.ThisSlot:
+				return true, true
+			case !isOwn:
+				constructors = true
+			}
+		}
+	}
+	return constructors, false
+}
+
+func isConstructor(fn *ir.Func) bool {
+	return fn.Outer == nil && strings.EqualFold(fn.Name, "__construct")
+}
+
+// isScaffolding reports whether each function that calls the maker of a ring breaks it.
+func (c checker) isScaffolding(fn *ir.Func, ring *search.Ring) bool {
+	byConstructors, byOthers := c.rewritersOf(ring)
+	switch {
+	case ring.Lost || !byConstructors && !byOthers:
+		return false
+	case !byOthers && slices.ContainsFunc(c.Holds.Callers(fn), func(caller holds.Caller) bool { return isConstructor(fn) && !isConstructor(caller.Func) }):
+		return false // nothing writes to the object once it is made
+	}
+	return c.callersCut([]*ir.Func{fn}, ring.Closer) == allCut
 }
 
 type searchFunc = func(root *ir.Func, through ...*ir.Func) search.Found

@@ -36,13 +36,10 @@ func (c checker) reports(fn *ir.Func) (reports []check.Report) {
 		c.Search = remembered(c.Search)
 	}
 	for _, ring := range rings {
-		if ring.Inherited || c.isCalleesOwn(ring) {
+		if ring.Inherited || c.isCalleesOwn(ring) || c.isScaffolding(fn, ring) {
 			continue
 		}
-		if c.mayBeCut(ring) {
-			if !ring.Lost && c.callersCut([]*ir.Func{fn}, ring.Closer) == allCut {
-				continue
-			}
+		if _, mayBeCleanedUp := c.rewritersOf(ring); mayBeCleanedUp {
 			ring = c.withCleanUp(fn, ring)
 		}
 		report := c.ringReport(fn, ring)

@@ -48,7 +48,7 @@ func (c checker) halvesOf(fn *ir.Func, class *index.Class) (halves []half) {
 	return halves
 }
 
-func (h half) isConstructor() bool { return strings.EqualFold(h.fn.Name, "__construct") }
+func (h half) isConstructor() bool { return isConstructor(h.fn) }
 
 func (h half) isKinOf(other half) bool {
 	return h.class.Is(other.class.Key) || other.class.Is(h.class.Key) || h.class.Parent == other.class.Parent && h.class.Parent != nil

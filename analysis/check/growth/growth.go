@@ -34,7 +34,7 @@ func reports(pass check.Pass, file *ir.File) (reports []check.Report) {
 			reports = append(reports, report)
 		}
 	}
-	for _, outcome := range pass.Jobs.Outcomes(pass.Context, pass.Guard) {
+	for _, outcome := range pass.Jobs.Outcomes(pass.Guard) {
 		for _, g := range outcome.Growths {
 			add(g)
 		}
@@ -45,7 +45,7 @@ func reports(pass check.Pass, file *ir.File) (reports []check.Report) {
 	for _, fn := range file.Funcs {
 		var growths []*jobs.Growth
 		if err := pass.Guard(func() (err error) {
-			growths, err = pass.Jobs.Unattended(pass.Context, fn)
+			growths, err = pass.Jobs.Unattended(fn)
 			return err
 		}); err != nil {
 			reports = append(reports, pass.Incomplete(fn, err))

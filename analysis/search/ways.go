@@ -1,0 +1,88 @@
+package search
+
+import (
+	"slices"
+
+	"zvalens/analysis/holds"
+	"zvalens/analysis/interp"
+	"zvalens/analysis/ir"
+)
+
+// In a large class nearly every method may come to clear anything, by way of some error. A method that was
+// made to clean up gets there whenever there is something to clean. This file tells the two apart.
+
+// way is a call, which costs one guard if a branch goes round it.
+type way struct {
+	caller, callee *ir.Func
+	guards         int
+}
+
+// waysToCut returns the functions from which calls lead to a write of one of a ring's properties, each with the fewest guards on the way.
+func (m *searcher) waysToCut(candidates []cleanUp, ring *Ring, names []holds.Name) map[*ir.Func]int {
+	guards := map[*ir.Func]int{}
+	ways, reached := m.waysFrom(candidates, ring, names)
+	for fn := range reached {
+		if slices.ContainsFunc(m.facts.Cuts(fn), func(cut holds.Cut) bool { return slices.ContainsFunc(names, cut.Writes) }) {
+			guards[fn] = 0
+		}
+	}
+	for changed := true; changed; {
+		changed = false
+		for _, w := range slices.Backward(ways) {
+			rest, leads := guards[w.callee]
+			if known, ok := guards[w.caller]; leads && rest+w.guards <= maxCleanUpGuards && (!ok || rest+w.guards < known) {
+				guards[w.caller], changed = rest+w.guards, true
+			}
+		}
+	}
+	return guards
+}
+
+func (m *searcher) waysFrom(candidates []cleanUp, ring *Ring, names []holds.Name) (ways []way, reached map[*ir.Func]bool) {
+	reached = map[*ir.Func]bool{}
+	var levels [maxCleanUpGuards + 2][]*ir.Func
+	for _, candidate := range candidates {
+		levels[0] = append(levels[0], candidate.fn)
+	}
+	for level := range maxCleanUpGuards + 1 {
+		for i := 0; i < len(levels[level]); i++ {
+			fn := levels[level][i]
+			if reached[fn] {
+				continue
+			}
+			reached[fn] = true
+			for _, call := range m.facts.Calls(fn) {
+				for _, callee := range call.Targets {
+					if (!call.ByName || len(call.Targets) == 1 || m.isOfRing(callee, ring)) && slices.ContainsFunc(names, m.facts.Summary(callee).MayClear) {
+						w := way{fn, callee, guardsAt(fn, call.PC)}
+						ways, levels[level+w.guards] = append(ways, w), append(levels[level+w.guards], callee)
+					}
+				}
+			}
+		}
+	}
+	return ways, reached
+}
+
+// isOfRing reports whether one of a ring's objects may have a method.
+func (m *searcher) isOfRing(method *ir.Func, ring *Ring) bool {
+	return slices.ContainsFunc(ring.Edges, func(e Edge) bool {
+		return e.From == FromObject && (e.Class == nil || e.Class.Is(method.Class.Key) || m.Index.Link(method.Class).Is(e.Class.Key))
+	})
+}
+
+// guardsAt is one if a branch goes round an instruction of the user's. The branch that ends a loop does not count.
+func guardsAt(fn *ir.Func, pc int32) int {
+	if !interp.IsModel(fn) && slices.ContainsFunc(fn.Code[:pc], func(in ir.Instr) bool {
+		return (in.Op == ir.JumpIf || in.Op == ir.Jump) && in.C > pc && fn.Code[in.C-1].Op != ir.Loop
+	}) {
+		return 1
+	}
+	return 0
+}
+
+// leadsToCut takes a closure on trust, since no call of it is known before it is made.
+func (m *searcher) leadsToCut(fn *ir.Func) bool {
+	_, leads := m.guards[fn]
+	return leads || fn.Outer != nil
+}
