@@ -13,6 +13,7 @@ require (
 	github.com/git-pkgs/gitignore v1.4.0
 	github.com/git-pkgs/vers v0.7.2
 	github.com/go-json-experiment/json v0.0.0-20260623181947-01eb4420fa68
+	github.com/golang/snappy v1.0.0
 	github.com/google/go-cmp v0.7.0
 	github.com/natefinch/atomic v1.0.1
 	github.com/owenrumney/go-sarif/v2 v2.3.3

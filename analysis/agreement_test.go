@@ -102,10 +102,10 @@ func withHoverPoints(text string) (string, []probe) {
 
 // hintBefore returns the count that the statement just before a probe shows for its variable, or "".
 func (s sample) hintBefore(p probe, hints []facts.Hint) string {
-	end := len(strings.TrimRight(string(s.file.text[:p.start]), " \t\n"))
+	end := len(strings.TrimRight(string(s.file.Text()[:p.start]), " \t\n"))
 	line := s.file.LineSpan(s.file.Line(end))
 	for _, hint := range hints {
-		if hint.Offset != end || compoundLine.Match(s.file.text[line.Start:end]) {
+		if hint.Offset != end || compoundLine.Match(s.file.Text()[line.Start:end]) {
 			continue
 		}
 		for _, part := range hint.Parts {

@@ -17,8 +17,8 @@ func TestCorpusViews(t *testing.T) {
 		snapshot, files := loadFolder(t, project)
 		for _, file := range files {
 			s := sample{t, snapshot, file, engineOf(t, []string{"8.5", "5.6"}[seen%2])}
-			for at := bytes.IndexByte(file.text, '$'); at >= 0 && at < len(file.text); at++ {
-				if file.text[at] != '$' {
+			for at := bytes.IndexByte(file.Text(), '$'); at >= 0 && at < len(file.Text()); at++ {
+				if file.Text()[at] != '$' {
 					continue
 				}
 				if seen++; seen%stride != 0 || s.hover(at) == nil {

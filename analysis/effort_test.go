@@ -154,7 +154,7 @@ func TestPromptHintsRememberWhatGrew(t *testing.T) {
 	s.hints()
 	s = s.edited(strings.Replace(text, "self::", "$n = 1;\nself::", 1))
 	for _, wantsComplete := range []bool{false, true} {
-		hints, complete, err := s.snapshot.PromptHints(t.Context(), samplePath, facts.Span{End: len(s.file.text)}, s.engine, false)
+		hints, complete, err := s.snapshot.PromptHints(t.Context(), samplePath, facts.Span{End: len(s.file.Text())}, s.engine, false)
 		if s.check(err); complete != wantsComplete || hintText(hints[1]) != "$line rc n+2 · grows" {
 			t.Errorf("the hints are %v; complete: %v", hints, complete)
 		}

@@ -1,12 +1,9 @@
 package analysis
 
 import (
-	"bytes"
-	"sort"
 	"sync"
 	"sync/atomic"
 
-	"zvalens/analysis/facts"
 	"zvalens/analysis/ir"
 	"zvalens/analysis/syntax"
 )
@@ -14,8 +11,8 @@ import (
 // File is a parsed file. It never changes, so any number of snapshots may share it.
 type File struct {
 	path     string
-	text     []byte
-	lines    []int32
+	text     func() []byte
+	lines    func() []int32 // where each starts
 	code     *ir.File
 	problems []syntax.Problem
 	refusal  string
@@ -27,27 +24,28 @@ type File struct {
 	tree     atomic.Pointer[syntax.File] // kept only once an editor has asked about the file
 }
 
-// Parse reads text, which it keeps, as the file at path: an absolute path with forward slashes,
+// Parse reads text as the file at path: an absolute path with forward slashes,
 // or any other unique name for an unsaved document. It is safe to call from several goroutines.
 func Parse(path string, text []byte) *File { return ParseLinked(path, "", "", text) }
 
 // ParseLinked is Parse for a path that is, or is under, a symbolic link, whose own real path is target.
 func ParseLinked(path, link, target string, text []byte) *File {
-	f, _ := compile(path, ir.Link{Path: link, Target: target}, text, func() *syntax.File { return syntax.Parse(text) })
+	f, tree := compile(path, ir.Link{Path: link, Target: target}, packedText(text), func() *syntax.File { return syntax.Parse(text) })
+	tree.Recycle()
 	return f
 }
 
 // Edited is Parse for a new text of the same file. It parses again only the function that changed.
 func (f *File) Edited(text []byte) *File {
-	next, tree := compile(f.path, f.code.Link, text, func() *syntax.File { return syntax.Reparse(f.syntax(), f.text, text) })
+	next, tree := compile(f.path, f.code.Link, func() []byte { return text }, func() *syntax.File { return syntax.Reparse(f.syntax(), f.Text(), text) })
 	next.tree.Store(tree)
 	next.results = f.results
 	next.watched.Store(true)
 	return next
 }
 
-func compile(path string, link ir.Link, text []byte, parse func() *syntax.File) (f *File, tree *syntax.File) {
-	f = &File{path: path, text: text, lines: lineStarts(text), results: &results{}}
+func compile(path string, link ir.Link, text func() []byte, parse func() *syntax.File) (f *File, tree *syntax.File) {
+	f = &File{path: path, text: text, lines: sync.OnceValue(func() []int32 { return lineStarts(text()) }), results: &results{}}
 	f.outline, f.frame = sync.OnceValue(f.drawOutline), sync.OnceValue(f.hashFrame)
 	if err := survive(func() error {
 		tree = parse()
@@ -62,27 +60,10 @@ func compile(path string, link ir.Link, text []byte, parse func() *syntax.File) 
 	return f, tree
 }
 
-func lineStarts(text []byte) []int32 {
-	lines := make([]int32, 1, bytes.Count(text, []byte{'\n'})+1)
-	breaks := "\n"
-	if bytes.IndexByte(text, '\r') >= 0 {
-		breaks = "\r\n"
-	}
-	for at := 0; ; {
-		next := bytes.IndexAny(text[at:], breaks)
-		if next < 0 {
-			return lines
-		}
-		if at += next + 1; text[at-1] == '\n' || at == len(text) || text[at] != '\n' {
-			lines = append(lines, int32(at))
-		}
-	}
-}
-
 func (f *File) syntax() *syntax.File {
 	tree := f.tree.Load()
 	if tree == nil {
-		tree = syntax.Parse(f.text)
+		tree = syntax.Parse(f.Text())
 		f.tree.Store(tree)
 	}
 	return tree
@@ -101,29 +82,6 @@ func (f *File) Refusal() string { return f.refusal }
 
 // Path returns the path given to Parse.
 func (f *File) Path() string { return f.path }
-
-// Text returns the text given to Parse. The caller must not change it.
-func (f *File) Text() []byte { return f.text }
-
-// Line returns the 1-based line of an offset. LF, CRLF and CR each end a line.
-func (f *File) Line(offset int) int {
-	return sort.Search(len(f.lines), func(i int) bool { return int(f.lines[i]) > offset })
-}
-
-// LineCount returns the number of lines, counting an empty one after a final line break.
-func (f *File) LineCount() int { return len(f.lines) }
-
-// LineSpan returns a 1-based line without its line break.
-func (f *File) LineSpan(line int) facts.Span {
-	span := facts.Span{Start: int(f.lines[line-1]), End: len(f.text)}
-	if line < len(f.lines) {
-		span.End = int(f.lines[line])
-	}
-	for span.End > span.Start && (f.text[span.End-1] == '\n' || f.text[span.End-1] == '\r') {
-		span.End--
-	}
-	return span
-}
 
 // Includes returns the paths that the file may include by a constant expression.
 func (f *File) Includes() []string { return f.code.Includes }

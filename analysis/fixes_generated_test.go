@@ -75,7 +75,7 @@ func TestGeneratedFixes(t *testing.T) {
 		for _, finding := range s.warnings() {
 			for _, fix := range s.snapshot.Fixes(finding, s.engine) {
 				if offered++; offered == 1 {
-					befores, afters = append(befores, before), append(afters, applyFix(t, s.file.text, fix))
+					befores, afters = append(befores, before), append(afters, applyFix(t, s.file.Text(), fix))
 					titles[fix.Title]++
 				}
 			}

@@ -63,7 +63,7 @@ func TestFixes(t *testing.T) {
 					if fix == nil {
 						t.Fatal("no fix is offered")
 					}
-					after = applyFix(t, s.file.text, *fix)
+					after = applyFix(t, s.file.Text(), *fix)
 					if findings := s.edited(after).findings(); len(findings) > 0 {
 						t.Errorf("after the fix:\n%s%s", after, describeFindings(findings))
 					}
@@ -97,7 +97,7 @@ func TestUnsafeFixesAreWithheld(t *testing.T) {
 				}
 				s := open(t, "<?php\n"+string(section.Data), version)
 				if fix := s.onlyFix(); fix != nil {
-					t.Errorf("%q is offered:\n%s", fix.Title, applyFix(t, s.file.text, *fix))
+					t.Errorf("%q is offered:\n%s", fix.Title, applyFix(t, s.file.Text(), *fix))
 				}
 			})
 		}
@@ -115,7 +115,7 @@ func checkEveryFix(t *testing.T, snapshot *Snapshot, files []*File, titles map[s
 			for _, fix := range snapshot.Fixes(finding, engine) {
 				titles[strings.Fields(fix.Title)[0]]++
 				target := snapshot.File(fix.Edits[0].Path)
-				text := applyFix(t, target.text, fix)
+				text := applyFix(t, target.Text(), fix)
 				php(t, text, "-d", "error_reporting=E_ALL&~E_DEPRECATED", "-l")
 				after := s
 				after.snapshot = snapshot.With(target.Edited([]byte(text)))

@@ -117,7 +117,7 @@ func (s *Snapshot) reach(ctx context.Context, fn *ir.Func, within facts.Span) in
 	}
 	end := reused(ctx, s, f, reachKey{fn}, func() *atomic.Int64 { return new(atomic.Int64) })
 	asked := int64(within.End) + 1
-	if end.CompareAndSwap(0, asked); asked > end.Load() || within.End >= min(int(fn.End), len(f.text)) {
+	if end.CompareAndSwap(0, asked); asked > end.Load() || within.End >= min(int(fn.End), len(f.Text())) {
 		end.Store(toTheEnd)
 	}
 	return int32(min(end.Load(), toTheEnd))

@@ -39,7 +39,7 @@ func (s *Snapshot) lastingWordsOf(ctx context.Context, f *File, engine zend.Engi
 	return words, words != nil
 }
 
-func (f *File) textOf(span syntax.Span) string { return string(f.text[span.Start:span.End]) }
+func (f *File) textOf(span syntax.Span) string { return string(f.Text()[span.Start:span.End]) }
 
 func (f *File) remember(words lastingWords) {
 	memory := wordMemory{}

@@ -78,7 +78,7 @@ func TestMarkers(t *testing.T) {
 // offsetOf finds a piece of the text in which ^ marks the cursor.
 func (s sample) offsetOf(marker string) int {
 	s.t.Helper()
-	text, piece := string(s.file.text), strings.Replace(marker, "^", "", 1)
+	text, piece := string(s.file.Text()), strings.Replace(marker, "^", "", 1)
 	if strings.Count(text, piece) != 1 || piece == marker {
 		s.t.Fatalf("%q must have a ^ and occur once", marker)
 	}
@@ -90,7 +90,7 @@ func (s sample) describeHints() string {
 	hints := s.hintsByLine()
 	for _, line := range slices.Sorted(maps.Keys(hints)) {
 		span := s.file.LineSpan(line)
-		fmt.Fprintf(&out, "%-3d %-52s %s\n", line, strings.TrimSpace(string(s.file.text[span.Start:span.End])), hints[line])
+		fmt.Fprintf(&out, "%-3d %-52s %s\n", line, strings.TrimSpace(string(s.file.Text()[span.Start:span.End])), hints[line])
 	}
 	return out.String()
 }

@@ -19,6 +19,7 @@ type outline struct {
 }
 
 func (f *File) drawOutline() *outline {
+	text := f.Text()
 	o := &outline{bodies: map[*ir.Func]uint64{}}
 	var declarations maphash.Hash
 	declarations.SetSeed(seed)
@@ -31,9 +32,9 @@ func (f *File) drawOutline() *outline {
 			continue
 		case outermost == nil || fn.Start >= outermost.End:
 			outermost, o.named = fn, append(o.named, fn)
-			_, _ = declarations.Write(f.text[min(done, fn.BodyStart):fn.BodyStart])
+			_, _ = declarations.Write(text[min(done, fn.BodyStart):fn.BodyStart])
 			maphash.WriteComparable(&declarations, fn.Flags)
-			o.bodies[fn], done = maphash.Bytes(seed, f.text[fn.Start:fn.End]), fn.End
+			o.bodies[fn], done = maphash.Bytes(seed, text[fn.Start:fn.End]), fn.End
 		case fn.Outer == nil: // the body declares a function or a class
 			maphash.WriteComparable(&declarations, o.bodies[outermost])
 			fallthrough
@@ -41,7 +42,7 @@ func (f *File) drawOutline() *outline {
 			o.bodies[fn] = o.bodies[outermost] + uint64(fn.Start-outermost.Start)
 		}
 	}
-	_, _ = declarations.Write(f.text[done:])
+	_, _ = declarations.Write(text[done:])
 	for _, class := range f.code.Classes {
 		maphash.WriteComparable(&declarations, [2]any{class.Key, len(class.Props)})
 		for _, name := range slices.Sorted(maps.Keys(class.Stored)) {

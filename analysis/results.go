@@ -71,12 +71,12 @@ func (f *File) hashFrame() uint64 {
 	slices.SortFunc(statements, func(a, b ir.Instr) int { return int(a.Pos - b.Pos) })
 	var frame maphash.Hash
 	frame.SetSeed(seed)
-	done := int32(0)
+	text, done := f.Text(), int32(0)
 	for _, in := range statements {
-		_, _ = frame.Write(bytes.TrimSpace(f.text[min(done, in.Pos):in.Pos]))
+		_, _ = frame.Write(bytes.TrimSpace(text[min(done, in.Pos):in.Pos]))
 		done = max(done, in.A)
 	}
-	_, _ = frame.Write(bytes.TrimSpace(f.text[done:]))
+	_, _ = frame.Write(bytes.TrimSpace(text[done:]))
 	maphash.WriteComparable(&frame, len(ends))
 	return frame.Sum64()
 }
@@ -143,7 +143,7 @@ func keyOf(fn *ir.Func, engine zend.Engine, search bool) (resultKey, bool) {
 		return resultKey{}, false
 	}
 	if fn == fn.File.Main { // its statements lie between the functions, so any edit of the file may move them
-		return resultKey{maphash.Bytes(seed, f.text), "", engine, search}, true
+		return resultKey{maphash.Bytes(seed, f.Text()), "", engine, search}, true
 	}
 	return resultKey{f.outline().bodies[fn], fn.FullName(), engine, search}, true
 }

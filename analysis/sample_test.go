@@ -50,7 +50,7 @@ func (s sample) warnings() []facts.Finding {
 }
 
 func (s sample) hints() []facts.Hint {
-	hints, err := s.snapshot.Hints(s.t.Context(), s.file.path, facts.Span{End: len(s.file.text)}, s.engine)
+	hints, err := s.snapshot.Hints(s.t.Context(), s.file.path, facts.Span{End: len(s.file.Text())}, s.engine)
 	s.check(err)
 	return hints
 }

@@ -84,7 +84,7 @@ func treeOf(code *ir.File) *syntax.File { return fileOf(code).syntax() }
 
 type source struct{}
 
-func (source) Text(code *ir.File) []byte { return fileOf(code).text }
+func (source) Text(code *ir.File) []byte { return fileOf(code).Text() }
 
 func (source) Line(code *ir.File, offset int32) int { return fileOf(code).Line(int(offset)) }
 

@@ -120,7 +120,7 @@ func TestKeptSummariesEqualFreshOnes(t *testing.T) {
 			if w[class][method] += "$n = 1;"; r.IntN(2) == 0 {
 				w[class][method] = webBody(r, len(w))
 			}
-			if s = s.With(s.File(w.file(class).path).Edited(w.file(class).text)); r.IntN(3) == 0 { // two edits with no query between
+			if s = s.With(s.File(w.file(class).path).Edited(w.file(class).Text())); r.IntN(3) == 0 { // two edits with no query between
 				continue
 			}
 			after, fresh := w.summariesIn(t, r, s), w.snapshot()

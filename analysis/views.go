@@ -19,8 +19,8 @@ func (s *Snapshot) Hover(ctx context.Context, path string, offset int, engine ze
 	if f == nil {
 		return nil, ctx.Err()
 	}
-	subject, ok := view.SubjectAt(f.code, f.syntax(), f.text, int32(offset))
-	declaration, isDeclared := view.DeclarationAt(f.code, f.text, offset)
+	subject, ok := view.SubjectAt(f.code, f.syntax(), f.Text(), int32(offset))
+	declaration, isDeclared := view.DeclarationAt(f.code, f.Text(), offset)
 	if !ok && !isDeclared {
 		return nil, ctx.Err()
 	}

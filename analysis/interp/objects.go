@@ -79,7 +79,7 @@ func (m *Machine) defaultOf(prop *index.Prop) heap.Value {
 			m.fails("typeerror") // a default is never converted
 		}
 		return m.Retain(m.At(loc))
-	case m.Boxed() || init.Value.Kind == heap.Literal && len(prop.File.Arrays[init.Value.N].Values) > 0:
+	case m.Boxed() || init.Value.Kind == heap.Literal && prop.File.Arrays[init.Value.N].Len > 0:
 		return m.Retain(m.compiled(prop.Property, "the class's default", true, func() heap.Value {
 			v := m.Own(m.buildWhole(prop.File, init.Value))
 			m.Edit(v.ID).Flags |= heap.Constant

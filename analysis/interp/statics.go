@@ -62,25 +62,25 @@ func (m *Machine) build(file *ir.File, v heap.Value) heap.Value {
 		return v
 	}
 	array := &file.Arrays[v.N]
-	if len(array.Values) == 0 && m.Engine.SharesEmptyArray() {
+	if array.Len == 0 && m.Engine.SharesEmptyArray() {
 		return m.newEmptyConstant()
 	}
-	if m.Assumes(LinksOnly) && len(array.Values) > MaxSampledLiteral {
+	if m.Assumes(LinksOnly) && array.Len > MaxSampledLiteral {
 		v := m.NewUnknown(heap.TArray, heap.Compiler)
 		m.Edit(v.ID).Flags |= heap.NonEmpty
 		return v
 	}
-	var keys []heap.Value
-	for _, key := range array.Keys {
+	keys, values := array.Entries()
+	for i, key := range keys {
 		if key.Kind != heap.Undef {
 			key = scalar.Key(key)
 		}
 		if key.Kind == heap.String {
 			key = m.Hold(m.ConstantString(key.S))
 		}
-		keys = append(keys, key)
+		keys[i] = key
 	}
-	return m.Constant(keys, array.Values, func(element heap.Value) heap.Value {
+	return m.Constant(keys, values, func(element heap.Value) heap.Value {
 		if element.Kind == heap.String && element.N == ir.NotInterned && !m.LiteralsAreImmutable() {
 			return m.NewString(element.S)
 		} else if element.Kind == heap.String {
@@ -101,7 +101,7 @@ func (m *Machine) literal(file *ir.File, v heap.Value, inScript bool) heap.Value
 	switch {
 	case m.Boxed(): // PHP 5 builds it each time
 		return m.Hold(m.buildWhole(file, v))
-	case len(array.Values) == 0 && m.Engine.SharesEmptyArray():
+	case array.Len == 0 && m.Engine.SharesEmptyArray():
 		return m.At(heap.Loc{Cell: m.emptyHolder()})
 	}
 	return m.compiled(array, "the compiled literal", !inScript, func() heap.Value {
@@ -123,7 +123,7 @@ func (m *Machine) codeLiteral(v heap.Value) heap.Value {
 		kept := m.compiled(&file.Arrays[v.N], "the compiled literal", true, func() heap.Value { return m.buildWhole(file, v) })
 		return m.Hold(heap.To(m.CopyArray(kept.ID)))
 	}
-	if act.shares == nil || m.Boxed() || m.LiteralsAreImmutable() || len(file.Arrays[v.N].Values) == 0 {
+	if act.shares == nil || m.Boxed() || m.LiteralsAreImmutable() || file.Arrays[v.N].Len == 0 {
 		return m.literal(file, v, act.Fn.Traits&ir.IsScript != 0)
 	}
 	key := includedLiteral{&file.Arrays[v.N], act}

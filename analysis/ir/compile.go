@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"zvalens/analysis/heap"
 	"zvalens/analysis/syntax"
@@ -11,14 +12,49 @@ import (
 
 // unit is the state of compiling one file.
 type unit struct {
-	file    *File
-	texts   map[string]Operand
-	names   map[string]Operand
-	scalars map[heap.Value]Operand
+	file *File
+	*buffers
 	funcs   map[*syntax.Func]int32
 	classes map[*syntax.Class]*Class
-	types   map[typeKey]*Type
-	scratch []Instr // one buffer for all the functions being compiled, innermost last
+}
+
+// buffers are what the next file can use again.
+type buffers struct {
+	texts, names map[string]Operand
+	scalars      map[heap.Value]Operand
+	types        map[typeKey]*Type
+	lowered      map[string]string // so that the files of a project share each name
+	consts       []heap.Value
+	scratch      []Instr // for all the functions being compiled, innermost last
+	packing      []byte  // likewise for arrays
+}
+
+var spareBuffers = sync.Pool{New: func() any {
+	return &buffers{
+		texts: map[string]Operand{}, names: map[string]Operand{}, scalars: map[heap.Value]Operand{}, types: map[typeKey]*Type{}, lowered: map[string]string{},
+	}
+}}
+
+func (b *buffers) release() {
+	const mostConsts, mostNames = 1 << 12, 1 << 14 // larger maps are slow to clear or to search
+	if len(b.consts) > mostConsts || len(b.lowered) > mostNames {
+		return
+	}
+	clear(b.texts)
+	clear(b.names)
+	clear(b.scalars)
+	clear(b.types)
+	clear(b.consts)
+	spareBuffers.Put(b)
+}
+
+func (b *buffers) lower(name string) string {
+	lower, ok := b.lowered[name]
+	if !ok {
+		lower = strings.ToLower(name)
+		b.lowered[name] = lower
+	}
+	return lower
 }
 
 // Compile lowers the tree of the file at path.
@@ -27,12 +63,10 @@ func Compile(path string, tree *syntax.File) *File { return CompileLinked(path, 
 // CompileLinked is Compile for a file whose path may go through a symbolic link.
 func CompileLinked(path string, link Link, tree *syntax.File) *File {
 	u := &unit{
-		file:  &File{Path: path, Link: link, Strict: tree.StrictTypes},
-		texts: map[string]Operand{}, names: map[string]Operand{}, scalars: map[heap.Value]Operand{},
-		funcs: map[*syntax.Func]int32{}, classes: map[*syntax.Class]*Class{}, types: map[typeKey]*Type{},
+		file: &File{Path: path, Link: link, Strict: tree.StrictTypes}, buffers: spareBuffers.Get().(*buffers),
+		funcs: map[*syntax.Func]int32{}, classes: map[*syntax.Class]*Class{},
 	}
-	buffer := scratchPool.Get().(*[]Instr)
-	u.scratch = (*buffer)[:0]
+	u.file.Consts = u.consts[:0]
 	main := &Func{File: u.file, Traits: IsScript, Span: syntax.Span{End: 1<<31 - 1}}
 	for _, problem := range tree.Problems {
 		if !slices.ContainsFunc(tree.Body, func(n *syntax.Node) bool {
@@ -50,9 +84,8 @@ func CompileLinked(path string, link Link, tree *syntax.File) *File {
 		}
 	}
 	c.finish(heap.IntValue(1))
-	u.file.Consts = slices.Clone(u.file.Consts)
-	*buffer = u.scratch
-	scratchPool.Put(buffer)
+	u.consts, u.file.Consts = u.file.Consts, slices.Clone(u.file.Consts)
+	u.release()
 	return u.file
 }
 
@@ -148,7 +181,7 @@ func (u *unit) class(decl *syntax.Class) *Class {
 		return class
 	}
 	class := &Class{
-		File: u.file, End: decl.End, Name: decl.Name, Key: strings.ToLower(decl.Name), Flags: decl.Flags, Parent: strings.ToLower(decl.Parent),
+		File: u.file, End: decl.End, Name: decl.Name, Key: u.lower(decl.Name), Flags: decl.Flags, Parent: u.lower(decl.Parent),
 		Interfaces: lowered(decl.Interfaces), Traits: lowered(decl.Traits), Rules: decl.Rules,
 	}
 	if decl.Name == "" {
@@ -174,7 +207,7 @@ func (u *unit) class(decl *syntax.Class) *Class {
 	}
 	for _, m := range decl.Methods {
 		f, _ := u.function(m, class, nil)
-		class.Methods, class.Keys = append(class.Methods, f), append(class.Keys, strings.ToLower(m.Name))
+		class.Methods, class.Keys = append(class.Methods, f), append(class.Keys, u.lower(m.Name))
 	}
 	return class
 }

@@ -31,12 +31,6 @@ type File struct {
 	}
 }
 
-// Array is a constant array. An Undef key appends; a Literal value is another Array of the file.
-type Array struct{ Keys, Values []heap.Value }
-
-// NotInterned is the N of a one-character string in an Array that is counted all the same.
-const NotInterned = 1
-
 // Init is a constant expression: a value, or else code that returns one. The zero Init is absent.
 type Init struct {
 	Value heap.Value

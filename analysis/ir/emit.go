@@ -2,8 +2,6 @@ package ir
 
 import (
 	"slices"
-	"strings"
-	"sync"
 
 	"zvalens/analysis/heap"
 	"zvalens/analysis/syntax"
@@ -14,8 +12,6 @@ const MaxInstructions = 1 << 21
 
 // Temporaries are numbered from tempBase until the number of variables is known.
 const tempBase = 1 << 28
-
-var scratchPool = sync.Pool{New: func() any { return new([]Instr) }}
 
 // compiler is the state of compiling one function.
 type compiler struct {
@@ -171,7 +167,7 @@ func (u *unit) name(s string) Operand {
 	o, ok := u.names[s]
 	if !ok {
 		o = u.add(heap.Text(s))
-		u.add(heap.Text(strings.ToLower(s)))
+		u.add(heap.Text(u.lower(s)))
 		u.names[s] = o
 	}
 	return o

@@ -94,26 +94,26 @@ func (c *compiler) foldArray(n *syntax.Node) (heap.Value, bool) {
 			return heap.Value{}, false
 		}
 	}
-	arrays := len(c.file.Arrays)
-	array := Array{Values: make([]heap.Value, len(n.Kids))}
-	for i, item := range n.Kids {
-		var ok bool
-		array.Values[i], ok = c.fold(item.Kids[1])
+	arrays, start := len(c.file.Arrays), len(c.packing)
+	defer func() { c.packing = c.packing[:start] }()
+	array := Array{Len: len(n.Kids)}
+	for _, item := range n.Kids {
+		var key heap.Value
+		value, ok := c.fold(item.Kids[1])
 		if item.Kids[1].Flags&syntax.Decoded != 0 {
-			array.Values[i].N = NotInterned
+			value.N = NotInterned
 		}
 		if ok && item.Kids[0] != nil {
-			if array.Keys == nil {
-				array.Keys = make([]heap.Value, len(n.Kids))
-			}
-			array.Keys[i], ok = c.fold(item.Kids[0])
-			ok = ok && array.Keys[i].Known()
+			key, ok = c.fold(item.Kids[0])
+			ok, array.hasKeys = ok && key.Known(), true
 		}
 		if !ok {
 			c.file.Arrays = c.file.Arrays[:arrays]
 			return heap.Value{}, false
 		}
+		c.packing = appendPacked(appendPacked(c.packing, key), value)
 	}
+	array.packed = string(c.packing[start:])
 	c.file.Arrays = append(c.file.Arrays, array)
 	return heap.Value{Kind: heap.Literal, N: int64(len(c.file.Arrays) - 1)}, true
 }

@@ -25,7 +25,7 @@ type converter struct {
 	depth     int
 	deepest   int
 
-	nodes slab[Node]
+	nodes []Node // that are free
 	lists slab[*Node]
 	decls slab[Decl]
 
@@ -34,29 +34,8 @@ type converter struct {
 	buffer, key, names, elements []byte // scratch
 }
 
-// slab hands out values from blocks of a fixed size.
-type slab[T any] struct {
-	free  []T
-	block int
-}
-
-func (s *slab[T]) take(n int) []T {
-	if n == 0 {
-		return nil
-	}
-	if n > len(s.free) {
-		if n > s.block/2 {
-			return make([]T, n)
-		}
-		s.free = make([]T, s.block)
-	}
-	taken := s.free[:n:n]
-	s.free = s.free[n:]
-	return taken
-}
-
 func (c *converter) node(kind Kind, span Span, kids ...*Node) *Node {
-	n := &c.nodes.take(1)[0]
+	n := c.newNode()
 	n.Kind, n.Span = kind, span
 	if len(kids) > 0 {
 		n.Kids = c.lists.take(len(kids))

@@ -170,7 +170,7 @@ func (r *reader) converter() *converter {
 	}
 	// A file has about one node for every two tokens. Small blocks waste little on small files.
 	block := min(len(r.tokens)/8+4, 256)
-	c.nodes.block, c.lists.block, c.decls.block = block, block, block/16+2
+	c.lists.block, c.decls.block = block, block/16+2
 	return c
 }
 

@@ -22,7 +22,8 @@ type scanner struct {
 }
 
 func (s *scanner) scan() {
-	s.tokens = append(s.tokens[:0], token{})
+	const bytesPerToken = 6 // seldom fewer
+	s.tokens = append(slices.Grow(s.tokens[:0], min(len(s.text)/bytesPerToken, MaxTokens)), token{})
 	s.docs, s.literals, s.problems = s.docs[:0], nil, nil
 	s.depth, s.wasted = 0, 0
 	s.code(s.html(0), 0)

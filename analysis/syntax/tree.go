@@ -14,7 +14,8 @@ type File struct {
 	NotText     bool      // the cause is its bytes, and not a limit
 	StrictTypes bool
 
-	bodies knownBodies // for Reparse
+	bodies knownBodies  // for Reparse
+	blocks []*nodeBlock // for Recycle
 }
 
 // Problem is a part of a file that could not be read.

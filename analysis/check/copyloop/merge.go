@@ -85,8 +85,8 @@ func (c code) extends(v operand, p place) (how string) {
 func (c code) hasOnlyNamedKeys(v operand) bool {
 	pc, o := c.source(v)
 	if ir.IsConst(o) && c.fn.Const(o).Kind == heap.Literal {
-		array := c.fn.File.Arrays[c.fn.Const(o).N]
-		return len(array.Keys) == len(array.Values) && !slices.ContainsFunc(array.Keys, func(key heap.Value) bool { return key.Kind != heap.String })
+		keys, values := c.fn.File.Arrays[c.fn.Const(o).N].Entries()
+		return len(keys) == len(values) && !slices.ContainsFunc(keys, func(key heap.Value) bool { return key.Kind != heap.String })
 	}
 	return pc >= 0 && c.fn.Code[pc].Op == ir.NewArray && !slices.ContainsFunc(c.elements(pc), func(at int32) bool {
 		key := c.fn.Code[at].C

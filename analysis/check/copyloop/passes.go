@@ -291,7 +291,7 @@ func (c code) isTable(p place) bool {
 }
 
 func hasEntries(file *ir.File, v heap.Value) bool {
-	return v.Kind == heap.Literal && len(file.Arrays[v.N].Values) > 0
+	return v.Kind == heap.Literal && file.Arrays[v.N].Len > 0
 }
 
 // propertyOf returns the name of the property, static or not, that an instruction steps to, or "".
