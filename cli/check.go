@@ -70,7 +70,8 @@ func (a *app) check(ctx context.Context, args []string, options checkOptions) er
 	if err := options.validate(); err != nil {
 		return err
 	}
-	paceCollector(checkPace)
+	ctx, stop := collectInPauses(ctx)
+	defer stop()
 	jobs, err := a.loadForCheck(ctx, args, options)
 	if err != nil {
 		return err

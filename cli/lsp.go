@@ -12,7 +12,7 @@ func (a *app) lspCommand() *cobra.Command {
 		Short: "Run the language server, for an editor",
 		Args:  exactly(0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			paceCollector(serverPace)
+			paceServer()
 			options := lsp.Options{Version: a.version, PHP: a.php, OPcache: a.opcache}
 			if status := lsp.Serve(cmd.Context(), a.stdin, a.stdout, options); status != 0 {
 				return exitStatus(status)

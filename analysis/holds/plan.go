@@ -197,6 +197,9 @@ func (c Cut) Clears(stake Stake) bool {
 	return c.property == stake.Property || c.property == anyName || c.callee.mayClear(stake.Property)
 }
 
+// IsCall reports whether it is a callee that clears.
+func (c Cut) IsCall() bool { return c.callee != nil }
+
 // Writes is Clears without what a callee does.
 func (c Cut) Writes(property Name) bool { return c.property == property || c.property == anyName }
 

@@ -49,7 +49,7 @@ func (m *runner) endPass(group []*interp.State) (next []*interp.State) {
 		for _, r := range m.read(past) {
 			now.passes[r.holder] = r.passes
 			isGrowing := r.passes&wanted == wanted && r.passes>>(m.pass-1) != 0
-			if isGrowing && !growing[r.holder] {
+			if isGrowing && !growing[r.holder] && (m.pass == 1 || !m.isRuledOut(r)) {
 				growing[r.holder], isNeeded = true, true
 				if m.pass == passes {
 					m.grown = append(m.grown, m.describe(r))
@@ -71,6 +71,15 @@ func (m *runner) endPass(group []*interp.State) (next []*interp.State) {
 		return nil
 	}
 	return next
+}
+
+// isRuledOut reports whether further passes could not make a finding of a holder.
+func (m *runner) isRuledOut(r reading) bool {
+	if m.bounded[r.holder] || m.unfollowed == nil || !m.partial {
+		return m.bounded[r.holder]
+	}
+	g := m.describe(r)
+	return g != nil && m.mayBeRemovedUnseen(g)
 }
 
 func (m *runner) pastOf(st *interp.State) *history {

@@ -47,20 +47,21 @@ type part struct {
 	start, end int32
 	leaves     bool // it returns or throws
 	isSimple   bool // it has no branch of its own
+	hasElse    bool
 	calls      bool
 }
 
 // partAt is false for code that cannot be stepped over: it leaves a loop, yields, or decides something either way.
 func partAt(fn *ir.Func, near, far int32) (p part, ok bool) {
 	p = part{start: near, end: far, isSimple: true}
-	hasElse, writes := false, false
+	writes := false
 	for pc := near; pc < p.end || !endsStatement(fn, pc); pc++ {
 		if int(pc) >= len(fn.Code)-1 {
 			return p, false
 		}
 		switch in := &fn.Code[pc]; in.Op {
 		case ir.Jump, ir.JumpIf, ir.JumpNull, ir.JumpPassed, ir.IterNext:
-			hasElse = hasElse || in.Op == ir.Jump && in.C > p.end
+			p.hasElse = p.hasElse || in.Op == ir.Jump && in.C > p.end
 			p.end, p.isSimple = max(p.end, in.C), false
 		case ir.Loop:
 			if in.C < near {
@@ -68,10 +69,10 @@ func partAt(fn *ir.Func, near, far int32) (p part, ok bool) {
 			}
 		case ir.Return, ir.Throw, ir.Exit:
 			p.leaves = true
-			hasElse = hasElse || pc >= p.end
+			p.hasElse = p.hasElse || pc >= p.end
 		case ir.Assign, ir.Modify, ir.Unset:
 			writes = writes || fn.Code[pc+1].Op == ir.StepProp
-			hasElse = hasElse || pc >= p.end && fn.Code[pc+1].Op == ir.StepProp
+			p.hasElse = p.hasElse || pc >= p.end && fn.Code[pc+1].Op == ir.StepProp
 		case ir.Call:
 			p.calls = true
 		case ir.Yield, ir.YieldFrom, ir.Bind, ir.Global, ir.Static, ir.IterInit:
@@ -81,7 +82,7 @@ func partAt(fn *ir.Func, near, far int32) (p part, ok bool) {
 		}
 		p.end = max(p.end, pc+1)
 	}
-	return p, !hasElse || !writes && !p.leaves
+	return p, !p.hasElse || !writes && !p.leaves
 }
 
 // endsStatement reports whether no expression is under way at an instruction.
@@ -110,8 +111,10 @@ func (m *searcher) isNeeded(p part) bool {
 	if m.State.Linked == 0 && m.trial == nil {
 		return false
 	}
+	// What a callee's optional part may cut through further calls still stands on the path that goes round it.
+	isOptional := act != m.Root && m.trial == nil && !p.hasElse && !p.leaves
 	// A way out matters too, if it gets round a cut.
 	return slices.ContainsFunc(m.facts.Cuts(act.Fn), func(cut holds.Cut) bool {
-		return cut.PC >= p.start && (cut.PC < p.end || p.leaves && m.trial == nil) && slices.ContainsFunc(m.atStake, cut.Clears)
+		return (!isOptional || !cut.IsCall()) && cut.PC >= p.start && (cut.PC < p.end || p.leaves && m.trial == nil) && slices.ContainsFunc(m.atStake, cut.Clears)
 	})
 }

@@ -14,14 +14,15 @@ import (
 
 // Ring is a cycle that one path of a function builds and leaves standing.
 type Ring struct {
-	Closer     []interp.Spot // the calls down to the store that closed it
-	Edges      []Edge        // the first is the one that the store made
-	Inherited  bool          // one call built it from one input, so it is the callee's ring whatever the caller does
-	Lost       bool          // nothing outside it holds it any more
-	LostAt     int32         // the statement that lost it, or -1 for the end of the function
-	Destructor *index.Class
-	Resource   bool
-	CleanUp    *ir.Func // a public method of one of its objects that was run, and cut it
+	Closer       []interp.Spot // the calls down to the store that closed it
+	Edges        []Edge        // the first is the one that the store made
+	Inherited    bool          // one call built it from one input, so it is the callee's ring whatever the caller does
+	Lost         bool          // nothing outside it holds it any more
+	LostAt       int32         // the statement that lost it, or -1 for the end of the function
+	IsOutOfReach bool          // no input or result of the function is seen to lead to it, so no caller can cut it
+	Destructor   *index.Class
+	Resource     bool
+	CleanUp      *ir.Func // a public method of one of its objects that was run, and cut it
 }
 
 // Edge is one hold of a ring.
@@ -125,6 +126,13 @@ func (m *searcher) describe(ring *Ring, closer heap.Loc) {
 	ring.Inherited = m.oneInput[slot.Made] && !slices.ContainsFunc(ring.Edges, func(e Edge) bool {
 		return len(e.Made) > 0 && e.Made[0] != ring.Closer[0]
 	})
+	shared := []heap.ID{m.returned}
+	m.Each(func(id heap.ID, c *heap.Cell) {
+		if c.Has(heap.Symbolic) || c.Sort == heap.Holder || c.Sort == heap.Frame || c.Sort == heap.Wrapper && c.Has(heap.Outside) {
+			shared = append(shared, id)
+		}
+	})
+	ring.IsOutOfReach = !m.Reachable(shared...)[closer.Cell]
 	for _, id := range slices.Sorted(maps.Keys(m.Reachable(closer.Cell))) {
 		c := m.Get(id)
 		inRing := slices.ContainsFunc(path, func(loc heap.Loc) bool { return loc.Cell == id })

@@ -35,7 +35,7 @@ func (c checker) callersCut(through []*ir.Func, closer []interp.Spot) verdict {
 			if !leadsThere(ring.Closer) {
 				continue
 			}
-			if ring.Lost || c.outlastsCallers(caller.Func, stakesOf(ring), map[*ir.Func]bool{}) || c.callersCut(append([]*ir.Func{caller.Func}, through...), ring.Closer) != allCut {
+			if ring.Lost || ring.IsOutOfReach || c.outlastsCallers(caller.Func, stakesOf(ring), map[*ir.Func]bool{}) || c.callersCut(append([]*ir.Func{caller.Func}, through...), ring.Closer) != allCut {
 				return someKeep
 			}
 			result = allCut
@@ -120,7 +120,7 @@ func isConstructor(fn *ir.Func) bool {
 func (c checker) isScaffolding(fn *ir.Func, ring *search.Ring) bool {
 	byConstructors, byOthers := c.rewritersOf(ring)
 	switch {
-	case ring.Lost || !byConstructors && !byOthers:
+	case ring.Lost || ring.IsOutOfReach || !byConstructors && !byOthers:
 		return false
 	case !byOthers && slices.ContainsFunc(c.Holds.Callers(fn), func(caller holds.Caller) bool { return isConstructor(fn) && !isConstructor(caller.Func) }):
 		return false // nothing writes to the object once it is made
