@@ -70,6 +70,23 @@ func (s *Snapshot) wholeProgram(ctx context.Context, engine zend.Engine) view.Pr
 	return view.Program{Holds: program, Jobs: known.(*jobs.Knowledge).Program(program)}
 }
 
+// Prepare does work that the findings of any file will need. It gives a second core something to do while the
+// first query sums up the whole program.
+func (s *Snapshot) Prepare(ctx context.Context, engine zend.Engine) {
+	s.Index()
+	_ = survive(func() error { // the findings meet the same fault
+		s.wholeProgram(ctx, engine).Jobs.Prepare()
+		return nil
+	})
+}
+
+// Index builds the tables of names. Otherwise the first query does, and cannot be cancelled meanwhile.
+func (s *Snapshot) Index() {
+	if s.index != nil {
+		s.index.Prepare()
+	}
+}
+
 // File returns the file at path, or nil.
 func (s *Snapshot) File(path string) *File {
 	if s.index == nil || s.index.File(path) == nil {

@@ -177,6 +177,9 @@ func (a *app) checkJob(ctx context.Context, j *job, options checkOptions) ([]fac
 func (j *job) findingsIn(ctx context.Context, paths []string, review *workspace.Review, progress workspace.Progress) ([]facts.Finding, error) {
 	byFile := make([][]facts.Finding, len(paths))
 	err := workspace.Each(ctx, len(paths), progress, func(i int) {
+		if i == 0 {
+			j.snapshot.Prepare(ctx, j.engine)
+		}
 		if found, err := j.snapshot.Findings(ctx, paths[i], j.engine); err == nil { // Each reports cancellation
 			byFile[i] = review.Filter(j.snapshot.File(paths[i]), found)
 		}

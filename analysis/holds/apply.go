@@ -28,6 +28,9 @@ func (g *graph) apply(c *call) {
 	if !c.ofClosure {
 		g.applyToArguments(c)
 	}
+	if c.callback == callback && len(s.Links) == len(c.applied.Links) && (len(s.Links) == 0 || &s.Links[0] == &c.applied.Links[0]) {
+		return
+	}
 	for _, link := range s.Links {
 		if link.Via > elements && s.Clears(Stake{AtReceiver | AtArgument, link.Via}) && link.To.Input.IsParam() && link.To.Property == itself && g.has(c, link.From.Input) && !g.has(c, link.To.Input) && !c.applied.has(link) {
 			g.clear(g.nodeFor(c, link.From.Input), link.Via, true) // a setter that is given null

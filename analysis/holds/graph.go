@@ -30,6 +30,9 @@ type graph struct {
 	rest     Input
 	lastCopy int32 // the end of the last loop that may copy an array on every pass, or -1
 
+	escaped    int // how many nodes do
+	summarized int // its size when its links were last summed up
+
 	pc     int32 // of the instruction that new edges belong to
 	cause  int32 // likewise
 	causes []Link
@@ -111,6 +114,7 @@ func newGraph(files *index.Index, fn *ir.Func) *graph {
 	g.index, g.fn, g.scope = files, fn, nil
 	g.nodes, g.edges, g.calls, g.operands, g.clears = append(g.nodes[:0], nodeInfo{}), g.edges[:0], g.calls[:0], g.operands[:0], g.clears[:0]
 	g.inputs, g.returned, g.passed, g.traced = [inputCount]node{}, noNode, noNode, noNode
+	g.escaped, g.summarized = 0, 0
 	g.invokes, g.does, g.rest, g.lastCopy, g.causes, g.extended = 0, 0, 0, -1, g.causes[:0], g.extended[:0]
 	return g
 }
@@ -266,7 +270,12 @@ func (g *graph) clear(holder node, name Name, empties bool) {
 
 func (g *graph) extend(holder node) { g.extended = append(g.extended, holder) }
 
-func (g *graph) escape(n node) { g.nodes[n].escapes = true }
+func (g *graph) escape(n node) {
+	if !g.nodes[n].escapes {
+		g.nodes[n].escapes = true
+		g.escaped++
+	}
+}
 
 func filled[T any](list []T, n int) []T {
 	list = slices.Grow(list[:0], n)[:n]

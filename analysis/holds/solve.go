@@ -155,13 +155,22 @@ func (s *solver) finish(component []*task) {
 		}
 	}
 	for _, t := range component {
+		if poll(s.ctx); t.fn != nil {
+			t.result = &known{s.epoch, t.summary, t.graph.isNominated()}
+		}
+	}
+	shared := map[clears]*clears{}
+	for _, t := range component {
 		t.position = -1
 		delete(s.open, t.callee)
+		if len(component) > 1 && t.summary.clears != nil { // the functions of a recursion clear much the same
+			t.summary.clears = cmp.Or(shared[*t.summary.clears], t.summary.clears)
+			shared[*t.summary.clears] = t.summary.clears
+		}
 		if t.fn == nil {
 			s.epoch.groups.Store(t.group, t.summary)
 			continue
 		}
-		t.result = &known{s.epoch, t.summary, t.graph.isNominated()}
 		t.fn.Note(t.result)
 		if !t.isParked {
 			t.graph.release()

@@ -5,13 +5,23 @@ import (
 	"slices"
 )
 
-// summarize returns what the graph shows a caller, given its callees' summaries so far. The result lasts until the next call.
+// summarize returns what the graph shows a caller, given its callees' summaries so far, but for links that it has
+// returned before. The result lasts until the next call.
 func (g *graph) summarize() *Summary {
 	g.applyCalls()
-	g.findPorts()
-	g.findHeld()
 	s := &g.summary
 	*s = Summary{Links: s.Links[:0], Invokes: g.invokes, Does: g.does, rest: g.rest, isStub: IsStub(g.fn)}
+	if size := len(g.nodes) + len(g.edges) + g.escaped; size != g.summarized { // in a recursion, often only what is cleared has changed
+		g.summarized = size
+		g.summarizeLinks()
+	}
+	g.summarizeClears()
+	return s
+}
+
+func (g *graph) summarizeLinks() {
+	g.findPorts()
+	g.findHeld()
 	var escaping uint64
 	for i := range g.edges {
 		if e := &g.edges[i]; e.kind == stores && g.is[e.a]|g.under[e.a] != 0 {
@@ -41,10 +51,8 @@ func (g *graph) summarize() *Summary {
 		}
 	}
 	for ; escaping != 0; escaping &= escaping - 1 {
-		s.Escapes |= 1 << g.ports[bits.TrailingZeros64(escaping)].Input
+		g.summary.Escapes |= 1 << g.ports[bits.TrailingZeros64(escaping)].Input
 	}
-	g.summarizeClears()
-	return s
 }
 
 func (g *graph) linkGiven(to Input, n node) {

@@ -23,3 +23,10 @@ func (x *Index) Files() []*ir.File {
 	slices.SortFunc(files, func(a, b *ir.File) int { return strings.Compare(a.Path, b.Path) })
 	return files
 }
+
+// Prepare builds the tables that would otherwise be built by their first use, which cannot be cancelled.
+func (x *Index) Prepare() {
+	x.base.names()
+	x.base.callers()
+	x.base.writers()
+}

@@ -95,6 +95,12 @@ func (p *Program) Jobs() []*Job {
 	})
 }
 
+// Prepare works out what needs no summary.
+func (p *Program) Prepare() {
+	p.Jobs()
+	p.emptiers.Get(p.holds, p.findEmptiers)
+}
+
 // Outcomes runs every job, and returns those that grow or are undecided. Queries that ask at once share the work.
 // guard turns a panic into an error.
 func (p *Program) Outcomes(guard func(func() error) error) []Outcome {

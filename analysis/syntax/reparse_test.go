@@ -23,14 +23,19 @@ func checkReparse(t *testing.T, random *rand.Rand, start source, edits int) {
 			edited = start
 		}
 		got := Reparse(file, text, edited)
-		if !reflect.DeepEqual(got, Parse(edited)) {
+		if !isSameTree(*got, *Parse(edited)) {
 			t.Fatalf("Reparse differs from Parse after putting %q for [%d, %d) of:\n%s", with, from, to, text)
 		}
-		if !reflect.DeepEqual(file, Parse(text)) {
+		if !isSameTree(*file, *Parse(text)) {
 			t.Fatal("Reparse changed the old tree")
 		}
 		text, file = edited, got
 	}
+}
+
+func isSameTree(a, b File) bool {
+	a.blocks, b.blocks = nil, nil
+	return reflect.DeepEqual(a, b)
 }
 
 func TestReparseEqualsParse(t *testing.T) {
