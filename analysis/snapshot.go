@@ -39,6 +39,9 @@ func (s *Snapshot) With(files ...*File) *Snapshot {
 	next := &Snapshot{index: s.index.With(changes), history: s.historyWith(files), project: s.project}
 	if len(next.history) > 1 { // only bodies have changed
 		next.program = s.program.Revised(next.index, s.editsOf(files))
+		for engine, known := range s.jobs.Range {
+			next.jobs.Store(engine, known.(*jobs.Knowledge).Revised(next.world(engine.(zend.Engine)), next.history[len(next.history)-1].changed))
+		}
 	} else {
 		next.program = holds.New(next.index)
 	}

@@ -90,6 +90,7 @@ func printTour(ctx context.Context, dir string) error {
 	}
 	runtime.LockOSThread()
 	t := &tourist{snapshot: new(analysis.Snapshot).With(files...), engine: engine}
+	t.snapshot.Index() // as the server does before it says that indexing has ended
 	defer analysis.WatchFaults(func(report string) { t.Faults, t.LastFault = t.Faults+1, report })()
 	for _, file := range files {
 		t.visitFile(ctx, file)

@@ -174,6 +174,9 @@ func (l *loader) scan(roots, open []string) {
 	l.followMembers()
 	changed := len(l.read)
 	l.commit(open)
+	for _, root := range roots {
+		l.server.viewOfRoot(root, l.server.projects.around(root)).snapshot.Index()
+	}
 	l.server.markIndexed(roots)
 	if changed >= manyFiles {
 		debug.FreeOSMemory()

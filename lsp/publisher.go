@@ -31,6 +31,7 @@ type publisher struct {
 	cancelRound context.CancelFunc
 
 	// The rest belongs to the publisher's goroutine.
+	lastCheck time.Duration          // how long the open documents took; a check that the next key would cancel waits for a longer pause
 	published map[string]publication // by path
 	sweep     sweep
 	faults    map[string]bool // in settings, which the user has been told of
@@ -81,12 +82,13 @@ func (p *publisher) work() {
 	p.cancelRound = cancel
 	lastEdit := p.lastEdit
 	p.mu.Unlock()
-	if !sleep(ctx, time.Until(lastEdit.Add(typingPause))) || !p.server.awaitQuiet(ctx) || p.server.phase.Load() == phaseShutDown {
+	if !sleep(ctx, time.Until(lastEdit.Add(min(max(typingPause, 2*p.lastCheck), sweepPause)))) || !p.server.awaitQuiet(ctx) || p.server.phase.Load() == phaseShutDown {
 		return
 	}
 
 	paths := p.server.openPaths()
-	if p.takeTextChanged() {
+	isEdited := p.takeTextChanged()
+	if isEdited {
 		p.server.loader.wake.raise() // the includes may have changed
 		if len(paths) > 1 {
 			p.server.hintsStale.raise() // a client asks again only for the document it edited
@@ -99,12 +101,16 @@ func (p *publisher) work() {
 			p.withdraw(path)
 		}
 	}
+	began := time.Now()
 	for _, path := range paths {
 		if v := p.server.view(path); v != nil && ctx.Err() == nil {
 			_ = p.server.guard("checking "+path, func() { p.publishDocument(ctx, v) })
 		}
 	}
 	_ = p.server.guard("preparing hints", func() { p.prepareHints(ctx, paths) })
+	if took := time.Since(began); ctx.Err() == nil && isEdited || took > p.lastCheck {
+		p.lastCheck = took
+	}
 	if len(p.sweep.files) > 0 && sleep(ctx, time.Until(lastEdit.Add(sweepPause))) {
 		p.sweepProjects(ctx, paths)
 	}

@@ -7,6 +7,7 @@ import (
 	"context"
 	"maps"
 	"sync"
+	"sync/atomic"
 
 	"zvalens/analysis/index"
 	"zvalens/analysis/ir"
@@ -29,9 +30,17 @@ type Program struct {
 
 // epoch is shared by the programs of a run of edits that have changed no summary.
 type epoch struct {
-	groups sync.Map // *Summary by group
-	large  turn
+	edition Edition
+	groups  sync.Map // *Summary by group
+	large   turn
 }
+
+// Edition is the same for two programs only if all their summaries are.
+type Edition uint64
+
+var editions atomic.Uint64
+
+func newEpoch() *epoch { return &epoch{edition: Edition(editions.Add(1))} }
 
 // known is what is kept with a function.
 type known struct {
@@ -41,7 +50,7 @@ type known struct {
 }
 
 // New returns the program of an index.
-func New(files *index.Index) *Program { return &Program{Index: files, epoch: &epoch{}} }
+func New(files *index.Index) *Program { return &Program{Index: files, epoch: newEpoch()} }
 
 // Edit pairs a function with the one that an edit has made of it.
 type Edit struct {
@@ -83,7 +92,7 @@ func (p *Program) current(ctx context.Context) *epoch {
 		is := p.solve(ctx, p.epoch, fn)
 		hasShrunk := is.summary.with(was.summary) != is.summary && fn.Flags&syntax.Damaged == 0 // a half-typed line will soon be back
 		if hasShrunk || was.summary.with(is.summary) != was.summary {
-			p.epoch = &epoch{}
+			p.epoch = newEpoch()
 			break
 		}
 		fn.Note(&known{p.epoch, was.summary, is.nominated})
@@ -110,6 +119,9 @@ type Facts struct {
 func (p *Program) Facts(ctx context.Context) Facts {
 	return Facts{p, ctx, sync.OnceValue(func() *epoch { return p.current(ctx) })}
 }
+
+// Edition returns that of the summaries.
+func (f Facts) Edition() Edition { return f.epoch().edition }
 
 // Context returns the context that the facts are for.
 func (f Facts) Context() context.Context { return f.ctx }

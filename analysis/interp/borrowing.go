@@ -67,7 +67,7 @@ func (p *proof) enters(q borrowing) (enters, answer bool) {
 	if slices.Contains(p.asked, q) {
 		return false, true
 	}
-	p.Uses.add(q.fn)
+	p.Uses.Add(q.fn)
 	p.asked, p.proofSteps = append(p.asked, q), p.proofSteps+len(q.fn.Code)
 	return q.fn.Code != nil && q.fn.Flags&syntax.Damaged == 0 && q.fn.Traits&(ir.IsGenerator|ir.DynamicScope|ir.TooLarge) == 0 &&
 		len(p.asked) <= maxProofFunctions && p.proofSteps <= proofBudget, false

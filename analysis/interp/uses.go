@@ -1,7 +1,6 @@
 package interp
 
 import (
-	"slices"
 	"strings"
 
 	"zvalens/analysis/ir"
@@ -9,24 +8,37 @@ import (
 
 // Uses records the function bodies that a run depends on, besides its own. A nil *Uses records nothing.
 type Uses struct {
-	names []string
+	names map[string]bool // as they are written
 }
 
-// Has reports whether the run may have depended on the body of a function or method with a name in lower case.
-func (u *Uses) Has(name string) bool { return slices.Contains(u.names, name) }
+// Has reports whether the run may have depended on the body of a function or method with a name.
+func (u *Uses) Has(name string) bool {
+	for used := range u.names {
+		if strings.EqualFold(used, name) {
+			return true
+		}
+	}
+	return false
+}
 
-func (u *Uses) add(fn *ir.Func) {
+// Add records a function, or the one around a closure.
+func (u *Uses) Add(fn *ir.Func) {
 	if u == nil || fn == nil {
 		return
 	}
 	for fn.Outer != nil {
 		fn = fn.Outer
 	}
-	u.AddName(strings.ToLower(fn.Name))
+	u.AddName(fn.Name)
 }
 
+// AddName records all functions of a name.
 func (u *Uses) AddName(name string) {
-	if u != nil && !u.Has(name) {
-		u.names = append(u.names, name)
+	if u == nil {
+		return
 	}
+	if u.names == nil {
+		u.names = map[string]bool{}
+	}
+	u.names[name] = true
 }

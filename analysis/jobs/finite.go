@@ -15,21 +15,38 @@ const nameTakers = `class_exists interface_exists trait_exists enum_exists metho
 	class_parents class_uses get_class_methods get_class_vars constant defined function_exists reflectionclass reflectionmethod
 	reflectionproperty reflectionenum reflectionfunction`
 
-// isFinite reports whether a function shows a variable to come from a fixed set: it looks it up in a constant, or uses it as a name.
-func (p *Program) isFinite(fn *ir.Func, slot ir.Operand, depth int) bool {
-	known, ok := p.finite.Load(depthKey{fn, depth})
-	if !ok {
-		known, _ = p.finite.LoadOrStore(depthKey{fn, depth}, p.finiteVariables(fn, depth))
-	}
-	return slices.Contains(known.([]ir.Operand), slot)
+// finiteSet is the variables that a function shows to come from a fixed set: it looks them up in a constant, or uses them as names.
+type finiteSet struct {
+	slots   []ir.Operand
+	callees []*ir.Func // that show it for some of them
 }
 
-func (p *Program) finiteVariables(fn *ir.Func, depth int) (finite []ir.Operand) {
+func (m *runner) isFinite(fn *ir.Func, slot ir.Operand) bool {
+	set := m.program.finiteIn(fn, 0)
+	if !slices.Contains(set.slots, slot) {
+		return false
+	}
+	for _, callee := range set.callees {
+		m.Uses.Add(callee)
+	}
+	return true
+}
+
+func (p *Program) finiteIn(fn *ir.Func, depth int) *finiteSet {
+	known, ok := p.finite.Load(depthKey{fn, depth})
+	if !ok {
+		known, _ = p.finite.LoadOrStore(depthKey{fn, depth}, p.findFinite(fn, depth))
+	}
+	return known.(*finiteSet)
+}
+
+func (p *Program) findFinite(fn *ir.Func, depth int) *finiteSet {
+	set := &finiteSet{}
 	add := func(o ir.Operand, pc int32) {
 		if slot := variableIn(fn, o, pc); slot >= ir.FirstVar && !takesObject(fn, slot) {
-			finite = append(finite, slot)
+			set.slots = append(set.slots, slot)
 		} else if read, at := origin(fn, o, pc); read != nil && (read.Op == ir.Read || read.Op == ir.Send) && fieldAt(fn, at) != ir.None {
-			finite = append(finite, fieldAt(fn, at))
+			set.slots = append(set.slots, fieldAt(fn, at))
 		}
 	}
 	addParts := func(o ir.Operand, pc int32) {
@@ -68,16 +85,21 @@ func (p *Program) finiteVariables(fn *ir.Func, depth int) (finite []ir.Operand) 
 		}
 	}
 	if depth == maxUseDepth || fn.Traits&ir.MakesCalls == 0 || len(fn.Params) == 0 {
-		return finite
+		return set
 	}
 	for _, call := range p.holds.Calls(fn) {
 		for i := 0; len(call.Targets) == 1 && fn.Code[call.PC].Op == ir.Call && i < min(len(call.Targets[0].Params), int(fn.Code[call.PC].C)); i++ {
-			if o := argument(fn, call.PC, i); variableIn(fn, o, call.PC) >= ir.FirstVar && p.isFinite(call.Targets[0], ir.FirstVar+ir.Operand(i), depth+1) {
+			o := argument(fn, call.PC, i)
+			if variableIn(fn, o, call.PC) < ir.FirstVar {
+				continue
+			}
+			if below := p.finiteIn(call.Targets[0], depth+1); slices.Contains(below.slots, ir.FirstVar+ir.Operand(i)) {
 				add(o, call.PC)
+				set.callees = slices.Concat(set.callees, call.Targets, below.callees)
 			}
 		}
 	}
-	return finite
+	return set
 }
 
 // fieldAt returns a number, below those of all variables, for a place such as $message->type, or None.

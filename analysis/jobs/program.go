@@ -24,9 +24,11 @@ type Knowledge struct {
 	bindings    holds.Once[map[string]*ir.Func]
 	emptiers    holds.Once[map[string][]*ir.Func]
 	keeperUsers holds.Once[map[*ir.Func]bool]
+	tables      holds.Once[uint64]
+	emptyRuns   sync.Map // *emptyRun by a plan's key
 	lifetimes   sync.Map // Lifetime by *index.Class
 	waiting     sync.Map // bool by depthKey
-	finite      sync.Map // []ir.Operand by depthKey
+	finite      sync.Map // *finiteSet by depthKey
 	reported    sync.Map // bool by *ir.File
 	statics     sync.Map // []string by depthKey
 	unattended  sync.Map // Outcome by *ir.Func

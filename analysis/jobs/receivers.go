@@ -108,6 +108,7 @@ func (m *runner) assumeDefaults(object heap.Value) {
 		return
 	}
 	class := interp.ClassOf(c)
+	m.Uses.AddName("__construct")
 	for _, prop := range m.program.switchesOf(class) {
 		if m.Get(id).Find(prop.Key) < 0 {
 			m.Swap(m.Add(id, prop.Key), prop.Default.Value)

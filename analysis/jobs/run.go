@@ -23,15 +23,15 @@ type plan struct {
 	job      *Job  // nil if no job is in sight
 	shared   *index.Class
 	resets   []reset
-	leading  []*ir.Func           // the callees that lead from the root to the loop, or to the writer
-	onlyWays bool                 // no other callee is followed for what it may add
-	judged   map[interp.Spot]bool // the writes that other runs have repeated; this one adds its own
+	leading  []*ir.Func        // the callees that lead from the root to the loop, or to the writer
+	onlyWays bool              // no other callee is followed for what it may add
+	judged   map[landmark]bool // the writes that other runs have repeated; this one adds its own
 }
 
 func (p *Program) runJob(job *Job) ([]*Growth, error) {
 	switch {
 	case job.loop != nil:
-		return p.runLoop(job, []*ir.Func{job.Func}, map[interp.Spot]bool{})
+		return p.runLoop(job, []*ir.Func{job.Func}, map[landmark]bool{})
 	case job.triggers != nil:
 		return p.run(plan{root: job.Func, loop: callbackDriver(), job: job})
 	}
@@ -48,7 +48,7 @@ func (p *Program) runJob(job *Job) ([]*Growth, error) {
 
 // runLoop runs a loop from the callers that give it callbacks or objects of their own making, from its object's
 // constructor, and from its own function. Where two of them come to the same write, the first knows better.
-func (p *Program) runLoop(job *Job, chain []*ir.Func, judged map[interp.Spot]bool) (growths []*Growth, err error) {
+func (p *Program) runLoop(job *Job, chain []*ir.Func, judged map[landmark]bool) (growths []*Growth, err error) {
 	fn := chain[0]
 	var tried []*ir.Func
 	var callers []holds.Caller
@@ -60,7 +60,7 @@ func (p *Program) runLoop(job *Job, chain []*ir.Func, judged map[interp.Spot]boo
 		makes := slices.ContainsFunc(outer.Code[:caller.PC], func(in ir.Instr) bool { return in.Op == ir.Closure || in.Op == ir.InitNew })
 		if makes && p.Reports(outer.File) && len(targetsAt(p.holds.Calls(outer), caller.PC)) == 1 && !slices.Contains(chain, outer) && !slices.Contains(tried, outer) && len(tried) < maxCallersTried {
 			tried = append(tried, outer)
-			own := map[interp.Spot]bool{}
+			own := map[landmark]bool{}
 			more, _ := p.runLoop(job, append([]*ir.Func{outer}, chain...), own)
 			growths = append(growths, more...)
 			maps.Copy(judged, own)
@@ -85,23 +85,50 @@ func (p *Program) runLoop(job *Job, chain []*ir.Func, judged map[interp.Spot]boo
 }
 
 func (p *Program) run(todo plan) ([]*Growth, error) {
-	r := newRunner(p, todo)
-	if err := interp.Run(p.holds.Context(), p.world, todo.root, r); err != nil && !errors.Is(err, interp.ErrBudget) {
-		return nil, err
-	} else if err != nil || r.undecided {
-		return nil, ErrUndecided
+	known, _ := p.emptyRuns.Load(todo.key())
+	run, _ := known.(*emptyRun)
+	var growths []*Growth
+	if run == nil || run.basis != p.basis() {
+		run, growths = p.runAnew(todo)
 	}
-	all := slices.DeleteFunc(r.growths(), func(g *Growth) bool { return todo.judged[g.Chain[len(g.Chain)-1]] })
-	for _, e := range r.events {
-		if e.change > 0 && todo.judged != nil && r.pass > 2 && !r.partial {
-			todo.judged[e.spot] = true
+	for _, write := range run.judged {
+		if todo.judged != nil {
+			todo.judged[write] = true
 		}
 	}
+	return growths, run.err
+}
+
+func (p *Program) runAnew(todo plan) (*emptyRun, []*Growth) {
+	r, run, world := newRunner(p, todo), &emptyRun{basis: p.basis(), uses: &interp.Uses{}}, p.world
+	world.Uses = run.uses
+	for _, fn := range append([]*ir.Func{todo.root, todo.loop.fn}, todo.leading...) {
+		run.uses.Add(fn)
+	}
+	err := interp.Run(p.holds.Context(), world, todo.root, r)
+	if err != nil && !errors.Is(err, interp.ErrBudget) {
+		return &emptyRun{err: err}, nil
+	}
+	var all []*Growth
+	if err != nil || r.undecided {
+		r.partial = true
+	} else {
+		all = r.growths()
+	}
+	for _, e := range r.events {
+		if e.change > 0 && todo.judged != nil && r.pass > 2 && !r.partial {
+			run.judged = append(run.judged, landmarkOf(e.spot))
+		}
+	}
+	if len(all) == 0 {
+		defer p.emptyRuns.Store(todo.key(), run)
+	}
+	all = slices.DeleteFunc(all, func(g *Growth) bool { return todo.judged[landmarkOf(g.Chain[len(g.Chain)-1])] })
 	sure := slices.DeleteFunc(slices.Clone(all), r.mayBeRemovedUnseen)
 	if r.partial || len(sure) < len(all) {
-		return sure, ErrUndecided
+		run.err = ErrUndecided
 	}
-	return sure, nil
+	return run, sure
 }
 
 func (m *runner) mayBeRemovedUnseen(g *Growth) bool {

@@ -205,7 +205,7 @@ func (m *runner) taintOf(act *interp.Activation, o ir.Operand, pc int32) (all ta
 
 func (m *runner) taintOfVariable(act *interp.Activation, slot ir.Operand) taint {
 	frame := m.Get(act.Frame)
-	if frame == nil || m.isFixed(frame.Slots[slot].Value) || m.program.isFinite(act.Fn, slot, 0) {
+	if frame == nil || m.isFixed(frame.Slots[slot].Value) || m.isFinite(act.Fn, slot) {
 		return 0
 	}
 	loc := heap.Loc{Cell: act.Frame, At: slot}
@@ -247,7 +247,7 @@ func (m *runner) isFixed(v heap.Value) bool {
 func (m *runner) taintOfPlace(act *interp.Activation, pc int32) taint {
 	fn, in := act.Fn, &act.Fn.Code[pc]
 	all := m.taintOf(act, in.C, pc)
-	if all != 0 && fieldAt(fn, pc) != ir.None && m.program.isFinite(fn, fieldAt(fn, pc), 0) {
+	if all != 0 && fieldAt(fn, pc) != ir.None && m.isFinite(fn, fieldAt(fn, pc)) {
 		return 0
 	}
 	var v heap.Value

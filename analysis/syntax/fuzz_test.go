@@ -1,7 +1,6 @@
 package syntax
 
 import (
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -14,7 +13,7 @@ func checkAnyText(t *testing.T, text []byte) {
 	}
 	if middle := len(text) / 2; len(file.bodies) > 0 {
 		edited := slices.Concat(text[:middle], text[middle+1:])
-		if !reflect.DeepEqual(Reparse(file, text, edited), Parse(edited)) {
+		if !isSameTree(*Reparse(file, text, edited), *Parse(edited)) {
 			t.Fatalf("Reparse differs from Parse without byte %d of\n%s", middle, text)
 		}
 	}

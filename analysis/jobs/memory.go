@@ -1,0 +1,85 @@
+package jobs
+
+import (
+	"fmt"
+	"hash/maphash"
+	"slices"
+
+	"zvalens/analysis/holds"
+	"zvalens/analysis/interp"
+	"zvalens/analysis/ir"
+)
+
+// Most runs find nothing, and most edits are far from them. This file carries such runs from one snapshot to
+// the next. It keeps only names, so that no old code stays in memory.
+
+// landmark names an instruction for as long as the body around it is not edited.
+type landmark struct {
+	path, function string
+	closure, pc    int32 // where in the outermost function its own begins
+}
+
+func landmarkOf(spot interp.Spot) landmark {
+	outermost := spot.Func
+	for outermost.Outer != nil {
+		outermost = outermost.Outer
+	}
+	return landmark{spot.Func.File.Path, spot.Func.FullName(), spot.Func.Start - outermost.Start, spot.PC}
+}
+
+// emptyRun is a run in which nothing grew.
+type emptyRun struct {
+	basis
+	uses   *interp.Uses
+	judged []landmark
+	err    error
+}
+
+// basis is what a run rests on besides the bodies that it has used.
+type basis struct {
+	summaries holds.Edition
+	tables    uint64 // a hash of the classes that are bound, and of the functions that reach a keeper
+}
+
+// Revised returns the knowledge after edits that changed only the bodies of the functions with some names in lower case.
+func (k *Knowledge) Revised(world interp.World, changed []string) *Knowledge {
+	next := New(world, k.project)
+	for key, run := range k.emptyRuns.Range {
+		if !slices.ContainsFunc(changed, run.(*emptyRun).uses.Has) {
+			next.emptyRuns.Store(key, run)
+		}
+	}
+	return next
+}
+
+var tableSeed = maphash.MakeSeed()
+
+func (p *Program) basis() basis {
+	return basis{p.holds.Edition(), p.tables.Get(p.holds, func() (sum uint64) {
+		for class := range p.bindings.Get(p.holds, p.findBindings) {
+			sum += maphash.String(tableSeed, class)
+		}
+		for fn := range p.keeperUsers.Get(p.holds, p.findKeeperUsers) {
+			sum += maphash.Comparable(tableSeed, landmarkOf(interp.Spot{Func: fn}))
+		}
+		return sum
+	})}
+}
+
+// key tells a plan from all others. A driver's code follows from the rest.
+func (todo plan) key() string {
+	functions := append([]*ir.Func{todo.root, todo.loop.fn}, todo.leading...)
+	key := fmt.Appendf(nil, "%d %t", todo.loop.top, todo.onlyWays)
+	if job := todo.job; job != nil {
+		if functions = append(functions, job.Func); job.class != nil {
+			key = fmt.Append(key, " for ", job.class.Decl.File.Path, job.class.Key)
+		}
+	}
+	if todo.shared != nil {
+		key = fmt.Append(key, " sharing ", todo.shared.Key)
+	}
+	for _, fn := range functions {
+		key = fmt.Append(key, landmarkOf(interp.Spot{Func: fn}))
+	}
+	return string(key)
+}
