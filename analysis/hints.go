@@ -23,13 +23,9 @@ func (s *Snapshot) Hints(ctx context.Context, path string, within facts.Span, en
 // it leaves them out or gives them as they last were, and reports that it is not complete. In a project
 // that is not small, it does not even begin on the jobs, or on the rings of a long function.
 func (s *Snapshot) PromptHints(ctx context.Context, path string, within facts.Span, engine zend.Engine, isSmall bool) (_ []facts.Hint, complete bool, _ error) {
-	short := &allowance{Context: ctx, polls: promptPolls}
-	if f := s.File(path); f != nil {
-		short.polls += 5 * len(f.code.Funcs) // what merely going through them takes
-	}
-	slow := short
-	if !isSmall {
-		slow = &allowance{Context: ctx}
+	short, slow := &allowance{Context: ctx, polls: fewPolls}, &allowance{Context: ctx}
+	if isSmall {
+		short.polls, slow = promptPolls, short
 	}
 	hints, hasLasting := s.hints(patience{ctx, short, slow}, path, within, engine)
 	return hints, hasLasting && short.polls >= 0 && slow.polls >= 0, ctx.Err()
@@ -38,8 +34,11 @@ func (s *Snapshot) PromptHints(ctx context.Context, path string, within facts.Sp
 // patience says for how long each part of the hints may be worked on.
 type patience struct{ counts, rings, slow context.Context }
 
-// promptPolls is about ten milliseconds of summaries, which look at the context once for each function.
-const promptPolls = 400
+// Summaries look at the context once for each function, and a run once in a thousand steps.
+const (
+	promptPolls = 1000 // enough for all of a small project
+	fewPolls    = 40   // and for the rings of a screen, once the summaries of a large one are known
+)
 
 // allowance is a context that ends after so many looks at it. Unlike a deadline, it gives the same result each time.
 type allowance struct {
@@ -52,6 +51,14 @@ func (a *allowance) Err() error {
 		return context.DeadlineExceeded
 	}
 	return a.Context.Err()
+}
+
+// hasEnded looks at a context without spending any allowance.
+func hasEnded(ctx context.Context) bool {
+	if a, ok := ctx.(*allowance); ok {
+		return a.polls < 0 || a.Context.Err() != nil
+	}
+	return ctx.Err() != nil
 }
 
 // Done is asked for only by work that would wait for another query, which no allowance covers.
@@ -138,7 +145,7 @@ func (s *Snapshot) hintsOf(p patience, key hintsKey) hintList {
 	for _, closure := range view.HiddenCaptures(fn, engine) {
 		list.markLine(closure.Start, facts.HintPart{Kind: facts.HintCapture, Text: "holds $this"})
 	}
-	if p.rings.Err() != nil {
+	if hasEnded(p.rings) {
 		return list
 	}
 	for _, report := range reportsOf(s.checker(p.rings, engine), fn) {

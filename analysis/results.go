@@ -115,7 +115,7 @@ func reused[T any](ctx context.Context, s *Snapshot, f *File, key any, compute f
 	answer = compute()
 	store.mutex.Lock()
 	defer store.mutex.Unlock()
-	if store.serial == s.serial() && ctx.Err() == nil {
+	if store.serial == s.serial() && !hasEnded(ctx) {
 		store.answers[key] = answer
 	}
 	return answer

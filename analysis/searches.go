@@ -43,7 +43,7 @@ func (s *Snapshot) searched(ctx context.Context, pass check.Pass, query search.Q
 	}); err != nil {
 		found = search.Found{Err: err}
 	}
-	if ctx.Err() == nil && query.Through == nil {
+	if !hasEnded(ctx) && query.Through == nil {
 		s.searches.Store(key, found)
 	}
 	return found

@@ -113,7 +113,9 @@ func (s *solver) visit(c callee) (*task, int) {
 		}
 	} else {
 		t.graph = build(s.Index, c.fn)
-		s.keepCalls(t.graph)
+		if s.alone { // the callers of so many will soon be asked for
+			s.keepCalls(t.graph)
+		}
 		for i := range t.graph.calls {
 			if t.graph.calls[i].summary = s.finished(t.graph.calls[i].callee); t.graph.calls[i].summary != nil {
 				continue
