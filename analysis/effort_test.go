@@ -134,13 +134,13 @@ func TestAScriptFollowsAnEditOfWhatItIncludes(t *testing.T) {
 
 func TestPromptHintsDoNotWaitForTheWholeProgram(t *testing.T) {
 	var chain strings.Builder
-	for i := range 2 * promptPolls {
+	for i := range 2 * int(Brief) / stepsPerLook {
 		fmt.Fprintf(&chain, "function step%d($o) { step%d($o); }\n", i, i+1)
 	}
 	const text = "<?php\nfunction make() {\n$o = new stdClass;\n$o->self = $o;\nstep0(new ArrayObject);\n}\n"
 	s := open(t, text, "8.2", Parse("/steps.php", []byte("<?php\n"+chain.String())))
 	for _, want := range []string{"$o rc 2", "$o rc 2 · cycle"} {
-		hints, complete, err := s.snapshot.PromptHints(t.Context(), samplePath, facts.Span{End: len(text)}, s.engine, true)
+		hints, complete, err := s.snapshot.PromptHints(t.Context(), samplePath, facts.Span{End: len(text)}, s.engine, Brief)
 		if s.check(err); hintText(hints[1]) != want || complete != strings.Contains(want, "cycle") {
 			t.Errorf("the hint is %q, want %q; complete: %v", hintText(hints[1]), want, complete)
 		}
@@ -154,7 +154,7 @@ func TestPromptHintsRememberWhatGrew(t *testing.T) {
 	s.hints()
 	s = s.edited(strings.Replace(text, "self::", "$n = 1;\nself::", 1))
 	for _, wantsComplete := range []bool{false, true} {
-		hints, complete, err := s.snapshot.PromptHints(t.Context(), samplePath, facts.Span{End: len(s.file.Text())}, s.engine, false)
+		hints, complete, err := s.snapshot.PromptHints(t.Context(), samplePath, facts.Span{End: len(s.file.Text())}, s.engine, Instant)
 		if s.check(err); complete != wantsComplete || hintText(hints[1]) != "$line rc n+2 · grows" {
 			t.Errorf("the hints are %v; complete: %v", hints, complete)
 		}

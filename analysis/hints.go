@@ -19,55 +19,20 @@ func (s *Snapshot) Hints(ctx context.Context, path string, within facts.Span, en
 	return hints, ctx.Err()
 }
 
-// PromptHints is Hints for someone who is typing. If the words that rest on the whole program would take long,
-// it leaves them out or gives them as they last were, and reports that it is not complete. In a project
-// that is not small, it does not even begin on the jobs, or on the rings of a long function.
-func (s *Snapshot) PromptHints(ctx context.Context, path string, within facts.Span, engine zend.Engine, isSmall bool) (_ []facts.Hint, complete bool, _ error) {
-	short, slow := &allowance{Context: ctx, polls: fewPolls}, &allowance{Context: ctx}
-	if isSmall {
-		short.polls, slow = promptPolls, short
+// PromptHints is Hints for someone who is waiting. If the words that rest on the whole program would take too long,
+// it leaves them out or gives them as they last were, and reports that it is not complete.
+func (s *Snapshot) PromptHints(ctx context.Context, path string, within facts.Span, engine zend.Engine, wait Wait) (_ []facts.Hint, complete bool, _ error) {
+	short := &allowance{ctx, int(wait)}
+	slow := short
+	if wait == Instant {
+		slow = &allowance{Context: ctx}
 	}
 	hints, hasLasting := s.hints(patience{ctx, short, slow}, path, within, engine)
-	return hints, hasLasting && short.polls >= 0 && slow.polls >= 0, ctx.Err()
+	return hints, hasLasting && short.steps >= 0 && slow.steps >= 0, ctx.Err()
 }
 
 // patience says for how long each part of the hints may be worked on.
 type patience struct{ counts, rings, slow context.Context }
-
-// Summaries look at the context once for each function, and a run once in a thousand steps.
-const (
-	promptPolls = 1000 // enough for all of a small project
-	fewPolls    = 40   // and for the rings of a screen, once the summaries of a large one are known
-)
-
-// allowance is a context that ends after so many looks at it. Unlike a deadline, it gives the same result each time.
-type allowance struct {
-	context.Context
-	polls int
-}
-
-func (a *allowance) Err() error {
-	if a.polls--; a.polls < 0 {
-		return context.DeadlineExceeded
-	}
-	return a.Context.Err()
-}
-
-// hasEnded looks at a context without spending any allowance.
-func hasEnded(ctx context.Context) bool {
-	if a, ok := ctx.(*allowance); ok {
-		return a.polls < 0 || a.Context.Err() != nil
-	}
-	return ctx.Err() != nil
-}
-
-// Done is asked for only by work that would wait for another query, which no allowance covers.
-func (a *allowance) Done() <-chan struct{} {
-	a.polls = -1
-	done := make(chan struct{})
-	close(done)
-	return done
-}
 
 func (s *Snapshot) hints(p patience, path string, within facts.Span, engine zend.Engine) (hints []facts.Hint, hasLasting bool) {
 	f := s.File(path)

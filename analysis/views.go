@@ -3,6 +3,7 @@ package analysis
 import (
 	"cmp"
 	"context"
+	"strings"
 
 	"zvalens/analysis/check/registry"
 	"zvalens/analysis/facts"
@@ -116,17 +117,37 @@ func (s *Snapshot) Dump(ctx context.Context, path string, engine zend.Engine) ([
 
 // Graph returns the heap after the statement at an offset, or after the nearest one before it in
 // the same function, or nil. A variable at the offset is the selected value.
-func (s *Snapshot) Graph(ctx context.Context, path string, offset int, engine zend.Engine) (graph *facts.Graph, _ error) {
-	if f := s.File(path); f != nil {
-		if err := survive(func() (err error) {
-			if graph, err = view.Graph(ctx, s.world(engine), f.code, f.syntax(), int32(offset)); graph != nil && err == nil {
-				registry.Draw(s.checker(ctx, engine), f.code, graph)
-			}
-			return err
-		}); err != nil {
-			here := facts.Place{Path: path, Span: facts.Span{Start: offset, End: offset}, Line: f.Line(offset)}
-			graph = &facts.Graph{Statement: here, Engine: engine.String(), Remark: "The analysis stopped: " + err.Error() + "."}
-		}
+func (s *Snapshot) Graph(ctx context.Context, path string, offset int, engine zend.Engine) (*facts.Graph, error) {
+	return s.graph(ctx, ctx, path, offset, engine), ctx.Err()
+}
+
+// PromptGraph is Graph for someone who is waiting. If the jobs would take long to run, it says that growth is left out.
+func (s *Snapshot) PromptGraph(ctx context.Context, path string, offset int, engine zend.Engine) (*facts.Graph, error) {
+	forJobs := &allowance{ctx, int(Long)}
+	graph := s.graph(ctx, forJobs, path, offset, engine)
+	if graph != nil && forJobs.steps < 0 {
+		graph.Remark = strings.TrimSpace(graph.Remark + " The project is still being checked, so growth is not drawn yet.")
 	}
 	return graph, ctx.Err()
+}
+
+func (s *Snapshot) graph(ctx, forJobs context.Context, path string, offset int, engine zend.Engine) (graph *facts.Graph) {
+	f := s.File(path)
+	if f == nil {
+		return nil
+	}
+	if err := survive(func() (err error) {
+		graph, err = view.Graph(ctx, s.world(engine), f.code, f.syntax(), int32(offset))
+		return err
+	}); err != nil {
+		here := facts.Place{Path: path, Span: facts.Span{Start: offset, End: offset}, Line: f.Line(offset)}
+		return &facts.Graph{Statement: here, Engine: engine.String(), Remark: "The analysis stopped: " + err.Error() + "."}
+	}
+	if graph != nil {
+		_ = survive(func() error { // a fault is logged, and the findings of the file meet it too
+			registry.Draw(s.checker(forJobs, engine), f.code, graph)
+			return nil
+		})
+	}
+	return graph
 }

@@ -31,6 +31,7 @@ type tour struct {
 	Visited, Faults, Incomplete int
 	Hints, Informative          int // of those shown by default
 	LastFault                   string
+	Background                  time.Duration // of CPU, for the words that requests left out
 	Slowest, Deafest            spot
 	Scripts, Functions          []spot // the slowest scripts, and the longest functions
 }
@@ -49,7 +50,7 @@ type spot struct {
 // views makes each project's tour in a process of its own.
 func (b *bench) views(ctx context.Context) error {
 	table("Hints, a hover and a graph for every function and script, in CPU time:",
-		"Project", "Functions and scripts", "Internal errors", "Incomplete", "Slowest request", "Longest wait to cancel", "Hints", "Informative")
+		"Project", "Functions and scripts", "Internal errors", "Incomplete", "Slowest request", "Left to the background", "Longest wait to cancel", "Hints", "Informative")
 	for i := range b.projects {
 		p := &b.projects[i]
 		if err := b.makeTour(ctx, p); err != nil {
@@ -57,7 +58,7 @@ func (b *bench) views(ctx context.Context) error {
 		}
 		t := p.tour
 		where := func(s spot) string { return fmt.Sprintf("%s, %s:%d", duration(s.Time), filepath.Base(s.Path), s.Line) }
-		row(filepath.Base(p.Dir), t.Visited, t.Faults, t.Incomplete, where(t.Slowest), where(t.Deafest), t.Hints, share(t.Informative, t.Hints))
+		row(filepath.Base(p.Dir), t.Visited, t.Faults, t.Incomplete, where(t.Slowest), duration(t.Background), where(t.Deafest), t.Hints, share(t.Informative, t.Hints))
 		fmt.Fprint(os.Stderr, t.LastFault)
 	}
 	return nil
@@ -162,24 +163,37 @@ func lastVariable(n *syntax.Node) (offset int) {
 
 func (t *tourist) visit(ctx context.Context, file *analysis.File, at *spot, span facts.Span) (hints []facts.Hint) {
 	t.Visited++
+	var complete bool
 	at.Path, at.Line = file.Path(), file.Line(span.Start)
 	for _, ask := range []func(context.Context){
-		func(ctx context.Context) { hints, _ = t.snapshot.Hints(ctx, at.Path, span, t.engine) },
+		func(ctx context.Context) {
+			hints, complete, _ = t.snapshot.PromptHints(ctx, at.Path, span, t.engine, analysis.Long)
+		},
 		func(ctx context.Context) { _, _ = t.snapshot.Hover(ctx, at.Path, at.Variable, t.engine) },
-		func(ctx context.Context) { _, _ = t.snapshot.Graph(ctx, at.Path, at.Variable, t.engine) },
+		func(ctx context.Context) { _, _ = t.snapshot.PromptGraph(ctx, at.Path, at.Variable, t.engine) },
 	} {
 		start := threadTime()
 		watch := &listening{Context: ctx, last: start}
 		ask(watch)
-		_ = watch.Err()
+		t.hear(watch, at)
 		if at.Time = max(at.Time, watch.last-start); at.Time > t.Slowest.Time {
 			t.Slowest = *at
 		}
-		if watch.longest > t.Deafest.Time {
-			t.Deafest, t.Deafest.Time = *at, watch.longest
-		}
+	}
+	if !complete { // the server goes on in the background, where an edit must stop it too
+		start := threadTime()
+		watch := &listening{Context: ctx, last: start}
+		hints, _ = t.snapshot.Hints(watch, at.Path, span, t.engine)
+		t.Background += threadTime() - start
+		t.hear(watch, at)
 	}
 	return hints
+}
+
+func (t *tourist) hear(watch *listening, at *spot) {
+	if _ = watch.Err(); watch.longest > t.Deafest.Time {
+		t.Deafest, t.Deafest.Time = *at, watch.longest
+	}
 }
 
 // listening times the stretches in which a request would not notice that it is cancelled.

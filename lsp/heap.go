@@ -23,7 +23,7 @@ func (v *view) heap(ctx context.Context, params *heapParams) (any, error) {
 			return nil, jsonrpc2.NewError(jsonrpc2.InvalidParams, err.Error())
 		}
 	}
-	graph, err := v.snapshot.Graph(ctx, v.document.path, v.document.offset(params.Position), engine)
+	graph, err := v.snapshot.PromptGraph(ctx, v.document.path, v.document.offset(params.Position), engine)
 	if graph == nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 
 	"go.lsp.dev/protocol"
 
+	"zvalens/analysis"
 	"zvalens/analysis/facts"
 	"zvalens/present"
 )
@@ -19,11 +20,13 @@ func (s *server) inlayHints(v *view, ctx context.Context, params *protocol.Inlay
 		return []protocol.InlayHint{}, nil
 	}
 	path, within := v.document.path, v.document.span(params.Range)
+	wait := analysis.Instant
 	if !v.client.refreshesHints || v.vanished {
-		hints, err := v.snapshot.Hints(ctx, path, within, v.engine)
-		return v.renderHints(hints), err
+		wait = analysis.Long
+	} else if v.files < manyFiles {
+		wait = analysis.Brief
 	}
-	hints, complete, err := v.snapshot.PromptHints(ctx, path, within, v.engine, v.files < manyFiles)
+	hints, complete, err := v.snapshot.PromptHints(ctx, path, within, v.engine, wait)
 	if !complete && err == nil {
 		s.publisher.oweHints(path)
 	}

@@ -31,6 +31,9 @@ func (m *Machine) exhausted() bool { return m.Work > 2*m.limits.Steps+hardStopSl
 // poll ends a run that is cancelled, or far past its budget.
 func (m *Machine) poll() {
 	m.nextPoll = m.Work + pollEvery
+	if counted, ok := m.ctx.(interface{ Spend(steps int) }); ok {
+		counted.Spend(pollEvery)
+	}
 	if err := m.ctx.Err(); err != nil {
 		panic(abort{err})
 	}
