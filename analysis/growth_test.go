@@ -40,18 +40,40 @@ func TestWhatGrowsInALoop(t *testing.T) {
 		`if ($m->isBig()) { $this->a[] = $m; } $q->send(1); if ($m->isBig()) { array_pop($this->a); }`:              false,
 		`$k = $m->id(); $this->a[$k][] = $m; if (count($this->a[$k]) > 9) { array_shift($this->a[$k]); }`:           false,
 		`foreach ($q->free() as $slot) { $this->a[] = $slot; } if ($m->isBig()) { continue; } array_pop($this->a);`: false,
-		`$this->a[date('D H')] = $m;`:                                                                 false,
-		`$this->a[date('Y-m-d H:i')] = $m;`:                                                           true,
-		`if (in_array($m->kind, ['a', 'b'], true)) { $this->a[$m->kind] = $m; }`:                      false,
-		`if (isset($this->routes[$m->kind])) { $this->a[$m->kind] = $m; }`:                            false,
-		`if (!isset($this->routes[$m->kind])) { $this->a[$m->kind] = $m; }`:                           true,
-		`switch ($m->kind) { case 'a': case 'b': $this->a[$m->kind] = $m; }`:                          false,
-		`$this->a[$this->n++] = $m; if ($this->n > 7) { $this->n = 0; }`:                              false,
-		`$this->a[$this->n++] = $m;`:                                                                  true,
-		`if (count($this->a) < 100) { $this->a[] = $m; }`:                                             false,
+		`$this->a[date('D H')] = $m;`:                                                                    false,
+		`$this->a[date('Y-m-d H:i')] = $m;`:                                                              true,
+		`if (in_array($m->kind, ['a', 'b'], true)) { $this->a[$m->kind] = $m; }`:                         false,
+		`if (isset($this->routes[$m->kind])) { $this->a[$m->kind] = $m; }`:                               false,
+		`if (!isset($this->routes[$m->kind])) { $this->a[$m->kind] = $m; }`:                              true,
+		`switch ($m->kind) { case 'a': case 'b': $this->a[$m->kind] = $m; }`:                             false,
+		`$this->a[$this->n++] = $m; if ($this->n > 7) { $this->n = 0; }`:                                 false,
+		`$id = $m->id(); $this->a[$id[0]] = $m;`:                                                         false,
+		`$this->a[substr(md5($m->id()), 0, 2)] = $m;`:                                                    false,
+		`$this->a[substr(md5($m->id()), 0, 12)] = $m;`:                                                   true,
+		`$this->a[random_int(0, 99)] = $m;`:                                                              false,
+		`$this->a[mt_rand()] = $m;`:                                                                      true,
+		`$this->a[min(10, (int) $m->id())] = $m;`:                                                        false,
+		`$this->a[(int) log((int) $m->id(), 2)] = $m;`:                                                   false,
+		`$this->a[(new DateTime($m->id()))->format('N')] = $m;`:                                          false,
+		`$k = $m->kind; if ($k !== 'a' && $k !== 'b') { continue; } $this->a[$k] = $m;`:                  false,
+		`$k = $m->kind; if ($k === '' || $k === 'guest') { continue; } $this->a[$k] = $m;`:               true,
+		`$k = $m->kind; $this->a[$k] = match ($k) { 'a' => 1, 'b' => 2 };`:                               false,
+		`if (array_key_exists($m->kind, $this->routes)) { $this->a[$m->kind] = $m; }`:                    false,
+		`if (!array_key_exists($m->kind, $this->a)) { $this->a[$m->kind] = $m; }`:                        true,
+		`$k = $m->kind; $this->a[$k] = match ($k) { 'a' => 1, default => throw new Exception };`:         false,
+		`$k = $m->kind; $this->a[$k] = match ($k) { 'a' => 1, default => 2 };`:                           true,
+		`array_unshift($this->a, $m); array_splice($this->a, 50);`:                                       false,
+		`$this->a[] = $m; usort($this->a, fn ($x, $y) => $x->kind <=> $y->kind);`:                        true,
+		`$this->a[$m->kind][] = $m; if ($m->isBig()) { unset($this->a[$m->kind]); }`:                     false,
+		`$this->text .= $m->id(); $lines = explode("\n", $this->text); $this->text = array_pop($lines);`: false,
+		`$this->text .= $m->id();`:                                                                       true,
+		`$this->bag[] = $m; if (count($this->bag) > 9) { $this->bag = new ArrayObject; }`:                false,
+		`$this->bag[] = $m;`:                              true,
+		`$this->a[$this->n++] = $m;`:                      true,
+		`if (count($this->a) < 100) { $this->a[] = $m; }`: false,
 		`if ($m->isBig()) { $this->a[$m->id()] = 1; } else { unset($this->a[substr($m->id(), 4)]); }`: false,
 	} {
-		_, _, findings := growthOf(t, `class W { private array $a = []; private int $n = 0; function __construct(private array $routes) {} function run(Queue $q): void { while ($m = $q->next()) { `+body+` } } }`)
+		_, _, findings := growthOf(t, `class W { private array $a = []; private int $n = 0; private string $text = ''; function __construct(private array $routes, private $bag = null) { $this->bag = new ArrayObject; } function run(Queue $q): void { while ($m = $q->next()) { `+body+` } } }`)
 		if grows != (len(findings) == 1 && findings[0].Severity == facts.Warning) || !grows && len(findings) > 0 {
 			t.Errorf("%s: want growth %v, got %v", body, grows, findings)
 		}
@@ -90,5 +112,36 @@ function work(Queue $q) { $bus = new Bus(); while ($m = $q->next()) { $bus->add(
 	}
 	if got, want := strings.Join(way, " > "), "each job of the loop in work > Bus > Bus::$all > a Message"; got != want {
 		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestGrowthFollowsEditsThatChangeNoSummary(t *testing.T) {
+	const worker = `class W { private $a = []; function run(Queue $q): void { while ($m = $q->next()) { $k = key_of($m); $this->a[$k] = 1; check($k); } } }`
+	helpers := func(key, check string) []byte {
+		return []byte(`<?php function key_of($m) { return ` + key + `($m->id()); } function check($k) { below($k); } function below($k) { ` + check + `($k); }`)
+	}
+	snapshot, engine, _ := growthOf(t, worker)
+	file := analysis.Parse("/helpers.php", helpers("strlen", "trim"))
+	for i, step := range []struct {
+		key, check string
+		findings   int
+	}{{"strlen", "trim", 0}, {"md5", "trim", 1}, {"md5", "class_exists", 0}, {"md5", "trim", 1}, {"strlen", "trim", 0}} {
+		file = file.Edited(helpers(step.key, step.check))
+		snapshot = snapshot.With(file)
+		if findings, err := snapshot.Findings(t.Context(), "/a.php", engine); err != nil || len(findings) != step.findings {
+			t.Errorf("edit %d: want %d findings, got %v, %v", i, step.findings, findings, err)
+		}
+	}
+}
+
+func TestAJobSaysWhenALibraryIsTooDeepToFollow(t *testing.T) {
+	var library strings.Builder
+	library.WriteString("<?php class Log { private $all = []; function add($x) {")
+	library.WriteString(strings.Repeat("$this->n = $this->n * 3 % 7;", 2000) + "$this->keep($x); } function keep($x) { $this->all[] = $x; } }")
+	snapshot, engine, _ := growthOf(t, `function run(Queue $q, Log $log): void { while ($m = $q->next()) { $log->add($m); } }`)
+	snapshot = snapshot.With(analysis.Parse("/vendor/log.php", []byte(library.String()))).In(facts.Project{Reports: func(path string) bool { return path == "/a.php" }})
+	findings, err := snapshot.Findings(t.Context(), "/a.php", engine)
+	if err != nil || len(findings) != 1 || !strings.Contains(findings[0].Message, "calls into libraries go deeper") {
+		t.Errorf("the findings are %v, %v", findings, err)
 	}
 }

@@ -50,6 +50,8 @@ const (
 	RunsStoredCode
 	// OpensStreams uses up resource numbers, though it does not return a resource.
 	OpensStreams
+	// Reorders only changes the order of the array that it is given.
+	Reorders
 	// LeavesArray leaves an array in each argument that it takes by reference.
 	LeavesArray
 	// ListsProperties makes an object build its table of properties.
@@ -130,6 +132,7 @@ var traits = map[Trait]string{
 		fiber::* reflection*::invoke* reflectionclass::newinstance reflectionclass::newinstanceargs reflectionattribute::newinstance`,
 	OpensStreams: `file* readfile copy md5_file sha1_file hash_file hash_hmac_file scandir glob getimagesize* parse_ini_file exec shell_exec system
 		passthru error_log mkdir rmdir unlink rename stream_socket_pair gzfile mime_content_type finfo_* image* exif_* simplexml_load_* *::*`,
+	Reorders:        `*sort shuffle`,
 	LeavesArray:     `preg_match preg_match_all parse_str`,
 	ListsProperties: `var_dump debug_zval_dump print_r var_export json_encode serialize http_build_query`,
 	LeavesObject:    `*::current *::key *::valid *::next *::rewind *::top *::get*`,

@@ -1,6 +1,8 @@
 package holds
 
 import (
+	"slices"
+
 	"zvalens/analysis/heap"
 	"zvalens/analysis/index"
 	"zvalens/analysis/ir"
@@ -14,7 +16,16 @@ type scan struct {
 	skipped  int32      // the furthest target of a jump so far: code before it may not run
 	pending  []started
 	caught   []handler
-	accesses *[]Access // if they are wanted
+	accesses *[]Access  // if they are wanted
+	latest   ir.Operand // the temporary that was last given a value in this statement, or None
+	carried  []carried
+}
+
+// carried is the result of one arm of a conditional expression. The other arm may use its temporary for anything meanwhile.
+type carried struct {
+	to   int32
+	slot ir.Operand
+	value
 }
 
 // value is what is known of a variable or a temporary.
@@ -49,6 +60,7 @@ func buildNoting(files *index.Index, fn *ir.Func, accesses *[]Access) *graph {
 		return g
 	}
 	g.pc, g.cause, g.caught, g.accesses = -1, 0, g.caught[:0], accesses
+	g.latest, g.carried = ir.None, g.carried[:0]
 	g.slots, g.pending = filled(g.slots, int(fn.Slots)), filled(g.pending, int(fn.Slots))
 	if fn.Class != nil {
 		g.scope = files.Link(fn.Class)
@@ -183,6 +195,7 @@ func (g *graph) define(o ir.Operand, v value) {
 	if o < g.fn.FirstTemp() {
 		return
 	}
+	g.latest = o
 	if other := g.slots[o]; other.node != noNode && v.node == noNode {
 		return
 	} else if other.node != noNode {
@@ -191,14 +204,38 @@ func (g *graph) define(o ir.Operand, v value) {
 	g.slots[o] = v
 }
 
+// carry sets a temporary aside until the label of a jump.
+func (g *graph) carry(slot ir.Operand, to int32) {
+	if slot >= g.fn.FirstTemp() && slot < g.fn.Slots && g.slots[slot].node != noNode {
+		g.carried = append(g.carried, carried{to, slot, g.take(slot)})
+	}
+}
+
+func (g *graph) land() {
+	g.carried = slices.DeleteFunc(g.carried, func(c carried) bool {
+		if c.to == g.pc {
+			other := g.take(c.slot)
+			g.slots[c.slot] = c.value
+			g.define(c.slot, other)
+		}
+		return c.to == g.pc
+	})
+}
+
 func (g *graph) read(in *ir.Instr) {
 	switch in.Op {
 	case ir.Label:
 		if len(g.caught) > 0 {
 			g.catch()
 		}
+		g.land()
 		g.enterLoop()
-	case ir.Jump, ir.JumpNull, ir.JumpPassed:
+	case ir.Stmt:
+		g.latest = ir.None
+	case ir.Jump:
+		g.skipped = max(g.skipped, in.C)
+		g.carry(g.latest, in.C)
+	case ir.JumpNull, ir.JumpPassed:
 		g.skipped = max(g.skipped, in.C)
 	case ir.Loop:
 		g.loop(in)
@@ -240,6 +277,7 @@ func (g *graph) read(in *ir.Instr) {
 				array.node = g.newNode(variable)
 			}
 			g.insert(array.node, element.node)
+			g.latest = in.A
 		}
 	case ir.InitCall, ir.InitValue, ir.InitMethod, ir.InitStatic, ir.InitNew:
 		g.start(in)
@@ -263,8 +301,10 @@ func (g *graph) read(in *ir.Instr) {
 		g.drop(in.B)
 		g.drop(in.C)
 	case ir.Free:
-		if before := &g.fn.Code[g.pc-1]; before.Op != ir.JumpIf && before.Op != ir.JumpNull || before.B != in.B { // a ?: b and a ?? b keep a on the way that jumps
+		if before := &g.fn.Code[g.pc-1]; before.Op != ir.JumpIf && before.Op != ir.JumpNull || before.B != in.B {
 			g.drop(in.B)
+		} else { // a ?: b and a ?? b keep a on the way that jumps
+			g.carry(in.B, before.C)
 		}
 	case ir.Echo, ir.Exit, ir.Include:
 		g.drop(in.B)

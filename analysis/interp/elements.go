@@ -188,14 +188,14 @@ func (m *Machine) Element(id heap.ID, rawKey heap.Value, appending bool, why Int
 
 // forgetAliases forgets the entries that a write under a key may be changing.
 func (m *Machine) forgetAliases(id heap.ID, key heap.Value) {
-	keys := m.Get(id).Keys
+	keys, own := m.Get(id).Keys, m.Get(id).Find(key)
 	m.Work += len(keys) / 16
-	if m.Get(id).Find(key) < 0 && key.Kind == heap.Symbol && len(keys) > maxAliasedKeys {
+	if own < 0 && key.Kind == heap.Symbol && len(keys) > maxAliasedKeys {
 		m.ForgetAll(id, heap.UnknownKey)
 		return
 	}
 	for i, other := range keys {
-		if mayEqual(key, other) && other != key {
+		if mayEqual(key, other) && int32(i) != own {
 			m.Forget(heap.Loc{Cell: id, At: int32(i)}, heap.UnknownKey)
 		}
 	}

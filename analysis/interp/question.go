@@ -202,8 +202,12 @@ func (m *Machine) IsInstance(v heap.Value, name string, wanted *index.Class) Ans
 	}
 	class := ClassOf(c)
 	switch {
-	case class == nil || c.Has(heap.HintedClass):
+	case class == nil:
 		return Maybe
+	case c.Has(heap.HintedClass):
+		if m.Assumes(Hints) && areUnrelated(class, wanted) {
+			return No
+		}
 	case class.Is(name):
 		if types == heap.TObject {
 			return Yes
@@ -211,10 +215,15 @@ func (m *Machine) IsInstance(v heap.Value, name string, wanted *index.Class) Ans
 	case class.Incomplete:
 	case c.Has(heap.ExactClass) || class.Flags&syntax.Final != 0:
 		return No
-	case wanted != nil && (class.Flags|wanted.Flags)&(syntax.Interface|syntax.Trait) == 0 && !wanted.Incomplete && !wanted.Is(class.Key):
+	case areUnrelated(class, wanted):
 		return No
 	}
 	return Maybe
+}
+
+// areUnrelated reports whether no object can be of both of two classes. The second may be nil.
+func areUnrelated(a, b *index.Class) bool {
+	return b != nil && (a.Flags|b.Flags)&(syntax.Interface|syntax.Trait) == 0 && !a.Incomplete && !b.Incomplete && !a.Is(b.Key) && !b.Is(a.Key)
 }
 
 func (m *Machine) compare(kind questionKind, a, b heap.Value) Answer {

@@ -149,6 +149,11 @@ func (m *Machine) returnValue(in *ir.Instr) {
 		m.Drop(v)
 		return
 	}
+	if c := m.CellOf(v); m.Assumes(Hints) && c != nil && c.Class == nil && c.IsObject() && returns != nil && returns.Class != "" {
+		if class := m.Index.ClassOfType(returns.Class, m.Act.Scope, m.Act.static, fn.File); class != nil { // as from new $class
+			m.NarrowClass(m.Deref(v), class)
+		}
+	}
 	m.policy.Chose(v)
 	m.putInTransit(v)
 	m.State.Flow = Returning

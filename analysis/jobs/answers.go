@@ -88,3 +88,10 @@ func (m *runner) isSizeOfHolder(c *interp.Invocation) bool {
 	isOwnCount := !interp.IsModel(m.Act.Fn) || m.Act.Fn.Name == "count"
 	return c.Signature != nil && (c.Name == "count" || c.Name == "sizeof") && len(c.Args) > 0 && isOwnCount && m.hasGained(c.Args[0])
 }
+
+// isSizeOfContainer reports whether a call counts an object that jobs have added to.
+func (m *runner) isSizeOfContainer(c *interp.Invocation) bool {
+	object := m.CellOf(c.Raw(0))
+	return c.Signature != nil && c.Name == "count" && object != nil && object.IsObject() &&
+		slices.ContainsFunc(object.Slots, func(slot heap.Slot) bool { return m.hasGained(slot.Value) })
+}

@@ -34,12 +34,22 @@ func (m *runner) removed(loc heap.Loc, in *ir.Instr, old heap.Value) {
 	if !c.IsObject() && (m.isGated() || in.Op == ir.Unset && m.unsetsStrangeKey(old)) {
 		m.ignoreGains(c)
 	}
-	if in.Op == ir.Unset && m.isGated() { // a cap on each part of a holder is one on the whole
+	if in.Op == ir.Unset && (m.isGated() || m.endsCollection()) { // a cap on each part of a holder is one on the whole
 		m.capped[placeKey(m.Act.Fn, m.Act.PC)] = true
 	}
 	if in.Op == ir.Unset && c.Len == 0 && !c.IsObject() && m.dimensions() > 1 { // what lies under a new key has only what this job put there
 		m.Edit(loc.Cell).Flags &^= heap.Open | heap.NonEmpty
 	}
+}
+
+// endsCollection reports whether an unset takes a list that jobs append to. Its key comes in several jobs, and the last of them removes it.
+func (m *runner) endsCollection() bool {
+	steps := m.Act.Fn.Steps(m.Act.PC)
+	if len(steps) == 0 || steps[len(steps)-1].Op != ir.StepDim {
+		return false
+	}
+	key := m.KeyOf(m.Raw(steps[len(steps)-1].B))
+	return key.Kind == heap.Symbol && m.collecting[key.N]
 }
 
 func (m *runner) unsetsStrangeKey(old heap.Value) bool {
@@ -111,6 +121,7 @@ func (m *runner) isUndoneByDestructor(stored heap.Value) bool {
 func (m *runner) notePop(pc int32) {
 	if _, at := initOf(m.Act.Fn, pc); isGivenTo(m.Act.Fn, at+1, takers) && !interp.IsModel(m.Act.Fn) {
 		place := placeKey(m.Act.Fn, at+1)
-		m.popped[place], m.capped[place] = true, m.capped[place] || m.isGated()
+		dropsTheRest := m.Act.Fn.CalleeName(m.Act.Fn.Code[at]) == "array_splice" && m.Act.Fn.Code[pc].C == 2
+		m.popped[place], m.capped[place] = true, m.capped[place] || m.isGated() || dropsTheRest
 	}
 }

@@ -50,6 +50,10 @@ func (m *runner) Call(in *ir.Instr, c *interp.Invocation) {
 	answer, resolved := m.answerOf(c, given), m.classResolved(c, pc)
 	gains, spot := m.lastingGains, interp.Spot{Func: act.Fn, PC: pc}
 	asked := m.questionOf(c)
+	var needle heap.Value
+	if name == "in_array" || name == "array_key_exists" {
+		needle = m.KeyOf(c.Raw(0))
+	}
 	m.CallOne(in, c, false)
 	if m.lastingGains > gains {
 		m.fruitless[spot] = math.MinInt
@@ -76,6 +80,9 @@ func (m *runner) Call(in *ir.Instr, c *interp.Invocation) {
 		} else {
 			m.answers[asked] = v
 		}
+	}
+	if needle.Kind == heap.Symbol && given[min(1, len(given)-1)]&input == 0 {
+		m.lookUps[needle.N] = append(m.lookUps[needle.N], m.At(m.Slot(in.A)))
 	}
 }
 
@@ -110,6 +117,7 @@ func (m *runner) Follows(c *interp.Invocation) bool {
 		return false
 	case mayRemove:
 	case m.isLibrary(c.Fn) && (m.spent(sideShare) && m.sideDepth == 0 && mayAdd || m.Work-m.leftOwnCode > librarySteps):
+		m.leftLibrary = m.leftLibrary || mayAdd
 		return false // the steps that are left are for the user's own code
 	case mayAdd && m.spent(2):
 		m.partial = true
@@ -126,7 +134,7 @@ func (m *runner) Follows(c *interp.Invocation) bool {
 
 // hasEffect reports whether a call may set a flag, run a callback, link objects, or give an answer that this run could know.
 func (m *runner) hasEffect(c *interp.Invocation, summary *holds.Summary) bool {
-	return summary.Does&(holds.Writes|holds.RunsCallbacks) != 0 || len(summary.Links) > 0 || c.Used && (c.Fn.Traits&ir.MakesCalls == 0 || c.Receiver.ID != 0)
+	return summary.Does&(holds.Writes|holds.RunsCallbacks) != 0 || len(summary.Links) > 0 || c.Used && (c.Fn.Traits&ir.MakesCalls == 0 || c.Receiver.ID != 0 || !m.onlyWays && slices.ContainsFunc(m.pending, isInput))
 }
 
 func (m *runner) mayAdd(c *interp.Invocation, summary *holds.Summary) bool {

@@ -41,7 +41,7 @@ func (p *Program) finiteIn(fn *ir.Func, depth int) *finiteSet {
 }
 
 func (p *Program) findFinite(fn *ir.Func, depth int) *finiteSet {
-	set := &finiteSet{}
+	set, words := &finiteSet{}, map[ir.Operand]ir.Operand{}
 	add := func(o ir.Operand, pc int32) {
 		if slot := variableIn(fn, o, pc); slot >= ir.FirstVar && !takesObject(fn, slot) {
 			set.slots = append(set.slots, slot)
@@ -64,9 +64,22 @@ func (p *Program) findFinite(fn *ir.Func, depth int) *finiteSet {
 			add(in.B, pc)
 		case ir.InitMethod, ir.InstanceOf:
 			add(in.C, pc)
-		case ir.Same: // the subject of a switch
-			if syntax.Op(in.X) == syntax.Equal && isConstant(fn, in.C, pc) {
+		case ir.Stmt:
+			clear(words)
+		case ir.Same: // the subject of a switch, or of a match that refuses all else
+			if isConstant(fn, in.C, pc) && (syntax.Op(in.X) == syntax.Equal || throwsByDefault(fn, pc)) {
 				add(in.B, pc)
+			}
+		case ir.Binary: // or of a condition that lists the words it may be
+			subject, word := in.B, in.C
+			if ir.IsConst(subject) {
+				subject, word = word, subject
+			}
+			if slot := variableIn(fn, subject, pc); isEquality(in) && ir.IsConst(word) && fn.Const(word).S != "" && slot != ir.None {
+				if first, ok := words[slot]; ok && first != word {
+					add(subject, pc)
+				}
+				words[slot] = word
 			}
 		case ir.Isset, ir.Read:
 			if steps := fn.Steps(pc); len(steps) > 0 && steps[0].Op == ir.StepDim && isConstant(fn, in.C, pc) && (in.Op == ir.Isset || in.X&ir.Quiet == 0) {
@@ -100,6 +113,21 @@ func (p *Program) findFinite(fn *ir.Func, depth int) *finiteSet {
 		}
 	}
 	return set
+}
+
+// throwsByDefault is given one of the tests of a match.
+func throwsByDefault(fn *ir.Func, pc int32) bool {
+	next := func(pc int32) int32 {
+		return pc + int32(slices.IndexFunc(fn.Code[pc:], func(in ir.Instr) bool { return in.Op == ir.Jump || in.Op == ir.Throw || in.Op == ir.Return }))
+	}
+	if pc = next(pc); fn.Code[pc].Op == ir.Jump {
+		pc = next(fn.Code[pc].C)
+	}
+	return fn.Code[pc].Op == ir.Throw
+}
+
+func isEquality(in *ir.Instr) bool {
+	return syntax.Op(in.X) >= syntax.Equal && syntax.Op(in.X) <= syntax.NotIdentical
 }
 
 // fieldAt returns a number, below those of all variables, for a place such as $message->type, or None.

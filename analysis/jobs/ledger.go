@@ -21,6 +21,7 @@ type ledger struct {
 	fixed         map[heap.Site]bool  // those under a key from a fixed set
 	looped        map[heap.Site]bool  // and those in a loop inside the job
 	present       map[int64]bool      // the symbols that were keys before this run wrote under them
+	collecting    map[int64]bool      // and those under which it has appended to a list
 	fixedWrites   map[int32]bool      // by placeKey
 	strings       map[holder]bool
 	trimmed       map[heap.Value]bool
@@ -41,7 +42,7 @@ type ledger struct {
 func newLedger() ledger {
 	return ledger{
 		numbers: map[event]int32{}, sites: map[int32]heap.Site{}, gains: map[heap.Site]bool{}, ignored: map[heap.Site]bool{}, keys: map[int64]heap.Site{},
-		present: map[int64]bool{}, looped: map[heap.Site]bool{}, capped: map[int32]bool{}, fixed: map[heap.Site]bool{}, popped: map[int32]bool{}, certain: map[heap.Site]bool{}, fixedWrites: map[int32]bool{}, strings: map[holder]bool{}, trimmed: map[heap.Value]bool{}, bounded: map[holder]bool{}, sometimes: map[holder]bool{},
+		present: map[int64]bool{}, collecting: map[int64]bool{}, looped: map[heap.Site]bool{}, capped: map[int32]bool{}, fixed: map[heap.Site]bool{}, popped: map[int32]bool{}, certain: map[heap.Site]bool{}, fixedWrites: map[int32]bool{}, strings: map[holder]bool{}, trimmed: map[heap.Value]bool{}, bounded: map[holder]bool{}, sometimes: map[holder]bool{},
 	}
 }
 

@@ -19,6 +19,12 @@ const (
 	knownPasses  = 16         // of one that known values decide
 )
 
+// How many keys are so few that a holder which has them all is no leak.
+const (
+	maxFewNumbers    = 1 << 16
+	maxFewCharacters = 4 // as many, if they are the digits of a hash
+)
+
 // How far the call graph is searched. Each is the depth of a few wrappers; none decides what a run shows.
 const (
 	maxWaitDepth    = 4 // from a loop down to a call that waits

@@ -281,7 +281,11 @@ func (m *runner) growths() (growths []*Growth) {
 
 func (m *runner) isCapped(g *Growth) bool {
 	write := g.Chain[len(g.Chain)-1]
-	if write.Func.Code[write.PC].Op != ir.Assign {
+	if write.Func.Code[write.PC].Op == ir.Call {
+		_, init := initOf(write.Func, write.PC)
+		write.PC = init + 1
+	}
+	if write.Func.Code[write.PC].Op != ir.Assign && !isGivenTo(write.Func, write.PC, "array_push array_unshift") {
 		return false
 	}
 	place := placeKey(write.Func, write.PC)

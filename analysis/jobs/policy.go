@@ -35,7 +35,8 @@ type runner struct {
 	answers     map[question]heap.Value
 	fruitless   map[interp.Spot]int // how often a call was followed in a job and added nothing that lasts
 	partial     bool                // a call that may add was left out, for want of steps
-	unfollowed  []*holds.Summary    // and these, that may remove
+	leftLibrary bool                // such a call was one in a library
+	unfollowed  []*holds.Summary    // the calls left out that may remove
 	singletons  map[string]heap.ID
 }
 

@@ -16,6 +16,9 @@ import (
 // ErrUndecided says that a job could not be run far enough to see what grows.
 var ErrUndecided = errors.New("running it again and again, to see what grows, takes more steps than the analysis allows")
 
+// errDeepInLibrary says that the user's own code was run to its end, and some library's was not.
+var errDeepInLibrary = errors.New("its calls into libraries go deeper than the analysis follows, so what grows there may be missed")
+
 // plan says what to run.
 type plan struct {
 	root     *ir.Func
@@ -77,7 +80,7 @@ func (p *Program) runLoop(job *Job, chain []*ir.Func, judged map[landmark]bool) 
 		todo.loop, todo.job, todo.judged = job.loop, job, judged
 		var more []*Growth
 		more, err = p.run(todo)
-		if growths = append(growths, more...); err != nil {
+		if growths = append(growths, more...); err != nil && !errors.Is(err, errDeepInLibrary) {
 			break
 		}
 	}
@@ -127,6 +130,8 @@ func (p *Program) runAnew(todo plan) (*emptyRun, []*Growth) {
 	sure := slices.DeleteFunc(slices.Clone(all), r.mayBeRemovedUnseen)
 	if r.partial || len(sure) < len(all) {
 		run.err = ErrUndecided
+	} else if r.leftLibrary {
+		run.err = errDeepInLibrary
 	}
 	return run, sure
 }

@@ -39,6 +39,7 @@ func (m *runner) Stored(loc heap.Loc, old heap.Value) {
 	case m.jobFrame() == nil || in.Op == ir.Global || in.Op == ir.Static:
 	case in.Op == ir.Modify && syntax.Op(in.X&^ir.Post) == syntax.Concat && !isElement || in.Op == ir.Assign && m.extendsString(in):
 		if !m.isGated() && m.lasts(target.Cell) && (m.job != nil || m.taintOf(act, in.B, act.PC)&input != 0) {
+			m.strings[m.holderAt(target)] = true
 			m.gained(event{holder: m.holderAt(target)})
 		}
 	case isElement || in.Op == ir.Assign && c.IsObject() && len(act.Fn.Steps(act.PC)) > 0 && !c.Keys[loc.At].Known():
@@ -50,7 +51,8 @@ func (m *runner) Stored(loc heap.Loc, old heap.Value) {
 
 func (m *runner) storedElement(loc heap.Loc, in *ir.Instr, old heap.Value) {
 	act, isNew := m.Act, in.Op == ir.Call
-	for _, step := range act.Fn.Steps(act.PC) {
+	steps := act.Fn.Steps(act.PC)
+	for i, step := range steps {
 		if step.Op != ir.StepDim && (step.Op != ir.StepProp || ir.IsConst(step.B)) {
 			isNew = false
 			continue
@@ -59,10 +61,13 @@ func (m *runner) storedElement(loc heap.Loc, in *ir.Instr, old heap.Value) {
 		varies := step.B == ir.None || t&^cyclic != 0
 		m.certain[m.Now()] = m.certain[m.Now()] || t&counter != 0
 		key := m.KeyOf(m.Raw(step.B))
-		if varies = varies && (key.Kind != heap.Symbol || !m.present[key.N] && !m.isKeyOfTable(key, loc.Cell)); key.Kind == heap.Symbol && varies && !m.isGated() {
+		if varies = varies && (key.Kind != heap.Symbol || !m.present[key.N] && !m.wasFound(key) && !m.isKeyOfTable(key, loc.Cell)); key.Kind == heap.Symbol && varies && !m.isGated() {
 			m.keys[key.N] = m.Now()
 		} else if key.Kind == heap.Symbol {
 			m.keys[key.N] = 0
+		}
+		if key.Kind == heap.Symbol && i == len(steps)-2 && steps[i+1].B == ir.None {
+			m.collecting[key.N] = true
 		}
 		isNew = isNew || varies || interp.IsModel(act.Fn) && m.Raw(step.B).Kind == heap.Int
 	}
@@ -106,8 +111,15 @@ func (m *runner) isLocal(in *ir.Instr) bool {
 
 // storedWhole is told of a write to a variable, a property or a static.
 func (m *runner) storedWhole(loc heap.Loc, v, old heap.Value) {
-	if m.CellOf(v) == nil || m.trimmed[identityOf(v)] {
+	if m.CellOf(v) == nil || m.trimmed[identityOf(v)] || m.strings[m.holderAt(loc)] {
 		m.bounded[m.holderAt(loc)] = true
+	}
+	if c := m.CellOf(old); c != nil && c.IsObject() && m.lasts(loc.Cell) && m.isGated() { // a container that is full is replaced
+		for id := range m.Reachable(m.Deref(old).ID) {
+			if inner := m.Get(id); inner.Sort == heap.Plain && !inner.IsObject() {
+				m.ignoreGains(inner)
+			}
+		}
 	}
 	switch grows := m.stamp(v); {
 	case !m.lasts(loc.Cell):

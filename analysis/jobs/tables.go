@@ -58,7 +58,7 @@ func (m *runner) useKeeper(row *keeper, method string, c *interp.Invocation, giv
 	if row.onePerProcess {
 		isCleared := slices.ContainsFunc(m.resets, func(r reset) bool { return r.class == objectManager })
 		kept.holder.loc = heap.Loc{}
-		isNew = isNew && !isCleared && m.outlivesJob(c.Receiver) && slices.ContainsFunc(given, func(t taint) bool { return t&input != 0 })
+		isNew = isNew && !isCleared && m.outlivesJob(c.Receiver) && slices.ContainsFunc(given, isInput)
 	}
 	switch {
 	case isAmong(method, row.adds):

@@ -21,13 +21,16 @@ const (
 	cyclic                    // it counts, and starts again
 )
 
+func isInput(t taint) bool { return t&input != 0 }
+
 // taints is kept beside the heap, for all paths at once. The interpreter tells of stores, calls and
 // returns, and the expression before each is read backwards.
 type taints struct {
 	slots    map[heap.Loc]taint
-	results  map[heap.Loc]taint // by frame and instruction
-	listed   map[int64]bool     // the symbols that have been looked up in a constant
-	kept     map[heap.ID]bool   // the objects that have been put where they last
+	results  map[heap.Loc]taint     // by frame and instruction
+	listed   map[int64]bool         // the symbols that have been looked up in a constant
+	lookUps  map[int64][]heap.Value // by symbol: whether it is in some table
+	kept     map[heap.ID]bool       // the objects that have been put where they last
 	objects  map[heap.ID]taint
 	assigned map[heap.Loc]int // the last pass that gave a slot a value of its own
 	frames   []frame          // by depth
@@ -41,7 +44,7 @@ type frame struct {
 }
 
 func newTaints() taints {
-	return taints{listed: map[int64]bool{}, kept: map[heap.ID]bool{}, slots: map[heap.Loc]taint{}, results: map[heap.Loc]taint{}, objects: map[heap.ID]taint{}, assigned: map[heap.Loc]int{}}
+	return taints{listed: map[int64]bool{}, lookUps: map[int64][]heap.Value{}, kept: map[heap.ID]bool{}, slots: map[heap.Loc]taint{}, results: map[heap.Loc]taint{}, objects: map[heap.ID]taint{}, assigned: map[heap.Loc]int{}}
 }
 
 func (m *runner) beforeCall(c *interp.Invocation, pc int32) []taint {
@@ -105,20 +108,20 @@ func (m *runner) operandsTaint(act *interp.Activation) (all taint) {
 }
 
 const (
-	fixedResults     = "get_class get_called_class get_parent_class gettype get_debug_type ord strlen count sizeof class_basename"
-	varyingResults   = "uniqid microtime time hrtime date gmdate rand mt_rand random_int random_bytes"
-	endlessDateParts = "YyoXxUuvcr" // without one of these, the text of a date comes round again
-	identities       = "spl_object_id spl_object_hash zvalens_key"
+	fixedResults = `get_class get_called_class get_parent_class gettype get_debug_type class_basename
+		ord strlen mb_strlen count sizeof substr_count str_word_count preg_match preg_match_all log log10`
+	varyingResults = "uniqid microtime time hrtime date gmdate rand mt_rand random_int random_bytes"
+	identities     = "spl_object_id spl_object_hash zvalens_key"
 )
 
 // resultTaint returns that of a call's result, should the callee not be run.
 func (m *runner) resultTaint(c *interp.Invocation, given []taint, isSource bool, job *interp.Activation) (all taint) {
 	switch {
-	case (c.Name == "date" || c.Name == "gmdate") && len(c.Args) > 0 && c.Args[0].S != "" && !strings.ContainsAny(c.Args[0].S, endlessDateParts):
+	case c.Signature != nil && m.hasFewResults(c, given):
 		return 0
 	case isSource, c.Signature != nil && isAmong(c.Name, varyingResults), isAmong(c.Name, jobIdentities):
 		return input
-	case m.isSizeOfHolder(c), c.Name == "strlen" && len(given) > 0 && given[0]&size != 0:
+	case m.isSizeOfHolder(c), m.isSizeOfContainer(c), c.Name == "strlen" && len(given) > 0 && given[0]&size != 0:
 		return size
 	case isAmong(c.Name, fixedResults), strings.HasPrefix(c.Name, "reflection"):
 		return 0
@@ -260,6 +263,8 @@ func (m *runner) taintOfPlace(act *interp.Activation, pc int32) taint {
 			all = input
 		case step.Op == ir.StepStatic || step.Op == ir.StepGlobal:
 			all = m.slots[heap.Loc{At: placeKey(fn, pc)}]
+		case m.isCharacter(v, step):
+			return 0
 		case step.Op != ir.StepProp || !ir.IsConst(step.B) || m.CellOf(v) == nil:
 			v = heap.Value{}
 		default:

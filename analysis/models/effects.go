@@ -19,6 +19,9 @@ func (m machine) applyEffect(c *interp.Invocation, entry *builtins.Entry) heap.V
 		if result, ok := m.mergeLinks(c, effect); ok {
 			return result
 		}
+		if entry.Has(builtins.Reorders) { // the array holds what it held
+			return heap.BoolValue(true)
+		}
 	}
 	reachesCode := entry.Has(builtins.RunsStoredCode)
 	for i, arg := range c.Args {
@@ -168,7 +171,8 @@ func (m machine) rewrite(c *interp.Invocation, ref heap.Value, entry *builtins.E
 
 // mergeLinks follows the links that a built-in puts in a new array, for a ring search.
 func (m machine) mergeLinks(c *interp.Invocation, effect builtins.Effect) (heap.Value, bool) {
-	if effect != builtins.Merges && effect != builtins.Fills {
+	keepsObjects := c.Name == "array_filter" && len(c.Args) == 1
+	if effect != builtins.Merges && effect != builtins.Fills && !keepsObjects {
 		return heap.Nil, false
 	}
 	id := m.NewArray()
@@ -178,6 +182,12 @@ func (m machine) mergeLinks(c *interp.Invocation, effect builtins.Effect) (heap.
 			m.MergeInto(id, source)
 		} else if source != nil && effect == builtins.Fills {
 			m.Append(id, m.Load(arg))
+		} else if source != nil && keepsObjects {
+			source.Entries(func(_ heap.Value, slot heap.Slot) {
+				if m.TypesHere(slot.Value) == heap.TObject {
+					m.Append(id, m.Load(slot.Value))
+				}
+			})
 		}
 	}
 	return heap.To(id), true

@@ -18,6 +18,7 @@ type needs struct {
 	anyLink   bool          // the engine or a built-in is calling, for an instruction that matters
 	cuttable  []holds.Stake // the properties that are at stake, among what the callee is given
 	callbacks bool          // it is given a closure that is wanted
+	undoes    bool          // or one that may cut a link of this path
 	onward    bool          // it may lead down the query's Through
 	copies    bool          // it is in a loop of the root that may copy an array
 }
@@ -33,6 +34,7 @@ func (m *searcher) needsOf(c *interp.Invocation) (n needs) {
 	m.eachGiven(c, func(id heap.ID, cell *heap.Cell, reach holds.Reach) {
 		if interp.IsClosure(cell) {
 			n.callbacks = n.callbacks || m.isWanted(interp.FuncOf(cell))
+			n.undoes = n.undoes || reach == holds.AtArgument && m.mayUndo(interp.FuncOf(cell))
 			return
 		}
 		for at := 0; at < len(cell.Slots) && (cell.Sort == heap.Wrapper || cell.IsObject()); at++ {
@@ -44,6 +46,13 @@ func (m *searcher) needsOf(c *interp.Invocation) (n needs) {
 		}
 	})
 	return n
+}
+
+// mayUndo reports whether a closure, which may be nil, may empty a property of a ring that this path has closed.
+func (m *searcher) mayUndo(closure *ir.Func) bool {
+	return closure != nil && closure.Code != nil && len(m.State.Closers) > 0 && slices.ContainsFunc(m.atStake, func(stake holds.Stake) bool {
+		return m.facts.Summary(closure).Empties(holds.Stake{Reach: holds.InStatics - 1, Property: stake.Property})
+	})
 }
 
 // isAtStake reports whether a slot has a link of this path, or is on a ring. So is an object that the
@@ -119,7 +128,7 @@ func (m *searcher) reasonFor(c *interp.Invocation, n *needs) reason {
 		return mayLink
 	case n.copies && m.movesArray(c, summary):
 		return mayLink
-	case slices.ContainsFunc(n.cuttable, summary.Empties):
+	case slices.ContainsFunc(n.cuttable, summary.Empties), n.undoes && summary.Invokes != 0:
 		return mayCut
 	case slices.ContainsFunc(n.cuttable, summary.Clears) && (m.trial == nil || slices.ContainsFunc(c.Args, func(arg heap.Value) bool { return m.CellOf(arg) == nil })):
 		return mayCut

@@ -120,9 +120,8 @@ func (c checker) cutterOf(fn *ir.Func, ring *search.Ring) (cutter, destructor *i
 		if edge.From != search.FromObject || edge.Key == "" {
 			continue
 		}
-		removes := func(a holds.Access) bool { return a.Removes() && a.Property == edge.Key }
 		for _, closure := range fn.File.Funcs { // such as the callback of a guard object
-			if closure.Outer == fn && cutter == nil && !ring.Lost && closure.Traits&ir.ClearsValue != 0 && slices.ContainsFunc(c.Holds.Accesses(closure), removes) {
+			if closure.Outer == fn && cutter == nil && !ring.Lost && c.Holds.Summary(closure).Empties(holds.Stake{Reach: holds.AtReceiver | holds.AtArgument, Property: holds.NameOf(edge.Key)}) {
 				cutter = closure
 			}
 		}
