@@ -155,7 +155,8 @@ func (m *runner) isGivenClosure(c *interp.Invocation) bool {
 
 func (m *runner) mayRemove(fn *ir.Func) bool {
 	summary := m.facts.Summary(fn)
-	return slices.ContainsFunc(m.gainedIn, summary.Clears) ||
+	takesReference := slices.ContainsFunc(fn.Params, func(p ir.Param) bool { return p.ByRef }) || fn.Outer != nil
+	return slices.ContainsFunc(m.gainedIn, func(s holds.Stake) bool { return (s.Property != holds.Hidden || takesReference) && summary.Clears(s) }) ||
 		summary.Does&holds.ClearsStatic != 0 && slices.ContainsFunc(m.gainedStatics, func(name string) bool { return slices.Contains(m.program.staticsBelow(fn, 0), name) })
 }
 

@@ -88,12 +88,21 @@ type mark struct {
 	site heap.Site
 }
 
+// user returns the innermost activation that is no model of a built-in.
+func (m *runner) user() *interp.Activation {
+	act := m.Act
+	for act.Parent != nil && interp.IsModel(act.Fn) {
+		act = act.Parent
+	}
+	return act
+}
+
+// concerns reports whether what a function adds can be a finding of this run.
+func (m *runner) concerns(fn *ir.Func) bool { return !m.onlyWays || fn == m.leading[len(m.leading)-1] }
+
 // note keeps this path apart from those that have not done the same.
 func (m *runner) note(e event, change int) {
-	user := m.Act
-	for user.Parent != nil && interp.IsModel(user.Fn) {
-		user = user.Parent
-	}
+	user := m.user()
 	e.spot, e.change = interp.Spot{Func: user.Fn, PC: user.PC}, change
 	number, ok := m.numbers[e]
 	if !ok {
@@ -119,6 +128,9 @@ func identityOf(v heap.Value) heap.Value { return heap.Value{Kind: v.Kind, ID: v
 
 // gained is told that a slot may have grown, so that whatever may empty it is followed from now on.
 func (m *runner) gained(e event) {
+	if !m.concerns(m.user().Fn) {
+		return
+	}
 	m.note(e, 1)
 	m.lastingGains++
 	for act := m.Act; act != nil; act = act.Parent {

@@ -75,6 +75,9 @@ func (m *runner) endPass(group []*interp.State) (next []*interp.State) {
 
 // isRuledOut reports whether further passes could not make a finding of a holder.
 func (m *runner) isRuledOut(r reading) bool {
+	if chain := m.Chain(r.site); len(chain) > 0 && !m.concerns(chain[len(chain)-1].Func) {
+		return true
+	}
 	if m.bounded[r.holder] || m.unfollowed == nil || !m.partial {
 		return m.bounded[r.holder]
 	}

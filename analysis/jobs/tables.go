@@ -22,6 +22,9 @@ func engineTable(function string) *builtins.Holding {
 
 func (m *runner) useTables(c *interp.Invocation, given []taint) {
 	if row := engineTable(c.Name); row != nil && c.Signature != nil {
+		if !row.LetsGo && !m.concerns(m.user().Fn) {
+			return
+		}
 		table := event{holder: holder{table: row.Slot}}
 		isNew := row.Adds || len(c.Args) > 0 && m.CellOf(c.Args[0]) != nil && m.isNewCallback(m.Deref(c.Args[0]))
 		switch m.watchStatic(""); {

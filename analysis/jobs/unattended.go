@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -67,6 +68,7 @@ func (p *Program) repeat(chain []*ir.Func, shared *index.Class) ([]*Growth, erro
 		return growths, nil
 	}
 	var tried []*ir.Func
+	var undecided error
 	for _, caller := range callers {
 		switch outer := caller.Func; {
 		case slices.Contains(tried, outer) || outer.Name == "" && outer.Outer == nil: // top-level code runs once
@@ -76,12 +78,14 @@ func (p *Program) repeat(chain []*ir.Func, shared *index.Class) ([]*Growth, erro
 			}
 		default:
 			tried = append(tried, outer)
-			if confirmed, _ := p.repeat(append([]*ir.Func{outer}, chain...), shared); len(confirmed) > 0 {
+			confirmed, err := p.repeat(append([]*ir.Func{outer}, chain...), shared)
+			if len(confirmed) > 0 {
 				return confirmed, nil
 			}
+			undecided = cmp.Or(undecided, err)
 		}
 	}
-	return nil, nil
+	return nil, undecided
 }
 
 // addsTo reports whether a function's own code may add to a property of $this or, for None, to a static or a table of the engine.

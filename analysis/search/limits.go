@@ -3,9 +3,10 @@ package search
 // A search gets steps for the code that it runs, so that a long function costs no verdict. One that
 // passes them says so.
 const (
-	baseSteps     = 3000 // for the loops and paths of a small function
-	stepsPerInstr = 8    // for each instruction of the root, and of each callee when it is first followed
-	cleanUpSteps  = 1000 // for each method that is tried as a ring's clean-up
+	baseSteps     = 12_000 // for the loops and paths of a small function
+	callerSteps   = 3000   // in place of those for a caller of a ring's maker: there are many, and one that is cut short keeps the ring
+	stepsPerInstr = 8      // for each instruction of the root, and of each callee when it is first followed
+	cleanUpSteps  = 1000   // for each method that is tried as a ring's clean-up
 )
 
 const (
