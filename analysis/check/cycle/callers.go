@@ -21,30 +21,39 @@ const (
 
 // callersCut says what becomes of a ring that a function leaves standing, in the functions that call it.
 // A ring that each of them breaks is scaffolding, not a leak. through starts with that function.
-func (c checker) callersCut(through []*ir.Func, closer []interp.Spot) verdict {
-	result := unseen
-	leadsThere := func(chain []interp.Spot) bool { return len(chain) > len(closer) && slices.Equal(chain[1:], closer) }
-	var previous *ir.Func
+// judged has the callers that have been run: there may be any number of ways up to one.
+func (c checker) callersCut(through []*ir.Func, closer []interp.Spot, judged map[*ir.Func]verdict) (result verdict) {
 	for _, caller := range quickestFirst(c.Holds.Callers(through[0])) {
-		if caller.Func == previous || slices.Contains(through, caller.Func) {
+		if slices.Contains(through, caller.Func) {
 			continue
 		}
-		previous = caller.Func
-		found := c.Search(caller.Func, through...)
-		for _, ring := range found.Rings {
-			if !leadsThere(ring.Closer) {
-				continue
-			}
-			if ring.Lost || ring.IsOutOfReach || c.outlastsCallers(caller.Func, stakesOf(ring), map[*ir.Func]bool{}) || c.callersCut(append([]*ir.Func{caller.Func}, through...), ring.Closer) != allCut {
-				return someKeep
-			}
-			result = allCut
+		if _, ok := judged[caller.Func]; !ok {
+			judged[caller.Func] = c.judge(caller.Func, through, closer, judged)
 		}
-		if slices.ContainsFunc(found.Broken, leadsThere) {
-			result = allCut
-		} else if found.Err != nil {
+		if result = max(result, judged[caller.Func]); result == someKeep {
+			break
+		}
+	}
+	return result
+}
+
+func (c checker) judge(caller *ir.Func, through []*ir.Func, closer []interp.Spot, judged map[*ir.Func]verdict) (result verdict) {
+	leadsThere := func(chain []interp.Spot) bool { return len(chain) > len(closer) && slices.Equal(chain[1:], closer) }
+	found := c.Search(caller, through...)
+	for _, ring := range found.Rings {
+		if !leadsThere(ring.Closer) {
+			continue
+		}
+		if ring.Lost || ring.IsOutOfReach || c.outlastsCallers(caller, stakesOf(ring), map[*ir.Func]bool{}) ||
+			c.callersCut(append([]*ir.Func{caller}, through...), ring.Closer, judged) != allCut {
 			return someKeep
 		}
+		result = allCut
+	}
+	if slices.ContainsFunc(found.Broken, leadsThere) {
+		return allCut
+	} else if found.Err != nil {
+		return someKeep
 	}
 	return result
 }
@@ -125,7 +134,7 @@ func (c checker) isScaffolding(fn *ir.Func, ring *search.Ring) bool {
 	case !byOthers && slices.ContainsFunc(c.Holds.Callers(fn), func(caller holds.Caller) bool { return isConstructor(fn) && !isConstructor(caller.Func) }):
 		return false // nothing writes to the object once it is made
 	}
-	return c.callersCut([]*ir.Func{fn}, ring.Closer) == allCut
+	return c.callersCut([]*ir.Func{fn}, ring.Closer, map[*ir.Func]verdict{}) == allCut
 }
 
 type searchFunc = func(root *ir.Func, through ...*ir.Func) search.Found
