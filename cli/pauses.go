@@ -12,7 +12,7 @@ import (
 // How far a check lets the heap grow. Parsing makes garbage many times faster than it makes anything that lasts.
 const (
 	leastHeap = 128 << 20
-	usualHeap = 244 << 20 // up to this it may be three times what is live, and past it a third more
+	usualHeap = 240 << 20 // up to this it may be three times what is live, and past it a quarter more
 	lookEvery = time.Millisecond
 )
 
@@ -55,6 +55,6 @@ func (p *pausing) Err() error {
 
 func (p *pausing) aim() {
 	live := metric("/gc/heap/live:bytes")
-	p.goal = max(leastHeap, min(3*live, usualHeap), live+live/3)
+	p.goal = max(leastHeap, min(3*live, usualHeap), live+live/4)
 	debug.SetMemoryLimit(int64(4 * p.goal)) // for work that does not look, such as parsing one huge file
 }

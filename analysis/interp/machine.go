@@ -125,6 +125,7 @@ type Activation struct {
 type pools struct {
 	states    heap.Pool[State]
 	memos     heap.Pool[memo]
+	asked     asked
 	functions map[*ir.Instr]resolved // for one world
 	index     weak.Pointer[index.Index]
 	engine    zend.Engine
@@ -160,6 +161,7 @@ func Run(ctx context.Context, world World, fn *ir.Func, policy Policy) (err erro
 	}
 	m.pools.states.Reset()
 	m.pools.memos.Reset()
+	m.pools.asked = asked{}
 	m.pools.freeFrames()
 	*m = Machine{
 		Index: world.Index, Source: world.Source, Uses: world.Uses, ctx: ctx, shared: m.shared, pools: m.pools, scratch: m.scratch[:0], holders: m.holders, sites: append(m.sites[:0], site{}), targets: m.targets[:0],

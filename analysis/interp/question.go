@@ -52,7 +52,18 @@ func (e *memo) older(n int) *memo {
 	return nil
 }
 
+// asked has a bit for each question that any path remembers, and for some others. Most questions are new.
+type asked [256]uint64
+
+func (a *asked) bit(q *question) (word *uint64, bit uint64) {
+	hash := (uint64(q.a.N) ^ uint64(q.a.ID)<<24 ^ uint64(q.b.N)<<36 ^ uint64(q.kind)<<56) * 0x9E3779B97F4A7C15
+	return &a[hash>>56], 1 << (hash >> 50 & 63)
+}
+
 func (m *Machine) recall(q question) (heap.Value, bool) {
+	if word, bit := m.pools.asked.bit(&q); *word&bit == 0 {
+		return heap.Value{}, false
+	}
 	for e, n := m.State.memo, 1; e != nil; e, n = e.older(n), n+1 {
 		if e.kind == q.kind && e.a.N == q.a.N && e.a.ID == q.a.ID && e.question == q {
 			return e.answer, true
@@ -65,6 +76,8 @@ func (m *Machine) remember(q question, answer heap.Value) {
 	if q.kind == unanswerable || !m.stable(q.a, q.kind) || !m.stable(q.b, q.kind) {
 		return
 	}
+	word, bit := m.pools.asked.bit(&q)
+	*word |= bit
 	entry, last := m.pools.memos.One(), m.State.memo
 	*entry, m.State.memo = memo{q, answer, last, last, 1}, entry
 	if last != nil {

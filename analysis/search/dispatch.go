@@ -160,7 +160,7 @@ func exampleRank(i index.Implementation, c *interp.Invocation) int {
 	switch {
 	case i.Method.Func == c.Fn:
 		return 0
-	case testDouble.MatchString(i.Class.Name):
+	case i.Class.Cached(testDouble, func() any { return testDouble.MatchString(i.Class.Name) }).(bool):
 		return 2
 	}
 	return 1

@@ -44,6 +44,17 @@ func (m *searcher) waysFrom(candidates []cleanUp, ring *Ring, names []holds.Name
 	for _, candidate := range candidates {
 		levels[0] = append(levels[0], candidate.fn)
 	}
+	known := map[**ir.Func][]*ir.Func{} // the calls of one name share their list of targets
+	calleesOf := func(call holds.Call) []*ir.Func {
+		callees, ok := known[&call.Targets[0]]
+		if !ok {
+			callees = slices.DeleteFunc(slices.Clone(call.Targets), func(callee *ir.Func) bool {
+				return call.ByName && len(call.Targets) > 1 && !m.isOfRing(callee, ring) || !slices.ContainsFunc(names, m.facts.Summary(callee).MayClear)
+			})
+			known[&call.Targets[0]] = callees
+		}
+		return callees
+	}
 	for level := range maxCleanUpGuards + 1 {
 		for i := 0; i < len(levels[level]); i++ {
 			fn := levels[level][i]
@@ -52,10 +63,9 @@ func (m *searcher) waysFrom(candidates []cleanUp, ring *Ring, names []holds.Name
 			}
 			reached[fn] = true
 			for _, call := range m.facts.Calls(fn) {
-				for _, callee := range call.Targets {
-					if (!call.ByName || len(call.Targets) == 1 || m.isOfRing(callee, ring)) && slices.ContainsFunc(names, m.facts.Summary(callee).MayClear) {
-						w := way{fn, callee, guardsAt(fn, call.PC)}
-						ways, levels[level+w.guards] = append(ways, w), append(levels[level+w.guards], callee)
+				if guards := guardsAt(fn, call.PC); len(call.Targets) > 0 {
+					for _, callee := range calleesOf(call) {
+						ways, levels[level+guards] = append(ways, way{fn, callee, guards}), append(levels[level+guards], callee)
 					}
 				}
 			}
