@@ -6,7 +6,7 @@ import { root } from './project';
 
 /** `bundled` lists the files in the JavaScript bundles; `environments` has one for each Go target. */
 export function notices(bundled: string[], environments: NodeJS.ProcessEnv[]): string {
-  const libraries = new Map([...environments.flatMap(goModules), ...npmPackages(bundled)]);
+  const libraries = new Map([goItself(), ...environments.flatMap(goModules), ...npmPackages(bundled)]);
   const sections = [...libraries].map(([name, folder]) => {
     const licences = fs.readdirSync(folder).filter((file) => /^((un)?licen[cs]e|copying|notice)/i.test(file));
     if (licences.length === 0) {
@@ -18,6 +18,11 @@ export function notices(bundled: string[], environments: NodeJS.ProcessEnv[]): s
   });
   const preface = 'zvalens includes these libraries, unchanged. The source of each is published under the name given.';
   return `${[preface, ...sections].join('\n\n')}\n`;
+}
+
+/** Its runtime and standard library are in every binary. */
+function goItself(): [string, string] {
+  return ['Go', execFileSync('go', ['env', 'GOROOT'], { cwd: root, encoding: 'utf8' }).trim()];
 }
 
 function goModules(env: NodeJS.ProcessEnv): [string, string][] {

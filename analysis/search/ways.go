@@ -22,6 +22,7 @@ func (m *searcher) waysToCut(candidates []cleanUp, ring *Ring, names []holds.Nam
 	guards := map[*ir.Func]int{}
 	ways, reached := m.waysFrom(candidates, ring, names)
 	for fn := range reached {
+		m.facts.Poll()
 		if slices.ContainsFunc(m.facts.Cuts(fn), func(cut holds.Cut) bool { return slices.ContainsFunc(names, cut.Writes) }) {
 			guards[fn] = 0
 		}
@@ -61,6 +62,7 @@ func (m *searcher) waysFrom(candidates []cleanUp, ring *Ring, names []holds.Name
 			if reached[fn] {
 				continue
 			}
+			m.facts.Poll()
 			reached[fn] = true
 			for _, call := range m.facts.Calls(fn) {
 				if guards := guardsAt(fn, call.PC); len(call.Targets) > 0 {
