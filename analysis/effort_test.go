@@ -162,6 +162,14 @@ func TestPromptHintsRememberWhatGrew(t *testing.T) {
 	}
 }
 
+func TestAnEndlessLoopIsNotRunToTheEndOfTheBudget(t *testing.T) {
+	const text = "<?php $all = []; while (true) { $all[] = new stdClass; }"
+	s, ctx := open(t, text, "8.2"), &pollCounter{Context: t.Context()}
+	if _, err := s.snapshot.Hints(ctx, samplePath, facts.Span{End: len(text)}, s.engine); err != nil || ctx.polls > 50 {
+		t.Errorf("it looked at the context %d times: %v", ctx.polls, err)
+	}
+}
+
 func TestAnEndlessLoopKeepsItsCounts(t *testing.T) {
 	const text = `<?php
 class Bus { public $all = []; function add($o) { $this->all[] = $o; } }

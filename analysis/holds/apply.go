@@ -88,7 +88,10 @@ func (g *graph) applyToArguments(c *call) {
 		if s.Invokes.Has(s.received(Param(i))) && g.isCallback(arg) && (c.callback == noNode || g.nodes[arg].closure != 0) {
 			c.callback = arg
 		}
-		if s.Does&GrowsArgument != 0 && g.nodes[arg].kind == input && g.nodes[arg].input.IsParam() && c.result != noNode {
+		if g.isParam(arg) {
+			g.does |= s.Does & TestsArgument
+		}
+		if s.Does&GrowsArgument != 0 && g.isParam(arg) && c.result != noNode {
 			g.does |= GrowsArgument
 		}
 	}

@@ -313,7 +313,9 @@ func (g *graph) read(in *ir.Instr) {
 
 func (g *graph) instanceOf(in *ir.Instr) {
 	if in.B >= ir.FirstVar && in.B < g.fn.FirstTemp() && ir.IsConst(in.C) {
-		g.peek(in.B)
+		if g.isParam(g.peek(in.B).node) {
+			g.does |= TestsArgument
+		}
 		g.slots[in.B].typed = g.slots[in.B].testedFor(g.classNamed(g.fn.Lower(in.C)))
 	}
 	if g.drop(in.C); in.X&ir.Keep == 0 {

@@ -307,7 +307,7 @@ func (g *graph) returnedBy(callback node) node {
 // isCallback is told that a node may be called, and reports whether this function or its caller knows what then runs.
 func (g *graph) isCallback(n node) bool {
 	info := g.nodes[n]
-	if info.kind == input && info.input.IsParam() {
+	if g.isParam(n) {
 		g.invokes |= 1 << info.input
 		return true
 	}

@@ -158,6 +158,8 @@ func (g *graph) input(i Input) node {
 	return g.inputs[i]
 }
 
+func (g *graph) isParam(n node) bool { return g.nodes[n].kind == input && g.nodes[n].input.IsParam() }
+
 func (g *graph) add(kind edgeKind, a, b node, property Name) {
 	if a != noNode && b != noNode && (a != b || kind != flows) {
 		g.edges = append(g.edges, edge{a: a, b: b, pc: g.pc, property: property, cause: g.cause, kind: kind})

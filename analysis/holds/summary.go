@@ -28,6 +28,7 @@ const (
 	Writes                          // it writes to a property, a static or one of the engine's tables
 	ClearsStatic                    // it takes something out of a static or such a table, or out of what those hold
 	RunsCallbacks                   // it calls a value
+	TestsArgument                   // it asks what class one is of
 
 	transitive = Writes | ClearsStatic | RunsCallbacks
 )

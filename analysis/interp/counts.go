@@ -82,7 +82,8 @@ func (p *counts) Merge(group []*State) []*State {
 // GoRound runs a loop pass by pass while known values decide it, and then widens it.
 func (p *counts) GoRound(l *Loop, group []*State) []*State {
 	if l.invariant != nil || l.Undecided && (l.Passes > 2 || p.symbolic) || l.Unsure > exactUnsurePasses ||
-		p.symbolic && l.Passes > maxFuncPasses || p.Work > p.limits.Steps*2/3 {
+		p.symbolic && l.Passes > maxFuncPasses || p.Work > p.limits.Steps*2/3 ||
+		p.observer != nil && l.Passes == maxFuncPasses && !l.hasExit(p.Act.Fn) { // more passes would only make someone wait
 		return p.widen(l, group)
 	}
 	return group

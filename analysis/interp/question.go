@@ -216,7 +216,9 @@ func (m *Machine) IsInstance(v heap.Value, name string, wanted *index.Class) Ans
 	class := ClassOf(c)
 	switch {
 	case class == nil:
-		return Maybe
+		if m.Assumes(Hints) && hasStrangeProperty(c, wanted) {
+			return No
+		}
 	case c.Has(heap.HintedClass):
 		if m.Assumes(Hints) && areUnrelated(class, wanted) {
 			return No
@@ -232,6 +234,17 @@ func (m *Machine) IsInstance(v heap.Value, name string, wanted *index.Class) Ans
 		return No
 	}
 	return Maybe
+}
+
+// hasStrangeProperty reports whether an object came with a property that no object of a class, which may be nil, declares.
+func hasStrangeProperty(c *heap.Cell, class *index.Class) (has bool) {
+	if class == nil || class.Builtin != nil || class.IsAbstract() || class.HasHeirs || class.Incomplete || class.Getter != nil || class.Is("stdclass") || !c.IsObject() {
+		return false
+	}
+	c.Entries(func(key heap.Value, slot heap.Slot) {
+		has = has || slot.Found && key.Kind == heap.String && class.Prop(key.S, nil) == nil
+	})
+	return has
 }
 
 // areUnrelated reports whether no object can be of both of two classes. The second may be nil.

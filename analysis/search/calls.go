@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -136,6 +137,18 @@ func (m *searcher) reasonFor(c *interp.Invocation, n *needs) reason {
 	return none
 }
 
+// testsClass reports whether a call asks what class an object is of, which the path may know. Unless it is
+// followed, the path would take a branch that is only for objects of another class.
+func (m *searcher) testsClass(c *interp.Invocation) bool {
+	if returns := c.Fn.Returns; !c.Used || m.trial != nil || returns != nil && !cmp.Or(returns.Likely, returns.Mask).Only(heap.TBool) {
+		return false
+	}
+	summary := m.facts.Summary(c.Fn)
+	return summary.Does&holds.TestsArgument != 0 && len(summary.Links) == 0 && slices.ContainsFunc(c.Args, func(arg heap.Value) bool {
+		return m.CellOf(arg) != nil && m.CellOf(arg).IsObject() && (m.CellOf(arg).Class != nil || len(m.CellOf(arg).Slots) > 0)
+	})
+}
+
 // movesArray reports whether a call may grow an array that has another holder, or give one such a holder.
 func (m *searcher) movesArray(c *interp.Invocation, summary *holds.Summary) bool {
 	for i, arg := range c.Args {
@@ -151,7 +164,7 @@ func (m *searcher) movesArray(c *interp.Invocation, summary *holds.Summary) bool
 func (m *searcher) Follows(c *interp.Invocation) bool {
 	n := m.needsOf(c)
 	why := m.reasonFor(c, &n)
-	if why == none && (m.trial == nil || m.Act != m.Root) {
+	if why == none && (m.trial == nil || m.Act != m.Root) && !m.testsClass(c) {
 		return false
 	}
 	if m.trial != nil && !m.leadsToCut(c.Fn) {

@@ -24,12 +24,16 @@ func (m *searcher) Skip(c *interp.Invocation) {
 		m.Expose(c.Receiver, heap.UnknownCall)
 	}
 	writes := !isSeen || summary.Does&holds.Writes != 0
+	var known *holds.Summary
+	if isSeen && summary.Does&holds.RunsCallbacks == 0 {
+		known = summary
+	}
 	if writes {
-		m.forgetDefaults(c.Receiver, 0)
+		m.forgetDefaults(c.Receiver, known, 0)
 	}
 	for i, arg := range c.Args {
 		if writes {
-			m.forgetDefaults(arg, 0)
+			m.forgetDefaults(arg, known, 0)
 		}
 		if !isSeen || c.Names != nil || summary.Keeps(i) {
 			m.Expose(arg, heap.UnknownCall)
@@ -78,7 +82,8 @@ func (m *searcher) forgetCleared(c *interp.Invocation, summary *holds.Summary) {
 }
 
 // forgetDefaults forgets the flags and empty properties of an object, which code that is given it may have set.
-func (m *searcher) forgetDefaults(v heap.Value, depth int) {
+// A flag stays if the summary of that code, which may be nil, does not name it.
+func (m *searcher) forgetDefaults(v heap.Value, callee *holds.Summary, depth int) {
 	c, id := m.CellOf(v), m.Deref(v).ID
 	if c == nil || depth > 1 {
 		return
@@ -92,8 +97,9 @@ func (m *searcher) forgetDefaults(v heap.Value, depth int) {
 		case m.Get(id) == nil || at >= len(m.Get(id).Slots):
 		case held != nil && !held.Has(heap.Immutable):
 			if !c.IsObject() || interp.IsClosure(c) {
-				m.forgetDefaults(slot.Value, depth+1)
+				m.forgetDefaults(slot.Value, callee, depth+1)
 			}
+		case (slot.Kind == heap.True || slot.Kind == heap.False) && callee != nil && c.IsObject() && !callee.MayClear(nameAt(c, at)):
 		case slot.Kind != heap.Undef && c.IsObject() && !c.Has(heap.Sealed) && !slot.Found && isUserProperty(c, at):
 			m.Forget(heap.Loc{Cell: id, At: int32(at)}, heap.UnknownCall)
 		}
