@@ -4,7 +4,6 @@ package search
 // passes them says so.
 const (
 	baseSteps     = 12_000 // for the loops and paths of a small function
-	callerSteps   = 3000   // in place of those for a caller of a ring's maker: there are many, and one that is cut short keeps the ring
 	stepsPerInstr = 8      // for each instruction of the root, and of each callee when it is first followed
 	cleanUpSteps  = 1000   // for each method that is tried as a ring's clean-up
 )

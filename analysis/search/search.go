@@ -94,11 +94,7 @@ const assumptions = interp.Isolation | interp.LinksOnly | interp.NoErrors | inte
 
 func (m *searcher) Start(machine *interp.Machine, root *ir.Func) (interp.Assumptions, interp.Limits) {
 	m.Machine = machine
-	steps := baseSteps
-	if m.query.Through != nil {
-		steps = callerSteps
-	}
-	return assumptions, interp.Limits{Steps: steps + stepsFor(root), Paths: maxPaths, Resumed: maxDepth}
+	return assumptions, interp.Limits{Steps: baseSteps + stepsFor(root), Paths: maxPaths, Resumed: maxDepth}
 }
 
 // stepsFor allows for a fork copying the function's variables.

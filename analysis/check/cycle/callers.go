@@ -16,6 +16,7 @@ type verdict uint8
 const (
 	unseen verdict = iota
 	allCut
+	seemCut // by a run that was cut short, and so took a callee to do all that it might
 	someKeep
 )
 
@@ -44,15 +45,21 @@ func (c checker) judge(caller *ir.Func, through []*ir.Func, closer []interp.Spot
 		if !leadsThere(ring.Closer) {
 			continue
 		}
-		if ring.Lost || ring.IsOutOfReach || c.outlastsCallers(caller, stakesOf(ring), map[*ir.Func]bool{}) ||
-			c.callersCut(append([]*ir.Func{caller}, through...), ring.Closer, judged) != allCut {
+		if ring.Lost || ring.IsOutOfReach || c.outlastsCallers(caller, stakesOf(ring), map[*ir.Func]bool{}) {
 			return someKeep
 		}
-		result = allCut
+		above := c.callersCut(append([]*ir.Func{caller}, through...), ring.Closer, judged)
+		if above == unseen || above == someKeep {
+			return someKeep
+		}
+		result = max(result, above)
 	}
-	if slices.ContainsFunc(found.Broken, leadsThere) {
-		return allCut
-	} else if found.Err != nil {
+	switch isBroken := slices.ContainsFunc(found.Broken, leadsThere); {
+	case isBroken && found.Err != nil:
+		return seemCut
+	case isBroken:
+		return max(result, allCut)
+	case found.Err != nil:
 		return someKeep
 	}
 	return result
@@ -125,16 +132,16 @@ func isConstructor(fn *ir.Func) bool {
 	return fn.Outer == nil && strings.EqualFold(fn.Name, "__construct")
 }
 
-// isScaffolding reports whether each function that calls the maker of a ring breaks it.
-func (c checker) isScaffolding(fn *ir.Func, ring *search.Ring) bool {
+// fateOf says what the functions that call the maker of a ring do with it.
+func (c checker) fateOf(fn *ir.Func, ring *search.Ring) verdict {
 	byConstructors, byOthers := c.rewritersOf(ring)
 	switch {
 	case ring.Lost || ring.IsOutOfReach || !byConstructors && !byOthers:
-		return false
+		return someKeep
 	case !byOthers && slices.ContainsFunc(c.Holds.Callers(fn), func(caller holds.Caller) bool { return isConstructor(fn) && !isConstructor(caller.Func) }):
-		return false // nothing writes to the object once it is made
+		return someKeep // nothing writes to the object once it is made
 	}
-	return c.callersCut([]*ir.Func{fn}, ring.Closer, map[*ir.Func]verdict{}) == allCut
+	return c.callersCut([]*ir.Func{fn}, ring.Closer, map[*ir.Func]verdict{})
 }
 
 type searchFunc = func(root *ir.Func, through ...*ir.Func) search.Found

@@ -3,6 +3,7 @@ package cycle
 
 import (
 	_ "embed"
+	"errors"
 	"slices"
 
 	"zvalens/analysis/check"
@@ -28,15 +29,22 @@ var Check = check.Check{
 	Fixes:    func(pass check.Pass, report check.Report) []facts.Fix { return checker{pass}.fixes(report) },
 }
 
+var errCallersUndecided = errors.New("it makes a ring, and seeing whether its callers cut that takes more steps than the analysis allows")
+
 type checker struct{ check.Pass }
 
 func (c checker) reports(fn *ir.Func) (reports []check.Report) {
 	rings := c.Search(fn).Rings
+	inDoubt := false
 	if len(rings) > 1 {
 		c.Search = remembered(c.Search)
 	}
 	for _, ring := range rings {
-		if ring.Inherited || c.isCalleesOwn(ring) || c.isScaffolding(fn, ring) {
+		if ring.Inherited || c.isCalleesOwn(ring) {
+			continue
+		}
+		if fate := c.fateOf(fn, ring); fate == allCut || fate == seemCut {
+			inDoubt = inDoubt || fate == seemCut
 			continue
 		}
 		if _, mayBeCleanedUp := c.rewritersOf(ring); mayBeCleanedUp {
@@ -51,7 +59,10 @@ func (c checker) reports(fn *ir.Func) (reports []check.Report) {
 		}
 	}
 	if len(reports) == 0 {
-		return c.halves(fn)
+		reports = c.halves(fn)
+	}
+	if inDoubt && c.Search(fn).Err == nil {
+		reports = append(reports, c.Incomplete(fn, errCallersUndecided))
 	}
 	return reports
 }
