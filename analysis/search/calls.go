@@ -242,6 +242,14 @@ func (m *searcher) recursion(c *interp.Invocation) (levels int, isSame bool) {
 	}))
 }
 
+// passesOnArgument reports whether a recursion goes through unknown objects with one argument. The levels that are followed show all that it does to that.
+func (m *searcher) passesOnArgument(c *interp.Invocation) bool {
+	a, receiver := m.attemptOf(c), m.CellOf(c.Receiver)
+	return a.argument != 0 && receiver != nil && receiver.Has(heap.Symbolic) && slices.ContainsFunc(m.subjects[:min(m.Act.Depth, len(m.subjects))], func(outer attempt) bool {
+		return outer.fn == a.fn && outer.argument == a.argument
+	})
+}
+
 // callOne remembers a call that cut nothing, so that a web of methods which all may cut is gone through once.
 func (m *searcher) callOne(in *ir.Instr, c *interp.Invocation, handOver bool) {
 	if c.Fn == nil {

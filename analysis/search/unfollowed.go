@@ -63,7 +63,7 @@ func returnsOnly(summary *holds.Summary, input holds.Input, c *interp.Invocation
 func (m *searcher) forgetCleared(c *interp.Invocation, summary *holds.Summary) {
 	isDamaged := c.Fn.Flags&syntax.Damaged != 0
 	levels, isSame := m.recursion(c)
-	if !isDamaged && !m.Spent() && !c.Open && (levels < maxRecursion || isSame) {
+	if !isDamaged && !m.Spent() && !c.Open && (levels < maxRecursion || isSame || m.passesOnArgument(c)) {
 		return
 	}
 	var cleared []heap.Loc

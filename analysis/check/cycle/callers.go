@@ -39,7 +39,9 @@ func (c checker) callersCut(through []*ir.Func, closer []interp.Spot, judged map
 }
 
 func (c checker) judge(caller *ir.Func, through []*ir.Func, closer []interp.Spot, judged map[*ir.Func]verdict) (result verdict) {
-	leadsThere := func(chain []interp.Spot) bool { return len(chain) > len(closer) && slices.Equal(chain[1:], closer) }
+	leadsThere := func(chain []interp.Spot) bool { // by whatever way, since a second call may make the ring anew
+		return len(chain) > len(closer) && slices.Equal(chain[len(chain)-len(closer):], closer)
+	}
 	found := c.Search(caller, through...)
 	for _, ring := range found.Rings {
 		if !leadsThere(ring.Closer) {
@@ -48,7 +50,7 @@ func (c checker) judge(caller *ir.Func, through []*ir.Func, closer []interp.Spot
 		if ring.Lost || ring.IsOutOfReach || c.outlastsCallers(caller, stakesOf(ring), map[*ir.Func]bool{}) {
 			return someKeep
 		}
-		above := c.callersCut(append([]*ir.Func{caller}, through...), ring.Closer, judged)
+		above := c.callersCut(append([]*ir.Func{caller}, through...), closer, judged)
 		if above == unseen || above == someKeep {
 			return someKeep
 		}
