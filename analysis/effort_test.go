@@ -2,6 +2,7 @@ package analysis
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -38,6 +39,21 @@ func TestLongIncludeCostsOnlyItself(t *testing.T) {
 }
 
 // pollCounter counts the looks at a context, which a run takes in step with its work.
+func TestACancelledRequestDoesNotWaitForTheParser(t *testing.T) {
+	s := open(t, "<?php $a = [1];", "8.2")
+	s.file.tree.Store(nil)
+	s.file.parsing.Lock()
+	defer s.file.parsing.Unlock()
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := s.snapshot.Hover(ctx, samplePath, 7, s.engine); !errors.Is(err, context.Canceled) {
+		t.Errorf("the hover gave %v", err)
+	}
+	if _, err := s.snapshot.Graph(ctx, samplePath, 7, s.engine); !errors.Is(err, context.Canceled) {
+		t.Errorf("the graph gave %v", err)
+	}
+}
+
 type pollCounter struct {
 	context.Context
 	polls int

@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"context"
 	"sync"
 	"sync/atomic"
 
@@ -22,6 +23,7 @@ type File struct {
 	frame    func() uint64               // see hashFrame
 	watched  atomic.Bool                 // an editor has asked for its hints, so its results are worth keeping
 	tree     atomic.Pointer[syntax.File] // kept only once an editor has asked about the file
+	parsing  sync.Mutex
 }
 
 // Parse reads text as the file at path: an absolute path with forward slashes,
@@ -61,12 +63,30 @@ func compile(path string, link ir.Link, text func() []byte, parse func() *syntax
 }
 
 func (f *File) syntax() *syntax.File {
+	f.parsing.Lock()
+	defer f.parsing.Unlock()
 	tree := f.tree.Load()
 	if tree == nil {
 		tree = syntax.Parse(f.Text())
 		f.tree.Store(tree)
 	}
 	return tree
+}
+
+// awaitTree is syntax for a request. The parser cannot be stopped, so a cancelled request leaves it to finish for the next.
+func (f *File) awaitTree(ctx context.Context) (*syntax.File, error) {
+	tree := f.tree.Load()
+	if tree != nil {
+		return tree, nil
+	}
+	done := make(chan error, 1)
+	go func() { done <- survive(func() error { tree = f.syntax(); return nil }) }()
+	select {
+	case err := <-done:
+		return tree, err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
 }
 
 // Close lets go of what was kept for an editor. The file stays usable.

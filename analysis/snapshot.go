@@ -100,7 +100,14 @@ func (s *Snapshot) File(path string) *File {
 
 func fileOf(code *ir.File) *File { return code.Owner.(*File) }
 
-func treeOf(code *ir.File) *syntax.File { return fileOf(code).syntax() }
+// treeOf is for work under survive, which it ends if the request is cancelled.
+func treeOf(ctx context.Context, code *ir.File) *syntax.File {
+	tree, err := fileOf(code).awaitTree(ctx)
+	if err != nil {
+		panic(holds.Cancelled{Err: err})
+	}
+	return tree
+}
 
 type source struct{}
 

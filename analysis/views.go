@@ -20,7 +20,11 @@ func (s *Snapshot) Hover(ctx context.Context, path string, offset int, engine ze
 	if f == nil {
 		return nil, ctx.Err()
 	}
-	subject, ok := view.SubjectAt(f.code, f.syntax(), f.Text(), int32(offset))
+	tree, err := f.awaitTree(ctx)
+	if err != nil {
+		return nil, err
+	}
+	subject, ok := view.SubjectAt(f.code, tree, f.Text(), int32(offset))
 	declaration, isDeclared := view.DeclarationAt(f.code, f.Text(), offset)
 	if !ok && !isDeclared {
 		return nil, ctx.Err()
@@ -81,7 +85,7 @@ func (s *Snapshot) callsFrom(ctx context.Context, root *ir.Func, engine zend.Eng
 	f := fileOf(root.File)
 	return reused(ctx, s, f, callsKey{root, engine}, func() (calls *view.CallCounts) {
 		_ = survive(func() (err error) {
-			calls, err = view.CountCalls(ctx, s.world(engine), root, f.syntax())
+			calls, err = view.CountCalls(ctx, s.world(engine), root, treeOf(ctx, f.code))
 			return err
 		})
 		return calls
@@ -137,7 +141,7 @@ func (s *Snapshot) graph(ctx, forJobs context.Context, path string, offset int, 
 		return nil
 	}
 	if err := survive(func() (err error) {
-		graph, err = view.Graph(ctx, s.world(engine), f.code, f.syntax(), int32(offset))
+		graph, err = view.Graph(ctx, s.world(engine), f.code, treeOf(ctx, f.code), int32(offset))
 		return err
 	}); err != nil {
 		here := facts.Place{Path: path, Span: facts.Span{Start: offset, End: offset}, Line: f.Line(offset)}

@@ -29,18 +29,18 @@ func (r *Run) Charge(steps int) {
 	}
 }
 
-// chargeItem charges for a long list while it is gone through. A short one is part of the step that made it.
-func (r *Run) chargeItem(i int) {
+// ChargeItem charges for a long list while it is gone through. A short one is part of the step that made it.
+func (r *Run) ChargeItem(i int) {
 	const batch = 256
 	if i%batch == batch-1 {
 		r.Charge(batch / 8)
 	}
 }
 
-// chargeCell is chargeItem for work that spreads from cell to cell.
+// chargeCell is ChargeItem for work that spreads from cell to cell.
 func (r *Run) chargeCell() {
 	r.touched++
-	r.chargeItem(r.touched)
+	r.ChargeItem(r.touched)
 }
 
 // Heap is the memory of one path. Forking is cheap: paths share cells until one writes.

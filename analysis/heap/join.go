@@ -170,27 +170,27 @@ func (j *joiner) apply() {
 	a.LostCells = a.LostCells || a.Collector != b.Collector
 	replacements := make([]Value, len(j.conflict))
 	for i, c := range j.conflict {
-		j.a.chargeItem(i)
+		j.a.ChargeItem(i)
 		replacements[i] = j.cover(c)
 	}
 	for i, p := range j.pairs {
-		j.a.chargeItem(i)
+		j.a.ChargeItem(i)
 		j.mergeFacts(p)
 	}
 	var lost []Value
 	for i, c := range j.conflict {
-		j.a.chargeItem(i)
+		j.a.ChargeItem(i)
 		lost = j.resolve(c, replacements[i], lost)
 	}
 	orphans := len(a.Orphans)
 	for i, v := range lost {
-		j.a.chargeItem(i)
+		j.a.ChargeItem(i)
 		a.Lose(v, j.why)
 	}
 	j.dropUnmatched()
 	a.Settle(orphans)
 	for i, p := range j.pairs {
-		j.a.chargeItem(i)
+		j.a.ChargeItem(i)
 		ours, theirs := a.Get(p.a), b.Get(p.b)
 		if ours == nil {
 			continue
@@ -370,14 +370,14 @@ func (j *joiner) resolve(c conflict, v Value, lost []Value) []Value {
 // dropUnmatched removes the cells that exist on one path only. What they held may still be held.
 func (j *joiner) dropUnmatched() {
 	for i, id := range j.onlyA {
-		j.a.chargeItem(i)
+		j.a.ChargeItem(i)
 		if c := j.a.Get(id); c != nil && j.partners[id] == 0 {
 			j.a.Expose(To(id), j.why)
 			j.a.Abandon(id)
 		}
 	}
 	for i, id := range j.onlyB {
-		j.a.chargeItem(i)
+		j.a.ChargeItem(i)
 		if c := j.b.Get(id); j.partners[id] == 0 {
 			j.a.LostCells = j.a.LostCells || len(c.Slots) > 0
 			j.a.LostDestructors = j.a.LostDestructors || c.Has(Finalizes)

@@ -111,7 +111,7 @@ func (h *Heap) Lose(v Value, why Reason) {
 // that lost one may still be using it.
 func (h *Heap) Settle(keep int) {
 	for i := 0; len(h.Orphans) > keep; i++ {
-		h.chargeItem(i)
+		h.ChargeItem(i)
 		id := h.Orphans[len(h.Orphans)-1]
 		h.Orphans = h.Orphans[:len(h.Orphans)-1]
 		if c := h.Get(id); c != nil && c.RC == 0 {
@@ -129,7 +129,7 @@ func (h *Heap) Abandon(id ID) {
 		h.LostCells = true
 	}
 	for i := range c.Slots {
-		h.chargeItem(i)
+		h.ChargeItem(i)
 		if slot := &c.Slots[i]; slot.Found && slot.ID != 0 && h.Get(slot.ID) != nil {
 			// This hold was among the outside ones before it was read, and goes back to them.
 			h.Inherit(slot.Value, why)
@@ -204,7 +204,7 @@ func (h *Heap) ForgetAll(id ID, why Reason) {
 		c.Doubt = Doubt{why, h.Now()}
 	}
 	for i, slot := range slots {
-		h.chargeItem(i)
+		h.ChargeItem(i)
 		if slot.Kind == Ref && h.isRealRef(slot.ID) {
 			h.LostRefs = true
 		}
@@ -219,7 +219,7 @@ func (h *Heap) Havoc(why Reason) {
 		shared := h.Shared
 		h.Shared = nil
 		for i, id := range shared {
-			h.chargeItem(i)
+			h.ChargeItem(i)
 			if c := h.Get(id); c != nil && c.Has(Sealed) {
 				h.ExposeContents(To(id), why)
 			} else if c != nil && (c.Sort != Wrapper || c.Has(IsRef|MaybeRef)) {

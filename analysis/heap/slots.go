@@ -41,7 +41,7 @@ func (h *Heap) Add(id ID, key Value) Loc {
 	h.Retain(key)
 	c := h.EditSlots(id)
 	at := int32(len(c.Slots))
-	h.chargeItem(int(at))
+	h.ChargeItem(int(at))
 	if len(c.Slots) == cap(c.Slots) {
 		c.Slots = append(h.arena.slots.many(2*len(c.Slots) + 2)[:0], c.Slots...)
 	}

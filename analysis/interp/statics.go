@@ -72,7 +72,7 @@ func (m *Machine) build(file *ir.File, v heap.Value) heap.Value {
 	}
 	keys, values := array.Entries()
 	for i, key := range keys {
-		if key.Kind != heap.Undef {
+		if m.ChargeItem(i); key.Kind != heap.Undef {
 			key = scalar.Key(key)
 		}
 		if key.Kind == heap.String {
