@@ -64,6 +64,23 @@ func (c *pollCounter) Err() error {
 	return nil
 }
 
+func TestClassesThatShareAPropertyNameDoNotMultiplyTheWork(t *testing.T) {
+	polls := func(classes int) int {
+		text := "<?php\n"
+		for i := range classes {
+			text += fmt.Sprintf("class C%d { public $parts = []; function add() { $this->parts[] = $this; } }\n", i)
+		}
+		s, ctx := open(t, text, "8.2"), &pollCounter{Context: t.Context()}
+		if findings, err := s.snapshot.Findings(ctx, samplePath, s.engine); err != nil || len(findings) != classes {
+			t.Fatalf("%d classes have %d findings: %v", classes, len(findings), err)
+		}
+		return ctx.polls
+	}
+	if few, many := polls(20), polls(200); many > 15*few {
+		t.Errorf("the context is looked at %d times for 20 classes, and %d times for 200", few, many)
+	}
+}
+
 func TestAnswersAreReused(t *testing.T) {
 	const text = `<?php
 function first($a) { $b = $a; }

@@ -170,9 +170,19 @@ func (f Facts) Callers(fn *ir.Func) (callers []Caller) {
 }
 
 func (f Facts) callersAmong(fn *ir.Func, suspects []*ir.Func) (callers []Caller) {
+	known := map[**ir.Func]bool{} // the calls of one group share their list of targets
+	isAmong := func(targets []*ir.Func) bool {
+		if len(targets) < 2 {
+			return slices.Contains(targets, fn)
+		}
+		if _, ok := known[&targets[0]]; !ok {
+			known[&targets[0]] = slices.Contains(targets, fn)
+		}
+		return known[&targets[0]]
+	}
 	for _, caller := range suspects {
 		for _, call := range f.Calls(caller) {
-			if slices.Contains(call.Targets, fn) {
+			if isAmong(call.Targets) {
 				callers = append(callers, Caller{caller, call.PC, call.ByName})
 			}
 		}

@@ -70,27 +70,75 @@ func (f Facts) Holder(prop *index.Prop) Holder {
 		return known.(Holder)
 	}
 	h := Holder{Prop: prop}
-	for _, fn := range f.Index.Writers(prop.Name) {
-		f.Poll()
-		var scope *index.Class
-		if fn.Class != nil {
-			scope = f.Index.Link(fn.Class)
-		}
-		for _, access := range f.Accesses(fn) {
-			switch {
-			case access.Property != prop.Name || !mayBe(access, scope, prop):
-			case access.Removes():
-				h.Removers = append(h.Removers, access)
-			default:
-				if h.Writers = append(h.Writers, access); access.Stored != nil && !slices.Contains(h.Classes, access.Stored) {
-					h.Classes = append(h.Classes, access.Stored)
-				}
+	for _, access := range f.writesTo(prop.Name).near(prop) {
+		switch {
+		case !mayBe(access, f.scopeOf(access.Func), prop):
+		case access.Removes():
+			h.Removers = append(h.Removers, access)
+		default:
+			if h.Writers = append(h.Writers, access); access.Stored != nil && !slices.Contains(h.Classes, access.Stored) {
+				h.Classes = append(h.Classes, access.Stored)
 			}
 		}
 	}
 	h.Writers, h.Removers, h.Classes = slices.Clip(h.Writers), slices.Clip(h.Removers), slices.Clip(h.Classes)
 	f.holders.Store(prop, h)
 	return h
+}
+
+// namesakes is the writes to all properties of one name, which any number of unrelated classes may have.
+type namesakes struct {
+	all           []Access
+	byClass       map[string][]int // by the key of the class that has the property, or none if that is not known
+	byDeclaration map[*ir.Property][]int
+}
+
+func (f Facts) writesTo(name string) *namesakes {
+	once, _ := f.namesakes.LoadOrStore(name, new(Once[*namesakes]))
+	return once.(*Once[*namesakes]).Get(f, func() *namesakes {
+		n := &namesakes{byClass: map[string][]int{}, byDeclaration: map[*ir.Property][]int{}}
+		for _, fn := range f.Index.Writers(name) {
+			f.Poll()
+			for _, access := range f.Accesses(fn) {
+				if access.Property == name {
+					n.add(access, f.scopeOf(fn))
+				}
+			}
+		}
+		return n
+	})
+}
+
+func (n *namesakes) add(access Access, scope *index.Class) {
+	key := ""
+	if access.Class != nil {
+		key = access.Class.Key
+		if named := access.Class.Prop(access.Property, scope); named != nil {
+			key, n.byDeclaration[named.Property] = named.Owner.Key, append(n.byDeclaration[named.Property], len(n.all))
+		}
+	}
+	n.byClass[key] = append(n.byClass[key], len(n.all))
+	n.all = append(n.all, access)
+}
+
+// near returns, in order, the writes that are not known to be to an unrelated class.
+func (n *namesakes) near(prop *index.Prop) (accesses []Access) {
+	found := slices.Concat(n.byClass[""], n.byDeclaration[prop.Property])
+	for key := range prop.Owner.Ancestors() {
+		found = append(found, n.byClass[key]...)
+	}
+	slices.Sort(found)
+	for _, i := range slices.Compact(found) {
+		accesses = append(accesses, n.all[i])
+	}
+	return accesses
+}
+
+func (p *Program) scopeOf(fn *ir.Func) *index.Class {
+	if fn.Class == nil {
+		return nil
+	}
+	return p.Index.Link(fn.Class)
 }
 
 func mayBe(access Access, scope *index.Class, prop *index.Prop) bool {

@@ -18,14 +18,15 @@ import (
 type Program struct {
 	Index *index.Index
 
-	mutex   sync.Mutex
-	epoch   *epoch
-	edited  map[*ir.Func]*ir.Func // until the next query: each edited function, and the one that its callers' summaries rest on
-	callees sync.Map              // by group
-	calls   sync.Map              // by function
-	cuts    sync.Map              // by function
-	callers sync.Map              // by function
-	holders sync.Map              // by property
+	mutex     sync.Mutex
+	epoch     *epoch
+	edited    map[*ir.Func]*ir.Func // until the next query: each edited function, and the one that its callers' summaries rest on
+	callees   sync.Map              // by group
+	calls     sync.Map              // by function
+	cuts      sync.Map              // by function
+	callers   sync.Map              // by function
+	holders   sync.Map              // by property
+	namesakes sync.Map              // by its name
 }
 
 // epoch is shared by the programs of a run of edits that have changed no summary.

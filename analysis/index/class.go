@@ -1,6 +1,8 @@
 package index
 
 import (
+	"iter"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -57,6 +59,9 @@ func (c *Class) Label() string { return c.Name[strings.LastIndexByte(c.Name, '\\
 
 // Is reports whether c is, extends or implements the class with a name in lower case.
 func (c *Class) Is(name string) bool { return c.ancestors[name] }
+
+// Ancestors yields the names for which Is holds, in no order.
+func (c *Class) Ancestors() iter.Seq[string] { return maps.Keys(c.ancestors) }
 
 // IsAbstract reports whether c can have no instance of its own.
 func (c *Class) IsAbstract() bool {
