@@ -1,6 +1,7 @@
 package analysis_test
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -76,6 +77,15 @@ func TestWhatGrowsInALoop(t *testing.T) {
 		_, _, findings := growthOf(t, `class W { private array $a = []; private int $n = 0; private string $text = ''; function __construct(private array $routes, private $bag = null) { $this->bag = new ArrayObject; } function run(Queue $q): void { while ($m = $q->next()) { `+body+` } } }`)
 		if grows != (len(findings) == 1 && findings[0].Severity == facts.Warning) || !grows && len(findings) > 0 {
 			t.Errorf("%s: want growth %v, got %v", body, grows, findings)
+		}
+	}
+}
+
+func TestEveryEndlessLoopIsAJob(t *testing.T) {
+	for _, loop := range []string{"while (true) { %s }", "while (1) { %s }", "for (;;) { %s }", "do { %s } while (true);"} {
+		code := fmt.Sprintf(loop, `$m = $q->reserve(); $this->a[] = $m;`)
+		if _, _, findings := growthOf(t, `class W { private $a = []; function f($q) { `+code+` } }`); len(findings) != 1 {
+			t.Errorf("%s has the findings %v", code, findings)
 		}
 	}
 }
