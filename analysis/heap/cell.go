@@ -137,7 +137,7 @@ func (c *Cell) Find(key Value) int32 {
 			return int32(key.N)
 		}
 	}
-	if len(c.Keys) > scanLimit && (c.index != nil || len(c.Keys) > 4*scanLimit) {
+	if len(c.Keys) > scanLimit && (c.index != nil || len(c.Keys) > 4*scanLimit && key.Kind != Symbol) { // an unknown key is soon compared with all anyway
 		if c.index == nil {
 			c.index = make(map[indexKey]int32, len(c.Keys))
 			for i, k := range c.Keys {

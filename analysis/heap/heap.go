@@ -37,6 +37,14 @@ func (r *Run) ChargeItem(i int) {
 	}
 }
 
+// pollAt lets a pass over a long list be stopped, when it has been charged as a whole.
+func (r *Run) pollAt(i int) {
+	const batch = 4096
+	if i%batch == batch-1 && r.Poll != nil {
+		r.Poll()
+	}
+}
+
 // chargeCell is ChargeItem for work that spreads from cell to cell.
 func (r *Run) chargeCell() {
 	r.touched++

@@ -111,6 +111,7 @@ func (j *joiner) compare(p pair) {
 	}
 	inOrder := true
 	for i := range a.Slots {
+		j.a.pollAt(i)
 		theirs := Slot{}
 		if inOrder = inOrder && i < len(b.Slots) && (a.Sort != Plain || j.sameKey(a, b, i)); inOrder {
 			theirs = b.Slots[i]

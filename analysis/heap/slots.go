@@ -59,6 +59,12 @@ func (h *Heap) Add(id ID, key Value) Loc {
 	return Loc{id, at}
 }
 
+// Reserve makes room in a new array, so that filling it moves nothing.
+func (h *Heap) Reserve(id ID, entries int) {
+	c := h.EditSlots(id)
+	c.Slots, c.Keys = h.arena.slots.many(entries)[:0], h.arena.keys.many(entries)[:0]
+}
+
 // NextKey returns the key that an append takes. In an Open array it is unknown, but is no other key.
 func (h *Heap) NextKey(id ID) Value {
 	if c := h.Get(id); !c.Has(Open) {

@@ -67,6 +67,7 @@ func (m *Memory) Separate(loc heap.Loc) heap.ID {
 // Constant builds a constant array. element returns what a slot holds for each value, owned.
 func (m *Memory) Constant(keys, values []heap.Value, element func(heap.Value) heap.Value) heap.Value {
 	id := m.NewArray()
+	m.Reserve(id, len(values))
 	m.Work += len(values) / 4
 	for i, v := range values {
 		if keys == nil || keys[i].Kind == heap.Undef {
