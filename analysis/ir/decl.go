@@ -60,6 +60,7 @@ type Func struct {
 	Vars      []string // from FirstVar; parameters first
 	Params    []Param
 	Captures  []Capture
+	Lasting   []Operand // the variables that it declares static or global
 	Returns   *Type
 	Code      []Instr // nil if abstract
 	Guards    []Guard

@@ -77,6 +77,7 @@ func (c *compiler) simple(n *syntax.Node) {
 		for _, v := range n.Kids {
 			if v.Kind == syntax.Var {
 				c.emit(from(v, Instr{Op: Global, B: c.variable(v.Text), C: c.text(v.Text)}))
+				c.fn.Lasting = append(c.fn.Lasting, c.variable(v.Text))
 			} else {
 				c.emit(Instr{Op: Unknown, X: Unbounded | Evaluated, A: None, B: None})
 			}
@@ -89,6 +90,7 @@ func (c *compiler) simple(n *syntax.Node) {
 			}
 			c.file.Inits = append(c.file.Inits, init)
 			c.emit(from(item.Kids[0], Instr{Op: Static, B: c.variable(item.Kids[0].Text), C: int32(len(c.file.Inits) - 1)}))
+			c.fn.Lasting = append(c.fn.Lasting, c.variable(item.Kids[0].Text))
 		}
 	case syntax.Unset:
 		for _, target := range n.Kids {

@@ -186,5 +186,5 @@ func destinationOf(fn *ir.Func, pc int32) (step *ir.Instr, root ir.Operand) {
 }
 
 func isStaticVariable(fn *ir.Func, slot ir.Operand) bool {
-	return slices.ContainsFunc(fn.Code, func(in ir.Instr) bool { return (in.Op == ir.Static || in.Op == ir.Global) && in.B == slot })
+	return slices.Contains(fn.Lasting, slot)
 }
