@@ -195,6 +195,15 @@ func TestPromptHintsRememberWhatGrew(t *testing.T) {
 	}
 }
 
+func TestWaitingForTheParserEndsNoAllowance(t *testing.T) {
+	s := open(t, "<?php class A { public $f; function m() { $this->f = fn () => 1; } }", "8.2")
+	s.file.tree.Store(nil)
+	ctx := &allowance{t.Context(), int(Long)}
+	if tree, err := s.file.awaitTree(ctx); tree == nil || err != nil || hasEnded(ctx) {
+		t.Errorf("it has %d steps left: %v", ctx.steps, err)
+	}
+}
+
 func TestAnEndlessLoopIsNotRunToTheEndOfTheBudget(t *testing.T) {
 	const text = "<?php $all = []; while (true) { $all[] = new stdClass; }"
 	s, ctx := open(t, text, "8.2"), &pollCounter{Context: t.Context()}

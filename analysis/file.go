@@ -79,6 +79,9 @@ func (f *File) awaitTree(ctx context.Context) (*syntax.File, error) {
 	if tree != nil {
 		return tree, nil
 	}
+	if a, ok := ctx.(*allowance); ok { // a parse is no work on the whole program
+		ctx = a.Context
+	}
 	done := make(chan error, 1)
 	go func() { done <- survive(func() error { tree = f.syntax(); return nil }) }()
 	select {
