@@ -96,12 +96,15 @@ func (l *loader) followMembers() {
 	}
 }
 
+func existsOnDisk(path string) bool { return isOnDisk(path) && workspace.Exists(path) }
+
 // findVanished returns the open documents that were on disk and no longer are.
 func (l *loader) findVanished(open []string) map[string]bool {
 	vanished, seen := map[string]bool{}, map[string]bool{}
 	for _, path := range open {
-		exists := isOnDisk(path) && workspace.Exists(path)
-		if seen[path] = exists || l.seenOpen[path] || l.members[path]; seen[path] && !exists {
+		exists := existsOnDisk(path)
+		d, _ := l.server.document(path)
+		if seen[path] = exists || d.wasOnDisk || l.seenOpen[path] || l.members[path]; seen[path] && !exists {
 			vanished[path] = true
 		}
 	}

@@ -20,6 +20,8 @@ type document struct {
 	uri     uri.URI // as the client spelled it: not every client would recognise the canonical form
 	version int32
 	serial  int // higher for a later revision of any document
+	// wasOnDisk is noted on opening: the file may be renamed before the loader first looks.
+	wasOnDisk bool
 	// lost says why the text is not known, after an edit that could not be read.
 	lost error
 
@@ -75,10 +77,11 @@ func (s *server) didOpen(params *documentParams) error {
 		return err
 	}
 	s.store(document{
-		mapper:  newMapper([]byte(params.TextDocument.Text), s.client.encoding),
-		path:    path,
-		uri:     uri.URI(params.TextDocument.URI),
-		version: params.TextDocument.Version,
+		mapper:    newMapper([]byte(params.TextDocument.Text), s.client.encoding),
+		path:      path,
+		uri:       uri.URI(params.TextDocument.URI),
+		version:   params.TextDocument.Version,
+		wasOnDisk: existsOnDisk(path),
 	})
 	s.recheckUnwatched(path)
 	s.loader.wake.raise()

@@ -196,3 +196,18 @@ function work(Queue $queue) { $log = new Log(); while ($line = $queue->next()) {
 	e.replace(work, "$log->clear();", "")
 	e.awaitDiagnostics(log, "growth")
 }
+
+func TestAnOpenFileThatIsRenamedBeforeTheIndexIsMadeLeavesTheProject(t *testing.T) {
+	dir := folder(t, map[string]string{"a.php": ring})
+	e := connect(t, newServer(Options{}))
+	e.server.loader.mu.Lock()
+	e.initialize(nil, dir)
+	a := e.openFile(dir, "a.php")
+	e.sync()
+	check(t, os.Rename(filepath.Join(dir, "a.php"), filepath.Join(dir, "b.php")))
+	e.awaitDiagnostics(a, "cycle-leak")
+	e.forget()
+	e.server.loader.mu.Unlock()
+	e.awaitDiagnostics(fileURI(dir, "b.php"), "cycle-leak")
+	e.awaitDiagnostics(a)
+}
