@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"bytes"
 	"context"
 	"sync"
 	"sync/atomic"
@@ -11,19 +12,20 @@ import (
 
 // File is a parsed file. It never changes, so any number of snapshots may share it.
 type File struct {
-	path     string
-	text     func() []byte
-	lines    func() []int32 // where each starts
-	code     *ir.File
-	problems []syntax.Problem
-	refusal  string
-	notText  bool     // that is the reason, and not a limit
-	results  *results // shared with the edits of this file
-	outline  func() *outline
-	frame    func() uint64               // see hashFrame
-	watched  atomic.Bool                 // an editor has asked for its hints, so its results are worth keeping
-	tree     atomic.Pointer[syntax.File] // kept only once an editor has asked about the file
-	parsing  sync.Mutex
+	path      string
+	text      func() []byte
+	lines     func() []int32 // where each starts
+	code      *ir.File
+	problems  []syntax.Problem
+	refusal   string
+	notText   bool     // that is the reason, and not a limit
+	addresses bool     // see AddressesUs
+	results   *results // shared with the edits of this file
+	outline   func() *outline
+	frame     func() uint64               // see hashFrame
+	watched   atomic.Bool                 // an editor has asked for its hints, so its results are worth keeping
+	tree      atomic.Pointer[syntax.File] // kept only once an editor has asked about the file
+	parsing   sync.Mutex
 }
 
 // Parse reads text as the file at path: an absolute path with forward slashes,
@@ -33,6 +35,7 @@ func Parse(path string, text []byte) *File { return ParseLinked(path, "", "", te
 // ParseLinked is Parse for a path that is, or is under, a symbolic link, whose own real path is target.
 func ParseLinked(path, link, target string, text []byte) *File {
 	f, tree := compile(path, ir.Link{Path: link, Target: target}, packedText(text), func() *syntax.File { return syntax.Parse(text) })
+	f.addresses = bytes.Contains(text, productName)
 	tree.Recycle()
 	return f
 }
@@ -41,7 +44,7 @@ func ParseLinked(path, link, target string, text []byte) *File {
 func (f *File) Edited(text []byte) *File {
 	next, tree := compile(f.path, f.code.Link, func() []byte { return text }, func() *syntax.File { return syntax.Reparse(f.syntax(), f.Text(), text) })
 	next.tree.Store(tree)
-	next.results = f.results
+	next.results, next.addresses = f.results, bytes.Contains(text, productName)
 	next.watched.Store(true)
 	return next
 }
@@ -99,6 +102,11 @@ func (f *File) Close() {
 		f.results.clear()
 	}
 }
+
+var productName = []byte("zvalens")
+
+// AddressesUs reports whether the text has the product's name, as a comment that is meant for it does. It spares unpacking the text.
+func (f *File) AddressesUs() bool { return f.addresses }
 
 // Refusal says why the file could not be read at all, or is empty.
 func (f *File) Refusal() string { return f.refusal }

@@ -37,7 +37,7 @@ type suppression struct {
 }
 
 func readSuppressions(file *analysis.File) (all []suppression) {
-	if file == nil || !bytes.Contains(file.Text(), []byte(ignoreMarker)) {
+	if file == nil || !file.AddressesUs() {
 		return nil
 	}
 	literals, declarations := file.Strings(), file.Declarations()

@@ -38,6 +38,7 @@ const (
 	Reordered // an array that may be stored as a hash even if its keys make a list
 	Internal  // a table of the engine, which the collector does not count
 	Finalizes // freeing it runs user code
+	Asked     // a path remembers an answer about it
 )
 
 // Class is the class of an object, as far as the heap cares.

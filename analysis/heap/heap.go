@@ -17,6 +17,7 @@ type Run struct {
 	pristine []*Cell // by ID: cells that every path has until it changes them
 	joiner   joiner
 	arena    arena
+	call     Call
 }
 
 // Charge counts steps. An operation whose cost grows with the heap calls it, and so can be stopped.
@@ -71,6 +72,7 @@ type Heap struct {
 // NewHeap starts a run, reusing the memory of the last one. No earlier heap of r may be used again.
 func (r *Run) NewHeap() *Heap {
 	r.lastID, r.lastTag, r.symbols, r.touched, r.unpolled, r.Work = 0, 1, 0, 0, 0, 0
+	r.call = Call{}
 	clear(r.pristine)
 	r.pristine = r.pristine[:0]
 	r.arena.reset()
@@ -131,6 +133,9 @@ func (h *Heap) New(sort Sort, types Types, slots int) (ID, *Cell) {
 func (h *Heap) Delete(id ID) {
 	h.Unbuffer(id)
 	h.chargeCell()
+	if c := h.Get(id); c != nil && c.owner == h.tag && id > h.call.last {
+		h.arena.dying = append(h.arena.dying, c)
+	}
 	if int(id) < len(h.pristine) && h.pristine[id] != nil {
 		h.set(id, freed)
 	} else {

@@ -33,6 +33,7 @@ type joiner struct {
 	conflict []conflict
 	ownKeys  ID // the last cell whose keys were copied; the conflicts of a cell are adjacent
 	distance int
+	limit    int // of the distance, past which matching stops
 	changed  bool
 }
 
@@ -49,11 +50,11 @@ func (h *Heap) match(other *Heap, limit int) *joiner {
 		j.partners[p.a], j.partners[p.b] = 0, 0
 	}
 	partners := append(j.partners, make([]ID, max(int(h.lastID)+1-len(j.partners), 0))...)
-	*j = joiner{a: h, b: other, partners: partners, pairs: j.pairs[:0], renamed: j.renamed[:0], onlyA: j.onlyA[:0], onlyB: j.onlyB[:0], conflict: j.conflict[:0]}
+	*j = joiner{a: h, b: other, limit: limit, partners: partners, pairs: j.pairs[:0], renamed: j.renamed[:0], onlyA: j.onlyA[:0], onlyB: j.onlyB[:0], conflict: j.conflict[:0]}
 	h.Charge(len(h.pages) / 64)
 	for i := range max(len(h.pages), len(other.pages)) {
-		if ours, theirs := h.page(i), other.page(i); ours != theirs {
-			j.matchPage(ID(i<<(pageBits+chunkBits)), ours, theirs, limit)
+		if ours, theirs := h.page(i), other.page(i); ours != theirs && j.distance < limit {
+			j.matchPage(ID(i<<(pageBits+chunkBits)), ours, theirs)
 		}
 	}
 	for i := 0; i < len(j.renamed) && j.distance < limit; i++ {
@@ -65,13 +66,13 @@ func (h *Heap) match(other *Heap, limit int) *joiner {
 	return j
 }
 
-func (j *joiner) matchPage(first ID, a, b *page, limit int) {
+func (j *joiner) matchPage(first ID, a, b *page) {
 	for i, ours := range a.chunks {
 		theirs := b.chunks[i]
 		if ours == theirs {
 			continue
 		}
-		if j.a.Charge(1); ours.used+theirs.used > 0 && j.distance < limit {
+		if j.a.Charge(1); ours.used+theirs.used > 0 && j.distance < j.limit {
 			j.matchChunk(first+ID(i<<chunkBits), ours, theirs)
 		}
 	}
@@ -79,7 +80,7 @@ func (j *joiner) matchPage(first ID, a, b *page, limit int) {
 
 func (j *joiner) matchChunk(first ID, ours, theirs *chunk) {
 	for i := range ours.cells {
-		if ours.cells[i] == theirs.cells[i] {
+		if ours.cells[i] == theirs.cells[i] || j.distance >= j.limit {
 			continue
 		}
 		switch id := first + ID(i); {
@@ -94,7 +95,7 @@ func (j *joiner) matchChunk(first ID, ours, theirs *chunk) {
 }
 
 // weakening are the flags that hold after a join if either side has them; the rest need both.
-const weakening = Outside | Disturbed | Symbolic | Open | MaybeRef | HintedClass | WeaklyHeld | Visited | Finalizes | Reordered | Typed
+const weakening = Outside | Disturbed | Symbolic | Open | MaybeRef | HintedClass | WeaklyHeld | Visited | Finalizes | Reordered | Typed | Asked
 
 func (j *joiner) compare(p pair) {
 	a, b := j.a.Get(p.a), j.b.Get(p.b)
@@ -110,23 +111,30 @@ func (j *joiner) compare(p pair) {
 		j.distance++
 	}
 	inOrder := true
-	for i := range a.Slots {
+	for i := 0; i < len(a.Slots) && j.distance < j.limit; i++ {
 		j.a.pollAt(i)
-		theirs := Slot{}
+		ours, theirs := &a.Slots[i], &noSlot
 		if inOrder = inOrder && i < len(b.Slots) && (a.Sort != Plain || j.sameKey(a, b, i)); inOrder {
-			theirs = b.Slots[i]
+			theirs = &b.Slots[i]
 		} else if a.IsObject() && b.IsObject() {
 			if at := b.Find(a.Keys[i]); at >= 0 {
-				theirs = b.Slots[at]
+				theirs = &b.Slots[at]
 			}
 		}
-		if ours := &a.Slots[i]; !j.same(ours.Value, theirs.Value) {
-			j.conflict = append(j.conflict, conflict{Loc{p.a, int32(i)}, theirs})
+		if !ours.isPlainly(&theirs.Value) && !j.same(ours.Value, theirs.Value) {
+			j.conflict = append(j.conflict, conflict{Loc{p.a, int32(i)}, *theirs})
 			if ours.Kind != Symbol || theirs.Kind != Symbol {
 				j.distance++
 			}
 		}
 	}
+}
+
+var noSlot Slot
+
+// isPlainly is a quick test of equality, which passes over the values that have text.
+func (v *Value) isPlainly(other *Value) bool {
+	return v.Kind == other.Kind && v.ID == other.ID && v.N == other.N && v.Types == other.Types && len(v.S)|len(other.S) == 0
 }
 
 // holdsOwn reports whether c holds a cell that only a has, which happens while a cell is being freed.
@@ -135,7 +143,7 @@ func (j *joiner) holdsOwn(c *Cell) bool {
 }
 
 func (j *joiner) sameKey(a, b *Cell, i int) bool {
-	return a.IsObject() == b.IsObject() && keyOf(a.Keys[i]) == keyOf(b.Keys[i]) && j.same(a.Keys[i], b.Keys[i])
+	return a.IsObject() == b.IsObject() && (&a.Keys[i] == &b.Keys[i] || keyOf(a.Keys[i]) == keyOf(b.Keys[i]) && j.same(a.Keys[i], b.Keys[i]))
 }
 
 func (j *joiner) same(x, y Value) bool {
@@ -234,7 +242,7 @@ func (j *joiner) mergeFacts(p pair) {
 	if flags == was.Flags && theirs.Types.Only(was.Types) && was.Class == theirs.Class {
 		return
 	}
-	j.changed = j.changed || flags != was.Flags || !theirs.Types.Only(was.Types) || was.Class != nil
+	j.changed = j.changed || (flags^was.Flags)&^Asked != 0 || !theirs.Types.Only(was.Types) || was.Class != nil
 	c := j.a.Edit(p.a)
 	c.Flags, c.Types, c.Likely = flags, was.Types|theirs.Types, was.Probable()|theirs.Probable()
 	if was.Class != theirs.Class {

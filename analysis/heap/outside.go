@@ -147,6 +147,10 @@ func (h *Heap) Abandon(id ID) {
 
 // Forget makes one slot unknown.
 func (h *Heap) Forget(loc Loc, why Reason) {
+	if c := h.Get(loc.Cell); c.Sort != Plain && h.isBlank(c.Slots[loc.At]) {
+		h.Edit(c.Slots[loc.At].ID).Doubt = Doubt{why, h.Now()}
+		return
+	}
 	c := h.EditSlots(loc.Cell)
 	old := c.Slots[loc.At].Value
 	if c.Sort != Plain {
@@ -169,6 +173,15 @@ func (h *Heap) Forget(loc Loc, why Reason) {
 		h.Lose(key, why)
 	}
 	h.Lose(old, why)
+}
+
+// isBlank reports whether nothing is known of a slot's value that a Successor would lack.
+func (h *Heap) isBlank(slot Slot) bool {
+	if slot.Kind != Pointer || !slot.Found || slot.Lent || h.Coarse {
+		return false
+	}
+	c := h.Get(slot.ID)
+	return c != nil && c.Flags == Outside|Symbolic|Open|HintedClass && c.Types == TAny && c.RC == 1 && len(c.Slots) == 0 && c.Meta == nil && c.Also == nil && h.Before(c) <= 1
 }
 
 // Successor returns an unknown value that is likely, but not sure, to be of the same type as old.
@@ -215,6 +228,7 @@ func (h *Heap) ForgetAll(id ID, why Reason) {
 
 // Havoc records that unknown code has run: it may have changed any Shared cell.
 func (h *Heap) Havoc(why Reason) {
+	var lasting []ID // the references and statics, which can be changed again
 	for len(h.Shared) > 0 {
 		shared := h.Shared
 		h.Shared = nil
@@ -223,13 +237,15 @@ func (h *Heap) Havoc(why Reason) {
 			if c := h.Get(id); c != nil && c.Has(Sealed) {
 				h.ExposeContents(To(id), why)
 			} else if c != nil && (c.Sort != Wrapper || c.Has(IsRef|MaybeRef)) {
-				h.ForgetAll(id, why)
-				if c.Sort != Plain && h.Get(id) != nil {
-					defer h.share(id, h.Get(id))
+				if c.Sort != Plain {
+					lasting = append(slices.Grow(lasting, len(shared)-i), id)
 				}
+				h.ForgetAll(id, why)
 			}
 		}
 	}
+	slices.Sort(lasting)
+	h.Shared = slices.Compact(lasting)
 }
 
 // EachShared calls visit for each live Shared cell. It may change the heap.

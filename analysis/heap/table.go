@@ -69,7 +69,9 @@ func (h *Heap) set(id ID, c *Cell) {
 	place := &p.chunks[id>>chunkBits&(pageSize-1)]
 	ch, at := *place, id&(chunkSize-1)
 	if c == nil && ch.used == 1 && ch.cells[at] != nil && id>>chunkBits != h.lastID>>chunkBits {
-		*place = emptyChunk
+		if *place = emptyChunk; ch.owner == h.tag {
+			h.arena.chunks.Free(ch)
+		}
 		return
 	}
 	if ch.owner != h.tag {

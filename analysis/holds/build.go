@@ -62,9 +62,7 @@ func buildNoting(files *index.Index, fn *ir.Func, accesses *[]Access) *graph {
 	g.pc, g.cause, g.caught, g.accesses = -1, 0, g.caught[:0], accesses
 	g.latest, g.carried = ir.None, g.carried[:0]
 	g.slots, g.pending = filled(g.slots, int(fn.Slots)), filled(g.pending, int(fn.Slots))
-	if fn.Class != nil {
-		g.scope = files.Link(fn.Class)
-	}
+	g.scope = files.ScopeOf(fn)
 	g.findLoops()
 	g.receive()
 	for pc := range fn.Code {

@@ -72,7 +72,7 @@ func (f Facts) Holder(prop *index.Prop) Holder {
 	h := Holder{Prop: prop}
 	for _, access := range f.writesTo(prop.Name).near(prop) {
 		switch {
-		case !mayBe(access, f.scopeOf(access.Func), prop):
+		case !mayBe(access, f.Index.ScopeOf(access.Func), prop):
 		case access.Removes():
 			h.Removers = append(h.Removers, access)
 		default:
@@ -101,7 +101,7 @@ func (f Facts) writesTo(name string) *namesakes {
 			f.Poll()
 			for _, access := range f.Accesses(fn) {
 				if access.Property == name {
-					n.add(access, f.scopeOf(fn))
+					n.add(access, f.Index.ScopeOf(fn))
 				}
 			}
 		}
@@ -132,13 +132,6 @@ func (n *namesakes) near(prop *index.Prop) (accesses []Access) {
 		accesses = append(accesses, n.all[i])
 	}
 	return accesses
-}
-
-func (p *Program) scopeOf(fn *ir.Func) *index.Class {
-	if fn.Class == nil {
-		return nil
-	}
-	return p.Index.Link(fn.Class)
 }
 
 func mayBe(access Access, scope *index.Class, prop *index.Prop) bool {

@@ -16,6 +16,7 @@ type Index struct {
 	linking   sync.Mutex
 	linked    sync.Map // by *ir.Class, or by name for a built-in class
 	unlinked  map[*ir.Class]bool
+	merged    sync.Map // what both has made of a long list, by the address of its first entry
 }
 
 // maxTop is the number of changed files past which the layers are merged.
@@ -55,6 +56,20 @@ func both[T any](x *Index, base, top []T, file func(T) *ir.File) []T {
 	if len(x.top.files) == 0 || len(base) == 0 && len(top) == 0 {
 		return base
 	}
+	if len(base) <= shortList {
+		return merge(x, base, top, file)
+	}
+	known, ok := x.merged.Load(&base[0])
+	if !ok {
+		known, _ = x.merged.LoadOrStore(&base[0], merge(x, base, top, file))
+	}
+	return known.([]T)
+}
+
+// shortList is how many entries are merged again in less time than a look-up takes.
+const shortList = 4
+
+func merge[T any](x *Index, base, top []T, file func(T) *ir.File) []T {
 	replaced := func(entry T) bool {
 		_, ok := x.top.files[file(entry).Path]
 		return ok

@@ -60,7 +60,7 @@ func (x *Index) link(key any, depth int) *Class {
 	if class, ok := x.linked.Load(key); ok {
 		return class.(*Class)
 	}
-	c := &Class{methods: map[string]*Method{}, ancestors: map[string]bool{}}
+	c := &Class{ancestors: map[string]bool{}}
 	var parent string
 	var mixins []string
 	from := Models()
@@ -75,6 +75,7 @@ func (x *Index) link(key any, depth int) *Class {
 		x.unlinked[decl] = true
 		defer delete(x.unlinked, decl)
 		c.Name, c.Key, c.Decl, c.Flags, from = decl.Name, decl.Key, decl, decl.Flags, decl.File
+		c.methods = make(map[string]*Method, len(decl.Methods))
 		c.Incomplete = decl.Flags&syntax.Damaged != 0
 		parent, mixins = decl.Parent, slices.Concat(decl.Interfaces, decl.Traits)
 	}
@@ -113,7 +114,7 @@ func (x *Index) link(key any, depth int) *Class {
 
 func (c *Class) builtIn(name string) {
 	c.Builtin = builtins.ClassNamed(name)
-	c.Name, c.Key = c.Builtin.Name, name
+	c.Name, c.Key, c.methods = c.Builtin.Name, name, make(map[string]*Method, len(c.Builtin.Methods))
 	if c.Builtin.IsInterface {
 		c.Flags = syntax.Interface
 	} else if c.Builtin.Final {
@@ -151,21 +152,24 @@ func (c *Class) declare() {
 	if c.Decl == nil {
 		return
 	}
+	methods, props := make([]Method, len(c.Decl.Methods)), make([]Prop, len(c.Decl.Props))
 	for i, f := range c.Decl.Methods {
-		m := &Method{Func: f, Owner: c, Flags: f.Flags}
+		m := &methods[i]
+		*m = Method{Func: f, Owner: c, Flags: f.Flags}
 		if f.Code == nil {
 			m.Flags |= syntax.Abstract
 		}
 		c.methods[c.Decl.Keys[i]] = m
 	}
 	for i := range c.Decl.Props {
-		c.addProp(&Prop{Property: &c.Decl.Props[i], File: c.Decl.File, Owner: c})
+		props[i] = Prop{Property: &c.Decl.Props[i], File: c.Decl.File, Owner: c}
+		c.addProp(&props[i])
 	}
 }
 
 func (c *Class) addProp(p *Prop) {
 	if c.props == nil {
-		c.props = map[string]*Prop{}
+		c.props = make(map[string]*Prop, len(c.Decl.Props))
 	}
 	c.props[p.Name], p.Key = p, heap.Text(p.Name)
 	if p.Flags&syntax.Static != 0 || p.Virtual {
@@ -249,4 +253,12 @@ func (x *Index) ClassOfType(name string, self, static *Class, file *ir.File) *Cl
 	default:
 		return x.Class(name, file)
 	}
+}
+
+// ScopeOf returns the class that a function is written in, or nil.
+func (x *Index) ScopeOf(fn *ir.Func) *Class {
+	if fn.Class == nil {
+		return nil
+	}
+	return x.Link(fn.Class)
 }

@@ -107,9 +107,11 @@ func (m *Machine) isWorthTrying(in *ir.Instr) bool {
 // try is step, but if the code that it enters overruns its share, that code is treated as unseen.
 func (m *Machine) try(in *ir.Instr) {
 	root, held, stamps, events := *m.Root, len(m.scratch), m.stamps, m.events
-	before := m.ForkPath()
+	before, call := m.ForkPath(), m.BeginCall()
 	m.events = events
-	if m.stepsInTime(in) {
+	inTime := m.stepsInTime(in)
+	if m.EndCall(call); inTime {
+		before.Discard()
 		return
 	}
 	if m.stamps != stamps { // the observer has seen some paths of a call, and will not see the rest

@@ -50,6 +50,6 @@ const (
 
 // What is kept between runs.
 const (
-	maxPooledWork = 200_000 // a machine that has done more has grown, and is not kept
+	maxPooledWork = 400_000 // a machine that has done more has grown, and is not kept
 	maxResolved   = 4096    // function names that a machine remembers the meaning of
 )

@@ -199,10 +199,7 @@ func Run(ctx context.Context, world World, fn *ir.Func, policy Policy) (err erro
 }
 
 func (m *Machine) enterRoot(fn *ir.Func) {
-	t := Target{Fn: fn}
-	if fn.Class != nil {
-		t.Scope = m.Index.Link(fn.Class)
-	}
+	t := Target{Fn: fn, Scope: m.Index.ScopeOf(fn)}
 	m.Root = &Activation{Target: t, global: !m.symbolic, argc: -1}
 	m.Root.Frame = m.newFrame(t, -1)
 	m.Act = m.Root

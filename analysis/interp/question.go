@@ -78,6 +78,11 @@ func (m *Machine) remember(q question, answer heap.Value) {
 	}
 	word, bit := m.pools.asked.bit(&q)
 	*word |= bit
+	for _, v := range [...]heap.Value{q.a, q.b, answer} {
+		if c := m.Get(v.ID); c != nil && c.Types == heap.TAny && !c.Has(heap.Asked) && !m.Coarse {
+			m.Edit(v.ID).Flags |= heap.Asked
+		}
+	}
 	entry, last := m.pools.memos.One(), m.State.memo
 	*entry, m.State.memo = memo{q, answer, last, last, 1}, entry
 	if last != nil {

@@ -13,6 +13,7 @@ func (m *Machine) run(act *Activation, pc int32) []*State {
 	outer, now, mayThrow := m.Act, m.now, m.mayThrow
 	m.Act, m.mayThrow, m.State.PC = act, false, pc
 	act.held, act.orphans = len(m.scratch), len(m.Orphans)
+	call := m.BeginCall()
 	m.execute(false)
 	var group []*State
 	for len(act.pending) > 0 {
@@ -33,6 +34,7 @@ func (m *Machine) run(act *Activation, pc int32) []*State {
 	if len(outcomes) > 1 && act != m.Root {
 		outcomes = m.merge(outcomes)
 	}
+	m.EndCall(call)
 	act.busy = false
 	act.outcomes, m.Act, m.now, m.mayThrow = nil, outer, now, mayThrow
 	return outcomes
@@ -64,6 +66,7 @@ func (m *Machine) execute(accompanied bool) {
 		if len(m.Orphans) > act.orphans {
 			m.Settle(act.orphans)
 		}
+		m.Sweep()
 		if in.Op == ir.Loop || in.Op == ir.Label && !first && (accompanied || len(act.pending) > 0) {
 			act.pending = append(act.pending, st)
 			return
@@ -237,7 +240,9 @@ func (m *Machine) retire(st *State) {
 func (m *Machine) nested(act *Activation, pc int32) {
 	st := m.State
 	resume := st.PC
+	st.waiters++
 	m.gather(m.run(act, pc), st)
+	st.waiters--
 	m.State.PC = resume
 }
 

@@ -22,10 +22,11 @@ type State struct {
 	*heap.Heap
 	PC        int32
 	Flow      Flow
-	foreign   bool // unknown code has run, so statics are unknown
-	skipped   bool // and so may have the user's own functions, so their literals have unknown holders
-	openVars  bool // unknown code may have set variables
-	lost      bool // an instruction was left half-way, so no count is to be trusted
+	foreign   bool  // unknown code has run, so statics are unknown
+	skipped   bool  // and so may have the user's own functions, so their literals have unknown holders
+	openVars  bool  // unknown code may have set variables
+	lost      bool  // an instruction was left half-way, so no count is to be trusted
+	waiters   int32 // the instructions that will go on with this state if no path comes back from a nested call
 	handles   handles
 	resources int32 // how many have been opened, or -1 if that is not known
 	memo      *memo
@@ -50,11 +51,11 @@ func (m *Machine) ForkPath() *State {
 	st.trace.Stores = slices.Clip(st.trace.Stores)
 	other := m.pools.states.One()
 	*other = *st
-	other.Heap = st.Fork()
+	other.Heap, other.waiters = st.ForkIn(m.Act.Frame), 0
 	return other
 }
 
-// JoinPaths weakens a until it describes b too, and reports whether a changed.
+// JoinPaths weakens a until it describes b too, and reports whether a changed. That is the end of b.
 func (m *Machine) JoinPaths(a, b *State, why heap.Reason) bool {
 	m.Use(a)
 	changed := a.Join(b.Heap, why) || b.foreign && !a.foreign || b.skipped && !a.skipped || b.lost && !a.lost
@@ -72,7 +73,9 @@ func (m *Machine) JoinPaths(a, b *State, why heap.Reason) bool {
 	if a.resources != b.resources {
 		a.resources = -1
 	}
-	a.trace.join(&b.trace)
+	if a.trace.join(&b.trace); b.waiters == 0 {
+		b.Discard()
+	}
 	return changed
 }
 

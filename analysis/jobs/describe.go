@@ -159,8 +159,8 @@ func (m *runner) staticWrittenBy(write interp.Spot) (short, full string, prop *i
 		switch in := &fn.Code[pc]; {
 		case in.Op == ir.StepStatic && ir.IsConst(in.B) && ir.IsConst(in.C):
 			class := m.Index.Class(fn.Lower(in.B), fn.File)
-			if class == nil && fn.Class != nil {
-				class = m.Index.Link(fn.Class)
+			if class == nil {
+				class = m.Index.ScopeOf(fn)
 			}
 			if class != nil && class.Prop(fn.Const(in.C).S, nil) != nil {
 				prop = class.Prop(fn.Const(in.C).S, nil)

@@ -32,9 +32,12 @@ func (p *Program) jobsIn(file *ir.File) (jobs []*Job) {
 			jobs = append(jobs, &Job{Func: fn, PC: -1, Unit: "call", Where: ShortName(fn) + "()", methods: []*ir.Func{fn}})
 		}
 	}
-	rows := slices.DeleteFunc(slices.Clone(entries), func(row entry) bool {
-		return file.Classes == nil || !p.runs(row.runtime) || row.attribute != "" && !bytes.Contains(p.world.Text(file), []byte(row.attribute))
-	})
+	var rows []entry
+	for _, row := range entries {
+		if file.Classes != nil && p.runs(row.runtime) && (row.attribute == "" || bytes.Contains(p.world.Text(file), []byte(row.attribute))) {
+			rows = append(rows, row)
+		}
+	}
 	for _, decl := range file.Classes {
 		if job := p.entriesOf(decl, rows); job != nil {
 			jobs = append(jobs, job)

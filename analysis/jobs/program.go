@@ -20,6 +20,7 @@ type Knowledge struct {
 	project facts.Project
 
 	jobs        holds.Once[[]*Job]
+	outcomes    holds.Once[[]Outcome]
 	reached     holds.Once[map[*ir.Func]*Job]
 	bindings    holds.Once[map[string]*ir.Func]
 	emptiers    holds.Once[map[string][]*ir.Func]
@@ -116,16 +117,17 @@ func (p *Program) Outcomes(guard func(func() error) error) []Outcome {
 		return outcome
 	}
 	jobs := p.Jobs()
-	for _, job := range jobs {
-		job.outcome.Offer(func() Outcome { return run(job) })
+	for i := 0; i < len(jobs) && p.outcomes.Known() == nil; i++ {
+		jobs[i].outcome.Offer(func() Outcome { return run(jobs[i]) })
 	}
-	var outcomes []Outcome
-	for _, job := range jobs {
-		if outcome := job.outcome.Get(p.holds, func() Outcome { return run(job) }); len(outcome.Growths) > 0 || outcome.Err != nil {
-			outcomes = append(outcomes, outcome)
+	return p.outcomes.Get(p.holds, func() (outcomes []Outcome) {
+		for _, job := range jobs {
+			if outcome := job.outcome.Get(p.holds, func() Outcome { return run(job) }); len(outcome.Growths) > 0 || outcome.Err != nil {
+				outcomes = append(outcomes, outcome)
+			}
 		}
-	}
-	return outcomes
+		return outcomes
+	})
 }
 
 // JobOf returns a job that calls an instruction's function, or has the instruction in its loop, or nil.

@@ -53,11 +53,7 @@ func isRegistration(g *Growth) bool {
 // repeat calls the first of a chain of functions again and again, and then its callers: they may guard it, or clean up after it.
 func (p *Program) repeat(chain []*ir.Func, shared *index.Class) ([]*Growth, error) {
 	fn, writer := chain[0], chain[len(chain)-1]
-	var class *index.Class
-	if fn.Class != nil {
-		class = p.world.Index.Link(fn.Class)
-	}
-	l := driverOf(class, chain[:1], false, false)
+	l := driverOf(p.world.Index.ScopeOf(fn), chain[:1], false, false)
 	growths, err := p.run(plan{root: l.fn, loop: l, shared: shared, resets: symfonyResets, leading: chain, onlyWays: true})
 	growths = slices.DeleteFunc(growths, func(g *Growth) bool { return g.Chain[len(g.Chain)-1].Func != writer })
 	if len(growths) == 0 || len(chain) > maxCallerDepth {

@@ -13,14 +13,22 @@ import (
 
 // way is a call, which costs one guard if a branch goes round it.
 type way struct {
-	caller, callee *ir.Func
-	guards         int
+	caller *ir.Func
+	to     *callees
+	guards int
+}
+
+// callees are the targets of a call that may clear one of a ring's properties. The calls of one name share them.
+type callees struct {
+	list   []*ir.Func
+	level  int // the fewest guards on a way from a candidate to them
+	guards int // and from one of them to a cut
 }
 
 // waysToCut returns the functions from which calls lead to a write of one of a ring's properties, each with the fewest guards on the way.
 func (m *searcher) waysToCut(candidates []cleanUp, ring *Ring, names []holds.Name) map[*ir.Func]int {
 	guards := map[*ir.Func]int{}
-	ways, reached := m.waysFrom(candidates, ring, names)
+	ways, all, reached := m.waysFrom(candidates, ring, names)
 	for fn := range reached {
 		m.facts.Poll()
 		if slices.ContainsFunc(m.facts.Cuts(fn), func(cut holds.Cut) bool { return slices.ContainsFunc(names, cut.Writes) }) {
@@ -29,34 +37,32 @@ func (m *searcher) waysToCut(candidates []cleanUp, ring *Ring, names []holds.Nam
 	}
 	for changed := true; changed; {
 		changed = false
-		for _, w := range slices.Backward(ways) {
-			rest, leads := guards[w.callee]
-			if known, ok := guards[w.caller]; leads && rest+w.guards <= maxCleanUpGuards && (!ok || rest+w.guards < known) {
-				guards[w.caller], changed = rest+w.guards, true
+		for _, c := range all {
+			for _, fn := range c.list {
+				if rest, leads := guards[fn]; leads {
+					c.guards = min(c.guards, rest)
+				}
+			}
+		}
+		for _, w := range ways {
+			if total := w.to.guards + w.guards; total <= maxCleanUpGuards {
+				if known, ok := guards[w.caller]; !ok || total < known {
+					guards[w.caller], changed = total, true
+				}
 			}
 		}
 	}
 	return guards
 }
 
-func (m *searcher) waysFrom(candidates []cleanUp, ring *Ring, names []holds.Name) (ways []way, reached map[*ir.Func]bool) {
-	reached = map[*ir.Func]bool{}
-	var levels [maxCleanUpGuards + 2][]*ir.Func
+func (m *searcher) waysFrom(candidates []cleanUp, ring *Ring, names []holds.Name) (ways []way, all map[**ir.Func]*callees, reached map[*ir.Func]bool) {
+	const tooFar = maxCleanUpGuards + 1
+	all, reached = map[**ir.Func]*callees{}, map[*ir.Func]bool{}
+	var levels [tooFar][]*ir.Func
 	for _, candidate := range candidates {
 		levels[0] = append(levels[0], candidate.fn)
 	}
-	known := map[**ir.Func][]*ir.Func{} // the calls of one name share their list of targets
-	calleesOf := func(call holds.Call) []*ir.Func {
-		callees, ok := known[&call.Targets[0]]
-		if !ok {
-			callees = slices.DeleteFunc(slices.Clone(call.Targets), func(callee *ir.Func) bool {
-				return call.ByName && len(call.Targets) > 1 && !m.isOfRing(callee, ring) || !slices.ContainsFunc(names, m.facts.Summary(callee).MayClear)
-			})
-			known[&call.Targets[0]] = callees
-		}
-		return callees
-	}
-	for level := range maxCleanUpGuards + 1 {
+	for level := range levels {
 		for i := 0; i < len(levels[level]); i++ {
 			fn := levels[level][i]
 			if reached[fn] {
@@ -65,15 +71,36 @@ func (m *searcher) waysFrom(candidates []cleanUp, ring *Ring, names []holds.Name
 			m.facts.Poll()
 			reached[fn] = true
 			for _, call := range m.facts.Calls(fn) {
-				if guards := guardsAt(fn, call.PC); len(call.Targets) > 0 {
-					for _, callee := range calleesOf(call) {
-						ways, levels[level+guards] = append(ways, way{fn, callee, guards}), append(levels[level+guards], callee)
+				if len(call.Targets) == 0 {
+					continue
+				}
+				to := all[&call.Targets[0]]
+				if to == nil {
+					if to = (&callees{m.clearers(call, ring, names), tooFar, tooFar}); to.list != nil || len(call.Targets) > 1 {
+						all[&call.Targets[0]] = to
 					}
+				}
+				if to.list == nil {
+					continue
+				}
+				guards := guardsAt(fn, call.PC)
+				if ways = append(ways, way{fn, to, guards}); level+guards < to.level {
+					to.level = level + guards
+					levels[to.level] = append(levels[to.level], to.list...)
 				}
 			}
 		}
 	}
-	return ways, reached
+	return ways, all, reached
+}
+
+func (m *searcher) clearers(call holds.Call, ring *Ring, names []holds.Name) (list []*ir.Func) {
+	for _, callee := range call.Targets {
+		if slices.ContainsFunc(names, m.facts.Summary(callee).MayClear) && (!call.ByName || len(call.Targets) == 1 || m.isOfRing(callee, ring)) {
+			list = append(list, callee)
+		}
+	}
+	return list
 }
 
 // isOfRing reports whether one of a ring's objects may have a method.

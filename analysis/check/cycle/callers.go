@@ -135,8 +135,7 @@ func isConstructor(fn *ir.Func) bool {
 }
 
 // fateOf says what the functions that call the maker of a ring do with it.
-func (c checker) fateOf(fn *ir.Func, ring *search.Ring) verdict {
-	byConstructors, byOthers := c.rewritersOf(ring)
+func (c checker) fateOf(fn *ir.Func, ring *search.Ring, byConstructors, byOthers bool) verdict {
 	switch {
 	case ring.Lost || ring.IsOutOfReach || !byConstructors && !byOthers:
 		return someKeep

@@ -43,11 +43,12 @@ func (c checker) reports(fn *ir.Func) (reports []check.Report) {
 		if ring.Inherited || c.isCalleesOwn(ring) {
 			continue
 		}
-		if fate := c.fateOf(fn, ring); fate == allCut || fate == seemCut {
+		byConstructors, byOthers := c.rewritersOf(ring)
+		if fate := c.fateOf(fn, ring, byConstructors, byOthers); fate == allCut || fate == seemCut {
 			inDoubt = inDoubt || fate == seemCut
 			continue
 		}
-		if _, mayBeCleanedUp := c.rewritersOf(ring); mayBeCleanedUp {
+		if byOthers {
 			ring = c.withCleanUp(fn, ring)
 		}
 		report := c.ringReport(fn, ring)
