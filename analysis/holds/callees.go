@@ -3,6 +3,7 @@ package holds
 import (
 	"slices"
 	"strings"
+	"unique"
 
 	"zvalens/analysis/heap"
 	"zvalens/analysis/index"
@@ -12,9 +13,11 @@ import (
 
 // callee is what a call may reach: one function, or else a group.
 type callee struct {
-	fn *ir.Func
-	group
+	fn    *ir.Func
+	group unique.Handle[group]
 }
+
+func (g group) callee() callee { return callee{group: unique.Make(g)} }
 
 // group is the methods that a virtual call may reach: those of a class and its heirs or, with no class,
 // all of that name that take so many arguments. It holds only names, so it outlives an edit.
@@ -46,11 +49,11 @@ func (g group) combine(members []*Summary) *Summary {
 	return all
 }
 
-func (p *Program) members(g group) []*ir.Func {
-	if known, ok := p.callees.Load(g); ok {
+func (p *Program) members(handle unique.Handle[group]) (members []*ir.Func) {
+	if known, ok := p.callees.Load(handle); ok {
 		return known.([]*ir.Func)
 	}
-	var members []*ir.Func
+	g := handle.Value()
 	if g.meantFor != 0 {
 		class := p.Index.Class(g.class, p.fileAt(g.path))
 		members = slices.DeleteFunc(slices.Clone(p.Index.MethodsNamed(g.method)), func(fn *ir.Func) bool {
@@ -65,8 +68,8 @@ func (p *Program) members(g group) []*ir.Func {
 			}
 		}
 	}
-	p.callees.Store(g, members)
-	return members
+	known, _ := p.callees.LoadOrStore(handle, members)
+	return known.([]*ir.Func)
 }
 
 // IsMeantFor reports whether a method asks for the class of an argument, or for one above it. The methods
@@ -145,7 +148,7 @@ func (p *Program) keepCalls(g *graph) []Call {
 		if c := &g.calls[i]; c.fn != nil {
 			calls[i] = Call{PC: c.pc, Targets: []*ir.Func{c.fn}}
 		} else {
-			calls[i] = Call{c.pc, c.class == "" || c.meantFor != 0, p.members(c.group)}
+			calls[i] = Call{c.pc, c.group.Value().class == "" || c.group.Value().meantFor != 0, p.members(c.group)}
 		}
 	}
 	p.calls.Store(g.fn, calls)

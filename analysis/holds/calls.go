@@ -168,7 +168,7 @@ func (g *graph) invokeMethod(receiver value, name string, args []value, used boo
 		}
 		return g.invokeUnseen(args, used)
 	case class == nil || receiver.mixed:
-		return g.invoke(callee{group: g.namesakes(name, args)}, nil, nil, receiver, args, used)
+		return g.invoke(g.namesakes(name, args).callee(), nil, nil, receiver, args, used)
 	case method == nil && class.Method("__call") != nil && !class.HasHeirs:
 		magic := class.Method("__call")
 		return g.invoke(callee{fn: magic.Func}, nil, nil, receiver, []value{{}, g.union(args)}, used)
@@ -178,11 +178,11 @@ func (g *graph) invokeMethod(receiver value, name string, args []value, used boo
 		}
 		return g.invokeUnseen(args, used)
 	case method == nil:
-		return g.invoke(callee{group: groupOf(class, name)}, nil, nil, receiver, args, used)
+		return g.invoke(groupOf(class, name).callee(), nil, nil, receiver, args, used)
 	case receiver.exact || !class.HasHeirs || method.Flags&(syntax.Private|syntax.Final) != 0:
 		return g.invoke(callee{fn: method.Func}, method.Func, method.Owner, receiver, args, used)
 	}
-	return g.invoke(callee{group: groupOf(class, name)}, method.Func, method.Owner, receiver, args, used)
+	return g.invoke(groupOf(class, name).callee(), method.Func, method.Owner, receiver, args, used)
 }
 
 func (g *graph) namesakes(method string, args []value) group {
@@ -203,7 +203,7 @@ func (g *graph) namesakes(method string, args []value) group {
 
 // invoke records a call. declared, which may be nil, gives the type of its result.
 func (g *graph) invoke(target callee, declared *ir.Func, owner *index.Class, receiver value, args []value, used bool) (result value) {
-	if target.fn == nil && target.group == (group{}) || target.fn != nil && target.fn.Code == nil {
+	if target == (callee{}) || target.fn != nil && target.fn.Code == nil {
 		result = g.invokeUnseen(args, used && (declared == nil || declared.Returns.MayHold()))
 	} else {
 		c := call{callee: target, pc: g.pc, receiver: receiver.node, first: int32(len(g.operands)), applied: nothing}

@@ -52,7 +52,7 @@ func (f Facts) graphOf(fn *ir.Func) *graph {
 		for _, member := range f.members(c.group) {
 			members = append(members, f.Summary(member))
 		}
-		c.summary = c.combine(members).withoutOwnRings(false)
+		c.summary = c.group.Value().combine(members).withoutOwnRings(false)
 	}
 	return g
 }
@@ -200,8 +200,23 @@ func (c Cut) Clears(stake Stake) bool {
 // IsCall reports whether it is a callee that clears.
 func (c Cut) IsCall() bool { return c.callee != nil }
 
-// Writes is Clears without what a callee does.
-func (c Cut) Writes(property Name) bool { return c.property == property || c.property == anyName }
+// Writes reports whether a function's own code may clear one of some properties.
+func (f Facts) Writes(fn *ir.Func, properties []Name) bool {
+	written := f.known(fn).written
+	return slices.ContainsFunc(properties, func(name Name) bool {
+		return written&name.bits() == name.bits() && slices.ContainsFunc(f.Cuts(fn), func(c Cut) bool { return c.property == name || c.property == anyName })
+	})
+}
+
+func (g *graph) clearedBits() (bits uint64) {
+	for _, c := range g.clears {
+		if c.property == anyName {
+			return ^uint64(0)
+		}
+		bits |= c.property.bits()
+	}
+	return bits
+}
 
 // Cuts returns the instructions of a function that may clear a property, by themselves or through a callee.
 func (f Facts) Cuts(fn *ir.Func) (cuts []Cut) {

@@ -21,6 +21,7 @@ type Program struct {
 	mutex     sync.Mutex
 	epoch     *epoch
 	edited    map[*ir.Func]*ir.Func // until the next query: each edited function, and the one that its callers' summaries rest on
+	ahead     atomic.Pointer[ahead] // while a solver does large work
 	callees   sync.Map              // by group
 	calls     sync.Map              // by function
 	cuts      sync.Map              // by function
@@ -47,7 +48,8 @@ func newEpoch() *epoch { return &epoch{edition: Edition(editions.Add(1))} }
 type known struct {
 	epoch     *epoch
 	summary   *Summary
-	nominated bool // it may close a ring, or copy an array in a loop
+	written   uint64 // the bits of the properties that its own code may clear
+	nominated bool   // it may close a ring, or copy an array in a loop
 }
 
 // New returns the program of an index.
@@ -96,7 +98,7 @@ func (p *Program) current(ctx context.Context) *epoch {
 			p.epoch = newEpoch()
 			break
 		}
-		fn.Note(&known{p.epoch, was.summary, is.nominated})
+		fn.Note(&known{p.epoch, was.summary, is.written, is.nominated})
 	}
 	p.edited = nil
 	return p.epoch

@@ -23,15 +23,21 @@ type solver struct {
 type task struct {
 	callee
 	graph    *graph
-	members  []call   // of a group
+	members  []member // of a group
 	needs    []*task  // those of its callees that are not finished
 	gathered *Summary // all that it has been seen to do
 	summary  *Summary // what its callers take of that
 	position int      // on the stack, or -1 once it is finished
 	stale    bool
 	isParked bool
+	isOpen   bool
 	callers  []*task
 	result   *known
+}
+
+type member struct {
+	summary *Summary
+	task    *task // while that is not final
 }
 
 // largeWork is how many unfinished functions make a solver wait for the others. Most of an application
@@ -47,11 +53,16 @@ func (p *Program) solve(ctx context.Context, e *epoch, fn *ir.Func) *known {
 	if result := (&solver{Program: p, ctx: ctx, epoch: e}).run(fn); result != nil {
 		return result
 	}
-	e.large.take(ctx)
+	if !e.large.tryTake() {
+		p.buildAhead(ctx, e)
+		e.large.take(ctx)
+	}
 	defer e.large.release()
 	if k := knownOf(fn, e); k != nil {
 		return k
 	}
+	p.ahead.Store(&ahead{root: fn})
+	defer p.ahead.Store(nil)
 	return (&solver{Program: p, ctx: ctx, epoch: e, alone: true}).run(fn)
 }
 
@@ -92,7 +103,9 @@ func (s *solver) visit(c callee) (*task, int) {
 		if s.open == nil {
 			s.open = map[callee]*task{}
 		}
-		s.open[t.callee] = t
+		if !t.isOpen {
+			s.open[t.callee], t.isOpen = t, true
+		}
 		var reached int
 		other := s.open[c]
 		if other == nil {
@@ -107,15 +120,13 @@ func (s *solver) visit(c callee) (*task, int) {
 		return nothing, other
 	}
 	if c.fn == nil {
-		for _, fn := range s.members(c.group) {
-			summary, unfinished := need(callee{fn: fn})
-			t.members = append(t.members, call{summary: summary, task: unfinished})
+		members := s.members(c.group)
+		t.members = make([]member, len(members))
+		for i, fn := range members {
+			t.members[i].summary, t.members[i].task = need(callee{fn: fn})
 		}
 	} else {
-		t.graph = build(s.Index, c.fn)
-		if s.alone { // the callers of so many will soon be asked for
-			s.keepCalls(t.graph)
-		}
+		t.graph, t.isParked = s.graphOf(c.fn)
 		for i := range t.graph.calls {
 			if t.graph.calls[i].summary = s.finished(t.graph.calls[i].callee); t.graph.calls[i].summary != nil {
 				continue
@@ -158,7 +169,7 @@ func (s *solver) finish(component []*task) {
 	}
 	for _, t := range component {
 		if poll(s.ctx); t.fn != nil {
-			t.result = &known{s.epoch, t.summary, t.graph.isNominated()}
+			t.result = &known{s.epoch, t.summary, t.graph.clearedBits(), t.graph.isNominated()}
 		}
 	}
 	shared := map[clears]*clears{}
@@ -192,7 +203,7 @@ func (t *task) update() bool {
 				summaries[i] = member.task.summary
 			}
 		}
-		t.gathered = t.gathered.with(t.combine(summaries))
+		t.gathered = t.gathered.with(t.group.Value().combine(summaries))
 	} else {
 		t.gathered = t.gathered.with(t.graph.summarize())
 	}

@@ -31,7 +31,7 @@ func (m *searcher) waysToCut(candidates []cleanUp, ring *Ring, names []holds.Nam
 	ways, all, reached := m.waysFrom(candidates, ring, names)
 	for fn := range reached {
 		m.facts.Poll()
-		if slices.ContainsFunc(m.facts.Cuts(fn), func(cut holds.Cut) bool { return slices.ContainsFunc(names, cut.Writes) }) {
+		if m.facts.Writes(fn, names) {
 			guards[fn] = 0
 		}
 	}
@@ -70,8 +70,10 @@ func (m *searcher) waysFrom(candidates []cleanUp, ring *Ring, names []holds.Name
 			}
 			m.facts.Poll()
 			reached[fn] = true
+			branches := branches{fn: fn}
 			for _, call := range m.facts.Calls(fn) {
-				if len(call.Targets) == 0 {
+				guards := branches.guardsAt(call.PC)
+				if len(call.Targets) == 0 || level+guards == tooFar {
 					continue
 				}
 				to := all[&call.Targets[0]]
@@ -83,7 +85,6 @@ func (m *searcher) waysFrom(candidates []cleanUp, ring *Ring, names []holds.Name
 				if to.list == nil {
 					continue
 				}
-				guards := guardsAt(fn, call.PC)
 				if ways = append(ways, way{fn, to, guards}); level+guards < to.level {
 					to.level = level + guards
 					levels[to.level] = append(levels[to.level], to.list...)
@@ -110,11 +111,20 @@ func (m *searcher) isOfRing(method *ir.Func, ring *Ring) bool {
 	})
 }
 
+// branches reads a function from top to bottom.
+type branches struct {
+	fn           *ir.Func
+	pc, furthest int32 // the furthest target of the jumps before pc
+}
+
 // guardsAt is one if a branch goes round an instruction of the user's. The branch that ends a loop does not count.
-func guardsAt(fn *ir.Func, pc int32) int {
-	if !interp.IsModel(fn) && slices.ContainsFunc(fn.Code[:pc], func(in ir.Instr) bool {
-		return (in.Op == ir.JumpIf || in.Op == ir.Jump) && in.C > pc && fn.Code[in.C-1].Op != ir.Loop
-	}) {
+func (b *branches) guardsAt(pc int32) int {
+	for code := b.fn.Code; b.pc < pc; b.pc++ {
+		if in := &code[b.pc]; (in.Op == ir.JumpIf || in.Op == ir.Jump) && code[in.C-1].Op != ir.Loop {
+			b.furthest = max(b.furthest, in.C)
+		}
+	}
+	if b.furthest > pc && !interp.IsModel(b.fn) {
 		return 1
 	}
 	return 0
