@@ -31,14 +31,16 @@ type Access struct {
 	PC     int32
 	Kind   AccessKind
 	Stored *index.Class // the class of the value, if the code shows it
+	IsNew  bool         // the value is an object or a closure that the function has made
+	IsLazy bool         // it fills the property on first use
 }
 
 // Removes reports whether a write lets go of something, and puts nothing in its place.
 func (a Access) Removes() bool { return a.Kind >= Shortens }
 
-func (g *graph) noteAccess(at spot, kind AccessKind, stored *index.Class) {
+func (g *graph) noteAccess(at spot, kind AccessKind, stored value) {
 	if g.accesses != nil && at.site.Property != "" {
-		*g.accesses = append(*g.accesses, Access{at.site, g.fn, g.pc, kind, stored})
+		*g.accesses = append(*g.accesses, Access{at.site, g.fn, g.pc, kind, stored.class, g.nodes[stored.node].kind == made, kind == Sets && g.isLazy(at.place, stored)})
 	}
 	g.does |= Writes
 }

@@ -186,11 +186,11 @@ func (g *graph) writePlace(at spot, v value) {
 	}
 	switch {
 	case empties:
-		g.noteAccess(at, Empties, nil)
+		g.noteAccess(at, Empties, value{})
 	case at.isElement:
-		g.noteAccess(at, Extends, v.class)
+		g.noteAccess(at, Extends, v)
 	default:
-		g.noteAccess(at, Sets, v.class)
+		g.noteAccess(at, Sets, v)
 	}
 }
 
@@ -213,7 +213,7 @@ func (g *graph) takeOut(at spot) {
 	}
 	if at.place.holder != noNode {
 		g.clear(at.place.holder, g.nameOfPlace(at.place), true)
-		g.noteAccess(at, Shortens, nil)
+		g.noteAccess(at, Shortens, value{})
 	}
 }
 

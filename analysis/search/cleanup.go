@@ -154,7 +154,7 @@ func (m *searcher) cutsWith(candidate cleanUp, path []heap.Loc, member heap.ID) 
 	m.State.Flow, m.State.Cuts, m.trial = interp.Running, 0, &trial{}
 	m.Grant(work + cleanUpSteps - budget)
 	m.CallMethod(heap.To(candidate.object), strings.ToLower(candidate.fn.Name), args...)
-	isCut := m.State.Flow == interp.Running && !m.Spent() && !m.trial.relinks && (len(args) == 0 || takesMember || m.trial.usesKey) && m.isBroken(st.Heap, path)
+	isCut := m.State.Flow == interp.Running && m.State.Cuts > 0 && !m.Spent() && !m.trial.relinks && (len(args) == 0 || takesMember || m.trial.usesKey) && m.isBroken(st.Heap, path)
 	m.Grant(budget - m.Budget())
 	m.Use(st)
 	m.Work, m.trial, m.undecided = work, nil, undecided

@@ -119,7 +119,7 @@ func (c checker) rewritersOf(ring *search.Ring) (constructors, others bool) {
 		holder := c.Holds.Holder(edge.Class.Prop(edge.Key, nil))
 		for _, write := range slices.Concat(holder.Removers, holder.Writers) {
 			switch isOwn := len(edge.Made) > 0 && last(edge.Made) == (interp.Spot{Func: write.Func, PC: write.PC}); {
-			case write.Kind == holds.Extends:
+			case write.Kind == holds.Extends, isOwn && (write.IsLazy || remakes(ring, write)):
 			case !isConstructor(write.Func) || write.Func.Code[write.PC].C != ir.ThisSlot:
 				return true, true
 			case !isOwn:
@@ -128,6 +128,11 @@ func (c checker) rewritersOf(ring *search.Ring) (constructors, others bool) {
 		}
 	}
 	return constructors, false
+}
+
+// remakes reports whether a write closes the ring with an object that is made on the spot, and so leaves such a ring whenever it runs.
+func remakes(ring *search.Ring, write holds.Access) bool {
+	return write.IsNew && last(ring.Closer) == interp.Spot{Func: write.Func, PC: write.PC}
 }
 
 func isConstructor(fn *ir.Func) bool {
