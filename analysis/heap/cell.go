@@ -30,15 +30,16 @@ const (
 	Sampled                       // an Open array whose known entries stand for all of them
 	Destructed
 	WeaklyHeld
-	Visited   // a mark for whoever inspects the heap, which a join keeps
-	Constant  // an array that the compiled code holds
-	Typed     // a reference that a typed property has held
-	Unlisted  // an object of a named class that the workspace lacks
-	Hashed    // an array that is known to be stored as a hash
-	Reordered // an array that may be stored as a hash even if its keys make a list
-	Internal  // a table of the engine, which the collector does not count
-	Finalizes // freeing it runs user code
-	Asked     // a path remembers an answer about it
+	Visited    // a mark for whoever inspects the heap, which a join keeps
+	Constant   // an array that the compiled code holds
+	Typed      // a reference that a typed property has held
+	Unlisted   // an object of a named class that the workspace lacks
+	Hashed     // an array that is known to be stored as a hash
+	Reordered  // an array that may be stored as a hash even if its keys make a list
+	Internal   // a table of the engine, which the collector does not count
+	Finalizes  // freeing it runs user code
+	LikelyList // an unknown array whose keys PHPDoc says are numbers
+	Asked      // a path remembers an answer about it
 )
 
 // Class is the class of an object, as far as the heap cares.

@@ -359,6 +359,8 @@ func (g *graph) clone(in *ir.Instr) {
 
 func (g *graph) bindStatic(in *ir.Instr) {
 	name := NameOf(g.fn.VarName(in.B))
-	g.flow(g.share(in.B, forever), g.load(g.input(world), name))
+	variable := g.share(in.B, forever)
+	g.flow(variable, g.load(g.input(world), name))
+	g.nodes[variable].static = name
 	g.slots[in.B].place, g.slots[in.B].isBound = place{holder: g.input(world), property: name}, true
 }

@@ -81,7 +81,9 @@ func (g *graph) hold(row *builtins.Holding, receiver value, args []value, used b
 	for _, kept := range row.Keeps {
 		g.store(holder, NameOf(row.Slot), at(kept))
 	}
-	if !row.Adds {
+	if row.LetsGo && row.Holder == builtins.Engine {
+		g.clear(holder, NameOf(row.Slot), true)
+	} else if !row.Adds {
 		g.clear(holder, Hidden, true)
 	}
 	if g.does |= Writes; row.Adds || row.Keys != nil && !row.LetsGo {

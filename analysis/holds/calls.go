@@ -155,6 +155,7 @@ func (g *graph) invokeMethod(receiver value, name string, args []value, used boo
 	}
 	switch {
 	case name == "":
+		g.does |= RunsCallbacks
 		return g.invokeUnseen(args, used)
 	case receiver.unseen != "" && class == nil:
 		return g.invokeLibrary(receiver, name, args, used)

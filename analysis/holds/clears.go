@@ -11,6 +11,9 @@ const (
 	AtReceiver Reach = 1
 	AtArgument Reach = 1 << depths
 	InStatics  Reach = 1 << (2 * depths) // at any depth
+	IsStatic   Reach = InStatics << 1    // only for a Stake: the property is itself a static, a global or a table of the engine
+
+	Anywhere = InStatics - 1 // under the receiver or an argument
 
 	depths  = 3 // the last stands for all that are deeper
 	deepest = (AtReceiver|AtArgument)<<(depths-1) | InStatics
@@ -44,6 +47,7 @@ type Stake struct {
 type clears struct {
 	empties [2 * depths]names // by reach: it takes something out, or puts in what holds nothing
 	sets    [2 * depths]names // it puts another value in
+	statics [2]names          // either: of a static or a table of the engine, and of an object under one
 }
 
 // Empties reports whether a call may take something out of a property, or reset it.
@@ -53,11 +57,16 @@ func (s *Summary) Empties(stake Stake) bool {
 
 // Clears reports whether a call may cut a link through a property, be it by putting another value there.
 func (s *Summary) Clears(stake Stake) bool {
-	return s.Empties(stake) || s.clears != nil && hasAt(&s.clears.sets, stake)
+	c := s.clears
+	return s.Empties(stake) || c != nil && (hasAt(&c.sets, stake) ||
+		stake.Reach&IsStatic != 0 && c.statics[0].mayHave(stake.Property) || stake.Reach&InStatics != 0 && c.statics[1].mayHave(stake.Property))
 }
 
+// ClearsStatics reports whether a call may clear anything in a static or a table of the engine, or in what those hold.
+func (s *Summary) ClearsStatics() bool { return s.clears != nil && s.clears.statics != [2]names{} }
+
 func hasAt(sets *[2 * depths]names, stake Stake) bool {
-	for r := stake.Reach &^ InStatics; r != 0; r &= r - 1 {
+	for r := stake.Reach & Anywhere; r != 0; r &= r - 1 {
 		if sets[bits.TrailingZeros8(uint8(r))].mayHave(stake.Property) {
 			return true
 		}
@@ -69,7 +78,7 @@ func hasAt(sets *[2 * depths]names, stake Stake) bool {
 func (s *Summary) MayClear(property Name) bool { return s.clears.mayClear(property) }
 
 func (c *clears) mayClear(property Name) bool {
-	anywhere := Stake{1<<(2*depths) - 1, property}
+	anywhere := Stake{Anywhere, property}
 	return c != nil && (hasAt(&c.empties, anywhere) || hasAt(&c.sets, anywhere))
 }
 
@@ -91,8 +100,14 @@ func (c *clears) with(other *clears) *clears {
 
 // addFrom adds what a callee clears, given the reach of its receiver and of its arguments.
 func (c *clears) addFrom(callee *clears, receiver, arguments Reach) {
+	c.statics[0].addAll(&callee.statics[0])
+	c.statics[1].addAll(&callee.statics[1])
 	for operand, reach := range [...]Reach{receiver, arguments} {
 		for at := operand * depths; reach != 0 && at < (operand+1)*depths; at, reach = at+1, reach.Deeper() {
+			if reach&InStatics != 0 {
+				c.statics[1].addAll(&callee.empties[at])
+				c.statics[1].addAll(&callee.sets[at])
+			}
 			for r := reach &^ InStatics; r != 0; r &= r - 1 {
 				to := bits.TrailingZeros8(uint8(r))
 				c.empties[to].addAll(&callee.empties[at])
@@ -108,8 +123,10 @@ func (g *graph) summarizeClears() {
 	own := &g.cleared
 	*own = clears{}
 	for _, c := range g.clears {
-		if g.reach[c.holder]&InStatics != 0 {
-			g.summary.Does |= ClearsStatic
+		if c.holder == g.inputs[world] && c.property != anyName {
+			own.statics[0].add(c.property)
+		} else if g.reach[c.holder]&InStatics != 0 {
+			own.statics[1].add(c.property)
 		}
 		for r := g.reach[c.holder] &^ InStatics; r != 0; r &= r - 1 {
 			if to := bits.TrailingZeros8(uint8(r)); c.empties {
@@ -129,14 +146,14 @@ func (g *graph) summarizeClears() {
 		}
 		receiver, arguments := g.reach[c.receiver], g.reach[c.passed]
 		for _, arg := range g.operands[c.first:c.end] {
-			arguments |= g.reach[arg]
+			if arguments |= g.reach[arg]; g.nodes[arg].static > elements && c.summary.Clears(Stake{AtArgument, Hidden}) { // by reference
+				own.statics[0].add(g.nodes[arg].static)
+			}
 		}
 		g.summary.Does |= c.summary.Does & transitive
 		g.summary.Extends |= c.summary.Extends.from(receiver, arguments)
 		if c.summary.clears != nil {
-			if own.addFrom(c.summary.clears, receiver, arguments); (receiver|arguments)&InStatics != 0 {
-				g.summary.Does |= ClearsStatic
-			}
+			own.addFrom(c.summary.clears, receiver, arguments)
 		}
 	}
 	own.sets[depths-1], own.sets[2*depths-1] = names{}, names{} // so far off, some setter has every name

@@ -66,6 +66,7 @@ type nodeInfo struct {
 	isUnder   bool // it lies at some depth under what it was read from
 	isRead    bool
 	input     Input
+	static    Name  // of the static or global that it is
 	closure   int32 // one past the call that stands for it, if it is a closure made here
 	contents  node  // what this function puts in it, if it is an array
 	lastLoad  int32 // one past the last edge that reads a property of it
@@ -239,6 +240,9 @@ func (g *graph) property(holder node, name Name) node {
 		}
 	}
 	n := g.newNode(found)
+	if holder == g.inputs[world] {
+		g.nodes[n].static = name
+	}
 	g.edges = append(g.edges, edge{a: n, b: holder, pc: -1, property: name, previous: g.nodes[holder].lastLoad, kind: loads})
 	g.nodes[holder].lastLoad = int32(len(g.edges))
 	return n

@@ -40,6 +40,8 @@ func (g *graph) access(in *ir.Instr) {
 	case ir.MakeRef:
 		if slot := at.place.variable; slot != 0 && len(steps) == 0 {
 			at.node = g.share(slot, forever)
+		} else if at.isElement && at.place.holder != noNode { // it may make the element
+			g.extend(at.place.holder)
 		}
 		g.define(in.A, at.value)
 	case ir.Unset:
@@ -54,6 +56,10 @@ func (g *graph) access(in *ir.Instr) {
 				v = value{}
 			}
 			g.write(at, v)
+		} else if at.isElement { // it may make the element
+			g.write(at, value{})
+		} else if len(steps) > 0 {
+			g.does |= Writes
 		}
 	case ir.Assign, ir.Bind:
 		v := g.take(in.B)

@@ -26,11 +26,10 @@ const (
 	GrowsProperty Deeds = 1 << iota // it adds to an array that it has taken out of a property, or that a clone shares
 	GrowsArgument                   // it adds to an array that it was given by value
 	Writes                          // it writes to a property, a static or one of the engine's tables
-	ClearsStatic                    // it takes something out of a static or such a table, or out of what those hold
 	RunsCallbacks                   // it calls a value
 	TestsArgument                   // it asks what class one is of
 
-	transitive = Writes | ClearsStatic | RunsCallbacks
+	transitive = Writes | RunsCallbacks
 )
 
 // Input is a value that a function shares with its caller.

@@ -72,3 +72,6 @@ func (m *Machine) AtLeast(least int64) heap.Value {
 	m.remember(question{kind: isLess, a: v, b: heap.IntValue(least)}, heap.BoolValue(false))
 	return v
 }
+
+// IsBelow reports whether the conditions of this path show that a number is less than another.
+func (m *Machine) IsBelow(v heap.Value, limit int64) bool { return m.boundsOf(v).high < 2*limit }

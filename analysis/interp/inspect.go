@@ -3,6 +3,8 @@ package interp
 import (
 	"zvalens/analysis/dump"
 	"zvalens/analysis/heap"
+	"zvalens/analysis/index"
+	"zvalens/analysis/ir"
 )
 
 // Step is one step of a path to a value: an element or a property.
@@ -89,4 +91,29 @@ func (m *Machine) Dump(name string, v heap.Value, known bool) (text string, cert
 	text = name + ": " + p.Xdebug(v)
 	m.Work += len(text) / 32
 	return text, p.Certain, p.Doubts
+}
+
+// Static is a static property, a static variable or else a global.
+type Static struct {
+	Name string
+	Prop *index.Prop
+	Func *ir.Func // of a static variable
+}
+
+// StaticAt returns what a Holder is.
+func (m *Machine) StaticAt(holder heap.ID) Static {
+	for key, id := range m.holders {
+		if id != holder {
+			continue
+		}
+		switch key := key.(type) {
+		case *index.Prop:
+			return Static{Name: key.Name, Prop: key}
+		case globalKey:
+			return Static{Name: string(key)}
+		case staticKey:
+			return Static{Name: key.name, Func: key.fn}
+		}
+	}
+	return Static{}
 }

@@ -34,6 +34,9 @@ func (m *Machine) MergeInto(array heap.ID, source *heap.Cell) {
 		if !m.Assumes(Samples) || tooLong {
 			return
 		}
+		if source.Len == 0 && source.Has(heap.LikelyList) { // one element stands for those that are appended
+			m.Append(array, m.UnknownElement(source))
+		}
 	}
 	source.Entries(func(key heap.Value, slot heap.Slot) {
 		loc := m.Element(array, key, key.Kind != heap.String, Overwriting)

@@ -15,7 +15,7 @@ func (m *Machine) NewObject(class *index.Class) heap.Value {
 	id, c := m.New(heap.Plain, heap.TObject, len(class.Layout))
 	c.Class, c.Keys, c.Flags, c.Handle = class, slices.Clip(class.Keys), heap.ExactClass, m.newHandle()
 	m.Work += len(class.Layout) / 4
-	if class.Destructor != nil && class.Destructor.Func != nil && !m.Assumes(LinksOnly) {
+	if class.Destructor != nil && class.Destructor.Func != nil && !m.Assumes(NoDestructors) {
 		c.Flags |= heap.Finalizes
 	}
 	if class.Incomplete || class.Opaque && !class.Is("weakmap") {

@@ -354,7 +354,9 @@ func (m *Machine) makeRef(in *ir.Instr, steps []ir.Instr) heap.Value {
 			next.Op == ir.Stmt && next.X == ir.Leaving && m.Act.unused && len(m.Act.Fn.Guards) == 0 && !isDeclared(m.Act.Fn.Returns)) {
 		return m.Load(m.At(loc))
 	}
-	return m.refTo(loc)
+	ref := m.refTo(loc)
+	m.policy.Referenced(loc)
+	return ref
 }
 
 // referent fetches a place that a reference is to be made to.

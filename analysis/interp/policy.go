@@ -46,6 +46,7 @@ type Events interface {
 	Chose(v heap.Value)                             // a value is made, or goes to a temporary or a caller
 	Stored(loc heap.Loc, old heap.Value)            // a place is written, and old is not yet released
 	WroteArray(from, to heap.ID, source *heap.Cell) // an array is about to change; from was source before any separation
+	Referenced(loc heap.Loc)                        // $r = &place has made the place a reference
 	Suspended(generator heap.ID)
 	Sampled() // a foreach takes an element that stands for any number
 }
@@ -58,6 +59,7 @@ func (NoEvents) StatementEnded()                       {}
 func (NoEvents) Chose(heap.Value)                      {}
 func (NoEvents) Stored(heap.Loc, heap.Value)           {}
 func (NoEvents) WroteArray(_, _ heap.ID, _ *heap.Cell) {}
+func (NoEvents) Referenced(heap.Loc)                   {}
 func (NoEvents) Suspended(heap.ID)                     {}
 func (NoEvents) Sampled()                              {}
 
@@ -78,6 +80,8 @@ const (
 	Samples
 	// NoTraces: an exception holds no arguments.
 	NoTraces
+	// NoDestructors: no code runs when an object dies.
+	NoDestructors
 )
 
 // Assumes reports whether the policy makes an assumption.

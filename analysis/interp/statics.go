@@ -247,6 +247,8 @@ func (m *Machine) isReading() bool {
 // staticKey names a static variable: a method has one for each class that has the method.
 type staticKey struct {
 	init  *ir.Init
+	fn    *ir.Func
+	name  string
 	class *index.Class
 	alias string // of a trait's method
 }
@@ -259,7 +261,7 @@ func (m *Machine) staticVariable(number int32) heap.Loc {
 			return heap.Loc{Cell: closure.ID, At: at}
 		}
 	}
-	key := staticKey{init: init, class: act.Scope}
+	key := staticKey{init: init, fn: act.Fn, name: name, class: act.Scope}
 	if class := act.Fn.Class; class != nil && class.Flags&syntax.Trait != 0 && act != m.Root && !strings.EqualFold(act.Name, act.Fn.Name) {
 		key.alias = act.Name
 	}

@@ -26,7 +26,9 @@ func (m *Machine) unknownOf(t *ir.Type, self, static *index.Class, why heap.Reas
 		return v
 	}
 	c := m.Edit(v.ID)
-	c.Likely = t.Likely
+	if c.Likely = t.Likely; t.IsList && m.Assumes(Hints) {
+		c.Flags |= heap.LikelyList
+	}
 	if class := m.classOfType(t.Class, self, static); class != nil {
 		if c.Class = class; t.Hinted || class.Flags&syntax.Trait != 0 {
 			c.Flags |= heap.HintedClass

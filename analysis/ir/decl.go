@@ -214,6 +214,7 @@ type Property struct {
 type Type struct {
 	Mask   heap.Types // what the engine enforces
 	Likely heap.Types
+	IsList bool   // by its PHPDoc
 	Hinted bool   // Class is not enforced
 	Class  string // in lower case; empty unless exactly one class is named
 	Elem   string

@@ -8,7 +8,7 @@ import (
 // typeKey identifies a pair of types by their lists, which the syntax layer shares.
 type typeKey struct {
 	declared, doc, elements *string
-	counts                  [3]int
+	counts                  [4]int
 }
 
 func first(names []string) *string {
@@ -22,7 +22,7 @@ func (u *unit) typeOf(declared, doc syntax.Type) *Type {
 	if len(declared.Names) == 0 && len(doc.Names) == 0 {
 		return nil
 	}
-	key := typeKey{first(declared.Names), first(doc.Names), first(doc.Elements), [3]int{len(declared.Names), len(doc.Names), len(doc.Elements)}}
+	key := typeKey{first(declared.Names), first(doc.Names), first(doc.Elements), [4]int{len(declared.Names), len(doc.Names), len(doc.Elements), int(doc.Keys)}}
 	if t, ok := u.types[key]; ok {
 		return t
 	}
@@ -35,6 +35,7 @@ func (u *unit) typeOf(declared, doc syntax.Type) *Type {
 		t.Class, t.Hinted = class, true
 	}
 	_, t.Elem = TypeOf(doc.Elements)
+	t.IsList = doc.Keys == syntax.IntKeys || doc.Keys == syntax.AnyKeys && t.Elem != "" // string[] is as often a map
 	u.types[key] = t
 	return t
 }

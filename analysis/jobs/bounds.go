@@ -16,6 +16,29 @@ type gate struct {
 	frame   heap.ID
 	pc, end int32
 	leaves  bool
+	throws  bool // at a size, so that it guards what its callers do next too
+}
+
+// noteGate is told of a branch that tests a limit.
+func (m *runner) noteGate(far int32) {
+	fn, pc := m.Act.Fn, m.Act.PC
+	end := max(far-1, 0)
+	for ; end > pc && (fn.Code[end].Op == ir.Jump || fn.Code[end].Op == ir.Stmt || fn.Code[end].Op == ir.Label); end-- {
+		if fn.Code[end].Op == ir.Jump { // past an else, or to the end of a loop
+			far = max(far, fn.Code[end].C)
+		}
+	}
+	last := &fn.Code[end]
+	test := &fn.Code[pc]
+	throws := last.Op == ir.Throw && (m.taintOf(m.Act, test.B, pc)|m.taintOf(m.Act, test.C, pc))&size != 0
+	m.gates = append(m.gates, gate{m.Act.Frame, pc, far, last.Op == ir.Return || last.Op == ir.Throw, throws})
+}
+
+// extendGates makes a gate of a call in which one that throws was met.
+func (m *runner) extendGates(since int, caller *interp.Activation, pc int32) {
+	if slices.ContainsFunc(m.gates[since:], func(g gate) bool { return g.throws }) {
+		m.gates = append(m.gates, gate{caller.Frame, pc, pc + 1, true, true})
+	}
 }
 
 func (m *runner) removed(loc heap.Loc, in *ir.Instr, old heap.Value) {
@@ -34,7 +57,7 @@ func (m *runner) removed(loc heap.Loc, in *ir.Instr, old heap.Value) {
 	if !c.IsObject() && (m.isGated() || in.Op == ir.Unset && m.unsetsStrangeKey(old)) {
 		m.ignoreGains(c)
 	}
-	if in.Op == ir.Unset && (m.isGated() || m.endsCollection()) { // a cap on each part of a holder is one on the whole
+	if in.Op == ir.Unset && (m.isGated() || m.endsCollection() || m.countedDown[placeKey(m.Act.Fn, m.Act.PC)]) { // a cap on each part of a holder is one on the whole
 		m.capped[placeKey(m.Act.Fn, m.Act.PC)] = true
 	}
 	if in.Op == ir.Unset && c.Len == 0 && !c.IsObject() && m.dimensions() > 1 { // what lies under a new key has only what this job put there
@@ -109,7 +132,7 @@ func (m *runner) isUndoneByDestructor(stored heap.Value) bool {
 		if c := m.CellOf(this); c == nil || interp.ClassOf(c) == nil || m.isOld(this.ID) || stored.ID != 0 && m.Reaches(stored.ID, this.ID) {
 			continue
 		} else if destructor := interp.ClassOf(c).Destructor; destructor != nil && destructor.Func != nil {
-			if does := m.facts.Summary(destructor.Func).Does; does&holds.ClearsStatic != 0 || does&holds.Writes != 0 && m.mayRemove(destructor.Func) {
+			if summary := m.facts.Summary(destructor.Func); summary.ClearsStatics() || summary.Does&holds.Writes != 0 && m.mayRemove(destructor.Func) {
 				return true
 			}
 		}
@@ -124,4 +147,40 @@ func (m *runner) notePop(pc int32) {
 		dropsTheRest := m.Act.Fn.CalleeName(m.Act.Fn.Code[at]) == "array_splice" && m.Act.Fn.Code[pc].C == 2
 		m.popped[place], m.capped[place] = true, m.capped[place] || m.isGated() || dropsTheRest
 	}
+}
+
+// noteUnmodelled is told of each call of a built-in. Some run a callback or write a property, where the interpreter does not look.
+func (m *runner) noteUnmodelled(c *interp.Invocation) {
+	switch c.Name {
+	case "fiber::start":
+		if fiber := m.CellOf(c.Receiver); fiber != nil {
+			for _, slot := range fiber.Slots {
+				m.runLater(slot.Value)
+			}
+		}
+	case "reflectionproperty::setvalue", "reflectionmethod::invoke", "reflectionmethod::invokeargs":
+		m.mayReset(m.Arg(c, 0).ID)
+	}
+}
+
+// mayReset is told that any declared property of an object may be given a new value.
+func (m *runner) mayReset(object heap.ID) {
+	if c := m.Get(object); c != nil && c.IsObject() && interp.ClassOf(c) != nil {
+		for _, prop := range interp.ClassOf(c).Layout {
+			m.bounded[holder{loc: heap.Loc{Cell: object}, property: prop.Key.S}] = true
+		}
+	}
+}
+
+// testsLength reports whether a function asks if a list has an element at some position past the first, as isset($list[99]) does.
+func testsLength(fn *ir.Func, place int32) bool {
+	for pc := range int32(len(fn.Code)) {
+		if fn.Code[pc].Op != ir.Isset || placeKey(fn, pc) != place {
+			continue
+		}
+		if steps := fn.Steps(pc); len(steps) > 0 && ir.IsConst(steps[len(steps)-1].B) && fn.Const(steps[len(steps)-1].B).N > 0 {
+			return true
+		}
+	}
+	return false
 }

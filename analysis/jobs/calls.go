@@ -44,6 +44,7 @@ func (m *runner) Call(in *ir.Instr, c *interp.Invocation) {
 		m.notePop(pc)
 		m.mayFail(c)
 		m.useTables(c, given)
+		m.noteUnmodelled(c)
 	}
 	name, isBuiltin, entered, sideDepth := c.Name, c.Signature != nil, m.entered, m.sideDepth
 	result := m.resultTaint(c, given, isSource, job)
@@ -54,7 +55,12 @@ func (m *runner) Call(in *ir.Instr, c *interp.Invocation) {
 	if name == "in_array" || name == "array_key_exists" {
 		needle = m.KeyOf(c.Raw(0))
 	}
+	gates, object := len(m.gates), heap.ID(0)
+	if isBuiltin && isAmong(name, objectNumbers) {
+		object = m.Arg(c, 0).ID
+	}
 	m.CallOne(in, c, false)
+	m.extendGates(gates, act, pc)
 	if m.lastingGains > gains {
 		m.fruitless[spot] = math.MinInt
 	} else if m.entered > entered && job != nil {
@@ -66,6 +72,9 @@ func (m *runner) Call(in *ir.Instr, c *interp.Invocation) {
 	m.results[heap.Loc{Cell: act.Frame, At: pc}] = result
 	if m.State == nil || m.State.Flow != interp.Running || in.A == ir.None {
 		return
+	}
+	if m.TypesOf(m.At(m.Slot(in.A))).Only(heap.TBool | heap.TNull) {
+		m.results[heap.Loc{Cell: act.Frame, At: pc}] &= limit
 	}
 	switch v := m.At(m.Slot(in.A)); {
 	case answer.Kind != heap.Undef:
@@ -80,6 +89,9 @@ func (m *runner) Call(in *ir.Instr, c *interp.Invocation) {
 		} else {
 			m.answers[asked] = v
 		}
+	}
+	if v := m.At(m.Slot(in.A)); object != 0 && v.Kind == heap.Symbol {
+		m.identified[v.N] = object
 	}
 	if needle.Kind == heap.Symbol && given[min(1, len(given)-1)]&input == 0 {
 		m.lookUps[needle.N] = append(m.lookUps[needle.N], m.At(m.Slot(in.A)))
@@ -109,13 +121,16 @@ func (m *runner) Follows(c *interp.Invocation) bool {
 	switch {
 	case slices.Contains(m.leading, c.Fn), m.trying:
 	case m.jobFrame() == nil:
-		if m.Work-m.callBegan > setUpSteps || !m.hasEffect(c, summary) {
+		if m.Work-m.callBegan > setUpSteps || !m.thorough && !m.hasEffect(c, summary) {
 			return false
 		}
 	case mayRemove && m.spent(1):
 		m.unfollowed = append(m.unfollowed, summary)
 		return false
-	case mayRemove:
+	case mayRemove, m.thorough && !m.spent(sideShare):
+	case m.thorough && m.onlyWays: // there are too many of these to go on without a hope of seeing all
+		m.undecided, m.finished = true, true
+		return false
 	case m.isLibrary(c.Fn) && (m.spent(sideShare) && m.sideDepth == 0 && mayAdd || m.Work-m.leftOwnCode > librarySteps):
 		m.leftLibrary = m.leftLibrary || mayAdd
 		return false // the steps that are left are for the user's own code
@@ -153,13 +168,6 @@ func (m *runner) isGivenClosure(c *interp.Invocation) bool {
 	return slices.ContainsFunc(c.Args, holdsClosure)
 }
 
-func (m *runner) mayRemove(fn *ir.Func) bool {
-	summary := m.facts.Summary(fn)
-	takesReference := slices.ContainsFunc(fn.Params, func(p ir.Param) bool { return p.ByRef }) || fn.Outer != nil
-	return slices.ContainsFunc(m.gainedIn, func(s holds.Stake) bool { return (s.Property != holds.Hidden || takesReference) && summary.Clears(s) }) ||
-		summary.Does&holds.ClearsStatic != 0 && slices.ContainsFunc(m.gainedStatics, func(name string) bool { return slices.Contains(m.program.staticsBelow(fn, 0), name) })
-}
-
 func (m *runner) Skip(c *interp.Invocation) {
 	var summary *holds.Summary
 	if c.Fn != nil && c.Fn.Code != nil {
@@ -173,15 +181,18 @@ func (m *runner) Skip(c *interp.Invocation) {
 			m.Forget(heap.Loc{Cell: arg.ID}, heap.UnknownCall)
 		}
 		// Unseen code may run a callback later, and so clean up.
-		if closure := m.CellOf(arg); summary == nil && interp.IsClosure(closure) && interp.FuncOf(closure) != nil && m.jobFrame() != nil {
+		if summary == nil && m.jobFrame() != nil {
 			m.runLater(arg)
 		}
 	}
 }
 
 func (m *runner) runLater(callback heap.Value) {
+	if !interp.IsClosure(m.CellOf(callback)) {
+		return
+	}
 	fn := interp.FuncOf(m.CellOf(callback))
-	if !m.mayRemove(fn) {
+	if fn == nil || !m.mayRemove(fn) {
 		return
 	}
 	args := make([]heap.Value, len(fn.Params))

@@ -12,16 +12,27 @@ import (
 
 func (m *runner) spreadTaint(in *ir.Instr, loc heap.Loc, old heap.Value) {
 	act := m.Act
-	t, pass := m.taintOf(act, in.B, act.PC), m.pass
-	if op := syntax.Op(in.X &^ ir.Post); in.Op == ir.Assign && m.taintOfSelf(in) == 0 {
-		m.assigned[loc] = pass
-	} else if last, ok := m.assigned[loc]; (in.Op == ir.Assign || op == syntax.Add) && m.jobFrame() != nil && (!ok || last < pass) && m.lasts(loc.Cell) {
+	t := m.taintOf(act, in.B, act.PC)
+	op := syntax.Op(in.X &^ ir.Post)
+	if in.Op == ir.Modify && (op == syntax.Mod || op == syntax.BitAnd) {
+		m.taintValue(m.At(loc), 0)
+		return
+	} else if in.Op == ir.Modify {
+		t |= m.taintOfPlace(act, act.PC)
+	}
+	last, isAssigned := m.assigned[loc]
+	switch {
+	case in.Op == ir.Assign && m.taintOfSelf(in) == 0:
+		m.assigned[loc] = m.pass
+	case m.jobFrame() == nil || isAssigned && last == m.pass || !m.lasts(loc.Cell): // it starts anew in each job
+	case in.Op == ir.Assign || op == syntax.Add || op == syntax.Sub:
 		if t |= kindOfCounter(act.Fn, act.PC); !slices.ContainsFunc(m.counters, func(c count) bool { return c.loc == loc }) {
 			m.counters = append(m.counters, count{loc, identityOf(old)})
 		}
-	} else if in.Op == ir.Modify && op == syntax.Concat {
+	case op == syntax.Concat:
 		t |= size
 	}
+	m.taintValue(m.At(loc), t)
 	if m.slots[loc] |= t; in.C == ir.None && (m.CellOf(m.At(loc)) == nil || !m.CellOf(m.At(loc)).IsObject()) { // an object carries its own
 		m.slots[heap.Loc{At: placeKey(act.Fn, act.PC)}] |= t
 	}
@@ -33,12 +44,12 @@ func (m *runner) spreadTaint(in *ir.Instr, loc heap.Loc, old heap.Value) {
 	}
 }
 
-// kindOfCounter looks at what else a function does to a place that it adds to. One that it subtracts from is a depth.
+// kindOfCounter looks at what else a function does to a place that it counts in. One that goes both up and down is a depth.
 func kindOfCounter(fn *ir.Func, pc int32) taint {
 	for at := range int32(len(fn.Code)) {
 		switch in := &fn.Code[at]; {
 		case in.Op != ir.Modify && in.Op != ir.Assign || placeKey(fn, at) != placeKey(fn, pc):
-		case in.Op == ir.Modify && syntax.Op(in.X&^ir.Post) == syntax.Sub:
+		case in.Op == ir.Modify && countsDown(in) != countsDown(&fn.Code[pc]):
 			return 0
 		case in.Op == ir.Assign && at > pc && ir.IsConst(in.B):
 			return cyclic
@@ -89,3 +100,14 @@ func (m *runner) operationOnItself(in *ir.Instr) *ir.Instr {
 }
 
 func isSameStep(a, b ir.Instr) bool { return a.Op == b.Op && a.B == b.B && a.C == b.C }
+
+func (m *runner) decrements(in *ir.Instr) bool {
+	if in.Op == ir.Assign {
+		in = m.operationOnItself(in)
+	}
+	return in != nil && countsDown(in)
+}
+
+func countsDown(in *ir.Instr) bool {
+	return (in.Op == ir.Modify || in.Op == ir.Binary) && syntax.Op(in.X&^ir.Post) == syntax.Sub
+}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"zvalens/analysis/heap"
+	"zvalens/analysis/holds"
 	"zvalens/analysis/index"
 	"zvalens/analysis/interp"
 	"zvalens/analysis/ir"
@@ -23,9 +24,14 @@ type Growth struct {
 	Always   bool          // each call adds an entry that is certainly new
 	IsStatic bool          // it is a static, a global or a table of the engine
 
-	holder holder
-	site   heap.Site
+	holder     holder
+	site       heap.Site
+	stakes     []holds.Stake
+	static     interp.Static // that the way starts at
+	isCallback bool          // the entry is
 }
+
+func (g *Growth) write() interp.Spot { return g.Chain[len(g.Chain)-1] }
 
 // Step is a value on the way to a holder, and how it holds the next.
 type Step struct {
@@ -36,14 +42,15 @@ type Step struct {
 
 // describe returns nil for what is no holder of a worker's: a driver's own, or what a loop gathers for the code after it.
 func (m *runner) describe(r reading) *Growth {
-	g := &Growth{Job: m.job, Chain: m.Chain(r.site), Entry: m.describeEntry(r), holder: r.holder, site: r.site}
+	g := &Growth{Job: m.job, Chain: m.Chain(r.site), Entry: m.describeEntry(r), holder: r.holder, site: r.site, stakes: m.stakesOf(r)}
+	g.isCallback = interp.IsClosure(m.CellOf(r.entry))
 	for m.loop.fn.File.Path != "" && len(g.Chain) > 0 && g.Chain[0].Func != m.loop.fn || m.job != nil && m.job.triggers != nil && len(g.Chain) > 0 && g.Chain[0].Func == m.Root.Fn {
 		g.Chain = g.Chain[1:]
 	}
 	if len(g.Chain) == 0 {
 		return nil
 	}
-	write := g.Chain[len(g.Chain)-1]
+	write := g.write()
 	g.Always = r.table != "" || m.gains[r.site] && (appends(write) || m.certain[r.site]) || m.strings[r.holder]
 	if r.table != "" {
 		g.Holder, g.FullName, g.IsStatic = r.table, r.table, r.loc.Cell == 0
@@ -57,6 +64,7 @@ func (m *runner) describe(r reading) *Growth {
 	if r.way == nil {
 		r.way = []heap.Loc{r.loc}
 	}
+	g.static = m.staticAt(r.way[0])
 	// A reference and the insides of a built-in container go by the name of what holds them.
 	way := slices.Clone(r.way)
 	for len(way) > 1 && m.isInside(way[len(way)-1].Cell) {
@@ -158,10 +166,7 @@ func (m *runner) staticWrittenBy(write interp.Spot) (short, full string, prop *i
 	for pc := end - 1; pc >= start; pc-- {
 		switch in := &fn.Code[pc]; {
 		case in.Op == ir.StepStatic && ir.IsConst(in.B) && ir.IsConst(in.C):
-			class := m.Index.Class(fn.Lower(in.B), fn.File)
-			if class == nil {
-				class = m.Index.ScopeOf(fn)
-			}
+			class := m.program.classNamedBy(fn, *in)
 			if class != nil && class.Prop(fn.Const(in.C).S, nil) != nil {
 				prop = class.Prop(fn.Const(in.C).S, nil)
 				return prop.Owner.Label() + "::$" + prop.Name, prop.Owner.Name + "::$" + prop.Name, prop

@@ -27,13 +27,13 @@ type ledger struct {
 	trimmed       map[heap.Value]bool
 	gates         []gate
 	counters      []count
-	gainedIn      []holds.Stake
-	gainedStatics []string
+	watched       []holds.Stake
 	certain       map[heap.Site]bool // the writes under a key that a counter gives
 	gainedInTable bool
 	lastingGains  int
 	popped        map[int32]bool // by placeKey
 	capped        map[int32]bool // by placeKey
+	countedDown   map[int32]bool // by placeKey: an element is decremented, as a count of users is before its entry goes
 	bounded       map[holder]bool
 	sometimes     map[holder]bool // some pass added nothing
 	grown         []*Growth
@@ -42,7 +42,7 @@ type ledger struct {
 func newLedger() ledger {
 	return ledger{
 		numbers: map[event]int32{}, sites: map[int32]heap.Site{}, gains: map[heap.Site]bool{}, ignored: map[heap.Site]bool{}, keys: map[int64]heap.Site{},
-		present: map[int64]bool{}, collecting: map[int64]bool{}, looped: map[heap.Site]bool{}, capped: map[int32]bool{}, fixed: map[heap.Site]bool{}, popped: map[int32]bool{}, certain: map[heap.Site]bool{}, fixedWrites: map[int32]bool{}, strings: map[holder]bool{}, trimmed: map[heap.Value]bool{}, bounded: map[holder]bool{}, sometimes: map[holder]bool{},
+		present: map[int64]bool{}, collecting: map[int64]bool{}, looped: map[heap.Site]bool{}, capped: map[int32]bool{}, countedDown: map[int32]bool{}, fixed: map[heap.Site]bool{}, popped: map[int32]bool{}, certain: map[heap.Site]bool{}, fixedWrites: map[int32]bool{}, strings: map[holder]bool{}, trimmed: map[heap.Value]bool{}, bounded: map[holder]bool{}, sometimes: map[holder]bool{},
 	}
 }
 
@@ -126,48 +126,11 @@ func (m *runner) isOld(id heap.ID) bool { return len(m.ends) > 0 && id <= m.ends
 
 func identityOf(v heap.Value) heap.Value { return heap.Value{Kind: v.Kind, ID: v.ID, N: v.N, S: v.S} }
 
-// gained is told that a slot may have grown, so that whatever may empty it is followed from now on.
+// gained is told that a slot may have grown.
 func (m *runner) gained(e event) {
-	if !m.concerns(m.user().Fn) {
-		return
-	}
-	m.note(e, 1)
-	m.lastingGains++
-	for act := m.Act; act != nil; act = act.Parent {
-		start, end := statementAround(act.Fn, act.PC)
-		for pc := start; pc < end; pc++ {
-			in := &act.Fn.Code[pc]
-			switch name, isStatic := staticNamedBy(act.Fn, in); {
-			case isStatic:
-				m.watchStatic(name)
-			case in.Op == ir.StepProp && ir.IsConst(in.B):
-				m.watch(holds.NameOf(act.Fn.Const(in.B).S))
-			case in.Op >= ir.Assign && in.Op <= ir.Send && in.C >= ir.FirstVar && m.At(heap.Loc{Cell: act.Frame, At: in.C}).Kind == heap.Ref:
-				if m.watch(holds.Hidden); isStaticVariable(act.Fn, in.C) {
-					m.watchStatic(act.Fn.VarName(in.C))
-				}
-			}
-		}
-		if !interp.IsModel(act.Fn) {
-			break
-		}
-	}
-}
-
-func (m *runner) watchStatic(name string) {
-	if !slices.Contains(m.gainedStatics, name) {
-		m.gainedStatics = append(m.gainedStatics, name)
-	}
-}
-
-func stakeIn(property holds.Name) holds.Stake {
-	const anywhere = holds.InStatics - 1
-	return holds.Stake{Reach: anywhere, Property: property}
-}
-
-func (m *runner) watch(property holds.Name) {
-	if stake := stakeIn(property); !slices.Contains(m.gainedIn, stake) {
-		m.gainedIn = append(m.gainedIn, stake)
+	if m.concerns(m.user().Fn) {
+		m.note(e, 1)
+		m.lastingGains++
 	}
 }
 

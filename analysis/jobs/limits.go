@@ -10,6 +10,7 @@ const (
 	writerSteps  = 24_000     // for a function that writes a static: there are many, and only its way there is followed
 	setUpSteps   = 4000       // for each call before the loop; past them its objects are merely unknown
 	librarySteps = 3000       // for one call into a library, besides those that may remove something
+	thoroughness = 4          // times as many for the run that confirms what another has found
 	maxPaths     = 4          // at one instruction, besides those that add or remove what none of these does
 	maxDepth     = 40         // of calls
 	maxSideDepth = 3          // of calls that neither add nor remove, and are followed for a flag or a result

@@ -51,6 +51,7 @@ func (m *runner) endPass(group []*interp.State) (next []*interp.State) {
 			isGrowing := r.passes&wanted == wanted && r.passes>>(m.pass-1) != 0
 			if isGrowing && !growing[r.holder] && (m.pass == 1 || !m.isRuledOut(r)) {
 				growing[r.holder], isNeeded = true, true
+				m.watch(r)
 				if m.pass == passes {
 					m.grown = append(m.grown, m.describe(r))
 				}
@@ -196,7 +197,7 @@ func (m *runner) date(r *reading, v heap.Value, underFixedKey bool, seen map[hea
 			key := keyAt(c, at)
 			keyed, isKnown := m.keys[key.N]
 			switch isKnown = isKnown && key.Kind == heap.Symbol; {
-			case isKnown && keyed == 0, m.fixed[slot.Made] && !underFixedKey:
+			case isKnown && (keyed == 0 || m.identified[key.N] != 0 && m.Get(m.identified[key.N]) == nil), m.fixed[slot.Made] && !underFixedKey:
 				isFixed = true
 			case isKnown && !m.isOnlyRead(slot) && !m.ignored[keyed]:
 				pass, slot.Made = m.passOf(keyed), keyed
@@ -283,18 +284,18 @@ func (m *runner) growths() (growths []*Growth) {
 }
 
 func (m *runner) isCapped(g *Growth) bool {
-	write := g.Chain[len(g.Chain)-1]
+	write := g.write()
 	if write.Func.Code[write.PC].Op == ir.Call {
 		_, init := initOf(write.Func, write.PC)
 		write.PC = init + 1
 	}
-	if write.Func.Code[write.PC].Op != ir.Assign && !isGivenTo(write.Func, write.PC, "array_push array_unshift") {
+	if op := write.Func.Code[write.PC].Op; op != ir.Assign && op != ir.Modify && !isGivenTo(write.Func, write.PC, "array_push array_unshift") {
 		return false
 	}
 	place := placeKey(write.Func, write.PC)
 	isPool := m.popped[place] && m.looped[g.site]                         // how often an inner loop adds is not known, so the pops may match it
 	isLibrarysStack := m.isLibrary(write.Func) && pops(write.Func, place) // what a failure leaves there is the library's affair
-	return m.capped[place] || isPool || isLibrarysStack
+	return m.capped[place] || isPool || isLibrarysStack || appends(g.write()) && testsLength(write.Func, place)
 }
 
 // isReadAfter reports whether a loop's function goes on to use a variable or property, as it does one that it gathers into.

@@ -50,8 +50,14 @@ func (m *runner) Start(machine *interp.Machine, _ *ir.Func) (interp.Assumptions,
 	if m.onlyWays {
 		limits.Steps = writerSteps
 	}
+	assumed := interp.Isolation | interp.LinksOnly | interp.NoErrors | interp.Hints | interp.Samples | interp.NoTraces
+	if m.thorough {
+		limits.Steps *= thoroughness
+	} else {
+		assumed |= interp.NoDestructors
+	}
 	m.budget, limits.Steps = limits.Steps, 2*limits.Steps // what a pass has begun, it finishes
-	return interp.Isolation | interp.LinksOnly | interp.NoErrors | interp.Hints | interp.Samples | interp.NoTraces, limits
+	return assumed, limits
 }
 
 func (m *runner) Stop() {
@@ -162,13 +168,8 @@ func (m *runner) OnlySide(ifYes, ifNo int32) (int32, bool) {
 	}
 	fn, pc := m.Act.Fn, m.Act.PC
 	in := &fn.Code[pc]
-	if in.Op == ir.Binary && isOrdering(in) && (m.taintOf(m.Act, in.B, pc)|m.taintOf(m.Act, in.C, pc))&(counter|size|cyclic) != 0 {
-		far := max(ifYes, ifNo)
-		last := &fn.Code[max(far-1, 0)]
-		if last.Op == ir.Jump { // past an else, or to the end of a loop
-			far = max(far, last.C)
-		}
-		m.gates = append(m.gates, gate{m.Act.Frame, pc, far, last.Op == ir.Return || last.Op == ir.Throw})
+	if m.testsLimit(m.Act, pc) {
+		m.noteGate(max(ifYes, ifNo))
 	}
 	if m.pass > 1 && m.isLazySetUp(in) {
 		return ifNo, true

@@ -23,7 +23,7 @@ type Knowledge struct {
 	outcomes    holds.Once[[]Outcome]
 	reached     holds.Once[map[*ir.Func]*Job]
 	bindings    holds.Once[map[string]*ir.Func]
-	emptiers    holds.Once[map[string][]*ir.Func]
+	shrinkers   holds.Once[map[string][]shrinker]
 	keeperUsers holds.Once[map[*ir.Func]bool]
 	tables      holds.Once[uint64]
 	emptyRuns   sync.Map // *emptyRun by a plan's key
@@ -31,8 +31,12 @@ type Knowledge struct {
 	waiting     sync.Map // bool by depthKey
 	finite      sync.Map // *finiteSet by depthKey
 	reported    sync.Map // bool by *ir.File
-	statics     sync.Map // []string by depthKey
 	unattended  sync.Map // Outcome by *ir.Func
+}
+
+type depthKey struct {
+	fn    *ir.Func
+	depth int
 }
 
 // New returns the knowledge of a world, which is none yet.
@@ -101,7 +105,7 @@ func (p *Program) Jobs() []*Job {
 // Prepare works out what needs no summary.
 func (p *Program) Prepare() {
 	p.Jobs()
-	p.emptiers.Get(p.holds, p.findEmptiers)
+	p.shrinkers.Get(p.holds, p.findShrinkers)
 }
 
 // Outcomes runs every job, and returns those that grow or are undecided. Queries that ask at once share the work.

@@ -10,7 +10,6 @@ import (
 	"zvalens/analysis/index"
 	"zvalens/analysis/interp"
 	"zvalens/analysis/ir"
-	"zvalens/analysis/syntax"
 )
 
 // ErrUndecided says that a job could not be run far enough to see what grows.
@@ -28,6 +27,7 @@ type plan struct {
 	resets   []reset
 	leading  []*ir.Func        // the callees that lead from the root to the loop, or to the writer
 	onlyWays bool              // no other callee is followed for what it may add
+	thorough bool              // every call is followed while the steps last
 	judged   map[landmark]bool // the writes that other runs have repeated; this one adds its own
 }
 
@@ -94,6 +94,9 @@ func (p *Program) run(todo plan) ([]*Growth, error) {
 	if run == nil || run.basis != p.basis() {
 		run, growths = p.runAnew(todo)
 	}
+	if todo.job != nil {
+		growths = p.confirm(todo, growths)
+	}
 	for _, write := range run.judged {
 		if todo.judged != nil {
 			todo.judged[write] = true
@@ -126,7 +129,7 @@ func (p *Program) runAnew(todo plan) (*emptyRun, []*Growth) {
 	if len(all) == 0 {
 		defer p.emptyRuns.Store(todo.key(), run)
 	}
-	all = slices.DeleteFunc(all, func(g *Growth) bool { return todo.judged[landmarkOf(g.Chain[len(g.Chain)-1])] })
+	all = slices.DeleteFunc(all, func(g *Growth) bool { return todo.judged[landmarkOf(g.write())] })
 	sure := slices.DeleteFunc(slices.Clone(all), r.mayBeRemovedUnseen)
 	if r.partial || len(sure) < len(all) {
 		run.err = ErrUndecided
@@ -136,11 +139,20 @@ func (p *Program) runAnew(todo plan) (*emptyRun, []*Growth) {
 	return run, sure
 }
 
-func (m *runner) mayBeRemovedUnseen(g *Growth) bool {
-	return slices.ContainsFunc(m.unfollowed, func(summary *holds.Summary) bool {
-		if g.Prop == nil || g.Prop.Flags&syntax.Static != 0 {
-			return summary.Does&holds.ClearsStatic != 0 || !g.IsStatic
-		}
-		return summary.Clears(stakeIn(holds.NameOf(g.Prop.Name)))
+// confirm runs a plan again, and follows the calls that no summary gives a reason for. One of them may
+// still clean up, set a guard or choose the key. Few runs find growth, so this can afford to.
+func (p *Program) confirm(todo plan, growths []*Growth) []*Growth {
+	if len(growths) == 0 {
+		return nil
+	}
+	todo.thorough = true
+	r := newRunner(p, todo)
+	if err := interp.Run(p.holds.Context(), p.world, todo.root, r); err != nil || r.undecided {
+		return growths
+	}
+	again := r.growths()
+	return slices.DeleteFunc(growths, func(g *Growth) bool {
+		isSeen := !r.partial && !r.leftLibrary || slices.ContainsFunc(r.events, func(e event) bool { return e.change > 0 && e.spot == g.write() })
+		return isSeen && !slices.ContainsFunc(again, func(other *Growth) bool { return other.write() == g.write() })
 	})
 }

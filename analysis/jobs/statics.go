@@ -1,102 +1,130 @@
 package jobs
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
+	"zvalens/analysis/builtins"
 	"zvalens/analysis/holds"
+	"zvalens/analysis/index"
+	"zvalens/analysis/interp"
 	"zvalens/analysis/ir"
 )
 
-// A summary says only that a function may empty some static. This file says which functions can reach a given one.
+// A summary has only a few bits for all the statics that a call may clear. This file says who really can.
 
-// tableRemovers are the built-in functions that take something out of the engine's tables. They share the name "".
-const tableRemovers = "restore_error_handler restore_exception_handler spl_autoload_unregister unregister_tick_function"
-
-// staticNamedBy returns the name of the static property, static variable or global that an instruction names.
-func staticNamedBy(fn *ir.Func, in *ir.Instr) (name string, ok bool) {
-	switch {
-	case in.Op == ir.StepStatic && ir.IsConst(in.C):
-		return fn.Const(in.C).S, true
-	case in.Op == ir.StepGlobal && ir.IsConst(in.B):
-		return fn.Const(in.B).S, true
-	case in.Op == ir.Global || in.Op == ir.Static:
-		return fn.VarName(in.B), true
-	}
-	return "", false
+// shrinker is an instruction that may take something out of a static or global.
+type shrinker struct {
+	interp.Spot
+	isSure bool // it resets it, or unsets or pops an entry
 }
 
-type depthKey struct {
-	fn    *ir.Func
-	depth int
-}
-
-// staticsBelow returns the statics that are named by a function which may empty one, or a few calls down from it.
-func (p *Program) staticsBelow(fn *ir.Func, depth int) (names []string) {
-	if known, ok := p.statics.Load(depthKey{fn, depth}); ok {
-		return known.([]string)
-	}
-	if p.holds.Summary(fn).Does&holds.ClearsStatic != 0 {
-		for pc := range int32(len(fn.Code)) {
-			if name, ok := staticNamedBy(fn, &fn.Code[pc]); ok {
-				names = append(names, name)
-			} else if fn.Code[pc].Op == ir.InitCall && isAmong(fn.CalleeName(fn.Code[pc]), tableRemovers) {
-				names = append(names, "")
-			}
-		}
-		for _, call := range p.holds.Calls(fn) {
-			for i := 0; depth < maxCallerDepth && i < len(call.Targets); i++ {
-				names = append(names, p.staticsBelow(call.Targets[i], depth+1)...)
-			}
-		}
-	}
-	slices.Sort(names)
-	names = slices.Clone(slices.Compact(names))
-	p.statics.Store(depthKey{fn, depth}, names)
-	return names
-}
-
-// findEmptiers lists, by the name of a static or global, the functions that reset it or take something out of it.
-func (p *Program) findEmptiers() map[string][]*ir.Func {
-	emptiers := map[string][]*ir.Func{}
+// findShrinkers lists them by the name of the static.
+func (p *Program) findShrinkers() map[string][]shrinker {
+	shrinkers := map[string][]shrinker{}
 	for _, file := range p.world.Index.Files() {
 		p.holds.Poll()
 		for _, fn := range file.Funcs {
 			for pc := range int32(len(fn.Code)) {
-				if name, ok := staticEmptiedAt(fn, pc); ok {
-					emptiers[name] = append(emptiers[name], fn)
+				if name, steps := staticChangedAt(fn, pc); name != "" && mayShrink(fn, pc, steps) {
+					in := &fn.Code[pc]
+					isSure := in.Op == ir.Unset || isGivenTo(fn, pc, takers) || in.Op == ir.Assign && len(steps) == 0 && !isBuiltOnItself(fn, pc)
+					shrinkers[name] = append(shrinkers[name], shrinker{interp.Spot{Func: fn, PC: pc}, isSure})
 				}
 			}
 		}
 	}
-	return emptiers
+	return shrinkers
 }
 
-func staticEmptiedAt(fn *ir.Func, pc int32) (name string, ok bool) {
+// staticChangedAt returns the name of the static that an instruction may write to, or "", and the steps from there.
+func staticChangedAt(fn *ir.Func, pc int32) (name string, steps []ir.Instr) {
 	in := &fn.Code[pc]
-	if in.Op != ir.Unset && in.Op != ir.Assign && !isGivenTo(fn, pc, takers) {
-		return "", false
+	if in.Op != ir.Unset && in.Op != ir.Assign && in.Op != ir.MakeRef && in.Op != ir.Bind && in.Op != ir.Send {
+		return "", nil
 	}
-	steps := fn.Steps(pc)
-	if in.C >= ir.FirstVar && in.C < fn.FirstTemp() && isStaticVariable(fn, in.C) {
-		name, ok = fn.VarName(in.C), true
-	} else if len(steps) > 0 {
-		name, ok = staticNamedBy(fn, &steps[0])
-		steps = steps[1:]
+	switch steps = fn.Steps(pc); {
+	case in.C >= ir.FirstVar && in.C < fn.FirstTemp() && (isStaticVariable(fn, in.C) || fn.Traits&ir.IsScript != 0):
+		return fn.VarName(in.C), steps
+	case len(steps) == 0:
+	case steps[0].Op == ir.StepStatic && ir.IsConst(steps[0].C):
+		return fn.Const(steps[0].C).S, steps[1:]
+	case steps[0].Op == ir.StepGlobal && ir.IsConst(steps[0].B):
+		return fn.Const(steps[0].B).S, steps[1:]
 	}
-	return name, ok && (in.Op != ir.Assign || len(steps) == 0 && !isBuiltOnItself(fn, pc))
+	return "", nil
+}
+
+// mayShrink is false for a write that adds an element or sets a static up, and for a built-in that only reads it.
+func mayShrink(fn *ir.Func, pc int32, steps []ir.Instr) bool {
+	switch in := &fn.Code[pc]; {
+	case in.Op == ir.Assign && len(steps) > 0:
+		return ir.IsConst(in.B) && !slices.ContainsFunc(steps, func(step ir.Instr) bool { return !ir.IsConst(step.B) })
+	case in.Op == ir.Assign:
+		return !setsUp(fn, pc)
+	case in.Op == ir.Send:
+		init, _ := initOf(fn, pc)
+		return init.Op != ir.InitCall || builtins.Function(fn.CalleeName(*init)) == nil || isGivenTo(fn, pc, takers)
+	}
+	return true
+}
+
+// setsUp reports whether an assignment comes straight after a test that its place is still empty, as with ??=.
+func setsUp(fn *ir.Func, pc int32) bool {
+	start, _ := statementAround(fn, pc)
+	if start > 1 && fn.Code[start-1].X == ir.Head && fn.Code[start-2].Op == ir.JumpIf {
+		start, _ = statementAround(fn, start-2)
+	}
+	for at := start; at < pc; at++ {
+		switch in := &fn.Code[at]; {
+		case in.Op == ir.Call || in.Op == ir.Binary && isOrdering(in):
+			return false
+		case in.Op == ir.JumpIf || in.Op == ir.JumpNull:
+			test, tested := definition(fn, in.B, at)
+			if test != nil && test.Op == ir.Binary {
+				in = test
+				test, tested = definition(fn, test.B, tested)
+			}
+			return in.B == fn.Code[pc].C || test != nil && test.C == fn.Code[pc].C && slices.EqualFunc(fn.Steps(tested), fn.Steps(pc), isSameStep)
+		}
+	}
+	return false
+}
+
+func (p *Program) shrinkersOf(static interp.Static) []shrinker {
+	return slices.DeleteFunc(slices.Clone(p.shrinkers.Get(p.holds, p.findShrinkers)[static.Name]), func(s shrinker) bool {
+		fn, root := s.Func, s.Func.Code[s.PC].C
+		if root != ir.None {
+			isGlobal := fn.Traits&ir.IsScript != 0 || slices.ContainsFunc(fn.Code, func(in ir.Instr) bool { return in.Op == ir.Global && in.B == root })
+			return static.Prop != nil || fn != static.Func && (static.Func != nil || !isGlobal)
+		}
+		step := fn.Steps(s.PC)[0]
+		if step.Op == ir.StepGlobal || static.Prop == nil {
+			return step.Op != ir.StepGlobal || static.Prop != nil || static.Func != nil
+		}
+		named := p.classNamedBy(fn, step)
+		return named != nil && named.Prop(static.Name, nil) != nil && named.Prop(static.Name, nil).Property != static.Prop.Property
+	})
+}
+
+// classNamedBy returns the class of a static property as the code writes it, or nil.
+func (p *Program) classNamedBy(fn *ir.Func, step ir.Instr) *index.Class {
+	if !ir.IsConst(step.B) {
+		return nil
+	}
+	return cmp.Or(p.world.Index.Class(fn.Lower(step.B), fn.File), p.world.Index.ScopeOf(fn))
 }
 
 // hasEmptierInUse reports whether other code can empty a holder which no job is seen to fill: it resets a static and is called, or pops what was pushed.
 func (p *Program) hasEmptierInUse(g *Growth) bool {
-	_, name, isVariable := strings.Cut(g.FullName, "$")
-	writer := g.Chain[len(g.Chain)-1].Func
+	_, name, _ := strings.Cut(g.FullName, "$")
+	writer := g.write().Func
 	if writer.Class != nil && slices.ContainsFunc(writer.Class.Methods, func(fn *ir.Func) bool { return fn != writer && pops(fn, int32(holds.NameOf(name))) }) {
 		return true
 	}
-	return isVariable && g.IsStatic && slices.ContainsFunc(p.emptiers.Get(p.holds, p.findEmptiers)[name], func(fn *ir.Func) bool {
-		isSame := g.Prop == nil && fn.Class == nil || g.Prop != nil && fn.Class != nil && p.world.Index.Link(fn.Class).Is(g.Prop.Owner.Key)
-		return fn != writer && isSame && fn.Name != "" && slices.ContainsFunc(p.holds.Callers(fn), isNoDestructor)
+	return g.static.Name == name && slices.ContainsFunc(p.shrinkersOf(g.static), func(s shrinker) bool {
+		return s.isSure && s.Func != writer && s.Func.Name != "" && slices.ContainsFunc(p.holds.Callers(s.Func), isNoDestructor)
 	})
 }
 

@@ -21,6 +21,7 @@ func (m *runner) Stored(loc heap.Loc, old heap.Value) {
 	if in.Op == ir.Assign && m.jobFrame() == nil && m.register(act.PC, []heap.Value{m.At(loc)}) {
 		return
 	}
+	m.noteUnnamedWrite(in)
 	target := m.Payload(loc)
 	v := m.At(target)
 	if in.Op == ir.Assign || in.Op == ir.Modify {
@@ -42,26 +43,46 @@ func (m *runner) Stored(loc heap.Loc, old heap.Value) {
 			m.strings[m.holderAt(target)] = true
 			m.gained(event{holder: m.holderAt(target)})
 		}
-	case isElement || in.Op == ir.Assign && c.IsObject() && len(act.Fn.Steps(act.PC)) > 0 && !c.Keys[loc.At].Known():
+	case isElement:
 		m.storedElement(loc, in, old)
 	default:
 		m.storedWhole(target, v, old)
 	}
 }
 
+// noteUnnamedWrite is for $this->$name = $value, as in a method that resets every property.
+func (m *runner) noteUnnamedWrite(in *ir.Instr) {
+	if in.Op != ir.Assign || in.C < 0 || m.pass == 0 {
+		return
+	}
+	if steps := m.Act.Fn.Steps(m.Act.PC); len(steps) == 1 && steps[0].Op == ir.StepProp && !m.Deref(m.Raw(steps[0].B)).Known() && m.taintOf(m.Act, steps[0].B, m.Act.PC) == 0 {
+		m.mayReset(m.Deref(m.Raw(in.C)).ID)
+	}
+}
+
+// Referenced takes a reference to an element for a write, since it makes the element.
+func (m *runner) Referenced(loc heap.Loc) {
+	if c := m.Get(loc.Cell); c.Sort == heap.Plain && !c.IsObject() && m.jobFrame() != nil {
+		m.storedElement(loc, &m.Act.Fn.Code[m.Act.PC], heap.Value{})
+	}
+}
+
 func (m *runner) storedElement(loc heap.Loc, in *ir.Instr, old heap.Value) {
 	act, isNew := m.Act, in.Op == ir.Call
 	steps := act.Fn.Steps(act.PC)
+	if m.decrements(in) {
+		m.countedDown[placeKey(act.Fn, act.PC)] = true
+	}
 	for i, step := range steps {
 		if step.Op != ir.StepDim && (step.Op != ir.StepProp || ir.IsConst(step.B)) {
 			isNew = false
 			continue
 		}
 		t := m.taintOf(act, step.B, act.PC)
-		varies := step.B == ir.None || t&^cyclic != 0
+		varies := step.B == ir.None || t&^(cyclic|limit) != 0
 		m.certain[m.Now()] = m.certain[m.Now()] || t&counter != 0
 		key := m.KeyOf(m.Raw(step.B))
-		if varies = varies && (key.Kind != heap.Symbol || !m.present[key.N] && !m.wasFound(key) && !m.isKeyOfTable(key, loc.Cell)); key.Kind == heap.Symbol && varies && !m.isGated() {
+		if varies = varies && (key.Kind != heap.Symbol || !m.present[key.N] && !m.IsBelow(key, maxFewNumbers) && !m.wasFound(key) && !m.isKeyOfTable(key, loc.Cell)); key.Kind == heap.Symbol && varies && !m.isGated() {
 			m.keys[key.N] = m.Now()
 		} else if key.Kind == heap.Symbol {
 			m.keys[key.N] = 0
@@ -114,7 +135,10 @@ func (m *runner) storedWhole(loc heap.Loc, v, old heap.Value) {
 	if m.CellOf(v) == nil || m.trimmed[identityOf(v)] || m.strings[m.holderAt(loc)] {
 		m.bounded[m.holderAt(loc)] = true
 	}
-	if c := m.CellOf(old); c != nil && c.IsObject() && m.lasts(loc.Cell) && m.isGated() { // a container that is full is replaced
+	if c := m.CellOf(old); c != nil && c.IsObject() && m.lasts(loc.Cell) && m.isGated() { // a container that is full is replaced, or a chain is cut
+		if in := &m.Act.Fn.Code[m.Act.PC]; in.Op == ir.Assign && v.Kind == heap.Null {
+			m.capped[placeKey(m.Act.Fn, m.Act.PC)] = true
+		}
 		for id := range m.Reachable(m.Deref(old).ID) {
 			if inner := m.Get(id); inner.Sort == heap.Plain && !inner.IsObject() {
 				m.ignoreGains(inner)

@@ -27,7 +27,7 @@ func (m *runner) useTables(c *interp.Invocation, given []taint) {
 		}
 		table := event{holder: holder{table: row.Slot}}
 		isNew := row.Adds || len(c.Args) > 0 && m.CellOf(c.Args[0]) != nil && m.isNewCallback(m.Deref(c.Args[0]))
-		switch m.watchStatic(""); {
+		switch {
 		case row.LetsGo && (row.Keys == nil || len(c.Args) > 0 && !m.isUnregistered(c.Args[0])):
 			m.note(table, -1)
 		case !row.LetsGo && isNew && !m.isGated() && !m.isUndoneByDestructor(c.Raw(0)):

@@ -19,6 +19,9 @@ const (
 	counter                   // it goes up from job to job
 	size                      // it is the size of a holder
 	cyclic                    // it counts, and starts again
+	limit                     // it says whether one of the last three has come to some bound
+
+	measures = counter | size | cyclic
 )
 
 func isInput(t taint) bool { return t&input != 0 }
@@ -26,16 +29,18 @@ func isInput(t taint) bool { return t&input != 0 }
 // taints is kept beside the heap, for all paths at once. The interpreter tells of stores, calls and
 // returns, and the expression before each is read backwards.
 type taints struct {
-	slots    map[heap.Loc]taint
-	results  map[heap.Loc]taint     // by frame and instruction
-	listed   map[int64]bool         // the symbols that have been looked up in a constant
-	lookUps  map[int64][]heap.Value // by symbol: whether it is in some table
-	kept     map[heap.ID]bool       // the objects that have been put where they last
-	objects  map[heap.ID]taint
-	assigned map[heap.Loc]int // the last pass that gave a slot a value of its own
-	frames   []frame          // by depth
-	pending  []taint          // of the call that is about to be made
-	entered  int
+	slots      map[heap.Loc]taint
+	values     map[heap.Value]taint   // of the unknown ones that have been stored. Unlike a slot's, it holds for one path
+	identified map[int64]heap.ID      // by symbol: the object whose number it is
+	results    map[heap.Loc]taint     // by frame and instruction
+	listed     map[int64]bool         // the symbols that have been looked up in a constant
+	lookUps    map[int64][]heap.Value // by symbol: whether it is in some table
+	kept       map[heap.ID]bool       // the objects that have been put where they last
+	objects    map[heap.ID]taint
+	assigned   map[heap.Loc]int // the last pass that gave a slot a value of its own
+	frames     []frame          // by depth
+	pending    []taint          // of the call that is about to be made
+	entered    int
 }
 
 type frame struct {
@@ -44,7 +49,7 @@ type frame struct {
 }
 
 func newTaints() taints {
-	return taints{listed: map[int64]bool{}, lookUps: map[int64][]heap.Value{}, kept: map[heap.ID]bool{}, slots: map[heap.Loc]taint{}, results: map[heap.Loc]taint{}, objects: map[heap.ID]taint{}, assigned: map[heap.Loc]int{}}
+	return taints{values: map[heap.Value]taint{}, identified: map[int64]heap.ID{}, listed: map[int64]bool{}, lookUps: map[int64][]heap.Value{}, kept: map[heap.ID]bool{}, slots: map[heap.Loc]taint{}, results: map[heap.Loc]taint{}, objects: map[heap.ID]taint{}, assigned: map[heap.Loc]int{}}
 }
 
 func (m *runner) beforeCall(c *interp.Invocation, pc int32) []taint {
@@ -55,7 +60,6 @@ func (m *runner) beforeCall(c *interp.Invocation, pc int32) []taint {
 	for i, arg := range c.Args {
 		if cell := m.CellOf(arg); cell != nil && given[i]&input != 0 {
 			m.taintObject(m.Deref(arg).ID)
-			m.sample(c, i)
 		}
 	}
 	if (c.Name == "in_array" || c.Name == "array_key_exists") && len(c.Args) > 1 && c.Args[0].Kind == heap.Symbol && isConstant(m.Act.Fn, argument(m.Act.Fn, pc, 1), pc) {
@@ -65,13 +69,6 @@ func (m *runner) beforeCall(c *interp.Invocation, pc int32) []taint {
 		m.enter(c)
 	}
 	return given
-}
-
-// sample gives an unknown array of input one element, so that merging it into a holder shows.
-func (m *runner) sample(c *interp.Invocation, i int) {
-	if array := m.CellOf(c.Args[i]); c.Name == "array_merge" && array.Has(heap.Open) && !array.IsObject() && array.Len == 0 && !m.isOld(m.Deref(c.Args[i]).ID) && array.Elem != nil {
-		m.Append(m.Deref(c.Args[i]).ID, m.UnknownElement(array))
-	}
 }
 
 func (m *runner) taintObject(id heap.ID) {
@@ -109,9 +106,11 @@ func (m *runner) operandsTaint(act *interp.Activation) (all taint) {
 
 const (
 	fixedResults = `get_class get_called_class get_parent_class gettype get_debug_type class_basename
-		ord strlen mb_strlen count sizeof substr_count str_word_count preg_match preg_match_all log log10`
+		ord strlen mb_strlen count sizeof substr_count str_word_count preg_match preg_match_all log log10
+		strpos stripos strrpos mb_strpos key array_key_first array_key_last array_keys`
 	varyingResults = "uniqid microtime time hrtime date gmdate rand mt_rand random_int random_bytes"
-	identities     = "spl_object_id spl_object_hash zvalens_key"
+	objectNumbers  = "spl_object_id spl_object_hash" // which the engine uses again once the object is freed
+	identities     = objectNumbers + " zvalens_key"
 )
 
 // resultTaint returns that of a call's result, should the callee not be run.
@@ -144,7 +143,7 @@ func (m *runner) resultTaint(c *interp.Invocation, given []taint, isSource bool,
 			m.taintObject(receiver)
 		}
 	}
-	return all &^ size
+	return all &^ (size | limit)
 }
 
 func (m *runner) hasOwnInput() bool {
@@ -156,15 +155,34 @@ func (m *runner) Chose(v heap.Value) {
 	case ir.Return:
 		if act.Depth < len(m.frames) {
 			m.frames[act.Depth].returned |= m.taintOf(act, act.Fn.Code[act.PC].B, act.PC)
+			if m.TypesOf(v).Only(heap.TBool) && slices.ContainsFunc(m.gates, func(g gate) bool { return g.frame == act.Frame }) {
+				m.frames[act.Depth].returned |= limit
+			}
 		}
 		if c := m.CellOf(v); c != nil && c.IsObject() && !c.Has(heap.Symbolic) {
 			m.note(event{}, 0)
 		}
+	case ir.AddElement:
+		m.taintValue(v, m.taintOf(act, act.Fn.Code[act.PC].B, act.PC))
 	case ir.Closure:
 		for _, capture := range act.Fn.File.Funcs[act.Fn.Code[act.PC].B].Captures {
 			m.slots[heap.Loc{Cell: v.ID, At: -capture.Inner}] = m.taintOf(act, capture.Outer, act.PC)
 		}
 	}
+}
+
+func (m *runner) taintValue(v heap.Value, t taint) {
+	if c := m.CellOf(v); m.Deref(v).Kind == heap.Symbol || c != nil && c.Has(heap.Symbolic) && !c.IsObject() {
+		m.values[identityOf(m.Deref(v))] |= t
+	}
+}
+
+// taintIn returns the taint of what a slot holds now, or else of all that it has held.
+func (m *runner) taintIn(loc heap.Loc) taint {
+	if t, ok := m.values[identityOf(m.Deref(m.At(loc)))]; ok && !slices.ContainsFunc(m.counters, func(c count) bool { return c.loc == m.Payload(loc) }) {
+		return t
+	}
+	return m.slots[m.Payload(loc)]
 }
 
 // taintOf returns that of an operand of an instruction.
@@ -196,23 +214,43 @@ func (m *runner) taintOf(act *interp.Activation, o ir.Operand, pc int32) (all ta
 		case ir.Binary:
 			if op := syntax.Op(in.X); op != syntax.Mod && op != syntax.BitAnd && op < syntax.Equal {
 				all |= m.taintOf(act, in.B, at) | m.taintOf(act, in.C, at)
+			} else if m.testsLimit(act, at) {
+				all |= limit
 			}
 		case ir.Move, ir.Assign, ir.Unary, ir.Clone:
 			if op := syntax.Op(in.X); in.Op != ir.Unary || op != syntax.Not && op != syntax.ToBool {
 				all |= m.taintOf(act, in.B, at)
+			} else {
+				all |= m.taintOf(act, in.B, at) & limit
 			}
 		}
 	}
 	return all
 }
 
+// testsLimit reports whether an instruction compares a size or a counter, or branches on the answer.
+func (m *runner) testsLimit(act *interp.Activation, pc int32) bool {
+	switch in := &act.Fn.Code[pc]; in.Op {
+	case ir.Binary:
+		if !isOrdering(in) && !isEquality(in) {
+			return false
+		}
+		isAtBound := !ir.IsConst(in.C) || act.Fn.Const(in.C).Kind == heap.Int && act.Fn.Const(in.C).N > 0
+		taints := m.taintOf(act, in.B, pc) | m.taintOf(act, in.C, pc)
+		return isOrdering(in) && taints&measures != 0 || isAtBound && taints&size != 0
+	case ir.JumpIf:
+		return m.taintOf(act, in.B, pc)&limit != 0
+	}
+	return false
+}
+
 func (m *runner) taintOfVariable(act *interp.Activation, slot ir.Operand) taint {
 	frame := m.Get(act.Frame)
-	if frame == nil || m.isFixed(frame.Slots[slot].Value) || m.isFinite(act.Fn, slot) {
-		return 0
-	}
 	loc := heap.Loc{Cell: act.Frame, At: slot}
-	all := m.slots[m.Payload(loc)] | m.slots[heap.Loc{Cell: frame.Slots[ir.ClosureSlot].ID, At: -slot}]
+	if frame == nil || m.isFixed(frame.Slots[slot].Value) || m.isFinite(act.Fn, slot) {
+		return m.slots[loc] & limit
+	}
+	all := m.taintIn(loc) | m.slots[heap.Loc{Cell: frame.Slots[ir.ClosureSlot].ID, At: -slot}]
 	switch at := int(slot - ir.FirstVar); {
 	case at < 0 || at >= len(act.Fn.Params) || act.Parent == nil:
 	case interp.IsModel(act.Fn) && act.Parent.Fn.Code[act.Parent.PC].Op != ir.Call: // such as offsetSet()
@@ -254,7 +292,7 @@ func (m *runner) taintOfPlace(act *interp.Activation, pc int32) taint {
 		return 0
 	}
 	var v heap.Value
-	if frame := m.Get(act.Frame); in.C >= 0 && in.C < fn.FirstTemp() && frame != nil {
+	if frame := m.Get(act.Frame); in.C >= 0 && (in.C < fn.FirstTemp() || in.X&ir.Keep != 0) && frame != nil {
 		v = frame.Slots[in.C].Value
 	}
 	for _, step := range fn.Steps(pc) {
@@ -265,6 +303,11 @@ func (m *runner) taintOfPlace(act *interp.Activation, pc int32) taint {
 			all = m.slots[heap.Loc{At: placeKey(fn, pc)}]
 		case m.isCharacter(v, step):
 			return 0
+		case step.Op == ir.StepDim && ir.IsConst(step.B) && m.CellOf(v) != nil && !m.CellOf(v).Has(heap.Open):
+			v, _ = m.Follow(v, interp.Step{Key: fn.Const(step.B)})
+			if own, isKnown := m.values[identityOf(m.Deref(v))]; isKnown {
+				all = own
+			}
 		case step.Op != ir.StepProp || !ir.IsConst(step.B) || m.CellOf(v) == nil:
 			v = heap.Value{}
 		default:

@@ -31,7 +31,6 @@ func (p *Program) Unattended(fn *ir.Func) ([]*Growth, error) {
 		return known.(Outcome).Growths, known.(Outcome).Err
 	}
 	growths, err := p.repeat([]*ir.Func{fn}, shared)
-	growths = slices.DeleteFunc(growths, func(g *Growth) bool { return isRegistration(g) || p.hasEmptierInUse(g) })
 	p.holds.Poll()
 	p.unattended.Store(fn, Outcome{Growths: growths, Err: err})
 	return growths, err
@@ -39,29 +38,32 @@ func (p *Program) Unattended(fn *ir.Func) ([]*Growth, error) {
 
 // isRegistration reports whether a function merely keeps what it is given, under a name or in a service: that is how a program is set up.
 func isRegistration(g *Growth) bool {
-	write := g.Chain[len(g.Chain)-1]
+	write := g.write()
 	fn, in := write.Func, &write.Func.Code[write.PC]
 	if g.IsStatic && g.Always {
 		return false
 	}
 	isParameter := func(slot ir.Operand) bool { return slot >= ir.FirstVar && int(slot-ir.FirstVar) < len(fn.Params) }
 	isMemo := fn.Traits&ir.ReturnsValue != 0 && slices.ContainsFunc(fn.Code, func(ret ir.Instr) bool { return ret.Op == ir.Return && ret.B != ir.ThisSlot && ret.B >= 0 })
-	keepsCallback := strings.Contains(strings.ToLower(g.Entry), "closure")
-	return in.Op == ir.Assign && isParameter(variableIn(fn, in.B, write.PC)) && !isMemo || keepsCallback && !isMemo
+	return !isMemo && (g.isCallback || in.Op == ir.Assign && isParameter(variableIn(fn, in.B, write.PC)))
 }
 
 // repeat calls the first of a chain of functions again and again, and then its callers: they may guard it, or clean up after it.
 func (p *Program) repeat(chain []*ir.Func, shared *index.Class) ([]*Growth, error) {
 	fn, writer := chain[0], chain[len(chain)-1]
 	l := driverOf(p.world.Index.ScopeOf(fn), chain[:1], false, false)
-	growths, err := p.run(plan{root: l.fn, loop: l, shared: shared, resets: symfonyResets, leading: chain, onlyWays: true})
-	growths = slices.DeleteFunc(growths, func(g *Growth) bool { return g.Chain[len(g.Chain)-1].Func != writer })
+	todo := plan{root: l.fn, loop: l, shared: shared, resets: symfonyResets, leading: chain, onlyWays: true}
+	growths, err := p.run(todo)
+	growths = slices.DeleteFunc(growths, func(g *Growth) bool {
+		return g.write().Func != writer || !g.IsStatic && isRegistration(g) || p.hasEmptierInUse(g)
+	})
+	confirmed := func() []*Growth { return p.confirm(todo, slices.DeleteFunc(growths, isRegistration)) }
 	if len(growths) == 0 || len(chain) > maxCallerDepth {
-		return growths, err
+		return confirmed(), err
 	}
 	callers := slices.DeleteFunc(slices.Clone(p.holds.Callers(fn)), func(c holds.Caller) bool { return slices.Contains(chain, c.Func) || c.ByName && fn.IsStatic() })
 	if len(callers) == 0 && fn.Flags&syntax.Private == 0 {
-		return growths, nil
+		return confirmed(), nil
 	}
 	var tried []*ir.Func
 	var undecided error
@@ -70,13 +72,13 @@ func (p *Program) repeat(chain []*ir.Func, shared *index.Class) ([]*Growth, erro
 		case slices.Contains(tried, outer) || outer.Name == "" && outer.Outer == nil: // top-level code runs once
 		case outer.Outer != nil || outer.Class != nil && outer.Class.Key[0] == '@' || len(tried) == maxCallersTried:
 			if err == nil && len(chain) > 1 {
-				return growths, nil
+				return confirmed(), nil
 			}
 		default:
 			tried = append(tried, outer)
-			confirmed, err := p.repeat(append([]*ir.Func{outer}, chain...), shared)
-			if len(confirmed) > 0 {
-				return confirmed, nil
+			above, err := p.repeat(append([]*ir.Func{outer}, chain...), shared)
+			if len(above) > 0 {
+				return above, nil
 			}
 			undecided = cmp.Or(undecided, err)
 		}

@@ -52,7 +52,7 @@ func (m *searcher) needsOf(c *interp.Invocation) (n needs) {
 // mayUndo reports whether a closure, which may be nil, may empty a property of a ring that this path has closed.
 func (m *searcher) mayUndo(closure *ir.Func) bool {
 	return closure != nil && closure.Code != nil && len(m.State.Closers) > 0 && slices.ContainsFunc(m.atStake, func(stake holds.Stake) bool {
-		return m.facts.Summary(closure).Empties(holds.Stake{Reach: holds.InStatics - 1, Property: stake.Property})
+		return m.facts.Summary(closure).Empties(holds.Stake{Reach: holds.Anywhere, Property: stake.Property})
 	})
 }
 

@@ -42,6 +42,7 @@ type Query struct {
 // searcher is the policy and the state of a ring search.
 type searcher struct {
 	*interp.Machine
+	interp.NoEvents
 	Found
 	guide
 	copies
@@ -90,7 +91,7 @@ func Run(ctx context.Context, world interp.World, facts holds.Facts, query Query
 	return s.Found
 }
 
-const assumptions = interp.Isolation | interp.LinksOnly | interp.NoErrors | interp.Hints | interp.Samples
+const assumptions = interp.Isolation | interp.LinksOnly | interp.NoErrors | interp.Hints | interp.Samples | interp.NoDestructors
 
 func (m *searcher) Start(machine *interp.Machine, root *ir.Func) (interp.Assumptions, interp.Limits) {
 	m.Machine = machine

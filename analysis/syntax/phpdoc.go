@@ -70,11 +70,11 @@ func (c *converter) docTags(tags []docTag, doc source) []docTag {
 			return
 		}
 		c.names, c.elements = c.names[:0], c.elements[:0]
-		r := docReader{c, doc, p}
+		r := docReader{c: c, doc: doc, p: p}
 		if !r.union(&c.names, &c.elements, 0) {
 			return
 		}
-		tag := docTag{tag: name[0], Type: Type{Names: c.internList(c.names), Elements: c.internList(c.elements)}}
+		tag := docTag{tag: name[0], Type: Type{Names: c.internList(c.names), Elements: c.internList(c.elements), Keys: r.keys}}
 		for p = r.p; isBlank(doc.at(p)) || doc.at(p) == '&' || doc.at(p) == '.'; {
 			p++
 		}
@@ -98,9 +98,10 @@ func docType(tags []docTag, tag byte, variable string) Type {
 
 // docReader reads one PHPDoc type. It appends each name, and a bar, to the lists it is given.
 type docReader struct {
-	c   *converter
-	doc source
-	p   int
+	c    *converter
+	doc  source
+	p    int
+	keys KeyKind
 }
 
 const deepestDocType = 16
@@ -179,6 +180,9 @@ func (r *docReader) atom(names, elements *[]byte, depth int) bool {
 		*names = r.c.appendClass(*names, word)
 	}
 	*names = append(*names, '|')
+	if bytes.HasSuffix(word, []byte("list")) && builtin == "array" {
+		r.keys = IntKeys
+	}
 	return r.arguments(elements, builtin == "array" || builtin == "iterable", depth)
 }
 
@@ -188,7 +192,8 @@ func (r *docReader) arguments(elements *[]byte, container bool, depth int) bool 
 	if open != '<' && open != '{' && open != '(' {
 		return true
 	}
-	last := r.p + 1 // the start of the last argument
+	first := r.p + 1
+	last := first // the start of the last argument
 	for nesting := 0; ; r.p++ {
 		switch doc.at(r.p) {
 		case 0, '@':
@@ -210,11 +215,16 @@ func (r *docReader) arguments(elements *[]byte, container bool, depth int) bool 
 	var ignored, alsoIgnored []byte
 	switch {
 	case open == '<' && container:
+		if last > first {
+			if r.keys = OtherKeys; string(bytes.TrimSpace(doc[first:last-1])) == "int" {
+				r.keys = IntKeys
+			}
+		}
 		for isSpace(doc.at(last)) || doc.at(last) == '*' {
 			last++
 		}
 		before := len(*elements)
-		if inner := (docReader{r.c, doc, last}); !inner.union(elements, &ignored, depth+1) {
+		if inner := (docReader{c: r.c, doc: doc, p: last}); !inner.union(elements, &ignored, depth+1) {
 			*elements = append((*elements)[:before], "mixed|"...)
 		}
 	case open == '(' && doc.at(r.p) == ':':

@@ -213,9 +213,20 @@ type Type struct {
 	Names []string
 	// Elements are the alternatives for the elements of T[], list<T>, array<K, T> and iterable<T>.
 	Elements []string
+	Keys     KeyKind // of those elements
 	// Text is the declaration as PHP's reflection prints it. It is empty for PHPDoc.
 	Text string
 }
+
+// KeyKind is what PHPDoc says of an array's keys.
+type KeyKind uint8
+
+// The kinds of key.
+const (
+	AnyKeys KeyKind = iota
+	IntKeys         // list<T> and array<int, T>
+	OtherKeys
+)
 
 // Func is a function, method, closure or property hook.
 type Func struct {

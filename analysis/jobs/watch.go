@@ -1,0 +1,66 @@
+package jobs
+
+import (
+	"slices"
+	"strings"
+
+	"zvalens/analysis/heap"
+	"zvalens/analysis/holds"
+	"zvalens/analysis/interp"
+	"zvalens/analysis/ir"
+)
+
+// Once a pass has left something in a holder, the calls that may take it out are followed. This file says which those are.
+
+// stakesOf lists each link from what lasts down to a holder, since letting go of its owner empties it too.
+func (m *runner) stakesOf(r reading) (stakes []holds.Stake) {
+	if r.table != "" {
+		return []holds.Stake{{Reach: holds.IsStatic, Property: holds.NameOf(r.table)}}
+	}
+	way, reach := r.way, holds.Anywhere
+	if way == nil {
+		way = []heap.Loc{r.loc}
+	}
+	if static := m.staticAt(way[0]); static.Name != "" {
+		if reach |= holds.InStatics; len(m.program.shrinkersOf(static)) > 0 {
+			stakes = append(stakes, holds.Stake{Reach: holds.IsStatic, Property: holds.NameOf(static.Name)})
+		}
+	}
+	for _, loc := range way {
+		if c := m.Get(loc.Cell); c.IsObject() && !interp.IsClosure(c) {
+			name, _, _ := strings.Cut(c.Keys[loc.At].S, "\x00")
+			stakes = append(stakes, holds.Stake{Reach: reach, Property: holds.NameOf(name)})
+		}
+	}
+	return stakes
+}
+
+// staticAt returns the static or global that a slot is. It has no name if the slot is neither.
+func (m *runner) staticAt(loc heap.Loc) interp.Static {
+	if act := m.frameAt(loc.Cell); act != nil && act.Fn.Traits&ir.IsScript != 0 {
+		return interp.Static{Name: act.Fn.VarName(loc.At)}
+	}
+	return m.StaticAt(loc.Cell)
+}
+
+func (m *runner) watch(r reading) {
+	for _, stake := range m.stakesOf(r) {
+		if !slices.Contains(m.watched, stake) {
+			m.watched = append(m.watched, stake)
+		}
+	}
+}
+
+func (m *runner) mayRemove(fn *ir.Func) bool {
+	summary := m.facts.Summary(fn)
+	takesReference := fn.Outer != nil || slices.ContainsFunc(fn.Params, func(p ir.Param) bool { return p.ByRef })
+	return slices.ContainsFunc(m.watched, summary.Clears) ||
+		m.lastingGains > 0 && takesReference && summary.Clears(holds.Stake{Reach: holds.Anywhere, Property: holds.Hidden})
+}
+
+// mayBeRemovedUnseen reports whether a call that was left out may empty the holder itself.
+func (m *runner) mayBeRemovedUnseen(g *Growth) bool {
+	return slices.ContainsFunc(m.unfollowed, func(summary *holds.Summary) bool {
+		return g.Prop == nil && !g.IsStatic || len(g.stakes) > 0 && summary.Clears(g.stakes[len(g.stakes)-1])
+	})
+}
