@@ -58,6 +58,8 @@ const (
 	ListsProperties
 	// LeavesObject is a method that takes nothing out of its object.
 	LeavesObject
+	// Lists returns an array whose keys are numbers.
+	Lists
 )
 
 // A name with a * is a pattern. A full name wins over a pattern, and a longer pattern over a shorter.
@@ -132,6 +134,8 @@ var traits = map[Trait]string{
 		fiber::* reflection*::invoke* reflectionclass::newinstance reflectionclass::newinstanceargs reflectionattribute::newinstance`,
 	OpensStreams: `file* readfile copy md5_file sha1_file hash_file hash_hmac_file scandir glob getimagesize* parse_ini_file exec shell_exec system
 		passthru error_log mkdir rmdir unlink rename stream_socket_pair gzfile mime_content_type finfo_* image* exif_* simplexml_load_* *::*`,
+	Lists: `explode str_split mb_str_split preg_split array_values array_keys array_chunk range scandir glob file str_getcsv fgetcsv
+		pdostatement::fetchall mysqli_result::fetch_all mysqli_fetch_all pg_fetch_all`,
 	Reorders:        `*sort shuffle`,
 	LeavesArray:     `preg_match preg_match_all parse_str`,
 	ListsProperties: `var_dump debug_zval_dump print_r var_export json_encode serialize http_build_query`,

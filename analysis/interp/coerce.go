@@ -22,6 +22,9 @@ func (m *Machine) isStrict() bool { return m.Act.Fn.File.Strict && m.Act.Native 
 
 // coerce converts an owned temporary to a declared type, as a call or a typed property does.
 func (m *Machine) coerce(v heap.Value, t *ir.Type) heap.Value {
+	if t != nil && t.IsList {
+		m.ExpectList(v)
+	}
 	if t == nil || t.Mask == heap.TAny {
 		return v
 	}

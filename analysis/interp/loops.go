@@ -49,7 +49,7 @@ func (l *Loop) hasExit(fn *ir.Func) bool {
 	return slices.ContainsFunc(fn.Code[l.Top:l.End], func(in ir.Instr) bool {
 		switch in.Op {
 		case ir.Jump, ir.JumpIf, ir.JumpNull, ir.IterNext:
-			return in.C > l.End && (in.Op != ir.JumpIf || !ir.IsConst(in.B))
+			return in.C > l.End
 		case ir.Loop:
 			return in.C < l.Top
 		}

@@ -10,6 +10,7 @@ type Runtime interface {
 	// Arguments and values.
 	Arg(c *Invocation, i int) heap.Value
 	CellOf(v heap.Value) *heap.Cell
+	ExpectList(v heap.Value)
 	TypesHere(v heap.Value) heap.Types
 	Probably(v heap.Value, types heap.Types) bool
 	Narrow(v heap.Value, to heap.Types)

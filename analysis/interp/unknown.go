@@ -26,8 +26,8 @@ func (m *Machine) unknownOf(t *ir.Type, self, static *index.Class, why heap.Reas
 		return v
 	}
 	c := m.Edit(v.ID)
-	if c.Likely = t.Likely; t.IsList && m.Assumes(Hints) {
-		c.Flags |= heap.LikelyList
+	if c.Likely = t.Likely; t.IsList {
+		m.ExpectList(v)
 	}
 	if class := m.classOfType(t.Class, self, static); class != nil {
 		if c.Class = class; t.Hinted || class.Flags&syntax.Trait != 0 {
@@ -40,6 +40,13 @@ func (m *Machine) unknownOf(t *ir.Type, self, static *index.Class, why heap.Reas
 		c.Elem = class
 	}
 	return v
+}
+
+// ExpectList notes, where hints are believed, that the unknown keys of an array are numbers.
+func (m *Machine) ExpectList(v heap.Value) {
+	if c := m.CellOf(v); m.Assumes(Hints) && c != nil && c.Has(heap.Open) && !c.IsObject() {
+		m.Edit(m.Deref(v).ID).Flags |= heap.LikelyList
+	}
 }
 
 func (m *Machine) classOfType(name string, self, static *index.Class) *index.Class {

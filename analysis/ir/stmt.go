@@ -131,7 +131,7 @@ func (c *compiler) loop(n *syntax.Node, conds []*syntax.Node, step, body *syntax
 		if end = cond.End; i < len(conds)-1 {
 			c.discard(cond)
 		} else {
-			exits = c.branch(cond, false, nil)
+			exits = c.exitsUnless(cond)
 		}
 	}
 	if step != nil && len(step.Kids) > 0 {
@@ -155,12 +155,20 @@ func (c *compiler) again(top int32) {
 	c.emit(Instr{Op: Loop, C: top})
 }
 
+// exitsUnless compiles a loop's condition. while (true) has no jump out, like for (;;).
+func (c *compiler) exitsUnless(cond *syntax.Node) []int32 {
+	if cond.Kind == syntax.True || cond.Kind == syntax.Int && cond.Decl.Int != 0 {
+		return nil
+	}
+	return c.branch(cond, false, nil)
+}
+
 func (c *compiler) doWhile(n *syntax.Node) {
 	top, cond := c.emit(Instr{Op: Label}), n.Kids[0]
 	s := c.within(&scope{node: n, breakable: true}, func() { c.stmt(n.Kids[1]) })
 	c.land(s.continues...)
 	c.pos = cond.Start
-	exits := c.branch(cond, false, nil)
+	exits := c.exitsUnless(cond)
 	c.mark(Head, cond.Start, cond.End)
 	c.again(top)
 	c.land(exits...)

@@ -60,6 +60,9 @@ func (m *runner) removed(loc heap.Loc, in *ir.Instr, old heap.Value) {
 	if in.Op == ir.Unset && (m.isGated() || m.endsCollection() || m.countedDown[placeKey(m.Act.Fn, m.Act.PC)]) { // a cap on each part of a holder is one on the whole
 		m.capped[placeKey(m.Act.Fn, m.Act.PC)] = true
 	}
+	if in.Op == ir.Unset {
+		m.rewritten[placeKey(m.Act.Fn, m.Act.PC)] = true
+	}
 	if in.Op == ir.Unset && c.Len == 0 && !c.IsObject() && m.dimensions() > 1 { // what lies under a new key has only what this job put there
 		m.Edit(loc.Cell).Flags &^= heap.Open | heap.NonEmpty
 	}

@@ -80,9 +80,12 @@ func (m *runner) taintOfSelf(in *ir.Instr) taint {
 	return 0
 }
 
-func (m *runner) extendsString(in *ir.Instr) bool {
-	operation := m.operationOnItself(in)
-	return operation != nil && syntax.Op(operation.X) == syntax.Concat
+// applies reports whether a write is `place op= value`, or the same written out.
+func (m *runner) applies(in *ir.Instr, op syntax.Op) bool {
+	if in.Op == ir.Assign {
+		in = m.operationOnItself(in)
+	}
+	return in != nil && (in.Op == ir.Modify || in.Op == ir.Binary) && syntax.Op(in.X&^ir.Post) == op
 }
 
 // operationOnItself returns the operator of an assignment whose leftmost operand is the place that it assigns to, or nil.
@@ -101,13 +104,6 @@ func (m *runner) operationOnItself(in *ir.Instr) *ir.Instr {
 
 func isSameStep(a, b ir.Instr) bool { return a.Op == b.Op && a.B == b.B && a.C == b.C }
 
-func (m *runner) decrements(in *ir.Instr) bool {
-	if in.Op == ir.Assign {
-		in = m.operationOnItself(in)
-	}
-	return in != nil && countsDown(in)
-}
-
 func countsDown(in *ir.Instr) bool {
-	return (in.Op == ir.Modify || in.Op == ir.Binary) && syntax.Op(in.X&^ir.Post) == syntax.Sub
+	return in.Op == ir.Modify && syntax.Op(in.X&^ir.Post) == syntax.Sub
 }

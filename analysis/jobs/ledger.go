@@ -33,6 +33,7 @@ type ledger struct {
 	lastingGains  int
 	popped        map[int32]bool // by placeKey
 	capped        map[int32]bool // by placeKey
+	rewritten     map[int32]bool // by placeKey: an element under a fixed key is unset or set anew
 	countedDown   map[int32]bool // by placeKey: an element is decremented, as a count of users is before its entry goes
 	bounded       map[holder]bool
 	sometimes     map[holder]bool // some pass added nothing
@@ -42,7 +43,7 @@ type ledger struct {
 func newLedger() ledger {
 	return ledger{
 		numbers: map[event]int32{}, sites: map[int32]heap.Site{}, gains: map[heap.Site]bool{}, ignored: map[heap.Site]bool{}, keys: map[int64]heap.Site{},
-		present: map[int64]bool{}, collecting: map[int64]bool{}, looped: map[heap.Site]bool{}, capped: map[int32]bool{}, countedDown: map[int32]bool{}, fixed: map[heap.Site]bool{}, popped: map[int32]bool{}, certain: map[heap.Site]bool{}, fixedWrites: map[int32]bool{}, strings: map[holder]bool{}, trimmed: map[heap.Value]bool{}, bounded: map[holder]bool{}, sometimes: map[holder]bool{},
+		present: map[int64]bool{}, collecting: map[int64]bool{}, looped: map[heap.Site]bool{}, capped: map[int32]bool{}, countedDown: map[int32]bool{}, rewritten: map[int32]bool{}, fixed: map[heap.Site]bool{}, popped: map[int32]bool{}, certain: map[heap.Site]bool{}, fixedWrites: map[int32]bool{}, strings: map[holder]bool{}, trimmed: map[heap.Value]bool{}, bounded: map[holder]bool{}, sometimes: map[holder]bool{},
 	}
 }
 

@@ -187,8 +187,7 @@ func (p *Program) opensBody(l *loop, exit, pc int32) bool {
 	})
 	isWritten := slices.ContainsFunc(l.fn.Code[exit:l.end], func(in ir.Instr) bool { return in.Op == ir.Assign && isOwn(in.C) && in.B >= l.fn.FirstTemp() })
 	isOwnMethod := class == "" && slices.ContainsFunc(l.fn.Code[start:pc], func(in ir.Instr) bool { return in.Op == ir.InitMethod && in.B == ir.ThisSlot })
-	neverEnds := l.fn.Code[exit].Op == ir.JumpIf && ir.IsConst(l.fn.Code[exit].B)
-	return ((class != "" || neverEnds) && isTaken(l.fn, pc) || isOwnMethod) && pc > exit && (!testsVariable || !isWritten) && !slices.ContainsFunc(l.fn.Code[exit:max(start-1, exit)], func(in ir.Instr) bool { return in.Op == ir.Call })
+	return (class != "" && isTaken(l.fn, pc) || isOwnMethod) && pc > exit && (!testsVariable || !isWritten) && !slices.ContainsFunc(l.fn.Code[exit:max(start-1, exit)], func(in ir.Instr) bool { return in.Op == ir.Call })
 }
 
 // isTestedNext reports whether a call fetches what the next pass tests, and does not find it from what this one had.

@@ -38,15 +38,34 @@ func (m *runner) Stored(loc heap.Loc, old heap.Value) {
 	}
 	switch isElement := c.Sort == heap.Plain && !c.IsObject(); {
 	case m.jobFrame() == nil || in.Op == ir.Global || in.Op == ir.Static:
-	case in.Op == ir.Modify && syntax.Op(in.X&^ir.Post) == syntax.Concat && !isElement || in.Op == ir.Assign && m.extendsString(in):
-		if !m.isGated() && m.lasts(target.Cell) && (m.job != nil || m.taintOf(act, in.B, act.PC)&input != 0) {
-			m.strings[m.holderAt(target)] = true
-			m.gained(event{holder: m.holderAt(target)})
-		}
 	case isElement:
 		m.storedElement(loc, in, old)
+	case m.applies(in, syntax.Concat):
+		m.extendedString(target, in)
 	default:
 		m.storedWhole(target, v, old)
+	}
+}
+
+// extendedString is told of the variable, property or static that has a longer string, be it in an array.
+func (m *runner) extendedString(loc heap.Loc, in *ir.Instr) {
+	if !m.isGated() && m.lasts(loc.Cell) && (m.job != nil || m.taintOf(m.Act, in.B, m.Act.PC)&input != 0) {
+		m.strings[m.holderAt(loc)] = true
+		m.gained(event{holder: m.holderAt(loc)})
+	}
+}
+
+// extendedElement is extendedString for an element under a fixed key.
+func (m *runner) extendedElement(loc heap.Loc, in *ir.Instr) {
+	for range m.dimensions() {
+		holders := m.Holders(loc.Cell)
+		if len(holders) != 1 {
+			return
+		}
+		loc = holders[0]
+	}
+	if c := m.Get(loc.Cell); c.IsObject() || c.Sort == heap.Holder || c.Sort == heap.Frame {
+		m.extendedString(loc, in)
 	}
 }
 
@@ -70,7 +89,7 @@ func (m *runner) Referenced(loc heap.Loc) {
 func (m *runner) storedElement(loc heap.Loc, in *ir.Instr, old heap.Value) {
 	act, isNew := m.Act, in.Op == ir.Call
 	steps := act.Fn.Steps(act.PC)
-	if m.decrements(in) {
+	if m.applies(in, syntax.Sub) {
 		m.countedDown[placeKey(act.Fn, act.PC)] = true
 	}
 	for i, step := range steps {
@@ -106,7 +125,11 @@ func (m *runner) storedElement(loc heap.Loc, in *ir.Instr, old heap.Value) {
 		if m.hasGained(old) {
 			m.note(event{}, -1)
 		}
-		m.stamp(slot.Value)
+		if m.stamp(slot.Value); m.applies(in, syntax.Concat) {
+			m.extendedElement(loc, in)
+		} else if m.pass > 1 {
+			m.rewritten[placeKey(act.Fn, act.PC)] = true
+		}
 	}
 }
 

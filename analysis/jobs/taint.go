@@ -326,15 +326,17 @@ func (m *runner) taintOfPlace(act *interp.Activation, pc int32) taint {
 
 // placeKey stands for the property, static or variable that the place of an instruction is, or is an element of.
 func placeKey(fn *ir.Func, pc int32) int32 {
-	name := fn.VarName(fn.Code[pc].C)
+	key := ^holds.NameOf(fn.VarName(fn.Code[pc].C)) // a variable is not the property of its name
 	for _, step := range fn.Steps(pc) {
 		if step.Op == ir.StepStatic && ir.IsConst(step.C) {
-			name = fn.Const(step.C).S
+			key = holds.NameOf(fn.Const(step.C).S)
+		} else if step.Op == ir.StepProp && ir.IsConst(step.B) {
+			key = holds.NameOf(fn.Const(step.B).S)
 		} else if step.Op != ir.StepDim && step.Op != ir.StepStatic && ir.IsConst(step.B) {
-			name = fn.Const(step.B).S
+			key = ^holds.NameOf(fn.Const(step.B).S)
 		}
 	}
-	return int32(holds.NameOf(name))
+	return int32(key)
 }
 
 // hasOnlyFixedKeys reports whether the place of an instruction is an element, under keys that are all from fixed sets.

@@ -52,5 +52,10 @@ func (Library) Exactly(memory *zend.Memory, runtime interp.Runtime, c *interp.In
 }
 
 func (Library) ByEffect(memory *zend.Memory, runtime interp.Runtime, c *interp.Invocation) heap.Value {
-	return machine{memory, runtime}.applyEffect(c, builtins.Lookup(c.Name))
+	m, entry := machine{memory, runtime}, builtins.Lookup(c.Name)
+	result := m.applyEffect(c, entry)
+	if entry.Has(builtins.Lists) {
+		m.ExpectList(result)
+	}
+	return result
 }
