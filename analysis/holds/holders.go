@@ -21,7 +21,7 @@ const (
 	Sets     AccessKind = iota // it gives the property a value
 	Extends                    // it adds or replaces an element
 	Shortens                   // it takes an element out, or unsets the property
-	Empties                    // it gives the property a constant, or an element null
+	Empties                    // it gives the property a scalar constant or an empty array, or an element null
 )
 
 // Access is a write to a property.
@@ -37,6 +37,11 @@ type Access struct {
 
 // Removes reports whether a write lets go of something, and puts nothing in its place.
 func (a Access) Removes() bool { return a.Kind >= Shortens }
+
+// Constructs reports whether a constructor makes the write to its own object.
+func (a Access) Constructs() bool {
+	return a.Func.IsConstructor() && a.Func.Code[a.PC].C == ir.ThisSlot
+}
 
 func (g *graph) noteAccess(at spot, kind AccessKind, stored value) {
 	if g.accesses != nil && at.site.Property != "" {

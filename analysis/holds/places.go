@@ -191,13 +191,18 @@ func (g *graph) writePlace(at spot, v value) {
 		g.clear(at.place.holder, g.nameOfPlace(at.place), v.node == noNode)
 	}
 	switch {
-	case empties:
+	case empties && !g.hasElements(v.constant):
 		g.noteAccess(at, Empties, value{})
 	case at.isElement:
 		g.noteAccess(at, Extends, v)
 	default:
 		g.noteAccess(at, Sets, v)
 	}
+}
+
+func (g *graph) hasElements(constant ir.Operand) bool {
+	v := g.fn.Const(constant)
+	return v.Kind == heap.Literal && g.fn.File.Arrays[v.N].Len > 0
 }
 
 // isLazy reports whether a write fills a property on first use: on a condition, after a look at it, with no argument.

@@ -1,8 +1,6 @@
 package interp
 
 import (
-	"strings"
-
 	"zvalens/analysis/heap"
 	"zvalens/analysis/index"
 	"zvalens/analysis/ir"
@@ -70,7 +68,7 @@ func (m *Machine) bindUnknown() {
 		this := m.unknownOf(&ir.Type{Mask: heap.TObject, Class: "self"}, scope, nil, heap.FromCaller)
 		m.Root.static = m.ExactClass(this)
 		m.lend(m.Slot(ir.ThisSlot), m.FromOutside(this, heap.FromCaller))
-		if fn.Outer == nil && strings.EqualFold(fn.Name, "__construct") {
+		if fn.IsConstructor() {
 			m.Edit(this.ID).Meta = constructing{}
 		}
 	}

@@ -130,6 +130,11 @@ func (f *Func) GuardAt(pc int32) Guard {
 	return Guard{Handler: -1}
 }
 
+// IsConstructor reports whether f is __construct.
+func (f *Func) IsConstructor() bool {
+	return f.Outer == nil && strings.EqualFold(f.Name, "__construct")
+}
+
 // IsStatic reports whether f runs without $this.
 func (f *Func) IsStatic() bool {
 	return f.Flags&syntax.Static != 0 || f.Outer != nil && f.Outer.IsStatic()

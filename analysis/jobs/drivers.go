@@ -66,7 +66,7 @@ func driverOf(class *index.Class, functions []*ir.Func, survives, isShared bool)
 		switch {
 		case class == nil:
 			call = fmt.Sprintf(`\%s(%s);`, fn.Name, args)
-		case strings.EqualFold(fn.Name, "__construct"):
+		case fn.IsConstructor():
 			call = fmt.Sprintf(`new \%s(%s);`, class.Name, args)
 		case fn.IsStatic():
 			call = fmt.Sprintf(`\%s::%s(%s);`, class.Name, fn.Name, args)

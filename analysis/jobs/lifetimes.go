@@ -148,7 +148,7 @@ func (p *Program) madeOnce(fn *ir.Func, pc int32, asking []*index.Class) string 
 	switch {
 	case step == nil && isStaticVariable(fn, root), step != nil && step.Op == ir.StepStatic:
 		return "is made once, and kept in a static by " + ShortName(fn)
-	case root == ir.ThisSlot && step != nil && strings.EqualFold(fn.Name, "__construct"):
+	case root == ir.ThisSlot && step != nil && fn.IsConstructor():
 		if owner := p.world.Index.Link(fn.Class); p.lifetimeOf(owner, asking).Evidence != "" {
 			return "is made once, with the " + owner.Label()
 		}

@@ -25,7 +25,7 @@ func (p *Program) findShrinkers() map[string][]shrinker {
 	shrinkers := map[string][]shrinker{}
 	for _, file := range p.world.Index.Files() {
 		p.holds.Poll()
-		for _, fn := range file.Funcs {
+		for _, fn := range file.Funcs[1:] { // no call leads to top-level code
 			for pc := range int32(len(fn.Code)) {
 				if name, steps := staticChangedAt(fn, pc); name != "" && mayShrink(fn, pc, steps) {
 					in := &fn.Code[pc]
@@ -45,7 +45,7 @@ func staticChangedAt(fn *ir.Func, pc int32) (name string, steps []ir.Instr) {
 		return "", nil
 	}
 	switch steps = fn.Steps(pc); {
-	case in.C >= ir.FirstVar && in.C < fn.FirstTemp() && (isStaticVariable(fn, in.C) || fn.Traits&ir.IsScript != 0):
+	case in.C >= ir.FirstVar && in.C < fn.FirstTemp() && isStaticVariable(fn, in.C):
 		return fn.VarName(in.C), steps
 	case len(steps) == 0:
 	case steps[0].Op == ir.StepStatic && ir.IsConst(steps[0].C):
@@ -59,13 +59,17 @@ func staticChangedAt(fn *ir.Func, pc int32) (name string, steps []ir.Instr) {
 // mayShrink is false for a write that adds an element or sets a static up, and for a built-in that only reads it.
 func mayShrink(fn *ir.Func, pc int32, steps []ir.Instr) bool {
 	switch in := &fn.Code[pc]; {
+	case in.Op == ir.Unset || isGivenTo(fn, pc, takers):
+		return true
+	case slices.ContainsFunc(steps, func(step ir.Instr) bool { return !ir.IsConst(step.B) }):
+		return false
 	case in.Op == ir.Assign && len(steps) > 0:
-		return ir.IsConst(in.B) && !slices.ContainsFunc(steps, func(step ir.Instr) bool { return !ir.IsConst(step.B) })
+		return ir.IsConst(in.B)
 	case in.Op == ir.Assign:
 		return !setsUp(fn, pc)
 	case in.Op == ir.Send:
 		init, _ := initOf(fn, pc)
-		return init.Op != ir.InitCall || builtins.Function(fn.CalleeName(*init)) == nil || isGivenTo(fn, pc, takers)
+		return init.Op != ir.InitCall || builtins.Function(fn.CalleeName(*init)) == nil
 	}
 	return true
 }
@@ -96,7 +100,7 @@ func (p *Program) shrinkersOf(static interp.Static) []shrinker {
 	return slices.DeleteFunc(slices.Clone(p.shrinkers.Get(p.holds, p.findShrinkers)[static.Name]), func(s shrinker) bool {
 		fn, root := s.Func, s.Func.Code[s.PC].C
 		if root != ir.None {
-			isGlobal := fn.Traits&ir.IsScript != 0 || slices.ContainsFunc(fn.Code, func(in ir.Instr) bool { return in.Op == ir.Global && in.B == root })
+			isGlobal := slices.ContainsFunc(fn.Code, func(in ir.Instr) bool { return in.Op == ir.Global && in.B == root })
 			return static.Prop != nil || fn != static.Func && (static.Func != nil || !isGlobal)
 		}
 		step := fn.Steps(s.PC)[0]

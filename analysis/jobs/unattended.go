@@ -19,7 +19,7 @@ func (p *Program) Unattended(fn *ir.Func) ([]*Growth, error) {
 	}
 	extends := p.holds.Summary(fn).Extends
 	var shared *index.Class
-	if extends&holds.AtReceiver != 0 && !strings.EqualFold(fn.Name, "__construct") && addsTo(fn, ir.ThisSlot) {
+	if extends&holds.AtReceiver != 0 && !fn.IsConstructor() && addsTo(fn, ir.ThisSlot) {
 		if class := p.world.Index.Link(fn.Class); p.sharedLifetime(class).Shared {
 			shared = class
 		}

@@ -1,11 +1,13 @@
 package jobs
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"zvalens/analysis/heap"
 	"zvalens/analysis/holds"
+	"zvalens/analysis/index"
 	"zvalens/analysis/interp"
 	"zvalens/analysis/ir"
 )
@@ -28,11 +30,23 @@ func (m *runner) stakesOf(r reading) (stakes []holds.Stake) {
 	}
 	for _, loc := range way {
 		if c := m.Get(loc.Cell); c.IsObject() && !interp.IsClosure(c) {
-			name, _, _ := strings.Cut(c.Keys[loc.At].S, "\x00")
-			stakes = append(stakes, holds.Stake{Reach: reach, Property: holds.NameOf(name)})
+			if name, _, _ := strings.Cut(c.Keys[loc.At].S, "\x00"); m.mayBeRewritten(interp.ClassOf(c), name) {
+				stakes = append(stakes, holds.Stake{Reach: reach, Property: holds.NameOf(name)})
+			}
 		}
 	}
 	return stakes
+}
+
+// mayBeRewritten is false for a property that is only ever set up and added to. A summary cannot tell it from its namesakes.
+func (m *runner) mayBeRewritten(class *index.Class, name string) bool {
+	if class == nil || class.Prop(name, nil) == nil || class.Prop(name, nil).File.Path == "" {
+		return true
+	}
+	holder := m.facts.Holder(class.Prop(name, nil))
+	return slices.ContainsFunc(slices.Concat(holder.Removers, holder.Writers), func(write holds.Access) bool {
+		return write.Kind != holds.Extends && !write.IsLazy && !write.Constructs()
+	})
 }
 
 // staticAt returns the static or global that a slot is. It has no name if the slot is neither.
@@ -61,6 +75,9 @@ func (m *runner) mayRemove(fn *ir.Func) bool {
 // mayBeRemovedUnseen reports whether a call that was left out may empty the holder itself.
 func (m *runner) mayBeRemovedUnseen(g *Growth) bool {
 	return slices.ContainsFunc(m.unfollowed, func(summary *holds.Summary) bool {
-		return g.Prop == nil && !g.IsStatic || len(g.stakes) > 0 && summary.Clears(g.stakes[len(g.stakes)-1])
+		_, name, _ := strings.Cut(g.FullName, "$")
+		return g.Prop == nil && !g.IsStatic || slices.ContainsFunc(g.stakes, func(stake holds.Stake) bool {
+			return stake.Property == holds.NameOf(cmp.Or(name, g.FullName)) && summary.Clears(stake)
+		})
 	})
 }

@@ -15,6 +15,8 @@ import (
 
 // trial is the run of a method that may be a ring's clean-up.
 type trial struct {
+	object  heap.ID
+	args    []heap.Value
 	usesKey bool // it has written to an array, where an argument may have chosen the element
 	relinks bool // it has closed a ring itself
 }
@@ -23,6 +25,15 @@ type cleanUp struct {
 	object heap.ID
 	fn     *ir.Func
 	others int // the properties off the ring that it writes
+}
+
+// mayUseKey reports whether a trial's argument may choose an element that is being removed. Another object's method must be given it as it is.
+func (m *searcher) mayUseKey() bool {
+	if in := &m.Act.Fn.Code[m.Act.PC]; in.Op == ir.Assign && !ir.IsConst(in.B) {
+		return false
+	}
+	frame := m.Get(m.user().Frame)
+	return frame.Slots[ir.ThisSlot].ID == m.trial.object || slices.ContainsFunc(frame.Slots, func(slot heap.Slot) bool { return slices.Contains(m.trial.args, slot.Value) })
 }
 
 // cleanUpOf runs the methods that may have been made to cut a ring, the likeliest first, and returns one that does.
@@ -151,7 +162,7 @@ func (m *searcher) cutsWith(candidate cleanUp, path []heap.Loc, member heap.ID) 
 	}
 	st, work, budget, undecided := m.State, m.Work, m.Budget(), m.undecided
 	m.Use(m.ForkPath())
-	m.State.Flow, m.State.Cuts, m.trial = interp.Running, 0, &trial{}
+	m.State.Flow, m.State.Cuts, m.trial = interp.Running, 0, &trial{object: candidate.object, args: args}
 	m.Grant(work + cleanUpSteps - budget)
 	m.CallMethod(heap.To(candidate.object), strings.ToLower(candidate.fn.Name), args...)
 	isCut := m.State.Flow == interp.Running && m.State.Cuts > 0 && !m.Spent() && !m.trial.relinks && (len(args) == 0 || takesMember || m.trial.usesKey) && m.isBroken(st.Heap, path)

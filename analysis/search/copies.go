@@ -70,7 +70,7 @@ func (m *searcher) cameFromHere(c *heap.Cell) bool {
 // WroteArray is told of each write to an array, which was source before any separation.
 func (m *searcher) WroteArray(from, to heap.ID, source *heap.Cell) {
 	if m.trial != nil {
-		m.trial.usesKey = true
+		m.trial.usesKey = m.trial.usesKey || m.mayUseKey()
 		m.noteCut()
 	}
 	if m.trial != nil || !m.rootIsInLoop() {

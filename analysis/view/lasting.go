@@ -64,7 +64,7 @@ func LastingWords(ctx context.Context, p Program, file *ir.File, guard func(func
 		}
 	}
 	for _, fn := range file.Funcs {
-		if fn.Traits&(ir.StoresValue|ir.WritesArray|ir.MakesCalls) == 0 || isConstructor(fn) || ctx.Err() != nil {
+		if fn.Traits&(ir.StoresValue|ir.WritesArray|ir.MakesCalls) == 0 || fn.IsConstructor() || ctx.Err() != nil {
 			continue
 		}
 		for _, access := range p.Holds.Accesses(fn) {

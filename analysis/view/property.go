@@ -68,7 +68,7 @@ func (d Declaration) Describe(world interp.World, program Program) *facts.Hover 
 	removers, replaced := removersOf(holder), false
 	for _, access := range holder.Writers {
 		if !slices.Contains(removers, access) {
-			p.Fillers, replaced = addAccess(p.Fillers, world, access), replaced || access.Kind == holds.Sets && !isConstructor(access.Func)
+			p.Fillers, replaced = addAccess(p.Fillers, world, access), replaced || access.Kind == holds.Sets && !access.Func.IsConstructor()
 		}
 	}
 	for _, access := range removers {
@@ -90,7 +90,7 @@ func (d Declaration) Describe(world interp.World, program Program) *facts.Hover 
 // removersOf returns the writes that take something out of a property once its object is made. Replacing a whole list is one.
 func removersOf(holder holds.Holder) []holds.Access {
 	return slices.DeleteFunc(slices.Concat(holder.Removers, holder.Writers), func(a holds.Access) bool {
-		return a.Kind == holds.Extends || a.Kind == holds.Sets && !isList(holder) || a.Kind != holds.Shortens && isConstructor(a.Func)
+		return a.Kind == holds.Extends || a.Kind == holds.Sets && !isList(holder) || a.Kind != holds.Shortens && a.Func.IsConstructor()
 	})
 }
 
@@ -98,14 +98,10 @@ func isList(holder holds.Holder) bool {
 	return slices.ContainsFunc(holder.Writers, func(a holds.Access) bool { return a.Kind == holds.Extends })
 }
 
-func isConstructor(fn *ir.Func) bool {
-	return fn.Outer == nil && strings.EqualFold(fn.Name, "__construct")
-}
-
 // addAccess lists each function once, at its first write.
 func addAccess(notes []facts.Note, world interp.World, access holds.Access) []facts.Note {
 	text := shortName(access.Func)
-	if access.Kind == holds.Sets && !isConstructor(access.Func) {
+	if access.Kind == holds.Sets && !access.Func.IsConstructor() {
 		text += ", with a new value"
 	}
 	if slices.ContainsFunc(notes, func(n facts.Note) bool { return n.Text == text }) {

@@ -3,7 +3,6 @@ package cycle
 import (
 	"math"
 	"slices"
-	"strings"
 
 	"zvalens/analysis/holds"
 	"zvalens/analysis/interp"
@@ -120,7 +119,7 @@ func (c checker) rewritersOf(ring *search.Ring) (constructors, others bool) {
 		for _, write := range slices.Concat(holder.Removers, holder.Writers) {
 			switch isOwn := len(edge.Made) > 0 && last(edge.Made) == (interp.Spot{Func: write.Func, PC: write.PC}); {
 			case write.Kind == holds.Extends, isOwn && (write.IsLazy || remakes(ring, write)):
-			case !isConstructor(write.Func) || write.Func.Code[write.PC].C != ir.ThisSlot:
+			case !write.Constructs():
 				return true, true
 			case !isOwn:
 				constructors = true
@@ -135,16 +134,12 @@ func remakes(ring *search.Ring, write holds.Access) bool {
 	return write.IsNew && last(ring.Closer) == interp.Spot{Func: write.Func, PC: write.PC}
 }
 
-func isConstructor(fn *ir.Func) bool {
-	return fn.Outer == nil && strings.EqualFold(fn.Name, "__construct")
-}
-
 // fateOf says what the functions that call the maker of a ring do with it.
 func (c checker) fateOf(fn *ir.Func, ring *search.Ring, byConstructors, byOthers bool) verdict {
 	switch {
 	case ring.Lost || ring.IsOutOfReach || !byConstructors && !byOthers:
 		return someKeep
-	case !byOthers && slices.ContainsFunc(c.Holds.Callers(fn), func(caller holds.Caller) bool { return isConstructor(fn) && !isConstructor(caller.Func) }):
+	case !byOthers && slices.ContainsFunc(c.Holds.Callers(fn), func(caller holds.Caller) bool { return fn.IsConstructor() && !caller.Func.IsConstructor() }):
 		return someKeep // nothing writes to the object once it is made
 	}
 	return c.callersCut([]*ir.Func{fn}, ring.Closer, map[*ir.Func]verdict{})

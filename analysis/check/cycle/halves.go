@@ -48,8 +48,6 @@ func (c checker) halvesOf(fn *ir.Func, class *index.Class) (halves []half) {
 	return halves
 }
 
-func (h half) isConstructor() bool { return isConstructor(h.fn) }
-
 func (h half) isKinOf(other half) bool {
 	return h.class.Is(other.class.Key) || other.class.Is(h.class.Key) || h.class.Parent == other.class.Parent && h.class.Parent != nil
 }
@@ -57,14 +55,14 @@ func (h half) isKinOf(other half) bool {
 // hasFinding reports whether two halves may make a ring whose finding belongs at h: at the pointer back, if there is one.
 func (h half) hasFinding(other half) bool {
 	switch {
-	case !h.class.Is(other.takes.Key) || other.fn == h.fn || h.property == other.property && h.isKinOf(other) || h.isConstructor() && other.isConstructor():
+	case !h.class.Is(other.takes.Key) || other.fn == h.fn || h.property == other.property && h.isKinOf(other) || h.fn.IsConstructor() && other.fn.IsConstructor():
 		return false
 	case h.replaces != other.replaces:
 		return h.replaces
 	case h.isKinOf(other): // two links of one kind are a list or a tree
 		return false
-	case h.isConstructor() != other.isConstructor():
-		return other.isConstructor()
+	case h.fn.IsConstructor() != other.fn.IsConstructor():
+		return other.fn.IsConstructor()
 	}
 	return h.fn.FullName() < other.fn.FullName()
 }
@@ -92,7 +90,7 @@ func (c checker) halves(fn *ir.Func) []check.Report {
 // ringOfBoth runs two halves, each with the other's object. The ring starts with the store of the first.
 func (c checker) ringOfBoth(own, other half) *search.Ring {
 	calls := []string{other.call("$b", "$a"), own.call("$a", "$b")}
-	if own.isConstructor() {
+	if own.fn.IsConstructor() {
 		slices.Reverse(calls)
 	}
 	driver := fmt.Sprintf(`<?php function both(\%s $a, \%s $b, array $rest) { %s }`, own.class.Name, other.class.Name, strings.Join(calls, " "))
@@ -119,7 +117,7 @@ func (h half) call(receiver, argument string) string {
 			args = append(args, fmt.Sprintf("$rest['%s%d']", receiver[1:], i))
 		}
 	}
-	if h.isConstructor() {
+	if h.fn.IsConstructor() {
 		return fmt.Sprintf(`%s = new \%s(%s);`, receiver, h.class.Name, strings.Join(args, ", "))
 	}
 	return fmt.Sprintf("%s->%s(%s);", receiver, h.fn.Name, strings.Join(args, ", "))

@@ -2,7 +2,6 @@ package cycle
 
 import (
 	"slices"
-	"strings"
 
 	"zvalens/analysis/check"
 	"zvalens/analysis/facts"
@@ -26,7 +25,7 @@ func Weigh(pass check.Pass, report *check.Report) {
 		}
 	}
 	closer := ring.Closer[0]
-	isLazy := !ring.Lost && slices.ContainsFunc(ring.Edges, func(e search.Edge) bool { return e.OfThis }) && !strings.EqualFold(closer.Func.Name, "__construct")
+	isLazy := !ring.Lost && slices.ContainsFunc(ring.Edges, func(e search.Edge) bool { return e.OfThis }) && !closer.Func.IsConstructor()
 	if job := pass.Jobs.JobOf(closer.Func, closer.PC); job != nil && report.Severity != facts.Information && !isLazy {
 		report.Urgency = check.MadeInEachJob
 		report.Message += " One is made for each " + job.Unit + ", by " + job.Where + "."

@@ -67,6 +67,20 @@ func placeOf(pass check.Pass, g *jobs.Growth) int {
 	return -1
 }
 
+// removerOf returns a write that takes something out of a holder, though the run did not come to it.
+func removerOf(pass check.Pass, g *jobs.Growth) (spot interp.Spot, found bool) {
+	if g.Prop == nil {
+		return spot, false
+	}
+	for _, write := range pass.Holds.Holder(g.Prop).Removers {
+		isOther := write.Class != nil && write.Func.Outer == nil && !write.Constructs() && write.Func != g.Chain[len(g.Chain)-1].Func
+		if isOther && (!found || len(write.Func.Code) < len(spot.Func.Code)) { // the shortest does least besides
+			spot, found = interp.Spot{Func: write.Func, PC: write.PC}, true
+		}
+	}
+	return spot, found
+}
+
 func reportOf(pass check.Pass, g *jobs.Growth, at int) check.Report {
 	report := check.Report{Growth: g}
 	report.Place, report.Code, report.Severity = pass.StatementOf(g.Chain[at]), facts.CodeGrowth, facts.Warning
@@ -76,17 +90,25 @@ func reportOf(pass check.Pass, g *jobs.Growth, at int) check.Report {
 		report.Related = append(report.Related, facts.Note{Place: pass.Place(g.Prop.File, g.Prop.Span), Text: g.Holder + " is declared here"})
 	}
 	report.Message = g.Holder + " gains " + g.Entry
+	removal := ", and nothing removes it. "
+	if remover, ok := removerOf(pass, g); ok {
+		name := jobs.ShortName(remover.Func) + "()"
+		report.Related = append(report.Related, facts.Note{Place: pass.StatementOf(remover), Text: name + " would remove it here"})
+		if g.Job == nil {
+			removal = ", and keeps it until " + name + " removes it. "
+		}
+	}
 	switch {
 	case g.Job != nil:
-		report.Message += " for each " + g.Job.Unit + ", and nothing removes it. " + g.Lifetime
+		report.Message += " for each " + g.Job.Unit + removal + g.Lifetime
 		if g.Job.PC >= 0 {
 			report.Related = append(report.Related, facts.Note{Place: pass.StatementOf(interp.Spot{Func: g.Job.Func, PC: g.Job.PC + 1}), Text: "each " + g.Job.Unit + " starts here"})
 		}
 	case g.Always && g.IsStatic && pass.Jobs.IsLibrary():
-		report.Message += " on each call of " + jobs.ShortName(g.Chain[0].Func) + "(), and nothing removes it. " + g.Lifetime
+		report.Message += " on each call of " + jobs.ShortName(g.Chain[0].Func) + "()" + removal + g.Lifetime
 	default:
 		report.Severity, report.Urgency = facts.Information, 0
-		report.Message += " on each call of " + jobs.ShortName(g.Chain[0].Func) + "() with new input, and nothing removes it. " + g.Lifetime +
+		report.Message += " on each call of " + jobs.ShortName(g.Chain[0].Func) + "() with new input" + removal + g.Lifetime +
 			" No job is seen to call it; in a worker it would grow."
 	}
 	for i, spot := range g.Chain {
