@@ -95,6 +95,7 @@ func TestLoopsThatAreNoJobs(t *testing.T) {
 		`function f(SplQueue $todo, Queue $q): void { while (!$todo->isEmpty()) { $todo->dequeue(); $this->a[] = $q->next(); } }`,
 		`function f(Lexer $lexer): void { while ($lexer->has(',')) { $lexer->skip(); $this->a[] = 1; } }`,
 		`function f(array $todo): void { while ($todo) { $this->take($todo); } } function take(&$todo) { sleep(1); $this->a[] = array_pop($todo); }`,
+		`function f(Node $n): void { do { $this->a[] = 1; } while ($n = $n->parent()); }`,
 		`function f(Queue $q): array { $all = []; while ($m = $q->next()) { $all[] = $m; } return $all; }`,
 		`function f(Queue $q): void { for ($i = 0; $i < 9; $i++) { $this->a[] = $q->next(); } }`,
 	} {

@@ -116,3 +116,19 @@ func (m *Machine) comparison(op syntax.Op, a, b heap.Value) (q question, negated
 		return question{kind: isEqual, a: a, b: b}, negated
 	}
 }
+
+// DeadEnd returns the instruction that throws, if code runs straight to one from a target and nothing would catch that, or else -1.
+func (act *Activation) DeadEnd(target int32) int32 {
+	for pc := target; !act.Guarded; pc++ {
+		switch act.Fn.Code[pc].Op {
+		case ir.Throw:
+			if len(act.Fn.Guards) == 0 || act.Fn.GuardAt(pc).Handler < 0 {
+				return pc
+			}
+			return -1
+		case ir.Jump, ir.JumpIf, ir.JumpNull, ir.JumpPassed, ir.IterNext, ir.Loop, ir.Return, ir.Exit, ir.Yield, ir.YieldFrom:
+			return -1
+		}
+	}
+	return -1
+}

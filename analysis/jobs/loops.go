@@ -162,7 +162,7 @@ func (p *Program) waitingCalls(l *loop, calls []holds.Call) (waiting []int32) {
 		lastExit = l.end
 	}
 	for pc := l.top; pc < l.end; pc++ {
-		if l.fn.Code[pc].Op != ir.Call {
+		if l.fn.Code[pc].Op != ir.Call || walks(l.fn, pc) {
 			continue
 		}
 		asks := isTaken(l.fn, pc) && (pc < lastExit || l.isTestedNext(lastExit, pc))
@@ -172,6 +172,13 @@ func (p *Program) waitingCalls(l *loop, calls []holds.Call) (waiting []int32) {
 		}
 	}
 	return waiting
+}
+
+// walks reports whether a call goes along a chain, as $node = $node->parent() does.
+func walks(fn *ir.Func, pc int32) bool {
+	init, at := initOf(fn, pc)
+	step, slot := destinationOf(fn, pc)
+	return init.Op == ir.InitMethod && step == nil && slot >= ir.FirstVar && variableIn(fn, init.B, at) == slot
 }
 
 // opensBody reports whether a call is the first thing that a loop does once a flag or a call has said to go on.

@@ -163,13 +163,18 @@ func (m *runner) widen(counter heap.Loc) {
 
 // OnlySide notes the tests of a size, and takes a key from a fixed set to be there once a pass has put it there.
 func (m *runner) OnlySide(ifYes, ifNo int32) (int32, bool) {
-	if m.jobFrame() == nil {
-		return -1, false
-	}
-	fn, pc := m.Act.Fn, m.Act.PC
+	fn, pc, inJob := m.Act.Fn, m.Act.PC, m.jobFrame() != nil
 	in := &fn.Code[pc]
-	if m.testsLimit(m.Act, pc) {
+	if inJob && m.testsLimit(m.Act, pc) {
 		m.noteGate(max(ifYes, ifNo))
+	}
+	switch {
+	case m.Act.DeadEnd(ifYes) >= 0:
+		return ifNo, true
+	case m.Act.DeadEnd(ifNo) >= 0:
+		return ifYes, true
+	case !inJob:
+		return -1, false
 	}
 	if m.pass > 1 && m.isLazySetUp(in) {
 		return ifNo, true

@@ -20,6 +20,11 @@ func (m *searcher) OnlySide(a, b int32) (target int32, learns bool) {
 		}
 		return near, true
 	}
+	if m.isDeadEnd(near) {
+		return far, true
+	} else if m.isDeadEnd(far) {
+		return near, true
+	}
 	if op := fn.Code[m.Act.PC].Op; op == ir.IterNext || near <= m.Act.PC || interp.IsModel(fn) {
 		return -1, false
 	}
@@ -38,6 +43,17 @@ func (m *searcher) OnlySide(a, b int32) (target int32, learns bool) {
 		}
 	}
 	return part.end, false
+}
+
+// isDeadEnd reports whether a target leads straight out of the root, by an exception, past nothing that matters.
+func (m *searcher) isDeadEnd(target int32) bool {
+	end, plan := m.Act.DeadEnd(target), m.planOf(m.Act)
+	for pc := target; pc <= end && m.Act == m.Root; pc++ {
+		if plan.Matters(pc) || len(m.State.Closers) > 0 {
+			return false
+		}
+	}
+	return end >= 0
 }
 
 func leaves(op ir.Op) bool { return op == ir.Return || op == ir.Throw || op == ir.Exit }
