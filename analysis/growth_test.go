@@ -81,6 +81,22 @@ func TestWhatGrowsInALoop(t *testing.T) {
 	}
 }
 
+func TestADepthInAnUnknownObjectIsNoCounter(t *testing.T) {
+	_, _, findings := growthOf(t, `class S { public $a = []; public int $d = 0; function enter() { $this->d++; } function leave() { $this->d--; } }
+function work(Queue $q, S $s) { while ($m = $q->next()) { $s->a[$s->d] = $m; $s->enter(); $s->leave(); } }`)
+	if len(findings) > 0 {
+		t.Error(findings[0].Message)
+	}
+}
+
+func TestAFindingNamesTheRemoverThatIsNotCalled(t *testing.T) {
+	_, _, findings := growthOf(t, `class Enclosure {}
+class Memo { static $all = []; static function of($k) { return self::$all[$k] ??= new Enclosure; } static function forget() { self::$all = []; } }`)
+	if len(findings) != 1 || !strings.Contains(findings[0].Message, "until Memo::forget() removes it") {
+		t.Errorf("got %v", findings)
+	}
+}
+
 func TestEveryEndlessLoopIsAJob(t *testing.T) {
 	for _, loop := range []string{"while (true) { %s }", "while (1) { %s }", "for (;;) { %s }", "do { %s } while (true);"} {
 		code := fmt.Sprintf(loop, `$m = $q->reserve(); $this->a[] = $m;`)

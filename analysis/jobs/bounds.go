@@ -57,7 +57,7 @@ func (m *runner) removed(loc heap.Loc, in *ir.Instr, old heap.Value) {
 	if !c.IsObject() && (m.isGated() || in.Op == ir.Unset && m.unsetsStrangeKey(old)) {
 		m.ignoreGains(c)
 	}
-	if in.Op == ir.Unset && (m.isGated() || m.endsCollection() || m.countedDown[placeKey(m.Act.Fn, m.Act.PC)]) { // a cap on each part of a holder is one on the whole
+	if in.Op == ir.Unset && (m.isGated() || m.unsetsLater() || m.countedDown[placeKey(m.Act.Fn, m.Act.PC)]) { // a cap on each part of a holder is one on the whole
 		m.capped[placeKey(m.Act.Fn, m.Act.PC)] = true
 	}
 	if in.Op == ir.Unset {
@@ -68,23 +68,23 @@ func (m *runner) removed(loc heap.Loc, in *ir.Instr, old heap.Value) {
 	}
 }
 
-// endsCollection reports whether an unset takes a list that jobs append to. Its key comes in several jobs, and the last of them removes it.
-func (m *runner) endsCollection() bool {
+// unsetKey returns the key of the element that the instruction unsets, and its operand.
+func (m *runner) unsetKey() (heap.Value, ir.Operand) {
 	steps := m.Act.Fn.Steps(m.Act.PC)
 	if len(steps) == 0 || steps[len(steps)-1].Op != ir.StepDim {
-		return false
+		return heap.Value{}, ir.None
 	}
-	key := m.KeyOf(m.Raw(steps[len(steps)-1].B))
-	return key.Kind == heap.Symbol && m.collecting[key.N]
+	return m.KeyOf(m.Raw(steps[len(steps)-1].B)), steps[len(steps)-1].B
+}
+
+// unsetsLater reports whether an unset takes what an earlier job added, as a sweep does, or a list that several jobs append to.
+func (m *runner) unsetsLater() bool {
+	key, _ := m.unsetKey()
+	return key.Kind == heap.Symbol && (m.collecting[key.N] || m.keys[key.N] > 0 && m.passOf(m.keys[key.N]) < m.pass)
 }
 
 func (m *runner) unsetsStrangeKey(old heap.Value) bool {
-	steps := m.Act.Fn.Steps(m.Act.PC)
-	if len(steps) == 0 || steps[len(steps)-1].Op != ir.StepDim {
-		return false
-	}
-	o := steps[len(steps)-1].B
-	key := m.KeyOf(m.Raw(o))
+	key, o := m.unsetKey()
 	if _, isWritten := m.keys[key.N]; key.Kind != heap.Symbol || isWritten || m.taintOf(m.Act, o, m.Act.PC)&input == 0 {
 		return false
 	}

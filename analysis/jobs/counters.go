@@ -32,6 +32,13 @@ func (m *runner) spreadTaint(in *ir.Instr, loc heap.Loc, old heap.Value) {
 	case op == syntax.Concat:
 		t |= size
 	}
+	if in.Op == ir.Modify && (op == syntax.Add || op == syntax.Sub) {
+		if before, ok := m.stepped[loc]; ok && before != op && (t|m.slots[loc])&counter != 0 { // one method enters, and another leaves
+			t, m.slots[loc] = t&^counter|cyclic, m.slots[loc]&^counter
+		} else {
+			m.stepped[loc] = op
+		}
+	}
 	m.taintValue(m.At(loc), t)
 	if m.slots[loc] |= t; in.C == ir.None && (m.CellOf(m.At(loc)) == nil || !m.CellOf(m.At(loc)).IsObject()) { // an object carries its own
 		m.slots[heap.Loc{At: placeKey(act.Fn, act.PC)}] |= t

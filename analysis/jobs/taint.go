@@ -37,9 +37,10 @@ type taints struct {
 	lookUps    map[int64][]heap.Value // by symbol: whether it is in some table
 	kept       map[heap.ID]bool       // the objects that have been put where they last
 	objects    map[heap.ID]taint
-	assigned   map[heap.Loc]int // the last pass that gave a slot a value of its own
-	frames     []frame          // by depth
-	pending    []taint          // of the call that is about to be made
+	assigned   map[heap.Loc]int       // the last pass that gave a slot a value of its own
+	stepped    map[heap.Loc]syntax.Op // whether it was first counted up or down
+	frames     []frame                // by depth
+	pending    []taint                // of the call that is about to be made
 	entered    int
 }
 
@@ -49,7 +50,7 @@ type frame struct {
 }
 
 func newTaints() taints {
-	return taints{values: map[heap.Value]taint{}, identified: map[int64]heap.ID{}, listed: map[int64]bool{}, lookUps: map[int64][]heap.Value{}, kept: map[heap.ID]bool{}, slots: map[heap.Loc]taint{}, results: map[heap.Loc]taint{}, objects: map[heap.ID]taint{}, assigned: map[heap.Loc]int{}}
+	return taints{stepped: map[heap.Loc]syntax.Op{}, values: map[heap.Value]taint{}, identified: map[int64]heap.ID{}, listed: map[int64]bool{}, lookUps: map[int64][]heap.Value{}, kept: map[heap.ID]bool{}, slots: map[heap.Loc]taint{}, results: map[heap.Loc]taint{}, objects: map[heap.ID]taint{}, assigned: map[heap.Loc]int{}}
 }
 
 func (m *runner) beforeCall(c *interp.Invocation, pc int32) []taint {
