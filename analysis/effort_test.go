@@ -224,3 +224,25 @@ while (true) {
 		t.Errorf("the hints are %v", hints)
 	}
 }
+
+func TestALoopThatDoesNotSettleCostsOnlyItsOwnVariables(t *testing.T) {
+	var shifts strings.Builder
+	for i := 20; i > 0; i-- {
+		fmt.Fprintf(&shifts, "$v%d = $v%d; ", i, i-1)
+	}
+	text := "<?php\nfunction f($n) {\n$kept = new stdClass; $v0 = 1;\nwhile ($n--) { " + shifts.String() + "}\n$again = $kept;\n$v20 = [$n];\n}"
+	if hints := open(t, text, "8.2").hintsByLine(); hints[5] != "$kept $again rc 2" || !strings.HasPrefix(hints[6], "$v20 rc 1") {
+		t.Errorf("the hints are %v", hints)
+	}
+}
+
+func TestAFunctionThatIsDeclaredTwiceIsNotGuessed(t *testing.T) {
+	for include, want := range map[string]string{"": "", "require __DIR__ . '/stub.php';": "$x rc 1"} {
+		s := open(t, "<?php "+include+"\nfunction f() {\n$x = make();\n}", "8.2",
+			Parse("/stub.php", []byte("<?php function make() { return new stdClass; }")),
+			Parse("/far/away/real.php", []byte("<?php function make() { return $GLOBALS['shared']; }")))
+		if got := s.hintsByLine()[3]; got != want {
+			t.Errorf("after %q the hint is %q", include, got)
+		}
+	}
+}

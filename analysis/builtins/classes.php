@@ -356,16 +356,18 @@ class RecursiveIteratorIterator
 
 class ReflectionObject extends ReflectionClass
 {
+    public string $name;
     private $object;
 
-    function __construct($object) { $this->object = $object; }
+    function __construct($object) { $this->name = zvalens_text(); $this->object = $object; }
 }
 
 class ReflectionFunction extends ReflectionFunctionAbstract
 {
+    public string $name;
     private $function;
 
-    function __construct($function) { $this->function = zvalens_opaque($function); }
+    function __construct($function) { $this->name = zvalens_text(); $this->function = zvalens_opaque($function); }
 }
 
 class Fiber

@@ -239,10 +239,14 @@ func (j *joiner) mergeFacts(p pair) {
 	if was.Handle != theirs.Handle {
 		j.a.Edit(p.a).Handle = 0
 	}
+	if flags&^was.Flags&Asked != 0 { // that loses nothing
+		j.a.Edit(p.a).Flags |= Asked
+		was.Flags |= Asked
+	}
 	if flags == was.Flags && theirs.Types.Only(was.Types) && was.Class == theirs.Class {
 		return
 	}
-	j.changed = j.changed || (flags^was.Flags)&^Asked != 0 || !theirs.Types.Only(was.Types) || was.Class != nil
+	j.changed = j.changed || flags != was.Flags || !theirs.Types.Only(was.Types) || was.Class != nil
 	c := j.a.Edit(p.a)
 	c.Flags, c.Types, c.Likely = flags, was.Types|theirs.Types, was.Probable()|theirs.Probable()
 	if was.Class != theirs.Class {

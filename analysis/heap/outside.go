@@ -130,6 +130,7 @@ func (h *Heap) Abandon(id ID) {
 	}
 	for i := range c.Slots {
 		h.ChargeItem(i)
+		h.LostRefs = h.LostRefs || c.Sort == Plain && c.Slots[i].Kind == Ref && h.isRealRef(c.Slots[i].ID)
 		if slot := &c.Slots[i]; slot.Found && slot.ID != 0 && h.Get(slot.ID) != nil {
 			// This hold was among the outside ones before it was read, and goes back to them.
 			h.Inherit(slot.Value, why)

@@ -120,7 +120,24 @@ func constFile(c Constant) *ir.File  { return c.File }
 
 // Func returns the function with a name in lower case, as seen from a file, or nil.
 func (x *Index) Func(name string, from *ir.File) *ir.Func {
-	return nearest(both(x, x.base.names().funcs[name], x.top.names().funcs[name], funcFile), from, funcFile)
+	return nearest(x.FuncsNamed(name), from, funcFile)
+}
+
+// CertainFunc is Func without a guess: of several with a name, it takes only one in the file itself, or in one that is included.
+// The nearest may be a stub, such as those of WordPress's noop.php.
+func (x *Index) CertainFunc(name string, from *ir.File, included ...string) *ir.Func {
+	all := x.FuncsNamed(name)
+	if len(all) > 1 {
+		all = slices.DeleteFunc(slices.Clone(all), func(fn *ir.Func) bool {
+			return fn.File != from && !slices.Contains(from.Includes, fn.File.Path) && !slices.Contains(included, fn.File.Path)
+		})
+	}
+	return nearest(all, from, funcFile)
+}
+
+// FuncsNamed returns every function with a name in lower case.
+func (x *Index) FuncsNamed(name string) []*ir.Func {
+	return both(x, x.base.names().funcs[name], x.top.names().funcs[name], funcFile)
 }
 
 // Constant is a constant declared with const.

@@ -174,8 +174,12 @@ func (m *Machine) FunctionNamed(names ...string) Target {
 				return Target{Name: name, unlisted: true}
 			}
 		}
-		if fn := m.Index.Func(name, m.Act.Fn.File); fn != nil {
-			return Target{Fn: fn, Name: name}
+		if all := m.Index.FuncsNamed(name); len(all) == 1 {
+			return Target{Fn: all[0], Name: name}
+		} else if len(all) > 1 && m.Assumes(Hints) {
+			return Target{Fn: m.Index.Func(name, m.Act.Fn.File), Name: name}
+		} else if len(all) > 1 {
+			return Target{Fn: m.Index.CertainFunc(name, m.Act.Fn.File, m.State.included...), Name: name}
 		}
 	}
 	return Target{Name: names[len(names)-1]}
@@ -195,8 +199,9 @@ func (m *Machine) calledFunction(in *ir.Instr) Target {
 	r, ok := m.pools.functions[in]
 	if !ok {
 		t := m.FunctionNamed(slices.Compact([]string{fn.Lower(in.B), fn.Lower(in.C)})...)
-		r = resolved{t.Fn, t.Signature, t.Name, t.unlisted}
-		m.pools.functions[in] = r
+		if r = (resolved{t.Fn, t.Signature, t.Name, t.unlisted}); t.Signature != nil || len(m.Index.FuncsNamed(t.Name)) < 2 {
+			m.pools.functions[in] = r
+		}
 	}
 	return Target{Fn: r.fn, Signature: r.signature, Name: r.name, unlisted: r.unlisted}
 }

@@ -153,7 +153,7 @@ func (m *Machine) Element(id heap.ID, rawKey heap.Value, appending bool, why Int
 		}
 		return m.Add(id, m.NextKey(id))
 	}
-	if rawKey.ID != 0 && m.TypesHere(rawKey).Only(heap.TContainer) && m.refuses("typeerror") {
+	if rawKey.ID != 0 && m.TypesHere(rawKey).Only(heap.TContainer) && m.Get(id).Types == heap.TArray && m.refuses("typeerror") {
 		return m.Temporary(heap.Nil)
 	}
 	key := m.KeyOf(rawKey)
@@ -230,6 +230,9 @@ func (m *Machine) WritableArray(loc heap.Loc, why Intent) heap.ID {
 			copied := m.Edit(id)
 			copied.Types, copied.Flags = heap.TContainer, copied.Flags|heap.Symbolic
 		}
+	}
+	if why == Unsetting && !m.Assumes(Hints) { // an unset makes no array of null
+		m.Edit(id).Types |= types & (heap.TNull | heap.TFalse)
 	}
 	m.policy.WroteArray(v.ID, id, &source)
 	return id

@@ -1,6 +1,9 @@
 package interp
 
-import "zvalens/analysis/heap"
+import (
+	"zvalens/analysis/heap"
+	"zvalens/analysis/zend"
+)
 
 func collectCycles(m *Machine, _ *Invocation) (heap.Value, bool) {
 	if m.watching() {
@@ -10,6 +13,8 @@ func collectCycles(m *Machine, _ *Invocation) (heap.Value, bool) {
 		m.hideTables()
 		if freed, certain := m.Collect(); certain {
 			return heap.IntValue(int64(freed)), true
+		} else if m.LostCells && !m.Collector.Running && m.Engine.Has(zend.Collects) && (m.symbolic || m.LostDestructors || m.State.foreign) { // garbage that is not in the heap may have destructors
+			m.RunUnseenCode(heap.UnknownCall)
 		}
 	}
 	return m.NewSymbol(heap.TInt), true

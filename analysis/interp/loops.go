@@ -92,29 +92,9 @@ func (m *Machine) widen(l *Loop, group []*State) []*State {
 		return nil
 	}
 	if l.widenings++; l.widenings > maxWidenings || m.Spent() && l.widenings > 2 || m.exhausted() {
-		m.forgetEverything(heap.Budget)
+		m.forgetLoop(l, heap.Budget)
 		m.Settle(m.Act.orphans)
 		l.Leaving = true
 	}
 	return []*State{m.ForkPath()}
-}
-
-// forgetEverything makes a state that describes whatever the current activation could do next.
-func (m *Machine) forgetEverything(why heap.Reason) {
-	m.forgetScope(m.Act, why)
-	frame := m.Act.Frame
-	m.Expose(m.At(heap.Loc{Cell: frame, At: ir.ThisSlot}), why)
-	m.Expose(m.At(heap.Loc{Cell: frame, At: ir.ClosureSlot}), why)
-	m.Expose(m.At(heap.Loc{Cell: frame, At: ir.ArgsSlot}), why)
-	m.Expose(heap.To(m.Act.Owner), why)
-	for at := m.Act.Fn.FirstTemp(); at < m.Act.Fn.Slots; at++ {
-		loc := heap.Loc{Cell: frame, At: at}
-		if v := m.At(loc); v.Kind == heap.Int {
-			m.Swap(loc, m.NewSymbol(heap.TInt))
-		} else {
-			m.Expose(v, why)
-		}
-	}
-	m.RunUnseenCode(why)
-	m.mayThrow, m.State.memo = false, nil
 }

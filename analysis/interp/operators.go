@@ -36,16 +36,31 @@ func (m *Machine) binary(in *ir.Instr) {
 		return
 	}
 	var v heap.Value
-	keepsEmpty := !m.Engine.Optimises() // the optimiser makes that a cast
-	if op == syntax.Concat && a.Kind == heap.String && b.Kind == heap.String && (a.S != "" || ir.IsConst(in.B) && keepsEmpty) && (b.S != "" || ir.IsConst(in.C) && keepsEmpty) &&
-		len(a.S)+len(b.S) <= scalar.MaxString {
-		v = m.NewString(a.S + b.S) // the engine does not check whether a constant is empty
-		m.Work += len(v.S) / 256
+	if op == syntax.Concat {
+		v = m.concatOperands(in, a, b)
 	} else {
 		v = m.operate(op, a, b)
 	}
 	release()
 	m.setTemp(in.A, v)
+}
+
+// concatOperands is concat for an instruction. The engine does not check whether a constant is empty, and so copies the other operand.
+func (m *Machine) concatOperands(in *ir.Instr, a, b heap.Value) heap.Value {
+	copies := func(v heap.Value, o ir.Operand) bool { // the optimiser makes a cast of joining an empty one
+		return v.Kind == heap.String && (v.S != "" || ir.IsConst(o) && !m.Engine.Optimises())
+	}
+	switch {
+	case copies(a, in.B) && copies(b, in.C) && len(a.S)+len(b.S) <= scalar.MaxString:
+		m.Work += (len(a.S) + len(b.S)) / 256
+		return m.NewString(a.S + b.S)
+	case m.Assumes(LinksOnly):
+	case copies(a, in.B) && a.S == "" && !b.Known():
+		return m.UnknownString(m.Hold(m.ToString(b)))
+	case copies(b, in.C) && b.S == "" && !a.Known():
+		return m.UnknownString(m.Hold(m.ToString(a)))
+	}
+	return m.concat(a, b)
 }
 
 // operate applies an operator that is not a comparison to two bare values. The result is owned.
@@ -371,9 +386,12 @@ func (m *Machine) toObject(a heap.Value) heap.Value {
 	if c == nil {
 		return object
 	}
-	if m.sharesTables() && !c.Has(heap.Immutable) && !HasNumericKey(c) {
+	if mayShare := m.sharesTables() && !c.Has(heap.Immutable) && !HasNumericKey(c); mayShare && c.Has(heap.Open) { // one of its unknown keys may be a number
+		m.Expose(a, heap.UnknownKey)
+		m.Edit(object.ID).Flags |= heap.Open
+		return object
+	} else if mayShare {
 		m.Swap(m.Add(object.ID, tableKey), m.Retain(a))
-		m.Edit(object.ID).Flags |= c.Flags & heap.Open
 		return object
 	}
 	c.Entries(func(key heap.Value, slot heap.Slot) {

@@ -84,6 +84,12 @@ func (m *Machine) needsMagic(p member, method string) bool {
 	return !p.visible || !p.set
 }
 
+// mayBePlain reports whether an object may have a property after all, so that no magic method runs: a dynamic one,
+// one that a subclass declares, or any if the name is not known.
+func (m *Machine) mayBePlain(p member) bool {
+	return !m.Assumes(Hints) && (!p.key.Known() || p.prop == nil && m.Get(p.object).Has(heap.Open))
+}
+
 func (m *Machine) usesMagic(base, name heap.Value, method string) bool {
 	p, ok := m.member(base, name, false)
 	return ok && m.needsMagic(p, method)
@@ -102,6 +108,9 @@ func (m *Machine) inMagic(object heap.ID, method, name string) bool {
 func (m *Machine) callMagic(object heap.Value, method string, name heap.Value, args ...heap.Value) heap.Value {
 	t := m.methodOf(object, method, method)
 	t.guard, t.LendsThis = method+" "+m.Deref(name).S, method == "__unset"
+	if p, ok := m.member(object, name, false); ok && m.mayBePlain(p) {
+		t.Overridden = true
+	}
 	if !m.Assumes(LinksOnly) {
 		if bare := m.Deref(name); bare.Known() && bare.Kind != heap.String {
 			name = m.Hold(m.ToString(bare))
@@ -173,7 +182,7 @@ func (m *Machine) readMagic(p member, object, name heap.Value, quiet bool) heap.
 		}
 		return m.Hold(v)
 	}
-	if !quiet {
+	if !quiet || m.mayBePlain(p) {
 		return get()
 	} else if p.class.Method("__isset") == nil {
 		return heap.Nil

@@ -108,10 +108,20 @@ func (m *Machine) forgetVariable(loc heap.Loc, why heap.Reason) {
 	m.Lose(v, why)
 }
 
-// forgetScope is forgetVariable for all the variables of a scope, set or not.
+// forgetBinding is forgetVariable for code that may also unset the variable, or bind it to another reference.
+func (m *Machine) forgetBinding(loc heap.Loc, why heap.Reason) {
+	m.forgetVariable(loc, why)
+	if v := m.At(loc); v.Kind == heap.Ref && !m.Assumes(Isolation) && (m.Get(v.ID).Has(heap.IsRef) || m.Get(v.ID).RC > 1) {
+		unknown := m.WrapUnknown(m.Successor(v, why), heap.MaybeRef, why)
+		m.EditSlots(loc.Cell).Slots[loc.At] = heap.Slot{Value: unknown, Found: true}
+		m.Lose(v, why)
+	}
+}
+
+// forgetScope is forgetBinding for all the variables of a scope, set or not.
 func (m *Machine) forgetScope(act *Activation, why heap.Reason) {
 	m.State.openVars = true
-	m.eachVariable(act, func(_ string, loc heap.Loc) { m.forgetVariable(loc, why) })
+	m.eachVariable(act, func(_ string, loc heap.Loc) { m.forgetBinding(loc, why) })
 	if act == nil {
 		m.foreignCode(why)
 	}

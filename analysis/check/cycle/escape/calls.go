@@ -177,12 +177,12 @@ func (t *tracer) returns(fn *ir.Func, with taint) {
 
 func (r *reader) callFunction(start *ir.Instr, args []argument, result value) value {
 	name := r.fn.Lower(start.C)
-	own := r.index.Func(r.fn.Lower(start.B), r.fn.File)
+	own := r.index.CertainFunc(r.fn.Lower(start.B), r.fn.File)
 	if signature := builtins.Function(name); signature != nil && (own == nil || start.B == start.C) {
 		return r.callBuiltin(name, signature, value{}, args).value
 	}
 	if own == nil {
-		own = r.index.Func(name, r.fn.File)
+		own = r.index.CertainFunc(name, r.fn.File)
 	}
 	if own != nil {
 		r.pass(own, args)
