@@ -73,6 +73,11 @@ func (m *Machine) isNoNumber(v heap.Value) bool {
 		class != nil && !class.Native && !class.Incomplete && m.TypesHere(v) == heap.TObject && m.Engine.Has(zend.ThrowsWhereItWarned)
 }
 
+// overloaded returns, owned, what an operator makes of an object such as a GMP number.
+func (m *Machine) overloaded() heap.Value {
+	return m.NewUnknown(heap.TNumber|heap.TObject, heap.FromOutside)
+}
+
 // wholeNumber returns the number that all of a string is, if it is one.
 func (m *Machine) wholeNumber(s string) (heap.Value, bool) {
 	n, rest, found := scalar.LeadingNumber(s)

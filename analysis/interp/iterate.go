@@ -210,7 +210,7 @@ func (m *Machine) nextUnknown(in *ir.Instr, subject heap.Value) {
 	m.setTemp(in.A, m.FromOutside(v, heap.Loop))
 	if in.X&ir.WithKey != 0 {
 		types := heap.TInt | heap.TString
-		if element.Types&heap.TObject != 0 && element.Probable()&heap.TArray == 0 {
+		if element.Probable()&heap.TObject != 0 && (element.Probable()&heap.TArray == 0 || element.Types.Only(heap.TContainer|heap.TNull) || !m.Assumes(Hints)) {
 			types = heap.TAny
 		}
 		m.setTemp(in.A+1, m.Unknown(types, heap.Loop))

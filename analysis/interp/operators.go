@@ -105,6 +105,8 @@ func (m *Machine) operate(op syntax.Op, a, b heap.Value) heap.Value {
 	}
 	types := heap.TNumber
 	switch {
+	case op != syntax.Xor && op != syntax.Spaceship && (m.Probably(a, heap.TObject) || m.Probably(b, heap.TObject)):
+		return m.overloaded()
 	case op == syntax.Add && ta&tb&heap.TArray != 0:
 		if m.Probably(a, heap.TArray) || m.Probably(b, heap.TArray) {
 			return m.arrayUnion(a, b)
@@ -289,6 +291,9 @@ func (m *Machine) toNumber(op syntax.Op, a heap.Value) heap.Value {
 		}
 	}
 	types := heap.TNumber
+	if op != syntax.ToInt && op != syntax.ToFloat && m.Probably(a, heap.TObject) {
+		return m.overloaded()
+	}
 	if op == syntax.BitNot && m.TypesHere(a)&heap.TString != 0 && !m.Assumes(LinksOnly) {
 		return m.NewUnknown(heap.TInt|heap.TString, heap.FromOutside)
 	}

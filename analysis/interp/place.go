@@ -292,6 +292,7 @@ func (m *Machine) modify(in *ir.Instr, steps []ir.Instr) heap.Value {
 		}
 	}
 	old := m.At(base)
+	wasSet := old.Kind != heap.Undef
 	if last != nil && last.B == ir.None && !m.isArrayAccess(m.Deref(old)) {
 		old = heap.Nil
 	} else if last != nil {
@@ -323,6 +324,9 @@ func (m *Machine) modify(in *ir.Instr, steps []ir.Instr) heap.Value {
 	post := in.X&ir.Post != 0
 	if !post {
 		m.Drop(old)
+	}
+	if wasSet && last != nil && m.State.Flow == Running && m.At(base).Kind == heap.Undef { // unseen code ran meanwhile, and the container was forgotten
+		base, last = m.locate(in.C, steps, Updating)
 	}
 	result := m.assign(base, last, v, in.A != ir.None && !post)
 	m.done(in.B)

@@ -181,6 +181,10 @@ func (m *Machine) static(key any, origin func() string, init ir.Init, file *ir.F
 			m.Lose(m.Swap(loc, heap.Value{}), heap.FromOutside)
 			if t == nil && init.Value.Kind == heap.Literal {
 				t = &ir.Type{Mask: heap.TAny, Likely: heap.TArray}
+			} else if t != nil && init.Code == nil && init.Value.Kind == heap.Undef { // it may be uninitialised, which isset sees as null
+				nullable := *t
+				nullable.Mask |= heap.TNull
+				t = &nullable
 			}
 			m.Fill(loc, m.unknownOf(t, scope, scope, heap.FromOutside))
 		} else if slot := c.Slots[0]; slot.Found && slot.Kind != heap.Ref && (m.Boxed() || m.LostRefs && !m.Assumes(Isolation)) {
