@@ -87,3 +87,41 @@ func growthIn(t *testing.T, sources Sources, libraries []string) (findings []fac
 	}
 	return findings
 }
+
+// A library has paths that only some configuration takes. A run must not take them for the user's.
+func TestGrowthNeedsMoreThanAPathInALibrary(t *testing.T) {
+	const library = `<?php
+class Container {
+    static Container $instance;
+    private array $shared, $instances;
+    function make(string $class) {
+        if (isset($this->instances[$class])) { return $this->instances[$class]; }
+        $object = new $class;
+        if (isset($this->shared[$class])) { $this->instances[$class] = $object; }
+        return $object;
+    }
+}
+function app(string $class) { return Container::$instance->make($class); }
+class Connection {
+    protected $logs = false;
+    protected $log = [];
+    function reconnect() {}
+    function query($sql) { if ($this->logs) { $this->log[] = $sql; } }
+}`
+	vendor := t.TempDir()
+	if err := os.WriteFile(filepath.Join(vendor, "library.php"), []byte(library), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for name, job := range map[string]string{
+		"an object that the container does not share": `app(Batch::class)->add($message);`,
+		"a switch that one path has looked at":        `if ($message->isBig) { $db->reconnect(); } $db->query($message->sql);`,
+	} {
+		worker := `<?php
+interface Queue { function next(); }
+class Batch { private array $all = []; function add($one) { $this->all[] = $one; } }
+function work(Queue $queue, Connection $db) { while ($message = $queue->next()) { ` + job + ` } }`
+		if findings := growthIn(t, Sources{"src/worker.php": worker}, []string{vendor}); len(findings) > 0 {
+			t.Errorf("%s: %v", name, findings)
+		}
+	}
+}

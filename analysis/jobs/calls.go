@@ -26,7 +26,7 @@ func (m *runner) Call(in *ir.Instr, c *interp.Invocation) {
 	if c.Method && (c.Overridden || c.IsUnknown()) {
 		m.resolve(c)
 	}
-	m.assumeDefaults(c.Receiver)
+	m.assumeDefaults(c.Receiver, c.Scope)
 	if job != nil && (m.filtersNothing(c) || m.renumbersNothing(c)) { // the entries keep their dates
 		for _, arg := range c.Args[1:] {
 			m.Drop(arg)
@@ -89,6 +89,9 @@ func (m *runner) Call(in *ir.Instr, c *interp.Invocation) {
 		} else {
 			m.answers[asked] = v
 		}
+	}
+	if key := m.KeyOf(m.At(m.Slot(in.A))); isBuiltin && isAmong(name, typeNames) && key.Kind == heap.Symbol {
+		m.listed[key.N] = true
 	}
 	if v := m.At(m.Slot(in.A)); object != 0 && v.Kind == heap.Symbol {
 		m.identified[v.N] = object

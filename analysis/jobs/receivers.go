@@ -20,7 +20,12 @@ func (m *runner) classResolved(c *interp.Invocation, pc int32) *index.Class {
 		return nil
 	}
 	class := m.Index.Class(classNameIn(m.Act.Fn, argument(m.Act.Fn, pc, 0), pc), m.Act.Fn.File)
-	if class == nil || !m.program.sharedLifetime(class).Shared {
+	if class == nil {
+		return nil
+	}
+	if !m.program.sharedLifetime(class).Shared {
+		// A library's container keeps an object only if it was told to, which a run through it cannot know.
+		c.Overridden = c.Overridden || c.Fn != nil && m.isLibrary(c.Fn)
 		return nil
 	}
 	c.Overridden = c.Fn != nil
@@ -102,16 +107,25 @@ func (m *runner) wraps(class, face *index.Class) bool {
 }
 
 // assumeDefaults takes the switches of an unknown object to be as its class declares them: a log that is off by default is off.
-func (m *runner) assumeDefaults(object heap.Value) {
+// Behind an interface, the class is that of the method which runs.
+func (m *runner) assumeDefaults(object heap.Value, owner *index.Class) {
 	c, id := m.CellOf(object), m.Deref(object).ID
-	if c == nil || !c.Has(heap.Symbolic) || !c.IsObject() || interp.ClassOf(c) == nil {
+	if c == nil || !c.Has(heap.Symbolic) || !c.IsObject() {
 		return
 	}
 	class := interp.ClassOf(c)
+	if class == nil || owner != nil && !class.Is(owner.Key) {
+		class = owner
+	}
+	if class == nil {
+		return
+	}
 	m.Uses.AddName("__construct")
 	for _, prop := range m.program.switchesOf(class) {
-		if m.Get(id).Find(prop.Key) < 0 {
+		if at := m.Get(id).Find(prop.Key); at < 0 {
 			m.Swap(m.Add(id, prop.Key), prop.Default.Value)
+		} else if loc := (heap.Loc{Cell: id, At: at}); m.At(loc).Kind == heap.Undef { // only one of two paths that met had looked
+			m.Swap(loc, prop.Default.Value)
 		}
 	}
 }

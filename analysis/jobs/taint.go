@@ -33,7 +33,7 @@ type taints struct {
 	values     map[heap.Value]taint   // of the unknown ones that have been stored. Unlike a slot's, it holds for one path
 	identified map[int64]heap.ID      // by symbol: the object whose number it is
 	results    map[heap.Loc]taint     // by frame and instruction
-	listed     map[int64]bool         // the symbols that have been looked up in a constant
+	listed     map[int64]bool         // the symbols that have been looked up in a constant, or name a type
 	lookUps    map[int64][]heap.Value // by symbol: whether it is in some table
 	kept       map[heap.ID]bool       // the objects that have been put where they last
 	objects    map[heap.ID]taint
@@ -106,7 +106,8 @@ func (m *runner) operandsTaint(act *interp.Activation) (all taint) {
 }
 
 const (
-	fixedResults = `get_class get_called_class get_parent_class gettype get_debug_type class_basename
+	typeNames    = "get_class get_called_class get_parent_class gettype get_debug_type"
+	fixedResults = typeNames + ` class_basename
 		ord strlen mb_strlen count sizeof substr_count str_word_count preg_match preg_match_all log log10
 		strpos stripos strrpos mb_strpos key array_key_first array_key_last array_keys`
 	varyingResults = "uniqid microtime time hrtime date gmdate rand mt_rand random_int random_bytes"
@@ -279,11 +280,14 @@ func (m *runner) isLibrary(fn *ir.Func) bool {
 
 // isFixed reports whether a value has few to choose from.
 func (m *runner) isFixed(v heap.Value) bool {
+	if key := m.KeyOf(v); key.Kind == heap.Symbol && m.listed[key.N] {
+		return true
+	}
 	if c := m.CellOf(v); c != nil {
 		class := interp.ClassOf(c)
 		return class != nil && (class.Flags&syntax.Enum != 0 || class.Is("reflector")) || m.isSingleton(m.Deref(v).ID)
 	}
-	return m.Deref(v).Kind == heap.Symbol && (m.TypesHere(v).Only(heap.TBool|heap.TNull) || m.listed[m.Deref(v).N])
+	return m.Deref(v).Kind == heap.Symbol && m.TypesHere(v).Only(heap.TBool|heap.TNull)
 }
 
 func (m *runner) taintOfPlace(act *interp.Activation, pc int32) taint {
