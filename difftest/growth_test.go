@@ -102,6 +102,9 @@ class Container {
     }
 }
 function app(string $class) { return Container::$instance->make($class); }
+interface Encoder { function encode($value); }
+class TracingEncoder implements Encoder { private $traces = []; function encode($value) { $this->traces[] = $value; } }
+class PlainEncoder implements Encoder { private $types = []; function encode($value) { $this->types[gettype($value)] = true; } }
 class Connection {
     protected $logs = false;
     protected $log = [];
@@ -114,12 +117,13 @@ class Connection {
 	}
 	for name, job := range map[string]string{
 		"an object that the container does not share": `app(Batch::class)->add($message);`,
+		"one implementation of several":               `$encoder->encode($message);`,
 		"a switch that one path has looked at":        `if ($message->isBig) { $db->reconnect(); } $db->query($message->sql);`,
 	} {
 		worker := `<?php
 interface Queue { function next(); }
 class Batch { private array $all = []; function add($one) { $this->all[] = $one; } }
-function work(Queue $queue, Connection $db) { while ($message = $queue->next()) { ` + job + ` } }`
+function work(Queue $queue, Connection $db, Encoder $encoder) { while ($message = $queue->next()) { ` + job + ` } }`
 		if findings := growthIn(t, Sources{"src/worker.php": worker}, []string{vendor}); len(findings) > 0 {
 			t.Errorf("%s: %v", name, findings)
 		}

@@ -84,7 +84,11 @@ func (m *runner) resolve(c *interp.Invocation) {
 		return i.Method == nil || i.Method.Func == nil || onlyThrows(i.Method.Func) || len(found) > 1 && m.wraps(i.Class, interp.ClassOf(receiver))
 	})
 	adds := func(i index.Implementation) bool { return m.facts.Summary(i.Method.Func).Extends != 0 }
-	if len(found) == 0 || len(found) > 1 && slices.ContainsFunc(found, adds) && slices.ContainsFunc(found, func(i index.Implementation) bool { return !adds(i) }) {
+	// Which of a library's the user has chosen is not known, and each keeps things in its own way.
+	differs := func(i index.Implementation) bool {
+		return !adds(i) || m.isLibrary(found[0].Method.Func) && i.Method.Func != found[0].Method.Func
+	}
+	if len(found) == 0 || slices.ContainsFunc(found, adds) && slices.ContainsFunc(found, differs) {
 		return
 	}
 	lendsThis := c.LendsThis
