@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"zvalens/analysis/facts"
+	"zvalens/analysis/view"
 )
 
 // TestCorpusViews asks for the hover and the graph at a sample of the variables of each project. None may
@@ -25,6 +26,9 @@ func TestCorpusViews(t *testing.T) {
 					continue
 				}
 				hovers++
+				if _, isDeclaration := view.DeclarationAt(file.code, file.Text(), at); isDeclaration { // it is no statement, and has no heap
+					continue
+				}
 				where, graph := fmt.Sprintf("%s:%d on %s", file.path, file.Line(at), s.engine), s.graph(at)
 				if failOnFaults(t, where); graph == nil || len(graph.Nodes) > mostNodes {
 					t.Errorf("%s: the graph is missing or too large", where)

@@ -12,7 +12,7 @@ import (
 // How far a check lets the heap grow. Parsing makes garbage many times faster than it makes anything that lasts.
 const (
 	leastHeap = 128 << 20
-	usualHeap = 240 << 20 // up to this it may be three times what is live, and past it a quarter more
+	usualHeap = 230 << 20 // up to this it may be three times what is live, and past it a quarter more
 	lookEvery = time.Millisecond
 )
 
