@@ -38,7 +38,6 @@ func TestLongIncludeCostsOnlyItself(t *testing.T) {
 	failOnFaults(t, "include")
 }
 
-// pollCounter counts the looks at a context, which a run takes in step with its work.
 func TestACancelledRequestDoesNotWaitForTheParser(t *testing.T) {
 	s := open(t, "<?php $a = [1];", "8.2")
 	s.file.tree.Store(nil)
@@ -54,6 +53,7 @@ func TestACancelledRequestDoesNotWaitForTheParser(t *testing.T) {
 	}
 }
 
+// pollCounter counts the looks at a context, which a run takes in step with its work.
 type pollCounter struct {
 	context.Context
 	polls int

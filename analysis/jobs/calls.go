@@ -90,14 +90,15 @@ func (m *runner) Call(in *ir.Instr, c *interp.Invocation) {
 			m.answers[asked] = v
 		}
 	}
-	if key := m.KeyOf(m.At(m.Slot(in.A))); isBuiltin && isAmong(name, typeNames) && key.Kind == heap.Symbol {
-		m.listed[key.N] = true
+	v := m.At(m.Slot(in.A))
+	if isBuiltin && isAmong(name, typeNames) && m.KeyOf(v).Kind == heap.Symbol {
+		m.listed[m.KeyOf(v).N] = true
 	}
-	if v := m.At(m.Slot(in.A)); object != 0 && v.Kind == heap.Symbol {
+	if object != 0 && v.Kind == heap.Symbol {
 		m.identified[v.N] = object
 	}
 	if needle.Kind == heap.Symbol && given[min(1, len(given)-1)]&input == 0 {
-		m.lookUps[needle.N] = append(m.lookUps[needle.N], m.At(m.Slot(in.A)))
+		m.lookUps[needle.N] = append(m.lookUps[needle.N], v)
 	}
 }
 

@@ -28,10 +28,11 @@ type Growth struct {
 	site       heap.Site
 	stakes     []holds.Stake
 	static     interp.Static // that the way starts at
-	isCallback bool          // the entry is
+	isCallback bool          // the entry is a closure
 }
 
-func (g *Growth) write() interp.Spot { return g.Chain[len(g.Chain)-1] }
+// Write returns the instruction that adds the entry.
+func (g *Growth) Write() interp.Spot { return g.Chain[len(g.Chain)-1] }
 
 // Step is a value on the way to a holder, and how it holds the next.
 type Step struct {
@@ -50,7 +51,7 @@ func (m *runner) describe(r reading) *Growth {
 	if len(g.Chain) == 0 {
 		return nil
 	}
-	write := g.write()
+	write := g.Write()
 	g.Always = r.table != "" || m.gains[r.site] && (appends(write) || m.certain[r.site]) || m.strings[r.holder]
 	if r.table != "" {
 		g.Holder, g.FullName, g.IsStatic = r.table, r.table, r.loc.Cell == 0
@@ -61,9 +62,7 @@ func (m *runner) describe(r reading) *Growth {
 		}
 		return g
 	}
-	if r.way == nil {
-		r.way = []heap.Loc{r.loc}
-	}
+	r.way = r.wayOrSlot()
 	g.static = m.staticAt(r.way[0])
 	// A reference and the insides of a built-in container go by the name of what holds them.
 	way := slices.Clone(r.way)

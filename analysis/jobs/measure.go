@@ -284,7 +284,7 @@ func (m *runner) growths() (growths []*Growth) {
 }
 
 func (m *runner) isCapped(g *Growth) bool {
-	write := g.write()
+	write := g.Write()
 	if write.Func.Code[write.PC].Op == ir.Call {
 		_, init := initOf(write.Func, write.PC)
 		write.PC = init + 1
@@ -295,7 +295,7 @@ func (m *runner) isCapped(g *Growth) bool {
 	place := placeKey(write.Func, write.PC)
 	isPool := m.popped[place] && m.looped[g.site]                         // how often an inner loop adds is not known, so the pops may match it
 	isLibrarysStack := m.isLibrary(write.Func) && pops(write.Func, place) // what a failure leaves there is the library's affair
-	return m.capped[place] || m.strings[g.holder] && m.rewritten[place] || isPool || isLibrarysStack || appends(g.write()) && testsLength(write.Func, place)
+	return m.capped[place] || m.strings[g.holder] && m.rewritten[place] || isPool || isLibrarysStack || appends(g.Write()) && testsLength(write.Func, place)
 }
 
 // isReadAfter reports whether a loop's function goes on to use a variable or property, as it does one that it gathers into.

@@ -129,7 +129,7 @@ func (p *Program) runAnew(todo plan) (*emptyRun, []*Growth) {
 	if len(all) == 0 {
 		defer p.emptyRuns.Store(todo.key(), run)
 	}
-	all = slices.DeleteFunc(all, func(g *Growth) bool { return todo.judged[landmarkOf(g.write())] })
+	all = slices.DeleteFunc(all, func(g *Growth) bool { return todo.judged[landmarkOf(g.Write())] })
 	sure := slices.DeleteFunc(slices.Clone(all), r.mayBeRemovedUnseen)
 	if r.partial || len(sure) < len(all) {
 		run.err = ErrUndecided
@@ -152,7 +152,7 @@ func (p *Program) confirm(todo plan, growths []*Growth) []*Growth {
 	}
 	again := r.growths()
 	return slices.DeleteFunc(growths, func(g *Growth) bool {
-		isSeen := !r.partial && !r.leftLibrary || slices.ContainsFunc(r.events, func(e event) bool { return e.change > 0 && e.spot == g.write() })
-		return isSeen && !slices.ContainsFunc(again, func(other *Growth) bool { return other.write() == g.write() })
+		isSeen := !r.partial && !r.leftLibrary || slices.ContainsFunc(r.events, func(e event) bool { return e.change > 0 && e.spot == g.Write() })
+		return isSeen && !slices.ContainsFunc(again, func(other *Growth) bool { return other.Write() == g.Write() })
 	})
 }

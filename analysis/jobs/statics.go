@@ -45,7 +45,7 @@ func staticChangedAt(fn *ir.Func, pc int32) (name string, steps []ir.Instr) {
 		return "", nil
 	}
 	switch steps = fn.Steps(pc); {
-	case in.C >= ir.FirstVar && in.C < fn.FirstTemp() && isStaticVariable(fn, in.C):
+	case isStaticVariable(fn, in.C):
 		return fn.VarName(in.C), steps
 	case len(steps) == 0:
 	case steps[0].Op == ir.StepStatic && ir.IsConst(steps[0].C):
@@ -123,7 +123,7 @@ func (p *Program) classNamedBy(fn *ir.Func, step ir.Instr) *index.Class {
 // hasEmptierInUse reports whether other code can empty a holder which no job is seen to fill: it resets a static and is called, or pops what was pushed.
 func (p *Program) hasEmptierInUse(g *Growth) bool {
 	_, name, _ := strings.Cut(g.FullName, "$")
-	writer := g.write().Func
+	writer := g.Write().Func
 	if writer.Class != nil && slices.ContainsFunc(writer.Class.Methods, func(fn *ir.Func) bool { return fn != writer && pops(fn, int32(holds.NameOf(name))) }) {
 		return true
 	}

@@ -38,7 +38,7 @@ func (p *Program) Unattended(fn *ir.Func) ([]*Growth, error) {
 
 // isRegistration reports whether a function merely keeps what it is given, under a name or in a service: that is how a program is set up.
 func isRegistration(g *Growth) bool {
-	write := g.write()
+	write := g.Write()
 	fn, in := write.Func, &write.Func.Code[write.PC]
 	if g.IsStatic && g.Always {
 		return false
@@ -55,7 +55,7 @@ func (p *Program) repeat(chain []*ir.Func, shared *index.Class) ([]*Growth, erro
 	todo := plan{root: l.fn, loop: l, shared: shared, resets: symfonyResets, leading: chain, onlyWays: true}
 	growths, err := p.run(todo)
 	growths = slices.DeleteFunc(growths, func(g *Growth) bool {
-		return g.write().Func != writer || !g.IsStatic && isRegistration(g) || p.hasEmptierInUse(g)
+		return g.Write().Func != writer || !g.IsStatic && isRegistration(g) || p.hasEmptierInUse(g)
 	})
 	confirmed := func() []*Growth { return p.confirm(todo, slices.DeleteFunc(growths, isRegistration)) }
 	if len(growths) == 0 || len(chain) > maxCallerDepth {
@@ -89,7 +89,7 @@ func (p *Program) repeat(chain []*ir.Func, shared *index.Class) ([]*Growth, erro
 // addsTo reports whether a function's own code may add to a property of $this or, for None, to a static or a table of the engine.
 func addsTo(fn *ir.Func, root ir.Operand) bool {
 	isRooted := func(in *ir.Instr) bool {
-		return in.C == root || root == ir.None && in.C >= ir.FirstVar && in.C < fn.FirstTemp() && isStaticVariable(fn, in.C)
+		return in.C == root || root == ir.None && isStaticVariable(fn, in.C)
 	}
 	for pc := range int32(len(fn.Code)) {
 		switch in := &fn.Code[pc]; in.Op {

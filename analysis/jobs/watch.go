@@ -14,15 +14,20 @@ import (
 
 // Once a pass has left something in a holder, the calls that may take it out are followed. This file says which those are.
 
+// wayOrSlot returns the links down to a holder, which are its own slot if no way to it was recorded.
+func (r reading) wayOrSlot() []heap.Loc {
+	if r.way == nil {
+		return []heap.Loc{r.loc}
+	}
+	return r.way
+}
+
 // stakesOf lists each link from what lasts down to a holder, since letting go of its owner empties it too.
 func (m *runner) stakesOf(r reading) (stakes []holds.Stake) {
 	if r.table != "" {
 		return []holds.Stake{{Reach: holds.IsStatic, Property: holds.NameOf(r.table)}}
 	}
-	way, reach := r.way, holds.Anywhere
-	if way == nil {
-		way = []heap.Loc{r.loc}
-	}
+	way, reach := r.wayOrSlot(), holds.Anywhere
 	if static := m.staticAt(way[0]); static.Name != "" {
 		if reach |= holds.InStatics; len(m.program.shrinkersOf(static)) > 0 {
 			stakes = append(stakes, holds.Stake{Reach: holds.IsStatic, Property: holds.NameOf(static.Name)})

@@ -53,7 +53,7 @@ func LastingWords(ctx context.Context, p Program, file *ir.File, guard func(func
 		})
 	}
 	for _, g := range growths {
-		write := g.Chain[len(g.Chain)-1]
+		write := g.Write()
 		add(write.Func, write.PC, grows, false)
 	}
 	for _, g := range growths {

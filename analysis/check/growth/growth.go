@@ -73,7 +73,7 @@ func removerOf(pass check.Pass, g *jobs.Growth) (spot interp.Spot, found bool) {
 		return spot, false
 	}
 	for _, write := range pass.Holds.Holder(g.Prop).Removers {
-		isOther := write.Class != nil && write.Func.Outer == nil && !write.Constructs() && write.Func != g.Chain[len(g.Chain)-1].Func
+		isOther := write.Class != nil && write.Func.Outer == nil && !write.Constructs() && write.Func != g.Write().Func
 		if isOther && (!found || len(write.Func.Code) < len(spot.Func.Code)) { // the shortest does least besides
 			spot, found = interp.Spot{Func: write.Func, PC: write.PC}, true
 		}
