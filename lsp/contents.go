@@ -69,11 +69,12 @@ func (l *loader) includedBy(paths []string, within *tree) map[string]bool {
 	for len(paths) > 0 {
 		var next []string
 		for _, path := range paths {
-			file := l.file(path)
-			if file == nil {
-				continue
+			// An open document counts as it was when noted, or an edit that is soon undone would go unnoticed.
+			targets, isOpen := l.includes[path]
+			if file := l.file(path); !isOpen && file != nil {
+				targets = file.Includes()
 			}
-			for _, target := range file.Includes() {
+			for _, target := range targets {
 				if isOnDisk(target) && !included[target] && !within.members[target] {
 					included[target], next = true, append(next, target)
 				}
@@ -98,18 +99,29 @@ func (l *loader) followMembers() {
 
 func existsOnDisk(path string) bool { return isOnDisk(path) && workspace.Exists(path) }
 
-// findVanished returns the open documents that were on disk and no longer are.
-func (l *loader) findVanished(open []string) map[string]bool {
+// findVanished returns the open documents that were on disk and no longer are. If one went before
+// the server heard of it, only the event tells it from a file that was never saved.
+func (l *loader) findVanished(open []string, events map[string]bool) map[string]bool {
 	vanished, seen := map[string]bool{}, map[string]bool{}
 	for _, path := range open {
 		exists := existsOnDisk(path)
 		d, _ := l.server.document(path)
-		if seen[path] = exists || d.wasOnDisk || l.seenOpen[path] || l.members[path]; seen[path] && !exists {
+		if seen[path] = exists || d.wasOnDisk || l.seenOpen[path] || l.members[path] || wasDeleted(path, events); seen[path] && !exists {
 			vanished[path] = true
 		}
 	}
 	l.seenOpen = seen
 	return vanished
+}
+
+// wasDeleted reports whether there is an event for a path, or a folder above it, that no longer exists.
+func wasDeleted(path string, events map[string]bool) bool {
+	for event := range events {
+		if workspace.Within(event, path) && !workspace.Exists(event) {
+			return true
+		}
+	}
+	return false
 }
 
 // arrange gives each root its files, with the open documents that belong there and what those include.

@@ -362,6 +362,15 @@ func (e *editor) labels(document string) map[int]string {
 	return labels
 }
 
+// awaitLabel asks for hints again at each refresh, like an editor, until that of a line contains some text.
+func (e *editor) awaitLabel(document string, line int, part string) {
+	e.t.Helper()
+	for label := e.labels(document)[line]; !strings.Contains(label, part); label = e.labels(document)[line] {
+		e.t.Logf("passed over: %q", label)
+		e.awaitMethod("workspace/inlayHint/refresh")
+	}
+}
+
 // awaitDiagnostics waits until the document's current version has diagnostics with these codes.
 // Like an editor, it lets each publication replace the one before.
 func (e *editor) awaitDiagnostics(document string, codes ...string) []diagnostic {

@@ -118,7 +118,7 @@ func (l *loader) work() {
 		jobs.rescan = jobs.rescan || l.changesMembers(path, cameOrWent)
 	}
 	open := s.openPaths()
-	vanished, roots := l.findVanished(open), s.projects.roots(open)
+	vanished, roots := l.findVanished(open, jobs.events), s.projects.roots(open)
 	rescans := jobs.rescan || !slices.Equal(roots, l.roots) || !maps.Equal(vanished, l.vanished)
 	l.vanished, l.read = vanished, map[string]*analysis.File{}
 	for path := range jobs.reload {

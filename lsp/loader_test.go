@@ -5,6 +5,9 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+
+	"zvalens/analysis"
+	"zvalens/workspace"
 )
 
 func TestIndexFollowsTheDisk(t *testing.T) {
@@ -126,7 +129,7 @@ func TestTheOpenFileIsAnsweredBeforeTheIndexAndAgainAfter(t *testing.T) {
 	e.server.loader.mu.Unlock()
 	e.awaitDiagnostics(document, "cycle")
 	e.awaitMethod("workspace/inlayHint/refresh")
-	contains(t, e.labels(document)[4], "cycle")
+	e.awaitLabel(document, 4, "cycle")
 }
 
 func TestNeitherEditsNorChangesOnDiskLoseTheOther(t *testing.T) {
@@ -143,4 +146,16 @@ func TestNeitherEditsNorChangesOnDiskLoseTheOther(t *testing.T) {
 	for i := 1; i <= rounds; i++ {
 		e.awaitKnown(fileURI(dir, fmt.Sprint(i, ".php")), "<?php")
 	}
+}
+
+func TestIncludesAreFollowedAsTheyWereNoted(t *testing.T) {
+	dir := folder(t, map[string]string{"noted.php": "<?php", "typed.php": "<?php"})
+	e := start(t, nil)
+	e.open(fileURI(dir, "a.php"), "<?php require __DIR__ . '/noted.php';")
+	e.sync()
+	l, open := newLoader(e.server), e.server.openPaths()
+	l.includes, l.read = l.includesOf(open), map[string]*analysis.File{}
+	e.replace(fileURI(dir, "a.php"), "noted", "typed")
+	e.sync()
+	equal(t, map[string]bool{workspace.Abs(filepath.Join(dir, "noted.php")): true}, l.includedBy(open, &tree{}))
 }

@@ -110,7 +110,7 @@ func TestAnOpenFileThatIsRenamedOnDiskLeavesTheProject(t *testing.T) {
 	e.awaitDiagnostics(fileURI(dir, "b.php"), "cycle-leak")
 	e.awaitDiagnostics(a)
 	equal(t, "leaked", e.labels(a)[3])
-	contains(t, e.labels(ownerURI)[4], "cycle") // with Helper declared twice, neither would count
+	e.awaitLabel(ownerURI, 4, "cycle") // with Helper declared twice, neither would count
 	contains(t, e.labels(helperURI)[0], "rc n+2")
 }
 
@@ -174,9 +174,7 @@ func TestWordsThatTakeLongComeWithARefresh(t *testing.T) {
 	e.open(a, slowRing)
 	e.replace(a, "make", "build") // a new declaration drops all summaries
 	contains(t, e.labels(a)[3], "$o rc 2")
-	for !strings.Contains(e.labels(a)[3], "cycle") {
-		e.awaitMethod("workspace/inlayHint/refresh")
-	}
+	e.awaitLabel(a, 3, "cycle")
 }
 
 const slowRing = "<?php\nfunction make() {\n$o = new stdClass;\n$o->self = $o;\nstep0(new ArrayObject);\n}\n"
@@ -210,4 +208,20 @@ func TestAnOpenFileThatIsRenamedBeforeTheIndexIsMadeLeavesTheProject(t *testing.
 	e.server.loader.mu.Unlock()
 	e.awaitDiagnostics(fileURI(dir, "b.php"), "cycle-leak")
 	e.awaitDiagnostics(a)
+}
+
+func TestAFileThatIsRenamedBeforeItsOpeningArrivesLeavesTheProject(t *testing.T) {
+	for _, gone := range []string{"old/a.php", "old"} {
+		dir := folder(t, map[string]string{"new/a.php": ring})
+		e := start(t, nil, dir)
+		a, unsaved := fileURI(dir, "old/a.php"), fileURI(dir, "new/unsaved.php")
+		e.open(a, ring)
+		e.open(unsaved, ring)
+		e.awaitDiagnostics(a, "cycle-leak") // so far it may be a file that was never saved
+		e.changedOnDisk(created, dir, "new")
+		e.changedOnDisk(deleted, dir, gone)
+		e.awaitDiagnostics(a)
+		e.replace(unsaved, "<?php", "<?php ")
+		e.awaitDiagnostics(unsaved, "cycle-leak")
+	}
 }
