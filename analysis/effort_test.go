@@ -246,3 +246,48 @@ func TestAFunctionThatIsDeclaredTwiceIsNotGuessed(t *testing.T) {
 		}
 	}
 }
+
+func TestAGlobalThatUnseenCodeMayUnsetIsNotCounted(t *testing.T) {
+	const text = "<?php\n$a = [1]; $b = &$a;\nunseen();\n$c = &$a;\n"
+	other := Parse("/other.php", []byte("<?php function drop() { unset($GLOBALS['z']); }"))
+	s := open(t, text, "8.2", other)
+	if hint := s.hintsByLine()[4]; !strings.Contains(hint, "n+3") {
+		t.Errorf("the hint is %q", hint)
+	}
+	for _, body := range []string{"unset($GLOBALS['b']);", "$GLOBALS['b'] = &$x;", "unset($GLOBALS[$name]);"} {
+		s.snapshot = s.snapshot.With(other.Edited([]byte("<?php function drop() { " + body + " }")))
+		if hint := s.hintsByLine()[4]; strings.Contains(hint, "3") {
+			t.Errorf("with %s the hint is %q", body, hint)
+		}
+	}
+}
+
+func TestAHurriedRunIsFollowedByAWholeOne(t *testing.T) {
+	const lines = unhurriedSteps / 3 // each takes more steps than that
+	text := "<?php\nfunction make() { return new stdClass; }\nfunction long() {\n" +
+		numbered(lines, "$kept = load(#);\n") + "$made = make();\n}"
+	s := open(t, text, "8.2")
+	wantLast := func(when, want string) (complete bool) {
+		hints, complete, err := s.snapshot.PromptHints(t.Context(), samplePath, facts.Span{End: len(s.file.Text())}, s.engine, Instant)
+		s.check(err)
+		var got []string
+		for _, hint := range hints {
+			if s.file.Line(hint.Offset) > lines+3 {
+				got = append(got, hintText(hint))
+			}
+		}
+		if strings.Join(got, "; ") != want {
+			t.Errorf("%s the hints are %q", when, got)
+		}
+		return complete
+	}
+	wantLast("before any edit", "$made rc 1")
+	s = s.edited(strings.Replace(text, "= make();", "= make(); $typed = new stdClass;", 1))
+	if wantLast("after an edit", "$typed rc 1") {
+		t.Error("a hurried run is called complete")
+	}
+	s.hints()
+	if !wantLast("after a whole run", "$made rc 1; $typed rc 1") {
+		t.Error("the whole run is not called complete")
+	}
+}

@@ -19,6 +19,7 @@ type File struct {
 	problems  []syntax.Problem
 	refusal   string
 	notText   bool     // that is the reason, and not a limit
+	isEdit    bool     // it came from Edited
 	addresses bool     // see AddressesUs
 	results   *results // shared with the edits of this file
 	outline   func() *outline
@@ -44,7 +45,7 @@ func ParseLinked(path, link, target string, text []byte) *File {
 func (f *File) Edited(text []byte) *File {
 	next, tree := compile(f.path, f.code.Link, func() []byte { return text }, func() *syntax.File { return syntax.Reparse(f.syntax(), f.Text(), text) })
 	next.tree.Store(tree)
-	next.results, next.addresses = f.results, bytes.Contains(text, productName)
+	next.results, next.isEdit, next.addresses = f.results, true, bytes.Contains(text, productName)
 	next.watched.Store(true)
 	return next
 }

@@ -15,32 +15,37 @@ import (
 
 // Hints returns the hints of every kind within a span, in order. Only functions that overlap it get their counts.
 func (s *Snapshot) Hints(ctx context.Context, path string, within facts.Span, engine zend.Engine) ([]facts.Hint, error) {
-	hints, _ := s.hints(patience{ctx, ctx, ctx}, path, within, engine)
+	hints, _ := s.hints(patience{counts: ctx, rings: ctx, slow: ctx}, path, within, engine)
 	return hints, ctx.Err()
 }
 
 // PromptHints is Hints for someone who is waiting. If the words that rest on the whole program would take too long,
-// it leaves them out or gives them as they last were, and reports that it is not complete.
+// it leaves them out or gives them as they last were, and reports that it is not complete. So it does if it is
+// Instant after an edit, and has had to hurry through a long run.
 func (s *Snapshot) PromptHints(ctx context.Context, path string, within facts.Span, engine zend.Engine, wait Wait) (_ []facts.Hint, complete bool, _ error) {
 	short := &allowance{ctx, int(wait)}
 	slow := short
 	if wait == Instant {
 		slow = &allowance{Context: ctx}
 	}
-	hints, hasLasting := s.hints(patience{ctx, short, slow}, path, within, engine)
-	return hints, hasLasting && short.steps >= 0 && slow.steps >= 0, ctx.Err()
+	hints, complete := s.hints(patience{ctx, short, slow, wait == Instant}, path, within, engine)
+	return hints, complete && short.steps >= 0 && slow.steps >= 0, ctx.Err()
 }
 
 // patience says for how long each part of the hints may be worked on.
-type patience struct{ counts, rings, slow context.Context }
+type patience struct {
+	counts, rings, slow context.Context
+	hurries             bool
+}
 
-func (s *Snapshot) hints(p patience, path string, within facts.Span, engine zend.Engine) (hints []facts.Hint, hasLasting bool) {
+func (s *Snapshot) hints(p patience, path string, within facts.Span, engine zend.Engine) (hints []facts.Hint, complete bool) {
 	f := s.File(path)
 	if f == nil {
 		return nil, true
 	}
 	f.watched.Store(true)
 	var lists []hintList
+	complete = true
 	for _, fn := range f.code.Funcs {
 		if p.counts.Err() != nil {
 			return nil, false
@@ -51,7 +56,8 @@ func (s *Snapshot) hints(p patience, path string, within facts.Span, engine zend
 			if len(fn.Code) >= longFunction {
 				own.rings = p.slow
 			}
-			lists = append(lists, reused(own.rings, s, f, key, func() hintList { return s.hintsOf(own, key) }))
+			list, hurried := s.hintsOf(own, key)
+			lists, complete = append(lists, list), complete && !hurried
 		}
 	}
 	lasting, hasLasting := s.lastingWordsOf(p.slow, f, engine)
@@ -63,7 +69,7 @@ func (s *Snapshot) hints(p patience, path string, within facts.Span, engine zend
 		hints = append(hints, list.with(words).placed(within)...)
 	}
 	slices.SortStableFunc(hints, func(a, b facts.Hint) int { return a.Offset - b.Offset })
-	return hints, hasLasting
+	return hints, complete && hasLasting
 }
 
 type hintsKey struct {
@@ -72,12 +78,17 @@ type hintsKey struct {
 	until  int32 // the offset before which statements get their counts
 }
 
-type countsKey hintsKey
+type countsKey struct {
+	hintsKey
+	hurries bool
+}
 
 const (
 	toTheEnd = math.MaxInt32
 	// longFunction is the number of instructions from which a run takes milliseconds.
 	longFunction = 500
+	// unhurriedSteps take about a third of the 30 ms that an edit may wait for its hints. The parse and the rest of the run take more.
+	unhurriedSteps = 12_000
 )
 
 // reach returns how far to run a function. Someone who types in a long one need not wait for the code
@@ -103,10 +114,22 @@ func (f *File) hasStatementIn(fn *ir.Func, within facts.Span) bool {
 }
 
 // hintsOf returns the counts of a function, with the words for what they do not show.
-func (s *Snapshot) hintsOf(p patience, key hintsKey) hintList {
-	fn, engine := key.fn, key.engine
-	counts := reused(p.counts, s, fileOf(fn.File), countsKey(key), func() []view.StatementHint { return s.countsOf(p.counts, fn, engine, key.until) })
-	list := hintList{fn, counts}.with(nil)
+func (s *Snapshot) hintsOf(p patience, key hintsKey) (_ hintList, hurried bool) {
+	f := fileOf(key.fn.File)
+	if list, ok := answered[hintList](s, f, key); ok {
+		return list, false
+	}
+	wanted := countsKey{key, p.hurries && f.isEdit}
+	counts := reused(p.counts, s, f, wanted, func() counted { return s.countsOf(p.counts, wanted) })
+	list := func() hintList { return s.withWords(p, key.engine, hintList{key.fn, counts.hints}) }
+	if counts.hurried {
+		return list(), true
+	}
+	return reused(p.rings, s, f, key, list), false
+}
+
+func (s *Snapshot) withWords(p patience, engine zend.Engine, counts hintList) hintList {
+	fn, list := counts.fn, counts.with(nil)
 	for _, closure := range view.HiddenCaptures(fn, engine) {
 		list.markLine(closure.Start, facts.HintPart{Kind: facts.HintCapture, Text: "holds $this"})
 	}
@@ -125,12 +148,23 @@ func (s *Snapshot) hintsOf(p patience, key hintsKey) hintList {
 	return list
 }
 
-func (s *Snapshot) countsOf(ctx context.Context, fn *ir.Func, engine zend.Engine, until int32) []view.StatementHint {
+// counted is what a run for counts gives.
+type counted struct {
+	hints   []view.StatementHint
+	hurried bool
+}
+
+func (s *Snapshot) countsOf(ctx context.Context, wanted countsKey) counted {
+	fn, engine, until := wanted.fn, wanted.engine, wanted.until
+	haste := interp.Haste{After: unhurriedSteps}
 	key, keeps := keyOf(fn, engine, false)
 	known, ok := s.recall(fn, key)
 	if !ok {
 		world := s.world(engine)
 		world.Uses = &interp.Uses{}
+		if wanted.hurries {
+			world.Haste = &haste
+		}
 		if fn == fn.File.Main { // it may include other files
 			world.Uses.AddName(topLevel)
 		}
@@ -141,9 +175,9 @@ func (s *Snapshot) countsOf(ctx context.Context, fn *ir.Func, engine zend.Engine
 		}); err != nil {
 			known.hints = append(known.hints, view.Incomplete(fn, err))
 		}
-		if keeps && until == toTheEnd && ctx.Err() == nil {
+		if keeps && until == toTheEnd && !haste.Began && ctx.Err() == nil {
 			s.keep(fn, key, known)
 		}
 	}
-	return known.hintsAt(fn.Start)
+	return counted{known.hintsAt(fn.Start), haste.Began}
 }

@@ -30,7 +30,7 @@ func (s *Snapshot) historyWith(files []*File) []revision {
 	next := revision{serial: serials.Add(1)}
 	for _, f := range files {
 		before := s.File(f.path)
-		if before == nil || before != f && f.results != before.results {
+		if before == nil || before != f && f.results != before.results || !slices.Equal(before.code.Unbinds, f.code.Unbinds) {
 			return []revision{next}
 		}
 		names, ok := changedBodies(before, f)
@@ -99,19 +99,25 @@ func (r *results) clear() {
 // maxAnswers bounds the hovers that are kept of a file that is read for long without an edit.
 const maxAnswers = 4096
 
-// reused returns the answer that a snapshot has already given for a key, or else computes and keeps it.
-func reused[T any](ctx context.Context, s *Snapshot, f *File, key any, compute func() T) T {
+// answered returns the answer that a snapshot has already given for a key.
+func answered[T any](s *Snapshot, f *File, key any) (answer T, ok bool) {
 	store := f.results
 	store.mutex.Lock()
+	defer store.mutex.Unlock()
 	if store.serial < s.serial() || len(store.answers) > maxAnswers+3*len(f.code.Funcs) {
 		store.serial, store.answers = max(store.serial, s.serial()), map[any]any{}
 	}
-	answer, ok := store.answers[key].(T)
-	ok = ok && store.serial == s.serial()
-	store.mutex.Unlock()
+	answer, ok = store.answers[key].(T)
+	return answer, ok && store.serial == s.serial()
+}
+
+// reused is answered, but computes and keeps an answer that is missing.
+func reused[T any](ctx context.Context, s *Snapshot, f *File, key any, compute func() T) T {
+	answer, ok := answered[T](s, f, key)
 	if ok {
 		return answer
 	}
+	store := f.results
 	answer = compute()
 	store.mutex.Lock()
 	defer store.mutex.Unlock()

@@ -56,6 +56,21 @@ func generateCalled(seed uint64, families []family) program {
 	for range callerCount {
 		main = append(main, g.caller(parameters))
 	}
+	return g.probedProgram(main)
+}
+
+// generateProbed returns a script that is probed like the method of generateCalled, and whose first statement is unknown.
+func generateProbed(seed uint64, families []family) program {
+	g := &generator{rng: rand.New(rand.NewPCG(seed, 2)), open: true, anyCaller: true}
+	g.choose(families)
+	main := append([]statement{simple("if (getenv('F0')) { echo ''; }")}, g.setup()...)
+	for range bodyStatements {
+		main = g.appendProbed(main, g.expand(g.template(0), 0), 0)
+	}
+	return g.probedProgram(main)
+}
+
+func (g *generator) probedProgram(main []statement) program {
 	p := program{files: Sources{}, envs: [][]string{nil}}
 	for _, f := range g.chosen {
 		maps.Copy(p.files, f.files)

@@ -23,6 +23,15 @@ func TestGeneratedCallers(t *testing.T) {
 	campaign{seeds: 100, engines: LiveEngines[:1], leastExact: 90, generate: generateCalled, judge: judgeCounts}.run(t)
 }
 
+// So must those of a run that is hurried, wherever that begins.
+func TestGeneratedHurried(t *testing.T) {
+	for _, generate := range []func(uint64, []family) program{generateCalled, generateProbed} {
+		campaign{seeds: 50, engines: LiveEngines[:1], leastExact: 90, generate: generate, judge: func(ctx context.Context, p program, engine string) (score, error) {
+			return judgeRuns(ctx, p, engine, &interp.Haste{}, &interp.Haste{After: 100}, &interp.Haste{After: 300}, &interp.Haste{After: 1000})
+		}}.run(t)
+	}
+}
+
 func TestCountsHoldWhereArgumentsOverlap(t *testing.T) {
 	needPHP(t)
 	for name, c := range map[string]struct{ function, call string }{
@@ -35,7 +44,7 @@ func TestCountsHoldWhereArgumentsOverlap(t *testing.T) {
 		"an object that is written as an array": {`$a) { $a['k'] = 1; $a->count(); $x = [$a];`, `f(new ArrayObject);`},
 	} {
 		text := fmt.Sprintf("function f(%s\n"+probe+" }\n$o = new stdClass; %s", c.function, "x", c.call)
-		s, err := judgeCounts(t.Context(), program{statements: []statement{simple(text)}}, LiveEngines[0])
+		s, err := judgeCounts(t.Context(), program{statements: []statement{simple(text)}, envs: [][]string{nil}}, LiveEngines[0])
 		if err != nil || s.exact != 1 {
 			t.Errorf("%s: %v %v %v", name, err, s.wrong, s.doubted)
 		}
@@ -47,15 +56,30 @@ var (
 	countPattern = regexp.MustCompile(`^(\d+) \S+: \((?:refcount=(\d+)|interned|immutable), is_ref=([01])\)`)
 )
 
-// judgeCounts scores each real dump against the count predicted for its line. A line is "exact"
-// here if something was claimed of it, and held.
-func judgeCounts(ctx context.Context, p program, engine string) (s score, err error) {
+func judgeCounts(ctx context.Context, p program, engine string) (score, error) {
+	return judgeRuns(ctx, p, engine, nil)
+}
+
+// judgeRuns runs the analysis once for each haste.
+func judgeRuns(ctx context.Context, p program, engine string, hastes ...*interp.Haste) (s score, err error) {
 	sources := p.sources()
-	lines, err := realDumps(ctx, sources, engine, nil)
+	lines, err := realDumps(ctx, sources, engine, p.envs[0])
 	if err != nil {
 		return s, err
 	}
-	predicted, err := predictCounts(ctx, sources, engine)
+	for _, haste := range hastes {
+		predicted, err := predictCounts(ctx, sources, engine, haste)
+		if err != nil {
+			return s, err
+		}
+		s.add(scoreCounts(lines, predicted))
+	}
+	return s, nil
+}
+
+// scoreCounts scores each real dump against the count predicted for its line. A line is "exact"
+// here if something was claimed of it, and held.
+func scoreCounts(lines []string, predicted map[int]dump.Count) (s score) {
 	for _, text := range lines {
 		match := countPattern.FindStringSubmatch(text)
 		if match == nil {
@@ -76,7 +100,7 @@ func judgeCounts(ctx context.Context, p program, engine string) (s score, err er
 			s.wrong = append(s.wrong, mismatch{line, count.String(), text})
 		}
 	}
-	return s, err
+	return s
 }
 
 // admits reports whether a count allows what PHP showed. A refcount of zero is a value that is not counted.
@@ -136,7 +160,7 @@ func (o *countObserver) Statement(m *interp.Machine, in *ir.Instr) {
 	o.counts[line] = count
 }
 
-func predictCounts(ctx context.Context, sources Sources, engineName string) (counts map[int]dump.Count, err error) {
+func predictCounts(ctx context.Context, sources Sources, engineName string, haste *interp.Haste) (counts map[int]dump.Count, err error) {
 	engine, err := engineNamed(engineName)
 	if err != nil {
 		return nil, err
@@ -153,7 +177,7 @@ func predictCounts(ctx context.Context, sources Sources, engineName string) (cou
 		files[file.Path], o.texts[file] = file, []byte(text)
 	}
 	o.entry = files["/"+Entry]
-	world := interp.World{Index: (*index.Index)(nil).With(files), Engine: engine, Library: models.Library{}, Source: o}
+	world := interp.World{Index: (*index.Index)(nil).With(files), Engine: engine, Library: models.Library{}, Source: o, Haste: haste}
 	for _, fn := range o.entry.Funcs {
 		if slices.ContainsFunc(fn.Code, func(in ir.Instr) bool { return o.probeAt(&in) != nil }) {
 			if err := interp.Observe(ctx, world, fn, fn, o); err != nil {

@@ -166,6 +166,13 @@ func (x *Index) Writers(property string) []*ir.Func {
 	return both(x, x.base.writers()[property], x.top.writers()[property], funcFile)
 }
 
+// MayUnbind reports whether some file may unset a global variable, or bind it to another reference, through $GLOBALS.
+func (x *Index) MayUnbind(global string) bool {
+	return slices.ContainsFunc([]string{global, ""}, func(name string) bool {
+		return len(both(x, x.base.names().unbinders[name], x.top.names().unbinders[name], func(f *ir.File) *ir.File { return f })) > 0
+	})
+}
+
 // Subclasses returns the classes that directly extend, implement or use c.
 func (x *Index) Subclasses(c *Class) []*ir.Class { return x.children(c.Key) }
 

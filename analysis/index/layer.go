@@ -21,6 +21,7 @@ type names struct {
 	classes, children map[string][]*ir.Class
 	funcs, methods    map[string][]*ir.Func
 	consts            map[string][]Constant
+	unbinders         map[string][]*ir.File
 }
 
 func newLayer(files map[string]*ir.File) *layer {
@@ -43,6 +44,7 @@ func (l *layer) findNames() *names {
 	n := &names{
 		classes: map[string][]*ir.Class{}, children: map[string][]*ir.Class{},
 		funcs: map[string][]*ir.Func{}, methods: map[string][]*ir.Func{}, consts: map[string][]Constant{},
+		unbinders: map[string][]*ir.File{},
 	}
 	l.each(func(f *ir.File) {
 		for _, fn := range f.Named {
@@ -51,6 +53,9 @@ func (l *layer) findNames() *names {
 		}
 		for i := range f.Defines {
 			n.consts[f.Defines[i].Name] = append(n.consts[f.Defines[i].Name], Constant{f, &f.Defines[i]})
+		}
+		for _, name := range f.Unbinds {
+			n.unbinders[name] = append(n.unbinders[name], f)
 		}
 		for _, class := range f.Classes {
 			n.classes[class.Key] = append(n.classes[class.Key], class)

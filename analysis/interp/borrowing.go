@@ -27,7 +27,7 @@ func (p *counts) giveToUnfollowed(c *Invocation, slot ir.Operand, v heap.Value) 
 }
 
 func (p *counts) onlyBorrows(c *Invocation, slot ir.Operand, cell *heap.Cell) bool {
-	if c.Fn == nil || c.Overridden || c.Open || c.Closure || c.Names != nil || c.forwarded != "" || p.Boxed() || cell.Has(heap.Disturbed|heap.Immutable) {
+	if c.Fn == nil || c.Overridden || c.Open || c.Closure || c.Names != nil || c.forwarded != "" || p.Boxed() || p.hurries() || cell.Has(heap.Disturbed|heap.Immutable) {
 		return false
 	}
 	proof := proof{counts: p, class: ClassOf(cell), exact: cell.Has(heap.ExactClass), hinted: cell.Has(heap.HintedClass)}

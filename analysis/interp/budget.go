@@ -23,10 +23,10 @@ func (Stopped) Unwrap() error { return ErrBudget }
 func (m *Machine) Budget() int { return m.limits.Steps }
 
 // Spent reports whether the run should follow no more calls, and keep one path.
-func (m *Machine) Spent() bool { return m.Work > m.limits.Steps || m.rationing.declined }
+func (m *Machine) Spent() bool { return m.Work > m.limits.Steps || m.rationing.declined || m.hurries() }
 
-// exhausted reports whether saving on calls and paths has not been enough, so that loops must not settle.
-func (m *Machine) exhausted() bool { return m.Work > 2*m.limits.Steps+hardStopSlack }
+// exhausted reports whether saving on calls and paths is not enough, so that loops must not settle.
+func (m *Machine) exhausted() bool { return m.Work > 2*m.limits.Steps+hardStopSlack || m.hurries() }
 
 // poll ends a run that is cancelled, or far past its budget.
 func (m *Machine) poll() {
@@ -77,12 +77,13 @@ func (m *Machine) ration() {
 	}
 	if !r.begun {
 		r.begun, m.limits.Steps = true, min(m.limits.Steps, 2*m.Work+r.steps) // what it has built by now makes each later step dearer
+		m.allowHaste(m.Work)
 	}
 	switch {
 	case !r.trying:
 	case r.deadline == 0:
 		r.deadline = m.Work + min((m.limits.Steps-m.Work)/2, undecidedBudget+m.Work/8) // so that later calls get a share
-	case m.Work > r.deadline && !m.Act.evaluatesConstant():
+	case (m.Work > r.deadline || m.hurries()) && !m.Act.evaluatesConstant():
 		panic(overrun{})
 	}
 }

@@ -22,6 +22,7 @@ func (p *counts) Start(m *Machine, root *ir.Func) (Assumptions, Limits) {
 	own := stepsPerInstr * len(root.Code)
 	m.slack = slackPerInstr * min(len(root.Code), maxSlackSize)
 	if m.symbolic {
+		m.allowHaste(0)
 		return 0, Limits{Steps: functionBudget + own, Paths: maxFuncPaths, Resumed: maxScriptDepth}
 	}
 	if p.observer != nil {
@@ -82,7 +83,7 @@ func (p *counts) Merge(group []*State) []*State {
 // GoRound runs a loop pass by pass while known values decide it, and then widens it.
 func (p *counts) GoRound(l *Loop, group []*State) []*State {
 	if l.invariant != nil || l.Undecided && (l.Passes > 2 || p.symbolic) || l.Unsure > exactUnsurePasses ||
-		p.symbolic && l.Passes > maxFuncPasses || p.Work > p.limits.Steps*2/3 ||
+		p.symbolic && l.Passes > maxFuncPasses || p.Work > p.limits.Steps*2/3 || p.hurries() ||
 		p.observer != nil && l.Passes == maxFuncPasses && !l.hasExit(p.Act.Fn) { // more passes would only make someone wait
 		return p.widen(l, group)
 	}
@@ -111,6 +112,7 @@ func (p *counts) Skip(c *Invocation) {
 		observer.Skipped(Spot{p.Act.Fn, p.Act.PC}, c.Fn)
 	}
 	p.giveToUnfollowed(c, ir.ThisSlot, c.Receiver)
+	p.Expose(c.this, heap.UnknownCall)
 	for i, arg := range c.Args {
 		p.giveToUnfollowed(c, ir.FirstVar+int32(i), arg)
 	}

@@ -1,6 +1,8 @@
 package interp
 
 import (
+	"slices"
+
 	"zvalens/analysis/heap"
 	"zvalens/analysis/ir"
 )
@@ -25,6 +27,11 @@ func (m *Machine) forgetLoop(l *Loop, why heap.Reason) {
 	}
 	m.RunUnseenCode(why)
 	m.mayThrow, m.State.memo = false, nil
+}
+
+// skipsPasses reports whether the instruction is in a loop that was forgotten, and so may have run unseen.
+func (act *Activation) skipsPasses() bool {
+	return slices.ContainsFunc(act.Loops, func(l *Loop) bool { return l.Leaving && l.invariant != nil && l.Top <= act.PC && act.PC < l.End })
 }
 
 // use is the most that some code may do with a variable.

@@ -7,6 +7,7 @@ package interp
 
 import (
 	"context"
+	"math"
 	"sync"
 	"weak"
 
@@ -24,6 +25,7 @@ type World struct {
 	Engine  zend.Engine
 	Library Library
 	Uses    *Uses
+	Haste   *Haste // or nil
 	Source
 }
 
@@ -69,6 +71,8 @@ type Machine struct {
 
 	slack     int // more steps before the run is stopped
 	rationing rationing
+	haste     *Haste
+	hurryAt   int  // the Work past which it hurries
 	looking   bool // the observer is at work, which the budget does not count
 
 	sites                    []site
@@ -86,6 +90,7 @@ type Machine struct {
 	holders     map[any]heap.ID
 	statics     []heap.ID
 	staticTypes map[heap.ID]*ir.Type
+	constants   []heap.ID
 	literals    []heap.ID
 
 	watch    *ir.Func
@@ -165,7 +170,7 @@ func Run(ctx context.Context, world World, fn *ir.Func, policy Policy) (err erro
 	m.pools.freeFrames()
 	*m = Machine{
 		Index: world.Index, Source: world.Source, Uses: world.Uses, ctx: ctx, shared: m.shared, pools: m.pools, scratch: m.scratch[:0], holders: m.holders, sites: append(m.sites[:0], site{}), targets: m.targets[:0],
-		symbolic: fn.Traits&ir.IsScript == 0, policy: policy, library: world.Library, nextPoll: pollEvery,
+		symbolic: fn.Traits&ir.IsScript == 0, policy: policy, library: world.Library, nextPoll: pollEvery, haste: world.Haste, hurryAt: math.MaxInt,
 	}
 	m.assumed, m.limits = policy.Start(m, fn)
 	m.shared.Isolated, m.shared.Coarse = m.Assumes(Isolation), m.Assumes(LinksOnly)
@@ -179,6 +184,9 @@ func Run(ctx context.Context, world World, fn *ir.Func, policy Policy) (err erro
 				panic(stop)
 			}
 			err = reason.err
+		}
+		if m.hurries() {
+			m.haste.Began = true
 		}
 		policy.Stop()
 		m.policy, m.Index, m.Source, m.ctx, m.observer, m.Host, m.Act, m.Root = nil, nil, nil, nil, nil, nil, nil, nil

@@ -19,10 +19,12 @@ func (m *Machine) run(act *Activation, pc int32) []*State {
 	for len(act.pending) > 0 {
 		group = act.takeHindmost(group[:0])
 		act.PC, act.hindmost, m.now = group[0].PC, group[0].PC, 0
-		switch op := act.Fn.Code[act.PC].Op; {
-		case op == ir.Loop:
+		switch in := &act.Fn.Code[act.PC]; {
+		case in.Op == ir.Loop:
 			group = m.goRound(m.merge(group))
-		case op == ir.Label || len(group) > m.limits.Paths:
+		case m.hurriesThrough(in):
+			group = m.enterLastPass(group)
+		case in.Op == ir.Label || len(group) > m.limits.Paths:
 			group = m.merge(group)
 		}
 		for i, st := range group {
@@ -67,7 +69,7 @@ func (m *Machine) execute(accompanied bool) {
 			m.Settle(act.orphans)
 		}
 		m.Sweep()
-		if in.Op == ir.Loop || in.Op == ir.Label && !first && (accompanied || len(act.pending) > 0) {
+		if in.Op == ir.Loop || in.Op == ir.Label && !first && (accompanied || len(act.pending) > 0 || m.hurriesThrough(in)) {
 			act.pending = append(act.pending, st)
 			return
 		}

@@ -219,8 +219,10 @@ func (m *Machine) forgetIncluder() {
 }
 
 func (m *Machine) forgetSetVariables(act *Activation, why heap.Reason) {
-	m.eachVariable(act, func(_ string, loc heap.Loc) {
-		if m.At(loc).Kind != heap.Undef {
+	m.eachVariable(act, func(name string, loc heap.Loc) {
+		if v := m.At(loc); v.Kind == heap.Ref && m.Get(v.ID).Has(heap.IsRef) && m.Index.MayUnbind(name) {
+			m.forgetBinding(loc, why)
+		} else if v.Kind != heap.Undef {
 			m.forgetVariable(loc, why)
 		} else if m.isEntry() && m.Get(loc.Cell).Slots[loc.At].Made != 0 { // it was unset, and may be set again
 			m.Swap(loc, heap.Value{})

@@ -32,6 +32,10 @@ func (m *Machine) holder(key any, origin func() string, initial func() heap.Valu
 	}
 	m.Publish(before)
 	m.holders[key] = id
+	switch key.(type) {
+	case constantKey, *ir.Const:
+		m.constants = append(m.constants, id)
+	}
 	return id, true
 }
 
@@ -96,7 +100,7 @@ func (m *Machine) buildWhole(file *ir.File, v heap.Value) heap.Value {
 }
 
 // literal returns a constant array of the code, without counting it.
-func (m *Machine) literal(file *ir.File, v heap.Value, inScript bool) heap.Value {
+func (m *Machine) literal(file *ir.File, v heap.Value, runsOnce bool) heap.Value {
 	array := &file.Arrays[v.N]
 	switch {
 	case m.Boxed(): // PHP 5 builds it each time
@@ -104,7 +108,7 @@ func (m *Machine) literal(file *ir.File, v heap.Value, inScript bool) heap.Value
 	case array.Len == 0 && m.Engine.SharesEmptyArray():
 		return m.At(heap.Loc{Cell: m.emptyHolder()})
 	}
-	return m.compiled(array, "the compiled literal", !inScript, func() heap.Value {
+	return m.compiled(array, "the compiled literal", !runsOnce, func() heap.Value {
 		built := m.buildWhole(file, v)
 		m.Edit(built.ID).Flags |= heap.Constant
 		return built
@@ -124,10 +128,10 @@ func (m *Machine) codeLiteral(v heap.Value) heap.Value {
 		return m.Hold(heap.To(m.CopyArray(kept.ID)))
 	}
 	if act.shares == nil || m.Boxed() || m.LiteralsAreImmutable() || file.Arrays[v.N].Len == 0 {
-		return m.literal(file, v, act.Fn.Traits&ir.IsScript != 0)
+		return m.literal(file, v, act.Fn.Traits&ir.IsScript != 0 && !act.skipsPasses())
 	}
 	key := includedLiteral{&file.Arrays[v.N], act}
-	literal := m.compiled(key, "the compiled literal", false, func() heap.Value { return m.buildWhole(file, v) })
+	literal := m.compiled(key, "the compiled literal", act.skipsPasses(), func() heap.Value { return m.buildWhole(file, v) })
 	act.literals = union(act.literals, []heap.ID{m.holders[key]})
 	return literal
 }

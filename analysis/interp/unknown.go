@@ -164,11 +164,8 @@ func (m *Machine) changeAllButGlobals(why heap.Reason) {
 	for _, id := range m.statics {
 		m.Expose(heap.To(id), why)
 	}
-	for key, id := range m.holders {
-		switch key.(type) {
-		case constantKey, *ir.Const:
-			m.Inherit(m.At(heap.Loc{Cell: id}), why)
-		}
+	for _, id := range m.constants {
+		m.Inherit(m.At(heap.Loc{Cell: id}), why)
 	}
 	m.exposeWeaklyHeld(why)
 	m.Havoc(why)

@@ -23,6 +23,7 @@ type File struct {
 	Inits    []Init
 	Defines  []Const
 	Includes []string // all that its includes of constant names may mean, were it the script
+	Unbinds  []string // the globals that it unsets or binds through $GLOBALS; "" for any
 	Strict   bool
 
 	inlined struct {

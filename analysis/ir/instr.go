@@ -117,6 +117,9 @@ const (
 	Evaluated  = 2
 )
 
+// StartsLoop is the X of the Label at the top of a loop statement, which is the only way into it.
+const StartsLoop = 1
+
 // StmtKind is the X of a Stmt.
 const (
 	Simple  = iota

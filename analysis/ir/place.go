@@ -101,6 +101,13 @@ func (c *compiler) access(in Instr, p place) {
 	for _, step := range p.steps {
 		c.emit(step)
 	}
+	if len(p.steps) == 1 && p.steps[0].Op == StepGlobal && (in.Op == Unset || in.Op == Bind) {
+		name := ""
+		if IsConst(p.steps[0].B) {
+			name = c.fn.Const(p.steps[0].B).S
+		}
+		c.fn.File.Unbinds = append(c.fn.File.Unbinds, name)
+	}
 	if len(p.steps) > 0 && (in.Op == Assign || in.Op == Unset || in.Op == Modify || in.Op == Bind) {
 		c.fn.Traits |= ClearsValue
 		if p.steps[len(p.steps)-1].Op == StepDim {

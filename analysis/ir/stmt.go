@@ -124,7 +124,7 @@ func (c *compiler) ifStmt(n *syntax.Node) {
 // loop compiles while and for. Every way round goes through one Loop at the end of the code, so
 // that the paths of a pass can gather there.
 func (c *compiler) loop(n *syntax.Node, conds []*syntax.Node, step, body *syntax.Node) {
-	top := c.emit(Instr{Op: Label})
+	top := c.emit(Instr{Op: Label, X: StartsLoop})
 	var exits []int32
 	end := n.Start
 	for i, cond := range conds {
@@ -164,7 +164,7 @@ func (c *compiler) exitsUnless(cond *syntax.Node) []int32 {
 }
 
 func (c *compiler) doWhile(n *syntax.Node) {
-	top, cond := c.emit(Instr{Op: Label}), n.Kids[0]
+	top, cond := c.emit(Instr{Op: Label, X: StartsLoop}), n.Kids[0]
 	s := c.within(&scope{node: n, breakable: true}, func() { c.stmt(n.Kids[1]) })
 	c.land(s.continues...)
 	c.pos = cond.Start
@@ -190,7 +190,7 @@ func (c *compiler) foreach(n *syntax.Node) {
 	if key != nil {
 		flags |= WithKey
 	}
-	top := c.emit(Instr{Op: Label})
+	top := c.emit(Instr{Op: Label, X: StartsLoop})
 	element, index := c.push(), c.push()
 	exit := c.emit(from(subject, Instr{Op: IterNext, X: flags, A: element, B: iterator}))
 	c.store(value, element, flags&WantRef != 0)
