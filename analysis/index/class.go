@@ -33,6 +33,7 @@ type Class struct {
 	ancestors map[string]bool
 	methods   map[string]*Method
 	props     map[string]*Prop
+	bases     []*Class // as they were found for its header
 	mixins    []*Class // its interfaces and traits
 	derived   sync.Map
 }
@@ -148,14 +149,9 @@ func (c *Class) Const(name string) (*ir.Const, *Class) {
 	return nil, nil
 }
 
-// Cached returns what compute does, computing it about once for each key.
-func (c *Class) Cached(key any, compute func() any) any {
-	if known, ok := c.derived.Load(key); ok {
-		return known
-	}
-	known, _ := c.derived.LoadOrStore(key, compute())
-	return known
-}
+// Cached returns what compute does, computing it about once for each key. That may depend on
+// c and its bases alone, since other indexes may share c.
+func (c *Class) Cached(key any, compute func() any) any { return cached(&c.derived, key, compute) }
 
 // Visible reports whether code in scope, which may be nil, can use a member of owner.
 func Visible(flags syntax.Flags, owner, scope *Class) bool {

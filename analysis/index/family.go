@@ -2,6 +2,7 @@ package index
 
 import (
 	"math"
+	"sync"
 
 	"zvalens/analysis/syntax"
 )
@@ -18,25 +19,36 @@ const maxDescendants = 200
 // Implementations returns the distinct methods with code or a signature that c and the classes below
 // it have for a name, starting with c's own. complete is false if there were too many classes.
 func (x *Index) Implementations(c *Class, name string) (found []Implementation, complete bool) {
-	near := c.Cached(familyKey(maxDescendants), func() any { return x.descend(c, maxDescendants) }).([]*Class)
-	return c.Cached(implementationsKey{name, false}, func() any { return implementationsIn(near, name) }).([]Implementation), len(near) <= maxDescendants
+	near := x.nearFamily(c)
+	return near.implementationsOf(name), len(near.classes) <= maxDescendants
 }
 
 // AllImplementations is Implementations with no bound.
 func (x *Index) AllImplementations(c *Class, name string) []Implementation {
-	return c.Cached(implementationsKey{name, true}, func() any { return implementationsIn(x.Family(c), name) }).([]Implementation)
+	return x.wholeFamily(c).implementationsOf(name)
 }
 
 // Family returns c and every class that extends, implements or uses it, the most general first.
-func (x *Index) Family(c *Class) []*Class {
-	return c.Cached(familyKey(math.MaxInt), func() any { return x.descend(c, math.MaxInt) }).([]*Class)
+func (x *Index) Family(c *Class) []*Class { return x.wholeFamily(c).classes }
+
+type family struct {
+	classes         []*Class
+	implementations sync.Map // by name
 }
 
-type familyKey int
+func (x *Index) nearFamily(c *Class) *family {
+	return cached(&x.nearFamilies, c, func() *family { return &family{classes: x.descend(c, maxDescendants)} })
+}
 
-type implementationsKey struct {
-	name string
-	all  bool
+func (x *Index) wholeFamily(c *Class) *family {
+	if near := x.nearFamily(c); len(near.classes) <= maxDescendants {
+		return near
+	}
+	return cached(&x.largeFamilies, c, func() *family { return &family{classes: x.descend(c, math.MaxInt)} })
+}
+
+func (f *family) implementationsOf(name string) []Implementation {
+	return cached(&f.implementations, name, func() []Implementation { return implementationsIn(f.classes, name) })
 }
 
 // descend stops once it has more than limit classes.

@@ -17,6 +17,8 @@ type Index struct {
 	linked    sync.Map // by *ir.Class, or by name for a built-in class
 	unlinked  map[*ir.Class]bool
 	merged    sync.Map // what both has made of a long list, by the address of its first entry
+
+	nearFamilies, largeFamilies sync.Map // by *Class
 }
 
 // maxTop is the number of changed files past which the layers are merged.
@@ -59,11 +61,16 @@ func both[T any](x *Index, base, top []T, file func(T) *ir.File) []T {
 	if len(base) <= shortList {
 		return merge(x, base, top, file)
 	}
-	known, ok := x.merged.Load(&base[0])
+	return cached(&x.merged, &base[0], func() []T { return merge(x, base, top, file) })
+}
+
+// cached returns what compute does, computing it about once for each key.
+func cached[K comparable, T any](store *sync.Map, key K, compute func() T) T {
+	known, ok := store.Load(key)
 	if !ok {
-		known, _ = x.merged.LoadOrStore(&base[0], merge(x, base, top, file))
+		known, _ = store.LoadOrStore(key, compute())
 	}
-	return known.([]T)
+	return known.(T)
 }
 
 // shortList is how many entries are merged again in less time than a look-up takes.

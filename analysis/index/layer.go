@@ -15,6 +15,7 @@ type layer struct {
 	names   func() *names
 	callers func() map[string][]*ir.Func
 	writers func() map[string][]*ir.Func
+	linked  sync.Map // the classes as they were last linked, which the next index takes if their bases are the same
 }
 
 type names struct {

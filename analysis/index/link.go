@@ -60,55 +60,79 @@ func (x *Index) link(key any, depth int) *Class {
 	if class, ok := x.linked.Load(key); ok {
 		return class.(*Class)
 	}
-	c := &Class{ancestors: map[string]bool{}}
-	var parent string
-	var mixins []string
-	from := Models()
-	if name, ok := key.(string); ok {
-		c.builtIn(name)
-		parent, mixins = strings.ToLower(c.Builtin.Parent), c.Builtin.Interfaces
-	} else {
-		decl := key.(*ir.Class)
+	decl, isDeclared := key.(*ir.Class)
+	if isDeclared {
 		if x.unlinked[decl] || depth > maxAncestry {
 			return nil
 		}
 		x.unlinked[decl] = true
 		defer delete(x.unlinked, decl)
-		c.Name, c.Key, c.Decl, c.Flags, from = decl.Name, decl.Key, decl, decl.Flags, decl.File
+	}
+	name, from, baseNames := headerOf(key)
+	bases := make([]*Class, len(baseNames))
+	for i, base := range baseNames {
+		if key := x.classKey(base, from); base != "" && key != nil {
+			bases[i] = x.link(key, depth+1)
+		}
+	}
+	hasHeirs := len(x.base.names().children[name])+len(x.top.names().children[name]) > 0
+	earlier, _ := x.base.linked.Load(key)
+	c, _ := earlier.(*Class)
+	if c == nil || c.HasHeirs != hasHeirs || !slices.Equal(c.bases, bases) {
+		c = newClass(key, baseNames, bases)
+		if c.HasHeirs = hasHeirs; !isDeclared || x.base.files[from.Path] == from {
+			x.base.linked.Store(key, c)
+		}
+	}
+	x.linked.Store(key, c)
+	return c
+}
+
+// headerOf returns, in lower case, the names of a class and of its bases: its parent or "", then its interfaces and traits.
+func headerOf(key any) (name string, from *ir.File, bases []string) {
+	if decl, ok := key.(*ir.Class); ok {
+		name, from, bases = decl.Key, decl.File, slices.Concat([]string{decl.Parent}, decl.Interfaces, decl.Traits)
+	} else {
+		builtin := builtins.ClassNamed(key.(string))
+		name, from, bases = key.(string), Models(), append([]string{builtin.Parent}, builtin.Interfaces...)
+	}
+	for i, base := range bases {
+		bases[i] = strings.ToLower(base)
+	}
+	return name, from, bases
+}
+
+// newClass depends on nothing but its arguments. A base that the workspace lacks is nil.
+func newClass(key any, baseNames []string, bases []*Class) *Class {
+	c := &Class{ancestors: map[string]bool{}, bases: bases}
+	if decl, ok := key.(*ir.Class); ok {
+		c.Name, c.Key, c.Decl, c.Flags = decl.Name, decl.Key, decl, decl.Flags
 		c.methods = make(map[string]*Method, len(decl.Methods))
 		c.Incomplete = decl.Flags&syntax.Damaged != 0
-		parent, mixins = decl.Parent, slices.Concat(decl.Interfaces, decl.Traits)
-	}
-	resolve := func(name string) *Class {
-		name = strings.ToLower(name)
-		c.ancestors[name] = true
-		var found *Class
-		if key := x.classKey(name, from); key != nil {
-			found = x.link(key, depth+1)
-		}
-		if found != nil {
-			maps.Copy(c.ancestors, found.ancestors)
-		}
-		return found
+	} else {
+		c.builtIn(key.(string))
 	}
 	c.ancestors[c.Key] = true
-	if parent != "" {
-		c.inherit(resolve(parent))
+	for i, base := range bases {
+		if baseNames[i] != "" {
+			c.ancestors[baseNames[i]] = true
+		}
+		if base != nil {
+			maps.Copy(c.ancestors, base.ancestors)
+		}
+	}
+	if baseNames[0] != "" {
+		c.inherit(bases[0])
 	}
 	c.declare()
-	for _, name := range mixins {
-		mixin := resolve(name)
+	for i, mixin := range bases[1:] {
 		if mixin == nil {
-			c.Incomplete = c.Incomplete || c.Decl != nil && slices.Contains(c.Decl.Traits, name)
-			continue
-		}
-		if c.mixins = append(c.mixins, mixin); mixin.Flags&syntax.Trait != 0 {
+			c.Incomplete = c.Incomplete || c.Decl != nil && slices.Contains(c.Decl.Traits, baseNames[1+i])
+		} else if c.mixins = append(c.mixins, mixin); mixin.Flags&syntax.Trait != 0 {
 			c.use(mixin)
 		}
 	}
 	c.finish()
-	c.HasHeirs = len(x.base.names().children[c.Key])+len(x.top.names().children[c.Key]) > 0
-	x.linked.Store(key, c)
 	return c
 }
 
