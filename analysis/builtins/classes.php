@@ -73,10 +73,10 @@ class ArrayObject
     /** @var array */
     private $storage = [];
 
-    function __construct($array = [], $flags = 0, $iteratorClass = null)
+    function __construct($array = [], $flags = 0, $iteratorClass = 'ArrayIterator')
     {
         $this->storage = zvalens_storage($array);
-        if ($flags & 2 || $iteratorClass) { zvalens_give_up(); } // its properties are its elements, or its iterator is the user's
+        if ($flags & 2 || $iteratorClass !== 'ArrayIterator') { zvalens_give_up(); } // its properties are its elements, or its iterator is the user's
     }
     function offsetExists($key) { return array_key_exists($key, $this->storage); }
     function offsetGet($key) { return $this->storage[$key]; }

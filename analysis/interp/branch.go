@@ -108,7 +108,7 @@ func (m *Machine) comparison(op syntax.Op, a, b heap.Value) (q question, negated
 	switch {
 	case b.Kind <= heap.True && strict:
 		return question{kind: hasType, a: a, types: m.TypesOf(b)}, negated
-	case b.Kind <= heap.True && (b.Kind > heap.Null || m.TypesHere(a)&heap.TString == 0):
+	case b.Kind <= heap.True && !m.isCase(a) && (b.Kind > heap.Null || m.TypesHere(a)&heap.TString == 0):
 		return question{kind: isTruthy, a: a}, negated == (b.Kind == heap.True)
 	case strict:
 		return question{kind: isIdentical, a: a, b: b}, negated

@@ -67,6 +67,10 @@ func (t *Target) Passing(m *Machine, position int, name string) Answer {
 		if len(methods) > 0 {
 			return No
 		}
+	default: // and so is a function that is declared more than once
+		if all := m.Index.FuncsNamed(t.Name); len(all) > 0 && !slices.ContainsFunc(all, func(fn *ir.Func) bool { return takesRef(fn, position, name) }) {
+			return No
+		}
 	}
 	return Maybe
 }

@@ -23,6 +23,9 @@ func (m *Machine) compared(op syntax.Op, a, b heap.Value) (heap.Value, bool) {
 	if !m.convertsLoosely() {
 		return heap.Nil, false
 	}
+	if op == syntax.Greater || op == syntax.GreaterEqual { // the engine swaps them, and arrays are gone through in the order of the first
+		return m.compared(map[syntax.Op]syntax.Op{syntax.Greater: syntax.Less, syntax.GreaterEqual: syntax.LessEqual}[op], b, a)
+	}
 	order, ok := m.order(a, b, op == syntax.Identical || op == syntax.NotIdentical, 0)
 	return scalar.Ordered(op, order), ok && (order != unordered || op <= syntax.NotIdentical)
 }
@@ -40,7 +43,7 @@ func (m *Machine) order(a, b heap.Value, strict bool, depth int) (int, bool) {
 		return map[Answer]int{No: unordered}[same], same != Maybe
 	case isFlag(a, b) || isFlag(b, a):
 		left, right := m.Truth(a), m.Truth(b)
-		return cmp.Compare(right, left), left != Maybe && right != Maybe
+		return cmp.Compare(right, left), left != Maybe && right != Maybe && !m.isCase(a) && !m.isCase(b)
 	case x == nil || y == nil || x.Has(heap.Open) || y.Has(heap.Open) || depth > maxCompareDepth:
 		return 0, false
 	case a.ID == b.ID:
@@ -59,6 +62,12 @@ func (m *Machine) order(a, b heap.Value, strict bool, depth int) (int, bool) {
 	}
 	order, ok := m.orderOfEntries(x, y, false, depth)
 	return map[bool]int{true: unordered}[order != 0], ok
+}
+
+// isCase reports whether a value is a case of an enum. It is true, but how it compares with true depends on the version.
+func (m *Machine) isCase(v heap.Value) bool {
+	class := m.ExactClass(v)
+	return class != nil && class.Flags&syntax.Enum != 0
 }
 
 func (m *Machine) orderOfEntries(x, y *heap.Cell, strict bool, depth int) (int, bool) {

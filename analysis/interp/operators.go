@@ -338,7 +338,7 @@ func (m *Machine) ToArray(a, raw heap.Value) heap.Value {
 		return heap.To(id)
 	case types == heap.TObject && m.Assumes(LinksOnly):
 		return m.PropertiesOf(a, nil)
-	case types == heap.TObject && m.sharesTables() && !c.Has(heap.Open|heap.Outside) && !ClassOf(c).Native:
+	case types == heap.TObject && m.sharesTables() && !c.Has(heap.Open|heap.Outside) && !ClassOf(c).Native && !m.isCase(a):
 		if table, ok := m.shareTable(a.ID); ok {
 			return m.Retain(table)
 		} else if m.Engine.Has(zend.CastsWithoutTable) || len(c.Slots) > 0 {

@@ -63,7 +63,12 @@ type globalKey string
 
 func (m *Machine) globalVariable(name string) heap.Loc {
 	if scope := m.globalScope(); scope != nil {
-		return m.variable(scope, name)
+		loc := m.variable(scope, name)
+		inTemplate := m.Act == scope && !m.isEntry()
+		if slot := m.Get(loc.Cell).Slots[loc.At]; slot.Kind == heap.Undef && slot.Made == 0 && (inTemplate || m.State.openVars || m.mayBeGlobal(name)) {
+			m.Fill(loc, m.NewUnknown(heap.TAny, heap.FromOutside))
+		}
+		return loc
 	}
 	return m.static(globalKey(name), func() string { return "the global $" + name }, ir.Init{}, nil, nil, nil)
 }

@@ -45,9 +45,9 @@ func Binary(op syntax.Op, a, b heap.Value) (heap.Value, bool) {
 // Ordered returns what a comparison gives for operands in the given order.
 func Ordered(op syntax.Op, order int) heap.Value {
 	switch op {
-	case syntax.Equal:
+	case syntax.Equal, syntax.Identical:
 		return heap.BoolValue(order == 0)
-	case syntax.NotEqual:
+	case syntax.NotEqual, syntax.NotIdentical:
 		return heap.BoolValue(order != 0)
 	case syntax.Less:
 		return heap.BoolValue(order < 0)

@@ -196,7 +196,7 @@ func (s *statement) gap(g subject) string {
 		return "it is stored on some paths only"
 	case count.Mixed:
 		return "it is a reference on some paths only"
-	case count.isPartial() && (!g.written || count.Outside && count.Least < 2 || g.types&heap.TContainer == 0):
+	case count.isPartial() && (!g.written && !g.moved || count.Outside && count.Least < 2 || g.types&heap.TContainer == 0):
 		return "it is counted on some paths only"
 	case !g.written && count.Uncounted != "":
 		return "it is not counted"
