@@ -91,7 +91,7 @@ func (m *Machine) widen(l *Loop, group []*State) []*State {
 	if !grew {
 		return nil
 	}
-	if l.widenings++; l.widenings > maxWidenings || m.Spent() && l.widenings > 2 || m.exhausted() {
+	if l.widenings++; l.widenings > maxWidenings || m.exhausted() {
 		m.forgetLoop(l, heap.Budget)
 		m.Settle(m.Act.orphans)
 		l.Leaving = true
