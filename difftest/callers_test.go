@@ -32,16 +32,21 @@ func TestGeneratedHurried(t *testing.T) {
 	}
 }
 
-func TestCountsHoldWhereArgumentsOverlap(t *testing.T) {
+func TestCountsHoldForAwkwardArguments(t *testing.T) {
 	needPHP(t)
 	for name, c := range map[string]struct{ function, call string }{
-		"a property that the caller has bound":  {`$o) { $o->p = 1; $x = &$o->p;`, `$o->p = 0; $r = &$o->p; f($o);`},
-		"one reference twice":                   {`&$a, &$b) { $x = new stdClass; $a = $x; $y = $b;`, `f($r, $r);`},
-		"a reference written, a property read":  {`&$a, $o) { $x = new stdClass; $a = $x; $y = $o->p;`, `f($o->p, $o);`},
-		"a property written, a reference read":  {`&$a, $o) { $x = new stdClass; $o->p = $x; $y = $a;`, `f($o->p, $o);`},
-		"one object twice":                      {`$a, $b) { $x = new stdClass; $a->p = $x; $y = $b->p;`, `f($o, $o);`},
-		"a property of unknown name":            {`$o, $name) { $x = 1; $o->$name = &$x;`, `f($o, 'p');`},
-		"an object that is written as an array": {`$a) { $a['k'] = 1; $a->count(); $x = [$a];`, `f(new ArrayObject);`},
+		"a property that the caller has bound":   {`$o) { $o->p = 1; $x = &$o->p;`, `$o->p = 0; $r = &$o->p; f($o);`},
+		"one reference twice":                    {`&$a, &$b) { $x = new stdClass; $a = $x; $y = $b;`, `f($r, $r);`},
+		"a reference written, a property read":   {`&$a, $o) { $x = new stdClass; $a = $x; $y = $o->p;`, `f($o->p, $o);`},
+		"a property written, a reference read":   {`&$a, $o) { $x = new stdClass; $o->p = $x; $y = $a;`, `f($o->p, $o);`},
+		"one object twice":                       {`$a, $b) { $x = new stdClass; $a->p = $x; $y = $b->p;`, `f($o, $o);`},
+		"a property of unknown name":             {`$o, $name) { $x = 1; $o->$name = &$x;`, `f($o, 'p');`},
+		"an object that is written as an array":  {`$a) { $a['k'] = 1; $a->count(); $x = [$a];`, `f(new ArrayObject);`},
+		"a string whose property is tested":      {`$s) { $a = $s->p ?? 1; if (!is_string($s)) { return; } $x = [$s];`, `f('a');`},
+		"an array whose property is tested":      {`$s) { if (isset($s->p) || !is_array($s)) { return; } $x = [$s];`, `f([]);`},
+		"a tested property, stored before":       {`$a, $b) { $x = new stdClass; $a->p = $x; $y = $b->p ?? null;`, `f($o, $o);`},
+		"a property that a built-in works out":   {`DatePeriod $p) { $x = $p->start;`, `f(new DatePeriod(new DateTime, new DateInterval('P1D'), 1));`},
+		"a reference parameter that is left out": {`&$x = null) { $x = new stdClass; $y = $x; $z = $x;`, `f();`},
 	} {
 		text := fmt.Sprintf("function f(%s\n"+probe+" }\n$o = new stdClass; %s", c.function, "x", c.call)
 		s, err := judgeCounts(t.Context(), program{statements: []statement{simple(text)}, envs: [][]string{nil}}, LiveEngines[0])

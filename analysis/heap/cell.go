@@ -40,6 +40,7 @@ const (
 	Finalizes  // freeing it runs user code
 	LikelyList // an unknown array whose keys PHPDoc says are numbers
 	Asked      // a path remembers an answer about it
+	Computed   // a built-in object made it for a read of a property, and it may do the same, as a DOM node does
 )
 
 // Class is the class of an object, as far as the heap cares.

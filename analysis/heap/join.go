@@ -95,7 +95,7 @@ func (j *joiner) matchChunk(first ID, ours, theirs *chunk) {
 }
 
 // weakening are the flags that hold after a join if either side has them; the rest need both.
-const weakening = Outside | Disturbed | Symbolic | Open | MaybeRef | HintedClass | WeaklyHeld | Visited | Finalizes | Reordered | Typed | Asked
+const weakening = Outside | Disturbed | Symbolic | Open | MaybeRef | HintedClass | WeaklyHeld | Visited | Finalizes | Reordered | Typed | Asked | Computed
 
 func (j *joiner) compare(p pair) {
 	a, b := j.a.Get(p.a), j.b.Get(p.b)
@@ -338,7 +338,7 @@ func coverClass(c, x, y *Cell) {
 		if side == nil {
 			continue
 		}
-		c.Likely |= side.Probable()
+		c.Likely, c.Flags = c.Likely|side.Probable(), c.Flags|side.Flags&Computed
 		if side.Elem != nil {
 			c.Elem = side.Elem
 		}

@@ -137,6 +137,7 @@ func (m *Machine) LookUp(id heap.ID, key heap.Value) heap.Value {
 
 func (m *Machine) UnknownElement(array *heap.Cell) heap.Value {
 	v := m.NewUnknown(heap.TAny, heap.FromOutside)
+	m.Edit(v.ID).Flags |= array.Flags & heap.Computed
 	if array.Elem != nil {
 		c := m.Edit(v.ID)
 		c.Likely, c.Class, c.Flags = heap.TObject, array.Elem, c.Flags|heap.HintedClass

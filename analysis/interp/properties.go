@@ -90,7 +90,15 @@ func (m *Machine) mayBePlain(p member) bool {
 	return !m.Assumes(Hints) && (!p.key.Known() || p.prop == nil && m.Get(p.object).Has(heap.Open))
 }
 
+// isRefused reports whether a property is out of the running code's sight. A closure that uses one was written to be rebound.
+func (m *Machine) isRefused(p member) bool {
+	return !p.visible && (!m.symbolic || m.Root.Fn.Outer == nil)
+}
+
 func (m *Machine) usesMagic(base, name heap.Value, method string) bool {
+	if m.mayBeNoObject(base) {
+		return false
+	}
 	p, ok := m.member(base, name, false)
 	return ok && m.needsMagic(p, method)
 }
@@ -139,6 +147,9 @@ func (m *Machine) callHook(hook *ir.Func, p member, args ...heap.Value) heap.Val
 }
 
 func (m *Machine) readProperty(base, name heap.Value, quiet bool) heap.Value {
+	if quiet && m.mayBeNoObject(base) {
+		return m.peekAtProperty(base, name)
+	}
 	p, ok := m.member(base, name, false)
 	if !ok {
 		return heap.Value{}
@@ -157,9 +168,11 @@ func (m *Machine) readProperty(base, name heap.Value, quiet bool) heap.Value {
 	switch {
 	case !p.visible && exact && quiet:
 		return heap.Nil
-	case exact && !quiet && (!p.visible || !p.set && p.prop != nil && p.prop.Type != nil && p.prop.Type.Text != ""):
+	case exact && !quiet && (m.isRefused(p) || !p.set && p.prop != nil && p.prop.Type != nil && p.prop.Type.Text != ""):
 		m.Raise("error")
 		return heap.Nil
+	case m.isComputed(p):
+		return m.readComputed(p)
 	case p.set:
 		return p.value
 	case p.key.Kind == heap.Symbol:
@@ -317,7 +330,7 @@ func (m *Machine) FetchProperty(base heap.Loc, name heap.Value, why Intent) heap
 		return m.Temporary(heap.Nil)
 	case why != Overwriting && (m.hook(p, false) != nil || p.class != nil && p.class.Getter != nil && m.needsMagic(p, "__get")):
 		return m.Temporary(m.takeHeld(m.readProperty(object, name, false)))
-	case !p.visible && m.Get(p.object).Has(heap.ExactClass) || why != Overwriting && m.isFrozen(p):
+	case m.isRefused(p) && m.Get(p.object).Has(heap.ExactClass) || why != Overwriting && m.isFrozen(p):
 		m.Raise("error")
 		return m.Temporary(heap.Nil)
 	}
@@ -367,15 +380,16 @@ func (m *Machine) assignSpecialProperty(base heap.Loc, name, v heap.Value) bool 
 	object := m.At(base)
 	p, ok := m.member(object, name, true)
 	switch {
-	case !ok || p.class == nil:
+	case !ok:
+		return false
+	case m.isComputed(p) && !m.isLocked(p) && !m.needsMagic(p, "__set"):
+		m.writeComputed(p, v)
+	case p.class == nil:
 		return false
 	case m.hook(p, true) != nil:
 		m.Drop(m.callHook(p.prop.Set, p, v))
 	case p.class.Setter != nil && m.needsMagic(p, "__set"):
 		m.Drop(m.callMagic(object, "__set", name, v))
-	case p.prop == nil && p.class.Opaque && !m.Assumes(Isolation) && !m.isLocked(p):
-		m.Expose(v, heap.Builtin)
-		return p.class.Builtin != nil
 	case p.prop != nil && p.prop.Flags&syntax.Readonly != 0 && p.set && !m.Get(p.object).Slots[p.at].Found && !m.Act.cloning():
 		m.Raise("error")
 	default:

@@ -54,12 +54,12 @@ func (m *Machine) classOfType(name string, self, static *index.Class) *index.Cla
 // bindUnknown gives the root function whatever any caller could.
 func (m *Machine) bindUnknown() {
 	fn, scope := m.Root.Fn, m.Root.Scope
-	give := func(slot ir.Operand, v heap.Value, byRef bool) {
+	give := func(slot ir.Operand, v heap.Value, binding heap.Flags) {
 		if c := m.liveCell(v); c != nil && m.Assumes(LinksOnly) {
 			m.Edit(v.ID).Meta = VariableName("$" + fn.VarName(slot))
 		}
-		if byRef {
-			v = m.WrapUnknown(v, heap.IsRef, heap.FromCaller)
+		if binding != 0 {
+			v = m.WrapUnknown(v, binding, heap.FromCaller)
 			m.Edit(v.ID).Meta = VariableName("$" + fn.VarName(slot))
 		}
 		m.Fill(m.Slot(slot), m.FromOutside(v, heap.FromCaller))
@@ -78,9 +78,9 @@ func (m *Machine) bindUnknown() {
 			if p.Type != nil {
 				list.Elem = p.Type.Class
 			}
-			give(ir.FirstVar+int32(i), m.unknownOf(list, scope, nil, heap.FromCaller), false)
+			give(ir.FirstVar+int32(i), m.unknownOf(list, scope, nil, heap.FromCaller), 0)
 		} else {
-			give(ir.FirstVar+int32(i), m.unknownOf(p.Type, scope, nil, heap.FromCaller), p.ByRef)
+			give(ir.FirstVar+int32(i), m.unknownOf(p.Type, scope, nil, heap.FromCaller), m.bindingOf(p.ByRef, p.Optional))
 		}
 		m.LostRefs = m.LostRefs || p.ByRef && !m.Assumes(Isolation) // it may be bound to any property or element
 	}
@@ -91,8 +91,19 @@ func (m *Machine) bindUnknown() {
 			hint.Likely, hint.Mask, hint.Hinted = hint.Mask, heap.TAny, true
 			t = &hint
 		}
-		give(capture.Inner, m.unknownOf(t, scope, nil, heap.FromCaller), capture.ByRef)
+		give(capture.Inner, m.unknownOf(t, scope, nil, heap.FromCaller), m.bindingOf(capture.ByRef, false))
 	}
+}
+
+// bindingOf returns the flag of the wrapper that an input comes in. A default value is no reference.
+func (m *Machine) bindingOf(byRef, optional bool) heap.Flags {
+	switch {
+	case !byRef:
+		return 0
+	case optional && !m.Assumes(Isolation):
+		return heap.MaybeRef
+	}
+	return heap.IsRef
 }
 
 // constructing is the Meta of $this in a constructor, whose properties have no earlier values worth a hint.
