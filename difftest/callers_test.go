@@ -46,6 +46,7 @@ func TestCountsHoldForAwkwardArguments(t *testing.T) {
 		"an array whose property is tested":      {`$s) { if (isset($s->p) || !is_array($s)) { return; } $x = [$s];`, `f([]);`},
 		"a tested property, stored before":       {`$a, $b) { $x = new stdClass; $a->p = $x; $y = $b->p ?? null;`, `f($o, $o);`},
 		"a property that a built-in works out":   {`DatePeriod $p) { $x = $p->start;`, `f(new DatePeriod(new DateTime, new DateInterval('P1D'), 1));`},
+		"an empty array added to another":        {`array $a) { $x = []; $x += $a;`, `f([]);`},
 		"a reference parameter that is left out": {`&$x = null) { $x = new stdClass; $y = $x; $z = $x;`, `f();`},
 	} {
 		text := fmt.Sprintf("function f(%s\n"+probe+" }\n$o = new stdClass; %s", c.function, "x", c.call)

@@ -92,6 +92,9 @@ func (m *Machine) classConstantValue(k *ir.Const, owner *index.Class, in *ir.Ins
 // inlinings returns the instructions that the compiler replaces by a constant's value.
 func (m *Machine) inlinings(k *ir.Const, owner *index.Class) (sites []*ir.Instr, sure bool) {
 	file := owner.Decl.File
+	if m.Engine.Has(zend.InlinesOnlyFlatArrays) && !isShortAndFlat(&file.Arrays[k.Init.Value.N]) {
+		return nil, true
+	}
 	sure = !m.symbolic && file == m.Root.Fn.File && len(file.Includes) == 0 && m.Engine.Has(zend.InliningIsKnown) && owner.Flags&syntax.Trait == 0
 	scan := func(fn *ir.Func, certain bool) {
 		for pc := 0; fn != nil && pc < len(fn.Code); pc++ {
@@ -127,6 +130,15 @@ func (m *Machine) inlinings(k *ir.Const, owner *index.Class) (sites []*ir.Instr,
 		scan(init.Code, false)
 	}
 	return sites, sure
+}
+
+func isShortAndFlat(array *ir.Array) bool {
+	const engineLimit = 50
+	if array.Len > engineLimit {
+		return false
+	}
+	_, values := array.Entries()
+	return !slices.ContainsFunc(values, func(v heap.Value) bool { return v.Kind == heap.Literal })
 }
 
 // mayBeFolded reports whether the compiler may know all that a constant is made of, and so inline it too.

@@ -312,8 +312,8 @@ func (m *Machine) modify(in *ir.Instr, steps []ir.Instr) heap.Value {
 			}
 		}
 		v = m.operate(op, old, m.peek(in.B))
-		if left := m.CellOf(old); op == syntax.Add && left != nil && left.Has(heap.Symbolic) && !m.Assumes(Isolation) {
-			m.Inherit(v, heap.Alias) // the two may be one array
+		if op == syntax.Add && !m.Assumes(Isolation) && mayBeOneArray(m.CellOf(old), m.CellOf(m.peek(in.B))) {
+			m.Inherit(v, heap.Alias)
 		}
 	default:
 		v = m.stepped(op, old)
@@ -335,6 +335,10 @@ func (m *Machine) modify(in *ir.Instr, steps []ir.Instr) heap.Value {
 		return orNull(old)
 	}
 	return result
+}
+
+func mayBeOneArray(left, right *heap.Cell) bool {
+	return left != nil && (left.Has(heap.Symbolic) || left.Has(heap.Outside|heap.Immutable) && right != nil && right.Has(heap.Symbolic))
 }
 
 // stepsInPlace reports whether ++ and -- change what offsetGet() gives, and never call offsetSet().

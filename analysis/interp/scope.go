@@ -64,8 +64,10 @@ type globalKey string
 func (m *Machine) globalVariable(name string) heap.Loc {
 	if scope := m.globalScope(); scope != nil {
 		loc := m.variable(scope, name)
-		inTemplate := m.Act == scope && !m.isEntry()
-		if slot := m.Get(loc.Cell).Slots[loc.At]; slot.Kind == heap.Undef && slot.Made == 0 && (inTemplate || m.State.openVars || m.mayBeGlobal(name)) {
+		if m.Act == scope && !m.isEntry() && m.Act.Fn.Code[m.Act.PC].Op == ir.Global {
+			m.State.foreign = true // only a file that other code includes has a use for this statement
+		}
+		if slot := m.Get(loc.Cell).Slots[loc.At]; slot.Kind == heap.Undef && slot.Made == 0 && (m.Act == scope && !m.isEntry() || m.State.openVars || m.mayBeGlobal(name)) {
 			m.Fill(loc, m.NewUnknown(heap.TAny, heap.FromOutside))
 		}
 		return loc

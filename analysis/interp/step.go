@@ -98,7 +98,11 @@ func (m *Machine) perform(in *ir.Instr) {
 	case ir.Global:
 		m.bind(m.Slot(in.B), m.MakeRef(m.globalVariable(m.peek(in.C).S)))
 	case ir.Static:
-		m.bind(m.Slot(in.B), m.MakeRef(m.staticVariable(in.C)))
+		loc := m.staticVariable(in.C)
+		if !m.Assumes(LinksOnly) {
+			m.Replace(loc, m.maybeCounted(m.At(loc))) // a default that is not yet bound
+		}
+		m.bind(m.Slot(in.B), m.MakeRef(loc))
 	case ir.Echo:
 		m.Drop(m.ToString(m.peek(in.B)))
 		m.done(in.B)
@@ -167,9 +171,6 @@ func (m *Machine) addElement(in *ir.Instr) {
 		return
 	}
 	v := m.take(in.B)
-	if m.Act.constant && ir.IsConst(in.B) {
-		v = m.maybeCounted(v)
-	}
 	if in.X&ir.WantRef == 0 {
 		v = m.Own(v)
 	} else if v.Kind != heap.Ref {
@@ -185,6 +186,7 @@ func (m *Machine) vague(o ir.Operand) {
 	if m.Assumes(LinksOnly) || m.Boxed() {
 		return
 	}
+	m.Replace(m.Slot(o), m.maybeCounted(m.Raw(o)))
 	v := m.Raw(o)
 	if c := m.CellOf(v); c != nil && c.Types == heap.TArray && !c.Has(heap.Immutable) {
 		for at, slot := range c.Slots {
@@ -194,7 +196,7 @@ func (m *Machine) vague(o ir.Operand) {
 	m.doubtHolders(v)
 }
 
-// maybeCounted puts in doubt an owned string that is interned as an operand, but is not within a constant array.
+// maybeCounted puts in doubt an owned string that is interned as an operand, but is not within a constant array or expression.
 func (m *Machine) maybeCounted(v heap.Value) heap.Value {
 	if v.Kind == heap.String && v.ID == 0 && len(v.S) > 1 && !m.LiteralsAreImmutable() {
 		v = m.NewString(v.S)

@@ -137,7 +137,7 @@ func (c *compiler) prologue(decl *syntax.Func) {
 		if p.Default != nil {
 			c.pos = p.Start
 			skip := c.emit(Instr{Op: JumpPassed, B: FirstVar + Operand(i)})
-			c.emit(Instr{Op: Assign, A: None, B: c.expr(p.Default), C: FirstVar + Operand(i)})
+			c.emit(Instr{Op: Assign, A: None, B: c.constantExpr(p.Default), C: FirstVar + Operand(i)})
 			c.temps = 0
 			c.land(skip)
 		}
@@ -171,7 +171,7 @@ func (u *unit) initializer(n *syntax.Node, class *Class) Init {
 	if v, ok := c.fold(n); ok {
 		return Init{Value: v}
 	}
-	c.emit(Instr{Op: Return, B: c.expr(n)})
+	c.emit(Instr{Op: Return, B: c.constantExpr(n)})
 	c.finish(heap.Nil)
 	return Init{Code: f}
 }

@@ -28,6 +28,7 @@ type compiler struct {
 	labels   map[string]int32
 	gotos    map[string][]int32
 	nullsafe *[]shortCircuit
+	inTree   bool // in a constant expression that the engine keeps as a tree, whose strings it does not intern
 }
 
 func (u *unit) begin(f *Func) *compiler {

@@ -89,7 +89,7 @@ func (c *compiler) link(n *syntax.Node) Operand {
 	case syntax.Null, syntax.True, syntax.False, syntax.Int, syntax.Float, syntax.String, syntax.Magic,
 		syntax.Array, syntax.Const, syntax.ClassConst:
 		if v, ok := c.fold(n); ok {
-			return c.constant(v)
+			return c.folded(v)
 		}
 		return c.unfolded(n)
 	case syntax.Var, syntax.VarVar, syntax.Dim, syntax.Prop, syntax.StaticProp:
@@ -212,7 +212,7 @@ func (c *compiler) binary(n *syntax.Node) Operand {
 	left, right := c.expr(n.Kids[0]), c.expr(n.Kids[1])
 	if IsConst(left) && IsConst(right) {
 		if v, ok := c.foldBinary(n.Op, c.fn.Const(left), c.fn.Const(right)); ok {
-			return c.constant(v)
+			return c.folded(v)
 		}
 	}
 	result := c.result(mark, Instr{Op: Binary, X: uint8(n.Op), B: left, C: right})
@@ -313,7 +313,7 @@ func (c *compiler) unfolded(n *syntax.Node) Operand {
 	case syntax.Const:
 		return c.result(mark, Instr{Op: Constant, B: c.text(n.Text), C: c.text(globalName(n))})
 	case syntax.ClassConst:
-		return c.result(mark, from(n, Instr{Op: ClassConst, B: c.classOperand(n.Kids[0]), C: c.expr(n.Kids[1])}))
+		return c.result(mark, from(n, Instr{Op: ClassConst, B: c.classOperand(n.Kids[0]), C: c.memberName(n.Kids[1])}))
 	case syntax.Magic:
 		if n.Text == "__CLASS__" && c.fn.Class != nil {
 			return c.result(mark, Instr{Op: ClassConst, B: c.name("self"), C: c.text("class")})

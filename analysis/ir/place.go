@@ -86,10 +86,10 @@ func (c *compiler) place(n *syntax.Node, write bool) place {
 		step = Instr{Op: StepDim, B: c.optional(n.Kids[1]), C: None}
 	case n.Flags&syntax.Nullsafe != 0:
 		p.root = c.unlessNull(n.Kids[0])
-		step = Instr{Op: StepProp, B: c.expr(n.Kids[1]), C: None}
+		step = Instr{Op: StepProp, B: c.memberName(n.Kids[1]), C: None}
 	default:
 		p = c.place(n.Kids[0], write)
-		step = Instr{Op: StepProp, B: c.expr(n.Kids[1]), C: None}
+		step = Instr{Op: StepProp, B: c.memberName(n.Kids[1]), C: None}
 	}
 	p.node, p.steps = n, append(p.steps, step)
 	return p

@@ -100,7 +100,7 @@ func (c *compiler) simple(n *syntax.Node) {
 		}
 	case syntax.ConstDecl:
 		for _, item := range n.Kids {
-			c.emit(Instr{Op: Define, B: c.text(item.Kids[0].Text), C: c.expr(item.Kids[1])})
+			c.emit(Instr{Op: Define, B: c.text(item.Kids[0].Text), C: c.constantExpr(item.Kids[1])})
 			c.file.Defines = append(c.file.Defines, Const{Name: item.Kids[0].Text, Init: c.initializer(item.Kids[1], nil)})
 		}
 	default:

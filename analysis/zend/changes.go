@@ -68,6 +68,7 @@ const (
 	MayShareEmptyResults     Change = 800 // array_filter() and array_chunk() began to, some time before 8.2
 	SharesEmptyResults       Change = 802
 	SharesShortParts         Change = 802 // substr() and explode() intern one character, and substr() returns a whole string
+	InlinesOnlyFlatArrays    Change = 802 // a class constant that nests arrays, or has over 50 entries, is not copied into code
 	ReusesSoleArgument       Change = 803 // an array that nothing else holds is changed, not copied
 	FixedArrayListsInPlace   Change = 803 // dumping an SplFixedArray leaves no copy of its elements
 	MayLendCallbackArguments Change = 803 // array_map() and its like began to, some time before 8.5
