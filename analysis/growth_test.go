@@ -2,9 +2,12 @@ package analysis_test
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
+
+	"golang.org/x/tools/txtar"
 
 	"zvalens/analysis"
 	"zvalens/analysis/facts"
@@ -170,5 +173,24 @@ func TestAJobSaysWhenALibraryIsTooDeepToFollow(t *testing.T) {
 	findings, err := snapshot.Findings(t.Context(), "/a.php", engine)
 	if err != nil || len(findings) != 1 || !strings.Contains(findings[0].Message, "calls into libraries go deeper") {
 		t.Errorf("the findings are %v, %v", findings, err)
+	}
+}
+
+func TestWorkersAndTheirFixedTwins(t *testing.T) {
+	archive, err := txtar.ParseFile("testdata/workers.txtar")
+	if err != nil {
+		t.Fatal(err)
+	}
+	twins := regexp.MustCompile(`(?s)\{\{(.*?)\|(.*?)\}\}`)
+	for _, worker := range archive.Files[1:] {
+		for twin, grows := range map[string]bool{"$1": true, "$2": false} {
+			source := string(archive.Files[0].Data) + twins.ReplaceAllString(string(worker.Data), twin)
+			snapshot, engine, findings := growthOf(t, source)
+			all, _ := snapshot.Findings(t.Context(), "/a.php", engine)
+			isBroken := slices.ContainsFunc(all, func(f facts.Finding) bool { return f.Code == facts.CodeSyntax })
+			if isBroken || len(findings) > 0 != grows || grows && findings[0].Severity != facts.Warning {
+				t.Errorf("%s: it grows: %v, but the findings are %v", worker.Name, grows, all)
+			}
+		}
 	}
 }

@@ -100,7 +100,7 @@ func (m *Machine) comparison(op syntax.Op, a, b heap.Value) (q question, negated
 	case syntax.Greater, syntax.LessEqual:
 		return question{kind: isLess, a: b, b: a}, op != syntax.Greater
 	}
-	if a.Known() {
+	if a.Known() || m.isNamedCase(a) && !b.Known() {
 		a, b = b, a
 	}
 	negated = op == syntax.NotEqual || op == syntax.NotIdentical
@@ -110,7 +110,7 @@ func (m *Machine) comparison(op syntax.Op, a, b heap.Value) (q question, negated
 		return question{kind: hasType, a: a, types: m.TypesOf(b)}, negated
 	case b.Kind <= heap.True && !m.isCase(a) && (b.Kind > heap.Null || m.TypesHere(a)&heap.TString == 0):
 		return question{kind: isTruthy, a: a}, negated == (b.Kind == heap.True)
-	case strict:
+	case strict, m.isNamedCase(b) && (m.Assumes(NoErrors) || m.TypesHere(a).Only(heap.TObject)):
 		return question{kind: isIdentical, a: a, b: b}, negated
 	default:
 		return question{kind: isEqual, a: a, b: b}, negated

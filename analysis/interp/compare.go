@@ -64,12 +64,6 @@ func (m *Machine) order(a, b heap.Value, strict bool, depth int) (int, bool) {
 	return map[bool]int{true: unordered}[order != 0], ok
 }
 
-// isCase reports whether a value is a case of an enum. It is true, but how it compares with true depends on the version.
-func (m *Machine) isCase(v heap.Value) bool {
-	class := m.ExactClass(v)
-	return class != nil && class.Flags&syntax.Enum != 0
-}
-
 func (m *Machine) orderOfEntries(x, y *heap.Cell, strict bool, depth int) (int, bool) {
 	ours, theirs := m.KnownEntries(x), m.KnownEntries(y)
 	if len(ours) != len(theirs) {

@@ -284,6 +284,10 @@ func (m *Machine) compare(kind questionKind, a, b heap.Value) Answer {
 	switch {
 	case x == nil || y == nil:
 		return Maybe
+	case x.Has(heap.Symbolic) && m.isNamedCase(b):
+		return m.isThatCase(a, b)
+	case y.Has(heap.Symbolic) && m.isNamedCase(a):
+		return m.isThatCase(b, a)
 	case ta&tb == heap.TObject && (ta == heap.TObject || tb == heap.TObject):
 		if !x.Has(heap.Outside) || !y.Has(heap.Outside) || !x.Has(heap.Symbolic) && !y.Has(heap.Symbolic) {
 			return No
@@ -322,6 +326,8 @@ func (m *Machine) assume(q question, holds bool) {
 		if c := m.liveCell(q.a); c != nil && !c.Has(heap.HintedClass) && ClassOf(c) != nil && ClassOf(c).Is(q.b.S) {
 			m.Narrow(q.a, ^heap.TObject)
 		}
+	case q.kind == isIdentical && holds && m.isNamedCase(q.b):
+		m.remember(question{kind: valueOf, a: q.a}, q.b)
 	case (q.kind == isIdentical || q.kind == isEqual && m.Assumes(NoErrors)) && holds && q.b.Known():
 		m.remember(question{kind: valueOf, a: q.a}, heap.Value{Kind: q.b.Kind, N: q.b.N, S: q.b.S})
 	}

@@ -19,12 +19,16 @@ func (m *runner) Call(in *ir.Instr, c *interp.Invocation) {
 	if m.program.Reports(act.Fn.File) || act == m.Root {
 		m.leftOwnCode = m.Work
 	}
-	if job == nil && m.register(pc, c.Args) {
+	registers := job == nil && m.register(pc, c.Args)
+	if registers {
 		c.Fn, c.Signature, c.Method, c.Overridden = nil, nil, true, false
 	}
 	m.share(c)
 	if c.Method && (c.Overridden || c.IsUnknown()) {
 		m.resolve(c)
+	}
+	if !registers {
+		m.noteHandedOver(c)
 	}
 	m.assumeDefaults(c.Receiver, c.Scope)
 	if job != nil && (m.filtersNothing(c) || m.renumbersNothing(c)) { // the entries keep their dates
@@ -58,6 +62,9 @@ func (m *runner) Call(in *ir.Instr, c *interp.Invocation) {
 	gates, object := len(m.gates), heap.ID(0)
 	if isBuiltin && isAmong(name, objectNumbers) {
 		object = m.Arg(c, 0).ID
+	}
+	if job != nil && len(c.Args) > 0 && isAmong(c.Name, requestServers) {
+		m.Drop(m.CallValue(c.Args[0]))
 	}
 	m.CallOne(in, c, false)
 	m.extendGates(gates, act, pc)
@@ -184,26 +191,7 @@ func (m *runner) Skip(c *interp.Invocation) {
 		if arg.Kind == heap.Ref && m.Get(arg.ID) != nil && (summary == nil || summary.Does&holds.Writes != 0) {
 			m.Forget(heap.Loc{Cell: arg.ID}, heap.UnknownCall)
 		}
-		// Unseen code may run a callback later, and so clean up.
-		if summary == nil && m.jobFrame() != nil {
-			m.runLater(arg)
-		}
 	}
-}
-
-func (m *runner) runLater(callback heap.Value) {
-	if !interp.IsClosure(m.CellOf(callback)) {
-		return
-	}
-	fn := interp.FuncOf(m.CellOf(callback))
-	if fn == nil || !m.mayRemove(fn) {
-		return
-	}
-	args := make([]heap.Value, len(fn.Params))
-	for i := range args {
-		args[i] = m.Hold(m.NewUnknown(heap.TAny, heap.UnknownCall))
-	}
-	m.Drop(m.CallValue(callback, args...))
 }
 
 // forgetDefaults forgets the properties of a new object that a method which is not followed may have set.
@@ -218,26 +206,4 @@ func (m *runner) forgetDefaults(id heap.ID, isConstructor bool) {
 			m.Forget(heap.Loc{Cell: id, At: int32(at)}, heap.UnknownCall)
 		}
 	}
-}
-
-// register keeps the callback that an instruction of the root gives a server. After the last, it serves.
-func (m *runner) register(pc int32, values []heap.Value) bool {
-	if m.job == nil || m.Act != m.Root {
-		return false
-	}
-	i := slices.IndexFunc(m.job.triggers, func(t trigger) bool { return t.pc == pc })
-	if i < 0 || m.job.triggers[i].callback >= len(values) {
-		return false
-	}
-	if m.callbacks = append(m.callbacks, m.Load(values[m.job.triggers[i].callback])); i == len(m.job.triggers)-1 {
-		all := m.NewArray()
-		for _, callback := range m.callbacks {
-			if callback.ID == 0 || m.Get(callback.ID) != nil {
-				m.Append(all, m.Retain(callback))
-			}
-		}
-		server := m.EmptyClosure(interp.Target{Fn: m.loop.fn}, heap.Value{})
-		m.CallValue(server, heap.To(all), m.NewUnknown(heap.TAny, heap.FromOutside))
-	}
-	return true
 }

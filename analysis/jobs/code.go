@@ -160,12 +160,20 @@ func (p *Program) classOfVariable(fn *ir.Func, slot ir.Operand, pc int32) string
 			return p.classOfVariable(fn.Outer, capture.Outer, int32(len(fn.Outer.Code)))
 		}
 	}
-	for pc--; pc >= 0; pc-- {
-		if in := &fn.Code[pc]; in.Op == ir.Assign && in.C == slot && !fn.Code[pc+1].Op.IsStep() && in.B >= fn.FirstTemp() {
-			return p.declaredClass(fn, in.B, pc)
-		}
+	if value, at := assignedTo(fn, slot, pc); value != ir.None {
+		return p.declaredClass(fn, value, at)
 	}
 	return ""
+}
+
+// assignedTo returns the temporary that a variable was last given before pc, or None.
+func assignedTo(fn *ir.Func, slot ir.Operand, pc int32) (value ir.Operand, at int32) {
+	for pc--; pc >= 0; pc-- {
+		if in := &fn.Code[pc]; in.Op == ir.Assign && in.C == slot && !fn.Code[pc+1].Op.IsStep() && in.B >= fn.FirstTemp() {
+			return in.B, pc
+		}
+	}
+	return ir.None, 0
 }
 
 // receiverOf returns, in lower case, the declared class and the name of what the Call at pc calls.

@@ -2,6 +2,7 @@ package jobs
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"zvalens/analysis/index"
@@ -49,9 +50,15 @@ func compileDriver(parameters, setUp, body string) *loop {
 	return l
 }
 
-func callbackDriver() *loop {
-	return compileDriver("$callbacks, $next", "", `foreach ($callbacks as $callback) { try { $callback($next(), $next(), $next()); } catch (\Throwable) {} }`)
+func callbackDriver(triggers []trigger) *loop {
+	call := `$callback($next(), $next(), $next());`
+	if slices.ContainsFunc(triggers, func(t trigger) bool { return t.survives }) {
+		call = surviving(call)
+	}
+	return compileDriver("$starters, $callbacks, $next", `foreach ($starters as $start) { $start($next, 0); }`, `foreach ($callbacks as $callback) { `+call+` }`)
 }
+
+func surviving(call string) string { return `try { ` + call + ` } catch (\Throwable) {}` }
 
 // driverOf calls some functions, or methods of a class, with new input each time. A framework survives what they throw.
 func driverOf(class *index.Class, functions []*ir.Func, survives, isShared bool) *loop {
@@ -76,7 +83,7 @@ func driverOf(class *index.Class, functions []*ir.Func, survives, isShared bool)
 			call = fmt.Sprintf(`$object = $next(); if (!$object instanceof \%s) { exit; } $object->%s(%s);`, class.Name, fn.Name, args)
 		}
 		if survives {
-			call = `try { ` + call + ` } catch (\Throwable) {}`
+			call = surviving(call)
 		}
 		body.WriteString(call)
 	}

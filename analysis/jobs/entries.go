@@ -15,7 +15,7 @@ func (p *Program) jobsIn(file *ir.File) (jobs []*Job) {
 	if !p.Reports(file) {
 		return nil
 	}
-	mayRegister := slices.ContainsFunc(file.Consts, namesServer)
+	mayRegister := namesServer(file)
 	for _, fn := range file.Funcs {
 		if fn.Flags&syntax.Damaged != 0 {
 			continue // a half-typed line may be the one that cleans up
@@ -23,9 +23,10 @@ func (p *Program) jobsIn(file *ir.File) (jobs []*Job) {
 		for _, l := range p.loopsOf(fn) {
 			jobs = append(jobs, &Job{Func: fn, PC: l.top, Unit: "job", Where: "the loop in " + ShortName(fn), loop: l})
 		}
-		if mayRegister || slices.ContainsFunc(fn.Params, takesServer) {
-			if triggers := p.triggersOf(fn); triggers != nil {
-				jobs = append(jobs, &Job{Func: fn, PC: triggers[0].pc, Unit: "event", Where: "the callbacks that " + ShortName(fn) + " registers", triggers: triggers})
+		if mayRegister {
+			triggers := p.triggersOf(fn)
+			if first := slices.IndexFunc(triggers, trigger.isJob); first >= 0 {
+				jobs = append(jobs, &Job{Func: fn, PC: triggers[first].pc, Unit: "event", Where: "the callbacks that " + ShortName(fn) + " registers", triggers: triggers})
 			}
 		}
 		if fn.Class == nil && fn.Name != "" && p.isNamedJob(fn.Name) {

@@ -61,28 +61,38 @@ var entries = []entry{
 
 // A registration hands a server a callback that it calls for each job.
 type registration struct {
-	class    string // of the receiver; empty for a function
-	names    string // methods or functions, or with a $ properties
-	callback int    // which argument it is; -1 for the last
-	events   string // if the first argument is one of these, the callback runs once and is no job
+	class    string // of the receiver
+	names    string // methods, or with a $ properties
+	callback int    // which argument it is
+	survives bool   // the server catches what the callback throws
 }
 
-const startAndStop = "start workerstart managerstart shutdown workerstop managerstop workerexit"
+const lastCallback = -1
+
+// The events, given as the first argument or by a property, whose callbacks are no jobs.
+const (
+	startEvents = "start workerstart managerstart $onworkerstart"
+	stopEvents  = "shutdown workerstop managerstop workerexit $onworkerstop"
+)
 
 var registrations = []registration{
-	{class: `swoole\`, names: "on handle tick", callback: 1, events: startAndStop},
-	{class: `openswoole\`, names: "on handle tick", callback: 1, events: startAndStop},
-	{class: `workerman\`, names: "$onmessage $onconnect $onclose $onerror $onwebsocketconnect"},
+	{class: `swoole\`, names: "on handle tick", callback: 1},
+	{class: `openswoole\`, names: "on handle tick", callback: 1},
+	{class: `workerman\`, names: "$onmessage $onconnect $onclose $onerror $onwebsocketconnect $onworkerstart $onworkerstop"},
 	{class: `workerman\`, names: "add repeat", callback: 1},
-	{class: `react\http\`, names: "__construct", callback: -1},
+	{class: `react\http\`, names: "__construct", callback: lastCallback, survives: true},
 	{class: `react\eventloop\`, names: "addperiodictimer addreadstream", callback: 1},
 	{class: `react\`, names: "on", callback: 1},
 	{class: `revolt\eventloop`, names: "repeat onreadable", callback: 1},
 	{class: `amp\loop`, names: "repeat onreadable", callback: 1},
-	{class: `amp\http\server\requesthandler\`, names: "__construct"},
-	{class: `phpamqplib\channel\`, names: "basic_consume", callback: 6},
-	{names: "frankenphp_handle_request"},
+	{class: `amp\http\server\requesthandler\`, names: "__construct", survives: true},
+	{class: `phpamqplib\`, names: "basic_consume", callback: lastCallback},
+	{class: `redis`, names: "subscribe psubscribe", callback: 1},
+	{class: `illuminate\support\facades\redis`, names: "subscribe psubscribe", callback: 1},
 }
+
+// requestServers are the functions that wait for one request and give it to their callback. A loop that calls one is a job, even if it counts.
+const requestServers = "frankenphp_handle_request"
 
 // A keeper is a class of a library that keeps something for each call, for when its own code is absent or too deep to run.
 type keeper struct {
@@ -132,7 +142,7 @@ var sharedClasses = []string{
 // waiters are the built-in functions that wait for time or for another process.
 const waiters = `sleep usleep time_nanosleep time_sleep_until stream_select socket_select stream_socket_accept socket_accept socket_read
 	socket_recv socket_recvfrom stream_socket_recvfrom msg_receive pcntl_sigwaitinfo pcntl_sigtimedwait inotify_read readline
-	pg_get_notify frankenphp_handle_request`
+	pg_get_notify ` + requestServers
 
 // rowFetchers are the methods of PDO, mysqli, SQLite3 and Doctrine that take the next row of a result.
 const rowFetchers = "fetch fetchobject fetch_assoc fetch_row fetch_array fetch_object fetcharray fetchassociative fetchnumeric"

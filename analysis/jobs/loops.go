@@ -28,7 +28,7 @@ func (p *Program) loopsOf(fn *ir.Func) (loops []*loop) {
 		}
 		l := &loop{fn: fn, top: fn.Code[end].C, end: end}
 		source, isForeach := l.iterated()
-		if isForeach && source < 0 || !isForeach && (!l.isEndless() || p.drains(l)) {
+		if isForeach && source < 0 || !isForeach && (!l.isEndless() && !l.servesRequests() || p.drains(l)) {
 			continue
 		}
 		if calls == nil {
@@ -72,6 +72,10 @@ func (l *loop) isEndless() bool {
 		}
 	}
 	return true
+}
+
+func (l *loop) servesRequests() bool {
+	return slices.ContainsFunc(l.fn.Code[l.top:l.end], func(in ir.Instr) bool { return in.Op == ir.InitCall && isAmong(l.fn.CalleeName(in), requestServers) })
 }
 
 // drains reports whether a loop's condition asks an array or a built-in container for more, or tests a list that its calls work off.

@@ -42,7 +42,7 @@ func (m *runner) endPass(group []*interp.State) (next []*interp.State) {
 	slices.SortStableFunc(group, func(a, b *interp.State) int { return interest(b) - interest(a) })
 	wanted := uint8(1<<m.pass-1) & allPasses
 	for _, st := range group {
-		if m.Use(st); !m.reset() {
+		if m.Use(st); !m.runWhatWasLeft() || !m.reset() {
 			continue
 		}
 		past, now, isNeeded := m.pastOf(m.State), &history{map[holder]uint8{}}, len(next) == 0 || m.pass == 1 && len(next) < maxPaths

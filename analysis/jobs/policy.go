@@ -32,6 +32,9 @@ type runner struct {
 	budget      int
 	sideDepth   int // calls under way that are followed only for a flag or a result
 	callbacks   []heap.Value
+	starters    []heap.Value // the callbacks that a server runs once, before those
+	later       heap.ID      // an array of the callbacks that this pass has left with other code
+	standing    heap.ID      // and of those that the set-up has
 	answers     map[question]heap.Value
 	fruitless   map[interp.Spot]int // how often a call was followed in a job and added nothing that lasts
 	partial     bool                // a call that may add was left out, for want of steps
@@ -165,7 +168,7 @@ func (m *runner) widen(counter heap.Loc) {
 func (m *runner) OnlySide(ifYes, ifNo int32) (int32, bool) {
 	fn, pc, inJob := m.Act.Fn, m.Act.PC, m.jobFrame() != nil
 	in := &fn.Code[pc]
-	if inJob && m.testsLimit(m.Act, pc) {
+	if inJob && m.testsLimit(m.Act, pc) && (fn != m.loop.fn || max(ifYes, ifNo) <= m.loop.end) { // a worker that counts its jobs has no cap
 		m.noteGate(max(ifYes, ifNo))
 	}
 	switch {

@@ -157,7 +157,7 @@ func (p *Program) findReached(jobs []*Job) map[*ir.Func]*Job {
 	for _, job := range jobs {
 		add(job, job.methods...)
 		for _, call := range p.holds.Calls(job.Func) {
-			isCallback := slices.ContainsFunc(job.triggers, func(t trigger) bool { return t.start < call.PC && call.PC < t.pc })
+			isCallback := slices.ContainsFunc(job.triggers, func(t trigger) bool { return t.isJob() && t.start < call.PC && call.PC < t.pc })
 			if len(call.Targets) == 1 && (isCallback || job.loop != nil && job.loop.contains(call.PC)) {
 				add(job, call.Targets...)
 			}

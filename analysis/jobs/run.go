@@ -36,7 +36,7 @@ func (p *Program) runJob(job *Job) ([]*Growth, error) {
 	case job.loop != nil:
 		return p.runLoop(job, []*ir.Func{job.Func}, map[landmark]bool{})
 	case job.triggers != nil:
-		return p.run(plan{root: job.Func, loop: callbackDriver(), job: job})
+		return p.run(plan{root: job.Func, loop: callbackDriver(job.triggers), job: job})
 	}
 	l := driverOf(job.class, job.methods, true, job.shared)
 	todo := plan{root: l.fn, loop: l, job: job}

@@ -27,6 +27,9 @@ func (m *runner) Stored(loc heap.Loc, old heap.Value) {
 	if in.Op == ir.Assign || in.Op == ir.Modify {
 		m.spreadTaint(in, target, old)
 	}
+	if m.CellOf(v) != nil && m.jobFrame() != nil {
+		m.noteLeftInInput(in, v)
+	}
 	if cell := m.CellOf(v); cell != nil && cell.IsObject() {
 		if !cell.Has(heap.Symbolic) {
 			m.note(event{}, 0)

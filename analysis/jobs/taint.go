@@ -83,12 +83,26 @@ func (m *runner) enter(c *interp.Invocation) {
 	arguments := m.pending
 	if m.Act.Native != nil || m.Act.Fn.Code[m.Act.PC].Op != ir.Call {
 		arguments = slices.Repeat([]taint{m.operandsTaint(m.Act)}, len(c.Args))
+	} else if c.Names != nil {
+		arguments = inOrderOfParameters(c, arguments)
 	}
 	for len(m.frames) <= m.Act.Depth+1 {
 		m.frames = append(m.frames, frame{})
 	}
 	m.frames[m.Act.Depth+1] = frame{arguments: arguments}
 	m.entered++
+}
+
+func inOrderOfParameters(c *interp.Invocation, given []taint) []taint {
+	ordered := make([]taint, max(len(given), len(c.Fn.Params)))
+	for i, name := range c.Names[:min(len(c.Names), len(given))] {
+		at := int(c.Fn.SlotOf(name) - ir.FirstVar)
+		if at < 0 || at >= len(c.Fn.Params) {
+			at = i
+		}
+		ordered[at] |= given[i]
+	}
+	return ordered
 }
 
 func (m *runner) operandsTaint(act *interp.Activation) (all taint) {
@@ -110,7 +124,7 @@ const (
 	fixedResults = typeNames + ` class_basename
 		ord strlen mb_strlen count sizeof substr_count str_word_count preg_match preg_match_all log log10
 		strpos stripos strrpos mb_strpos key array_key_first array_key_last array_keys`
-	varyingResults = "uniqid microtime time hrtime date gmdate rand mt_rand random_int random_bytes"
+	varyingResults = "uniqid microtime time hrtime date gmdate rand mt_rand random_int random_bytes pcntl_fork"
 	objectNumbers  = "spl_object_id spl_object_hash" // which the engine uses again once the object is freed
 	identities     = objectNumbers + " zvalens_key"
 )

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"zvalens/analysis/heap"
+	"zvalens/analysis/interp"
 	"zvalens/analysis/ir"
 )
 
@@ -12,21 +13,27 @@ import (
 type trigger struct {
 	start, pc int32 // the code that makes the callback lies between them
 	callback  int   // which argument it is; zero for a property
+	survives  bool
+	event     string // in lower case, if it has a name
 }
 
-// isServer is a quick test of a class or function name, which spares most files the search for registrations.
+// isServer is a quick test of a class name, which spares most files the search for registrations.
 func isServer(name string) bool {
 	return slices.ContainsFunc(registrations, func(row registration) bool {
-		return len(name) >= len(row.class) && (row.class == "" && name == row.names || row.class != "" && name[0] == row.class[0] && isNamed(name, row.class))
+		return len(name) >= len(row.class) && name[0] == row.class[0] && isNamed(name, row.class)
 	})
 }
 
-func namesServer(constant heap.Value) bool {
-	return len(constant.S) > 7 && (strings.IndexByte(constant.S, '\\') > 0 || constant.S[0] == 'f') && isServer(constant.S)
-}
-
-func takesServer(param ir.Param) bool {
-	return param.Type != nil && param.Type.Class != "" && isServer(param.Type.Class)
+// namesServer reports whether a file makes a server, or has a parameter or a property for one.
+func namesServer(file *ir.File) bool {
+	isType := func(t *ir.Type) bool { return t != nil && isServer(t.Class) }
+	return slices.ContainsFunc(file.Consts, func(constant heap.Value) bool { return isServer(constant.S) }) ||
+		slices.ContainsFunc(file.Funcs, func(fn *ir.Func) bool {
+			return slices.ContainsFunc(fn.Params, func(p ir.Param) bool { return isType(p.Type) })
+		}) ||
+		slices.ContainsFunc(file.Classes, func(class *ir.Class) bool {
+			return slices.ContainsFunc(class.Props, func(p ir.Property) bool { return isType(p.Type) })
+		})
 }
 
 func (p *Program) triggersOf(fn *ir.Func) (triggers []trigger) {
@@ -36,7 +43,9 @@ func (p *Program) triggersOf(fn *ir.Func) (triggers []trigger) {
 		switch {
 		case in.Op == ir.Call:
 			_, t.start = initOf(fn, pc)
-			class, name = p.receiverOf(fn, pc)
+			if class, name = p.receiverOf(fn, pc); class == "" {
+				class = p.makerOf(fn, pc)
+			}
 		case in.Op == ir.Assign && len(fn.Steps(pc)) == 1 && fn.Code[pc+1].Op == ir.StepProp && ir.IsConst(fn.Code[pc+1].B):
 			class, name = p.declaredClass(fn, in.C, pc), "$"+strings.ToLower(fn.Const(fn.Code[pc+1].B).S)
 		default:
@@ -46,16 +55,73 @@ func (p *Program) triggersOf(fn *ir.Func) (triggers []trigger) {
 		if i < 0 {
 			continue
 		}
-		if t.callback = registrations[i].callback; in.Op == ir.Call {
-			if t.callback < 0 {
-				t.callback = int(in.C) - 1
-			}
-			event := constantIn(fn, argument(fn, pc, 0), pc)
-			if argument(fn, pc, t.callback) == ir.None || event != ir.None && isAmong(strings.ToLower(fn.Const(event).S), registrations[i].events) {
+		if t.callback, t.survives = registrations[i].callback, registrations[i].survives; in.Op == ir.Call {
+			if argument(fn, pc, max(t.callback, 0)) == ir.None {
 				continue
+			} else if event := constantIn(fn, argument(fn, pc, 0), pc); event != ir.None {
+				name = strings.ToLower(fn.Const(event).S)
 			}
 		}
+		t.event = name
 		triggers = append(triggers, t)
 	}
 	return triggers
+}
+
+func (t trigger) isJob() bool { return !isAmong(t.event, startEvents) && !isAmong(t.event, stopEvents) }
+
+// makerOf returns the class whose method gave the receiver of the Call at pc, or "". The two are of one library,
+// as a connection and its channel are.
+func (p *Program) makerOf(fn *ir.Func, pc int32) string {
+	init, at := initOf(fn, pc)
+	if init.Op != ir.InitMethod {
+		return ""
+	}
+	receiver := init.B
+	if slot := variableIn(fn, receiver, at); slot >= ir.FirstVar {
+		receiver, at = assignedTo(fn, slot, at)
+	}
+	if made, call := definition(fn, receiver, at); made != nil && made.Op == ir.Call {
+		class, _ := p.receiverOf(fn, call)
+		return class
+	}
+	return ""
+}
+
+// register keeps the callback that an instruction of the root gives a server. After the last, it serves.
+func (m *runner) register(pc int32, values []heap.Value) bool {
+	if m.job == nil || m.Act != m.Root {
+		return false
+	}
+	i := slices.IndexFunc(m.job.triggers, func(t trigger) bool { return t.pc == pc })
+	if i < 0 || m.job.triggers[i].callback >= len(values) {
+		return false
+	}
+	t := m.job.triggers[i]
+	at := t.callback
+	if at == lastCallback {
+		for at = len(values) - 1; at > 0 && m.bodyOf(values[at]) == nil && !m.Probably(values[at], heap.TObject); {
+			at--
+		}
+	}
+	if t.isJob() {
+		m.callbacks = append(m.callbacks, m.Load(values[at]))
+	} else if isAmong(t.event, startEvents) {
+		m.starters = append(m.starters, m.Load(values[at]))
+	}
+	if i == len(m.job.triggers)-1 {
+		server := m.EmptyClosure(interp.Target{Fn: m.loop.fn}, heap.Value{})
+		m.CallValue(server, m.listOf(m.starters), m.listOf(m.callbacks), m.NewUnknown(heap.TAny, heap.FromOutside))
+	}
+	return true
+}
+
+func (m *runner) listOf(callbacks []heap.Value) heap.Value {
+	list := m.NewArray()
+	for _, callback := range callbacks {
+		if callback.ID == 0 || m.Get(callback.ID) != nil {
+			m.Append(list, m.Retain(callback))
+		}
+	}
+	return heap.To(list)
 }

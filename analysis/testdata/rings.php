@@ -45,3 +45,11 @@ class Nw { private $o; function a() { $this->o = new class($this) { function __c
 class Ms { private $o; function a($k) { $this->o = match ($k) { 1 => null, 2 => strlen(...), default => $this->a(...) }; } } // ring
 function c1() { while (true) { $j = new N; $j->x = $j; if (stop()) { break; } } } // ring
 $top = new N; $top->x = $top; // ring
+enum Side { case Left; case Right; }
+enum Tone: string { case Low = 'l'; case Mid = 'm'; case High = 'h'; }
+function e1(Side $s) { $n = new N; if ($s === Side::Left) { $n->p = $n; } } // ring
+function e2(string $t) { $n = new N; match (Tone::from($t)) { Tone::Low, Tone::Mid => null, Tone::High => $n->p = $n }; } // ring
+function e3(Tone $t) { $a = new N; $b = new N; if ($t === Tone::Low) { $a->x = $b; } if (Tone::High === $t) { $b->x = $a; } }
+function e4(Side $s) { $n = new N; if ($s !== Side::Left) { $n->p = $n; } if ($s === Side::Right) { $n->p = null; } }
+function e5(Tone $t) { $n = new N; if ($t !== Tone::Low) { $n->p = $n; } if ($t === Tone::High) { $n->p = null; } } // ring
+function e6(Side $s) { $n = new N; $n->p = $n; switch ($s) { case Side::Left: case Side::Right: $n->p = null; } }
