@@ -45,7 +45,9 @@ func (m *searcher) Stored(loc heap.Loc, old heap.Value) {
 		return
 	}
 	if was := m.Get(old.ID); was != nil && (m.held[m.Deref(old).ID] || m.onRings[loc] || m.hasLink(&heap.Slot{Value: old}, 0) && !was.IsObject()) {
-		m.noteCut()
+		if m.noteCut(); v.ID == 0 {
+			m.notePlaceOfCut()
+		}
 	}
 	switch {
 	case v.ID != 0 && m.trial != nil:
@@ -72,6 +74,17 @@ func (m *searcher) noteCut() {
 	m.distinguish(0, false)
 	m.State.Cuts++
 	m.cutsMade++
+}
+
+func (m *searcher) notePlaceOfCut() {
+	if len(m.State.Closers) == 0 || m.trial != nil {
+		return
+	}
+	for _, spot := range m.Chain(m.Now()) {
+		if !slices.Contains(m.Found.Cuts, spot) {
+			m.Found.Cuts = append(m.Found.Cuts, spot)
+		}
+	}
 }
 
 func (m *searcher) isOnRing(id heap.ID) bool {

@@ -17,6 +17,7 @@ import (
 type Found struct {
 	Rings  []*Ring
 	Broken [][]interp.Spot // the stores that closed a ring that was gone again wherever the function ended
+	Cuts   []interp.Spot   // where some path let go of a link while it had a ring, with the calls down to there
 	Copies []*Copy
 	Err    error
 }

@@ -53,3 +53,12 @@ function e3(Tone $t) { $a = new N; $b = new N; if ($t === Tone::Low) { $a->x = $
 function e4(Side $s) { $n = new N; if ($s !== Side::Left) { $n->p = $n; } if ($s === Side::Right) { $n->p = null; } }
 function e5(Tone $t) { $n = new N; if ($t !== Tone::Low) { $n->p = $n; } if ($t === Tone::High) { $n->p = null; } } // ring
 function e6(Side $s) { $n = new N; $n->p = $n; switch ($s) { case Side::Left: case Side::Right: $n->p = null; } }
+interface Options { function on(): bool; function full(): bool; }
+function k1(Options $o) { $n = new N; if ($o->on()) { $n->p = $n; } work(); if ($o->on()) { $n->p = null; } }
+function k2(Options $o) { $n = new N; if ($o->on()) { $n->p = $n; } work(); if ($o->full()) { $n->p = null; } } // ring
+function k3(array $a) { $n = new N; if ($a !== []) { $n->p = $n; } if (count($a) > 0) { $n->setP(null); } }
+function k4(array $a, array $b) { $n = new N; if (count($a)) { $n->p = $n; } if (count($b)) { $n->p = null; } } // ring
+function k5(int $flags) { $n = new N; if ($flags & 2) { $n->p = $n; } if (($flags & 2) === 0) { work(); } else { $n->p = null; } }
+function k6() { $n = new N; if (getenv('X')) { $n->p = $n; } if (getenv('X')) { $n->p = null; } }
+function k7(array $a) { $n = new N; if ($a['k'] ?? false) { $n->p = $n; } if (!empty($a['k'])) { $n->p = null; } }
+function k8(Options $o) { $n = new N; if ($o->on()) { $n->p = $n; } if ($o->on()) { $n->x = null; } } // ring

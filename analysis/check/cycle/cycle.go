@@ -40,7 +40,7 @@ func (c checker) reports(fn *ir.Func) (reports []check.Report) {
 		c.Search = remembered(c.Search)
 	}
 	for _, ring := range rings {
-		if ring.Inherited || c.isCalleesOwn(ring) {
+		if ring.Inherited || c.isCalleesOwn(ring) || isCutUnderTheSameCondition(ring, c.Search(fn).Cuts) {
 			continue
 		}
 		byConstructors, byOthers := c.rewritersOf(ring)
