@@ -63,8 +63,11 @@ func (m *runner) beforeCall(c *interp.Invocation, pc int32) []taint {
 			m.taintObject(m.Deref(arg).ID)
 		}
 	}
-	if (c.Name == "in_array" || c.Name == "array_key_exists") && len(c.Args) > 1 && c.Args[0].Kind == heap.Symbol && isConstant(m.Act.Fn, argument(m.Act.Fn, pc, 1), pc) {
-		m.listed[c.Args[0].N] = true
+	isLookUp := (c.Name == "in_array" || c.Name == "array_key_exists") && len(c.Args) > 1 && isConstant(m.Act.Fn, argument(m.Act.Fn, pc, 1), pc)
+	if isLookUp || c.Name == "enum::from" || c.Name == "enum::tryfrom" {
+		if key := m.KeyOf(c.Raw(0)); key.Kind == heap.Symbol {
+			m.listed[key.N] = true
+		}
 	}
 	if m.pending = given; c.Fn != nil && interp.IsModel(c.Fn) {
 		m.enter(c)
