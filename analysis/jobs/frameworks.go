@@ -64,6 +64,8 @@ type registration struct {
 	class    string // of the receiver
 	names    string // methods, or with a $ properties
 	callback int    // which argument it is
+	single   string // the events that come only once
+	repeats  int    // if not zero, the argument that makes it run only once by being false
 	survives bool   // the server catches what the callback throws
 }
 
@@ -79,10 +81,10 @@ var registrations = []registration{
 	{class: `swoole\`, names: "on handle tick", callback: 1},
 	{class: `openswoole\`, names: "on handle tick", callback: 1},
 	{class: `workerman\`, names: "$onmessage $onconnect $onclose $onerror $onwebsocketconnect $onworkerstart $onworkerstop"},
-	{class: `workerman\`, names: "add repeat", callback: 1},
+	{class: `workerman\`, names: "add repeat", callback: 1, repeats: 3},
 	{class: `react\http\`, names: "__construct", callback: lastCallback, survives: true},
 	{class: `react\eventloop\`, names: "addperiodictimer addreadstream", callback: 1},
-	{class: `react\`, names: "on", callback: 1},
+	{class: `react\`, names: "on", callback: 1, single: "close end"},
 	{class: `revolt\eventloop`, names: "repeat onreadable", callback: 1},
 	{class: `amp\loop`, names: "repeat onreadable", callback: 1},
 	{class: `amp\http\server\requesthandler\`, names: "__construct", survives: true},
@@ -90,6 +92,9 @@ var registrations = []registration{
 	{class: `redis`, names: "subscribe psubscribe", callback: 1},
 	{class: `illuminate\support\facades\redis`, names: "subscribe psubscribe", callback: 1},
 }
+
+// unregistrations are the methods of those servers by which a callback ends its own job.
+const unregistrations = "removelistener removealllisteners canceltimer removereadstream cancel clear del basic_cancel unsubscribe"
 
 // requestServers are the functions that wait for one request and give it to their callback. A loop that calls one is a job, even if it counts.
 const requestServers = "frankenphp_handle_request"

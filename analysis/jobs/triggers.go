@@ -61,11 +61,21 @@ func (p *Program) triggersOf(fn *ir.Func) (triggers []trigger) {
 			} else if event := constantIn(fn, argument(fn, pc, 0), pc); event != ir.None {
 				name = strings.ToLower(fn.Const(event).S)
 			}
+			if registrations[i].runsOnce(fn, pc, name) {
+				continue
+			}
 		}
 		t.event = name
 		triggers = append(triggers, t)
 	}
 	return triggers
+}
+
+func (r registration) runsOnce(fn *ir.Func, pc int32, event string) bool {
+	if repeats := constantIn(fn, argument(fn, pc, r.repeats), pc); r.repeats > 0 && repeats != ir.None {
+		return fn.Const(repeats).Kind == heap.False
+	}
+	return isAmong(event, r.single)
 }
 
 func (t trigger) isJob() bool { return !isAmong(t.event, startEvents) && !isAmong(t.event, stopEvents) }
@@ -124,4 +134,13 @@ func (m *runner) listOf(callbacks []heap.Value) heap.Value {
 		}
 	}
 	return heap.To(list)
+}
+
+// unregisters reports whether the instruction is a call by which a server's one callback stops being called.
+func (m *runner) unregisters(c *interp.Invocation) bool {
+	if len(m.callbacks) != 1 || !isAmong(c.Name, unregistrations) || m.bodyOf(m.callbacks[0]) != m.Act.Fn {
+		return false
+	}
+	class, _ := m.program.receiverOf(m.Act.Fn, m.Act.PC)
+	return isServer(class)
 }
