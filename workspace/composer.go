@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"path/filepath"
 	"slices"
 
 	"github.com/git-pkgs/vers"
@@ -17,12 +18,13 @@ import (
 
 // composerFile is what composer.json says about PHP and installed packages.
 type composerFile struct {
-	path      string
-	platform  string   // config.platform.php
-	require   []string // require.php and require.php-64bit, where given
-	vendorDir string
-	packages  []string // all that it requires
-	isLibrary bool
+	path        string
+	platform    string   // config.platform.php
+	require     []string // require.php and require.php-64bit, where given
+	vendorDir   string
+	packages    []string // all that it requires
+	isLibrary   bool
+	development []string // the folders and files that only autoload-dev names
 }
 
 func readComposer(path string) (composerFile, error) {
@@ -41,13 +43,40 @@ func readComposer(path string) (composerFile, error) {
 	packages, _ := valueAt(document, "require").(map[string]any)
 	kind := stringAt(document, "type")
 	return composerFile{
-		packages:  slices.Sorted(maps.Keys(packages)),
-		isLibrary: kind != "" && kind != "project", // Composer's default is "library", but applications leave the type out too
-		path:      path,
-		platform:  cmp.Or(stringAt(document, "config", "platform", "php"), stringAt(document, "config", "platform", "php-64bit")),
-		require:   slices.DeleteFunc(require, func(constraint string) bool { return constraint == "" }),
-		vendorDir: stringAt(document, "config", "vendor-dir"),
+		packages:    slices.Sorted(maps.Keys(packages)),
+		isLibrary:   kind != "" && kind != "project", // Composer's default is "library", but applications leave the type out too
+		path:        path,
+		development: developmentPaths(document, Dir(path)),
+		platform:    cmp.Or(stringAt(document, "config", "platform", "php"), stringAt(document, "config", "platform", "php-64bit")),
+		require:     slices.DeleteFunc(require, func(constraint string) bool { return constraint == "" }),
+		vendorDir:   stringAt(document, "config", "vendor-dir"),
 	}, nil
+}
+
+func developmentPaths(document any, root string) []string {
+	released := autoloadPaths(valueAt(document, "autoload"), root)
+	return slices.DeleteFunc(autoloadPaths(valueAt(document, "autoload-dev"), root), func(folder string) bool {
+		return slices.ContainsFunc(released, func(path string) bool { return Within(folder, path) })
+	})
+}
+
+// autoloadPaths returns the paths in an autoload section, at any depth.
+func autoloadPaths(section any, root string) (paths []string) {
+	switch section := section.(type) {
+	case string:
+		return []string{Abs(filepath.Join(root, section))}
+	case []any:
+		for _, item := range section {
+			paths = append(paths, autoloadPaths(item, root)...)
+		}
+	case map[string]any:
+		for key, item := range section {
+			if key != "exclude-from-classmap" {
+				paths = append(paths, autoloadPaths(item, root)...)
+			}
+		}
+	}
+	return paths
 }
 
 func valueAt(value any, keys ...string) any {

@@ -144,6 +144,9 @@ func (p *Project) ConfigPath() string { return join(p.Root, ConfigName) }
 // Facts returns what the settings, composer.json and Symfony's configuration say of how the program runs.
 func (p *Project) Facts() facts.Project {
 	project := facts.Project{Packages: p.composer.packages, IsLibrary: p.composer.isLibrary, Services: p.services}
+	project.IsDevelopment = func(path string) bool {
+		return slices.ContainsFunc(p.composer.development, func(folder string) bool { return Within(folder, path) })
+	}
 	if p.scope != nil {
 		project.Reports = p.Reports
 	}

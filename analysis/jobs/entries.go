@@ -44,7 +44,7 @@ func (p *Program) jobsIn(file *ir.File) (jobs []*Job) {
 			jobs = append(jobs, job)
 		}
 	}
-	return jobs
+	return slices.DeleteFunc(jobs, func(job *Job) bool { return p.isTest(job.Func) })
 }
 
 func (p *Program) isNamedJob(name string) bool {

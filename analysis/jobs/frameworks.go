@@ -144,6 +144,9 @@ var sharedClasses = []string{
 	`illuminate\support\serviceprovider`, `symfony\component\cache\resettableinterface`,
 }
 
+// testClasses are what the tests of a framework extend.
+var testClasses = []string{`phpunit\framework\testcase`, `illuminate\foundation\testing\testcase`, `symfony\bundle\frameworkbundle\test\kerneltestcase`}
+
 // waiters are the built-in functions that wait for time or for another process.
 const waiters = `sleep usleep time_nanosleep time_sleep_until stream_select socket_select stream_socket_accept socket_accept socket_read
 	socket_recv socket_recvfrom stream_socket_recvfrom msg_receive pcntl_sigwaitinfo pcntl_sigtimedwait inotify_read readline

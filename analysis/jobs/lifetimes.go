@@ -54,7 +54,7 @@ func (p *Program) sharedLifetime(class *index.Class) Lifetime {
 
 // isMadeByCode tells the messages and values of a folder of services from the services, which only the container makes.
 func (p *Program) isMadeByCode(class *index.Class) bool {
-	return len(p.world.Index.Callers(class.Key)) > 0 || class.Flags&(syntax.Readonly|syntax.Enum) != 0
+	return len(p.makersOf(class)) > 0 || class.Flags&(syntax.Readonly|syntax.Enum) != 0
 }
 
 func (p *Program) serviceOf(class *index.Class) (service facts.Service) {
@@ -113,7 +113,7 @@ func (p *Program) whereMade(class *index.Class, asking []*index.Class) (evidence
 	if class.IsAbstract() || class.HasHeirs {
 		return ""
 	}
-	makers := slices.Clone(p.world.Index.Callers(class.Key))
+	makers := p.makersOf(class)
 	for _, fn := range class.Methods() {
 		if !slices.Contains(makers, fn) {
 			makers = append(makers, fn)
@@ -153,7 +153,7 @@ func (p *Program) madeOnce(fn *ir.Func, pc int32, asking []*index.Class) string 
 			return "is made once, with the " + owner.Label()
 		}
 	case root == ir.None && fn.IsStatic() && fn.Outer == nil && fn.Traits&ir.ReturnsValue != 0 && len(asking) < maxCallerDepth: // a factory
-		return p.calledOnce(p.holds.Callers(fn), append(asking, nil))
+		return p.calledOnce(p.callersOf(fn), append(asking, nil))
 	}
 	return ""
 }

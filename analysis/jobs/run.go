@@ -56,7 +56,7 @@ func (p *Program) runLoop(job *Job, chain []*ir.Func, judged map[landmark]bool) 
 	var tried []*ir.Func
 	var callers []holds.Caller
 	if fn.Outer == nil && fn.Name != "" && len(chain) <= maxCallerDepth {
-		callers = p.holds.Callers(fn)
+		callers = p.callersOf(fn)
 	}
 	for _, caller := range callers {
 		outer := caller.Func

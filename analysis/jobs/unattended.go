@@ -27,6 +27,9 @@ func (p *Program) Unattended(fn *ir.Func) ([]*Growth, error) {
 	if shared == nil && (extends&holds.InStatics == 0 || !addsTo(fn, ir.None)) {
 		return nil, nil
 	}
+	if p.isTest(fn) {
+		return nil, nil
+	}
 	if known, ok := p.unattended.Load(fn); ok {
 		return known.(Outcome).Growths, known.(Outcome).Err
 	}
@@ -61,7 +64,7 @@ func (p *Program) repeat(chain []*ir.Func, shared *index.Class) ([]*Growth, erro
 	if len(growths) == 0 || len(chain) > maxCallerDepth {
 		return confirmed(), err
 	}
-	callers := slices.DeleteFunc(slices.Clone(p.holds.Callers(fn)), func(c holds.Caller) bool { return slices.Contains(chain, c.Func) || c.ByName && fn.IsStatic() })
+	callers := slices.DeleteFunc(p.callersOf(fn), func(c holds.Caller) bool { return slices.Contains(chain, c.Func) || c.ByName && fn.IsStatic() })
 	if len(callers) == 0 && fn.Flags&syntax.Private == 0 {
 		return confirmed(), nil
 	}

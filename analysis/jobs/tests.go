@@ -1,0 +1,24 @@
+package jobs
+
+import (
+	"slices"
+
+	"zvalens/analysis/holds"
+	"zvalens/analysis/index"
+	"zvalens/analysis/ir"
+)
+
+// Tests make services anew and reset what the program never resets, so they say nothing of how long things live.
+
+func (p *Program) isTest(fn *ir.Func) bool {
+	return p.project.IsDevelopment != nil && p.project.IsDevelopment(fn.File.Path) ||
+		fn.Class != nil && slices.ContainsFunc(testClasses, p.world.Index.Link(fn.Class).Is)
+}
+
+func (p *Program) callersOf(fn *ir.Func) []holds.Caller {
+	return slices.DeleteFunc(slices.Clone(p.holds.Callers(fn)), func(c holds.Caller) bool { return p.isTest(c.Func) })
+}
+
+func (p *Program) makersOf(class *index.Class) []*ir.Func {
+	return slices.DeleteFunc(slices.Clone(p.world.Index.Callers(class.Key)), p.isTest)
+}
