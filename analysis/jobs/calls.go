@@ -27,7 +27,7 @@ func (m *runner) Call(in *ir.Instr, c *interp.Invocation) {
 	if c.Method && (c.Overridden || c.IsUnknown()) {
 		m.resolve(c)
 	}
-	if !registers {
+	if m.inject(c); !registers {
 		m.noteHandedOver(c)
 	}
 	m.assumeDefaults(c.Receiver, c.Scope)

@@ -130,7 +130,10 @@ func (p *Program) declaredClass(fn *ir.Func, o ir.Operand, pc int32) string {
 	case in.Op == ir.InitNew && ir.IsConst(in.B):
 		return fn.Lower(in.B)
 	case in.Op == ir.Call:
-		if init, _ := initOf(fn, at); init.Op == ir.InitStatic && ir.IsConst(init.B) { // a factory, such as Loop::get()
+		init, _ := initOf(fn, at)
+		if asked := classNameIn(fn, argument(fn, at, 0), at); isAmong(fn.CalleeName(*init), resolvingCallees) && p.world.Index.Class(asked, fn.File) != nil {
+			return asked
+		} else if init.Op == ir.InitStatic && ir.IsConst(init.B) { // a factory, such as Loop::get()
 			return fn.Lower(init.B)
 		}
 	case in.Op == ir.Read && in.C == ir.ThisSlot && fn.Class != nil:

@@ -27,6 +27,7 @@ type Growth struct {
 	holder     holder
 	site       heap.Site
 	stakes     []holds.Stake
+	links      []*index.Prop // the declared properties on the way
 	static     interp.Static // that the way starts at
 	isCallback bool          // the entry is a closure
 }
@@ -72,6 +73,12 @@ func (m *runner) describe(r reading) *Growth {
 	for _, loc := range way {
 		if !m.isInside(loc.Cell) {
 			g.Way = append(g.Way, m.stepAt(loc, write))
+		}
+		if c := m.Get(loc.Cell); c.IsObject() && interp.ClassOf(c) != nil {
+			name, _, _ := strings.Cut(c.Keys[loc.At].S, "\x00")
+			if prop := interp.ClassOf(c).Prop(name, nil); prop != nil && prop.File.Path != "" {
+				g.links = append(g.links, prop)
+			}
 		}
 	}
 	if !m.name(g, way[len(way)-1], write) {

@@ -31,6 +31,17 @@ var (
 	}}
 )
 
+// A framework sends these events between jobs, and takes listeners for them by these methods of its queue.
+var betweenJobs = []string{
+	`illuminate\queue\events\`, `laravel\octane\events\`, `illuminate\foundation\http\events\requesthandled`, `symfony\component\messenger\event\`,
+	`symfony\component\httpkernel\event\terminateevent`, `symfony\component\httpkernel\event\finishrequestevent`,
+}
+
+const (
+	queueFacade = `illuminate\support\facades\queue`
+	queueHooks  = "before after looping"
+)
+
 // An entry is a kind of class whose methods a runtime calls for each job.
 type entry struct {
 	runtime   *runtime
@@ -125,6 +136,8 @@ var keepers = []keeper{
 	emitter(`illuminate\events\`, "listen subscribe", "forget", "Dispatcher"),
 	emitter(`illuminate\support\facades\event`, "listen subscribe", "forget", "Dispatcher"),
 	emitter(`illuminate\support\facades\db`, "listen", "", "Dispatcher"),
+	emitter(queueFacade, queueHooks+" failing", "", "Dispatcher"),
+	emitter(`illuminate\support\facades\view`, "composer creator", "", "Dispatcher"),
 	entityManager(objectManager, "find persist", "clear detach remove"),
 	entityManager(`doctrine\orm\entitymanagerinterface`, "find persist getreference", "clear close detach remove"),
 	entityManager(`doctrine\orm\entitymanager`, "find persist getreference", "clear close detach remove"),
@@ -135,6 +148,7 @@ var keepers = []keeper{
 // Containers share the object of a class whose name they are given in one of these methods, and return it from one of those.
 const (
 	sharingMethods   = "singleton singletonif"
+	forgettingMethod = "forgetinstance" // a class that it is given is shared no longer
 	resolvingCallees = "app resolve make get"
 )
 
@@ -147,10 +161,13 @@ var sharedClasses = []string{
 // testClasses are what the tests of a framework extend.
 var testClasses = []string{`phpunit\framework\testcase`, `illuminate\foundation\testing\testcase`, `symfony\bundle\frameworkbundle\test\kerneltestcase`}
 
-// waiters are the built-in functions that wait for time or for another process.
+// waiters are the functions that wait for time or for another process.
 const waiters = `sleep usleep time_nanosleep time_sleep_until stream_select socket_select stream_socket_accept socket_accept socket_read
 	socket_recv socket_recvfrom stream_socket_recvfrom msg_receive pcntl_sigwaitinfo pcntl_sigtimedwait inotify_read readline
-	pg_get_notify ` + requestServers
+	pg_get_notify amp\delay react\async\delay ` + requestServers
+
+// waitingMethods do so in the libraries that have them, most of which reach a socket through __call().
+const waitingMethods = "sleep usleep blpop brpop brpoplpush blmove blmpop bzpopmin bzpopmax xread xreadgroup receivemessage"
 
 // rowFetchers are the methods of PDO, mysqli, SQLite3 and Doctrine that take the next row of a result.
 const rowFetchers = "fetch fetchobject fetch_assoc fetch_row fetch_array fetch_object fetcharray fetchassociative fetchnumeric"

@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -75,23 +76,32 @@ func (p *Program) binderOf(class *index.Class) *ir.Func {
 func (p *Program) findBindings() map[string]*ir.Func {
 	bindings := map[string]*ir.Func{}
 	for method := range strings.FieldsSeq(sharingMethods) {
-		for _, fn := range p.world.Index.Callers(method) {
-			for pc := range int32(len(fn.Code)) {
-				if fn.Code[pc].Op != ir.Call {
-					continue
-				}
-				if init, _ := initOf(fn, pc); init.Op == ir.InitNew || fn.CalleeName(*init) != method {
-					continue
-				}
-				for position := range 2 { // the name, and the class or factory
-					if class := p.classGivenBy(fn, argument(fn, pc, position), pc); class != "" && bindings[class] == nil {
-						bindings[class] = fn
-					}
+		p.eachClassGivenTo(method, func(class string, fn *ir.Func) { bindings[class] = cmp.Or(bindings[class], fn) })
+	}
+	p.eachClassGivenTo(forgettingMethod, func(class string, fn *ir.Func) {
+		if p.Reports(fn.File) && !p.isTest(fn) {
+			delete(bindings, class)
+		}
+	})
+	return bindings
+}
+
+func (p *Program) eachClassGivenTo(method string, visit func(class string, fn *ir.Func)) {
+	for _, fn := range p.world.Index.Callers(method) {
+		for pc := range int32(len(fn.Code)) {
+			if fn.Code[pc].Op != ir.Call {
+				continue
+			}
+			if init, _ := initOf(fn, pc); init.Op == ir.InitNew || fn.CalleeName(*init) != method {
+				continue
+			}
+			for position := range 2 { // the name, and the class or factory
+				if class := p.classGivenBy(fn, argument(fn, pc, position), pc); class != "" {
+					visit(class, fn)
 				}
 			}
 		}
 	}
-	return bindings
 }
 
 func (p *Program) classGivenBy(fn *ir.Func, o ir.Operand, pc int32) string {

@@ -38,8 +38,8 @@ func (p *Program) loopsOf(fn *ir.Func) (loops []*loop) {
 			if p.streams(fn, source, calls) {
 				l.sources = []int32{source}
 			}
-		} else {
-			l.sources = p.waitingCalls(l, calls)
+		} else if l.sources = p.waitingCalls(l, calls); l.sources == nil && l.neverEnds() {
+			l.sources = p.fetchingCalls(l, calls)
 		}
 		if l.sources != nil && !l.gathers() {
 			loops, end = append(loops, l), l.top
@@ -72,6 +72,36 @@ func (l *loop) isEndless() bool {
 		}
 	}
 	return true
+}
+
+// neverEnds reports whether nothing in a loop leaves it, and no catch around it waits for a callee to.
+func (l *loop) neverEnds() bool {
+	return l.fn.GuardAt(l.top).Handler < 0 && !slices.ContainsFunc(l.fn.Code[l.top:l.end], func(in ir.Instr) bool {
+		switch in.Op {
+		case ir.Jump, ir.JumpIf, ir.JumpNull, ir.IterNext:
+			return in.C > l.end
+		case ir.Loop:
+			return in.C < l.top
+		}
+		return in.Op == ir.Return || in.Op == ir.Throw || in.Op == ir.Yield || in.Op == ir.YieldFrom
+	})
+}
+
+// fetchingCalls returns the calls of a loop whose results come from code that is not the user's.
+func (p *Program) fetchingCalls(l *loop, calls []holds.Call) (fetching []int32) {
+	for pc := l.top; pc < l.end; pc++ {
+		if l.fn.Code[pc].Op != ir.Call || !isTaken(l.fn, pc) {
+			continue
+		}
+		if init, _ := initOf(l.fn, pc); (init.Op == ir.InitMethod || init.Op == ir.InitStatic) && !p.isOwnCall(calls, pc) {
+			fetching = append(fetching, pc)
+		}
+	}
+	return fetching
+}
+
+func (p *Program) isOwnCall(calls []holds.Call, pc int32) bool {
+	return slices.ContainsFunc(targetsAt(calls, pc), func(fn *ir.Func) bool { return p.Reports(fn.File) })
 }
 
 func (l *loop) servesRequests() bool {
@@ -236,6 +266,8 @@ func (p *Program) waitsAt(fn *ir.Func, pc int32, calls []holds.Call, asks bool, 
 	name, targets := fn.CalleeName(*init), targetsAt(calls, pc)
 	switch {
 	case init.Op == ir.InitCall && isAmong(name, waiters):
+		return true
+	case init.Op != ir.InitCall && isAmong(name, waitingMethods) && !p.isOwnCall(calls, pc):
 		return true
 	case init.Op == ir.InitCall && (name == "fgets" || name == "stream_get_line"):
 		stream, _ := definition(fn, argument(fn, pc, 0), pc)

@@ -47,6 +47,28 @@ func (m *runner) share(c *interp.Invocation) {
 	if m.isSingleton(m.Deref(c.Receiver).ID) {
 		return
 	}
+	m.Drop(c.Receiver)
+	c.Receiver = m.singletonOf(class)
+}
+
+// inject gives a framework's entry the shared objects that its parameters ask for.
+func (m *runner) inject(c *interp.Invocation) {
+	if m.Act.Fn != m.loop.fn || !interp.IsModel(m.Act.Fn) || c.Fn == nil || m.pass == 0 {
+		return
+	}
+	for i, param := range c.Fn.Params[:min(len(c.Fn.Params), len(c.Args))] {
+		if param.Type == nil || param.ByRef {
+			continue
+		}
+		if class := m.Index.Class(param.Type.Class, c.Fn.File); class != nil && m.program.sharedLifetime(class).Shared {
+			m.Drop(c.Args[i])
+			c.Args[i] = m.singletonOf(class)
+		}
+	}
+}
+
+// singletonOf returns, owned, the one object of a class.
+func (m *runner) singletonOf(class *index.Class) heap.Value {
 	if m.singletons[class.Key] == 0 {
 		before := m.Last()
 		object := m.NewUnknown(heap.TObject, heap.FromOutside)
@@ -54,8 +76,7 @@ func (m *runner) share(c *interp.Invocation) {
 		m.Publish(before)
 		m.singletons[class.Key] = object.ID
 	}
-	m.Drop(c.Receiver)
-	c.Receiver = m.Retain(heap.To(m.singletons[class.Key]))
+	return m.Retain(heap.To(m.singletons[class.Key]))
 }
 
 func (m *runner) isSingleton(id heap.ID) bool {

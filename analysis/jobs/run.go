@@ -94,7 +94,7 @@ func (p *Program) run(todo plan) ([]*Growth, error) {
 	if run == nil || run.basis != p.basis() {
 		run, growths = p.runAnew(todo)
 	}
-	if todo.job != nil {
+	if growths = slices.DeleteFunc(growths, p.isResetByHook); todo.job != nil {
 		growths = p.confirm(todo, growths)
 	}
 	for _, write := range run.judged {

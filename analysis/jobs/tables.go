@@ -7,6 +7,7 @@ import (
 
 	"zvalens/analysis/builtins"
 	"zvalens/analysis/heap"
+	"zvalens/analysis/holds"
 	"zvalens/analysis/interp"
 	"zvalens/analysis/ir"
 )
@@ -148,10 +149,22 @@ func (p *Program) withCallers(functions []*ir.Func, wanted func(*ir.Func) bool) 
 				functions = append(functions, fn.Outer)
 			} else if depth < maxCallerDepth {
 				for _, caller := range p.holds.Callers(fn) {
-					functions = append(functions, caller.Func)
+					if !p.callsNamesake(caller, fn) {
+						functions = append(functions, caller.Func)
+					}
 				}
 			}
 		}
 	}
 	return found
+}
+
+// callsNamesake reports whether a caller that only a name has matched is seen to call on another class.
+func (p *Program) callsNamesake(caller holds.Caller, method *ir.Func) bool {
+	if !caller.ByName || method.Class == nil || caller.Func.Code[caller.PC].Op != ir.Call {
+		return false
+	}
+	name, _ := p.receiverOf(caller.Func, caller.PC)
+	class := p.world.Index.Class(name, caller.Func.File)
+	return class != nil && !class.Is(method.Class.Key) && !p.world.Index.Link(method.Class).Is(name) && class.Method("__callstatic") == nil
 }

@@ -1,0 +1,61 @@
+package jobs
+
+import (
+	"slices"
+
+	"zvalens/analysis/holds"
+	"zvalens/analysis/ir"
+)
+
+// isResetByHook reports whether a listener that the framework calls between jobs comes to empty a holder.
+func (p *Program) isResetByHook(g *Growth) bool {
+	if g.Job != nil && g.Job.methods == nil {
+		return false // the user's own loop sends no such event
+	}
+	for fn := range p.withCallers(p.emptiersOf(g), func(fn *ir.Func) bool { return !p.isTest(fn) }) {
+		if p.Reports(fn.File) && isHook(fn) && (g.Job == nil || !slices.Contains(g.Job.methods, fn)) {
+			return true
+		}
+	}
+	return false
+}
+
+func (p *Program) emptiersOf(g *Growth) (emptiers []*ir.Func) {
+	for _, link := range g.links {
+		holder := p.holds.Holder(link)
+		for _, write := range slices.Concat(holder.Removers, holder.Writers) {
+			if write.Kind != holds.Extends && !write.IsLazy && !write.Constructs() && write.Func != g.Write().Func {
+				emptiers = append(emptiers, write.Func)
+			}
+		}
+	}
+	if g.static.Name != "" {
+		for _, s := range p.shrinkersOf(g.static) {
+			emptiers = append(emptiers, s.Func)
+		}
+	}
+	return emptiers
+}
+
+func isBetweenJobs(event string) bool {
+	return slices.ContainsFunc(betweenJobs, func(row string) bool { return isNamed(event, row) })
+}
+
+// isHook goes by the type of a function's first parameter, or by the call that a closure is given to.
+func isHook(fn *ir.Func) bool {
+	if len(fn.Params) > 0 && fn.Params[0].Type != nil && isBetweenJobs(fn.Params[0].Type.Class) {
+		return true
+	}
+	for pc := int32(0); fn.Outer != nil && int(pc) < len(fn.Outer.Code); pc++ {
+		outer := fn.Outer
+		if call := &outer.Code[pc]; call.Op != ir.Call {
+			continue
+		} else if last, _ := definition(outer, argument(outer, pc, int(call.C)-1), pc); last == nil || last.Op != ir.Closure || outer.File.Funcs[last.B] != fn {
+			continue
+		}
+		init, _ := initOf(outer, pc)
+		isQueue := init.Op == ir.InitStatic && ir.IsConst(init.B) && outer.Lower(init.B) == queueFacade
+		return isQueue && isAmong(outer.CalleeName(*init), queueHooks) || isBetweenJobs(classNameIn(outer, argument(outer, pc, 0), pc))
+	}
+	return false
+}
