@@ -174,7 +174,7 @@ func (m *Machine) readProperty(base, name heap.Value, quiet bool) heap.Value {
 	case m.isComputed(p):
 		return m.readComputed(p)
 	case p.set:
-		return p.value
+		return m.initialised(p, p.value, quiet)
 	case p.key.Kind == heap.Symbol:
 		if !m.Assumes(Isolation) {
 			m.ExposeContents(base, heap.UnknownKey)
@@ -184,7 +184,16 @@ func (m *Machine) readProperty(base, name heap.Value, quiet bool) heap.Value {
 	case !c.Has(heap.Open):
 		return heap.Value{}
 	}
-	return m.At(m.discover(p))
+	return m.initialised(p, m.At(m.discover(p)), quiet)
+}
+
+// initialised returns the value of a property. One whose type forbids null stood for null only in that it might
+// have had no value, and then the read would have thrown.
+func (m *Machine) initialised(p member, v heap.Value, quiet bool) heap.Value {
+	if !quiet && p.prop != nil && isDeclared(p.prop.Type) && p.prop.Type.Mask&heap.TNull == 0 && (m.Assumes(Hints) || !m.Get(p.object).Has(heap.HintedClass)) {
+		m.Narrow(m.Deref(v), ^heap.TNull)
+	}
+	return v
 }
 
 func (m *Machine) readMagic(p member, object, name heap.Value, quiet bool) heap.Value {
