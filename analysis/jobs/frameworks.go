@@ -38,6 +38,9 @@ var betweenJobs = []string{
 }
 
 const (
+	subscriptions         = "getsubscribedevents"
+	subscribedBetweenJobs = `\bWorker\w+Event::class|\bKernelEvents::(TERMINATE|FINISH_REQUEST)|\bkernel\.(terminate|finish_request)`
+
 	queueFacade = `illuminate\support\facades\queue`
 	queueHooks  = "before after looping"
 )

@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"regexp"
 	"slices"
 
 	"zvalens/analysis/holds"
@@ -13,7 +14,7 @@ func (p *Program) isResetByHook(g *Growth) bool {
 		return false // the user's own loop sends no such event
 	}
 	for fn := range p.withCallers(p.emptiersOf(g), func(fn *ir.Func) bool { return !p.isTest(fn) }) {
-		if p.Reports(fn.File) && isHook(fn) && (g.Job == nil || !slices.Contains(g.Job.methods, fn)) {
+		if p.Reports(fn.File) && (isHook(fn) || p.isSubscribed(fn)) && (g.Job == nil || !slices.Contains(g.Job.methods, fn)) {
 			return true
 		}
 	}
@@ -58,4 +59,18 @@ func isHook(fn *ir.Func) bool {
 		return isQueue && isAmong(outer.CalleeName(*init), queueHooks) || isBetweenJobs(classNameIn(outer, argument(outer, pc, 0), pc))
 	}
 	return false
+}
+
+// isSubscribed reports whether a class's list of subscriptions gives a method such an event. The list's keys are
+// constants of classes that may be absent, so its text is read.
+func (p *Program) isSubscribed(fn *ir.Func) bool {
+	if fn.Class == nil || fn.Outer != nil {
+		return false
+	}
+	list := p.world.Index.Link(fn.Class).Method(subscriptions)
+	if list == nil || list.Func == nil {
+		return false
+	}
+	entry := regexp.MustCompile(`(` + subscribedBetweenJobs + `)['"]?\s*=>[\s\[]*['"]` + regexp.QuoteMeta(fn.Name) + `['"]`)
+	return entry.Match(p.world.Text(list.Func.File)[list.Func.Start:list.Func.End])
 }
