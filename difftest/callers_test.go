@@ -46,12 +46,13 @@ func TestCountsHoldForAwkwardArguments(t *testing.T) {
 		"an array whose property is tested":      {`$s) { if (isset($s->p) || !is_array($s)) { return; } $x = [$s];`, `f([]);`},
 		"a tested property, stored before":       {`$a, $b) { $x = new stdClass; $a->p = $x; $y = $b->p ?? null;`, `f($o, $o);`},
 		"a property that a built-in works out":   {`DatePeriod $p) { $x = $p->start;`, `f(new DatePeriod(new DateTime, new DateInterval('P1D'), 1));`},
+		"a static that only one path has set":    {`$n) { if ($n) { A::$s = true; } if (!is_object(A::$s)) { return; } $x = [$n];`, `class A { static $s; } A::$s = $o; f(0);`},
 		"an empty array added to another":        {`array $a) { $x = []; $x += $a;`, `f([]);`},
 		"a reference parameter that is left out": {`&$x = null) { $x = new stdClass; $y = $x; $z = $x;`, `f();`},
 	} {
 		text := fmt.Sprintf("function f(%s\n"+probe+" }\n$o = new stdClass; %s", c.function, "x", c.call)
-		s, err := judgeCounts(t.Context(), program{statements: []statement{simple(text)}, envs: [][]string{nil}}, LiveEngines[0])
-		if err != nil || s.exact != 1 {
+		s, err := judgeRuns(t.Context(), program{statements: []statement{simple(text)}, envs: [][]string{nil}}, LiveEngines[0], nil, &interp.Haste{})
+		if err != nil || s.exact == 0 || len(s.wrong) > 0 {
 			t.Errorf("%s: %v %v %v", name, err, s.wrong, s.doubted)
 		}
 	}

@@ -291,6 +291,9 @@ func (j *joiner) cover(c conflict) Value {
 	}
 	types := a.TypesOf(ours.Value) | b.TypesOf(theirs.Value)
 	refs := refness(a, ours.Value) | refness(b, theirs.Value)
+	if holder.Sort == Holder && (ours.Kind == Undef || theirs.Kind == Undef) { // one path has not looked at this static yet
+		types = TAny
+	}
 	if ours.Made != Joined || types != a.TypesOf(ours.Value) || refs != refness(a, ours.Value) {
 		j.changed = true
 	}
