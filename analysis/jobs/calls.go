@@ -66,10 +66,7 @@ func (m *runner) Call(in *ir.Instr, c *interp.Invocation) {
 	if job != nil && len(c.Args) > 0 && isAmong(c.Name, requestServers) {
 		m.Drop(m.CallValue(c.Args[0]))
 	}
-	isLast := job != nil && m.unregisters(c)
-	if m.CallOne(in, c, false); isLast && m.State != nil {
-		m.State.Flow = interp.Exiting
-	}
+	m.CallOne(in, c, false)
 	m.extendGates(gates, act, pc)
 	if m.lastingGains > gains {
 		m.fruitless[spot] = math.MinInt

@@ -24,9 +24,9 @@ func (p *Program) jobsIn(file *ir.File) (jobs []*Job) {
 			jobs = append(jobs, &Job{Func: fn, PC: l.top, Unit: "job", Where: "the loop in " + ShortName(fn), loop: l})
 		}
 		if mayRegister {
-			triggers := p.triggersOf(fn)
+			triggers, ends := p.triggersOf(fn)
 			if first := slices.IndexFunc(triggers, trigger.isJob); first >= 0 {
-				jobs = append(jobs, &Job{Func: fn, PC: triggers[first].pc, Unit: "event", Where: "the callbacks that " + ShortName(fn) + " registers", triggers: triggers})
+				jobs = append(jobs, &Job{Func: fn, PC: triggers[first].pc, Unit: "event", Where: "the callbacks that " + ShortName(fn) + " registers", triggers: triggers, ends: ends})
 			}
 		}
 		if fn.Class == nil && fn.Name != "" && p.isNamedJob(fn.Name) {

@@ -80,6 +80,7 @@ type registration struct {
 	callback int    // which argument it is
 	single   string // the events that come only once
 	repeats  int    // if not zero, the argument that makes it run only once by being false
+	stops    string // the methods by which a callback ends its own job
 	survives bool   // the server catches what the callback throws
 }
 
@@ -92,23 +93,22 @@ const (
 )
 
 var registrations = []registration{
-	{class: `swoole\`, names: "on handle tick", callback: 1},
-	{class: `openswoole\`, names: "on handle tick", callback: 1},
+	{class: `swoole\`, names: "on handle", callback: 1},
+	{class: `swoole\`, names: "tick", callback: 1, stops: "clear cleartimer"},
+	{class: `openswoole\`, names: "on handle", callback: 1},
+	{class: `openswoole\`, names: "tick", callback: 1, stops: "clear cleartimer"},
 	{class: `workerman\`, names: "$onmessage $onconnect $onclose $onerror $onwebsocketconnect $onworkerstart $onworkerstop"},
-	{class: `workerman\`, names: "add repeat", callback: 1, repeats: 3},
+	{class: `workerman\`, names: "add repeat", callback: 1, repeats: 3, stops: "del"},
 	{class: `react\http\`, names: "__construct", callback: lastCallback, survives: true},
-	{class: `react\eventloop\`, names: "addperiodictimer addreadstream", callback: 1},
-	{class: `react\`, names: "on", callback: 1, single: "close end"},
-	{class: `revolt\eventloop`, names: "repeat onreadable", callback: 1},
-	{class: `amp\loop`, names: "repeat onreadable", callback: 1},
+	{class: `react\eventloop\`, names: "addperiodictimer addreadstream", callback: 1, stops: "canceltimer removereadstream"},
+	{class: `react\`, names: "on", callback: 1, single: "close end exit", stops: "removelistener removealllisteners"},
+	{class: `revolt\eventloop`, names: "repeat onreadable", callback: 1, stops: "cancel"},
+	{class: `amp\loop`, names: "repeat onreadable", callback: 1, stops: "cancel"},
 	{class: `amp\http\server\requesthandler\`, names: "__construct", survives: true},
 	{class: `phpamqplib\`, names: "basic_consume", callback: lastCallback},
 	{class: `redis`, names: "subscribe psubscribe", callback: 1},
 	{class: `illuminate\support\facades\redis`, names: "subscribe psubscribe", callback: 1},
 }
-
-// unregistrations are the methods of those servers by which a callback ends its own job.
-const unregistrations = "removelistener removealllisteners canceltimer removereadstream cancel clear del basic_cancel unsubscribe"
 
 // requestServers are the functions that wait for one request and give it to their callback. A loop that calls one is a job, even if it counts.
 const requestServers = "frankenphp_handle_request"

@@ -62,6 +62,7 @@ type Job struct {
 
 	loop     *loop
 	triggers []trigger
+	ends     bool         // its events come to an end, and only a static outlives them for sure
 	class    *index.Class // whose methods are the entries; nil for a function
 	methods  []*ir.Func
 	shared   bool

@@ -36,7 +36,8 @@ func (p *Program) runJob(job *Job) ([]*Growth, error) {
 	case job.loop != nil:
 		return p.runLoop(job, []*ir.Func{job.Func}, map[landmark]bool{})
 	case job.triggers != nil:
-		return p.run(plan{root: job.Func, loop: callbackDriver(job.triggers), job: job})
+		growths, err := p.run(plan{root: job.Func, loop: callbackDriver(job.triggers), job: job})
+		return slices.DeleteFunc(growths, func(g *Growth) bool { return job.ends && !g.IsStatic && g.static.Prop == nil }), err
 	}
 	l := driverOf(job.class, job.methods, true, job.shared)
 	todo := plan{root: l.fn, loop: l, job: job}

@@ -12,9 +12,8 @@ import (
 // trigger is an instruction that gives a server a callback.
 type trigger struct {
 	start, pc int32 // the code that makes the callback lies between them
-	callback  int   // which argument it is; zero for a property
-	survives  bool
-	event     string // in lower case, if it has a name
+	registration
+	event string // in lower case, if it has a name
 }
 
 // isServer is a quick test of a class name, which spares most files the search for registrations.
@@ -36,7 +35,8 @@ func namesServer(file *ir.File) bool {
 		})
 }
 
-func (p *Program) triggersOf(fn *ir.Func) (triggers []trigger) {
+// triggersOf also reports whether the function waits for the end of what it listens to, as of a stream.
+func (p *Program) triggersOf(fn *ir.Func) (triggers []trigger, ends bool) {
 	for pc := range int32(len(fn.Code)) {
 		in := &fn.Code[pc]
 		t, class, name := trigger{start: pc - 2, pc: pc}, "", ""
@@ -55,20 +55,20 @@ func (p *Program) triggersOf(fn *ir.Func) (triggers []trigger) {
 		if i < 0 {
 			continue
 		}
-		if t.callback, t.survives = registrations[i].callback, registrations[i].survives; in.Op == ir.Call {
+		if t.registration = registrations[i]; in.Op == ir.Call {
 			if argument(fn, pc, max(t.callback, 0)) == ir.None {
 				continue
 			} else if event := constantIn(fn, argument(fn, pc, 0), pc); event != ir.None {
 				name = strings.ToLower(fn.Const(event).S)
 			}
-			if registrations[i].runsOnce(fn, pc, name) {
+			if ends = ends || isAmong(name, t.single); t.runsOnce(fn, pc, name) {
 				continue
 			}
 		}
 		t.event = name
 		triggers = append(triggers, t)
 	}
-	return triggers
+	return triggers, ends
 }
 
 func (r registration) runsOnce(fn *ir.Func, pc int32, event string) bool {
@@ -114,9 +114,12 @@ func (m *runner) register(pc int32, values []heap.Value) bool {
 			at--
 		}
 	}
-	if t.isJob() {
+	switch {
+	case m.program.endsItself(t, m.bodyOf(values[at])):
+		m.runLater(values[at])
+	case t.isJob():
 		m.callbacks = append(m.callbacks, m.Load(values[at]))
-	} else if isAmong(t.event, startEvents) {
+	case isAmong(t.event, startEvents):
 		m.starters = append(m.starters, m.Load(values[at]))
 	}
 	if i == len(m.job.triggers)-1 {
@@ -136,11 +139,14 @@ func (m *runner) listOf(callbacks []heap.Value) heap.Value {
 	return heap.To(list)
 }
 
-// unregisters reports whether the instruction is a call by which a server's one callback stops being called.
-func (m *runner) unregisters(c *interp.Invocation) bool {
-	if len(m.callbacks) != 1 || !isAmong(c.Name, unregistrations) || m.bodyOf(m.callbacks[0]) != m.Act.Fn {
-		return false
+// endsItself reports whether a callback, which may be nil, has a call that tells its server to stop calling.
+func (p *Program) endsItself(t trigger, callback *ir.Func) bool {
+	for pc := int32(0); callback != nil && int(pc) < len(callback.Code); pc++ {
+		if callback.Code[pc].Op != ir.Call {
+			continue
+		} else if class, name := p.receiverOf(callback, pc); isAmong(name, t.stops) && isServer(class) {
+			return true
+		}
 	}
-	class, _ := m.program.receiverOf(m.Act.Fn, m.Act.PC)
-	return isServer(class)
+	return false
 }
