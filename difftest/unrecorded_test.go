@@ -37,6 +37,7 @@ func TestOtherVersions(t *testing.T) {
 			$o->it = new CallbackFilterIterator(new ArrayIterator, function () use ($o) {}); unset($o); gc_collect_cycles();`, "~"},
 		{"a buffer that destructors fill again", "7.4", `class D { public $d; function __destruct() { $GLOBALS['v']++; } }
 			for ($v = $i = 0; $i < 20005; $i++) { $d = new D; $d->d = $d; }`, "(refcount=0, is_ref=0)=20001"},
+		{"a method of a trait under another name", "8.2", `trait T { function own() {} } class A { use T { own as other; } } $v = (new A)->other(...);`, "~"},
 		{"a word in arithmetic", "7.4", `$word = 'pear'; $v = $word * 2;`, "(refcount=0, is_ref=0)=0"},
 		{"a new closure", "8.5", `function f() { return static fn () => 1; } $v = f() === f();`, "(refcount=0, is_ref=0)=FALSE"},
 		{"a cached closure", "8.6", `function f() { return static fn () => 1; } $v = f() === f();`, "(refcount=0, is_ref=0)=TRUE"},

@@ -180,6 +180,7 @@ func (m *Machine) describeClosure(c *heap.Cell, d *debugInfo) {
 	d.Certain = m.Engine.Has(zend.DumpsAreKnown) && !m.Engine.Has(zend.DumpsNewMembers) && t.forwarded == "" &&
 		(t.Fn.Outer != nil || !hasStaticVariables(t.Fn))
 	if t.Fn.Outer == nil && m.Engine.Has(zend.DumpsClosureFunction) && t.Scope != nil {
+		d.Certain = d.Certain && (t.Fn.Class == nil || t.Fn.Class.Flags&syntax.Trait == 0) // it may have been given another name
 		d.show("function", "", m.NewString(t.Scope.Name+"::"+t.Fn.Name))
 	} else if t.Fn.Outer == nil && m.Engine.Has(zend.DumpsClosureFunction) {
 		d.Certain = d.Certain && m.Engine.OPcache() // without it, the name may be counted

@@ -156,7 +156,7 @@ func (m *Machine) backtrace() heap.Value {
 		m.Append(trace, m.Own(heap.To(id)))
 	}
 	for act := m.Act; act != nil && !m.Assumes(NoTraces); act = act.Parent {
-		if act.Native != nil && (m.Assumes(LinksOnly) || act.Fn.Code[act.PC].Op == ir.Call) {
+		if act.Native != nil && (m.Assumes(LinksOnly) || act.Fn.Code[act.PC].Op == ir.Call && !IsModel(act.Fn)) {
 			args := m.NewArray()
 			for _, arg := range act.Native {
 				if m.Engine.Has(zend.DereferencesTraceArguments) && !m.Assumes(LinksOnly) {

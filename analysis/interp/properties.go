@@ -343,12 +343,11 @@ func (m *Machine) FetchProperty(base heap.Loc, name heap.Value, why Intent) heap
 		m.Raise("error")
 		return m.Temporary(heap.Nil)
 	}
-	if m.isLocked(p) {
-		if why != Overwriting && p.set && m.TypesHere(p.value)&heap.TObject != 0 { // the object's own members may change
-			return m.Temporary(m.Load(p.value))
-		} else if m.fails("error") {
-			return m.Temporary(heap.Nil)
-		}
+	isLocked, isReadonly := m.isLocked(p), p.prop != nil && p.prop.Flags&syntax.Readonly != 0 && !m.Act.cloning() && !m.Assumes(LinksOnly)
+	if (isLocked || isReadonly) && why != Overwriting && p.set && m.TypesHere(p.value)&heap.TObject != 0 { // the object's own members may change
+		return m.Temporary(m.Load(p.value))
+	} else if isLocked && m.fails("error") {
+		return m.Temporary(heap.Nil)
 	}
 	m.mayRunMethod(object, "__set")
 	if why != Unsetting {
