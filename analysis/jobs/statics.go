@@ -128,7 +128,7 @@ func (p *Program) hasEmptierInUse(g *Growth) bool {
 		return true
 	}
 	return g.static.Name == name && slices.ContainsFunc(p.shrinkersOf(g.static), func(s shrinker) bool {
-		return s.isSure && s.Func != writer && s.Func.Name != "" && slices.ContainsFunc(p.callersOf(s.Func), isNoDestructor)
+		return s.isSure && s.Func != writer && s.Func.Name != "" && slices.ContainsFunc(p.holds.Callers(s.Func), isNoDestructor)
 	})
 }
 

@@ -8,7 +8,7 @@ import (
 	"zvalens/analysis/ir"
 )
 
-// Tests make services anew and reset what the program never resets, so they say nothing of how long things live.
+// Tests make services anew and call what the program never does, so they say nothing of how long things live.
 
 func (p *Program) isTest(fn *ir.Func) bool {
 	return p.project.IsDevelopment != nil && p.project.IsDevelopment(fn.File.Path) ||
