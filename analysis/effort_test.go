@@ -291,3 +291,21 @@ func TestAHurriedRunIsFollowedByAWholeOne(t *testing.T) {
 		t.Error("the whole run is not called complete")
 	}
 }
+
+func TestAHurriedRunIsKeptWhileTheTypingIsElsewhere(t *testing.T) {
+	text := "<?php\nfunction short() { $a = 1; }\nfunction long() {\n" + numbered(unhurriedSteps, "$kept = load(#);\n") + "}"
+	s := open(t, text, "8.2")
+	var polls []int
+	for _, typed := range []string{"$a = 12;", "$a = 123;"} {
+		s = s.edited(strings.Replace(text, "$a = 1;", typed, 1))
+		counter := &pollCounter{Context: t.Context()}
+		_, complete, err := s.snapshot.PromptHints(counter, samplePath, facts.Span{End: len(s.file.Text())}, s.engine, Instant)
+		if s.check(err); complete {
+			t.Error("a hurried run is called complete")
+		}
+		polls = append(polls, counter.polls)
+	}
+	if polls[1]*2 > polls[0] {
+		t.Errorf("the first and the second edit took %d looks at the context", polls)
+	}
+}

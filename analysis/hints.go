@@ -159,6 +159,11 @@ func (s *Snapshot) countsOf(ctx context.Context, wanted countsKey) counted {
 	haste := interp.Haste{After: unhurriedSteps}
 	key, keeps := keyOf(fn, engine, false)
 	known, ok := s.recall(fn, key)
+	if !ok && wanted.hurries { // while the typing goes on, no whole run comes to replace a hurried one
+		key.hurried = true
+		known, ok = s.recall(fn, key)
+		haste.Began = ok
+	}
 	if !ok {
 		world := s.world(engine)
 		world.Uses = &interp.Uses{}
@@ -175,7 +180,7 @@ func (s *Snapshot) countsOf(ctx context.Context, wanted countsKey) counted {
 		}); err != nil {
 			known.hints = append(known.hints, view.Incomplete(fn, err))
 		}
-		if keeps && until == toTheEnd && !haste.Began && ctx.Err() == nil {
+		if key.hurried = haste.Began; keeps && until == toTheEnd && ctx.Err() == nil {
 			s.keep(fn, key, known)
 		}
 	}

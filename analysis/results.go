@@ -128,10 +128,11 @@ func reused[T any](ctx context.Context, s *Snapshot, f *File, key any, compute f
 }
 
 type resultKey struct {
-	body   uint64
-	name   string
-	engine zend.Engine
-	search bool
+	body    uint64
+	name    string
+	engine  zend.Engine
+	search  bool
+	hurried bool
 }
 
 // result is the hints of a function, or the fact that a search of it found nothing.
@@ -149,9 +150,9 @@ func keyOf(fn *ir.Func, engine zend.Engine, search bool) (resultKey, bool) {
 		return resultKey{}, false
 	}
 	if fn == fn.File.Main { // its statements lie between the functions, so any edit of the file may move them
-		return resultKey{maphash.Bytes(seed, f.Text()), "", engine, search}, true
+		return resultKey{maphash.Bytes(seed, f.Text()), "", engine, search, false}, true
 	}
-	return resultKey{f.outline().bodies[fn], fn.FullName(), engine, search}, true
+	return resultKey{f.outline().bodies[fn], fn.FullName(), engine, search, false}, true
 }
 
 // recall returns a result if nothing that it used has changed since.
