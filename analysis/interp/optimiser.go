@@ -32,6 +32,9 @@ func (m *Machine) mayRewrite(in *ir.Instr) rewriting {
 	case in.Op == ir.Static:
 		r.variable = in.B
 		return r
+	case in.Op == ir.Send && in.C >= 0 && fn.Traits&ir.IsGenerator != 0 && onlyReturns(m.targetIn(in.B).Fn):
+		m.doubtHolders(m.Raw(in.C)) // the call is removed, and with it the hold on an argument while the generator is suspended
+		return rewriting{r.Fate & ir.Folded, ir.None}
 	case in.Op != ir.Assign && in.Op != ir.Modify && in.Op != ir.Unset || in.C < ir.FirstVar || m.IsTemp(in.C):
 		return rewriting{r.Fate & ir.Folded, ir.None}
 	}
@@ -46,6 +49,11 @@ func (m *Machine) mayRewrite(in *ir.Instr) rewriting {
 		r.Fate |= kept
 	}
 	return r
+}
+
+// onlyReturns reports whether a function, which may be nil, does nothing but return a constant.
+func onlyReturns(fn *ir.Func) bool {
+	return fn != nil && !slices.ContainsFunc(fn.Code, func(in ir.Instr) bool { return in.Op != ir.Stmt && (in.Op != ir.Return || in.B >= 0) })
 }
 
 // pins reports whether a value is sure to keep a write from being removed, as that could move a destructor.
