@@ -46,15 +46,7 @@ func (act *Activation) leaves(a, b int32) int32 {
 
 // hasExit is false for a loop that only a callee can end, as a worker's.
 func (l *Loop) hasExit(fn *ir.Func) bool {
-	return slices.ContainsFunc(fn.Code[l.Top:l.End], func(in ir.Instr) bool {
-		switch in.Op {
-		case ir.Jump, ir.JumpIf, ir.JumpNull, ir.IterNext:
-			return in.C > l.End
-		case ir.Loop:
-			return in.C < l.Top
-		}
-		return in.Op == ir.Return || in.Op == ir.Throw || in.Op == ir.Exit || in.Op == ir.Yield
-	})
+	return fn.MayLeave(l.Top, l.End) || slices.ContainsFunc(fn.Code[l.Top:l.End], func(in ir.Instr) bool { return in.Op == ir.Exit })
 }
 
 // goRound takes the paths at a back edge and returns those that start another pass.

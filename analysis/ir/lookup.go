@@ -26,6 +26,19 @@ func (f *Func) IsHead(span syntax.Span) bool {
 	return slices.ContainsFunc(f.Code, func(in Instr) bool { return in.Op == Stmt && in.X == Head && in.Pos == span.Start && in.A == span.End })
 }
 
+// MayLeave reports whether the code of a loop has a way out of it, other than ending the process.
+func (f *Func) MayLeave(top, end int32) bool {
+	return slices.ContainsFunc(f.Code[top:end], func(in Instr) bool {
+		switch in.Op {
+		case Jump, JumpIf, JumpNull, IterNext:
+			return in.C > end
+		case Loop:
+			return in.C < top
+		}
+		return in.Op == Return || in.Op == Throw || in.Op == Yield || in.Op == YieldFrom
+	})
+}
+
 // FuncAt returns the innermost function with code at an offset, which may be Main.
 func (f *File) FuncAt(offset int32) *Func {
 	best := f.Main

@@ -76,15 +76,7 @@ func (l *loop) isEndless() bool {
 
 // neverEnds reports whether nothing in a loop leaves it, and no catch around it waits for a callee to.
 func (l *loop) neverEnds() bool {
-	return l.fn.GuardAt(l.top).Handler < 0 && !slices.ContainsFunc(l.fn.Code[l.top:l.end], func(in ir.Instr) bool {
-		switch in.Op {
-		case ir.Jump, ir.JumpIf, ir.JumpNull, ir.IterNext:
-			return in.C > l.end
-		case ir.Loop:
-			return in.C < l.top
-		}
-		return in.Op == ir.Return || in.Op == ir.Throw || in.Op == ir.Yield || in.Op == ir.YieldFrom
-	})
+	return l.fn.GuardAt(l.top).Handler < 0 && !l.fn.MayLeave(l.top, l.end)
 }
 
 // fetchingCalls returns the calls of a loop whose results come from code that is not the user's.

@@ -81,8 +81,8 @@ func (m *searcher) notePlaceOfCut() {
 		return
 	}
 	for _, spot := range m.Chain(m.Now()) {
-		if !slices.Contains(m.Found.Cuts, spot) {
-			m.Found.Cuts = append(m.Found.Cuts, spot)
+		if !slices.Contains(m.Cuts, spot) {
+			m.Cuts = append(m.Cuts, spot)
 		}
 	}
 }
