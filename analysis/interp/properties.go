@@ -250,7 +250,7 @@ func (m *Machine) discover(p member) heap.Loc {
 	if m.Work > m.nextPoll { // one chain of properties is one instruction
 		m.poll()
 	}
-	m.eachAlias(p, func(loc heap.Loc) { m.Expose(m.At(loc), heap.Alias) })
+	m.exposeAliases(p)
 	loc := heap.Loc{Cell: p.object, At: m.Get(p.object).Find(p.key)}
 	if loc.At < 0 {
 		p.key.ID = 0
@@ -302,6 +302,11 @@ func (m *Machine) eachAlias(p member, visit func(heap.Loc)) {
 			}
 		}
 	})
+}
+
+// exposeAliases records that a read of a property may give what was stored under another name for its object.
+func (m *Machine) exposeAliases(p member) {
+	m.eachAlias(p, func(loc heap.Loc) { m.Expose(m.At(loc), heap.Alias) })
 }
 
 func MayBeSame(a, b *heap.Cell) bool {

@@ -26,7 +26,7 @@ func (m *Machine) peekAtProperty(base, name heap.Value) heap.Value {
 	if name = m.Deref(name); name.Known() {
 		p.name = scalar.String(name)
 	}
-	m.eachAlias(p, func(loc heap.Loc) { m.Expose(m.At(loc), heap.Alias) })
+	m.exposeAliases(p)
 	return m.Hold(m.Unknown(heap.TAny, heap.FromOutside))
 }
 
@@ -48,7 +48,7 @@ func computesProperties(class *index.Class) bool {
 }
 
 func (m *Machine) readComputed(p member) heap.Value {
-	m.eachAlias(p, func(loc heap.Loc) { m.Expose(m.At(loc), heap.Alias) })
+	m.exposeAliases(p)
 	m.ExposeContents(heap.To(p.object), heap.Alias)
 	v := m.NewUnknown(heap.TAny, heap.Builtin)
 	m.Edit(v.ID).Flags |= heap.Computed

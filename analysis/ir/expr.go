@@ -217,7 +217,7 @@ func (c *compiler) binary(n *syntax.Node) Operand {
 	}
 	result := c.result(mark, Instr{Op: Binary, X: uint8(n.Op), B: left, C: right})
 	if (n.Op == syntax.Concat || n.Op == syntax.Add || n.Op >= syntax.BitAnd && n.Op <= syntax.BitXor && !isWhole(n.Kids[0]) && !isWhole(n.Kids[1])) && mayFold(n, 0) && !c.isInitializer() {
-		c.emit(Instr{Op: Vague, A: result})
+		return c.vague(result)
 	}
 	return result
 }
@@ -335,7 +335,7 @@ func (c *compiler) unfolded(n *syntax.Node) Operand {
 		c.temps = mark + 1
 	}
 	if mayFold(n, 0) && !c.isInitializer() {
-		c.emit(Instr{Op: Vague, A: array})
+		return c.vague(array)
 	}
 	return array
 }

@@ -4,7 +4,6 @@ import (
 	"regexp"
 	"slices"
 
-	"zvalens/analysis/holds"
 	"zvalens/analysis/ir"
 )
 
@@ -23,9 +22,8 @@ func (p *Program) isResetByHook(g *Growth) bool {
 
 func (p *Program) emptiersOf(g *Growth) (emptiers []*ir.Func) {
 	for _, link := range g.links {
-		holder := p.holds.Holder(link)
-		for _, write := range slices.Concat(holder.Removers, holder.Writers) {
-			if write.Kind != holds.Extends && !write.IsLazy && !write.Constructs() && write.Func != g.Write().Func {
+		for _, write := range p.rewritesOf(link) {
+			if write.Func != g.Write().Func {
 				emptiers = append(emptiers, write.Func)
 			}
 		}

@@ -48,9 +48,14 @@ func (m *runner) mayBeRewritten(class *index.Class, name string) bool {
 	if class == nil || class.Prop(name, nil) == nil || class.Prop(name, nil).File.Path == "" {
 		return true
 	}
-	holder := m.facts.Holder(class.Prop(name, nil))
-	return slices.ContainsFunc(slices.Concat(holder.Removers, holder.Writers), func(write holds.Access) bool {
-		return write.Kind != holds.Extends && !write.IsLazy && !write.Constructs()
+	return len(m.program.rewritesOf(class.Prop(name, nil))) > 0
+}
+
+// rewritesOf returns the writes to a property that do more than set it up or add to it.
+func (p *Program) rewritesOf(prop *index.Prop) []holds.Access {
+	holder := p.holds.Holder(prop)
+	return slices.DeleteFunc(slices.Concat(holder.Removers, holder.Writers), func(write holds.Access) bool {
+		return write.Kind == holds.Extends || write.IsLazy || write.Constructs()
 	})
 }
 

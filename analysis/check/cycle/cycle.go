@@ -34,13 +34,13 @@ var errCallersUndecided = errors.New("it makes a ring, and seeing whether its ca
 type checker struct{ check.Pass }
 
 func (c checker) reports(fn *ir.Func) (reports []check.Report) {
-	rings := c.Search(fn).Rings
+	found := c.Search(fn)
 	inDoubt := false
-	if len(rings) > 1 {
+	if len(found.Rings) > 1 {
 		c.Search = remembered(c.Search)
 	}
-	for _, ring := range rings {
-		if ring.Inherited || c.isCalleesOwn(ring) || isCutUnderTheSameCondition(ring, c.Search(fn).Cuts) {
+	for _, ring := range found.Rings {
+		if ring.Inherited || c.isCalleesOwn(ring) || isCutUnderTheSameCondition(ring, found.Cuts) {
 			continue
 		}
 		byConstructors, byOthers := c.rewritersOf(ring)
@@ -62,7 +62,7 @@ func (c checker) reports(fn *ir.Func) (reports []check.Report) {
 	if len(reports) == 0 {
 		reports = c.halves(fn)
 	}
-	if inDoubt && c.Search(fn).Err == nil {
+	if inDoubt && found.Err == nil {
 		reports = append(reports, c.Incomplete(fn, errCallersUndecided))
 	}
 	return reports
