@@ -15,7 +15,7 @@ import (
 // What docs/architecture.md allows. A package that has no row of its own goes by the nearest folder above it.
 const (
 	values    = "analysis/facts analysis/heap analysis/syntax analysis/scalar analysis/builtins analysis/zend "
-	code      = values + "analysis/ir analysis/index "
+	code      = values + "analysis/ir analysis/ir/flow analysis/index "
 	searching = code + "analysis/holds analysis/interp "
 	api       = "analysis analysis/facts analysis/zend "
 )
@@ -29,6 +29,7 @@ var allowedImports = map[string]string{
 	"analysis/scalar":   "analysis/heap analysis/syntax",
 	"analysis/dump":     "analysis/heap analysis/scalar analysis/zend",
 	"analysis/ir":       "analysis/builtins analysis/heap analysis/scalar analysis/syntax",
+	"analysis/ir/flow":  "analysis/heap analysis/ir",
 	"analysis/index":    "analysis/builtins analysis/heap analysis/ir analysis/syntax",
 	"analysis/holds":    "analysis/builtins analysis/heap analysis/index analysis/ir analysis/syntax",
 	"analysis/interp":   code + "analysis/dump",

@@ -19,7 +19,7 @@ type searchKey struct {
 
 func (s *Snapshot) checker(ctx context.Context, engine zend.Engine) check.Pass {
 	whole := s.wholeProgram(ctx, engine)
-	pass := check.Pass{World: s.world(engine), Context: ctx, Guard: survive, Holds: whole.Holds, Jobs: whole.Jobs}
+	pass := check.Pass{World: s.world(engine), Context: ctx, Project: s.project, Guard: survive, Holds: whole.Holds, Jobs: whole.Jobs}
 	pass.TreeOf = func(code *ir.File) *syntax.File { return treeOf(ctx, code) }
 	pass.Search = func(root *ir.Func, through ...*ir.Func) search.Found {
 		return s.searched(ctx, pass, search.Query{Root: root, Through: through})

@@ -23,7 +23,7 @@ type composerFile struct {
 	require     []string // require.php and require.php-64bit, where given
 	vendorDir   string
 	packages    []string // all that it requires
-	isLibrary   bool
+	kind        string   // its type
 	development []string // the folders and files that only autoload-dev names
 }
 
@@ -41,10 +41,9 @@ func readComposer(path string) (composerFile, error) {
 	}
 	require := []string{stringAt(document, "require", "php"), stringAt(document, "require", "php-64bit")}
 	packages, _ := valueAt(document, "require").(map[string]any)
-	kind := stringAt(document, "type")
 	return composerFile{
 		packages:    slices.Sorted(maps.Keys(packages)),
-		isLibrary:   kind != "" && kind != "project", // Composer's default is "library", but applications leave the type out too
+		kind:        stringAt(document, "type"),
 		path:        path,
 		development: developmentPaths(document, Dir(path)),
 		platform:    cmp.Or(stringAt(document, "config", "platform", "php"), stringAt(document, "config", "platform", "php-64bit")),
@@ -52,6 +51,11 @@ func readComposer(path string) (composerFile, error) {
 		vendorDir:   stringAt(document, "config", "vendor-dir"),
 	}, nil
 }
+
+// isLibrary is for findings, and needs the type to be given: Composer's default is "library", but applications leave it out too.
+func (c composerFile) isLibrary() bool { return c.kind != "" && !c.isApplication() }
+
+func (c composerFile) isApplication() bool { return c.kind == "project" }
 
 func developmentPaths(document any, root string) []string {
 	released := autoloadPaths(valueAt(document, "autoload"), root)
@@ -122,6 +126,20 @@ func (c composerFile) version() (string, error) {
 	}
 	return "", &SettingError{Path: c.path, Message: fmt.Sprintf(
 		"%s allows no known version of PHP: correct it, or set php in %s", key, ConfigName)}
+}
+
+// oldestVersion returns the oldest modelled version that the file allows, or "" if it names none.
+func (c composerFile) oldestVersion() string {
+	if len(c.require) == 0 && c.platform == "" {
+		return ""
+	}
+	for _, version := range zend.Versions {
+		wanted := "~" + version + ".0"
+		if len(c.require) > 0 && overlap(wanted, c.require) || c.platform != "" && overlap(wanted, []string{">=" + c.platform}) {
+			return version
+		}
+	}
+	return zend.Versions[0] // a constraint that cannot be read rules nothing out
 }
 
 // overlap reports whether some version meets wanted and all the constraints.

@@ -41,6 +41,7 @@ type Project struct {
 	composerErr error // matters only when composer.json has to choose the version
 	services    []facts.Service
 	scope       *Scope
+	packages    *packages
 }
 
 // Open reads the settings and the baseline of a folder. Even with an error it returns a usable project,
@@ -52,7 +53,7 @@ func Open(root string) (*Project, error) {
 
 // OpenSettings is Open without reading the baseline.
 func OpenSettings(root string) (p *Project, err error) {
-	p = &Project{Root: root}
+	p = &Project{Root: root, packages: &packages{}}
 	p.config, err = readConfig(p.ConfigPath())
 	p.composer, p.composerErr = readComposer(join(root, composerName))
 	p.services, p.ServicesErr = readServices(join(root, servicesPath))
@@ -143,7 +144,7 @@ func (p *Project) ConfigPath() string { return join(p.Root, ConfigName) }
 
 // Facts returns what the settings, composer.json and Symfony's configuration say of how the program runs.
 func (p *Project) Facts() facts.Project {
-	project := facts.Project{Packages: p.composer.packages, IsLibrary: p.composer.isLibrary, Services: p.services}
+	project := facts.Project{Packages: p.composer.packages, IsLibrary: p.composer.isLibrary(), Services: p.services, PackageOf: p.packages.of}
 	project.IsDevelopment = func(path string) bool {
 		return slices.ContainsFunc(p.composer.development, func(folder string) bool { return Within(folder, path) })
 	}

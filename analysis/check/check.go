@@ -35,6 +35,7 @@ type Topic struct {
 type Pass struct {
 	interp.World
 	Context context.Context
+	Project facts.Project
 	Guard   func(work func() error) error // turns a panic into an error
 	Holds   holds.Facts
 	Jobs    *jobs.Program

@@ -63,6 +63,8 @@ type Finding struct {
 type Fix struct {
 	Title string
 	Edits []Edit
+	// FreesSooner says that a destructor may now run, or a resource close, at another moment. Only a person may choose such a fix.
+	FreesSooner bool
 }
 
 // Edit replaces a span of a file.

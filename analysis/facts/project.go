@@ -10,7 +10,14 @@ type Project struct {
 	LongLived     []*regexp.Regexp       // classes whose objects last as long as the process
 	Packages      []string               // that composer.json requires
 	IsLibrary     bool
-	Services      []Service // in order: a later one overrides an earlier
+	Services      []Service                 // in order: a later one overrides an earlier
+	PackageOf     func(path string) Package // may be nil
+}
+
+// Package is what the nearest composer.json says of the code that a fix may change. The zero Package is open to any user.
+type Package struct {
+	IsApplication bool   // its type is "project", so that all the code that uses it is in the workspace
+	OldestPHP     string // such as "7.1"; empty if it does not say
 }
 
 // Service is an entry of Symfony's service configuration.
