@@ -38,12 +38,9 @@ func ReadChanges(ctx context.Context, dir, revision string, wanted func(path str
 	}
 	up, _ := g.line("rev-parse", "--show-cdup")
 	g.dir = top
-	base, err := g.line("rev-parse", "--verify", "--quiet", "--end-of-options", revision+"^{commit}")
+	base, err := g.forkPoint(revision)
 	if err != nil {
-		return nil, fmt.Errorf("the repository has no revision %q: check its spelling, or fetch it", revision)
-	}
-	if fork, err := g.line("merge-base", base, "HEAD"); err == nil { // a shallow clone may have none
-		base = fork
+		return nil, err
 	}
 	scratch, err := os.MkdirTemp("", "zvalens-diff-")
 	if err != nil {
@@ -129,6 +126,30 @@ type git struct {
 	ctx context.Context
 	dir string
 	env []string
+}
+
+// forkPoint returns the commit at which HEAD parted from a revision, or the revision itself if their histories never met.
+func (g *git) forkPoint(revision string) (string, error) {
+	shallow, _ := g.line("rev-parse", "--is-shallow-repository")
+	const inCI = "or check out with fetch-depth: 0 on GitHub or GIT_DEPTH: 0 on GitLab"
+	commit, err := g.line("rev-parse", "--verify", "--quiet", "--end-of-options", revision+"^{commit}")
+	switch {
+	case err != nil && shallow == "true":
+		return "", fmt.Errorf("this shallow clone has no revision %q: run git fetch --unshallow origin '%s', %s",
+			revision, "+refs/heads/*:refs/remotes/origin/*", inCI)
+	case err != nil:
+		return "", fmt.Errorf("the repository has no revision %q: check its spelling, or fetch it", revision)
+	}
+	if fork, err := g.line("merge-base", commit, "HEAD"); err == nil {
+		return fork, nil
+	}
+	// A commit still names the parents that a shallow clone has cut off, as the merge of a pull request does its base.
+	head, _ := g.line("cat-file", "commit", "HEAD")
+	if header, _, _ := strings.Cut(head, "\n\n"); shallow == "true" && !strings.Contains(header, "\nparent "+commit) {
+		return "", fmt.Errorf("this shallow clone does not reach the commit at which HEAD parted from %q: run git fetch --unshallow, %s",
+			revision, inCI)
+	}
+	return commit, nil
 }
 
 // trackInScratch adds untracked files to a copy of the index, so that a diff shows them and pairs
