@@ -1,10 +1,15 @@
 package analysis
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"hash/crc32"
 	"slices"
+	"strings"
+	"sync"
 
 	"zvalens/analysis/check"
 	"zvalens/analysis/check/registry"
@@ -30,6 +35,8 @@ func (s *Snapshot) Findings(ctx context.Context, path string, engine zend.Engine
 		}
 		if f.notText {
 			refusal.Code, refusal.Severity = facts.CodeSyntax, facts.Warning
+		} else if strings.HasPrefix(f.refusal, "internal error") { // of the parser or the compiler
+			refusal.Fault = &facts.Fault{Cause: f.refusal}
 		}
 		findings = append(findings, refusal)
 	}
@@ -45,8 +52,18 @@ func (s *Snapshot) Findings(ctx context.Context, path string, engine zend.Engine
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
+	addDigests(f, findings)
 	slices.SortStableFunc(findings, func(a, b facts.Finding) int { return cmp.Or(a.Start-b.Start, cmp.Compare(a.Code, b.Code)) })
 	return findings, ctx.Err()
+}
+
+func addDigests(f *File, findings []facts.Finding) {
+	text := sync.OnceValue(f.Text)
+	for i, finding := range findings {
+		if finding.End > finding.Start {
+			findings[i].Digest = fmt.Sprintf("%08x", crc32.ChecksumIEEE(bytes.Join(bytes.Fields(text()[finding.Start:finding.End]), nil)))
+		}
+	}
 }
 
 func reportsOf(checker check.Pass, fn *ir.Func) (reports []check.Report) {
@@ -54,7 +71,7 @@ func reportsOf(checker check.Pass, fn *ir.Func) (reports []check.Report) {
 		reports, err = registry.Function(checker, fn)
 		return err
 	})
-	if fn.Traits&ir.TooLarge != 0 {
+	if _, isFault := errors.AsType[*facts.Fault](err); !isFault && fn.Traits&ir.TooLarge != 0 {
 		err = errors.New("its code is too large")
 	}
 	if err != nil {
@@ -70,11 +87,22 @@ func reportsIn(checker check.Pass, file *ir.File) (reports []check.Report) {
 		}
 		reports = append(reports, reportsOf(checker, fn)...)
 	}
-	if err := survive(func() error {
-		reports = registry.File(checker, file, reports)
-		return nil
-	}); err != nil {
-		reports = append(reports, checker.Incomplete(file.Main, err))
+	return registry.File(checker, file, reports)
+}
+
+// JobFaults returns the findings for internal errors in jobs. They are placed at the job, but may cost findings in any file.
+func (s *Snapshot) JobFaults(ctx context.Context, engine zend.Engine) (findings []facts.Finding, _ error) {
+	if s.index == nil {
+		return nil, ctx.Err()
 	}
-	return reports
+	checker := s.checker(ctx, engine)
+	_ = survive(func() error { // the findings of every file meet the same fault
+		for _, outcome := range checker.Jobs.Outcomes(survive) {
+			if _, isFault := errors.AsType[*facts.Fault](outcome.Err); isFault {
+				findings = append(findings, checker.Incomplete(outcome.Job.Func, outcome.Err).Finding)
+			}
+		}
+		return nil
+	})
+	return findings, ctx.Err()
 }

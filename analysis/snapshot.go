@@ -25,9 +25,10 @@ type Snapshot struct {
 	index    *index.Index
 	program  *holds.Program
 	project  facts.Project
-	jobs     sync.Map   // *jobs.Knowledge by engine
-	history  []revision // this one is last
-	searches sync.Map   // search.Found by searchKey
+	inner    func(path string) *facts.Project // may be nil
+	jobs     sync.Map                         // *jobs.Knowledge by engine
+	history  []revision                       // this one is last
+	searches sync.Map                         // search.Found by searchKey
 }
 
 // With returns a snapshot in which files are added, or replace those at the same paths.
@@ -36,7 +37,7 @@ func (s *Snapshot) With(files ...*File) *Snapshot {
 	for _, f := range files {
 		changes[f.path] = f.code
 	}
-	next := &Snapshot{index: s.index.With(changes), history: s.historyWith(files), project: s.project}
+	next := &Snapshot{index: s.index.With(changes), history: s.historyWith(files), project: s.project, inner: s.inner}
 	if len(next.history) > 1 { // only bodies have changed
 		next.program = s.program.Revised(next.index, s.editsOf(files))
 		for engine, known := range s.jobs.Range {
@@ -55,7 +56,7 @@ func (s *Snapshot) Without(paths ...string) *Snapshot {
 		changes[path] = nil
 	}
 	files := s.index.With(changes)
-	return &Snapshot{index: files, program: holds.New(files), project: s.project, history: new(Snapshot).historyWith(nil)}
+	return &Snapshot{index: files, program: holds.New(files), project: s.project, inner: s.inner, history: new(Snapshot).historyWith(nil)}
 }
 
 // In returns a snapshot of the same files, as those of a project.
@@ -63,11 +64,18 @@ func (s *Snapshot) In(project facts.Project) *Snapshot {
 	return &Snapshot{index: s.index, program: s.program, history: s.history, project: project}
 }
 
+// WithInner returns a snapshot in which some files belong to projects inside its own. inner returns nil for the rest.
+func (s *Snapshot) WithInner(inner func(path string) *facts.Project) *Snapshot {
+	next := s.In(s.project)
+	next.inner = inner
+	return next
+}
+
 // wholeProgram is for one query.
 func (s *Snapshot) wholeProgram(ctx context.Context, engine zend.Engine) view.Program {
 	known, ok := s.jobs.Load(engine)
 	if !ok {
-		known, _ = s.jobs.LoadOrStore(engine, jobs.New(s.world(engine), s.project))
+		known, _ = s.jobs.LoadOrStore(engine, jobs.New(s.world(engine), s.project, s.inner, survive))
 	}
 	program := s.program.Facts(ctx)
 	return view.Program{Holds: program, Jobs: known.(*jobs.Knowledge).Program(program)}
@@ -119,16 +127,18 @@ func (s *Snapshot) world(engine zend.Engine) interp.World {
 	return interp.World{Index: s.index, Engine: engine, Library: models.Library{}, Source: source{}}
 }
 
-// survive turns a panic into an error, so that a fault costs one function.
+// survive turns a panic into a *facts.Fault, so that a fault costs one function.
 func survive(work func() error) (err error) {
 	defer func() {
-		if fault := recover(); fault != nil {
-			if cancelled, ok := fault.(holds.Cancelled); ok {
-				err = cancelled.Err
-				return
-			}
-			err = fmt.Errorf("internal error: %v", fault)
-			onFault(fault)
+		switch cause := recover().(type) {
+		case nil:
+		case holds.Cancelled:
+			err = cause.Err
+		case *facts.Fault: // an inner guard has passed it on
+			err = cause
+		default:
+			err = &facts.Fault{Cause: fmt.Sprint(cause)}
+			onFault(cause)
 		}
 	}()
 	return work()

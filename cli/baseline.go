@@ -27,6 +27,19 @@ func (j *job) chooseBaseline(options checkOptions) (err error) {
 	return err
 }
 
+// readInnerBaselines lets the projects inside a job's own accept findings too, unless a flag has set the baselines aside.
+func (j *job) readInnerBaselines(options checkOptions) error {
+	if options.noBaseline || options.writeBaseline || options.baseline != "" {
+		return nil
+	}
+	for _, inner := range j.inner {
+		if err := inner.ReadBaselines(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // checked returns a test for the files whose findings the job knows. Those that are gone have none.
 func (j *job) checked() func(path string) bool {
 	asked, config, whole := j.asked(), j.project.ConfigPath(), j.coversProject()
@@ -34,16 +47,24 @@ func (j *job) checked() func(path string) bool {
 		if path == config {
 			return whole
 		}
+		if slices.ContainsFunc(j.inner, func(inner *workspace.Project) bool { return path == inner.ConfigPath() }) {
+			return true
+		}
 		return asked(path) && !slices.ContainsFunc(j.unread, func(e *workspace.ReadError) bool { return workspace.Within(e.Path, path) }) &&
 			(workspace.IsPHP(path) || slices.Contains(j.files, path) || !workspace.Exists(path))
 	}
 }
 
 // writeBaseline keeps what the baseline says of files that this run did not look at or could not read.
+// An internal error may have cost a finding in any file, so after one it drops nothing.
 func (a *app) writeBaseline(j *job, findings []facts.Finding) error {
 	path, checked := j.project.BaselinePath, j.checked()
+	if j.faults.lostChecks() != nil {
+		a.tell("%s was left as it is.", a.shown(path))
+		return nil
+	}
 	findings = slices.DeleteFunc(findings, func(f facts.Finding) bool { return !checked(f.Path) })
-	if err := workspace.UpdateBaseline(path, checked, findings); err != nil {
+	if err := workspace.UpdateBaseline(path, func(file string) bool { return j.faults == nil && checked(file) }, findings); err != nil {
 		return err
 	}
 	a.tell("Accepted %s in %s.", term.Count(len(findings), "finding"), a.shown(path))

@@ -37,7 +37,7 @@ func (a *app) checkCommand() *cobra.Command {
 or in the current folder. The project around them, marked by zvalens.toml or composer.json,
 is read as well. Nothing is reported in vendor/ or in what .gitignore lists, unless you name it.
 
-Exits 0 with no warning, 1 with warnings, and 2 when it could not run.`,
+Exits 0 with no warning, 1 with warnings, and 2 when it could not run or an internal error cost a whole check.`,
 		Example: "  zvalens check\n  zvalens check src --format sarif > zvalens.sarif\n  zvalens check --diff origin/main\n  zvalens check --write-baseline",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if cmd.Flags().Changed("diff") {
@@ -77,23 +77,23 @@ func (a *app) check(ctx context.Context, args []string, options checkOptions) er
 		return err
 	}
 	r := report.Report{Dir: a.dir, File: func(path string) *analysis.File { return fileIn(jobs, path) }}
-	files := 0
+	files, allFaults := 0, faults{}
 	for _, j := range jobs {
 		findings, err := a.checkJob(ctx, j, options)
 		if err != nil {
 			return err
 		}
 		r.Findings, files = append(r.Findings, findings...), files+len(j.reported)
+		allFaults.add(j.faults)
 	}
-	if options.writeBaseline {
-		return nil
+	if !options.writeBaseline {
+		r.Findings = append(slices.DeleteFunc(r.Findings, facts.Finding.IsLostCheck), allFaults.lostChecks()...)
+		r.Sort()
+		if err := a.writeReport(&r, options.format); err != nil {
+			return err
+		}
 	}
-
-	r.Sort()
-	if err := a.writeReport(&r, options.format); err != nil {
-		return err
-	}
-	if options.format == "text" {
+	if !options.writeBaseline && options.format == "text" {
 		scope := term.Count(files, "PHP file")
 		if options.diff != nil {
 			scope = "the changed lines of " + scope
@@ -101,8 +101,9 @@ func (a *app) check(ctx context.Context, args []string, options checkOptions) er
 		a.tell("%s in %s, on %s.", r.Summary(), scope, engines(jobs))
 		a.tellStale(jobs)
 	}
+	a.tellFaults(allFaults, r.Findings)
 	switch {
-	case slices.ContainsFunc(jobs, func(j *job) bool { return j.unwritten }):
+	case allFaults.lostChecks() != nil, slices.ContainsFunc(jobs, func(j *job) bool { return j.unwritten }):
 		return exitCannotRun
 	case r.Fails():
 		return exitFindings
@@ -144,6 +145,12 @@ func (a *app) loadForCheck(ctx context.Context, args []string, options checkOpti
 		for _, path := range j.reported {
 			done[path] = true
 		}
+		if err := a.configureInner(j); err != nil {
+			return nil, err
+		}
+		if err := j.readInnerBaselines(options); err != nil {
+			return nil, err
+		}
 	}
 	if len(done) == 0 && len(jobs[0].unread) > 0 {
 		return nil, jobs[0].unread[0]
@@ -158,33 +165,58 @@ func (a *app) checkJob(ctx context.Context, j *job, options checkOptions) ([]fac
 		}
 	}
 	review := j.project.Review()
-	findings, err := j.findingsIn(ctx, j.reported, review, a.progress("Checking"))
+	findings, faults, err := j.analyse(ctx, j.reported, review, a.progress("Checking"))
+	if j.faults = faults; err == nil {
+		err = j.addJobFaults(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}
 	for _, failure := range j.unread {
 		findings = append(findings, review.Filter(nil, []facts.Finding{failure.Finding()})...)
 	}
-	findings = append(findings, review.UnusedRules(j.coversProject())...)
+	findings = append(findings, review.UnusedRules(j.project, j.coversProject() && j.faults == nil)...)
+	for _, inner := range j.inner { // the settings around it may exclude some of its files
+		findings = append(findings, review.UnusedRules(inner, false)...)
+	}
 	if options.writeBaseline {
 		return nil, a.writeBaseline(j, findings)
 	}
-	j.stale = review.StaleEntries(j.checked())
-	return j.inChangedLines(findings), nil
+	findings = j.shown(ctx, review, findings)
+	if j.faults == nil {
+		j.stale = review.StaleEntries(j.checked())
+	}
+	return j.inChangedLines(findings), ctx.Err()
 }
 
-// findingsIn analyses files on every core. Each has its own slot, so the order never varies.
+// findingsIn returns the findings of some files that the user is to see.
 func (j *job) findingsIn(ctx context.Context, paths []string, review *workspace.Review, progress workspace.Progress) ([]facts.Finding, error) {
-	byFile := make([][]facts.Finding, len(paths))
+	findings, _, err := j.analyse(ctx, paths, review, progress)
+	if err != nil {
+		return nil, err
+	}
+	return j.shown(ctx, review, findings), ctx.Err()
+}
+
+func (j *job) shown(ctx context.Context, review *workspace.Review, findings []facts.Finding) []facts.Finding {
+	return review.Shown(findings, workspace.SourceIn(ctx, j.snapshot, j.engineOf))
+}
+
+// analyse filters the findings of files, on every core. Each has its own slot, so the order never varies.
+func (j *job) analyse(
+	ctx context.Context, paths []string, review *workspace.Review, progress workspace.Progress,
+) (kept []facts.Finding, met faults, _ error) {
+	found, filtered := make([][]facts.Finding, len(paths)), make([][]facts.Finding, len(paths))
 	err := workspace.Each(ctx, len(paths), progress, func(i int) {
+		engine := j.engineOf(paths[i])
 		if i == 0 {
-			j.snapshot.Prepare(ctx, j.engine)
+			j.snapshot.Prepare(ctx, engine)
 		}
-		if found, err := j.snapshot.Findings(ctx, paths[i], j.engine); err == nil { // Each reports cancellation
-			byFile[i] = review.Filter(j.snapshot.File(paths[i]), found)
-		}
+		found[i], _ = j.snapshot.Findings(ctx, paths[i], engine) // Each reports cancellation
+		filtered[i] = review.Filter(j.snapshot.File(paths[i]), found[i])
 	})
-	return slices.Concat(byFile...), err
+	met.add(slices.Concat(found...))
+	return slices.Concat(filtered...), met, err
 }
 
 func (a *app) writeReport(r *report.Report, format string) error {
@@ -217,7 +249,9 @@ func fileIn(jobs []*job, path string) *analysis.File {
 func engines(jobs []*job) string {
 	var names []string
 	for _, j := range jobs {
-		names = append(names, j.engine.String())
+		for _, engine := range j.engines() {
+			names = append(names, engine.String())
+		}
 	}
 	slices.Sort(names)
 	return strings.Join(slices.Compact(names), " and ")

@@ -102,3 +102,15 @@ func TestFilesOfTheFirstReleaseOpenWhole(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+// The folder holds what release 0.2.0 read and wrote. Never write it again.
+func TestFilesOfTheSecondReleaseOpenWhole(t *testing.T) {
+	t.Chdir("../testdata/stored/0.2.0")
+	if got := run(t, 0, "check"); got != "No warnings in 1 PHP file, on PHP 8.5.\n" {
+		t.Error(got)
+	}
+	got := run(t, 1, "check", "--no-baseline", "--format", "github")
+	if strings.Count(got, "::error ") != 1 || strings.Count(got, "\n") != strings.Count(read(t, "zvalens-baseline.json"), `"count": 1`) {
+		t.Error(got)
+	}
+}

@@ -19,16 +19,19 @@ type job struct {
 	files, folders []string
 	context        []string // folders that are read and not reported
 
-	project  *workspace.Project
-	engine   zend.Engine
-	snapshot *analysis.Snapshot
-	reported []string               // the files that were asked for and read
-	unread   []*workspace.ReadError // those that were asked for and not read
-	unasked  bool                   // the project reports on files that were not asked for
+	project      *workspace.Project
+	engine       zend.Engine          // of that project; see engineOf
+	inner        []*workspace.Project // those inside it that have files to report on
+	innerEngines map[*workspace.Project]zend.Engine
+	snapshot     *analysis.Snapshot
+	reported     []string               // the files that were asked for and read
+	unread       []*workspace.ReadError // those that were asked for and not read
+	unasked      bool                   // the project reports on files that were not asked for
 
 	changes   *workspace.Changes // nil without --diff
 	stale     int                // baseline entries that matched nothing
-	unwritten bool               // a fix could not be saved
+	faults    faults
+	unwritten bool // a fix could not be saved
 }
 
 // plan sorts paths into projects. Those outside any marked project are taken together.
@@ -85,11 +88,57 @@ func (a *app) configure(j *job) (err error) {
 	if j.project, err = workspace.OpenSettings(j.root); err != nil {
 		return err
 	}
-	if j.project.ServicesErr != nil {
-		a.tell("%v. Its services are left out.", j.project.ServicesErr)
-	}
+	a.tellServicesFault(j.project)
 	j.engine, err = j.project.Engine(a.php, a.opcache)
 	return err
+}
+
+func (a *app) tellServicesFault(project *workspace.Project) {
+	if project.ServicesErr != nil {
+		a.tell("%v. Its services are left out.", project.ServicesErr)
+	}
+}
+
+// configureInner reads the settings of the projects inside a job's own, as in a monorepo. All share its one snapshot.
+func (a *app) configureInner(j *job) error {
+	j.innerEngines = map[*workspace.Project]zend.Engine{}
+	for _, path := range j.reported {
+		project := j.project.Of(path)
+		if _, known := j.innerEngines[project]; known || project == j.project {
+			continue
+		}
+		if project.ConfigErr != nil {
+			return project.ConfigErr
+		}
+		a.tellServicesFault(project)
+		engine, err := project.Engine(a.php, a.opcache)
+		if err != nil { // a test's fixture may be broken on purpose
+			a.tell("%s. Its files are checked on %s.", a.explainError(err), engine)
+		}
+		j.inner, j.innerEngines[project] = append(j.inner, project), engine
+	}
+	return nil
+}
+
+// engineOf returns the engine that a file is checked on.
+func (j *job) engineOf(path string) zend.Engine {
+	if engine, isInner := j.innerEngines[j.project.Of(path)]; isInner {
+		return engine
+	}
+	return j.engine
+}
+
+// engines returns those that the reported files are checked on.
+func (j *job) engines() (engines []zend.Engine) {
+	for _, path := range j.reported {
+		if engine := j.engineOf(path); !slices.Contains(engines, engine) {
+			engines = append(engines, engine)
+		}
+	}
+	if engines == nil {
+		return []zend.Engine{j.engine}
+	}
+	return engines
 }
 
 // load reads the job's paths, the marked project around them and the files they include.
@@ -117,7 +166,8 @@ func (a *app) load(ctx context.Context, j *job) error {
 	j.unread = slices.DeleteFunc(append(unlisted, unread...), func(e *workspace.ReadError) bool { return !asked(e.Path) })
 	project := j.project.Facts()
 	project.Reports = func(path string) bool { return asked(path) || j.project.Reports(path) }
-	j.snapshot, err = workspace.WithIncludes(ctx, new(analysis.Snapshot).In(project).With(files...), j.reported...)
+	snapshot := new(analysis.Snapshot).In(project).WithInner(j.project.InnerFacts).With(files...)
+	j.snapshot, err = workspace.WithIncludes(ctx, snapshot, j.reported...)
 	return err
 }
 

@@ -38,17 +38,18 @@ func (v *view) findings(ctx context.Context) ([]facts.Finding, error) {
 		last = &foundIn{v.snapshot, v.engine, found}
 		v.document.lastFindings.Store(last)
 	}
-	return v.shown(path, last.findings), nil
+	return v.shown(ctx, path, last.findings)
 }
 
 // shown filters all the findings of a file.
-func (v *view) shown(path string, findings []facts.Finding) []facts.Finding {
-	file := v.snapshot.File(path)
+func (v *view) shown(ctx context.Context, path string, findings []facts.Finding) ([]facts.Finding, error) {
+	file, review := v.snapshot.File(path), v.project.Review()
+	others := workspace.SourceIn(ctx, v.snapshot, func(path string) zend.Engine { return v.projects.of(path).engine(v.settings) })
 	// Syntax errors are left to the editor's other tools, since half-typed code is normal there.
 	// Until the project is indexed, the finding that a comment hides may be yet to come.
-	return slices.DeleteFunc(v.project.Filter(file, refusalAsRemark(file, findings)), func(f facts.Finding) bool {
+	return slices.DeleteFunc(review.Shown(review.Filter(file, refusalAsRemark(file, findings)), others), func(f facts.Finding) bool {
 		return f.Code == facts.CodeSyntax || f.Code == facts.CodeUnusedIgnore && v.indexing
-	})
+	}), ctx.Err()
 }
 
 // refusalAsRemark keeps the reason why a whole file has no hints, which no other tool would give.

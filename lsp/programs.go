@@ -51,7 +51,8 @@ func (s *server) programOf(root string) *program {
 		s.programs[root] = p
 	}
 	if forgotten := s.projects.timesForgotten(); p.settings != forgotten+1 && root != "" {
-		p.snapshot, p.settings = p.snapshot.In(s.projects.around(root).Facts()), forgotten+1
+		project := s.projects.around(root)
+		p.snapshot, p.settings = p.snapshot.In(project.Facts()).WithInner(project.InnerFacts), forgotten+1
 		s.revisions++
 		p.revision = s.revisions
 	}

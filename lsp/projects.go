@@ -24,7 +24,9 @@ type project struct {
 func newProject(opened *workspace.Project, fault error) *project {
 	engine, engineFault := opened.Engine("", nil)
 	baseline, _ := stampOf(opened.BaselinePath)
-	return &project{Project: opened, baseline: baseline, ownEngine: engine, fault: fault, engineFault: engineFault, idleRules: opened.Review().UnusedRules(false)}
+	review := opened.Review()
+	idleRules := review.Shown(review.UnusedRules(opened, false), nil)
+	return &project{Project: opened, baseline: baseline, ownEngine: engine, fault: fault, engineFault: engineFault, idleRules: idleRules}
 }
 
 func (p *project) engine(chosen settings) zend.Engine {

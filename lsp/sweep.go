@@ -146,7 +146,11 @@ func (p *publisher) sweepFile(ctx context.Context, path string, isOpen bool) {
 	if isOpen {
 		return
 	}
-	diagnostics := v.diagnosticsOf(v.shown(path, file.findings))
+	shown, err := v.shown(ctx, path, file.findings)
+	if err != nil {
+		return
+	}
+	diagnostics := v.diagnosticsOf(shown)
 	if _, was := p.published[path]; was || len(diagnostics) > 0 {
 		p.publish(path, 0, &protocol.PublishDiagnosticsParams{URI: uriOf(path), Diagnostics: diagnostics})
 	}
@@ -160,5 +164,5 @@ func (w *sweep) reviewRules(s *server, p *project) {
 			review.Filter(s.file(path), file.findings)
 		}
 	}
-	w.unusedRules[p] = review.UnusedRules(true)
+	w.unusedRules[p] = review.Shown(review.UnusedRules(p.Project, true), nil)
 }

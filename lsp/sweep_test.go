@@ -225,3 +225,25 @@ func TestAFileThatIsRenamedBeforeItsOpeningArrivesLeavesTheProject(t *testing.T)
 		e.awaitDiagnostics(unsaved, "cycle-leak")
 	}
 }
+
+func TestAnAcceptedFindingMayMoveToAnotherFile(t *testing.T) {
+	const growing = "<?php function %s(Q $q) { while ($id = $q->next()) { Seen::$ids[$id] = 1; } }"
+	dir := folder(t, map[string]string{
+		"composer.json": "{}", "Seen.php": "<?php interface Q { function next(): ?string; } class Seen { static $ids = []; }",
+		"old.php": fmt.Sprintf(growing, "first"), "new.php": fmt.Sprintf(growing, "second"),
+		"zvalens-baseline.json": `{"version": 1, "findings": [
+			{"file": "old.php", "function": "first", "code": "growth", "subject": "Seen::$ids", "count": 1}]}`,
+	})
+	e := start(t, nil, dir)
+	e.awaitDiagnostics(fileURI(dir, "new.php"), "growth")
+	e.replace(e.openFile(dir, "old.php"), "Seen::$ids[$id] = 1;", "")
+	e.awaitDiagnostics(fileURI(dir, "new.php"))
+}
+
+func TestAPackageInAMonorepoHasItsOwnJobs(t *testing.T) {
+	dir := folder(t, map[string]string{
+		"composer.json": "{}", "p/zvalens.toml": "jobs = ['Importer::row']\n",
+		"p/a.php": "<?php class Importer { private $seen = []; function row(string $id) { $this->seen[$id] = 1; } }",
+	})
+	start(t, nil, dir).awaitDiagnostics(fileURI(dir, "p/a.php"), "growth")
+}

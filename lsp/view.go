@@ -21,6 +21,7 @@ type view struct {
 	vanished bool      // the document's file has been deleted or renamed
 	open     map[string]*document
 	project  *project
+	projects *projects
 	engine   zend.Engine
 	settings settings
 	client   client
@@ -54,7 +55,7 @@ func (s *server) viewOfRoot(root string, project *project) *view {
 func (s *server) lockedView(root string, project *project) *view {
 	program := s.programOf(root)
 	return &view{
-		snapshot: program.snapshot, files: len(program.paths), revision: program.revision, open: maps.Clone(s.documents),
+		snapshot: program.snapshot, files: len(program.paths), revision: program.revision, open: maps.Clone(s.documents), projects: &s.projects,
 		project: project, engine: project.engine(s.settings), settings: s.settings, client: s.client, onDisk: map[string]*mapper{},
 	}
 }

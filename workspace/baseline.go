@@ -24,14 +24,21 @@ const baselineVersion = 1
 type Baseline struct {
 	path   string
 	counts map[baselineKey]int
-	rings  func() map[baselineKey][]baselineKey // as it was read, by file and function
+	index  func() baselineIndex // as it was read
 }
+
+type baselineIndex struct{ byFile, bySubject map[string][]baselineKey }
 
 type baselineKey struct {
 	File     string `json:"file"` // relative to the baseline's folder
 	Function string `json:"function"`
 	Code     string `json:"code"`
 	Subject  string `json:"subject"`
+
+	// Releases before 0.3.0 neither write these nor mind them.
+	Holders   string         `json:"holders,omitempty"`   // of a ring, whose subject has no namespaces
+	Statement string         `json:"statement,omitempty"` // the finding's Digest
+	Severity  facts.Severity `json:"severity,omitempty"`  // as the analysis gave it, so that a change of settings brings nothing back
 }
 
 type baselineEntry struct {
@@ -48,8 +55,22 @@ type baselineDocument struct {
 // NewBaseline returns an empty baseline that will be written at path.
 func NewBaseline(path string) *Baseline {
 	b := &Baseline{path: path, counts: map[baselineKey]int{}}
-	b.rings = sync.OnceValue(b.ringsByFunction)
+	b.index = sync.OnceValue(func() baselineIndex {
+		index := baselineIndex{map[string][]baselineKey{}, map[string][]baselineKey{}}
+		for _, key := range slices.SortedFunc(maps.Keys(b.counts), compareKeys) {
+			index.byFile[key.File] = append(index.byFile[key.File], key)
+			index.bySubject[key.Subject] = append(index.bySubject[key.Subject], key)
+		}
+		return index
+	})
 	return b
+}
+
+// compareKeys puts a remark before a warning, so that a finding takes the mildest entry that covers it.
+func compareKeys(x, y baselineKey) int {
+	return cmp.Or(cmp.Compare(x.File, y.File), cmp.Compare(x.Function, y.Function), cmp.Compare(x.Code, y.Code),
+		cmp.Compare(x.Subject, y.Subject), x.Severity.Rank()-y.Severity.Rank(),
+		cmp.Compare(x.Holders, y.Holders), cmp.Compare(x.Statement, y.Statement))
 }
 
 // ReadBaseline reads a baseline. A missing file gives an error that is fs.ErrNotExist.
@@ -147,9 +168,14 @@ func UpdateBaseline(path string, checked func(path string) bool, findings []fact
 	return b.Write()
 }
 
-// Replace forgets the entries for the files that were checked, and accepts findings in their place.
+// Replace accepts findings, in place of the entries that they had and of all those for the files that were checked.
 func (b *Baseline) Replace(checked func(path string) bool, findings []facts.Finding) {
-	maps.DeleteFunc(b.counts, func(key baselineKey, _ int) bool { return checked(b.pathOf(key)) })
+	m := b.matching()
+	m.inTheirFiles(findings)
+	for key, taken := range m.taken {
+		b.counts[key] -= taken
+	}
+	maps.DeleteFunc(b.counts, func(key baselineKey, count int) bool { return count == 0 || checked(b.pathOf(key)) })
 	for _, finding := range findings {
 		b.counts[b.key(finding)]++
 	}
@@ -166,8 +192,7 @@ func (b *Baseline) Write() error {
 		document.Findings = append(document.Findings, entry)
 	}
 	slices.SortFunc(document.Findings, func(x, y baselineEntry) int {
-		return cmp.Or(cmp.Compare(x.File, y.File), cmp.Compare(x.Bytes, y.Bytes), cmp.Compare(x.Function, y.Function),
-			cmp.Compare(x.Code, y.Code), cmp.Compare(x.Subject, y.Subject))
+		return cmp.Or(cmp.Compare(x.File, y.File), cmp.Compare(x.Bytes, y.Bytes), compareKeys(x.baselineKey, y.baselineKey))
 	})
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)
@@ -182,52 +207,19 @@ func (b *Baseline) Write() error {
 	return nil
 }
 
-// mark sets accepted for the findings that have an entry, and counts the entries that they take in matched.
-func (b *Baseline) mark(findings []facts.Finding, accepted []bool, matched map[baselineKey]int) {
-	takes := func(finding facts.Finding, subjects ...string) bool {
-		for _, finding.Subject = range subjects {
-			if key := b.key(finding); matched[key] < b.counts[key] {
-				matched[key]++
-				return true
-			}
-		}
-		return false
-	}
-	takesRing := func(finding facts.Finding, isSame func(a, b []string) bool) bool {
-		if !isRing(finding.Code) {
-			return false
-		}
-		holds := holdsIn(finding.Subject)
-		for _, key := range b.ringsIn(b.key(finding)) {
-			if matched[key] < b.counts[key] && len(holds) > 0 && isSame(holds, holdsIn(key.Subject)) {
-				matched[key]++
-				return true
-			}
-		}
-		return false
-	}
-	// The looser ways come later, so that none takes the entry that names another finding outright.
-	named := make([]bool, len(findings))
-	for _, way := range []func(facts.Finding) bool{
-		func(f facts.Finding) bool { return takes(f, f.Subject) },
-		func(f facts.Finding) bool { return takes(f, f.Aliases...) },
-		func(f facts.Finding) bool { return takesRing(f, hasSameHolds) },
-		func(f facts.Finding) bool { return takesRing(f, startsAlike) },
-	} {
-		for i, finding := range findings {
-			named[i] = named[i] || way(finding)
-			accepted[i] = accepted[i] || named[i]
-		}
-	}
-}
-
 func (b *Baseline) key(finding facts.Finding) baselineKey {
-	return baselineKey{
-		File:     Rel(Dir(b.path), finding.Path),
-		Function: validText(finding.Function),
-		Code:     finding.Code,
-		Subject:  validText(finding.Subject),
+	key := baselineKey{
+		File:      Rel(Dir(b.path), finding.Path),
+		Function:  validText(finding.Function),
+		Code:      finding.Code,
+		Subject:   validText(finding.Subject),
+		Statement: finding.Digest,
+		Severity:  finding.Severity,
 	}
+	if isRing(finding.Code) {
+		key.Holders = validText(strings.Join(finding.Holders, " "))
+	}
+	return key
 }
 
 func (b *Baseline) pathOf(key baselineKey) string { return join(Dir(b.path), key.File) }

@@ -9,32 +9,33 @@ import (
 	"zvalens/analysis/facts"
 )
 
-// Review filters the findings of a project's files, each once, and notes which rules and baseline
-// entries that takes. It is safe for concurrent use.
+// Review turns the findings of a project's files, each once, into those the user is shown, and notes which rules and
+// baseline entries that takes. Files may go through Filter at the same time; all else comes after, on one goroutine.
 type Review struct {
 	project *Project
 
 	mu        sync.Mutex
-	ruleCodes [][]string // for each rule, the codes of the findings that have its holder or class
-	matched   map[baselineKey]int
+	ruleCodes map[*ignoreRule][]string // the codes of the findings that have the rule's holder or class
+	filtered  map[string]bool          // by path
+	matchings map[*Baseline]*matching
 }
 
 // Review starts a review.
 func (p *Project) Review() *Review {
-	return &Review{project: p, ruleCodes: make([][]string, len(p.config.rules)), matched: map[baselineKey]int{}}
+	return &Review{project: p, ruleCodes: map[*ignoreRule][]string{}, filtered: map[string]bool{}, matchings: map[*Baseline]*matching{}}
 }
 
-// Filter is a review of one file.
+// Filter is a review of one file, with no look at any other.
 func (p *Project) Filter(file *analysis.File, findings []facts.Finding) []facts.Finding {
-	return p.Review().Filter(file, findings)
+	r := p.Review()
+	return r.Shown(r.Filter(file, findings), nil)
 }
 
-// Filter turns all the findings of one file into those the user is shown: it applies zvalens-ignore
-// comments, the rules and severities of zvalens.toml and the baseline, and adds a finding for each
-// comment that does nothing. file is nil when it could not be read.
+// Filter takes all the findings of one file. It drops those that a zvalens-ignore comment or the file's own zvalens.toml
+// hides, and adds one for each comment that does nothing. file is nil when it could not be read.
 func (r *Review) Filter(file *analysis.File, findings []facts.Finding) []facts.Finding {
 	comments, fullyAnalysed := readSuppressions(file), true
-	var shown []facts.Finding
+	var kept []facts.Finding
 	for _, finding := range findings {
 		fullyAnalysed = fullyAnalysed && finding.Code != facts.CodeSyntax && finding.Code != facts.CodeIncomplete
 		hidden := r.isRuledOut(finding)
@@ -43,78 +44,46 @@ func (r *Review) Filter(file *analysis.File, findings []facts.Finding) []facts.F
 				s.used, hidden = true, true
 			}
 		}
-		if !hidden {
-			shown = append(shown, finding)
+		if !hidden || finding.IsLostCheck() {
+			kept = append(kept, finding)
 		}
 	}
-	shown = append(shown, unusedComments(file, comments, shown, fullyAnalysed)...)
-	slices.SortStableFunc(shown, func(a, b facts.Finding) int { return cmp.Compare(a.Start, b.Start) })
-	return r.unaccepted(r.project.withSeverities(shown))
+	if file != nil {
+		r.mu.Lock()
+		r.filtered[file.Path()] = true
+		r.mu.Unlock()
+	}
+	kept = append(kept, unusedComments(file, comments, kept, fullyAnalysed)...)
+	slices.SortStableFunc(kept, func(a, b facts.Finding) int { return cmp.Compare(a.Start, b.Start) })
+	return slices.DeleteFunc(kept, r.isOff)
 }
 
 func (r *Review) isRuledOut(finding facts.Finding) (hidden bool) {
-	for i, rule := range r.project.config.rules {
+	rules := r.project.Of(finding.Path).config.rules
+	for i := range rules {
+		rule := &rules[i]
 		if !rule.describes(finding) {
 			continue
 		}
 		hidden = hidden || rule.code == finding.Code
 		r.mu.Lock()
-		if !slices.Contains(r.ruleCodes[i], finding.Code) {
-			r.ruleCodes[i] = append(r.ruleCodes[i], finding.Code)
+		if !slices.Contains(r.ruleCodes[rule], finding.Code) {
+			r.ruleCodes[rule] = append(r.ruleCodes[rule], finding.Code)
 		}
 		r.mu.Unlock()
 	}
 	return hidden
 }
 
-func (p *Project) withSeverities(findings []facts.Finding) (shown []facts.Finding) {
-	for _, finding := range findings {
-		level := p.config.severity[finding.Code]
-		if level == severityOff {
-			continue
-		}
-		// What the analysis judged harmless stays a remark, however loud the rest of its code is made.
-		mild := finding.Severity == facts.Information && (finding.Code == facts.CodeCycle || finding.Code == facts.CodeGrowth)
-		if level != "" && !mild {
-			finding.Severity = level
-		}
-		shown = append(shown, finding)
-	}
-	return shown
+func (r *Review) isOff(finding facts.Finding) bool {
+	return r.project.Of(finding.Path).config.severity[finding.Code] == severityOff && !finding.IsLostCheck()
 }
 
-// unaccepted drops the findings of one file that a baseline accepts. Of more than were accepted, the later ones are new.
-func (r *Review) unaccepted(findings []facts.Finding) []facts.Finding {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	accepted := make([]bool, len(findings))
-	if b := r.project.Baseline; b != nil {
-		b.mark(findings, accepted, r.matched)
+func (p *Project) withSeverity(finding facts.Finding) facts.Finding {
+	// What the analysis judged harmless stays a remark, however loud the rest of its code is made.
+	mild := finding.Severity == facts.Information && (finding.Code == facts.CodeCycle || finding.Code == facts.CodeGrowth)
+	if level := p.config.severity[finding.Code]; level != "" && !mild && !finding.IsLostCheck() {
+		finding.Severity = level
 	}
-	for _, b := range r.project.outerBaselines {
-		b.mark(findings, accepted, map[baselineKey]int{})
-	}
-	var rest []facts.Finding
-	for i, finding := range findings {
-		if !accepted[i] {
-			rest = append(rest, finding)
-		}
-	}
-	return rest
-}
-
-// StaleEntries counts the accepted findings that were not met, in the files that were checked.
-func (r *Review) StaleEntries(checked func(path string) bool) (stale int) {
-	b := r.project.Baseline
-	if b == nil || r.project.BaselineRoot != r.project.Root { // the wider project may show what this one cannot
-		return 0
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for key, count := range b.counts {
-		if checked(b.pathOf(key)) {
-			stale += max(count-r.matched[key], 0)
-		}
-	}
-	return stale
+	return finding
 }

@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"zvalens/analysis/facts"
 	"zvalens/analysis/zend"
@@ -31,6 +32,7 @@ type Project struct {
 	BaselinePath string    // where the baseline is or would be
 	BaselineRoot string    // the folder that the baseline was made for: Root, or one above it
 	Baseline     *Baseline // nil when there is none
+	ConfigErr    error     // why zvalens.toml says nothing
 	ServicesErr  error     // why Symfony's service configuration says nothing; it stops no check
 
 	outerPaths     []string // the baselines of folders further up, which accept findings too
@@ -42,6 +44,9 @@ type Project struct {
 	services    []facts.Service
 	scope       *Scope
 	packages    *packages
+	facts       func() *facts.Project
+	family      *family
+	outer       *Project // nil unless Of has found this one inside another
 }
 
 // Open reads the settings and the baseline of a folder. Even with an error it returns a usable project,
@@ -52,14 +57,18 @@ func Open(root string) (*Project, error) {
 }
 
 // OpenSettings is Open without reading the baseline.
-func OpenSettings(root string) (p *Project, err error) {
-	p = &Project{Root: root, packages: &packages{}}
-	p.config, err = readConfig(p.ConfigPath())
-	p.composer, p.composerErr = readComposer(join(root, composerName))
-	p.services, p.ServicesErr = readServices(join(root, servicesPath))
-	p.scope = p.Scope(root)
+func OpenSettings(root string) (*Project, error) {
+	p := &Project{Root: root, family: &family{}, packages: &packages{}}
+	p.readSettings()
+	return p, p.ConfigErr
+}
+
+func (p *Project) readSettings() {
+	p.config, p.ConfigErr = readConfig(p.ConfigPath())
+	p.composer, p.composerErr = readComposer(join(p.Root, composerName))
+	p.services, p.ServicesErr = readServices(join(p.Root, servicesPath))
+	p.scope, p.facts = p.Scope(p.Root), sync.OnceValue(p.inheritedFacts)
 	p.findBaselines()
-	return p, err
 }
 
 // findBaselines looks in the folders above too, up to the top of the repository: a check of a
@@ -88,7 +97,7 @@ func (p *Project) UseBaseline(path string) {
 // ReadBaselines reads those of the project's baselines that exist.
 func (p *Project) ReadBaselines() (fault error) {
 	read := func(path string) *Baseline {
-		b, err := ReadBaseline(path)
+		b, err := p.family.baseline(path)
 		if !errors.Is(err, fs.ErrNotExist) {
 			fault = cmp.Or(fault, err)
 		}
@@ -160,7 +169,7 @@ func (p *Project) Facts() facts.Project {
 	return project
 }
 
-// Reports says whether findings in a file are wanted: it is not in vendor/, ignored by Git or excluded.
+// Reports says whether findings in a file are wanted: it is not in a vendor folder, ignored by Git or excluded.
 func (p *Project) Reports(file string) bool { return p.scope.Reports(file) }
 
 // IsSetting reports whether a change to a file calls for opening the project again.

@@ -10,10 +10,9 @@ import (
 
 // Scope decides which files under one folder are reported. It is safe for concurrent use.
 type Scope struct {
-	base      string
-	root      string
-	vendorDir string             // empty unless composer.json moves it
-	excluded  *gitignore.Matcher // relative to root
+	base     string
+	project  *Project
+	excluded *gitignore.Matcher // relative to the project
 
 	mu      sync.Mutex
 	top     string             // the highest folder whose .gitignore counts
@@ -24,10 +23,7 @@ type Scope struct {
 // Scope returns the rules for a folder of the project that the user asked for by name.
 // A rule that would hide that whole folder is set aside.
 func (p *Project) Scope(base string) *Scope {
-	s := &Scope{base: base, root: p.Root, excluded: gitignore.New("")}
-	if dir := p.composer.vendorDir; dir != "" && !Within(join(p.Root, dir), base) {
-		s.vendorDir = join(p.Root, dir)
-	}
+	s := &Scope{base: base, project: p, excluded: gitignore.New("")}
 	for _, pattern := range p.config.exclude {
 		s.excluded.AddPatterns([]byte(pattern), "")
 	}
@@ -41,14 +37,28 @@ func (p *Project) Scope(base string) *Scope {
 	return s
 }
 
-// Reports says whether findings in a file are wanted. No rule hides a file outside the folder.
+// Reports says whether findings in a file are wanted, here and by each project between the folder and the file.
+// No rule hides a file outside the folder.
 func (s *Scope) Reports(file string) bool {
-	rel, ok := below(s.base, file)
-	if !ok {
+	if !Within(s.base, file) {
 		return true
 	}
-	installed := slices.Contains(strings.Split(rel, "/"), vendorName) || s.vendorDir != "" && Within(s.vendorDir, file)
-	return !installed && !s.isExcluded(file, false) && !s.isIgnored(file, false)
+	if s.hides(file) {
+		return false
+	}
+	for inner := s.project.Of(file); inner != s.project; inner = inner.outer {
+		if inner.scope.hides(file) {
+			return false
+		}
+	}
+	return true
+}
+
+func (s *Scope) hides(file string) bool {
+	rel, _ := below(s.base, file)
+	holds := func(vendorDir string) bool { return Within(vendorDir, file) && !Within(vendorDir, s.base) }
+	return slices.Contains(strings.Split(rel, "/"), vendorName) || s.isExcluded(file, false) || s.isIgnored(file, false) ||
+		slices.ContainsFunc(s.project.packages.in(Dir(file)).vendorDirs, holds)
 }
 
 func (s *Scope) startIgnoresAt(top string) {
@@ -57,7 +67,7 @@ func (s *Scope) startIgnoresAt(top string) {
 }
 
 func (s *Scope) isExcluded(path string, isDir bool) bool {
-	rel, ok := below(s.root, path)
+	rel, ok := below(s.project.Root, path)
 	return ok && rel != "" && s.excluded.MatchPath(rel, isDir)
 }
 

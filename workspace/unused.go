@@ -86,14 +86,13 @@ func nearestCode(word string) string {
 	return ""
 }
 
-// UnusedRules reports the rules of zvalens.toml that name no known code. If all of the project has
-// been filtered, it also reports those that hid nothing.
-func (r *Review) UnusedRules(wholeProject bool) []facts.Finding {
-	r.mu.Lock()
+// UnusedRules is Filter for the zvalens.toml of the project, or of one inside it. It reports the rules that name no known code.
+// If all of that project has been filtered, it also reports those that hid nothing.
+func (r *Review) UnusedRules(of *Project, wholeProject bool) []facts.Finding {
 	var unused []facts.Finding
-	for i, rule := range r.project.config.rules {
+	for i, rule := range of.config.rules {
 		var message string
-		switch seen := r.ruleCodes[i]; {
+		switch seen := r.ruleCodes[&of.config.rules[i]]; {
 		case !slices.Contains(facts.Codes, rule.code):
 			message = unknownCode(rule.code)
 		case !wholeProject || slices.Contains(seen, rule.code):
@@ -103,9 +102,8 @@ func (r *Review) UnusedRules(wholeProject bool) []facts.Finding {
 		default:
 			message = fmt.Sprintf("This rule hides nothing: no %s finding has %s.", rule.code, rule.target)
 		}
-		place := facts.Place{Path: r.project.ConfigPath(), Line: max(rule.line, 1)}
+		place := facts.Place{Path: of.ConfigPath(), Line: max(rule.line, 1)}
 		unused = append(unused, unusedIgnore(place, rule.code+" "+rule.target, message))
 	}
-	r.mu.Unlock()
-	return r.unaccepted(r.project.withSeverities(unused))
+	return slices.DeleteFunc(unused, r.isOff)
 }

@@ -48,10 +48,11 @@ func TestUnusedRules(t *testing.T) {
 	for _, rule := range [][2]string{{"cycle", "A"}, {"growth", "A"}, {"cycle", "B"}, {"grwoth", "A"}} {
 		config.WriteString("[[ignore]]\ncode = '" + rule[0] + "'\nclass = '" + rule[1] + "'\n")
 	}
-	review := open(t, tree(t, "zvalens.toml", config.String())).Review()
+	project := open(t, tree(t, "zvalens.toml", config.String()))
+	review := project.Review()
 	review.Filter(nil, []facts.Finding{{Code: facts.CodeCycle, Classes: []string{"A"}}})
-	expectMessages(t, "a part", review.UnusedRules(false), "did you mean growth?")
-	unused := review.UnusedRules(true)
+	expectMessages(t, "a part", review.UnusedRules(project, false), "did you mean growth?")
+	unused := review.UnusedRules(project, true)
 	expectMessages(t, "the whole", unused, "names growth, but the finding with A is cycle", "no cycle finding has B", "did you mean growth?")
 	if unused[1].Line != 7 {
 		t.Errorf("the third rule is on line 7, not %d", unused[1].Line)

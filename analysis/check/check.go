@@ -3,6 +3,7 @@ package check
 
 import (
 	"context"
+	"errors"
 
 	"zvalens/analysis/facts"
 	"zvalens/analysis/holds"
@@ -36,7 +37,7 @@ type Pass struct {
 	interp.World
 	Context context.Context
 	Project facts.Project
-	Guard   func(work func() error) error // turns a panic into an error
+	Guard   func(work func() error) error // turns a panic into a *facts.Fault
 	Holds   holds.Facts
 	Jobs    *jobs.Program
 	Search  func(root *ir.Func, through ...*ir.Func) search.Found // search.Run, cached
@@ -63,11 +64,14 @@ const (
 // Incomplete returns the finding that says why a function was not fully analysed.
 func (p Pass) Incomplete(fn *ir.Func, why error) Report {
 	subject := "This function"
-	if fn == fn.File.Main {
+	fault, _ := errors.AsType[*facts.Fault](why)
+	if fault != nil && fault.CostsCheck {
+		subject = "The project"
+	} else if fn == fn.File.Main {
 		subject = "The top-level code"
 	}
 	return Report{Finding: facts.Finding{
 		Place: p.Place(fn.File, fn.NameSpan), Code: facts.CodeIncomplete, Severity: facts.Information, Function: fn.FullName(),
-		Message: subject + " was not fully analysed: " + why.Error() + ".",
+		Message: subject + " was not fully analysed: " + why.Error() + ".", Fault: fault,
 	}}
 }

@@ -2,6 +2,8 @@
 // text that may quote the user's code, and may not be valid UTF-8: whoever shows one escapes it.
 package facts
 
+import "slices"
+
 // Span is a half-open range of byte offsets.
 type Span struct{ Start, End int }
 
@@ -28,6 +30,9 @@ const (
 	Information Severity = "information"
 )
 
+// Rank is higher for a louder severity.
+func (s Severity) Rank() int { return slices.Index([]Severity{Information, Warning, Error}, s) }
+
 // The codes of findings.
 const (
 	CodeCycleLeak    = "cycle-leak"
@@ -52,12 +57,25 @@ type Finding struct {
 	Function string // the function it is in, such as App\Client::on; empty at top level
 	Subject  string // the ring or the array, spelled without lines, so that it survives edits nearby
 
+	Digest  string   // of the code at its place, blanks aside; it tells apart findings of one Subject in one function
 	Aliases []string // other Subjects by which a baseline entry also matches it
 	Holders []string // the properties on the ring, or the holder that grows, each like App\Bus::$listeners
 	Classes []string // the classes involved, fully qualified
 	Shape   string   // equal for rings of one shape wherever they are; empty for a finding that is not grouped
 	Urgency int      // higher is worse
+	Fault   *Fault   // for an incomplete finding, the internal error that caused it, if any
 }
+
+// Fault is an internal error: a panic that a query has survived.
+type Fault struct {
+	Cause      string
+	CostsCheck bool // it was in work that all of a check rests on, and not in one function, job or file
+}
+
+func (f *Fault) Error() string { return "internal error: " + f.Cause }
+
+// IsLostCheck reports whether a finding says that a whole check did not run. Nothing may hide it.
+func (f Finding) IsLostCheck() bool { return f.Fault != nil && f.Fault.CostsCheck }
 
 // Fix is a change that removes a finding. Its edits do not overlap.
 type Fix struct {

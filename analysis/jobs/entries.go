@@ -11,44 +11,60 @@ import (
 	"zvalens/analysis/syntax"
 )
 
-func (p *Program) jobsIn(file *ir.File) (jobs []*Job) {
+// census is the jobs of a program, and the places where a fault stopped the search for them.
+type census struct {
+	jobs   []*Job
+	faults []Outcome
+}
+
+func (p *Program) addJobsIn(file *ir.File, all *census) {
 	if !p.Reports(file) {
-		return nil
+		return
+	}
+	add := func(place *ir.Func, find func() []*Job) {
+		if fault := p.survive(func() {
+			all.jobs = append(all.jobs, slices.DeleteFunc(find(), func(job *Job) bool { return job == nil || p.isTest(job.Func) })...)
+		}); fault != nil {
+			all.faults = append(all.faults, Outcome{Job: &Job{Func: place}, Err: fault})
+		}
 	}
 	mayRegister := namesServer(file)
 	for _, fn := range file.Funcs {
-		if fn.Flags&syntax.Damaged != 0 {
-			continue // a half-typed line may be the one that cleans up
-		}
-		for _, l := range p.loopsOf(fn) {
-			jobs = append(jobs, &Job{Func: fn, PC: l.top, Unit: "job", Where: "the loop in " + ShortName(fn), loop: l})
-		}
-		if mayRegister {
-			triggers, ends := p.triggersOf(fn)
-			if first := slices.IndexFunc(triggers, trigger.isJob); first >= 0 {
-				jobs = append(jobs, &Job{Func: fn, PC: triggers[first].pc, Unit: "event", Where: "the callbacks that " + ShortName(fn) + " registers", triggers: triggers, ends: ends})
-			}
-		}
-		if fn.Class == nil && fn.Name != "" && p.isNamedJob(fn.Name) {
-			jobs = append(jobs, &Job{Func: fn, PC: -1, Unit: "call", Where: ShortName(fn) + "()", methods: []*ir.Func{fn}})
-		}
+		add(fn, func() []*Job { return p.jobsOf(fn, mayRegister) })
 	}
 	var rows []entry
 	for _, row := range entries {
-		if file.Classes != nil && p.runs(row.runtime) && (row.attribute == "" || bytes.Contains(p.world.Text(file), []byte(row.attribute))) {
+		if file.Classes != nil && p.runs(file, row.runtime) && (row.attribute == "" || bytes.Contains(p.world.Text(file), []byte(row.attribute))) {
 			rows = append(rows, row)
 		}
 	}
 	for _, decl := range file.Classes {
-		if job := p.entriesOf(decl, rows); job != nil {
-			jobs = append(jobs, job)
-		}
+		add(file.Main, func() []*Job { return []*Job{p.entriesOf(decl, rows)} })
 	}
-	return slices.DeleteFunc(jobs, func(job *Job) bool { return p.isTest(job.Func) })
 }
 
-func (p *Program) isNamedJob(name string) bool {
-	return slices.ContainsFunc(p.project.Jobs, func(pattern *regexp.Regexp) bool { return pattern.MatchString(name) })
+func (p *Program) jobsOf(fn *ir.Func, mayRegister bool) (jobs []*Job) {
+	if fn.Flags&syntax.Damaged != 0 {
+		return nil // a half-typed line may be the one that cleans up
+	}
+	for _, l := range p.loopsOf(fn) {
+		jobs = append(jobs, &Job{Func: fn, PC: l.top, Unit: "job", Where: "the loop in " + ShortName(fn), loop: l})
+	}
+	if mayRegister {
+		triggers, ends := p.triggersOf(fn)
+		if first := slices.IndexFunc(triggers, trigger.isJob); first >= 0 {
+			where := "the callbacks that " + ShortName(fn) + " registers"
+			jobs = append(jobs, &Job{Func: fn, PC: triggers[first].pc, Unit: "event", Where: where, triggers: triggers, ends: ends})
+		}
+	}
+	if fn.Class == nil && fn.Name != "" && p.isNamedJob(fn.File, fn.Name) {
+		jobs = append(jobs, &Job{Func: fn, PC: -1, Unit: "call", Where: ShortName(fn) + "()", methods: []*ir.Func{fn}})
+	}
+	return jobs
+}
+
+func (p *Program) isNamedJob(file *ir.File, name string) bool {
+	return slices.ContainsFunc(p.ProjectOf(file).Jobs, func(pattern *regexp.Regexp) bool { return pattern.MatchString(name) })
 }
 
 // entriesOf returns the job that a class's methods are, or nil.
@@ -72,13 +88,13 @@ func (p *Program) entriesOf(decl *ir.Class, rows []entry) *Job {
 		row     entry
 	}{{service.Handles, entry{runtime: messenger, shared: true, unit: "message"}}, {service.Listens, entry{runtime: symfonyWorker, shared: true, unit: "request"}}} {
 		for _, name := range tagged.methods {
-			if method := class.Method(strings.ToLower(name)); method != nil && method.Func != nil && p.runs(tagged.row.runtime) {
+			if method := class.Method(strings.ToLower(name)); method != nil && method.Func != nil && p.runs(decl.File, tagged.row.runtime) {
 				job.add(method.Func, tagged.row)
 			}
 		}
 	}
-	for i := 0; i < len(decl.Methods) && p.project.Jobs != nil; i++ {
-		if fn := decl.Methods[i]; p.isNamedJob(decl.Name + "::" + fn.Name) {
+	for i := 0; i < len(decl.Methods) && p.ProjectOf(decl.File).Jobs != nil; i++ {
+		if fn := decl.Methods[i]; p.isNamedJob(decl.File, decl.Name+"::"+fn.Name) {
 			job.add(fn, entry{runtime: anyServer, shared: true, unit: "call"})
 		}
 	}
@@ -98,8 +114,9 @@ func (j *Job) add(fn *ir.Func, row entry) {
 	}
 }
 
-func (p *Program) runs(r *runtime) bool {
-	return r.packages == nil || slices.ContainsFunc(r.packages, func(name string) bool { return slices.Contains(p.project.Packages, name) })
+func (p *Program) runs(file *ir.File, r *runtime) bool {
+	required := p.ProjectOf(file).Packages
+	return r.packages == nil || slices.ContainsFunc(r.packages, func(name string) bool { return slices.Contains(required, name) })
 }
 
 func (p *Program) entryMethods(class *index.Class, row entry) (methods []*ir.Func) {

@@ -43,7 +43,7 @@ func (p *Program) lifetimeOf(class *index.Class, asking []*index.Class) Lifetime
 func (p *Program) sharedLifetime(class *index.Class) Lifetime {
 	switch service := p.serviceOf(class); {
 	case class.Decl == nil || class.Builtin != nil || service.Unshared:
-	case slices.ContainsFunc(p.project.LongLived, func(pattern *regexp.Regexp) bool { return pattern.MatchString(class.Name) }):
+	case slices.ContainsFunc(p.ProjectOf(class.Decl.File).LongLived, func(name *regexp.Regexp) bool { return name.MatchString(class.Name) }):
 		return Lifetime{"is long-lived, as zvalens.toml says", true}
 	case p.binderOf(class) != nil:
 		return Lifetime{"is a singleton, bound in " + ShortName(p.binderOf(class)), true}
@@ -59,9 +59,12 @@ func (p *Program) isMadeByCode(class *index.Class) bool {
 }
 
 func (p *Program) serviceOf(class *index.Class) (service facts.Service) {
-	for _, s := range p.project.Services {
+	if class.Decl == nil {
+		return service
+	}
+	for _, s := range p.ProjectOf(class.Decl.File).Services {
 		within := func(folder string) bool { return strings.HasPrefix(class.Decl.File.Path+"/", folder+"/") }
-		if s.Class == class.Key || class.Decl != nil && isNamed(class.Key, s.Class) && within(s.Folder) && !slices.ContainsFunc(s.Except, within) {
+		if s.Class == class.Key || isNamed(class.Key, s.Class) && within(s.Folder) && !slices.ContainsFunc(s.Except, within) {
 			service = s
 		}
 	}
@@ -69,7 +72,7 @@ func (p *Program) serviceOf(class *index.Class) (service facts.Service) {
 }
 
 func (p *Program) binderOf(class *index.Class) *ir.Func {
-	return p.bindings.Get(p.holds, p.findBindings)[class.Key]
+	return tableOf(p, &p.bindings, p.findBindings)[class.Key]
 }
 
 // findBindings lists the classes that a container is told to share, each with the function that tells it.

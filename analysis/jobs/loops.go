@@ -103,6 +103,9 @@ func (l *loop) servesRequests() bool {
 // drains reports whether a loop's condition asks an array or a built-in container for more, or tests a list that its calls work off.
 func (p *Program) drains(l *loop) bool {
 	head := slices.IndexFunc(l.fn.Code[l.top:l.end], func(in ir.Instr) bool { return in.Op != ir.Label && in.Op != ir.Stmt })
+	if head < 0 {
+		return false
+	}
 	if test := &l.fn.Code[int(l.top)+head]; test.Op == ir.JumpIf && test.B >= ir.FirstVar && test.B < l.fn.FirstTemp() {
 		return !l.writes(test.B) && slices.ContainsFunc(l.fn.Code[l.top:l.end], func(in ir.Instr) bool { return in.Op == ir.Send && in.C == test.B })
 	}

@@ -43,7 +43,7 @@ type basis struct {
 
 // Revised returns the knowledge after edits that changed only the bodies of the functions with some names in lower case.
 func (k *Knowledge) Revised(world interp.World, changed []string) *Knowledge {
-	next := New(world, k.project)
+	next := New(world, k.project, k.inner, k.guard)
 	for key, run := range k.emptyRuns.Range {
 		if !slices.ContainsFunc(changed, run.(*emptyRun).uses.Has) {
 			next.emptyRuns.Store(key, run)
@@ -56,10 +56,10 @@ var tableSeed = maphash.MakeSeed()
 
 func (p *Program) basis() basis {
 	return basis{p.holds.Edition(), p.tables.Get(p.holds, func() (sum uint64) {
-		for class := range p.bindings.Get(p.holds, p.findBindings) {
+		for class := range tableOf(p, &p.bindings, p.findBindings) {
 			sum += maphash.String(tableSeed, class)
 		}
-		for fn := range p.keeperUsers.Get(p.holds, p.findKeeperUsers) {
+		for fn := range tableOf(p, &p.keeperUsers, p.findKeeperUsers) {
 			sum += maphash.Comparable(tableSeed, landmarkOf(interp.Spot{Func: fn}))
 		}
 		return sum

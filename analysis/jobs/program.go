@@ -3,6 +3,7 @@
 package jobs
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"sync"
@@ -18,8 +19,10 @@ import (
 type Knowledge struct {
 	world   interp.World
 	project facts.Project
+	inner   func(path string) *facts.Project // the project inside that one which a file belongs to, if any; may be nil
+	guard   func(func() error) error         // turns a panic into a *facts.Fault
 
-	jobs        holds.Once[[]*Job]
+	jobs        holds.Once[census]
 	outcomes    holds.Once[[]Outcome]
 	reached     holds.Once[map[*ir.Func]*Job]
 	bindings    holds.Once[map[string]*ir.Func]
@@ -40,8 +43,8 @@ type depthKey struct {
 }
 
 // New returns the knowledge of a world, which is none yet.
-func New(world interp.World, project facts.Project) *Knowledge {
-	return &Knowledge{world: world, project: project}
+func New(world interp.World, project facts.Project, inner func(string) *facts.Project, guard func(func() error) error) *Knowledge {
+	return &Knowledge{world: world, project: project, inner: inner, guard: guard}
 }
 
 // Program answers one query's questions about jobs. If that is cancelled, a method panics with holds.Cancelled.
@@ -89,24 +92,31 @@ func (p *Program) Reports(file *ir.File) bool {
 	return known.(bool)
 }
 
-// IsLibrary reports whether the project is meant to be called by others.
-func (p *Program) IsLibrary() bool { return p.project.IsLibrary }
+// ProjectOf returns the project that says how the code of a file runs.
+func (p *Program) ProjectOf(file *ir.File) *facts.Project {
+	if p.inner == nil {
+		return &p.project
+	}
+	return cmp.Or(p.inner(file.Path), &p.project)
+}
 
 // Jobs returns the jobs of the code that is reported on.
-func (p *Program) Jobs() []*Job {
-	return p.jobs.Get(p.holds, func() (jobs []*Job) {
+func (p *Program) Jobs() []*Job { return p.census().jobs }
+
+func (p *Program) census() census {
+	return tableOf(p, &p.jobs, func() (all census) {
 		for _, file := range p.world.Index.Files() {
 			p.holds.Poll()
-			jobs = append(jobs, p.jobsIn(file)...)
+			p.addJobsIn(file, &all)
 		}
-		return jobs
+		return all
 	})
 }
 
 // Prepare works out what needs no summary.
 func (p *Program) Prepare() {
 	p.Jobs()
-	p.shrinkers.Get(p.holds, p.findShrinkers)
+	tableOf(p, &p.shrinkers, p.findShrinkers)
 }
 
 // Outcomes runs every job, and returns those that grow or are undecided. Queries that ask at once share the work.
@@ -131,7 +141,7 @@ func (p *Program) Outcomes(guard func(func() error) error) []Outcome {
 				outcomes = append(outcomes, outcome)
 			}
 		}
-		return outcomes
+		return append(outcomes, p.census().faults...)
 	})
 }
 

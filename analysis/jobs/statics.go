@@ -97,7 +97,7 @@ func setsUp(fn *ir.Func, pc int32) bool {
 }
 
 func (p *Program) shrinkersOf(static interp.Static) []shrinker {
-	return slices.DeleteFunc(slices.Clone(p.shrinkers.Get(p.holds, p.findShrinkers)[static.Name]), func(s shrinker) bool {
+	return slices.DeleteFunc(slices.Clone(tableOf(p, &p.shrinkers, p.findShrinkers)[static.Name]), func(s shrinker) bool {
 		fn, root := s.Func, s.Func.Code[s.PC].C
 		if root != ir.None {
 			isGlobal := slices.ContainsFunc(fn.Code, func(in ir.Instr) bool { return in.Op == ir.Global && in.B == root })

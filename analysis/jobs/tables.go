@@ -102,7 +102,7 @@ func (m *runner) isUnregistered(callback heap.Value) bool {
 }
 
 func (p *Program) reachesKeeper(fn *ir.Func) bool {
-	return p.keeperUsers.Get(p.holds, p.findKeeperUsers)[fn]
+	return tableOf(p, &p.keeperUsers, p.findKeeperUsers)[fn]
 }
 
 // findKeeperUsers returns the functions from which a few calls lead to a method of a keeper.

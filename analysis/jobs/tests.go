@@ -11,7 +11,8 @@ import (
 // Tests make services anew and call what the program never does, so they say nothing of how long things live.
 
 func (p *Program) isTest(fn *ir.Func) bool {
-	return p.project.IsDevelopment != nil && p.project.IsDevelopment(fn.File.Path) ||
+	isDevelopment := p.ProjectOf(fn.File).IsDevelopment
+	return isDevelopment != nil && isDevelopment(fn.File.Path) ||
 		fn.Class != nil && slices.ContainsFunc(testClasses, p.world.Index.Link(fn.Class).Is)
 }
 

@@ -13,13 +13,11 @@ type entry struct {
 	alike []facts.Finding
 }
 
-var severityRanks = map[facts.Severity]int{facts.Error: 2, facts.Warning: 1}
-
 // entries groups the sorted findings by shape, and puts the worst first.
 func (r *Report) entries() []entry {
 	findings := slices.Clone(r.Findings)
 	slices.SortStableFunc(findings, func(a, b facts.Finding) int {
-		return cmp.Or(cmp.Compare(b.Urgency, a.Urgency), severityRanks[b.Severity]-severityRanks[a.Severity])
+		return cmp.Or(cmp.Compare(b.Urgency, a.Urgency), b.Severity.Rank()-a.Severity.Rank())
 	})
 	type kind struct {
 		shape, code string

@@ -27,8 +27,10 @@ func reports(pass check.Pass, file *ir.File) (reports []check.Report) {
 		if at < 0 || g.Chain[at].Func.File != file {
 			return
 		}
-		report := reportOf(pass, g, at)
-		if !slices.ContainsFunc(reports, func(r check.Report) bool {
+		var report check.Report
+		if err := pass.Guard(func() error { report = reportOf(pass, g, at); return nil }); err != nil {
+			reports = append(reports, pass.Incomplete(g.Chain[at].Func, err))
+		} else if !slices.ContainsFunc(reports, func(r check.Report) bool {
 			return r.Place == report.Place || r.Subject == report.Subject && r.Function == report.Function
 		}) {
 			reports = append(reports, report)
@@ -104,7 +106,7 @@ func reportOf(pass check.Pass, g *jobs.Growth, at int) check.Report {
 		if g.Job.PC >= 0 {
 			report.Related = append(report.Related, facts.Note{Place: pass.StatementOf(interp.Spot{Func: g.Job.Func, PC: g.Job.PC + 1}), Text: "each " + g.Job.Unit + " starts here"})
 		}
-	case g.Always && g.IsStatic && pass.Jobs.IsLibrary():
+	case g.Always && g.IsStatic && pass.Jobs.ProjectOf(g.Chain[at].Func.File).IsLibrary:
 		report.Message += " on each call of " + jobs.ShortName(g.Chain[0].Func) + "()" + removal + g.Lifetime
 	default:
 		report.Severity, report.Urgency = facts.Information, 0

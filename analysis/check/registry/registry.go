@@ -2,6 +2,7 @@
 package registry
 
 import (
+	"errors"
 	"slices"
 
 	"zvalens/analysis/check"
@@ -39,11 +40,18 @@ func Function(pass check.Pass, fn *ir.Func) (reports []check.Report, _ error) {
 // File returns the findings of a file that take the whole program to find, after those of its functions, which it weighs.
 func File(pass check.Pass, file *ir.File, reports []check.Report) []check.Report {
 	for i := range reports {
-		cycle.Weigh(pass, &reports[i])
+		if err := pass.Guard(func() error { cycle.Weigh(pass, &reports[i]); return nil }); err != nil {
+			reports = append(reports, pass.Incomplete(file.FuncAt(int32(reports[i].Start)), err))
+		}
 	}
 	for _, c := range Checks {
-		if c.File != nil {
-			reports = append(reports, c.File(pass, file)...)
+		if c.File == nil {
+			continue
+		}
+		// A check guards its work on each function or job, so a fault that gets this far has cost all of it.
+		err := pass.Guard(func() error { reports = append(reports, c.File(pass, file)...); return nil })
+		if fault, ok := errors.AsType[*facts.Fault](err); ok {
+			reports = append(reports, pass.Incomplete(file.Main, &facts.Fault{Cause: fault.Cause, CostsCheck: true}))
 		}
 	}
 	return reports
