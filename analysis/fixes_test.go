@@ -25,6 +25,20 @@ func applyFix(t *testing.T, text []byte, fix facts.Fix) string {
 	return string(append(out, text[at:]...))
 }
 
+var application = facts.Package{IsApplication: true}
+
+// in puts a sample in a package.
+func (s sample) in(own facts.Package) sample {
+	s.snapshot = s.snapshot.In(facts.Project{PackageOf: func(string) facts.Package { return own }})
+	return s
+}
+
+// openCase reads from the end of a case's name where it runs. That is an application on PHP 8.2, unless it says otherwise.
+func openCase(t *testing.T, name, text string) sample {
+	name, oldest, _ := strings.Cut(name, " on PHP ")
+	return open(t, text, "8.2").in(facts.Package{IsApplication: !strings.HasSuffix(name, " in a library"), OldestPHP: oldest})
+}
+
 // onlyFix returns the fix for the one ring of a sample, or nil.
 func (s sample) onlyFix() *facts.Fix {
 	s.t.Helper()
@@ -58,7 +72,7 @@ func TestFixes(t *testing.T) {
 			t.Run(pair[0].Name, func(t *testing.T) {
 				before := string(pair[0].Data)
 				fixed := func(text string) (title, after string) {
-					s := open(t, text, "8.2")
+					s := openCase(t, pair[0].Name, text)
 					fix := s.onlyFix()
 					if fix == nil {
 						t.Fatal("no fix is offered")
@@ -91,13 +105,23 @@ func TestUnsafeFixesAreWithheld(t *testing.T) {
 	eachArchive(t, "fixes/withheld.txtar", func(t *testing.T, archive *txtar.Archive) {
 		for _, section := range archive.Files {
 			t.Run(section.Name, func(t *testing.T) {
-				version := "8.2"
-				if _, named, ok := strings.Cut(section.Name, " on PHP "); ok {
-					version = named
-				}
-				s := open(t, "<?php\n"+string(section.Data), version)
+				s := openCase(t, section.Name, "<?php\n"+string(section.Data))
 				if fix := s.onlyFix(); fix != nil {
 					t.Errorf("%q is offered:\n%s", fix.Title, applyFix(t, s.file.Text(), *fix))
+				}
+			})
+		}
+	})
+}
+
+// TestFixesThatFreeSoonerSaySo checks rings that hold, or may hold, something that a program can see being freed.
+func TestFixesThatFreeSoonerSaySo(t *testing.T) {
+	eachArchive(t, "fixes/sooner.txtar", func(t *testing.T, archive *txtar.Archive) {
+		for _, section := range archive.Files {
+			t.Run(section.Name, func(t *testing.T) {
+				fix := openCase(t, section.Name, "<?php\n"+string(section.Data)).onlyFix()
+				if fix == nil || !fix.FreesSooner || !strings.HasSuffix(fix.Title, " sooner") {
+					t.Errorf("got %+v", fix)
 				}
 			})
 		}
@@ -108,6 +132,7 @@ func TestUnsafeFixesAreWithheld(t *testing.T) {
 func checkEveryFix(t *testing.T, snapshot *Snapshot, files []*File, titles map[string]int) {
 	t.Helper()
 	engine := engineOf(t, "8.2")
+	snapshot = sample{snapshot: snapshot}.in(application).snapshot
 	for _, file := range files {
 		s := sample{t, snapshot, file, engine}
 		before := s.warnings()

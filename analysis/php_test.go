@@ -10,10 +10,18 @@ import (
 	"testing"
 )
 
-// php runs the PHP on PATH, or the one that ZVALENS_PHP_BINARY names, on a program. A warning fails the test.
+// defaultPHP is the one on PATH, or the one that ZVALENS_PHP_BINARY names.
+func defaultPHP() string { return cmp.Or(os.Getenv("ZVALENS_PHP_BINARY"), "php") }
+
+// php runs a program. A warning fails the test.
 func php(t *testing.T, program string, args ...string) string {
 	t.Helper()
-	binary, err := exec.LookPath(cmp.Or(os.Getenv("ZVALENS_PHP_BINARY"), "php"))
+	return phpAt(t, defaultPHP(), program, args...)
+}
+
+func phpAt(t *testing.T, binary, program string, args ...string) string {
+	t.Helper()
+	binary, err := exec.LookPath(binary)
 	if err != nil && os.Getenv("CI") == "true" {
 		t.Fatal(err)
 	} else if err != nil {

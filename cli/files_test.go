@@ -60,6 +60,7 @@ func TestFixOfManyClosuresInOneFunction(t *testing.T) {
 	for i := range 60 {
 		fmt.Fprintf(&body, "$this->p%d = fn () => 1;\n", i)
 	}
+	must(t, os.WriteFile("composer.json", []byte(`{"type": "project"}`), 0o644))
 	must(t, os.WriteFile("a.php", []byte("<?php final class A { function __construct() {\n"+body.String()+"} }"), 0o644))
 	run(t, 0, "check", "--fix")
 	if got := read(t, "a.php"); strings.Count(got, "= static fn") != 60 {

@@ -4,8 +4,11 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"os"
+	"os/signal"
 	"slices"
 	"strings"
+	"syscall"
 
 	"zvalens/analysis"
 	"zvalens/analysis/facts"
@@ -20,10 +23,11 @@ const maxFixRounds = 50
 // fixer changes a job's files in memory, so that each is written once.
 type fixer struct {
 	*job
-	editable map[string]bool
-	original map[string]*analysis.File
-	applied  map[string][]appliedFix // by the path that was edited
-	givenUp  map[string]string       // why a file is left as it was
+	editable  map[string]bool      // reported, and the project's own
+	forEditor map[facts.Place]bool // the findings of the last whole round whose only fix frees something sooner
+	original  map[string]*analysis.File
+	applied   map[string][]appliedFix // by the path that was edited
+	givenUp   map[string]string       // why a file is left as it was
 }
 
 type appliedFix struct {
@@ -31,11 +35,11 @@ type appliedFix struct {
 	title string
 }
 
-// fix applies the first quick fix of each finding that would be reported, until none is left.
+// fix applies a fix that keeps what the program does to each warning or error that would be reported, until none is left.
 func (a *app) fix(ctx context.Context, j *job) error {
 	f := &fixer{job: j, editable: map[string]bool{}, original: map[string]*analysis.File{}, applied: map[string][]appliedFix{}, givenUp: map[string]string{}}
 	for _, path := range j.reported {
-		f.editable[path] = true
+		f.editable[path] = j.project.MayEdit(path)
 	}
 	// A fix can uncover a finding in another file, so the last round looks at them all.
 	for round, paths := 1, j.reported; ; round++ {
@@ -43,6 +47,7 @@ func (a *app) fix(ctx context.Context, j *job) error {
 		if err != nil {
 			return err
 		}
+		f.forEditor = map[facts.Place]bool{}
 		touched := f.round(j.inChangedLines(findings), round > maxFixRounds)
 		switch {
 		case len(touched) > 0:
@@ -50,7 +55,7 @@ func (a *app) fix(ctx context.Context, j *job) error {
 		case len(paths) < len(j.reported):
 			paths = j.reported
 		default:
-			return a.writeFixes(f)
+			return a.writeFixes(ctx, f)
 		}
 	}
 }
@@ -102,9 +107,15 @@ func (f *fixer) giveUp(path, reason string) *analysis.File {
 
 // fixFor passes over a fix that spans files, which could not be written in one step.
 func (f *fixer) fixFor(finding facts.Finding) (facts.Fix, bool) {
-	for _, fix := range f.snapshot.Fixes(finding, f.engine) {
-		path := fix.Edits[0].Path
-		if f.editable[path] && !slices.ContainsFunc(fix.Edits, func(edit facts.Edit) bool { return edit.Path != path }) {
+	if finding.Severity == facts.Information {
+		return facts.Fix{}, false
+	}
+	for _, fix := range f.snapshot.Fixes(finding, f.engineOf(finding.Path)) {
+		switch path := fix.Edits[0].Path; {
+		case !f.editable[path] || slices.ContainsFunc(fix.Edits, func(edit facts.Edit) bool { return edit.Path != path }):
+		case fix.FreesSooner:
+			f.forEditor[finding.Place] = true
+		default:
 			return fix, true
 		}
 	}
@@ -142,9 +153,14 @@ func (f *fixer) edited(text []byte, edits []facts.Edit) []byte {
 }
 
 // writeFixes goes on past a file that cannot be written, whose findings then stay in the report.
-func (a *app) writeFixes(f *fixer) error {
+func (a *app) writeFixes(ctx context.Context, f *fixer) error {
+	ctx, stop := holdSignals(ctx)
+	defer stop()
 	var fixes, files int
 	for _, path := range slices.Sorted(maps.Keys(f.original)) {
+		if ctx.Err() != nil {
+			break
+		}
 		if reason := f.givenUp[path]; reason != "" {
 			a.tell("zvalens: %s was left as it is: %s", a.shown(path), reason)
 			continue
@@ -164,7 +180,16 @@ func (a *app) writeFixes(f *fixer) error {
 	} else {
 		a.tell("Fixed %s in %s.", term.Count(fixes, "place"), term.Count(files, "file"))
 	}
-	return nil
+	if n := len(f.forEditor); n > 0 {
+		a.tell("Left alone: %s whose fix may run a destructor or close a file sooner. The editor offers those fixes.", term.Count(n, "finding"))
+	}
+	return context.Cause(ctx)
+}
+
+// holdSignals makes a request to stop end the context and not the process, so that a file that is being replaced is
+// finished, and its temporary file gone.
+func holdSignals(ctx context.Context) (context.Context, context.CancelFunc) {
+	return signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
 }
 
 // site names no line, since later fixes move it.

@@ -39,7 +39,7 @@ func (v *view) actionsFor(finding facts.Finding) []*protocol.CodeAction {
 	}
 	for _, fix := range v.snapshot.Fixes(finding, v.engine) {
 		if edit := v.workspaceEdit(fix); edit != nil {
-			offer(protocol.CodeAction{Title: present.Printable(fix.Title), Edit: edit, IsPreferred: new(len(actions) == 0)})
+			offer(protocol.CodeAction{Title: present.Printable(fix.Title), Edit: edit, IsPreferred: new(len(actions) == 0 && !fix.FreesSooner)})
 		}
 	}
 	if title := present.HeapAction(finding); title != "" && v.client.showsHeap {
@@ -52,6 +52,11 @@ func (v *view) actionsFor(finding facts.Finding) []*protocol.CodeAction {
 	return actions
 }
 
+// mayEdit lets a fix change the file that the user is looking at, wherever a link leads. Any other must be the project's own.
+func (v *view) mayEdit(path string) bool {
+	return v.project.owns(path) && (path == v.document.path || v.project == noProject || !isOnDisk(path) || v.project.MayEdit(path))
+}
+
 // workspaceEdit returns nil for a fix that would change a file that is not the user's own, such as
 // one in vendor/, write bytes that JSON cannot carry, or edit a closed file at a column that is a guess.
 func (v *view) workspaceEdit(fix facts.Fix) *protocol.WorkspaceEdit {
@@ -59,7 +64,7 @@ func (v *view) workspaceEdit(fix facts.Fix) *protocol.WorkspaceEdit {
 	var documents []protocol.OptionalVersionedTextDocumentIdentifier
 	for _, change := range fix.Edits {
 		location := v.location(change.Place)
-		if location == nil || !v.project.owns(change.Path) || !utf8.ValidString(change.Text) ||
+		if location == nil || !v.mayEdit(change.Path) || !utf8.ValidString(change.Text) ||
 			v.open[change.Path] == nil && !v.onDisk[change.Path].isCertain(change.Span) {
 			return nil
 		}

@@ -20,7 +20,7 @@ func TestAFixInAClosedFileLandsRightOrIsNotOffered(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			base := "<?php // " + c.above + "\nclass Base { function make() { /*" + c.before + "*/ return function () { return 1; }; } }\n"
-			dir := folder(t, map[string]string{"Shop.php": caller, "Base.php": base})
+			dir := folder(t, map[string]string{"Shop.php": caller, "Base.php": base, "composer.json": `{"type": "project"}`})
 			e := start(t, nil, dir)
 			document := e.openFile(dir, "Shop.php")
 			e.awaitDiagnostics(document, "cycle")

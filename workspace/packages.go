@@ -13,6 +13,7 @@ import (
 
 // packages finds the composer.json nearest to a file, which in a monorepo need not be the project's own.
 type packages struct {
+	root     string   // a package above it has code that is not read
 	byFolder sync.Map // *composerPackage
 }
 
@@ -33,7 +34,7 @@ func (p *packages) in(dir string) *composerPackage {
 		found = &composerPackage{facts.Package{OldestPHP: zend.Versions[0]}, found.vendorDirs}
 	} else if file.path != "" {
 		found = &composerPackage{
-			facts.Package{IsApplication: file.isApplication(), OldestPHP: cmp.Or(file.oldestVersion(), found.OldestPHP)},
+			facts.Package{IsApplication: file.isApplication() && Within(p.root, dir), OldestPHP: cmp.Or(file.oldestVersion(), found.OldestPHP)},
 			append(slices.Clone(found.vendorDirs), join(dir, cmp.Or(file.vendorDir, vendorName))),
 		}
 	}

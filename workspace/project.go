@@ -58,7 +58,7 @@ func Open(root string) (*Project, error) {
 
 // OpenSettings is Open without reading the baseline.
 func OpenSettings(root string) (*Project, error) {
-	p := &Project{Root: root, family: &family{}, packages: &packages{}}
+	p := &Project{Root: root, family: &family{}, packages: &packages{root: root}}
 	p.readSettings()
 	return p, p.ConfigErr
 }

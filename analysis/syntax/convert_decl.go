@@ -83,7 +83,13 @@ func (c *converter) function(parts funcParts, class *Class) *Func {
 	if parts.static != nil {
 		first, f.Flags = c.index(parts.static), f.Flags|Static
 	}
-	f.Start, f.NameSpan = c.tokens[first].Start, c.tokens[name].Span
+	f.Start, f.NameSpan, f.ParamsEnd = c.tokens[first].Start, c.tokens[name].Span, c.tokens[name].End
+	for i := name + 1; i < open; i++ {
+		if c.tokens[i].kind == '(' && c.tokens[i].mate != 0 {
+			f.ParamsEnd = c.tokens[c.tokens[i].mate].End
+			break
+		}
+	}
 
 	doc, outer := c.docBefore(first, name), len(c.templates)
 	c.declareTemplates(doc)
@@ -108,7 +114,7 @@ func (c *converter) function(parts funcParts, class *Class) *Func {
 	switch {
 	case parts.result != nil:
 		span := c.span(parts.result)
-		f.Body = c.node(Block, span, c.node(Return, span, c.expr(parts.result)))
+		f.Body = c.bare(c.node(Return, span, c.expr(parts.result)))
 		f.End, f.Flags = span.End, f.Flags|Arrow
 	case c.tokens[open].role == knownRole:
 		f.Body = c.knownBlock(c.tokens[open].Start)

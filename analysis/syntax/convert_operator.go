@@ -39,11 +39,11 @@ func (c *converter) operator(v ast.Vertex) *Node {
 	case *ast.ExprBinaryBooleanOr:
 		return c.binary(Binary, Or, v, v.Left, v.Right)
 	case *ast.ExprBinaryLogicalAnd:
-		return c.binary(Binary, And, v, v.Left, v.Right)
+		return c.worded(And, v, v.Left, v.Right)
 	case *ast.ExprBinaryLogicalOr:
-		return c.binary(Binary, Or, v, v.Left, v.Right)
+		return c.worded(Or, v, v.Left, v.Right)
 	case *ast.ExprBinaryLogicalXor:
-		return c.binary(Binary, Xor, v, v.Left, v.Right)
+		return c.worded(Xor, v, v.Left, v.Right)
 	case *ast.ExprBinaryEqual:
 		return c.binary(Binary, Equal, v, v.Left, v.Right)
 	case *ast.ExprBinaryNotEqual:
@@ -134,6 +134,12 @@ func (c *converter) operator(v ast.Vertex) *Node {
 func (c *converter) binary(kind Kind, op Op, v, left, right ast.Vertex) *Node {
 	n := c.node(kind, c.span(v), c.expr(left), c.expr(right))
 	n.Op = op
+	return n
+}
+
+func (c *converter) worded(op Op, v, left, right ast.Vertex) *Node {
+	n := c.binary(Binary, op, v, left, right)
+	n.Flags = Worded
 	return n
 }
 

@@ -64,8 +64,14 @@ func (c *converter) body(colon *lexed.Token, v ast.Vertex) *Node {
 	case n.Kind == Block:
 		return n
 	default:
-		return c.node(Block, n.Span, n)
+		return c.bare(n)
 	}
+}
+
+func (c *converter) bare(statement *Node) *Node {
+	n := c.node(Block, statement.Span, statement)
+	n.Flags = Bare
+	return n
 }
 
 // control spans a statement from its keyword to the semicolon of `endwhile;`, or else to its last child.

@@ -108,7 +108,7 @@ func (p *printer) function(f *Func) {
 		p.WriteString(" " + f.Name)
 	}
 	if p.spans {
-		p.printf("@%d-%d", f.NameSpan.Start-p.base, f.NameSpan.End-p.base)
+		p.printf("@%d-%d-%d", f.NameSpan.Start-p.base, f.NameSpan.End-p.base, f.ParamsEnd-p.base)
 	}
 	for _, param := range f.Params {
 		p.WriteByte(' ')

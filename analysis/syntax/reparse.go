@@ -153,7 +153,7 @@ func (m mover) function(old *Func) *Func {
 		return nil
 	}
 	f := *old
-	f.Span, f.NameSpan = m.span(f.Span), m.span(f.NameSpan)
+	f.Span, f.NameSpan, f.ParamsEnd = m.span(f.Span), m.span(f.NameSpan), f.ParamsEnd+m.shift
 	f.Params, f.Uses, f.Body = slices.Clone(f.Params), m.nodes(f.Uses), m.node(f.Body)
 	for i := range f.Params {
 		p := &f.Params[i]

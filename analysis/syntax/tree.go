@@ -204,6 +204,8 @@ const (
 	Enum
 	Sensitive // a parameter with the attribute SensitiveParameter
 	Decoded   // a string that the engine's scanner makes anew even if it is short: one with escapes, or a nowdoc
+	Worded    // and, or or xor, which bind less tightly than an assignment
+	Bare      // a Block with neither braces nor a colon, which has room for no second statement
 )
 
 // Type is a declared type, or one read from PHPDoc. The zero Type says nothing.
@@ -230,15 +232,16 @@ const (
 
 // Func is a function, method, closure or property hook.
 type Func struct {
-	Span            // from the first modifier or keyword, after any attributes
-	Name     string // qualified for a function, empty for a closure, "get" or "set" for a hook
-	NameSpan Span   // the keyword function or fn for a closure
-	Flags    Flags  // ByRef when it returns by reference
-	Params   []Param
-	Uses     []*Node // a Var for each capture; ByRef
-	Returns  Type
-	Doc      Type  // from @return
-	Body     *Node // a Block, or nil if abstract; an arrow function or `get => x` has one Return, spanning x
+	Span             // from the first modifier or keyword, after any attributes
+	Name      string // qualified for a function, empty for a closure, "get" or "set" for a hook
+	NameSpan  Span   // the keyword function or fn for a closure
+	Flags     Flags  // ByRef when it returns by reference
+	Params    []Param
+	ParamsEnd int32   // past the parenthesis that ends them
+	Uses      []*Node // a Var for each capture; ByRef
+	Returns   Type
+	Doc       Type  // from @return
+	Body      *Node // a Block, or nil if abstract; an arrow function or `get => x` has one Return, spanning x
 }
 
 // Param is a parameter. A set hook that declares none is given $value.

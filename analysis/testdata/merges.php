@@ -5,16 +5,25 @@ namespace App;
 const SIZES = [[1], [2]];
 enum Suit { case Hearts; }
 
-function gathered($pages) { $all = []; foreach ($pages as $page) { $all = array_merge($all, $page); } return $all; } // copy, fix
-function spread($pages) { $all = []; foreach ($pages as $page) $all = [...$all, ...$page]; return $all; } // copy, fix
-function paged($api) { $all = []; do { $all = \array_merge($all, $api->next() ?? []); } while ($api->more()); return $all; } // copy, fix
+function gathered($pages) { $all = []; foreach ($pages as $page) { $all = array_merge($all, $page); } return $all; } // copy
+function spread($pages) { $all = []; foreach ($pages as $page) $all = [...$all, ...$page]; return $all; } // copy
+function paged($api) { $all = []; do { $all = \array_merge($all, $api->next() ?? []); } while ($api->more()); return $all; } // copy
 function counted($n) { $all = []; for ($i = 0; $i < $n; $i++) { $all = [...$all, $i]; } return $all; } // copy, fix
 function many() { $all = []; for ($i = 0; $i < 5000; $i++) { $all = [...$all, $i]; } return $all; } // copy, fix
 function down($n) { $all = []; for ($i = $n; $i > 0; $i--) { $all = [...$all, $i]; } return $all; } // copy, fix
-function inner($rows) { $all = []; foreach ($rows as $row) { foreach (['a', 'b'] as $k) { $all = array_merge($all, $row[$k]); } } return $all; } // copy, fix
-function reduced($pages) { return array_reduce($pages, fn($all, $page) => array_merge($all, $page), []); } // copy, fix
-function byName($pages) { return array_reduce($pages, 'array_merge', []); } // copy, fix
+function inner($rows) { $all = []; foreach ($rows as $row) { foreach (['a', 'b'] as $k) { $all = array_merge($all, $row[$k]); } } return $all; } // copy
+function reduced($pages) { return array_reduce($pages, fn($all, $page) => array_merge($all, $page), []); } // copy
+function byName($pages) { return array_reduce($pages, 'array_merge', []); } // copy
 
+function split($lines) { $all = []; foreach ($lines as $line) { $all = array_merge($all, explode(',', $line)); echo count($all); } } // copy, fix
+function mapped($rows) { $all = []; foreach ($rows as $r) { $all = array_merge($all, array_map('trim', array_keys($r))); } send($all); } // copy, fix
+
+function mappedMap($rows) { $all = []; foreach ($rows as $row) { $all = array_merge($all, array_map('trim', $row)); } } // copy
+function mayFail($paths) { $all = []; foreach ($paths as $path) { $all = array_merge($all, glob($path)); } } // copy
+function sentEarlier($rows) { send($all); $all = []; foreach ($rows as $row) { $all = [...$all, $row]; } } // copy
+function explained($rows) { $all = []; foreach ($rows as $row) { $all = array_merge($all, /* why */ [$row]); } } // copy
+/** @param list<list<int>> $pages */
+function documented(array $pages) { $all = []; foreach ($pages as $page) { $all = array_merge($all, $page); } } // copy
 function prepended($pages) { $all = []; foreach ($pages as $page) { $all = array_merge($page, $all); } return $all; } // copy
 function given($pages, $all) { foreach ($pages as $page) { $all = array_merge($all, $page); } return $all; } // copy
 function numbered($rows) { $all = [5 => 'x']; foreach ($rows as $row) { $all = [...$all, $row]; } return $all; } // copy
@@ -23,7 +32,6 @@ function returned($pages) { $all = []; foreach ($pages as $page) { if (!$page) {
 function caught($pages) { $all = []; try { foreach ($pages as $page) { $all = array_merge($all, $page); } } finally { return $all; } } // copy
 function bound($pages, &$all) { $all = []; foreach ($pages as $page) { $all = array_merge($all, $page); } } // copy
 function skipped($sets) { foreach ($sets as $pages) { $all = []; foreach ($pages as $p) { if (!$p) { break 2; } $all = array_merge($all, $p); } } return $all; } // copy
-function commented($pages) { $all = []; foreach ($pages as $page) { $all = array_merge($all, /* why */ $page); } return $all; } // copy
 function compacted($pages) { $all = []; foreach ($pages as $page) { $all = array_merge($all, $page); log(compact('all')); } } // copy
 function element($pages) { $out = ['rows' => []]; foreach ($pages as $page) { $out['rows'] = array_merge($out['rows'], $page); } return $out; } // copy
 function reducedRows($rows) { return array_reduce($rows, function ($all, $row) { $all = [...$all, $row]; return $all; }, []); } // copy
@@ -68,5 +76,5 @@ class Table
     function kinds($f) { $all = []; foreach ($this->kinds as $kind) { $all = array_merge($all, $f($kind)); } return $all; }
     function steps($f) { $all = []; foreach ($this->steps as $step) { $all = array_merge($all, $f($step)); } return $all; }
     function tries($f) { $all = []; for ($i = 0; $i < self::TRIES; $i++) { $all = array_merge($all, $f()); } return $all; }
-    function flat() { $all = []; foreach ($this->rows as $row) { $all = array_merge($all, $row); } return $all; } // copy, fix
+    function flat() { $all = []; foreach ($this->rows as $row) { $all = array_merge($all, $row); } return $all; } // copy
 }

@@ -16,6 +16,3 @@ const (
 
 	KeepsXPathCallbacks Change = 804 // registerPhpFunctions() takes callables, and not only names
 )
-
-// UnpacksArguments is f(...$list), which a fix may write.
-const UnpacksArguments Change = 506

@@ -42,10 +42,10 @@ func mergeReports(pass check.Pass, fn *ir.Func) (reports []check.Report) {
 	return reports
 }
 
-func (c code) report(pc int32, subject, message string) check.Report {
+func (c code) report(pc int32, subject, message, advice string) check.Report {
 	return check.Report{Finding: facts.Finding{
 		Place: c.StatementOf(interp.Spot{Func: c.fn, PC: pc}), Code: facts.CodeCopyInLoop, Severity: facts.Warning,
-		Function: c.fn.FullName(), Subject: subject, Message: message + " As it grows, the copying is quadratic in the number of passes.",
+		Function: c.fn.FullName(), Subject: subject, Message: message + " As it grows, the copying is quadratic in the number of passes. " + advice,
 	}}
 }
 
@@ -128,7 +128,8 @@ func (c code) loopReports() (reports []check.Report) {
 				break
 			}
 			if v.reported = v.isLong && c.repeats(pc, l); v.reported {
-				reports = append(reports, c.report(pc, subject, subject+" is copied on every pass, because "+how+" builds a new array from it."))
+				reports = append(reports, c.report(pc, subject, subject+" is copied on every pass, because "+how+" builds a new array from it.",
+					"If the keys are numbers, add to it in place, with "+subject+"[] = or array_push()."))
 				break
 			}
 		}
@@ -219,7 +220,8 @@ func (c code) reduceReports() (reports []check.Report) {
 			continue
 		}
 		if subject, how := c.reducer(k.args[1]); how != "" {
-			reports = append(reports, c.report(pc, subject, subject+" is copied on every pass of array_reduce(), because "+how+" builds a new array from it."))
+			reports = append(reports, c.report(pc, subject, subject+" is copied on every pass of array_reduce(), because "+how+" builds a new array from it.",
+				"Use a foreach that adds to one array, or give all the arrays to one array_merge()."))
 		}
 	}
 	return reports

@@ -49,7 +49,7 @@ func holdsThisInVain(edge search.Edge) bool {
 		edge.Code.Traits&(ir.UsesThis|ir.DynamicScope) == 0
 }
 
-// advice names the edge to cut. It recommends no change that a fix would be withheld for.
+// advice names the edge to cut. It recommends no change that would break the workspace, and says what it asks of other users.
 func (c checker) advice(edges []search.Edge, ring *search.Ring, cutter, destructor *ir.Func) string {
 	var text string
 	switch {
@@ -132,7 +132,7 @@ func (c checker) holderAdvice(edges []search.Edge, ring *search.Ring) string {
 	for i, edge := range edges {
 		if holdsThisInVain(edge) {
 			if f, ok := c.fixerOf(edge, ring); ok && f.mayBeStatic() {
-				return "The closure does not name $this: cut that edge by making it static."
+				return f.staticAdvice()
 			}
 		}
 		if edge.From != search.FromArray && edge.From != search.FromReference && !isInternal(edge) {
@@ -143,6 +143,9 @@ func (c checker) holderAdvice(edges []search.Edge, ring *search.Ring) string {
 	orWeakly := ""
 	if weakly {
 		orWeakly = ", or hold it through a WeakReference"
+	}
+	if weakly && back.From == search.FromClosure && back.Key == "this" {
+		orWeakly += " if the object is never cloned"
 	}
 	clearable := slices.IndexFunc(edges, mayBeCleared)
 	switch {
@@ -163,6 +166,14 @@ func (c checker) holderAdvice(edges []search.Edge, ring *search.Ring) string {
 	default:
 		return propertyName(back) + " is readonly, so the ring cannot be cut once it is made: pass the value as an argument where it is needed" + orWeakly + "."
 	}
+}
+
+func (f fixer) staticAdvice() string {
+	const advice = "The closure does not name $this: cut that edge by making it static"
+	if f.usersMayBind() {
+		return advice + ", if no user of this code binds it to an object."
+	}
+	return advice + "."
 }
 
 func cutAdvice(edges []search.Edge, at int) string {

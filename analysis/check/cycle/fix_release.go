@@ -51,10 +51,13 @@ func (f fixer) release(variable string) *facts.Fix {
 		fix.Edits = []facts.Edit{f.After(final, release)}
 	case f.closure.Outer.Flags&syntax.ByRef == 0:
 		result := f.freshName("result")
-		fix.Edits = []facts.Edit{
-			f.Replace(syntax.Span{Start: final.Start, End: final.Start + int32(len("return"))}, result+" ="),
-			f.After(final, release, "return "+result+";"),
+		keyword := syntax.Span{Start: final.Start, End: final.Start + int32(len("return"))}
+		assign := result + " ="
+		if !f.IsSpelled(keyword.End, " ") {
+			assign += " "
 		}
+		edits := append([]facts.Edit{f.Replace(keyword, assign)}, f.Assignable(final.Kids[0])...)
+		fix.Edits = rewrite.Merge(append(edits, f.After(final, release, "return "+result+";")))
 	default:
 		return nil
 	}

@@ -1,9 +1,7 @@
 package cycle
 
 import (
-	"bytes"
 	"slices"
-	"strings"
 
 	"zvalens/analysis/check/cycle/escape"
 	"zvalens/analysis/check/rewrite"
@@ -14,76 +12,47 @@ import (
 	"zvalens/analysis/zend"
 )
 
-// freeThis returns the fix that takes $this out of the closure, if that is shown to keep behaviour.
+// freeThis returns the fix that takes $this out of the closure, if every user of the closure then works as before.
 func (f fixer) freeThis() *facts.Fix {
-	switch {
-	case f.closure.Traits&ir.UsesThis == 0 && f.mayBeStatic():
+	switch namesThis := f.closure.Traits&ir.UsesThis != 0; {
+	case !namesThis && f.mayBeStatic() && !f.usersMayBind():
 		return &facts.Fix{Title: "Make the closure static", Edits: []facts.Edit{f.Insert(f.decl.Start, "static ")}}
-	case f.closure.Traits&ir.UsesThis != 0 && f.mayHoldWeakly():
+	case namesThis && f.mayHoldWeakly() && !f.origins.MayBeCloned(f.Index.Link(f.closure.Class)): // a clone would share the closure
 		return f.holdWeakly()
 	default:
 		return nil
 	}
 }
 
-// mayBeStatic reports whether a closure that does not name $this works without it.
+// mayBeStatic reports whether, for all that the workspace does, a closure that does not name $this works without it.
 func (f fixer) mayBeStatic() bool {
-	if !f.needsNoBinding() {
+	if !f.origins.Oldest.Has(zend.HasStaticClosures) || !f.needsNoBinding() {
 		return false
 	}
 	// A closure that outlives its object also holds off the destructors, which the program may count on.
 	destructs := f.ring.Destructor != nil ||
 		slices.ContainsFunc(f.Index.Family(f.Index.Link(f.closure.Class)), func(c *index.Class) bool { return c.Destructor != nil })
-	return !destructs || !escape.MayOutliveItsObject(f.Index, f.closure)
+	return !destructs || f.diesWithItsObject()
 }
 
-// mayHoldWeakly reports whether the closure would find its object each time that it is called.
+func (f fixer) usersMayBind() bool {
+	return f.origins.IsOpen && escape.MayBeBound(f.Index, f.closure, true)
+}
+
+// mayHoldWeakly reports whether the closure would find its object each time that it is called, unless other code clones that.
 func (f fixer) mayHoldWeakly() bool {
-	return f.Engine.Has(zend.HasWeakReference) && f.closure.Class != nil && f.closure.Traits&ir.IsGenerator == 0 &&
-		!escape.MayOutliveItsObject(f.Index, f.closure) && f.needsNoBinding()
+	return f.origins.Oldest.Has(zend.HasWeakReference) && f.closure.Class != nil && f.closure.Traits&ir.IsGenerator == 0 &&
+		f.diesWithItsObject() && f.needsNoBinding()
+}
+
+func (f fixer) diesWithItsObject() bool {
+	return !escape.MayOutliveItsObject(f.Index, f.closure) && !f.origins.ClonesItself(f.Index.Link(f.closure.Class))
 }
 
 // needsNoBinding reports whether the closure works as a static one, given a stand-in for $this.
 func (f fixer) needsNoBinding() bool {
-	if f.closure.Traits&ir.DynamicScope != 0 || f.closure.Class == nil || escape.MayBeBound(f.Index, f.closure) {
-		return false
-	}
-	safe := true
-	for _, class := range f.Index.Family(f.Index.Link(f.closure.Class)) {
-		walk(f.decl.Body, func(n *syntax.Node) { safe = safe && !mayPassThis(n, class) })
-	}
-	return safe
-}
-
-// mayPassThis reports whether a node may reach an instance method by its class's name, which passes it $this.
-func mayPassThis(n *syntax.Node, class *index.Class) bool {
-	isOwn := func(name string) bool {
-		name = strings.ToLower(strings.TrimPrefix(name, `\`))
-		return name == "self" || name == "static" || name == "parent" || class.Is(name)
-	}
-	needsThis := func(name *syntax.Node) bool {
-		method := class.Method(strings.ToLower(name.Text))
-		return name.Kind != syntax.String || method == nil || method.Flags&syntax.Static == 0 ||
-			class.Flags&syntax.Trait != 0 // the class that uses it may have an instance method of that name
-	}
-	switch n.Kind {
-	case syntax.StaticCall:
-		return (n.Kids[0].Kind != syntax.Name || isOwn(n.Kids[0].Text)) && needsThis(n.Kids[1])
-	case syntax.String: // the callable 'self::m'
-		owner, _, isMember := strings.Cut(n.Text, "::")
-		return isMember && isOwn(owner)
-	case syntax.Array: // the callable [self::class, 'm']
-		if len(n.Kids) != 2 {
-			return false
-		}
-		owner := n.Kids[0].Kids[1]
-		if owner.Kind == syntax.ClassConst && owner.Kids[1].Text == "class" {
-			owner = owner.Kids[0]
-		}
-		return (owner.Kind == syntax.Magic && owner.Text == "__CLASS__" || isOwn(owner.Text)) && needsThis(n.Kids[1].Kids[1])
-	default:
-		return false
-	}
+	return f.closure.Traits&ir.DynamicScope == 0 && f.closure.Class != nil &&
+		!f.origins.MayPassThis(f.closure) && !escape.MayBeBound(f.Index, f.closure, false)
 }
 
 // holdWeakly makes the closure static and has it reach its object through a WeakReference.
@@ -99,9 +68,9 @@ func (f fixer) holdWeakly() *facts.Fix {
 	}
 	if arrow {
 		self = weak + "->get()"
-	} else if capture, ok := f.capture(weak); ok && len(f.decl.Body.Kids) > 0 {
+	} else if len(f.decl.Body.Kids) > 0 {
 		first := f.decl.Body.Kids[0].Start
-		edits = append(edits, capture, f.Insert(first, self+" = "+weak+"->get();"+f.LineBreak(first)))
+		edits = append(edits, f.capture(weak), f.Insert(first, self+" = "+weak+"->get();"+f.LineBreak(first)))
 	} else {
 		return nil
 	}
@@ -109,7 +78,7 @@ func (f fixer) holdWeakly() *facts.Fix {
 	walk(f.decl.Body, func(n *syntax.Node) {
 		switch {
 		case rewrite.IsVar(n, "this"):
-			edits, safe = append(edits, f.Replace(n.Span, self)), safe && string(f.Source()[n.Start:n.End]) == "$this"
+			edits, safe = append(edits, f.Replace(n.Span, self)), safe && f.IsSpelled(n.Start, "$this")
 		case n.Kind == syntax.Closure && (arrow || n.Decl.Func.Flags&syntax.Arrow == 0): // it would not capture the stand-in, or might outlive the object
 			safe = safe && !namesThis(n)
 		case !arrow: // the rest are places where a variable can stand and a call cannot
@@ -135,15 +104,9 @@ func namesThis(n *syntax.Node) (found bool) {
 }
 
 // capture adds a variable to the closure's use list.
-func (f fixer) capture(name string) (facts.Edit, bool) {
+func (f fixer) capture(name string) facts.Edit {
 	if n := len(f.decl.Uses); n > 0 {
-		return f.Insert(f.decl.Uses[n-1].End, ", "+name), true
+		return f.Insert(f.decl.Uses[n-1].End, ", "+name)
 	}
-	from := f.decl.NameSpan.End
-	if n := len(f.decl.Params); n > 0 {
-		from = f.decl.Params[n-1].End
-	}
-	between := f.Source()[from:f.decl.Body.Start]
-	closing := bytes.IndexByte(between, ')')
-	return f.Insert(from+int32(closing)+1, " use ("+name+")"), closing >= 0 && !bytes.ContainsAny(between[:closing], "/#")
+	return f.Insert(f.decl.ParamsEnd, " use ("+name+")")
 }

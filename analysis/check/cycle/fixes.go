@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"zvalens/analysis/check"
+	"zvalens/analysis/check/origin"
 	"zvalens/analysis/check/rewrite"
 	"zvalens/analysis/facts"
 	"zvalens/analysis/ir"
@@ -22,10 +23,10 @@ func (c checker) fixes(report check.Report) []facts.Fix {
 		var fix *facts.Fix
 		switch {
 		case !ok:
-		case edge.Key == "this":
-			fix = f.freeThis()
+		case edge.Key == "this" && edge.Code.Class != nil:
+			fix = f.weighed(f.freeThis(), ir.None, "the "+c.Index.Link(edge.Code.Class).Label())
 		case isRecursion(report.Ring):
-			fix = f.release(edge.Key)
+			fix = f.weighed(f.release(edge.Key), edge.Code.SlotOf(edge.Key), "what it holds")
 		}
 		if fix != nil {
 			fixes = append(fixes, *fix)
@@ -52,6 +53,7 @@ func (c checker) fixerOf(edge search.Edge, ring *search.Ring) (fixer, bool) {
 		return f, false
 	}
 	f.Editor = rewrite.In(c.Pass, edge.Code.File)
+	f.origins = origin.New(f.Audience())
 	f.EachNode(edge.Code, func(path []*syntax.Node) {
 		if n := last(path); n.Kind == syntax.Closure && n.Decl.Func.Span == edge.Code.Span {
 			f.path, f.decl = slices.Clone(path), n.Decl.Func
@@ -64,6 +66,7 @@ func (c checker) fixerOf(edge search.Edge, ring *search.Ring) (fixer, bool) {
 type fixer struct {
 	checker
 	rewrite.Editor
+	origins *origin.Tracer
 	closure *ir.Func
 	ring    *search.Ring
 	path    []*syntax.Node // from a top-level statement down to the closure
@@ -89,7 +92,7 @@ func (f fixer) statement() (statement *syntax.Node, siblings []*syntax.Node) {
 		case n.Kind != syntax.ExprStmt && n.Kind != syntax.Return:
 		case i == 0:
 			return n, f.TreeOf(f.closure.File).Body
-		case f.Source()[f.path[i-1].Start] == '{' || i > 1 && f.path[i-2].Kind == syntax.Case:
+		case f.path[i-1].Flags&syntax.Bare == 0:
 			return n, f.path[i-1].Kids
 		}
 	}

@@ -7,9 +7,11 @@ import (
 	"strconv"
 
 	"zvalens/analysis/check"
+	"zvalens/analysis/check/origin"
 	"zvalens/analysis/facts"
 	"zvalens/analysis/ir"
 	"zvalens/analysis/syntax"
+	"zvalens/analysis/zend"
 )
 
 // Editor makes edits to one file.
@@ -21,8 +23,30 @@ type Editor struct {
 // In returns the Editor of a file.
 func In(pass check.Pass, file *ir.File) Editor { return Editor{pass, file} }
 
-// Source returns the text of the file.
-func (e Editor) Source() []byte { return e.pass.Text(e.file) }
+// Audience returns the code that an edit must keep working.
+func (e Editor) Audience() origin.World {
+	world := origin.World{Index: e.pass.Index, IsOpen: true, Oldest: e.pass.Engine, IsOwn: e.pass.Project.Reports}
+	if e.pass.Project.PackageOf != nil {
+		own := e.pass.Project.PackageOf(e.file.Path)
+		if oldest, err := zend.NewEngine(own.OldestPHP, false); err == nil && oldest.Version() < world.Oldest.Version() {
+			world.Oldest = oldest
+		}
+		world.IsOpen = !own.IsApplication
+	}
+	return world
+}
+
+func (e Editor) source() []byte { return e.pass.Text(e.file) }
+
+// IsSpelled reports whether the text at an offset starts in some way, for what the tree does not tell apart.
+func (e Editor) IsSpelled(at int32, start string) bool {
+	return bytes.HasPrefix(e.source()[at:], []byte(start))
+}
+
+// HasComment reports whether there is a comment in a span that has no string in it.
+func (e Editor) HasComment(start, end int32) bool {
+	return bytes.ContainsAny(e.source()[start:end], "/#")
+}
 
 // Replace returns the edit that puts text in place of a span.
 func (e Editor) Replace(span syntax.Span, text string) facts.Edit {
@@ -37,7 +61,7 @@ func (e Editor) Insert(at int32, text string) facts.Edit {
 // LineBreak returns the break and indentation that put a statement under the one at an offset, or a space
 // if that one does not start its line.
 func (e Editor) LineBreak(offset int32) string {
-	text := e.Source()[:offset]
+	text := e.source()[:offset]
 	start := bytes.LastIndexAny(text, "\r\n") + 1
 	if start == 0 || len(bytes.TrimLeft(text[start:], " \t")) > 0 {
 		return " "
@@ -51,7 +75,7 @@ func (e Editor) LineBreak(offset int32) string {
 // After returns the edit that adds statements after one, past a comment that ends its line.
 func (e Editor) After(statement *syntax.Node, statements ...string) facts.Edit {
 	at, gap, text := statement.End, e.LineBreak(statement.Start), ""
-	rest := e.Source()[at:]
+	rest := e.source()[at:]
 	if end := bytes.IndexAny(rest, "\r\n"); end >= 0 && gap != " " && bytes.HasPrefix(bytes.TrimLeft(rest, " \t"), []byte("//")) && !bytes.Contains(rest[:end], []byte("?>")) {
 		at += int32(end)
 	}
@@ -61,9 +85,17 @@ func (e Editor) After(statement *syntax.Node, statements ...string) facts.Edit {
 	return e.Insert(at, text)
 }
 
+// Assignable returns the edits that let an expression stand to the right of an equals sign.
+func (e Editor) Assignable(value *syntax.Node) []facts.Edit {
+	if value.Flags&syntax.Worded == 0 || value.Flags&syntax.Parenthesized != 0 {
+		return nil
+	}
+	return []facts.Edit{e.Insert(value.Start, "("), e.Insert(value.End, ")")}
+}
+
 // HasRoomAfter is false for a statement that ends at a closing tag.
 func (e Editor) HasRoomAfter(statement *syntax.Node) bool {
-	end := e.Source()[statement.End-1]
+	end := e.source()[statement.End-1]
 	return end == ';' || end == '}'
 }
 

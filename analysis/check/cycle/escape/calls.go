@@ -32,16 +32,10 @@ func isOwnScope(name string) bool { return name == "self" || name == "static" ||
 
 // classNamed returns the class of a class operand, or nil.
 func (r *reader) classNamed(o ir.Operand) *index.Class {
-	switch {
-	case !ir.IsConst(o):
+	if !ir.IsConst(o) {
 		return nil
-	case r.fn.Lower(o) == "parent" && r.class() != nil:
-		return r.class().Parent
-	case isOwnScope(r.fn.Lower(o)):
-		return r.class()
-	default:
-		return r.index.Class(r.fn.Lower(o), r.fn.File)
 	}
+	return r.index.ClassIn(r.fn, r.fn.Lower(o))
 }
 
 func (r *reader) startCall(in *ir.Instr) {
@@ -49,9 +43,6 @@ func (r *reader) startCall(in *ir.Instr) {
 	switch in.Op {
 	case ir.InitNew:
 		callee, receiver = in.A+1, value{origin: origin{made: in}}
-		if r.asks == isCloned && (slices.Contains(r.owners, r.classNamed(in.B)) || r.ownerCode[r.fn.Class] && ir.IsConst(in.B) && r.fn.Lower(in.B) == "static") {
-			receiver.taint = kept
-		}
 		r.set(in.A, receiver)
 	case ir.InitStatic:
 		receiver = r.get(ir.ThisSlot)
@@ -159,6 +150,8 @@ func (t *tracer) returns(fn *ir.Func, with taint) {
 	isPublic := fn.Flags&(syntax.Private|syntax.Protected) == 0
 	switch {
 	case with&kept == 0:
+	case t.isExposed(t.index.ClassIn(fn, "self"), fn.Flags):
+		t.note(unseen)
 	case fn.Outer != nil || fn == fn.File.Main || fn.Traits&ir.IsHook != 0 || strings.HasPrefix(name, "__"):
 		t.note(lost)
 	case t.isHelper(fn): // its callers are active, and whatever is read from its object is tainted
@@ -171,18 +164,14 @@ func (t *tracer) returns(fn *ir.Func, with taint) {
 		t.activate(t.index.Callers(shortName(name))...)
 	case learn(t, t.searched, member{t.index.Link(fn.Class), name + "()"}):
 		t.ownerGetters[name] = true
-		t.activate(codeOf(t.index, t.index.Family(t.index.Link(fn.Class))...)...)
+		t.activate(t.index.CodeOf(t.index.Family(t.index.Link(fn.Class))...)...)
 	}
 }
 
 func (r *reader) callFunction(start *ir.Instr, args []argument, result value) value {
-	name := r.fn.Lower(start.C)
-	own := r.index.CertainFunc(r.fn.Lower(start.B), r.fn.File)
-	if signature := builtins.Function(name); signature != nil && (own == nil || start.B == start.C) {
-		return r.callBuiltin(name, signature, value{}, args).value
-	}
-	if own == nil {
-		own = r.index.CertainFunc(name, r.fn.File)
+	own, builtin := r.index.Callee(r.fn, *start)
+	if builtin != "" {
+		return r.callBuiltin(builtin, builtins.Function(builtin), value{}, args).value
 	}
 	if own != nil {
 		r.pass(own, args)
@@ -207,7 +196,7 @@ func (r *reader) callMethod(receiver value, name string, args []argument) taint 
 		return r.callIn(r.index.Class(declared.Class, r.fn.File), name, receiver, args).result
 	}
 	methods := r.index.MethodsNamed(name)
-	if len(methods) == 0 {
+	if len(methods) == 0 || r.isOpen {
 		r.note(unseen)
 	} else if builtins.IsMethodName(name) && !r.ownedVariables[receiver.variable] || len(r.index.MethodsNamed("__call")) > 0 {
 		r.note(lost)
@@ -233,6 +222,10 @@ func (r *reader) callIn(class *index.Class, name string, receiver value, args []
 	family, found := []*index.Class{class}, false
 	if name != "__construct" {
 		family = r.index.Family(class)
+	}
+	isExact := receiver.made != nil && receiver.made.Op == ir.InitNew && r.fn.Lower(receiver.made.B) != "static"
+	if method := class.Method(name); r.isOpen && !isExact && (method == nil || method.Flags&syntax.Final == 0 && mayBeExtended(class, method.Flags)) {
+		r.note(unseen) // a user's class may override it
 	}
 	for _, k := range family {
 		switch method := k.Method(name); {

@@ -84,10 +84,7 @@ func (r *reader) store(pc int32, v value) taint {
 }
 
 func (r *reader) class() *index.Class {
-	if r.fn.Class == nil {
-		return nil
-	}
-	return r.index.Link(r.fn.Class)
+	return r.index.ClassIn(r.fn, "self")
 }
 
 func (r *reader) declared(name string) *index.Prop {
@@ -127,7 +124,7 @@ func (r *reader) hold(name string) {
 	switch {
 	case class == nil || prop != nil && (prop.Get != nil || prop.Set != nil) || prop == nil && class.Setter != nil:
 		r.note(lost)
-	case class.Incomplete && (prop == nil || prop.Flags&syntax.Private == 0):
+	case class.Incomplete && (prop == nil || prop.Flags&syntax.Private == 0), prop != nil && r.isExposed(class, prop.Flags):
 		r.note(unseen)
 	case (prop == nil || prop.Flags&(syntax.Private|syntax.Protected) == 0) && !r.isHelper(r.fn):
 		r.note(lost)
@@ -141,7 +138,7 @@ func (r *reader) hold(name string) {
 	if !learn(r.tracer, r.searched, member{class, name}) {
 		return
 	}
-	for _, fn := range codeOf(r.index, r.index.Family(class)...) {
+	for _, fn := range r.index.CodeOf(r.index.Family(class)...) {
 		if mayRead(fn, name) {
 			r.activate(fn)
 		}
@@ -203,7 +200,7 @@ func (r *reader) adopt(class *index.Class) {
 	if class.Destructor != nil || slices.Contains(r.owners, class) { // a helper's destructor runs when the owner has gone
 		r.note(reached)
 	}
-	for _, fn := range codeOf(r.index, class) {
+	for _, fn := range r.index.CodeOf(class) {
 		if fn.Outer == nil && !fn.IsStatic() {
 			r.taintVariable(fn, ir.ThisSlot, given)
 		}

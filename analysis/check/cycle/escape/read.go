@@ -127,9 +127,7 @@ func (r *reader) step(pc int32) {
 	case ir.Closure:
 		r.set(in.A, value{r.capture(r.fn.File.Funcs[in.B]), origin{made: in}})
 	case ir.Clone:
-		if r.lose(r.get(in.C).taint); r.asks == isCloned && r.get(in.B).taint != 0 {
-			r.note(reached)
-		}
+		r.lose(r.get(in.C).taint)
 		r.set(in.A, value{taint: r.get(in.B).taint})
 	case ir.InitCall, ir.InitValue, ir.InitMethod, ir.InitStatic, ir.InitNew:
 		r.startCall(in)
@@ -188,7 +186,7 @@ func (r *reader) capture(closure *ir.Func) (holds taint) {
 		return kept
 	case r.asks == outlives:
 		return holds
-	default: // to bind or clone a closure does nothing to what it has captured
+	default: // to bind a closure does nothing to what it has captured
 		return 0
 	}
 }

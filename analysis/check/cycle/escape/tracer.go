@@ -5,6 +5,7 @@ import (
 
 	"zvalens/analysis/index"
 	"zvalens/analysis/ir"
+	"zvalens/analysis/ir/flow"
 	"zvalens/analysis/syntax"
 )
 
@@ -14,7 +15,6 @@ type question uint8
 const (
 	isBound  question = iota
 	outlives          // the closure gets to a holder that its object does not own
-	isCloned
 )
 
 // outcome is how far the value has got, from best to worst.
@@ -52,7 +52,8 @@ type member struct {
 type tracer struct {
 	index     *index.Index
 	asks      question
-	closure   *ir.Func       // the traced value, unless that is the owner itself
+	closure   *ir.Func       // the traced value
+	isOpen    bool           // users outside the workspace may call, and extend, what is not private or final
 	owners    []*index.Class // the classes that the closure's $this may have
 	ownerCode map[*ir.Class]bool
 
@@ -85,7 +86,7 @@ func newTracer(x *index.Index, asks question, owner *ir.Class) *tracer {
 	if owner != nil {
 		t.owners = x.Family(x.Link(owner))
 	}
-	for _, fn := range codeOf(x, t.owners...) {
+	for _, fn := range x.CodeOf(t.owners...) {
 		t.ownerCode[fn.Class] = true
 	}
 	return t
@@ -130,6 +131,16 @@ func (t *tracer) activate(funcs ...*ir.Func) {
 	}
 }
 
+// isExposed reports whether a user outside the workspace can use a member of a class.
+func (t *tracer) isExposed(class *index.Class, member syntax.Flags) bool {
+	return t.isOpen && (class == nil || member&(syntax.Private|syntax.Protected) == 0 || mayBeExtended(class, member))
+}
+
+// mayBeExtended reports whether a class that is yet to be written can share a member.
+func mayBeExtended(class *index.Class, member syntax.Flags) bool {
+	return class.Flags&syntax.Trait != 0 || member&syntax.Private == 0 && !class.IsFinal()
+}
+
 // isHelper reports whether a function runs on an object that the owner must own, so that only traced code calls it.
 func (t *tracer) isHelper(fn *ir.Func) bool {
 	return t.asks == outlives && fn.Class != nil && !t.ownerCode[fn.Class]
@@ -158,7 +169,7 @@ func hasAliases(fn *ir.Func, slot ir.Operand) bool {
 		slices.ContainsFunc(fn.Captures, func(c ir.Capture) bool { return c.ByRef && c.Inner == slot }) {
 		return true
 	}
-	if fn == fn.File.Main && slices.ContainsFunc(fn.File.Funcs, func(other *ir.Func) bool { return namesGlobal(other, fn.VarName(slot)) }) {
+	if fn == fn.File.Main && slices.ContainsFunc(fn.File.Funcs, func(other *ir.Func) bool { return flow.NamesGlobal(other, fn.VarName(slot)) }) {
 		return true
 	}
 	return slices.ContainsFunc(fn.Code, func(in ir.Instr) bool {
@@ -168,7 +179,7 @@ func hasAliases(fn *ir.Func, slot ir.Operand) bool {
 		case ir.Global, ir.Static:
 			return in.B == slot
 		case ir.Closure:
-			return slices.ContainsFunc(fn.File.Funcs[in.B].Captures, func(c ir.Capture) bool { return c.ByRef && c.Outer == slot })
+			return flow.Shares(fn, in, slot)
 		case ir.InitCall:
 			return slot != ir.ThisSlot && slices.Contains(scopeReaders, fn.Lower(in.C))
 		case ir.Include: // a script includes declarations; a function includes templates
@@ -178,12 +189,5 @@ func hasAliases(fn *ir.Func, slot ir.Operand) bool {
 		default:
 			return in.Op == ir.StepVar
 		}
-	})
-}
-
-func namesGlobal(fn *ir.Func, name string) bool {
-	may := func(o ir.Operand) bool { return !ir.IsConst(o) || fn.Const(o).S == name }
-	return slices.ContainsFunc(fn.Code, func(in ir.Instr) bool {
-		return in.Op == ir.Global && may(in.C) || in.Op == ir.StepGlobal && may(in.B)
 	})
 }
