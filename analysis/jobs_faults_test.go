@@ -14,7 +14,8 @@ func TestWhatAFaultInTheSearchForJobsCosts(t *testing.T) {
 	const worker = "<?php function %(Q $q) { while ($id = $q->next()) { Seen::$ids[$id] = 1; } }"
 	files := new(Snapshot).With(
 		Parse("/seen.php", []byte("<?php interface Q { function next(): ?string; } class Seen { static $ids = []; }")),
-		Parse("/good.php", []byte(strings.Replace(worker, "%", "good", 1))), Parse("/bad.php", []byte(strings.Replace(worker, "%", "bad", 1))),
+		Parse("/good.php", []byte(strings.Replace(worker, "%", "good", 1))),
+		Parse("/bad.php", []byte(strings.Replace(worker, "%", "bad", 1))),
 	)
 	failing := func(answer bool) func(string) bool {
 		return func(path string) bool {

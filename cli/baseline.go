@@ -42,13 +42,10 @@ func (j *job) readInnerBaselines(options checkOptions) error {
 
 // checked returns a test for the files whose findings the job knows. Those that are gone have none.
 func (j *job) checked() func(path string) bool {
-	asked, config, whole := j.asked(), j.project.ConfigPath(), j.coversProject()
+	asked, whole := j.asked(), j.coversProject()
 	return func(path string) bool {
-		if path == config {
-			return whole
-		}
-		if slices.ContainsFunc(j.inner, func(inner *workspace.Project) bool { return path == inner.ConfigPath() }) {
-			return true
+		if own := j.project.Of(path); path == own.ConfigPath() {
+			return own == j.project && whole || own != j.project && asked(path)
 		}
 		return asked(path) && !slices.ContainsFunc(j.unread, func(e *workspace.ReadError) bool { return workspace.Within(e.Path, path) }) &&
 			(workspace.IsPHP(path) || slices.Contains(j.files, path) || !workspace.Exists(path))

@@ -77,13 +77,13 @@ func (a *app) check(ctx context.Context, args []string, options checkOptions) er
 		return err
 	}
 	r := report.Report{Dir: a.dir, File: func(path string) *analysis.File { return fileIn(jobs, path) }}
-	files, allFaults := 0, faults{}
+	var allFaults faults
 	for _, j := range jobs {
 		findings, err := a.checkJob(ctx, j, options)
 		if err != nil {
 			return err
 		}
-		r.Findings, files = append(r.Findings, findings...), files+len(j.reported)
+		r.Findings = append(r.Findings, findings...)
 		allFaults.add(j.faults)
 	}
 	if !options.writeBaseline {
@@ -92,14 +92,9 @@ func (a *app) check(ctx context.Context, args []string, options checkOptions) er
 		if err := a.writeReport(&r, options.format); err != nil {
 			return err
 		}
-	}
-	if !options.writeBaseline && options.format == "text" {
-		scope := term.Count(files, "PHP file")
-		if options.diff != nil {
-			scope = "the changed lines of " + scope
+		if options.format == "text" {
+			a.tellTotals(&r, jobs, options)
 		}
-		a.tell("%s in %s, on %s.", r.Summary(), scope, engines(jobs))
-		a.tellStale(jobs)
 	}
 	a.tellFaults(allFaults, r.Findings)
 	switch {
@@ -109,6 +104,19 @@ func (a *app) check(ctx context.Context, args []string, options checkOptions) er
 		return exitFindings
 	}
 	return nil
+}
+
+func (a *app) tellTotals(r *report.Report, jobs []*job, options checkOptions) {
+	files := 0
+	for _, j := range jobs {
+		files += len(j.reported)
+	}
+	scope := term.Count(files, "PHP file")
+	if options.diff != nil {
+		scope = "the changed lines of " + scope
+	}
+	a.tell("%s in %s, on %s.", r.Summary(), scope, engines(jobs))
+	a.tellStale(jobs)
 }
 
 func (a *app) loadForCheck(ctx context.Context, args []string, options checkOptions) ([]*job, error) {
@@ -145,7 +153,7 @@ func (a *app) loadForCheck(ctx context.Context, args []string, options checkOpti
 		for _, path := range j.reported {
 			done[path] = true
 		}
-		if err := a.configureInner(j); err != nil {
+		if err := a.configureInner(ctx, j); err != nil {
 			return nil, err
 		}
 		if err := j.readInnerBaselines(options); err != nil {
@@ -165,11 +173,12 @@ func (a *app) checkJob(ctx context.Context, j *job, options checkOptions) ([]fac
 		}
 	}
 	review := j.project.Review()
-	findings, faults, err := j.analyse(ctx, j.reported, review, a.progress("Checking"))
-	if j.faults = faults; err == nil {
-		err = j.addJobFaults(ctx)
-	}
+	findings, met, err := j.analyse(ctx, j.reported, review, a.progress("Checking"))
 	if err != nil {
+		return nil, err
+	}
+	j.faults = met
+	if err := j.addJobFaults(ctx); err != nil {
 		return nil, err
 	}
 	for _, failure := range j.unread {

@@ -19,11 +19,11 @@ type reported struct {
 	Line                int
 }
 
-// problem is the ring, or the holder that grows, which is how a message begins.
+// problem is the ring, or the holder that grows, which is how a message begins. A ring may start at any of its parts.
 func (r reported) problem() string {
 	head, _, _ := strings.Cut(r.Message, ". ")
 	head, _, _ = strings.Cut(head, " gains ")
-	return head
+	return strings.Join(slices.Compact(slices.Sorted(strings.SplitSeq(head, " → "))), " ")
 }
 
 func (r reported) isAt(other reported) bool {
@@ -48,7 +48,8 @@ func TestBaselinesOfReleases(t *testing.T) {
 				accepted, shown := reportOf(t, release, "--no-baseline"), reportOf(t, "", "--baseline", baseline)
 				for _, old := range accepted {
 					isGone := !slices.ContainsFunc(all, old.isAt) && old.Code != "incomplete"
-					if i := slices.IndexFunc(shown, func(r reported) bool { return r.isAt(old) || isGone && r.problem() == old.problem() }); i >= 0 {
+					isSame := func(r reported) bool { return r.isAt(old) || isGone && r.problem() == old.problem() }
+					if i := slices.IndexFunc(shown, isSame); i >= 0 {
 						t.Errorf("%s accepted %+v,\nand it shows as %+v", release, old, shown[i])
 					}
 				}

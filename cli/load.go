@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -100,15 +101,15 @@ func (a *app) tellServicesFault(project *workspace.Project) {
 }
 
 // configureInner reads the settings of the projects inside a job's own, as in a monorepo. All share its one snapshot.
-func (a *app) configureInner(j *job) error {
+func (a *app) configureInner(ctx context.Context, j *job) error {
 	j.innerEngines = map[*workspace.Project]zend.Engine{}
 	for _, path := range j.reported {
 		project := j.project.Of(path)
 		if _, known := j.innerEngines[project]; known || project == j.project {
 			continue
 		}
-		if project.ConfigErr != nil {
-			return project.ConfigErr
+		if err := cmp.Or(ctx.Err(), project.ConfigErr); err != nil {
+			return err
 		}
 		a.tellServicesFault(project)
 		engine, err := project.Engine(a.php, a.opcache)
@@ -157,6 +158,9 @@ func (a *app) load(ctx context.Context, j *job) error {
 	}
 	asked := j.asked()
 	for _, file := range files {
+		if ctx.Err() != nil { // each package's settings are read on the way
+			return ctx.Err()
+		}
 		if asked(file.Path()) {
 			j.reported = append(j.reported, file.Path())
 		} else if !j.unasked {

@@ -55,8 +55,9 @@ func (s *server) viewOfRoot(root string, project *project) *view {
 func (s *server) lockedView(root string, project *project) *view {
 	program := s.programOf(root)
 	return &view{
-		snapshot: program.snapshot, files: len(program.paths), revision: program.revision, open: maps.Clone(s.documents), projects: &s.projects,
+		snapshot: program.snapshot, files: len(program.paths), revision: program.revision, open: maps.Clone(s.documents),
 		project: project, engine: project.engine(s.settings), settings: s.settings, client: s.client, onDisk: map[string]*mapper{},
+		projects: &s.projects,
 	}
 }
 

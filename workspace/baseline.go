@@ -27,7 +27,10 @@ type Baseline struct {
 	index  func() baselineIndex // as it was read
 }
 
-type baselineIndex struct{ byFile, bySubject map[string][]baselineKey }
+type baselineIndex struct {
+	byFile    map[string][]baselineKey
+	byProblem map[baselineKey][]baselineKey
+}
 
 type baselineKey struct {
 	File     string `json:"file"` // relative to the baseline's folder
@@ -56,10 +59,11 @@ type baselineDocument struct {
 func NewBaseline(path string) *Baseline {
 	b := &Baseline{path: path, counts: map[baselineKey]int{}}
 	b.index = sync.OnceValue(func() baselineIndex {
-		index := baselineIndex{map[string][]baselineKey{}, map[string][]baselineKey{}}
+		index := baselineIndex{map[string][]baselineKey{}, map[baselineKey][]baselineKey{}}
 		for _, key := range slices.SortedFunc(maps.Keys(b.counts), compareKeys) {
 			index.byFile[key.File] = append(index.byFile[key.File], key)
-			index.bySubject[key.Subject] = append(index.bySubject[key.Subject], key)
+			problem := problemOf(key, "")
+			index.byProblem[problem] = append(index.byProblem[problem], key)
 		}
 		return index
 	})
@@ -217,7 +221,7 @@ func (b *Baseline) key(finding facts.Finding) baselineKey {
 		Severity:  finding.Severity,
 	}
 	if isRing(finding.Code) {
-		key.Holders = validText(strings.Join(finding.Holders, " "))
+		key.Holders = validText(strings.Join(slices.Sorted(slices.Values(finding.Holders)), " "))
 	}
 	return key
 }

@@ -52,11 +52,18 @@ func movedStatement(k baselineKey) (baselineKey, bool) {
 	return k, k.Statement != "" && k.Subject != ""
 }
 
+// problemOf is the same wherever a finding is placed, though a ring is then spelled from another of its objects.
 func problemOf(k baselineKey, file string) baselineKey {
 	if isRing(k.Code) {
-		k.Code = facts.CodeCycle
+		k.Code, k.Subject = facts.CodeCycle, strings.Join(slices.Sorted(slices.Values(partsOf(k.Subject))), " ")
 	}
 	return baselineKey{File: file, Code: k.Code, Subject: k.Subject}
+}
+
+// partsOf splits the spelling of a ring, and drops its last part, which is the first again.
+func partsOf(ring string) []string {
+	parts := strings.Split(ring, " → ")
+	return parts[:len(parts)-1]
 }
 
 func isRing(code string) bool { return code == facts.CodeCycle || code == facts.CodeCycleLeak }
@@ -65,8 +72,7 @@ func isRing(code string) bool { return code == facts.CodeCycle || code == facts.
 func ringBy(choose func(holds []string) []string) func(baselineKey) (baselineKey, bool) {
 	return func(k baselineKey) (baselineKey, bool) {
 		var holds []string
-		parts := strings.Split(k.Subject, " → ")
-		for _, part := range parts[:len(parts)-1] { // the last is the first again
+		for _, part := range partsOf(k.Subject) {
 			if at := strings.IndexByte(part, '$'); at >= 0 {
 				holds = append(holds, strings.TrimRight(part[at:], "[])"))
 			}
@@ -125,13 +131,14 @@ func (m *matching) inTheirFiles(findings []facts.Finding) []claim {
 // settle lets the findings of a file go first, and reports whether they are known.
 func (m *matching) fromOtherFiles(claims []claim, settle func(path string) bool) {
 	var entries []baselineKey
-	subjects := map[string]bool{}
+	seen := map[baselineKey]bool{}
 	for _, c := range claims {
-		if c.settled || !isOfClass(c.Finding) || subjects[c.key.Subject] {
+		problem := problemOf(c.key, "")
+		if c.settled || !isOfClass(c.Finding) || seen[problem] {
 			continue
 		}
-		subjects[c.key.Subject] = true
-		for _, entry := range m.index().bySubject[c.key.Subject] {
+		seen[problem] = true
+		for _, entry := range m.index().byProblem[problem] {
 			if m.isFree(entry) && settle(m.pathOf(entry)) {
 				entries = append(entries, entry)
 			}

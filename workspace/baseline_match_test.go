@@ -54,3 +54,13 @@ func TestARemarkThatBecomesAWarningTakesNoEntryOfItsSibling(t *testing.T) {
 	must(t, workspace.UpdateBaseline(project.BaselinePath, func(string) bool { return true }, accepted))
 	expectMessages(t, "", open(t, project.Root).Filter(nil, []facts.Finding{ring("worse", facts.Warning)}), "worse")
 }
+
+func TestARingThatMovesMayBeSpelledFromAnotherObject(t *testing.T) {
+	root := tree(t, "zvalens-baseline.json", `{"version": 1, "findings": [
+		{"file": "gone.php", "function": "Builder::build", "code": "cycle", "subject": "Row → $table → Table → $rows[] → Row", "count": 1}]}`)
+	moved := facts.Finding{
+		Place: facts.Place{Path: root + "/a.php"}, Function: "Table::add", Code: facts.CodeCycle,
+		Subject: "Table → $rows[] → Row → $table → Table", Holders: []string{"Table::$rows", "Row::$table"},
+	}
+	expectMessages(t, "", open(t, root).Filter(nil, []facts.Finding{moved}))
+}

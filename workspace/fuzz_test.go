@@ -23,7 +23,7 @@ import (
 
 var (
 	seeds     = flag.Uint64("seeds", 200, "how many projects to spoil")
-	firstSeed = flag.Uint64("first-seed", 0, "the seed of the first")
+	firstSeed = flag.Uint64("seed", 0, "the seed of the first")
 )
 
 // TestSpoiledProjects asks of each file what an editor and check would. No answer may meet an internal error.
@@ -86,8 +86,10 @@ var (
 	}
 	expressions = []string{
 		"true", "true", "false", "null", "1", "''", "[]", "$V", "$V", "$this", "!$V", "$V[EXPR]", "$V->next()", "$V?->pop(EXPR)", "$V(EXPR)",
-		"$V->{EXPR}", "$$V", "$V::run()", "static::make()", "new self", "new $V(EXPR)", "new class { function f() { BODY } }", "clone $V",
-		"(yield)", "(yield EXPR)", "(yield from EXPR)", "(fn () => EXPR)", "(function ($V) { BODY })", "$V->next(...)", "f(...$V)", "f(a: EXPR)",
+		"$V->{EXPR}", "$$V", "$V::run()", "static::make()", "new self", "new Part($this)", "new $V(EXPR)",
+		"new class { function f() { BODY } }", "clone $V",
+		"(yield)", "(yield EXPR)", "(yield from EXPR)", "(fn () => EXPR)", "(function ($V) { BODY })", "$V->next(...)",
+		"f(...$V)", "f(a: EXPR)",
 		"(EXPR && EXPR)", "(EXPR ?: EXPR)", "(EXPR ?? EXPR)", "($V ??= EXPR)", "match (EXPR) {}", "(throw EXPR)", "--$V", "count($V) > 9",
 		"sleep()", "fgets()", "fgets(STDIN)", "array_shift()", "array_pop($V)", "array_push()", "array_splice($V)", "in_array()", "date()",
 		"substr()", "array_reduce()", "array_merge()", "register_shutdown_function()", "set_error_handler(EXPR)", "spl_object_id()",
@@ -96,10 +98,14 @@ var (
 		"\\Illuminate\\Support\\Facades\\Event::listen()", "\\Illuminate\\Support\\Facades\\Queue::after()", "\\WeakReference::create()",
 	}
 	declarations = []string{
-		"BODY", "function work($V) { BODY }", "function &rows(...$V): \\Generator { BODY }", "class Own extends Own { function run() { BODY } }",
+		"BODY", "function work($V) { BODY }", "function &rows(...$V): \\Generator { BODY }",
+		"class Own extends Own { function run() { BODY } }",
 		"class Job implements \\Illuminate\\Contracts\\Queue\\ShouldQueue { static $all; private $items; function handle($V) { BODY } }",
 		"#[AsMessageHandler] class Handler { public $items = []; function __invoke() { BODY } function __destruct() { BODY } }",
-		"trait Runs { static $all = []; abstract function next(); static function run() { BODY } }", "enum Kind { case A; function run() { BODY } }",
+		"trait Runs { static $all = []; abstract function next(); static function run() { BODY } }",
+		"enum Kind { case A; function run() { BODY } }",
+		"function __construct($V) { $this->part = new Part($this); BODY } function __destruct() { BODY } function __invoke($V) { BODY }",
+		"class Part { function __construct(public $V) { $this->run = fn () => EXPR; } } function make() { return new Part(EXPR); }",
 		"interface Source { function run(); }", "class Hooked { public $items { get { BODY } } function __construct(private $V) { BODY } }",
 	}
 	composerFiles = []string{

@@ -94,7 +94,7 @@ func (p *Project) UseBaseline(path string) {
 	p.BaselineRoot, p.BaselinePath, p.outerPaths = p.Root, path, nil
 }
 
-// ReadBaselines reads those of the project's baselines that exist.
+// ReadBaselines reads those of the project's baselines that exist, unless a project of its family has.
 func (p *Project) ReadBaselines() (fault error) {
 	read := func(path string) *Baseline {
 		b, err := p.family.baseline(path)

@@ -34,7 +34,8 @@ func (p *Program) addJobsIn(file *ir.File, all *census) {
 	}
 	var rows []entry
 	for _, row := range entries {
-		if file.Classes != nil && p.runs(file, row.runtime) && (row.attribute == "" || bytes.Contains(p.world.Text(file), []byte(row.attribute))) {
+		if file.Classes != nil && p.runs(file, row.runtime) &&
+			(row.attribute == "" || bytes.Contains(p.world.Text(file), []byte(row.attribute))) {
 			rows = append(rows, row)
 		}
 	}

@@ -161,7 +161,7 @@ func (p *Program) madeOnce(fn *ir.Func, pc int32, asking []*index.Class) string 
 	switch {
 	case step == nil && isStaticVariable(fn, root), step != nil && step.Op == ir.StepStatic:
 		return "is made once, and kept in a static by " + ShortName(fn)
-	case root == ir.ThisSlot && step != nil && fn.IsConstructor():
+	case root == ir.ThisSlot && step != nil && fn.IsConstructor() && fn.Class != nil:
 		if owner := p.world.Index.Link(fn.Class); p.lifetimeOf(owner, asking).Evidence != "" {
 			return "is made once, with the " + owner.Label()
 		}
