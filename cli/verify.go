@@ -30,7 +30,7 @@ func (a *app) verifyCommand() *cobra.Command {
 		Use:   "verify FILE",
 		Short: "Run a file on your PHP and compare its dumps with the predicted ones",
 		Long: `Run a file on your PHP, and show predicted beside actual for each xdebug_debug_zval() call.
-This is the only command that runs your code. It needs PHP with Xdebug, and
+This runs your code. It needs PHP with Xdebug, and
 predicts for that PHP's version unless you pass --php. The last line says how
 many lines were compared, and whether the script failed.
 

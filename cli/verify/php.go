@@ -1,5 +1,4 @@
 // Package verify runs a file on real PHP and compares its dumps with the predicted ones.
-// Nothing else in zvalens runs the user's code.
 package verify
 
 import (
@@ -12,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"zvalens/process"
 )
 
 // outputLimit is how much of each of a program's streams is kept before it is stopped.
@@ -108,7 +109,7 @@ func (php *PHP) run(ctx context.Context, timeout time.Duration, args ...string) 
 	cmd.Env = append(os.Environ(), "XDEBUG_MODE=off") // the variable wins over the setting
 	cmd.Stdout, cmd.Stderr = stdout, stderr
 	cmd.WaitDelay = time.Second // a child of the program may keep the pipes open
-	if err := contain(cmd); err != nil {
+	if err := process.Contain(cmd); err != nil {
 		return Run{}, fmt.Errorf("cannot start PHP so that it can be stopped: %w", err)
 	}
 	err := cmd.Run()

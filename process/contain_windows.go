@@ -1,6 +1,7 @@
-package verify
+package process
 
 import (
+	"os"
 	"os/exec"
 	"sync"
 	"unsafe"
@@ -8,8 +9,14 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// contain makes all that a command starts end with this program. An editor cancels by terminating it, which no handler sees.
-func contain(*exec.Cmd) error { return joinJob() }
+// Contain makes all that a command starts end with this program. An editor cancels by terminating it, which no handler sees.
+func Contain(*exec.Cmd) error { return joinJob() }
+
+// Attach is Contain for a command that may use the console, where it hears Ctrl-C by itself.
+func Attach(cmd *exec.Cmd) (hearsTerminal bool, err error) { return true, Contain(cmd) }
+
+// Signal ends a command: Windows has no gentler way.
+func Signal(cmd *exec.Cmd, _ os.Signal) error { return cmd.Process.Kill() }
 
 // joinJob puts this process in a job that its children inherit. Windows closes the job's only handle
 // when this process ends, and then ends the rest.

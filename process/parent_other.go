@@ -1,6 +1,6 @@
 //go:build unix && !linux
 
-package verify
+package process
 
 import "syscall"
 

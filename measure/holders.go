@@ -1,0 +1,211 @@
+package measure
+
+import (
+	"math"
+	"slices"
+
+	"zvalens/measure/result"
+)
+
+// growth is a node of the census over time, with the nodes below it that multiply as it grows.
+type growth struct {
+	history []*node // its own, at each census
+	below   []*growth
+	trend   result.Trend
+	link    *path // for a chain, the property that joins one object to the next
+	inside  *path // for a library's collection, the property in which that keeps its entries
+
+	units, objectBytes, dataBytes, opaque, strings []float64 // with those below; arrays are taken at their size on average
+}
+
+func (g *growth) last() *node { return g.history[len(g.history)-1] }
+
+func seriesOf[T any](history []T, value func(T) int) []float64 {
+	series := make([]float64, len(history))
+	for i, item := range history {
+		series[i] = float64(value(item))
+	}
+	return series
+}
+
+// slot identifies a property of one object, whatever path leads to it.
+type slot struct {
+	label
+	owner int
+}
+
+// histories follows each node of the last census back through the others. The first path to an object can change
+// from job to job, so a node that is missing is looked for by its owner.
+func histories(censuses []*census) []*growth {
+	last := censuses[len(censuses)-1]
+	all := make([]*growth, len(last.nodes))
+	for i := range all {
+		all[i] = &growth{history: make([]*node, len(censuses))}
+	}
+	for at, c := range censuses {
+		bySlot := map[slot]*node{}
+		for i := range c.nodes {
+			if n := &c.nodes[i]; n.firstOwner != 0 && n.owners == 1 {
+				bySlot[slot{n.label, n.firstOwner}] = n
+			}
+		}
+		for i, g := range all {
+			n := &last.nodes[i]
+			g.history[at] = c.at(n.path)
+			if moved := bySlot[slot{n.label, n.firstOwner}]; moved != nil && g.history[at].owners == 0 {
+				g.history[at] = moved
+			}
+		}
+	}
+	return all
+}
+
+// findGrowth returns each holder whose size has moved. One whose owners multiply is only part of the entries of a
+// holder above it, unless each of them grows as well.
+func (c *code) findGrowth(censuses []*census, t timeline) (found []*growth) {
+	all, last := histories(censuses), censuses[len(censuses)-1]
+	for _, g := range all {
+		for _, n := range g.history {
+			g.units = append(g.units, n.units())
+		}
+		g.objectBytes = seriesOf(g.history, func(n *node) int { return n.objectBytes })
+		g.opaque = seriesOf(g.history, func(n *node) int { return n.opaque })
+		g.strings = seriesOf(g.history, func(n *node) int { return n.strings })
+		g.dataBytes = seriesOf(g.history, func(n *node) int { return n.dataBytes - n.spareBytes })
+	}
+	for _, g := range slices.Backward(all) {
+		g.trend = t.trend(g.units)
+		var parent *growth
+		if n := g.last(); n.parent != nil {
+			parent = all[last.index[n.parent]]
+		}
+		switch {
+		case parent == nil:
+		case g.multiplies(t):
+			parent.absorb(g)
+			continue
+		case isRising(g.trend) && g.isChainLink():
+			parent.absorb(g)
+			parent.link = g.last().path
+			continue
+		case isRising(g.trend) && g.last().kind == "collection" && !c.isInProject(g.last().owner) && parent.last().entries[0] == 0 &&
+			parent.last().kind != "this":
+			parent.absorb(g)
+			parent.inside = g.last().path
+			continue
+		}
+		if g.trend != flat {
+			found = append(found, g)
+		}
+	}
+	return found
+}
+
+// multiplies reports whether the node's owners change in number, and it does not grow for any other reason.
+func (g *growth) multiplies(t timeline) bool {
+	owners := seriesOf(g.history, func(n *node) int { return n.owners })
+	first, last := t.from, len(owners)-1
+	if slices.Min(owners[first:]) == slices.Max(owners[first:]) {
+		return owners[last] > 1 && !isRising(g.trend) && owners[0] != owners[last]
+	}
+	eachGrows := owners[first] > 0 && g.units[last]/owners[last] > 2*g.units[first]/owners[first]
+	return slices.Max(owners) > 1 && !(eachGrows && isRising(g.trend))
+}
+
+// isChainLink reports whether the same property comes again among what multiplies below it.
+func (g *growth) isChainLink() bool {
+	found := false
+	g.eachBelow(func(below *growth) { found = found || below.last().label == g.last().label })
+	return found
+}
+
+func (g *growth) eachBelow(visit func(*growth)) {
+	for _, below := range g.below {
+		visit(below)
+		below.eachBelow(visit)
+	}
+}
+
+func (g *growth) absorb(below *growth) {
+	g.below = append(g.below, below)
+	for i := range g.units {
+		g.units[i] += below.units[i]
+		g.objectBytes[i] += below.objectBytes[i]
+		g.dataBytes[i] += below.dataBytes[i]
+		g.opaque[i] += below.opaque[i]
+		g.strings[i] += below.strings[i]
+	}
+}
+
+func (g *growth) isOtherEndOf(other *growth) bool {
+	return g.link != nil && other.link != nil && g.link.owner == other.link.owner && g.last().parent == other.last().parent
+}
+
+// isCopyOf reports whether two holders have had the same entries throughout, give or take those of one job.
+func (g *growth) isCopyOf(other *growth, t timeline) bool {
+	own := func(n *node) float64 { return n.units() - float64(n.objects) } // an object is counted for only one of them
+	perJob := t.rate(other.units)
+	for i, n := range g.history {
+		if i >= t.from && math.Abs(own(n)-own(other.history[i])) > perJob+1 {
+			return false
+		}
+	}
+	return g.trend == other.trend && own(g.last()) > own(g.history[t.from]) && g.last().lastEntry == other.last().lastEntry
+}
+
+func (g *growth) join(alias *growth) {
+	if alias.link != nil {
+		g.absorb(alias)
+		return
+	}
+	for i := range g.units {
+		g.objectBytes[i] += alias.objectBytes[i]
+		g.dataBytes[i] += alias.dataBytes[i]
+	}
+}
+
+// entries returns what the holder gains, and how many it has at each census. In $log[] = [$a, $b] that is one array.
+func (g *growth) entries(t timeline) (entry string, counts []float64) {
+	moves := func(series []float64) bool {
+		return isRising(t.trend(series)) || !isRising(g.trend) && slices.Max(series) > slices.Min(series)
+	}
+	for depth, last := range g.last().lastEntry {
+		if counts := seriesOf(g.history, func(n *node) int { return n.entries[depth] }); moves(counts) {
+			return entryName(last), counts
+		}
+	}
+	if text := seriesOf(g.history, func(n *node) int { return n.text }); moves(text) {
+		return "byte", text
+	}
+	for _, below := range g.below {
+		if below.last().path == g.inside {
+			return below.entries(t)
+		}
+	}
+	entry, counts = "object", seriesOf(g.history, func(n *node) int { return n.objects })
+	g.eachBelow(func(below *growth) {
+		if n := below.last(); g.link != nil && n.label == g.link.label {
+			if n.kind == "capture" || n.kind == "bound" {
+				entry = "closure"
+			} else {
+				entry = className(n.owner)
+			}
+			for i, n := range below.history {
+				counts[i] += float64(n.owners)
+			}
+		}
+	})
+	return entry, counts
+}
+
+func entryName(last *path) string {
+	switch {
+	case last == nil:
+		return "value"
+	case last.name == "Closure":
+		return "closure"
+	case slices.Contains([]string{"integer", "double", "boolean", "NULL", "resource (closed)"}, last.name):
+		return "value"
+	}
+	return className(last.name)
+}

@@ -1,0 +1,81 @@
+package measure
+
+import "slices"
+
+// leastStartUp is the CPU time, in microseconds, under which the rest of a process is too short to compare a loop with.
+const leastStartUp = 10_000
+
+// jobsOf returns how many passes a stretch made in all.
+func (w *watcher) jobsOf(st *stretch) int {
+	if st.isOver {
+		return st.jobs
+	}
+	return max(st.jobs, w.passes[st.site.id]-st.skipped)
+}
+
+// timeOf estimates the CPU time of all those passes, from the ones that were timed.
+func (w *watcher) timeOf(st *stretch) float64 {
+	return float64(st.last.time-st.first.time) / float64(max(1, st.jobs-st.firstJobs)) * float64(w.jobsOf(st))
+}
+
+func (w *watcher) isLongEnough(st *stretch) bool {
+	if w.outOfMemory != nil {
+		return len(st.censuses) >= leastCensuses/2
+	}
+	return w.jobsOf(st) >= fewJobs && len(st.censuses) >= leastCensuses
+}
+
+// findJob returns the stretch that is the process's work, which may be too short to judge, or nil if there is none.
+// Its rivals are the others that were long enough.
+func (w *watcher) findJob() (job *stretch, rivals []*stretch) {
+	var long, short []*stretch
+	for _, st := range w.stretches {
+		isInner := st.outerPasses >= fewJobs || st.outer != nil && st.jobs/st.outerPasses < manyInside/2
+		if outer := w.repeats[st.outer]; outer != nil && w.isLongEnough(outer.stretch) || isInner {
+			continue
+		}
+		if w.isLongEnough(st) {
+			long = append(long, st)
+		} else if st.jobs > st.firstJobs {
+			short = append(short, st)
+		}
+	}
+	elsewhere := float64(w.last.time - w.first.time)
+	for _, st := range long {
+		elsewhere -= w.timeOf(st)
+	}
+	long = slices.DeleteFunc(long, func(st *stretch) bool { return w.isStartUp(st, elsewhere) })
+	candidates := long
+	if len(long) == 0 {
+		candidates = short
+	}
+	slices.SortStableFunc(candidates, func(a, b *stretch) int { return a.last.time - b.last.time })
+	for _, st := range candidates {
+		if job == nil || w.outweighs(st, job) {
+			job = st
+		}
+	}
+	return job, slices.DeleteFunc(long, func(st *stretch) bool { return st == job })
+}
+
+// isStartUp reports whether a loop only prepared for the work: it took little of the time, or code was still being loaded.
+func (w *watcher) isStartUp(st *stretch, elsewhere float64) bool {
+	isBrief := elsewhere > leastStartUp && w.timeOf(st) < elsewhere/10
+	middle := st.censuses[slices.IndexFunc(st.censuses, func(c *census) bool { return 2*c.jobs >= st.censuses[len(st.censuses)-1].jobs })]
+	return isBrief || w.files-middle.files > w.jobsOf(st)/2
+}
+
+// outweighs chooses between two loops that ran one after the other. One that fills a table comes before the jobs, one that
+// prints results is a foreach after them, and both do less in a pass.
+func (w *watcher) outweighs(later, earlier *stretch) bool {
+	isHeavier := func(a, b *stretch) bool {
+		return w.timeOf(a) > w.timeOf(b) && w.timeOf(a)/float64(w.jobsOf(a)) > 2*w.timeOf(b)/float64(w.jobsOf(b))
+	}
+	switch {
+	case isHeavier(earlier, later) || later.isAtShutdown && later.site.kind != loopSite: // an event loop may run then, and a buffer be flushed
+		return false
+	case isHeavier(later, earlier):
+		return true
+	}
+	return later.site.kind == loopSite || earlier.site.kind != loopSite
+}

@@ -1,0 +1,211 @@
+package measure
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"zvalens/analysis/sites"
+	"zvalens/measure/result"
+)
+
+// mostOthers is how many holders that levelled off or were flushed are listed.
+const mostOthers = 10
+
+// verdict is a process's part of the report, with what the findings are compared to.
+type verdict struct {
+	result.Process
+	watcher     *watcher
+	active      activity // during the judged jobs
+	isBystander bool     // it repeated too little to have been a worker
+}
+
+func (w *watcher) judge() verdict {
+	v := verdict{watcher: w, Process: result.Process{
+		PID: w.pid, Script: pathOf(w.script), PHP: w.php, Forked: w.forked, Verdict: result.NoJob, MemoryLimit: w.last.limit,
+		Series: []result.Point{}, Holders: []result.Holder{}, Others: []result.Holder{},
+	}}
+	if w.outOfMemory != nil {
+		v.OutOfMemory = w.place(*w.outOfMemory)
+	}
+	st, rivals := w.findJob()
+	for _, rival := range rivals {
+		t := newTimeline(rival.censuses)
+		if used := measureMemory(rival.censuses, t).used; t.trend(used) == result.Growing && t.slope(used) >= leastUnexplained {
+			v.OtherLoops = append(v.OtherLoops, result.Loop{Place: rival.site.place(), Passes: w.jobsOf(rival), BytesPerPass: rounded(t.slope(used))})
+		}
+	}
+	if st != nil {
+		v.Job, v.Jobs = new(st.site.place()), w.jobsOf(st)
+	}
+	switch {
+	case st != nil && w.isLongEnough(st):
+		v.judgeJob(st)
+	case w.outOfMemory != nil:
+		v.doubt("It ran out of memory before enough jobs had run to compare. One job may need more than the limit.")
+	case st != nil:
+		v.doubt("The run was too short to tell: it needs at least %d jobs, and some thousands are better.", fewJobs)
+		v.isBystander = len(st.suspects()) == 0
+	}
+	if w.fault != "" && v.Verdict != result.Grows {
+		v.doubt("The watch ended early with an internal error: %s.", w.fault)
+		v.isBystander = false
+	}
+	return v
+}
+
+func (v *verdict) doubt(format string, args ...any) {
+	v.Verdict, v.Reason = result.Undecided, fmt.Sprintf(format, args...)
+}
+
+func (v *verdict) judgeJob(st *stretch) {
+	w, censuses := v.watcher, st.censuses
+	if last := censuses[len(censuses)-1]; slices.Contains(slices.Collect(maps.Values(w.awaited)), last) && len(censuses) > leastCensuses {
+		censuses = censuses[:len(censuses)-1] // the run ended before all its parts had come
+	}
+	t := newTimeline(censuses)
+	last := censuses[len(censuses)-1]
+	v.active = activityBetween(censuses[t.from], last)
+
+	m := measureMemory(censuses, t)
+	v.Garbage = m.garbage
+	for i, c := range censuses {
+		v.Series = append(v.Series, result.Point{Jobs: c.jobs, Bytes: int(m.used[i])})
+	}
+	growths := v.withoutAliases(w.code.findGrowth(censuses, t), t)
+	unexplained := v.addHolders(growths, t, last, m)
+	hasHolders := len(v.Holders) > 0
+
+	switch {
+	case hasHolders || m.trend == result.Growing && !m.mayBeGarbage:
+		v.Verdict = result.Grows
+	case m.mayBeGarbage && isRising(m.trend):
+		v.doubt("Memory rose outside any holder, and that may be garbage: the collector has not run often enough to tell. Run it for longer.")
+	case len(v.Others) > 0 && isRising(v.Others[0].Trend) || isRising(m.trend):
+		v.doubt("Memory was still rising at the end, though not steadily. Run it for longer, to see whether it levels off.")
+	case w.outOfMemory != nil:
+		v.doubt("It ran out of memory, though nothing grew from job to job. One job may need more than the limit.")
+	case st.outer != nil:
+		v.Job, v.Jobs = new(st.outer.place()), st.outerPasses+1
+		v.doubt("The run was too short to tell: it needs at least %d jobs. A loop inside them showed no growth.", fewJobs)
+	default:
+		v.Verdict = result.Steady
+	}
+	if hasHolders || isRising(m.trend) {
+		v.UnexplainedBytesPerJob = rounded(unexplained)
+		v.BytesPerJob += unexplained
+	}
+	if v.NativeBytesPerJob = rounded(m.native); m.native > 0 && !hasHolders {
+		v.Verdict, v.Reason = result.Grows, ""
+	} else if hasHolders {
+		v.NativeBytesPerJob = 0 // a census of a growing heap raises the peak itself
+	}
+	if v.BytesPerJob = rounded(v.BytesPerJob); v.Verdict == result.Grows && v.BytesPerJob > 0 && v.MemoryLimit > 0 {
+		v.JobsAtLimit = last.jobs + int(max(0, float64(v.MemoryLimit)-m.used[len(m.used)-1])/v.BytesPerJob)
+	}
+}
+
+// addHolders describes what grew, and returns the bytes for each job that none of it explains.
+func (v *verdict) addHolders(growths []*growth, t timeline, last *census, m memory) (unexplained float64) {
+	growths = slices.DeleteFunc(growths, func(g *growth) bool { return g.isHidden() && m.trend == flat }) // calls were miscounted
+	var data, opaque, strings float64
+	for _, g := range growths {
+		if isRising(g.trend) {
+			data, opaque, strings = data+t.rate(g.dataBytes), opaque+t.rate(g.opaque), strings+t.rate(g.strings)
+		}
+	}
+	// The census is set right by memory_get_usage(). What it has found too much is shared arrays and strings, which it
+	// counts once for each holder. What it has missed is in the values that it cannot weigh, if those grow in number.
+	var fit correction
+	switch {
+	case m.residual < 0 && data > 0:
+		fit.shared = min(1, -m.residual/data)
+	case m.residual > 0 && opaque > 0:
+		fit.opaqueBytes = m.residual / opaque
+	case m.residual > 0 && m.residual <= strings*mostStringSlack:
+		fit.stringSlack = m.residual / strings
+	case m.residual > 0:
+		unexplained = m.residual
+	}
+	var all []result.Holder
+	for _, g := range growths {
+		all = append(all, v.describe(g, t, last, fit))
+	}
+	slices.SortStableFunc(all, func(a, b result.Holder) int {
+		return cmp.Or(cmp.Compare(b.BytesPerJob, a.BytesPerJob), cmp.Compare(lastBytes(b), lastBytes(a)), cmp.Compare(a.Holder, b.Holder))
+	})
+	for _, h := range all {
+		if v.BytesPerJob += h.BytesPerJob; h.Trend == result.Growing {
+			v.Holders = append(v.Holders, h)
+		} else if isRising(h.Trend) || len(v.Others) < mostOthers {
+			v.Others = append(v.Others, h)
+		}
+	}
+	return unexplained
+}
+
+// correction is what share of arrays and strings were counted too often, and what a value of unknown size weighs.
+type correction struct{ shared, opaqueBytes, stringSlack float64 }
+
+// mostStringSlack is the unused room in a short string from sprintf() or json_encode(), which PHP gives 320 or 256 bytes.
+const mostStringSlack = 320 - 32
+
+func lastBytes(h result.Holder) int { return h.Series[len(h.Series)-1].Bytes }
+
+func (v *verdict) describe(g *growth, t timeline, last *census, fit correction) result.Holder {
+	entry, counts := g.entries(t)
+	h := result.Holder{Trend: g.trend, Entry: entry, Path: v.watcher.code.pathTo(g.last(), last), Places: []result.Place{}}
+	step := h.Path[len(h.Path)-1]
+	h.Kind, h.Holder = step.Kind, step.String()
+	h.Label = result.Short(h.Holder)
+	h.Places = append(h.Places, v.watcher.placesOf(g, v.active)...)
+
+	leastEntry := float64(bytesPerUnit) * 1.5
+	if entry == "byte" {
+		leastEntry = 1
+	}
+	bytes := make([]float64, len(counts))
+	for i := range bytes {
+		bytes[i] = g.objectBytes[i] + fit.opaqueBytes*g.opaque[i] + fit.stringSlack*g.strings[i] +
+			max((1-fit.shared)*g.dataBytes[i], min(g.dataBytes[i], leastEntry*counts[i]))
+		h.Series = append(h.Series, result.Point{Jobs: int(t.jobs[i]), Entries: int(counts[i]), Bytes: int(bytes[i])})
+	}
+	if isRising(g.trend) {
+		h.EntriesPerJob, h.BytesPerJob = rounded(t.rate(counts)), rounded(t.rate(bytes))
+	}
+	return h
+}
+
+// withoutAliases joins holders that are one: an array and a copy of it that nothing adds to, and the two ends of a chain.
+func (v *verdict) withoutAliases(growths []*growth, t timeline) (kept []*growth) {
+	directness := map[*growth]sites.How{}
+	for _, g := range growths {
+		directness[g] = sites.Resets
+		if adders := v.watcher.code.addersOf(v.active, g.last().label); len(adders) > 0 {
+			directness[g] = adders[0].How
+		}
+	}
+	slices.SortStableFunc(growths, func(a, b *growth) int { return cmp.Compare(directness[a], directness[b]) })
+	for _, g := range growths {
+		i := slices.IndexFunc(kept, func(other *growth) bool {
+			return g.isOtherEndOf(other) || directness[other] == sites.Appends && directness[g] != sites.Appends && g.isCopyOf(other, t)
+		})
+		if i < 0 {
+			kept = append(kept, g)
+		} else {
+			kept[i].join(g)
+		}
+	}
+	return kept
+}
+
+// rounded keeps three significant digits, and at least the whole number.
+func rounded(x float64) float64 {
+	if x <= 0 {
+		return 0
+	}
+	scale := math.Pow(10, max(0, 2-math.Floor(math.Log10(x))))
+	return math.Round(x*scale) / scale
+}

@@ -1,0 +1,133 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Zvalens;
+
+/**
+ * Runs the rewritten main script in place of the original, which PHP has opened before the probe starts.
+ *
+ * Requiring it from prepend.php would add a frame to every stack trace. So the probe moves the open file to its end, PHP
+ * runs it as an empty script, and the rewritten text comes as the auto_append_file, under the script's own name. For that
+ * one open, this class stands in for file://.
+ */
+final class MainScript
+{
+    /** The wrapper lives as long as the script, so it is given a high number: the program's objects keep theirs. */
+    private const SPARED_OBJECT_IDS = 4096;
+
+    /** @var resource|null */
+    public $context;
+
+    private static ?string $path = null;
+    private static string $text = '';
+    private static string $protection = '';
+
+    /** @var list<object> */
+    private static array $spared = [];
+
+    /** The main script, or '' if the code comes from -r or from standard input. */
+    public static function path(): string
+    {
+        return self::$path ??= ($_SERVER['SCRIPT_FILENAME'] ?? '') === '' ? '' : (string) realpath($_SERVER['SCRIPT_FILENAME']);
+    }
+
+    /** The program's own auto_append_file. */
+    public static function appended(): string
+    {
+        return (string) (self::appendIsOurs() ? get_cfg_var('zvalens.append') : ini_get('auto_append_file'));
+    }
+
+    /** Arranges for the rewritten script to run, or returns true if prepend.php has to require it. */
+    public static function mustBeRequired(): bool
+    {
+        if (self::path() === '' || !Link::isOpen()) {
+            return false;
+        }
+        Quiet::enter();
+        $script = fopen(self::path(), 'rb');
+        $isPlain = $script !== false && stream_get_meta_data($script)['wrapper_type'] === 'plainfile';
+        $hasFileCache = ini_get('opcache.enable_cli') && ini_get('opcache.file_cache'); // PHP may then not read the script at all
+        $canSwap = $isPlain && !$hasFileCache && self::appendIsOurs() && self::appended() === '' && self::skipOriginal($script);
+        $text = $canSwap ? (string) stream_get_contents($script) : '';
+        Quiet::leave();
+        if (!$canSwap) {
+            return true;
+        }
+
+        self::$text = Source::rewrite(self::path(), $text);
+        self::$protection = (string) ini_set('opcache.file_update_protection', (string) time()); // or it keeps the empty script
+        for ($i = 0; $i < self::SPARED_OBJECT_IDS; $i++) {
+            self::$spared[] = new \stdClass();
+        }
+        stream_wrapper_unregister('file');
+        stream_wrapper_register('file', self::class);
+
+        return false;
+    }
+
+    public function stream_open(string $path, string $mode, int $options, ?string &$openedPath): bool
+    {
+        stream_wrapper_restore('file');
+        ini_set('opcache.file_update_protection', self::$protection);
+        while (self::$spared !== []) {
+            array_pop(self::$spared);
+        }
+        self::$spared = [];
+        $openedPath = self::path();
+
+        return true;
+    }
+
+    public function stream_read(int $count): string
+    {
+        $part = (string) substr(self::$text, 0, $count);
+        self::$text = (string) substr(self::$text, $count);
+
+        return $part;
+    }
+
+    public function stream_eof(): bool
+    {
+        return self::$text === '';
+    }
+
+    /** @return array<string, int> */
+    public function stream_stat(): array
+    {
+        return [];
+    }
+
+    public function stream_set_option(): bool
+    {
+        return false;
+    }
+
+    private static function appendIsOurs(): bool
+    {
+        return ini_get('auto_append_file') === get_cfg_var('zvalens.empty');
+    }
+
+    /**
+     * Finds the descriptor by which PHP holds the script, among the first few, and moves it to the end.
+     *
+     * @param resource $script
+     */
+    private static function skipOriginal($script): bool
+    {
+        $wanted = fstat($script);
+        for ($descriptor = 3; $descriptor < 32; $descriptor++) {
+            $copy = fopen("php://fd/$descriptor", 'rb');
+            $found = $copy === false ? false : fstat($copy);
+            if ($found !== false && $found['ino'] !== 0 && [$found['dev'], $found['ino']] === [$wanted['dev'], $wanted['ino']]) {
+                fseek($copy, 0, SEEK_END);
+                $isOwn = fread($script, 1) === ''; // PHP's descriptor is the lower one, so there is none if this is ours
+                rewind($script);
+
+                return !$isOwn;
+            }
+        }
+
+        return false;
+    }
+}

@@ -1,0 +1,198 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Zvalens;
+
+/**
+ * What the rewritten code calls. Each site (a loop, a function or an adding statement) counts down in $left, and calls
+ * pass() when it comes to zero. zvalens then says what to look at, and how long the site may run before it calls again.
+ */
+final class Probe
+{
+    /** A countdown that does not end. */
+    private const NEVER = PHP_INT_MAX >> 1;
+
+    /** @var array<int, int> */
+    public static array $left = [];
+
+    /** @var array<int, mixed> a reference to each static variable that has been declared */
+    public static array $statics = [];
+
+    /** @var array<int, int> a site has passed $granted minus $left times */
+    private static array $granted = [];
+
+    /** @var array<int, int> the countdown with which each site began */
+    private static array $first = [];
+
+    /** Room to report in, once the program has used up its memory. */
+    private static string $reserve = '';
+
+    public static function start(): void
+    {
+        try {
+            Quiet::enter();
+            self::$reserve = str_repeat(' ', 16384);
+            Link::open();
+            stream_filter_register(Source::FILTER . '*', Source::class);
+            register_shutdown_function([self::class, 'finish']);
+            Quiet::leave();
+        } catch (\Error $error) { // disable_functions has taken something away
+            @file_put_contents(__DIR__ . '/refused', $error->getMessage());
+            Link::close();
+        }
+    }
+
+    /** Starts the countdowns of a file's sites. */
+    public static function addSites(int $site, string $countdowns): void
+    {
+        foreach (self::numbers($countdowns) as $countdown) {
+            if (!isset(self::$left[$site])) {
+                self::$left[$site] = self::$granted[$site] = self::$first[$site] = $countdown ?: self::NEVER;
+            }
+            $site++;
+        }
+    }
+
+    /**
+     * @param array<string, mixed> $locals
+     * @return bool false, so that the call can stand in a condition
+     */
+    public static function pass(int $site, array $locals = []): bool
+    {
+        if (!Quiet::$isInside) {
+            Quiet::enter();
+            try {
+                self::report($site, $locals);
+            } catch (\Throwable $fault) {
+                self::giveUp($fault);
+            }
+            Quiet::leave();
+        }
+
+        return false;
+    }
+
+    /** Connects if this is a new process. A forked one counts from zero. */
+    public static function connect(): bool
+    {
+        if (!Link::open()) {
+            return false;
+        }
+        self::$left = self::$granted = self::$first;
+
+        return true;
+    }
+
+    public static function giveUp(\Throwable $fault): void
+    {
+        Link::tell('fault', get_class($fault) . ' at ' . basename($fault->getFile()) . ':' . $fault->getLine());
+        Link::close();
+    }
+
+    public static function finish(): void
+    {
+        if (self::$reserve !== '') {
+            self::$reserve = '';
+            register_shutdown_function([self::class, 'finish']); // again, after the program's own: ReactPHP runs its loop in one
+        }
+        $error = error_get_last();
+        $isFull = $error !== null && $error['type'] === E_ERROR && strpos($error['message'], 'Allowed memory size of') === 0;
+        Quiet::enter();
+        self::connect();
+        Link::ask('end', self::reading(), self::passes(array_keys(self::$left)), $isFull ? $error['file'] : '', $isFull ? $error['line'] : 0);
+        Quiet::leave();
+    }
+
+    /** @param array<string, mixed> $locals */
+    private static function report(int $site, array $locals): void
+    {
+        if (self::connect()) {
+            self::$left[$site]--;
+            if (self::$left[$site] > 0) {
+                return;
+            }
+        }
+        $trace = array_slice(debug_backtrace(DEBUG_BACKTRACE_PROVIDE_OBJECT | DEBUG_BACKTRACE_IGNORE_ARGS), 1);
+        $frames = '';
+        foreach ($trace as $i => $frame) {
+            $frames .= ($frame['file'] ?? '') . "\0" . ($frame['line'] ?? 0) . "\0" . ($trace[$i + 1]['function'] ?? '') . "\0";
+        }
+        $object = isset($trace[1]['object']) ? spl_object_id($trace[1]['object']) : 0;
+        $inFiber = (int) (PHP_VERSION_ID >= 80100 && \Fiber::getCurrent() !== null);
+        $passes = self::$granted[$site] - self::$left[$site];
+        $order = Link::ask('pass', "$site $passes $object $inFiber", self::reading(), $frames);
+        while ($order !== [] && $order[0] !== 'go') {
+            $order = Link::ask(...self::carryOut($order, $site, $locals));
+        }
+        self::countDown($site, (int) ($order[1] ?? 0) ?: self::NEVER);
+        foreach (self::numbers($order[2] ?? '') as $wanted) {
+            self::countDown($wanted, 1);
+        }
+    }
+
+    /**
+     * @param list<string> $order
+     * @param array<string, mixed> $locals
+     * @return list<string|int>
+     */
+    private static function carryOut(array $order, int $site, array $locals): array
+    {
+        if ($order[0] === 'count') {
+            return [self::passes(self::numbers($order[1]))];
+        }
+        if ($order[0] === 'locals') {
+            return Roots::countLocals($site, $locals);
+        }
+        $freed = Quiet::$collectorIsOn && !Roots::hasDestructors() ? Quiet::collect() : -1;
+        $answer = [$freed, self::reading(), self::passes(array_keys(self::$left)), ...Roots::countAll($site, $locals, $order[1] === '1')];
+        gc_mem_caches();
+
+        return $answer;
+    }
+
+    private static function countDown(int $site, int $passes): void
+    {
+        if (isset(self::$left[$site])) {
+            self::$granted[$site] += $passes - self::$left[$site];
+            self::$left[$site] = $passes;
+        }
+    }
+
+    /**
+     * @param list<int> $sites
+     * @return string pairs of a site and its passes, for those that have run
+     */
+    private static function passes(array $sites): string
+    {
+        $pairs = '';
+        foreach ($sites as $site) {
+            if ($passes = (self::$granted[$site] ?? 0) - (self::$left[$site] ?? 0)) {
+                $pairs .= "$site $passes ";
+            }
+        }
+
+        return $pairs;
+    }
+
+    private static function reading(): string
+    {
+        $collector = gc_status();
+        $peak = getrusage()['ru_maxrss'] * (PHP_OS_FAMILY === 'Darwin' ? 1 : 1024);
+        $fields = [Quiet::$memory, Quiet::$time, $peak, $collector['runs'], $collector['collected'], $collector['roots']];
+
+        return implode(' ', $fields) . ' ' . (int) Quiet::$collectorIsOn . ' ' . self::bytes(Quiet::$limit);
+    }
+
+    /** Reads a size such as 128M. */
+    private static function bytes(string $size): int
+    {
+        return max(0, (int) $size) * (['k' => 1 << 10, 'm' => 1 << 20, 'g' => 1 << 30][strtolower(substr(trim($size), -1))] ?? 1);
+    }
+
+    /** @return list<int> */
+    private static function numbers(string $text): array
+    {
+        return $text === '' ? [] : array_map('intval', explode(' ', $text));
+    }
+}

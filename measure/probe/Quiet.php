@@ -1,0 +1,87 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Zvalens;
+
+/**
+ * Keeps the program and the probe apart. While the probe works, no signal handler, error handler or destructor of the
+ * program's can run, and the memory limit is lifted. The memory and time that the probe uses are counted as its own.
+ */
+final class Quiet
+{
+    public static bool $isInside = false;
+    public static bool $collectorIsOn = true;
+    public static string $limit = '-1';
+
+    /** The program's bytes and microseconds of CPU time, when the probe was entered. */
+    public static int $memory = 0;
+    public static int $time = 0;
+
+    private static int $ownMemory = 0;
+    private static int $ownTime = 0;
+    private static bool $signalsAreAsync = false;
+    private static ?string $stretchedLimit = null;
+
+    public static function enter(): void
+    {
+        self::$signalsAreAsync = function_exists('pcntl_async_signals') && pcntl_async_signals(false);
+        self::$isInside = true;
+        self::$memory = memory_get_usage() - self::$ownMemory;
+        $limit = (string) ini_set('memory_limit', '-1');
+        if ($limit !== self::$stretchedLimit) {
+            self::$limit = $limit;
+        }
+        self::$collectorIsOn = gc_enabled();
+        if (self::$collectorIsOn) {
+            gc_disable();
+        }
+        set_error_handler([self::class, 'ignore']);
+        self::$time = self::cpuTime() - self::$ownTime;
+    }
+
+    public static function leave(): void
+    {
+        self::$ownTime = self::cpuTime() - self::$time;
+        self::$stretchedLimit = null;
+        if (self::$limit !== '-1' && ini_set('memory_limit', self::$limit) === false) {
+            // PHP refuses a limit below what it has taken from the system, so the program gets what it takes now.
+            ini_set('memory_limit', self::$stretchedLimit = (string) memory_get_usage(true));
+        }
+        restore_error_handler();
+        if (self::$collectorIsOn) {
+            gc_enable();
+        }
+        self::$ownMemory = memory_get_usage() - self::$memory;
+        self::$isInside = false;
+        if (self::$signalsAreAsync) {
+            pcntl_async_signals(true);
+            pcntl_signal_dispatch();
+        }
+    }
+
+    /** Runs the collector, and returns the bytes that it freed. */
+    public static function collect(): int
+    {
+        $freed = memory_get_usage();
+        gc_enable();
+        gc_collect_cycles();
+        gc_disable();
+        $freed -= memory_get_usage();
+        self::$memory -= $freed;
+
+        return $freed;
+    }
+
+    public static function ignore(): bool
+    {
+        return true;
+    }
+
+    private static function cpuTime(): int
+    {
+        $usage = getrusage();
+
+        return ($usage['ru_utime.tv_sec'] + $usage['ru_stime.tv_sec']) * 1000000 + $usage['ru_utime.tv_usec'] + $usage['ru_stime.tv_usec'];
+    }
+}

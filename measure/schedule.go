@@ -1,0 +1,230 @@
+package measure
+
+import (
+	"slices"
+	"strings"
+	"time"
+)
+
+// When a site reports, and when a census is taken. These choose what is looked at and what it costs; trend.go judges.
+const (
+	firstLook = 3  // a site first reports at this pass
+	fewJobs   = 50 // a shorter run gets no verdict, unless it ran out of memory
+	// firstCensus begins the three quarters of the shortest run that are judged.
+	firstCensus = fewJobs / 4
+	// largeRise is a rise in memory that gets a census at once: a few such jobs may reach the limit.
+	largeRise = 1 << 20
+
+	// Censuses come at these ratios of the jobs done. The first is for as long as they take under cheapShare of the run.
+	closeRatio, suspectRatio, wideRatio = 1.1, 1.25, 2.0
+	cheapShare                          = 0.02
+	cheapAnyway                         = 60 * time.Millisecond
+
+	// A loop inside a repeating one may still be the job, if the outer one proves too short and this passes so often for each of its passes.
+	manyInside = 200
+	// innerRest is how many times its passes so far a site runs before it reports again, once it is known to be inside the job.
+	innerRest = 32
+	// lookEvery keeps the count of jobs fresh, for progress and for a process that is killed.
+	lookEvery = 250 * time.Millisecond
+)
+
+// pass is a site's report.
+type pass struct {
+	reading
+	count   int
+	frames  []frame
+	inFiber bool
+}
+
+// repeat is what is known of a site that may be the job.
+type repeat struct {
+	around     map[*site][2]int // the passes of a site around it, and its own, when they were first seen together
+	stretch    *stretch
+	canSuspend bool
+}
+
+// stretch is the passes of one site that were reached by the same calls. The job is one of these.
+type stretch struct {
+	site         *site
+	callers      []frame
+	skipped      int // the site's passes before the stretch
+	jobs         int
+	isOver       bool
+	isAtShutdown bool // it began after the script had ended
+
+	first, last reading
+	firstJobs   int
+	lastHeard   time.Time
+
+	outer       *site // the site around it that has repeated most meanwhile
+	outerPasses int
+
+	censuses    []*census
+	hasSuspects bool
+}
+
+// follow notes a pass and takes a census if one is due. It returns the passes until the site should report again.
+func (w *watcher) follow(s *site, at pass) (countdown int, wanted []int, err error) {
+	r := w.repeats[s]
+	if r == nil {
+		r = &repeat{around: map[*site][2]int{}}
+		w.repeats[s] = r
+	}
+	r.canSuspend = r.canSuspend || at.inFiber || s.fn != nil && s.fn.Generator
+	callers := callersOf(s, at.frames)
+	st := r.stretch
+	if st == nil || !slices.Equal(st.callers, callers) {
+		st = w.beginStretch(s, r, callers, at)
+	}
+	sinceHeard, jobsBefore := time.Since(st.lastHeard), st.jobs
+	st.jobs, st.last = at.count-st.skipped, at.reading
+	defer func() { st.lastHeard = time.Now() }()
+
+	isInner, err := w.isInner(st, r, at.count)
+	if isInner || err != nil {
+		return at.count * innerRest, nil, err
+	}
+	if jobsBefore == 0 && st.skipped > 0 { // a helper that many places call is looked at less and less
+		return at.count, nil, nil
+	}
+	due := w.nextCensus(st)
+	isLarge := st.last.memory-st.memoryAtCensus() >= largeRise && st.jobs < fewJobs && st.outer == nil
+	if st.jobs >= due || isLarge {
+		if wanted, err = w.takeCensus(st); err != nil {
+			return 0, nil, err
+		}
+		due = w.nextCensus(st)
+	}
+	if st.jobs >= firstCensus {
+		w.progress.Store(&Progress{Jobs: st.jobs, Memory: st.last.memory})
+	}
+	countdown = min(due-st.jobs, st.jobs)
+	if jobsBefore > 0 {
+		countdown = min(countdown, int(int64(st.jobs-jobsBefore)*int64(lookEvery)/int64(max(sinceHeard, 1))))
+	}
+	if isLarge || jobsBefore == 0 {
+		countdown = 1
+	}
+	return max(1, countdown), wanted, nil
+}
+
+func (w *watcher) beginStretch(s *site, r *repeat, callers []frame, at pass) *stretch {
+	st := &stretch{site: s, callers: callers, first: at.reading, isAtShutdown: w.hasEnded}
+	if old := r.stretch; old != nil {
+		st.skipped, old.isOver = at.count-1, true
+		if len(old.censuses) == 0 {
+			w.stretches = slices.DeleteFunc(w.stretches, func(other *stretch) bool { return other == old })
+		}
+	}
+	st.firstJobs = at.count - st.skipped
+	r.stretch, w.stretches = st, append(w.stretches, st)
+	return st
+}
+
+// callersOf returns the frames outside a site's function, which for a recursion are those outside its first call.
+func callersOf(s *site, frames []frame) []frame {
+	for i, at := range slices.Backward(frames) {
+		if s.has(at) {
+			return frames[i+1:]
+		}
+	}
+	return frames
+}
+
+// has reports whether a frame is within a site.
+func (s *site) has(at frame) bool {
+	if at.file != s.file.name || at.line < s.first || at.line > s.last {
+		return false
+	}
+	return strings.Contains(at.function, "{closure") == (s.fn != nil && s.fn.Name == "") // a closure shares lines with the code around it
+}
+
+// isInner reports whether a site only repeats as part of another's passes.
+func (w *watcher) isInner(st *stretch, r *repeat, count int) (bool, error) {
+	var around []int
+	for _, other := range st.site.file.sites {
+		if other != st.site && other.repeats() && other.fn == st.site.fn && within(st.site.Span, other.Span) {
+			around = append(around, other.id)
+		}
+	}
+	for _, caller := range st.callers {
+		if f := w.code.file(caller.file); f != nil {
+			for _, other := range f.sites {
+				if other.repeats() && other.has(caller) {
+					around = append(around, other.id)
+				}
+			}
+		}
+	}
+	if len(around) == 0 {
+		return false, nil
+	}
+	answer, err := w.link.ask("count", spell(around))
+	if err != nil {
+		return false, err
+	}
+	passes, each := parsePasses(answer[0]), 0
+	st.outer, st.outerPasses = nil, 0
+	for _, id := range around {
+		other := w.code.site(id)
+		then, ok := r.around[other]
+		if !ok {
+			then = [2]int{passes[id], count}
+			r.around[other] = then
+		}
+		advance := passes[id] - then[0]
+		if job := w.repeats[other]; job != nil && job.stretch.jobs >= fewJobs && job.isRunningAround(st) {
+			advance = job.stretch.jobs
+		}
+		if advance > st.outerPasses {
+			st.outer, st.outerPasses, each = other, advance, (count-then[1])/advance
+		}
+	}
+	return st.outer != nil && (st.outerPasses >= fewJobs || each < manyInside), nil
+}
+
+// isRunningAround reports whether this site's present stretch has called the code of another.
+func (r *repeat) isRunningAround(inner *stretch) bool {
+	outside := len(inner.callers) - len(r.stretch.callers)
+	return outside >= 0 && slices.Equal(inner.callers[outside:], r.stretch.callers)
+}
+
+func (st *stretch) memoryAtCensus() int {
+	if len(st.censuses) == 0 {
+		return st.first.memory
+	}
+	return st.censuses[len(st.censuses)-1].memory
+}
+
+// nextCensus returns the job at which one is due.
+func (w *watcher) nextCensus(st *stretch) int {
+	if len(st.censuses) == 0 {
+		return firstCensus
+	}
+	last := st.censuses[len(st.censuses)-1].jobs
+	ratio := wideRatio
+	if w.censusTime < cheapAnyway+time.Duration(cheapShare*float64(time.Since(w.began))) {
+		ratio = closeRatio
+	} else if st.hasSuspects || last < fewJobs {
+		ratio = suspectRatio
+	}
+	return last + max(firstCensus/2, int(float64(last)*(ratio-1)))
+}
+
+// mostSuspects bounds the adding statements that are asked for their callers.
+const mostSuspects = 32
+
+// suspects returns the nodes that have grown at each of the last two censuses.
+func (st *stretch) suspects() (found []*path) {
+	n := len(st.censuses)
+	if n < 3 {
+		return nil
+	}
+	for i := range st.censuses[n-1].nodes {
+		now := &st.censuses[n-1].nodes[i]
+		if before := st.censuses[n-2].at(now.path).units(); now.units() > before && before > st.censuses[n-3].at(now.path).units() {
+			found = append(found, now.path)
+		}
+	}
+	return found[:min(len(found), mostSuspects)]
+}

@@ -1,0 +1,193 @@
+package measure
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"zvalens/analysis/sites"
+	"zvalens/measure/result"
+)
+
+// watcher follows one process.
+type watcher struct {
+	code    *code
+	link    link
+	process *os.Process
+	began   time.Time
+
+	pid         int
+	php, script string
+	forked      bool
+
+	files      int
+	repeats    map[*site]*repeat
+	stretches  []*stretch // those with a census, and the latest of each site
+	paths      paths
+	censusTime time.Duration
+	awaited    map[*site]*census // suspended loops, whose locals belong to that census
+	stacks     map[*site][]stack // how adding statements were reached
+
+	first, last reading
+	passes      map[int]int // of each site, when last heard
+	hasEnded    bool        // its script has; shutdown functions and destructors may still run
+	outOfMemory *frame
+	fault       string // why the watch ended early
+	progress    atomic.Pointer[Progress]
+}
+
+// frame is a line that a function has come to.
+type frame struct {
+	file     string
+	line     int
+	function string
+}
+
+// stack is the frames of a pass, innermost first, and the id of its $this.
+type stack struct {
+	frames []frame
+	object int
+}
+
+// stacksKept is how many ways to one adding statement are remembered.
+const stacksKept = 8
+
+func newWatcher(code *code, l link, hello []string) *watcher {
+	return &watcher{
+		code: code, link: l, began: time.Now(), pid: numbers(hello[0])[0], php: hello[1], script: hello[2], forked: hello[3] == "1",
+		repeats: map[*site]*repeat{}, paths: paths{}, awaited: map[*site]*census{}, stacks: map[*site][]stack{},
+	}
+}
+
+// watch answers the process until it has gone.
+func (w *watcher) watch() {
+	defer func() {
+		if fault := recover(); fault != nil { // the program goes on, unwatched
+			w.fault = fmt.Sprint(fault)
+		}
+	}()
+	for {
+		message, err := w.link.receive()
+		if err != nil {
+			return
+		}
+		switch message[0] {
+		case "source":
+			err = w.sendSource(message[1], message[2])
+		case "pass":
+			err = w.answerPass(numbers(message[1]), message[2], message[3])
+		case "end":
+			w.read(message[1])
+			w.hasEnded = true
+			if w.passes = parsePasses(message[2]); message[3] != "" {
+				w.outOfMemory = &frame{file: message[3], line: numbers(message[4])[0]}
+			}
+			err = w.link.send("go")
+		case "fault":
+			w.fault = message[1]
+		}
+		if err != nil {
+			return
+		}
+	}
+}
+
+func (w *watcher) read(text string) reading {
+	if w.last = parseReading(text, w.files); w.first == (reading{}) {
+		w.first = w.last
+	}
+	return w.last
+}
+
+func (w *watcher) sendSource(name, text string) error {
+	f := w.code.load(name, []byte(text))
+	w.files++
+	if text = f.rewritten; name == w.script {
+		text = withoutShebang(text)
+	}
+	first, countdowns := 0, make([]int, len(f.sites))
+	for i, s := range f.sites {
+		if first = s.id - i; s.repeats() {
+			countdowns[i] = firstLook
+		}
+	}
+	isWary := ""
+	if slices.ContainsFunc(f.Statics, func(s sites.Static) bool { return s.Builds }) {
+		isWary = "1"
+	}
+	return w.link.send(text, strconv.Itoa(first), spell(countdowns), isWary)
+}
+
+func (w *watcher) answerPass(head []int, reading, frames string) error {
+	s, at := w.code.site(head[0]), pass{count: head[1], inFiber: head[3] == 1, reading: w.read(reading)}
+	for parts := strings.Split(frames, "\x00"); len(parts) > 3; parts = parts[3:] {
+		at.frames = append(at.frames, frame{parts[0], numbers(parts[1])[0], parts[2]})
+	}
+	if s.kind == writeSite {
+		kept := w.stacks[s]
+		w.stacks[s] = append(kept[max(0, len(kept)-stacksKept+1):], stack{at.frames, head[2]})
+		return w.link.send("go", "0")
+	}
+	if c := w.awaited[s]; c != nil {
+		delete(w.awaited, s)
+		locals, err := w.link.ask("locals")
+		if err != nil {
+			return err
+		}
+		c.add(locals, w.paths)
+	}
+	countdown, wanted, err := w.follow(s, at)
+	if err != nil {
+		return err
+	}
+	return w.link.send("go", strconv.Itoa(countdown), spell(wanted))
+}
+
+// takeCensus adds a census to a stretch, and returns the sites that should report their next pass.
+func (w *watcher) takeCensus(st *stretch) (wanted []int, err error) {
+	began := time.Now()
+	clear(w.awaited)
+	var suspended []*site
+	for s, r := range w.repeats {
+		if s != st.site && s.kind != functionSite && r.canSuspend {
+			suspended = append(suspended, s)
+		}
+	}
+	answer, err := w.link.ask("census", strconv.Itoa(min(1, len(suspended))))
+	if err != nil {
+		return nil, err
+	} else if answer[0] == "fault" {
+		panic(answer[1])
+	}
+	c := &census{reading: w.read(answer[1]), jobs: st.jobs, freed: numbers(answer[0])[0], passes: parsePasses(answer[2]), index: map[*path]int{}}
+	c.add(answer[3:], w.paths)
+	w.addHiddenTables(c)
+	for _, s := range suspended {
+		if c.passes[s.id] > w.passes[s.id] {
+			w.awaited[s], wanted = c, append(wanted, s.id)
+		}
+	}
+	st.censuses, w.passes = append(st.censuses, c), c.passes
+	suspects := st.suspects()
+	st.hasSuspects = len(suspects) > 0
+	for _, suspect := range suspects {
+		for _, write := range w.code.writesOf(suspect.label) {
+			if write.site != nil {
+				wanted = append(wanted, write.site.id)
+			}
+		}
+	}
+	w.censusTime += time.Since(began)
+	return wanted, nil
+}
+
+func (w *watcher) place(at frame) *result.Place {
+	if f := w.code.file(at.file); f != nil {
+		return new(f.place(at.line, ""))
+	}
+	return &result.Place{File: pathOf(at.file), Line: at.line}
+}
