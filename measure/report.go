@@ -24,7 +24,8 @@ func (r *Recording) Report(root string, findings []facts.Finding) *result.Report
 		if groups[key] == 0 {
 			groups[key] = len(groups) + 1
 		}
-		v.Group, verdicts = groups[key], append(verdicts, v)
+		v.Group = groups[key]
+		verdicts = append(verdicts, v)
 	}
 	report.Verdict = overall(verdicts)
 	for _, finding := range findings {

@@ -211,6 +211,11 @@ func (w *watcher) nextCensus(st *stretch) int {
 	return last + max(firstCensus/2, int(float64(last)*(ratio-1)))
 }
 
+func (st *stretch) memoryRose() bool {
+	n := len(st.censuses)
+	return n > 1 && st.censuses[n-1].memory > st.censuses[n-2].memory
+}
+
 // mostSuspects bounds the adding statements that are asked for their callers.
 const mostSuspects = 32
 

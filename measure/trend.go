@@ -69,6 +69,7 @@ type shape struct {
 	gain     float64
 	thirds   [3]float64 // the gain in each
 	fall     float64    // the deepest
+	leap     float64    // the most gained between two censuses
 	rises    int        // how many times the floor rose between two censuses
 	pause    float64    // the most jobs for which it stood still, before it rose again
 	lastRest float64    // the jobs since it last rose
@@ -86,6 +87,7 @@ func (t timeline) shapeOf(series []float64) (s shape) {
 			continue
 		}
 		s.gain, s.rises, s.pause, s.lastRest = s.gain+gain, s.rises+1, max(s.pause, s.lastRest), 0
+		s.leap = max(s.leap, gain)
 		for part := range s.thirds {
 			start := t.jobs[t.from] + float64(part)*third
 			s.thirds[part] += gain * max(0, min(t.jobs[i], start+third)-max(t.jobs[i-1], start)) / jobs
@@ -102,11 +104,11 @@ func (t timeline) trend(series []float64) result.Trend {
 	switch {
 	case s.fall > 0 && s.gain <= 2*s.fall:
 		return t.ifLarge(series, result.Flushed)
-	case s.gain < leastGain || s.rises < 2 || hasStopped:
+	case s.gain < leastGain || hasStopped || s.gain-s.leap < s.gain/4: // a single leap is an event, such as loading a class
 		return t.ifLarge(series, result.Levelled)
 	case slices.Min(s.thirds[:]) >= s.gain/9 && !s.slows():
 		return result.Growing
-	case s.gain < leastDoubt || s.thirds[2] < s.thirds[0]/8 && s.lastRest > s.pause:
+	case s.gain-s.leap < leastDoubt || s.thirds[2] < s.thirds[0]/8 && s.lastRest > s.pause:
 		return t.ifLarge(series, result.Levelled)
 	case s.thirds[2] < s.thirds[0]:
 		return result.Slowing

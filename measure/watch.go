@@ -173,7 +173,7 @@ func (w *watcher) takeCensus(st *stretch) (wanted []int, err error) {
 	}
 	st.censuses, w.passes = append(st.censuses, c), c.passes
 	suspects := st.suspects()
-	st.hasSuspects = len(suspects) > 0
+	st.hasSuspects = len(suspects) > 0 || st.memoryRose()
 	for _, suspect := range suspects {
 		for _, write := range w.code.writesOf(suspect.label) {
 			if write.site != nil {

@@ -322,14 +322,16 @@ final class Census
         $this->nodes[$node][self::OBJECT_BYTES] += $size;
         if ($way === self::BY_CAST) {
             $slots = (array) $object;
-        } elseif ($way === self::BY_REFLECTION) {
+        } else {
             $slots = [];
             foreach ($this->properties[$class] as $key => $property) {
-                $slots[$key] = $property->isInitialized($object) ? $property->getValue($object) : null;
+                if ($property->isInitialized($object)) {
+                    $slots[$key] = PHP_VERSION_ID >= 80400 ? $property->getRawValue($object) : $property->getValue($object);
+                }
             }
-        } else {
-            $this->openInternal($object, $node, $depth);
-            $slots = $object instanceof \Closure ? [] : get_mangled_object_vars($object);
+            if ($way === self::AS_INTERNAL) {
+                $this->openInternal($object, $node, $depth);
+            }
         }
         $id = \spl_object_id($object);
         $dynamic = [];
@@ -356,12 +358,16 @@ final class Census
             $isInternal = $isInternal || ($class->isInternal() && $class->name !== \stdClass::class);
             foreach ($class->getProperties() as $property) {
                 $key = ($property->isPublic() ? '' : ($property->isPrivate() ? "\0$property->class\0" : "\0*\0")) . $property->name;
-                if (!$property->isStatic() && !isset($labels[$key])) {
-                    $labels[$key] = $this->label($kind, $property->class, $property->name);
-                    if (PHP_VERSION_ID < 80100) {
-                        $property->setAccessible(true);
-                        $this->properties[$name][$key] = $property;
-                    }
+                if ($property->isStatic() || isset($labels[$key]) || (PHP_VERSION_ID >= 80400 && $property->isVirtual())) {
+                    continue;
+                }
+                $labels[$key] = $this->label($kind, $property->class, $property->name);
+                if (PHP_VERSION_ID < 80100) {
+                    $property->setAccessible(true);
+                }
+                // An extension may compute its own properties, as DOM does.
+                if ($object instanceof \Throwable || $property->getDeclaringClass()->isUserDefined()) {
+                    $this->properties[$name][$key] = $property;
                 }
             }
         }
