@@ -181,7 +181,7 @@ func compareOnPHP(t *testing.T, binary string, programs []fixedProgram) (noticed
 }
 
 // needs has the first version of PHP that runs each thing that a fix may write.
-var needs = map[string]string{"static ": "5.4", "...": "7.3", "WeakReference": "7.4"}
+var needs = map[string]string{"static ": "5.4", "finally": "5.5", "...": "7.3", "WeakReference": "7.4"}
 
 // TestGeneratedFixes applies the fix that each generated program gets, and compares what real PHP does before and after.
 func TestGeneratedFixes(t *testing.T) {

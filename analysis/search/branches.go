@@ -86,6 +86,10 @@ func partAt(fn *ir.Func, near, far int32) (p part, ok bool) {
 		case ir.Return, ir.Throw, ir.Exit:
 			p.leaves = true
 			p.hasElse = p.hasElse || pc >= p.end
+		case ir.Stmt:
+			if in.X == ir.Leaving && pc >= p.end { // every way goes on to a return, and to any finally block before it
+				return p, false
+			}
 		case ir.Assign, ir.Modify, ir.Unset:
 			writes = writes || fn.Code[pc+1].Op == ir.StepProp
 			p.hasElse = p.hasElse || pc >= p.end && fn.Code[pc+1].Op == ir.StepProp

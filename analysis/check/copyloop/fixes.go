@@ -90,7 +90,7 @@ type part struct {
 	syntax.Span // of the value, with its parentheses
 	value       *syntax.Node
 	isSpread    bool
-	gap         string // the line break or the space before it
+	startsLine  bool
 }
 
 // append returns the edits, or nil if the assignment has no such form.
@@ -99,7 +99,11 @@ func (f fixer) append() []facts.Edit {
 	if len(parts) < 2 || !parts[0].isSpread || !rewrite.IsVar(parts[0].value, f.name) || f.assign.Flags&syntax.Parenthesized != 0 {
 		return nil
 	}
-	gap, parts := parts[0].gap, parts[1:]
+	gap := " "
+	if slices.ContainsFunc(parts, func(p part) bool { return p.startsLine }) {
+		gap = rewrite.Indented(f.LineBreak(f.assign.Start))
+	}
+	parts = parts[1:]
 	if len(parts) == 1 && !parts[0].isSpread {
 		return f.rewrite(parts, "$"+f.name+"[] = ", "", "", f.Assignable(parts[0].value))
 	}
@@ -124,7 +128,7 @@ func (f fixer) partsOf(merge *syntax.Node) (parts []part) {
 			if item.Kids[0] != nil || item.Flags&syntax.ByRef != 0 {
 				return nil
 			}
-			p := part{item.Span, item.Kids[1], item.Flags&syntax.Spread != 0, f.LineBreak(item.Start)}
+			p := part{item.Span, item.Kids[1], item.Flags&syntax.Spread != 0, f.LineBreak(item.Start) != " "}
 			if p.isSpread {
 				p.Start += int32(len("..."))
 			}
@@ -135,7 +139,7 @@ func (f fixer) partsOf(merge *syntax.Node) (parts []part) {
 			if arg.Text != "" || arg.Flags != 0 || arg.Kids[0] == nil {
 				return nil
 			}
-			added := []part{{arg.Span, arg.Kids[0], true, f.LineBreak(arg.Start)}}
+			added := []part{{arg.Span, arg.Kids[0], true, f.LineBreak(arg.Start) != " "}}
 			if value := arg.Kids[0]; value.Kind == syntax.Array && parts != nil && f.partsOf(value) != nil {
 				added = f.partsOf(value)
 			}

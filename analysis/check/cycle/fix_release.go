@@ -9,6 +9,7 @@ import (
 	"zvalens/analysis/facts"
 	"zvalens/analysis/ir"
 	"zvalens/analysis/syntax"
+	"zvalens/analysis/zend"
 )
 
 // usesOf returns the statements from the one that makes a recursive closure to the last that can call it.
@@ -49,15 +50,14 @@ func (f fixer) release(variable string) *facts.Fix {
 		return nil
 	case final.Kind != syntax.Return:
 		fix.Edits = []facts.Edit{f.After(final, release)}
-	case f.closure.Outer.Flags&syntax.ByRef == 0:
-		result := f.freshName("result")
-		keyword := syntax.Span{Start: final.Start, End: final.Start + int32(len("return"))}
-		assign := result + " ="
-		if !f.IsSpelled(keyword.End, " ") {
-			assign += " "
+	case f.closure.Outer.Flags&syntax.ByRef == 0 && f.origins.Oldest.Has(zend.HasFinally):
+		// A variable for the result would make one that the caller drops outlive the function's other variables.
+		outside := f.LineBreak(final.Start)
+		inside := rewrite.Indented(outside)
+		fix.Edits = []facts.Edit{
+			f.Insert(final.Start, "try {"+inside),
+			f.Insert(f.EndOf(final), outside+"} finally {"+inside+release+outside+"}"),
 		}
-		edits := append([]facts.Edit{f.Replace(keyword, assign)}, f.Assignable(final.Kids[0])...)
-		fix.Edits = rewrite.Merge(append(edits, f.After(final, release, "return "+result+";")))
 	default:
 		return nil
 	}

@@ -58,7 +58,7 @@ func (f fixer) needsNoBinding() bool {
 // holdWeakly makes the closure static and has it reach its object through a WeakReference.
 func (f fixer) holdWeakly() *facts.Fix {
 	statement, _ := f.statement()
-	if statement == nil || f.closure.Outer.Traits&ir.DynamicScope != 0 {
+	if statement == nil || f.closure.Outer.Traits&ir.DynamicScope != 0 || f.origins.MayShareThis(f.closure) {
 		return nil
 	}
 	weak, self, arrow := f.freshName("weakThis"), f.freshName("self"), f.decl.Flags&syntax.Arrow != 0

@@ -6,6 +6,7 @@ import (
 
 	"zvalens/analysis/builtins"
 	"zvalens/analysis/heap"
+	"zvalens/analysis/index"
 	"zvalens/analysis/ir"
 	"zvalens/analysis/ir/flow"
 	"zvalens/analysis/zend"
@@ -34,7 +35,7 @@ func (t *Tracer) resultOf(function string, call flow.Call) source {
 	}
 	s := source{types: types}
 	if class != "" {
-		s.class = t.Index.Class(class, nil)
+		s.class = t.Index.Class(class, index.Models())
 	}
 	if !call.Shaped && types&heap.TArray != 0 && isPlain(types&^heap.TArray) {
 		s.kind, s.function, s.args = result, function, call.Args

@@ -13,13 +13,17 @@ import (
 )
 
 // MayPassThis reports whether a function may reach an instance method through the name of its class, which passes on $this
-// without naming it. That goes for self::m(), and for 'A::m' or [A::class, 'm'] in the hands of a built-in function.
+// without naming it. That goes for self::m(), and for 'A::m' or [A::class, 'm'] in the hands of a built-in function, or
+// of the engine when it checks the type callable.
 func (t *Tracer) MayPassThis(fn *ir.Func) bool {
 	scope := callerScope{t.Index.Family(t.Index.Link(fn.Class))}
+	if checksCallable(fn.Returns) || slices.ContainsFunc(fn.Params, func(p ir.Param) bool { return checksCallable(p.Type) }) {
+		return true
+	}
 	for pc := range int32(len(fn.Code)) {
 		switch in := &fn.Code[pc]; in.Op {
-		case ir.InitStatic:
-			if (!ir.IsConst(in.B) || scope.has(fn.Lower(in.B))) && scope.needsThis(fn.CalleeName(*in)) {
+		case ir.InitStatic: // a class that is not declared may be an alias
+			if (t.classNamed(fn, in.B) == nil || scope.has(fn.Lower(in.B))) && scope.needsThis(fn.CalleeName(*in)) {
 				return true
 			}
 		case ir.Call:
@@ -30,6 +34,19 @@ func (t *Tracer) MayPassThis(fn *ir.Func) bool {
 			if inner := fn.File.Funcs[in.B]; !inner.IsStatic() && t.MayPassThis(inner) {
 				return true
 			}
+		}
+	}
+	return false
+}
+
+func checksCallable(t *ir.Type) bool { return t != nil && strings.Contains(t.Text, "callable") }
+
+// MayShareThis reports whether a function, or a closure in it, may pass $this itself by reference, which its stand-in could not bear.
+func (t *Tracer) MayShareThis(fn *ir.Func) bool {
+	for pc, in := range fn.Code {
+		if in.Op == ir.Send && in.C == ir.ThisSlot && len(fn.Steps(int32(pc))) == 0 && t.passingAt(fn, int32(pc)).changes ||
+			in.Op == ir.Closure && t.MayShareThis(fn.File.Funcs[in.B]) {
+			return true
 		}
 	}
 	return false

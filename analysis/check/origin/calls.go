@@ -88,7 +88,7 @@ func (t *Tracer) methodsOf(objects []source, name string, scope *index.Class) ca
 
 func (w *walk) call(fn *ir.Func, pc int32, depth int) bool {
 	if fn.Code[pc].X&ir.AsClosure != 0 {
-		return w.emit(source{types: heap.TObject, class: w.Index.Class("closure", nil), exact: true}, depth)
+		return w.emit(source{types: heap.TObject, class: w.Index.Class("closure", index.Models()), exact: true}, depth)
 	}
 	call := w.Graph(fn).CallAt(pc)
 	found := w.calleesOf(fn, call.Start)

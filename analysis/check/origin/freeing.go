@@ -110,7 +110,7 @@ func (t *Tracer) makesSomethingToClose(fn *ir.Func) bool {
 			}
 			returns := builtins.Function(function).Returns
 			return returns == nil || slices.Contains(returnsResources, function) ||
-				slices.ContainsFunc(returns, func(name string) bool { return mayClose(t.Index.Class(strings.ToLower(name), nil)) })
+				slices.ContainsFunc(returns, func(name string) bool { return mayClose(t.Index.Class(strings.ToLower(name), index.Models())) })
 		default:
 			return false
 		}

@@ -20,8 +20,8 @@ func (t *Tracer) IsList(v flow.Value) bool {
 			return s.types == heap.TArray && every(s.literalKeys(), func(key heap.Value) bool { return key.Kind == heap.Undef })
 		case entry:
 			return s.keys[0].Operand == ir.None
-		case result:
-			return (s.function == "array_merge" || builtins.Lookup(s.function).Has(builtins.Lists)) && hasNumberKeys(numbered, s)
+		case result: // array_values() may give back its argument, whose internal pointer a merge would reset
+			return (s.function == "array_merge" || s.isNumbered() && s.function != "array_values") && hasNumberKeys(numbered, s)
 		default: // a spread renumbers
 			return hasNumberKeys(numbered, s)
 		}
@@ -40,6 +40,10 @@ func (s source) literalKeys() []heap.Value {
 	return keys
 }
 
+func (s source) isNumbered() bool {
+	return builtins.Lookup(s.function).Has(builtins.Lists) || s.function == "array_column" && len(s.args) == 2
+}
+
 func hasNumberKeys(w *walk, s source) bool {
 	switch s.kind {
 	case empty:
@@ -56,7 +60,7 @@ func hasNumberKeys(w *walk, s source) bool {
 		} else if s.function == "array_map" && len(s.args) == 2 {
 			return w.value(s.args[1], 0)
 		}
-		return builtins.Lookup(s.function).Has(builtins.Lists) || s.entriesFrom() != nil && w.values(s.entriesFrom(), 0)
+		return s.isNumbered() || s.entriesFrom() != nil && w.values(s.entriesFrom(), 0)
 	default:
 		return false
 	}
@@ -71,7 +75,7 @@ func hasNoReferences(w *walk, s source) bool {
 	case result:
 		return s.isData() || w.values(s.args, 0)
 	case unknown:
-		return s.types&heap.TArray == 0 || !w.AnyOwnFunc(sharesElement)
+		return s.types&heap.TArray == 0 || !w.IsOpen && !w.AnyOwnFunc(sharesElement)
 	default:
 		return true
 	}

@@ -2,6 +2,7 @@ package origin
 
 import (
 	"slices"
+	"strings"
 
 	"zvalens/analysis/heap"
 	"zvalens/analysis/index"
@@ -43,7 +44,12 @@ func (t *Tracer) isWhole() bool {
 
 // MayBeCloned reports whether any code, in the workspace or not, may clone an object of a class or of one of its heirs.
 func (t *Tracer) MayBeCloned(class *index.Class) bool {
-	return t.IsOpen || t.ClonesItself(class) || t.AnyFunc(func(fn *ir.Func) bool { return t.mayClone(fn, class) }) || !t.isWhole()
+	return t.IsOpen || t.ClonesItself(class) || slices.ContainsFunc(t.files(), namesClone) || t.AnyFunc(func(fn *ir.Func) bool { return t.mayClone(fn, class) }) || !t.isWhole()
+}
+
+// namesClone reports whether a file may use clone as a callable, as PHP 8.5 allows.
+func namesClone(file *ir.File) bool {
+	return slices.ContainsFunc(file.Consts, func(v heap.Value) bool { return strings.EqualFold(strings.TrimPrefix(v.S, `\`), "clone") })
 }
 
 // ClonesItself reports whether the code of a class, or of one of its heirs, shows that its objects are cloned.

@@ -57,7 +57,7 @@ func (w *walk) propertyOf(root flow.Value, steps []ir.Instr, name ir.Operand, de
 // settles reports whether a type says all that following the value could.
 func (t *Tracer) settles(declared source) bool {
 	_, isKnown := t.classesOf(declared)
-	return isPlain(declared.types) || isKnown && isPlain(declared.types&^heap.TObject)
+	return isPlain(declared.types) || isKnown && declared.class.Builtin == nil && isPlain(declared.types&^heap.TObject)
 }
 
 func (w *walk) property(prop *index.Prop, depth int) bool {

@@ -82,7 +82,7 @@ func (w *walk) computed(made flow.Value, depth int) bool {
 	case in.Op == ir.Isset || in.Op == ir.InstanceOf || in.Op == ir.Same:
 		return w.emit(ofTypes(heap.TBool), depth)
 	case in.Op == ir.Closure:
-		return w.emit(source{kind: closure, types: heap.TObject, class: w.Index.Class("closure", nil), exact: true, value: made}, depth)
+		return w.emit(source{kind: closure, types: heap.TObject, class: w.Index.Class("closure", index.Models()), exact: true, value: made}, depth)
 	case in.Op == ir.InitNew:
 		return w.emit(source{types: heap.TObject, class: w.classNamed(fn, in.B), exact: ir.IsConst(in.B) && fn.Lower(in.B) != "static"}, depth)
 	case in.Op == ir.ClassConst:

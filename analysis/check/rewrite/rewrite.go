@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"slices"
 	"strconv"
+	"strings"
 
 	"zvalens/analysis/check"
 	"zvalens/analysis/check/origin"
@@ -72,17 +73,31 @@ func (e Editor) LineBreak(offset int32) string {
 	return string(text[start-1:])
 }
 
-// After returns the edit that adds statements after one, past a comment that ends its line.
-func (e Editor) After(statement *syntax.Node, statements ...string) facts.Edit {
-	at, gap, text := statement.End, e.LineBreak(statement.Start), ""
-	rest := e.source()[at:]
-	if end := bytes.IndexAny(rest, "\r\n"); end >= 0 && gap != " " && bytes.HasPrefix(bytes.TrimLeft(rest, " \t"), []byte("//")) && !bytes.Contains(rest[:end], []byte("?>")) {
-		at += int32(end)
+// Indented returns a result of LineBreak that is one level deeper.
+func Indented(lineBreak string) string {
+	switch {
+	case lineBreak == " ":
+		return lineBreak
+	case strings.HasSuffix(lineBreak, "\t"):
+		return lineBreak + "\t"
+	default:
+		return lineBreak + "    "
 	}
-	for _, s := range statements {
-		text += gap + s
+}
+
+// EndOf returns the end of a statement, or of a comment that follows it on its line.
+func (e Editor) EndOf(statement *syntax.Node) int32 {
+	rest := e.source()[statement.End:]
+	end := bytes.IndexAny(rest, "\r\n")
+	if end < 0 || e.LineBreak(statement.Start) == " " || !bytes.HasPrefix(bytes.TrimLeft(rest, " \t"), []byte("//")) || bytes.Contains(rest[:end], []byte("?>")) {
+		return statement.End
 	}
-	return e.Insert(at, text)
+	return statement.End + int32(end)
+}
+
+// After returns the edit that adds a statement after another.
+func (e Editor) After(statement *syntax.Node, next string) facts.Edit {
+	return e.Insert(e.EndOf(statement), e.LineBreak(statement.Start)+next)
 }
 
 // Assignable returns the edits that let an expression stand to the right of an equals sign.

@@ -30,11 +30,12 @@ func (r *reader) callBuiltin(name string, signature *builtins.Signature, receive
 			result.taint |= arg.taint
 		case r.asks == isBound && (name == "closure::bind" && i == 0 || strings.HasPrefix(name, "reflection")):
 			r.note(reached)
+		case holding != nil && holding.Holder == builtins.Engine && !holding.LetsGo: // another call may give it back
+			r.note(lost)
 		case isCallback && (r.asks != outlives || effect == builtins.Calls): // a built-in only calls it
 		case holding != nil && slices.Contains(holding.Keeps, builtins.Where(i)):
 			switch holding.Holder {
 			case builtins.Engine:
-				r.note(lost)
 			case builtins.Result:
 				result.taint |= arg.taint
 			case builtins.Receiver:

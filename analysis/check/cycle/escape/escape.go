@@ -3,6 +3,10 @@
 package escape
 
 import (
+	"slices"
+	"strings"
+
+	"zvalens/analysis/heap"
 	"zvalens/analysis/index"
 	"zvalens/analysis/ir"
 )
@@ -40,7 +44,25 @@ func bindsAnyClosure(x *index.Index) bool {
 			}
 		}
 	}
-	return false
+	return slices.ContainsFunc(x.Files(), namesBinder)
+}
+
+// namesBinder reports whether a file may make a callable of a method that binds, as in 'Closure::bind' or [$closure, 'call'].
+func namesBinder(file *ir.File) bool {
+	isName := func(v heap.Value) bool { name := strings.ToLower(v.S); return isBinder(name) || name == "bind" }
+	return slices.ContainsFunc(file.Consts, func(v heap.Value) bool { return strings.EqualFold(strings.TrimPrefix(v.S, `\`), "Closure::bind") }) ||
+		slices.ContainsFunc(file.Arrays, func(array ir.Array) bool {
+			if array.Len != 2 {
+				return false
+			}
+			_, parts := array.Entries()
+			return strings.EqualFold(strings.TrimPrefix(parts[0].S, `\`), "Closure") && isName(parts[1])
+		}) ||
+		slices.ContainsFunc(file.Funcs, func(fn *ir.Func) bool {
+			return slices.ContainsFunc(fn.Code, func(in ir.Instr) bool {
+				return in.Op == ir.AddElement && in.C == ir.None && ir.IsConst(in.B) && isName(fn.Const(in.B))
+			})
+		})
 }
 
 func isBinder(method string) bool { return method == "bindto" || method == "call" }
