@@ -29,7 +29,7 @@ func (m *searcher) OnlySide(a, b int32) (target int32, learns bool) {
 		return -1, false
 	}
 	part, ok := partAt(fn, near, far)
-	if !ok || m.isNeeded(part) {
+	if !ok || m.isNeeded(part) || m.setsReference(part) {
 		return -1, false
 	}
 	if part.leaves && part.isSimple && part.end == far {
@@ -43,6 +43,17 @@ func (m *searcher) OnlySide(a, b int32) (target int32, learns bool) {
 		}
 	}
 	return part.end, false
+}
+
+// setsReference reports whether a part gives a new value to a variable that is a reference, and so may be on a ring.
+func (m *searcher) setsReference(p part) bool {
+	fn := m.Act.Fn
+	for pc := p.start; pc < p.end && len(m.State.Closers) > 0; pc++ {
+		if in := &fn.Code[pc]; in.Op == ir.Assign && in.C >= ir.FirstVar && len(fn.Steps(pc)) == 0 && m.At(m.Slot(in.C)).Kind == heap.Ref {
+			return true
+		}
+	}
+	return false
 }
 
 // isDeadEnd reports whether a target leads straight out of the root, by an exception, past nothing that matters.
@@ -86,10 +97,6 @@ func partAt(fn *ir.Func, near, far int32) (p part, ok bool) {
 		case ir.Return, ir.Throw, ir.Exit:
 			p.leaves = true
 			p.hasElse = p.hasElse || pc >= p.end
-		case ir.Stmt:
-			if in.X == ir.Leaving && pc >= p.end { // every way goes on to a return, and to any finally block before it
-				return p, false
-			}
 		case ir.Assign, ir.Modify, ir.Unset:
 			writes = writes || fn.Code[pc+1].Op == ir.StepProp
 			p.hasElse = p.hasElse || pc >= p.end && fn.Code[pc+1].Op == ir.StepProp

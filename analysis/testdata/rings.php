@@ -62,3 +62,6 @@ function k5(int $flags) { $n = new N; if ($flags & 2) { $n->p = $n; } if (($flag
 function k6() { $n = new N; if (getenv('X')) { $n->p = $n; } if (getenv('X')) { $n->p = null; } }
 function k7(array $a) { $n = new N; if ($a['k'] ?? false) { $n->p = $n; } if (!empty($a['k'])) { $n->p = null; } }
 function k8(Options $o) { $n = new N; if ($o->on()) { $n->p = $n; } if ($o->on()) { $n->x = null; } } // ring
+function releasedInFinally($a, $b) { $f = function () use (&$f) {}; try { return $a or $b; } finally { $f = null; } }
+function releasedOnBothSides($a) { $f = function () use (&$f) {}; if ($a) { $f = null; } else { echo 1; $f = null; } }
+function releasedOnOneSide($a) { $f = function () use (&$f) {}; if ($a) { $f = null; } } // ring
