@@ -1,6 +1,7 @@
 package interp
 
 import (
+	"math"
 	"strings"
 
 	"zvalens/analysis/heap"
@@ -66,6 +67,28 @@ func (m *Machine) calculate(op syntax.Op, a, b heap.Value) (heap.Value, bool) {
 	return scalar.Binary(op, a, b)
 }
 
+// mayFailToCalculate is mayRaise for each error of an operator whose result is not known.
+func (m *Machine) mayFailToCalculate(op syntax.Op, left heap.Types, right heap.Value) bool {
+	if !m.followsErrors() {
+		return false
+	}
+	both := left | m.TypesHere(right)
+	if !both.Only(heap.TScalar) && (both != heap.TArray || op != syntax.Add) && m.mayRaise("typeerror") {
+		return true
+	}
+	n, isNumber := scalar.Number(right)
+	known := isNumber && right.Known()
+	switch op {
+	case syntax.Div:
+		return (!known || n.Number() == 0) && m.mayRaise("divisionbyzeroerror")
+	case syntax.Mod:
+		return (!known || math.Abs(n.Number()) < 1) && m.mayRaise("divisionbyzeroerror")
+	case syntax.ShiftLeft, syntax.ShiftRight:
+		return (!known || n.Number() < 0) && m.mayRaise("arithmeticerror")
+	}
+	return false
+}
+
 // isNoNumber reports whether arithmetic on a value is sure to throw. Some built-in classes have operators.
 func (m *Machine) isNoNumber(v heap.Value) bool {
 	class := m.ExactClass(v)
@@ -98,7 +121,8 @@ func (m *Machine) stepped(op syntax.Op, old heap.Value) heap.Value {
 		return orNull(old)
 	case old.Kind == heap.String && m.convertsLoosely():
 		return m.steppedText(op, old)
-	case m.isNoNumber(old) && m.Engine.Has(zend.ThrowsWhereItWarned) && m.fails("typeerror"):
+	case m.isNoNumber(old) && m.Engine.Has(zend.ThrowsWhereItWarned) && m.fails("typeerror"),
+		m.mayLack(old, heap.TScalar|heap.TString, "typeerror"):
 		return heap.Nil
 	}
 	m.Expose(old, heap.Alias) // it may be left as it is

@@ -397,6 +397,8 @@ func (m *Machine) initCall(in *ir.Instr) {
 		if m.TypesHere(receiver)&heap.TObject == 0 && m.Deref(receiver).Kind != heap.Symbol {
 			m.Raise("error")
 			return
+		} else if m.mayLack(receiver, heap.TObject, "error") {
+			return
 		}
 		m.Narrow(m.Deref(receiver), heap.TObject)
 		written, name := m.nameOperand(in.C)

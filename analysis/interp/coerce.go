@@ -33,8 +33,8 @@ func (m *Machine) coerce(v heap.Value, t *ir.Type) heap.Value {
 	if !m.Assumes(NoErrors) {
 		mask = m.maskFor(bare, t)
 	}
-	if !types.Only(mask) && types&mask != 0 {
-		m.mayRaise("typeerror")
+	if m.State.Flow == Throwing || types&mask != 0 && m.mayLack(bare, mask, "typeerror") {
+		return v
 	}
 	if c := m.liveCell(bare); c != nil && c.Has(heap.Symbolic) && types&mask != 0 && mask&convertible == 0 {
 		m.Narrow(bare, mask) // anything else would have thrown
@@ -54,8 +54,8 @@ func (m *Machine) coerce(v heap.Value, t *ir.Type) heap.Value {
 		m.Raise("typeerror")
 		return heap.Nil
 	}
-	if types&mask == 0 {
-		m.mayRaise("typeerror")
+	if types&mask == 0 && m.mayRaise("typeerror") {
+		return heap.Nil
 	}
 	m.Expose(v, heap.Builtin)
 	return m.Unknown(t.Mask, heap.Builtin)
@@ -314,7 +314,11 @@ func (m *Machine) fitArguments(c *Invocation) {
 	for i := 0; i < len(c.Args) && len(params) > 0 && m.State.Flow == Running; i++ {
 		param, v := params[min(i, len(params)-1)], m.Arg(c, i)
 		mask, _ := ir.TypeOf(param.Types)
-		if mask == 0 || m.TypesHere(v)&mask != 0 || param.ByRef && m.TypesHere(v) == heap.TNull && param.Optional {
+		if mask == 0 || param.ByRef && m.TypesHere(v) == heap.TNull && param.Optional {
+			continue
+		}
+		if m.TypesHere(v)&mask != 0 {
+			m.mayLack(v, mask, "typeerror")
 			continue
 		}
 		if v.Kind <= heap.Null && mask&convertible != 0 {
@@ -323,6 +327,8 @@ func (m *Machine) fitArguments(c *Invocation) {
 		switch converted, fits := m.convert(v, mask); {
 		case fits == No && m.TypesHere(v)&mask == 0:
 			m.fails("typeerror")
+		case fits == Maybe:
+			m.mayRaise("typeerror")
 		case fits == Yes && (param.ByRef || mask&heap.TContainer == heap.TContainer):
 			m.Drop(converted)
 		case fits == Yes:

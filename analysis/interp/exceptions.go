@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"zvalens/analysis/heap"
-	"zvalens/analysis/index"
 	"zvalens/analysis/ir"
 	"zvalens/analysis/zend"
 )
@@ -42,72 +41,6 @@ func (m *Machine) chain(exception, previous heap.Value) {
 		}
 	}
 	m.Lose(previous, heap.UnknownCall)
-}
-
-// Raise throws one of the engine's own errors.
-func (m *Machine) Raise(class string) {
-	if !m.Engine.Has(zend.ThrowsErrors) || m.Assumes(NoErrors) { // a fatal error, or no path that a ring is worth reporting on
-		m.State.Flow = max(m.State.Flow, Exiting)
-		m.State.lost = true
-		return
-	}
-	if m.State.Flow == Running {
-		exception := m.NewObject(m.BuiltinClass(class))
-		m.Put(exception.ID, heap.Text("message"), m.UnknownString())
-		m.throw(exception)
-	}
-}
-
-// refuses raises an error that PHP 8 has where earlier versions warn and go on. It reports whether it did.
-func (m *Machine) refuses(class string) bool {
-	if m.Assumes(NoErrors) || !m.Engine.Has(zend.ThrowsWhereItWarned) {
-		return false
-	}
-	m.Raise(class)
-	return true
-}
-
-// insists reports whether a mistake in the code is followed to its error. In a function, or where nothing
-// would catch that, an editor has more use for the hints below the half-typed line.
-func (m *Machine) insists() bool {
-	return !m.Assumes(NoErrors) && !m.symbolic && (m.catches() || m.isEntry())
-}
-
-// fails raises an error that is sure to be thrown, if the run insists. It reports whether it did.
-func (m *Machine) fails(class string) bool {
-	if !m.insists() {
-		m.mayRaise(class)
-		return false
-	}
-	m.Raise(class)
-	return true
-}
-
-// mayRaise adds the path on which the engine throws an error in the middle of this instruction.
-// Almost any instruction can, so that is followed only where a catch asks for the error.
-// In an editor, where most values are unknown, a catch of any Throwable does not count.
-func (m *Machine) mayRaise(class string) {
-	if m.Assumes(NoErrors) || m.State.Flow != Running || !m.Engine.Has(zend.ThrowsErrors) || !m.catches() || !m.expects(m.BuiltinClass(class)) {
-		return
-	}
-	st := m.State
-	m.Use(m.ForkPath())
-	m.State.lost = true
-	m.Raise(class)
-	m.settle()
-	m.Use(st)
-}
-
-func (m *Machine) expects(class *index.Class) bool {
-	for act := m.Act; act != nil; act = act.Parent {
-		m.Work += len(act.Fn.Code) / 64
-		if len(act.Fn.Guards) > 0 && slices.ContainsFunc(act.Fn.Code, func(in ir.Instr) bool {
-			return in.Op == ir.InstanceOf && ir.IsConst(in.C) && (m.isEntry() || act.Fn.Lower(in.C) != "throwable") && class.Is(act.Fn.Lower(in.C))
-		}) {
-			return true
-		}
-	}
-	return false
 }
 
 // unknownException returns what unknown code throws. Its trace holds the arguments of the calls under way.

@@ -10,6 +10,9 @@ import (
 
 // spreadInto appends the elements of an array or Traversable to a new array, keeping string keys.
 func (m *Machine) spreadInto(array heap.ID, v heap.Value) {
+	if m.mayLack(v, heap.TContainer, "error") {
+		return
+	}
 	source := m.CellOf(v)
 	if source != nil && source.IsObject() {
 		v = m.Hold(m.drain(v, Renumber))

@@ -20,6 +20,7 @@ const (
 	exactUnsurePasses = 24 // passes with unknown branches or calls that a known loop runs one by one
 	maxFuncPasses     = 12 // of a known loop in a function, whose hint is a range over them anyway
 	maxWidenings      = 8  // a loop that has not settled by then makes its variables unknown
+	maxErrors         = 6  // of one instruction, each of which runs it again; a further one loses the counts
 	memoDepth         = 40 // answers that a path remembers; every condition searches them
 )
 

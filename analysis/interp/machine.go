@@ -120,6 +120,7 @@ type Activation struct {
 
 	literals []heap.ID  // of an included file
 	call     Invocation // the one that it is making
+	attempt  attempt    // of its current instruction
 	pending  []*State
 	sorted   int   // how many of those are in order, the hindmost last
 	hindmost int32 // no path is at an earlier instruction

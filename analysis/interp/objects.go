@@ -163,6 +163,9 @@ func (m *Machine) cloneWith(in *ir.Instr) {
 }
 
 func (m *Machine) clone(v heap.Value) heap.Value {
+	if !v.Known() && m.mayLack(v, heap.TObject, "error") {
+		return heap.Nil
+	}
 	m.Narrow(v, heap.TObject)
 	source := m.CellOf(v)
 	if source == nil || !source.IsObject() {

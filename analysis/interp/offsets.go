@@ -34,10 +34,9 @@ func (m *Machine) readCharacter(text, key heap.Value, quiet bool) heap.Value {
 		return heap.Nil
 	case known:
 		return heap.Text("")
-	case !quiet && m.isNoOffset(key) && m.fails("typeerror"):
+	case !quiet && m.isNoOffset(key) && m.fails("typeerror"), m.mayLack(key, heap.TInt, "typeerror"):
 		return heap.Nil
 	}
-	m.mayRaise("typeerror")
 	return m.Hold(m.Unknown(heap.TString|heap.TNull, heap.FromOutside))
 }
 
@@ -63,8 +62,9 @@ func (m *Machine) writeCharacter(loc heap.Loc, key heap.Value, appending bool, c
 		m.Write(loc, m.NewString(padded[:at]+scalar.String(char)[:1]+padded[at+1:]))
 	default:
 		m.Drop(m.ToString(char))
-		m.mayRaise("error")
-		m.Write(loc, m.UnknownString(m.Deref(m.At(loc))))
+		if !m.mayLack(key, heap.TInt, "typeerror") && !m.mayRaise("error") {
+			m.Write(loc, m.UnknownString(m.Deref(m.At(loc))))
+		}
 	}
 }
 

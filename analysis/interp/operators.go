@@ -83,9 +83,6 @@ func (m *Machine) operate(op syntax.Op, a, b heap.Value) heap.Value {
 			m.Raise("divisionbyzeroerror")
 		}
 	}
-	if !b.Known() && (op == syntax.Mod || op == syntax.Div) {
-		m.mayRaise("divisionbyzeroerror")
-	}
 	ta, tb := m.TypesHere(a), m.TypesHere(b)
 	switch {
 	case m.Assumes(LinksOnly):
@@ -100,8 +97,8 @@ func (m *Machine) operate(op syntax.Op, a, b heap.Value) heap.Value {
 	case (m.isNoNumber(a) || m.isNoNumber(b)) && (op != syntax.Add || ta&tb&heap.TArray == 0) && m.Engine.Has(zend.ThrowsWhereItWarned) && m.fails("typeerror"):
 		return heap.Nil
 	}
-	if op != syntax.Xor && op != syntax.Spaceship && !(ta | tb).Only(heap.TScalar) && (ta != heap.TArray || tb != heap.TArray) {
-		m.mayRaise("typeerror")
+	if op != syntax.Xor && op != syntax.Spaceship && m.mayFailToCalculate(op, ta, b) {
+		return heap.Nil
 	}
 	types := heap.TNumber
 	switch {
@@ -177,8 +174,8 @@ func (m *Machine) ToString(v heap.Value) heap.Value {
 	} else {
 		m.mayRunMethod(v, "__tostring")
 	}
-	if m.OrUnknown(v) == v && m.TypesHere(v)&heap.TObject != 0 {
-		m.mayRaise("error")
+	if m.OrUnknown(v) == v && m.TypesHere(v)&heap.TObject != 0 && m.mayRaise("error") {
+		return heap.Text("")
 	}
 	return m.UnknownString(m.OrUnknown(v))
 }
@@ -316,7 +313,7 @@ func (m *Machine) toNumberLoosely(op syntax.Op, a heap.Value) (heap.Value, bool)
 		n, _ := scalar.Cast(syntax.ToInt, a)
 		return heap.IntValue(^n.N), true
 	case op == syntax.BitNot:
-		return heap.Nil, (a.Known() || m.isNoNumber(a)) && m.fails("typeerror")
+		return heap.Nil, (a.Known() || m.isNoNumber(a)) && m.fails("typeerror") || m.mayLack(a, heap.TNumber|heap.TString, "typeerror")
 	case a.Known():
 		return scalar.Cast(op, a)
 	case m.isNoNumber(a) && m.Truth(a) != Maybe:

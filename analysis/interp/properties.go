@@ -190,6 +190,10 @@ func (m *Machine) readProperty(base, name heap.Value, quiet bool) heap.Value {
 // initialised returns the value of a property. One whose type forbids null stood for null only in that it might
 // have had no value, and then the read would have thrown.
 func (m *Machine) initialised(p member, v heap.Value, quiet bool) heap.Value {
+	mayBeUnset := p.class == nil || p.prop != nil && isDeclared(p.prop.Type) && p.prop.Default == ir.Init{}
+	if !quiet && mayBeUnset && !m.Deref(v).Known() && m.mayLack(v, ^heap.TNull, "error") {
+		return heap.Nil
+	}
 	if !quiet && p.prop != nil && isDeclared(p.prop.Type) && p.prop.Type.Mask&heap.TNull == 0 && (m.Assumes(Hints) || !m.Get(p.object).Has(heap.HintedClass)) {
 		m.Narrow(m.Deref(v), ^heap.TNull)
 	}
@@ -325,6 +329,9 @@ func (m *Machine) exposeStored() {
 // objectAt returns the object that a write to a property of the value in a slot goes to.
 func (m *Machine) objectAt(base heap.Loc, why Intent) heap.Value {
 	v := m.At(base)
+	if why != Unsetting && !m.Deref(v).Known() && m.mayLack(v, heap.TObject, "error") {
+		return heap.Nil
+	}
 	if m.TypesHere(v)&heap.TObject != 0 || why == Unsetting || m.Get(base.Cell).Sort == heap.Frame && base.Cell != m.Act.Frame {
 		return v
 	}
@@ -351,7 +358,10 @@ func (m *Machine) FetchProperty(base heap.Loc, name heap.Value, why Intent) heap
 	isLocked, isReadonly := m.isLocked(p), p.prop != nil && p.prop.Flags&syntax.Readonly != 0 && !m.Act.cloning() && !m.Assumes(LinksOnly)
 	if (isLocked || isReadonly) && why != Overwriting && p.set && m.TypesHere(p.value)&heap.TObject != 0 { // the object's own members may change
 		return m.Temporary(m.Load(p.value))
-	} else if isLocked && m.fails("error") {
+	} else if isLocked && m.fails("error") || isReadonly && m.Get(p.object).Has(heap.Open) && m.mayRaise("error") {
+		return m.Temporary(heap.Nil)
+	}
+	if (p.class == nil || !p.key.Known()) && (m.mayRaise("error") || why != Unsetting && m.mayRaise("typeerror")) { // it may be hidden, or have a type
 		return m.Temporary(heap.Nil)
 	}
 	m.mayRunMethod(object, "__set")

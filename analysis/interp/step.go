@@ -11,8 +11,14 @@ import (
 func (m *Machine) step(in *ir.Instr) {
 	if m.Assumes(Isolation) {
 		m.perform(in)
-		return
+	} else if m.followsErrors() && m.mayFail(in) && m.expectsErrors() {
+		m.stepEachWay(in)
+	} else {
+		m.stepOnce(in)
 	}
+}
+
+func (m *Machine) stepOnce(in *ir.Instr) {
 	var rewrite rewriting
 	if m.Engine.Optimises() {
 		rewrite = m.mayRewrite(in)

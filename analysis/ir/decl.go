@@ -116,6 +116,7 @@ type Capture struct {
 
 // Guard says where an exception goes for the instructions from From up to the next Guard.
 type Guard struct {
+	Catches []string // the classes that the handler runs code for, in lower case
 	From    int32
 	Handler int32   // -1 for the caller
 	Temp    Operand // receives the exception; later temporaries are released

@@ -1,6 +1,8 @@
 package ir
 
 import (
+	"strings"
+
 	"zvalens/analysis/heap"
 	"zvalens/analysis/syntax"
 )
@@ -130,10 +132,10 @@ func (c *compiler) setGuard(g Guard) {
 }
 
 // guarded compiles body so that an exception goes to the code that handle emits.
-func (c *compiler) guarded(exception Operand, body, handle func()) {
+func (c *compiler) guarded(exception Operand, catches []string, body, handle func()) {
 	outside, firstGuard := c.guard, len(c.fn.Guards)
 	pending := -2 - c.emit(Instr{Op: Label}) // names the handler until its place is known
-	c.setGuard(Guard{Handler: pending, Temp: exception})
+	c.setGuard(Guard{Handler: pending, Temp: exception, Catches: catches})
 	body()
 	c.setGuard(outside)
 	done := c.emit(Instr{Op: Jump})
@@ -155,7 +157,7 @@ func (c *compiler) try(n *syntax.Node) {
 		return
 	}
 	exception := c.push()
-	c.guarded(exception, func() {
+	c.guarded(exception, []string{"throwable"}, func() {
 		outside := Guard{Handler: -1}
 		if guards := c.fn.Guards; len(guards) > 1 {
 			outside = guards[len(guards)-2]
@@ -163,7 +165,7 @@ func (c *compiler) try(n *syntax.Node) {
 		c.within(&scope{node: n, finally: finally, outside: outside}, func() { c.tryCatch(n) })
 	}, func() {
 		later := c.push()
-		c.guarded(later, func() { c.stmt(finally) }, func() { c.emit(Instr{Op: Throw, X: Chained, B: later, C: exception}) })
+		c.guarded(later, nil, func() { c.stmt(finally) }, func() { c.emit(Instr{Op: Throw, X: Chained, B: later, C: exception}) })
 		c.emit(Instr{Op: Throw, B: exception})
 	})
 	c.stmt(finally)
@@ -174,8 +176,14 @@ func (c *compiler) tryCatch(n *syntax.Node) {
 		c.stmt(n.Kids[0])
 		return
 	}
+	var classes []string
+	for _, catch := range n.Kids[2:] {
+		for _, class := range catch.Kids[2:] {
+			classes = append(classes, strings.ToLower(class.Text))
+		}
+	}
 	exception := c.push()
-	c.guarded(exception, func() { c.stmt(n.Kids[0]) }, func() {
+	c.guarded(exception, classes, func() { c.stmt(n.Kids[0]) }, func() {
 		var done []int32
 		for _, catch := range n.Kids[2:] {
 			c.pos = catch.Start
