@@ -213,7 +213,13 @@ class SplObjectStorage
     private int $position = 0;
     private int $index = 0;
 
-    function attach($object, $info = null) { $key = zvalens_key($this, $object); $this->storage[$key] = $object; $this->info[$key] = $info; }
+    function attach($object, $info = null)
+    {
+        $key = zvalens_key($this, $object);
+        // Of two objects with one hash, the first stays.
+        if (!zvalens_hashes($this) || !isset($this->storage[$key])) { $this->storage[$key] = $object; }
+        $this->info[$key] = $info;
+    }
     function detach($object)
     {
         $key = zvalens_key($this, $object);
@@ -255,6 +261,7 @@ class SplObjectStorage
     {
         $this->storage = zvalens_copy($this->storage);
         $this->info = zvalens_copy($this->info);
+        if (zvalens_hashes($this)) { zvalens_give_up(); } // it asks for each hash again, before it has its properties
         $this->position = $this->index = 0;
     }
 }

@@ -99,7 +99,7 @@ func (m *Machine) inlinings(k *ir.Const, owner *index.Class) (sites []*ir.Instr,
 	scan := func(fn *ir.Func, certain bool) {
 		for pc := 0; fn != nil && pc < len(fn.Code); pc++ {
 			in := &fn.Code[pc]
-			if in.Op != ir.ClassConst || !ir.IsConst(in.B) || !ir.IsConst(in.C) || fn.Const(in.C).S != k.Name {
+			if in.Op != ir.ClassConst || in.X == ir.InDefault || !ir.IsConst(in.B) || !ir.IsConst(in.C) || fn.Const(in.C).S != k.Name {
 				continue
 			}
 			name, inside := fn.Lower(in.B), fn.Class == owner.Decl
@@ -109,9 +109,7 @@ func (m *Machine) inlinings(k *ir.Const, owner *index.Class) (sites []*ir.Instr,
 				inlined = found == k
 			}
 			if inlined {
-				sites = append(sites, in)
-				sure = sure && certain && !slices.ContainsFunc(fn.Code[pc:], func(later ir.Instr) bool { return later.Op == ir.JumpPassed }) &&
-					(len(fn.Params) == 0 || !fn.IsHead(fn.StatementAt(int32(pc))))
+				sites, sure = append(sites, in), sure && certain
 			}
 		}
 	}

@@ -1,6 +1,8 @@
 package interp
 
 import (
+	"slices"
+
 	"zvalens/analysis/heap"
 	"zvalens/analysis/ir"
 	"zvalens/analysis/syntax"
@@ -77,7 +79,9 @@ func (m *Machine) perform(in *ir.Instr) {
 	case ir.AddElement:
 		m.addElement(in)
 	case ir.Vague:
-		m.vague(in.A)
+		if !m.deprecatesKeys(in.X) {
+			m.vague(in.A)
+		}
 	case ir.Constant:
 		m.setTemp(in.A, m.constant(m.peek(in.B).S, m.peek(in.C).S))
 	case ir.Define:
@@ -187,6 +191,10 @@ func (m *Machine) addElement(in *ir.Instr) {
 	m.done(in.C)
 }
 
+func (m *Machine) deprecatesKeys(keys uint8) bool {
+	return keys&ir.FractionalKey != 0 && m.Engine.Has(zend.DeprecatesFractionalKeys) || keys&ir.NullKey != 0 && m.Engine.Has(zend.DeprecatesNullKeys)
+}
+
 // vague marks a value that the compiler may have folded into a literal, with holders of its own.
 func (m *Machine) vague(o ir.Operand) {
 	if m.Assumes(LinksOnly) || m.Boxed() {
@@ -198,6 +206,11 @@ func (m *Machine) vague(o ir.Operand) {
 		for at, slot := range c.Slots {
 			m.Replace(heap.Loc{Cell: v.ID, At: int32(at)}, m.maybeCounted(slot.Value))
 		}
+		keys := slices.Clone(m.CellOf(v).Keys)
+		for at, key := range keys {
+			keys[at] = m.maybeCounted(key)
+		}
+		m.Edit(v.ID).Keys = keys
 	}
 	m.doubtHolders(v)
 }

@@ -138,6 +138,11 @@ func (c *compiler) prologue(decl *syntax.Func) {
 			c.pos = p.Start
 			skip := c.emit(Instr{Op: JumpPassed, B: FirstVar + Operand(i)})
 			c.emit(Instr{Op: Assign, A: None, B: c.constantExpr(p.Default), C: FirstVar + Operand(i)})
+			for pc := skip; pc < c.pc(); pc++ {
+				if in := c.at(pc); in.Op == ClassConst {
+					in.X = InDefault
+				}
+			}
 			c.temps = 0
 			c.land(skip)
 		}

@@ -335,7 +335,7 @@ func (c *compiler) unfolded(n *syntax.Node) Operand {
 		c.temps = mark + 1
 	}
 	if mayFold(n, 0) && !c.isInitializer() {
-		return c.vague(array)
+		c.emit(Instr{Op: Vague, X: c.deprecatedKeys(n), A: array})
 	}
 	return array
 }

@@ -105,7 +105,7 @@ func (c *compiler) foldArray(n *syntax.Node) (heap.Value, bool) {
 		}
 		if ok && item.Kids[0] != nil {
 			key, ok = c.fold(item.Kids[0])
-			ok, array.hasKeys = ok && key.Known(), true
+			ok, array.hasKeys = ok && key.Known() && deprecationOf(key) == 0, true
 		}
 		if !ok {
 			c.file.Arrays = c.file.Arrays[:arrays]
@@ -116,6 +116,29 @@ func (c *compiler) foldArray(n *syntax.Node) (heap.Value, bool) {
 	array.packed = string(c.packing[start:])
 	c.file.Arrays = append(c.file.Arrays, array)
 	return heap.Value{Kind: heap.Literal, N: int64(len(c.file.Arrays) - 1)}, true
+}
+
+// deprecationOf returns FractionalKey, NullKey or zero.
+func deprecationOf(key heap.Value) uint8 {
+	isFractional := key.Kind == heap.Float && float64(scalar.Key(key).N) != key.Number()
+	return bit(isFractional, FractionalKey) | bit(key.Kind == heap.Null, NullKey)
+}
+
+// deprecatedKeys returns those of an array, and of the arrays that are written in it.
+func (c *compiler) deprecatedKeys(array *syntax.Node) (keys uint8) {
+	for _, item := range array.Kids {
+		if item == nil || item.Kids[1] == nil {
+			continue
+		}
+		if item.Kids[0] != nil {
+			key, _ := c.fold(item.Kids[0])
+			keys |= deprecationOf(key)
+		}
+		if item.Kids[1].Kind == syntax.Array {
+			keys |= c.deprecatedKeys(item.Kids[1])
+		}
+	}
+	return keys
 }
 
 // isInitializer reports whether the code is a constant expression, whose one result has one holder, folded or not.

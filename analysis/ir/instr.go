@@ -58,10 +58,10 @@ const (
 	Send                 // A = place, by reference if the callee in B asks
 	NewArray             // A = []
 	AddElement           // A[C] = B; Spread
-	Vague                // the compiler may have folded A, or not
+	Vague                // the compiler may have folded A, or not; FractionalKey, NullKey
 	Constant             // A = the constant B, or else C
 	Define               // const B = C
-	ClassConst           // A = B::C
+	ClassConst           // A = B::C; InDefault
 	InstanceOf           // A = B instanceof C; Keep
 	InitCall             // A, A+1 = the function named B, or else C
 	InitValue            // A, A+1 = the callable B
@@ -115,6 +115,11 @@ const (
 	Once       = 1
 	Unbounded  = 1
 	Evaluated  = 2
+	InDefault  = 1 // of a parameter, where the compiler leaves constants as they are written
+
+	// Keys that later versions deprecate. Those build the array at run time, so as to say so.
+	FractionalKey = 1
+	NullKey       = 2
 )
 
 // StartsLoop is the X of the Label at the top of a loop statement, which is the only way into it.

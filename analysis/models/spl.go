@@ -62,18 +62,27 @@ func unbind(m machine, c *interp.Invocation) heap.Value {
 	return heap.Nil
 }
 
+func (m machine) hasOwnHashes(storage heap.Value) bool {
+	class := interp.ClassOf(m.CellOf(storage))
+	return class != nil && interp.Overrides(class, "gethash") && !m.Assumes(interp.Isolation)
+}
+
 // objectKey returns the key under which an SplObjectStorage keeps an object.
 func objectKey(m machine, c *interp.Invocation) heap.Value {
 	if m.TypesHere(c.Args[1])&heap.TObject == 0 {
 		m.Raise("typeerror")
 		return heap.Nil
 	}
-	if class := interp.ClassOf(m.CellOf(c.Args[0])); class != nil && interp.Overrides(class, "gethash") && !m.Assumes(interp.Isolation) {
+	if m.hasOwnHashes(c.Args[0]) {
 		hash := m.Own(m.CallMethod(c.Args[0], "gethash", c.Args[1]))
 		if m.IsRunning() && m.TypesHere(hash)&heap.TString == 0 { // what it throws depends on the version
 			m.GiveUp()
 		}
-		return hash
+		if !hash.Known() {
+			return hash
+		}
+		m.Lose(hash, heap.Builtin) // the storage may keep that very string, even if it is a number
+		return heap.Text("#" + hash.S)
 	}
 	if object := m.CellOf(c.Args[1]); object != nil && !object.Has(heap.Symbolic) {
 		return heap.IntValue(int64(m.Arg(c, 1).ID))
@@ -167,6 +176,7 @@ func init() {
 		"zvalens_copy": exactly(copyOfStorage), "zvalens_storage": exactly(copyOfStorage), "zvalens_unbind": exactly(unbind),
 		"zvalens_key": exactly(objectKey), "zvalens_key_at": entryAt(true), "zvalens_value_at": entryAt(false),
 		"zvalens_after": exactly(positionAfter), "zvalens_top": exactly(topOfHeap),
+		"zvalens_hashes": exactly(func(m machine, c *interp.Invocation) heap.Value { return heap.BoolValue(m.hasOwnHashes(c.Args[0])) }),
 		"zvalens_is_out_of_bounds": exactly(func(m machine, _ *interp.Invocation) heap.Value {
 			return heap.BoolValue(m.Engine.Has(zend.ThrowsOutOfBounds))
 		}),

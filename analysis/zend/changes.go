@@ -46,6 +46,7 @@ const (
 	NamesAnonymousAfterParent  Change = 800
 	MayAppendAfterNegativeKey  Change = 800 // it does, unless the array began as the shared empty one
 	ListsParentPropertiesFirst Change = 801 // an object lists its properties in the order of their slots
+	DeprecatesFractionalKeys   Change = 801 // so a literal with one is built at run time
 	TypesExceptionProperties   Change = 801
 	SharesInheritedStatics     Change = 801 // an inherited method has its parent's static variables
 	EvaluatesEnumAtOnce        Change = 802 // a backed enum's constants and table of cases, on first use
@@ -53,6 +54,7 @@ const (
 	AppendsAfterNegativeKey    Change = 803
 	KeepsPositionOnSeparation  Change = 803 // a foreach by reference does not start again
 	CompilesSprintf            Change = 804 // a simple format becomes a concatenation
+	DeprecatesNullKeys         Change = 805 // so a literal with one is built at run time
 )
 
 // Built-in functions and classes.
