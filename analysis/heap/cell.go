@@ -39,6 +39,7 @@ const (
 	Internal   // a table of the engine, which the collector does not count
 	Finalizes  // freeing it runs user code
 	LikelyList // an unknown array whose keys PHPDoc says are numbers
+	Callable   // an unknown value that is declared so
 	Asked      // a path remembers an answer about it
 	Computed   // a built-in object made it for a read of a property, and it may do the same, as a DOM node does
 )

@@ -11,14 +11,20 @@ import (
 
 // scan is the state of reading a function's code into a graph.
 type scan struct {
-	slots    []value
-	loops    [][2]int32 // the outermost, last first
-	skipped  int32      // the furthest target of a jump so far: code before it may not run
-	pending  []started
-	caught   []handler
-	accesses *[]Access  // if they are wanted
-	latest   ir.Operand // the temporary that was last given a value in this statement, or None
-	carried  []carried
+	slots   []value
+	loops   [][2]int32 // the outermost, last first
+	skipped int32      // the furthest target of a jump so far: code before it may not run
+	pending []started
+	caught  []handler
+	notes
+	latest  ir.Operand // the temporary that was last given a value in this statement, or None
+	carried []carried
+}
+
+// notes are what else is wanted of a function. Either may be nil.
+type notes struct {
+	accesses *[]Access
+	uses     *[]use
 }
 
 // carried is the result of one arm of a conditional expression. The other arm may use its temporary for anything meanwhile.
@@ -32,6 +38,7 @@ type carried struct {
 type value struct {
 	typed
 	node       node
+	origin     *Site      // the property that it was read from, if uses are wanted
 	place      place      // where it was read from, or is bound to
 	constant   ir.Operand // the constant that it is, or zero
 	sharedTo   int32      // before this instruction, all that the variable is given flows into its one node
@@ -52,14 +59,14 @@ type handler struct {
 	exception node
 }
 
-func build(files *index.Index, fn *ir.Func) *graph { return buildNoting(files, fn, nil) }
+func build(files *index.Index, fn *ir.Func) *graph { return buildNoting(files, fn, notes{}) }
 
-func buildNoting(files *index.Index, fn *ir.Func, accesses *[]Access) *graph {
+func buildNoting(files *index.Index, fn *ir.Func, wanted notes) *graph {
 	g := newGraph(files, fn)
 	if fn.Code == nil {
 		return g
 	}
-	g.pc, g.cause, g.caught, g.accesses = -1, 0, g.caught[:0], accesses
+	g.pc, g.cause, g.caught, g.notes = -1, 0, g.caught[:0], wanted
 	g.latest, g.carried = ir.None, g.carried[:0]
 	g.slots, g.pending = filled(g.slots, int(fn.Slots)), filled(g.pending, int(fn.Slots))
 	g.scope = files.ScopeOf(fn)
@@ -69,7 +76,7 @@ func buildNoting(files *index.Index, fn *ir.Func, accesses *[]Access) *graph {
 		g.pc = int32(pc)
 		g.read(&fn.Code[pc])
 	}
-	g.accesses = nil
+	g.notes = notes{}
 	return g
 }
 
@@ -170,7 +177,7 @@ func (g *graph) peek(o ir.Operand) value {
 	if v.node == noNode && !v.isAssigned { // code that is not seen sets it
 		v.node = g.newNode(found)
 	}
-	return value{typed: v.typed, node: v.node, place: place{variable: o}}
+	return value{typed: v.typed, node: v.node, origin: v.origin, place: place{variable: o}}
 }
 
 func (g *graph) take(o ir.Operand) value {

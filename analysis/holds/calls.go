@@ -144,6 +144,7 @@ func (g *graph) invokeStatic(init *ir.Instr, object value, name string, args []v
 }
 
 func (g *graph) invokeMethod(receiver value, name string, args []value, used bool) value {
+	g.noteMethod(receiver, name)
 	class := receiver.class
 	var method *index.Method
 	if class != nil {
@@ -204,6 +205,7 @@ func (g *graph) namesakes(method string, args []value) group {
 
 // invoke records a call. declared, which may be nil, gives the type of its result.
 func (g *graph) invoke(target callee, declared *ir.Func, owner *index.Class, receiver value, args []value, used bool) (result value) {
+	g.noteArguments(declared, args)
 	if target == (callee{}) || target.fn != nil && target.fn.Code == nil {
 		result = g.invokeUnseen(args, used && (declared == nil || declared.Returns.MayHold()))
 	} else {

@@ -59,7 +59,7 @@ func (g *graph) noteSent(in *ir.Instr, at spot) {
 
 // Accesses returns the writes to properties in a function's own code.
 func (p *Program) Accesses(fn *ir.Func) (accesses []Access) {
-	buildNoting(p.Index, fn, &accesses).release()
+	buildNoting(p.Index, fn, notes{accesses: &accesses}).release()
 	return accesses
 }
 

@@ -38,6 +38,9 @@ func (g *graph) access(in *ir.Instr) {
 		g.noteSent(in, at)
 		g.define(in.A, at.value)
 	case ir.MakeRef:
+		if g.fn.Code[int(g.pc)+len(steps)+1].Op != ir.IterInit { // a foreach takes nothing out
+			g.noteReference(at.value)
+		}
 		if slot := at.place.variable; slot != 0 && len(steps) == 0 {
 			at.node = g.share(slot, forever)
 		} else if at.isElement && at.place.holder != noNode { // it may make the element
@@ -118,6 +121,9 @@ func (g *graph) member(holder value, name ir.Operand, needed bool) spot {
 	mayHold := true
 	if name != 0 {
 		at.site = Site{Class: holder.class, Property: g.fn.Const(name).S}
+		if g.uses != nil {
+			at.origin = new(at.site)
+		}
 		if at.place.property = NameOf(at.site.Property); needed {
 			at.typed, mayHold = g.typeOfProperty(holder.class, at.site.Property)
 		}

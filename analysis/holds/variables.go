@@ -1,6 +1,7 @@
 package holds
 
 import (
+	"cmp"
 	"math"
 
 	"zvalens/analysis/ir"
@@ -60,9 +61,10 @@ func (g *graph) renew(slot ir.Operand) {
 
 func (g *graph) assign(slot ir.Operand, v value, binds bool) {
 	own := &g.slots[slot]
+	own.origin = cmp.Or(v.origin, own.origin)
 	isShared, mayKeepOld := g.pc < own.sharedTo, own.node != noNode && (g.pc < g.skipped || len(g.fn.Guards) > 0)
 	if !binds && !isShared && (!mayKeepOld || g.pc > 0 && g.isFreshEachPass(g.pc)) {
-		*own = value{typed: v.typed, node: g.mark(v.node), place: v.place, isAssigned: true}
+		*own = value{typed: v.typed, node: g.mark(v.node), origin: v.origin, place: v.place, isAssigned: true}
 		return
 	}
 	if own.typed == (typed{}) && (own.node == noNode || isShared && !own.hasValue) {

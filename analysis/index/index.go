@@ -173,6 +173,11 @@ func (x *Index) Writers(property string) []*ir.Func {
 	return both(x, x.base.writers()[property], x.top.writers()[property], funcFile)
 }
 
+// Readers returns the functions that name a property in any way.
+func (x *Index) Readers(property string) []*ir.Func {
+	return both(x, x.base.readers()[property], x.top.readers()[property], funcFile)
+}
+
 // MayUnbind reports whether some file may unset a global variable, or bind it to another reference, through $GLOBALS.
 func (x *Index) MayUnbind(global string) bool {
 	return slices.ContainsFunc([]string{global, ""}, func(name string) bool {

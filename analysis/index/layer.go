@@ -1,6 +1,7 @@
 package index
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -15,6 +16,7 @@ type layer struct {
 	names   func() *names
 	callers func() map[string][]*ir.Func
 	writers func() map[string][]*ir.Func
+	readers func() map[string][]*ir.Func
 	linked  sync.Map // the classes as they were last linked, which the next index takes if their bases are the same
 }
 
@@ -30,6 +32,7 @@ func newLayer(files map[string]*ir.File) *layer {
 	l.names = sync.OnceValue(l.findNames)
 	l.callers = sync.OnceValue(func() map[string][]*ir.Func { return l.funcsBy(calledAt) })
 	l.writers = sync.OnceValue(func() map[string][]*ir.Func { return l.funcsBy(writtenAt) })
+	l.readers = sync.OnceValue(func() map[string][]*ir.Func { return l.funcsBy(propertyAt) })
 	return l
 }
 
@@ -98,12 +101,10 @@ func writtenAt(fn *ir.Func, pc int32) (property string) {
 	if in := &fn.Code[pc]; in.Op < ir.Assign || in.Op > ir.Send || in.Op == ir.Send && in.A != in.B+2 {
 		return ""
 	}
-	for _, step := range fn.Steps(pc) {
-		if step.Op == ir.StepProp && ir.IsConst(step.B) {
-			property = fn.Const(step.B).S
-		} else if step.Op == ir.StepStatic && ir.IsConst(step.C) {
-			property = fn.Const(step.C).S
-		}
+	for i := range fn.Steps(pc) {
+		property = cmp.Or(propertyAt(fn, pc+1+int32(i)), property)
 	}
 	return property
 }
+
+func propertyAt(fn *ir.Func, pc int32) string { return fn.PropertyName(fn.Code[pc]) }

@@ -205,7 +205,7 @@ func (m *Machine) begin(c *Invocation) (*Activation, heap.Value) {
 		m.openClosure(c)
 	}
 	switch {
-	case m.State.Flow != Running || c.inert || c.refused != "" && m.fails(c.refused):
+	case m.State.Flow != Running || c.inert || m.refusesCall(c.Target):
 		m.dropInvocation(c)
 		return nil, heap.Nil
 	case c.Fn == nil && !c.IsUnknown() && !c.Overridden:

@@ -411,7 +411,7 @@ func (m *Machine) initCall(in *ir.Instr) {
 		t, receiver = m.instantiate(in)
 		dest++
 	}
-	if m.State.Flow != Running || t.refused != "" && m.fails(t.refused) {
+	if m.State.Flow != Running || m.refusesCall(t) {
 		return
 	}
 	if receiver.Kind != heap.Undef {

@@ -49,6 +49,9 @@ func (m *Machine) fails(class string) bool {
 	return true
 }
 
+// refusesCall is fails for a call that cannot be made. Otherwise that stands for unknown code, which may throw anyway.
+func (m *Machine) refusesCall(t Target) bool { return t.refused != "" && m.insists() && m.fails(t.refused) }
+
 // attempt is one run of an instruction that is run once for each error that it may throw, and once for none.
 type attempt struct {
 	failsAt, met int // which of those errors it is to throw, from one, and how many it has come to

@@ -1,6 +1,8 @@
 package interp
 
 import (
+	"strings"
+
 	"zvalens/analysis/heap"
 	"zvalens/analysis/index"
 	"zvalens/analysis/ir"
@@ -26,6 +28,9 @@ func (m *Machine) unknownOf(t *ir.Type, self, static *index.Class, why heap.Reas
 	c := m.Edit(v.ID)
 	if c.Likely = t.Likely; t.IsList {
 		m.ExpectList(v)
+	}
+	if strings.TrimPrefix(t.Text, "?") == "callable" {
+		c.Flags |= heap.Callable
 	}
 	if class := m.classOfType(t.Class, self, static); class != nil {
 		if c.Class = class; t.Hinted || class.Flags&syntax.Trait != 0 {

@@ -95,3 +95,15 @@ func (f *Func) FullName() string {
 		return f.Name
 	}
 }
+
+// PropertyName returns the name of the property, static or not, that an instruction steps to, or "".
+func (f *Func) PropertyName(step Instr) string {
+	switch {
+	case step.Op == StepProp && IsConst(step.B):
+		return f.Const(step.B).S
+	case step.Op == StepStatic && IsConst(step.C):
+		return f.Const(step.C).S
+	default:
+		return ""
+	}
+}

@@ -57,6 +57,7 @@ func Graph(ctx context.Context, world interp.World, file *ir.File, tree *syntax.
 	case s.visits > 1:
 		g.Remark = strings.TrimSpace(fmt.Sprintf("One of %d paths to this statement. %s", s.visits, g.Remark))
 	}
+	g.Remark = strings.TrimSpace(cannotRun(world, file, tree) + " " + g.Remark)
 	g.Statement, g.Engine = world.Place(file, spans[at]), world.Engine.String()
 	if fn.IsHead(spans[at]) {
 		g.Statement = world.Place(file, wholeHead(world.Text(file), spans[at]))

@@ -70,7 +70,8 @@ func LastingWords(ctx context.Context, p Program, file *ir.File, guard func(func
 		for _, access := range p.Holds.Accesses(fn) {
 			switch prop := p.lastingProperty(access); {
 			case prop == nil:
-			case appends(access) && len(removersOf(p.Holds.Holder(prop))) == 0:
+			case appends(access) && len(removersOf(p.Holds.Holder(prop))) == 0 &&
+				!slices.ContainsFunc(p.Holds.Handlings(prop), holds.Handling.Removes):
 				add(fn, access.PC, grows, false)
 			case p.Jobs.JobOf(fn, access.PC) != nil:
 				add(fn, access.PC, kept, true)

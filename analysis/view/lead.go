@@ -14,17 +14,16 @@ func (w wording) lead(v heap.Value) (what string, why facts.Note) {
 	if c == nil || !c.Has(heap.Symbolic|heap.Open) || c.Doubt.Reason == heap.Certain {
 		return "", why
 	}
-	kind := w.valueLabel(bare)
-	what, extent := withArticle(kind), "not known"
+	kinds, extent := kindsOf(c.Probable(), c), "not known"
 	if hasOwnEntries(c) {
 		extent = "only partly known"
 	}
-	switch types := c.Probable() &^ heap.TNull; {
-	case kind == "unknown":
+	switch what = anyOf(kinds); {
+	case kinds == nil:
 		what = "a value of unknown type"
-	case types == heap.TArray:
+	case c.Probable() == heap.TArray:
 		what += " whose entries are " + extent
-	case types&heap.TObject != 0:
+	case c.Probable() == heap.TObject:
 		what += " whose properties are " + extent
 	}
 	return what, w.doubt(c.Doubt, v)
@@ -39,6 +38,24 @@ func joinLead(what string, why facts.Note) facts.Note {
 func hasOwnEntries(c *heap.Cell) (found bool) {
 	c.Entries(func(_ heap.Value, slot heap.Slot) { found = found || !slot.Found })
 	return found
+}
+
+// anyOf words alternatives: a Stringable, an int or null.
+func anyOf(kinds []string) (text string) {
+	for i, kind := range kinds {
+		if kind != "null" && kind != "false" && kind != "true" {
+			kind = withArticle(kind)
+		}
+		switch i {
+		case 0:
+			text = kind
+		case len(kinds) - 1:
+			text += " or " + kind
+		default:
+			text += ", " + kind
+		}
+	}
+	return text
 }
 
 func withArticle(noun string) string {

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"zvalens/analysis/dump"
 	"zvalens/analysis/facts"
 	"zvalens/analysis/heap"
 	"zvalens/analysis/holds"
@@ -68,14 +67,27 @@ func (d Declaration) Describe(world interp.World, program Program) *facts.Hover 
 	removers, replaced := removersOf(holder), false
 	for _, access := range holder.Writers {
 		if !slices.Contains(removers, access) {
-			p.Fillers, replaced = addAccess(p.Fillers, world, access), replaced || access.Kind == holds.Sets && !access.Func.IsConstructor()
+			p.Fillers, replaced = addAccess(p.Fillers, world, holds.Handling{Access: access}), replaced || access.Kind == holds.Sets && !access.Func.IsConstructor()
 		}
 	}
 	for _, access := range removers {
-		p.Emptiers = addAccess(p.Emptiers, world, access)
+		p.Emptiers = addAccess(p.Emptiers, world, holds.Handling{Access: access})
 	}
-	switch {
+	for _, handling := range program.Holds.Handlings(prop) {
+		switch {
+		case handling.Constructs() && handling.Removes():
+		case handling.Removes():
+			p.Emptiers = addAccess(p.Emptiers, world, handling)
+		default:
+			p.Fillers = addAccess(p.Fillers, world, handling)
+		}
+	}
+	switch class := classOf(world, holder); {
 	case len(p.Emptiers) > 0:
+	case class != nil && class.Is("weakmap"):
+		p.Holds += " Each entry goes when its key does."
+	case class != nil && holds.IsContainer(class): // code that is given the object can empty it too
+		p.Holds += " No code is seen to empty it."
 	case len(p.Fillers) == 0:
 		p.Holds += " No code in the workspace writes to it by name."
 	case replaced:
@@ -99,9 +111,11 @@ func isList(holder holds.Holder) bool {
 }
 
 // addAccess lists each function once, at its first write.
-func addAccess(notes []facts.Note, world interp.World, access holds.Access) []facts.Note {
+func addAccess(notes []facts.Note, world interp.World, access holds.Handling) []facts.Note {
 	text := shortName(access.Func)
-	if access.Kind == holds.Sets && !access.Func.IsConstructor() {
+	if access.ByReference {
+		text += ", perhaps, through a reference"
+	} else if access.Kind == holds.Sets && !access.Func.IsConstructor() {
 		text += ", with a new value"
 	}
 	if slices.ContainsFunc(notes, func(n facts.Note) bool { return n.Text == text }) {
@@ -110,11 +124,23 @@ func addAccess(notes []facts.Note, world interp.World, access holds.Access) []fa
 	return append(notes, facts.Note{Place: world.StatementOf(interp.Spot{Func: access.Func, PC: access.PC}), Text: text})
 }
 
+// typeOf returns the declared type of a property, or else that of what its class stores there.
+func typeOf(holder holds.Holder) *ir.Type {
+	stored, _ := holder.Owner.Stored(holder.Name)
+	return cmp.Or(holder.Type, stored, &ir.Type{Mask: heap.TAny})
+}
+
+func classOf(world interp.World, holder holds.Holder) *index.Class {
+	return classNamed(world, holder.Owner, typeOf(holder).Class)
+}
+
 // contentsOf words the declared type of a property, or else the classes that it is seen to be given.
 func contentsOf(world interp.World, holder holds.Holder) string {
-	stored, _ := holder.Owner.Stored(holder.Name)
-	t := *cmp.Or(holder.Type, stored, &ir.Type{Mask: heap.TAny})
-	types := cmp.Or(t.Likely, t.Mask) &^ heap.TNull
+	t := typeOf(holder)
+	if strings.Contains(t.Text, "|") || t.Text != "" && t.Mask&heap.TContainer == heap.TContainer && t.Mask != heap.TAny { // or iterable, or callable
+		return "a value of type " + t.Text
+	}
+	types := cmp.Or(t.Likely, t.Mask)
 	var classes []string
 	if declared := classNamed(world, holder.Owner, cmp.Or(t.Elem, t.Class)); declared != nil {
 		classes = []string{declared.Label()}
@@ -123,20 +149,27 @@ func contentsOf(world interp.World, holder holds.Holder) string {
 			classes = append(classes, class.Label())
 		}
 	}
-	isArray := types == heap.TArray || types&heap.TArray != 0 && t.Class == "" && (holder.Default.Value.Kind == heap.Literal || isList(holder))
+	isArray := types&^heap.TNull == heap.TArray ||
+		types == heap.TAny && t.Class == "" && (holder.Default.Value.Kind == heap.Literal || isList(holder))
+	orElse := func(text string, said heap.Types) string {
+		if others := kindsOf(types&^said, nil); types != heap.TAny && others != nil {
+			return text + " or " + anyOf(others)
+		}
+		return text
+	}
 	switch named := strings.Join(classes, " or "); {
-	case isArray && named != "":
-		return "an array of " + named + " objects"
+	case named != "" && (isArray || t.Elem != "" && t.Class == ""):
+		return orElse("an array of "+named+" objects", heap.TArray)
 	case isArray:
-		return "an array"
-	case t.Elem != "" && t.Class != "" && named != "":
-		return "a collection of " + named + " objects"
-	case named != "":
-		return withArticle(named)
+		return orElse("an array", heap.TArray)
+	case t.Elem != "" && named != "":
+		return orElse("a collection of "+named+" objects", heap.TContainer)
+	case named != "" && types&heap.TObject != 0:
+		return orElse(withArticle(named), heap.TObject)
 	case t.Text != "":
 		return "a value of type " + t.Text
-	case dump.TypeName(types) != "":
-		return withArticle(dump.TypeName(types))
+	case kindsOf(types, nil) != nil:
+		return anyOf(kindsOf(types, nil))
 	default:
 		return "a value of no declared type"
 	}

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -153,19 +154,41 @@ func (w wording) valueLabel(v heap.Value) string {
 		return scalar.String(v)
 	case c != nil && c.Sort == heap.Frame:
 		return "frame"
-	case c != nil && c.Class != nil && c.Probable()&heap.TObject != 0:
-		return c.Class.Label()
 	case c != nil && c.Types == heap.TArray && !c.Has(heap.Open):
 		return fmt.Sprintf("array(%d)", c.Len)
+	case c != nil:
+		return cmp.Or(strings.Join(kindsOf(c.Probable(), c), "|"), "unknown")
+	default:
+		return cmp.Or(strings.Join(kindsOf(w.m.TypesOf(v), nil), "|"), "unknown")
 	}
-	types := w.m.TypesOf(v)
-	if c != nil {
-		types = c.Probable()
+}
+
+// maxKinds is how many alternatives say more than "unknown" does.
+const maxKinds = 4
+
+// kindsOf names each of some types, or returns nil if they are too many. A cell, if there is one, may know more.
+func kindsOf(types heap.Types, c *heap.Cell) (kinds []string) {
+	const callable = heap.TContainer | heap.TString
+	take := func(these heap.Types, name string) {
+		if types&these == these {
+			kinds, types = append(kinds, name), types&^these
+		}
 	}
-	if name := dump.TypeName(types &^ heap.TNull); name != "" {
-		return name
+	if c != nil && c.Class != nil {
+		take(heap.TObject, c.Class.Label())
+	} else if c != nil && c.Has(heap.Callable) {
+		take(callable, "callable")
 	}
-	return "unknown"
+	for _, these := range [...]heap.Types{heap.TObject, heap.TArray, heap.TString, heap.TResource, heap.TNumber, heap.TInt, heap.TFloat, heap.TBool} {
+		take(these, dump.TypeName(these))
+	}
+	take(heap.TFalse, "false")
+	take(heap.TTrue, "true")
+	take(heap.TNull, "null")
+	if len(kinds) > maxKinds {
+		return nil
+	}
+	return kinds
 }
 
 var zvalTypes = map[heap.Types]string{

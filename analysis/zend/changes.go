@@ -80,6 +80,32 @@ const (
 	MayCompileArrayMap       Change = 806 // with f(...) as its callback it becomes a foreach
 )
 
+// Syntax and classes that older versions lack. The analysis reads them under any version.
+const (
+	ParsesClosures             Change = 503
+	ParsesNamespaces           Change = 503
+	ParsesShortArrays          Change = 504
+	ParsesTraits               Change = 504
+	ParsesGenerators           Change = 505
+	ParsesFinally              Change = 505
+	ParsesSpread               Change = 506
+	ParsesAnonymousClasses     Change = 700
+	ParsesReturnTypes          Change = 700
+	ParsesCoalescing           Change = 700
+	ParsesCoalescingAssignment Change = 704
+	ParsesArrowFunctions       Change = 704
+	ParsesNullsafe             Change = 800
+	ParsesMatch                Change = 800
+	ParsesPromotion            Change = 800
+	HasWeakMap                 Change = 800
+	ParsesReadonly             Change = 801
+	ParsesEnums                Change = 801
+	ParsesFirstClassCallables  Change = 801
+	HasFibers                  Change = 801
+	ParsesHooks                Change = 804
+	ParsesPipes                Change = 805
+)
+
 // Dumps.
 const (
 	hasXdebug3                 Change = 702
@@ -99,6 +125,9 @@ const (
 	MayMoveCaseTable       Change = 803
 	MovesResourceNumbers   Change = 803
 )
+
+// String returns the version, such as "8.2".
+func (c Change) String() string { return Engine{number: int(c)}.Version() }
 
 // Has reports whether the engine has a change.
 func (e Engine) Has(change Change) bool { return e.number >= int(change) }

@@ -208,10 +208,10 @@ export class HeapView<Place> {
   }
 }
 
-function idleCollector({ engine }: Heap): string {
-  return engine.startsWith('PHP 5.2')
-    ? 'There is no collector. A ring stays until the request ends.'
-    : 'The collector has nothing to do.';
+function idleCollector({ engine, remark = '', nodes }: Heap): string {
+  const idle = engine.startsWith('PHP 5.2') ? 'There is no collector.' : 'The collector has nothing to do.';
+  const stays = engine.startsWith('PHP 5.2') && nodes.some((node) => node.inRing);
+  return [remark, idle, stays ? 'A ring stays until the request ends.' : ''].join(' ').trim();
 }
 
 function statementOf(message: ToPage<unknown>): string {
