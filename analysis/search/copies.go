@@ -89,7 +89,7 @@ func (m *searcher) WroteArray(from, to heap.ID, source *heap.Cell) {
 		m.separationHere().spared = true
 	case m.loopIsUnbounded() && !m.isInTrace(from):
 		s := m.separationHere()
-		s.repeated = true
+		s.repeated, m.copiesAgain = true, true
 		s.Holder, s.Held = m.otherHolder(from)
 	}
 	if from != to {

@@ -63,6 +63,9 @@ func (m *searcher) SampleSize() int32 {
 	case m.onlyOverwrites(m.Act.PC+2, next.C):
 		return 0
 	case m.Act.Fn.EndOfLoopsAround(m.Act.PC) == m.Act.PC && m.carriesOver(m.Act.PC+1, next.C):
+		if m.Act == m.Root && m.Act.PC < m.own.LastCopy {
+			return copyingPasses
+		}
 		return unknownPasses
 	}
 	return 1
