@@ -41,6 +41,10 @@ func (g *graph) apply(c *call) {
 		g.causes = append(g.causes, link)
 		g.cause = int32(len(g.causes))
 		switch {
+		case link == makes && c.supplies:
+			g.causes[g.cause-1] = supplies
+			g.flow(g.nodes[c.result].contents, c.created)
+			fallthrough
 		case link == makes:
 			g.nodes[c.created].kind = made
 			g.mark(c.created)
@@ -111,7 +115,7 @@ func (g *graph) has(c *call, i Input) bool {
 		return c.exception != noNode
 	case i == Callback:
 		return c.callback != noNode
-	case i == Trace:
+	case i == Trace || i == Stack:
 		return !c.ofClosure
 	case c.ofClosure && i.IsParam():
 		return true
@@ -149,6 +153,8 @@ func (g *graph) nodeFor(c *call, i Input) (n node) {
 		return c.exception
 	case i == Trace:
 		n = g.trace()
+	case i == Stack:
+		n = g.either(g.stack(), c.receiver)
 	case c.ofClosure && i.IsParam():
 		return c.passed
 	default:

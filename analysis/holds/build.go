@@ -135,6 +135,9 @@ func (g *graph) trace() node {
 	return g.traced
 }
 
+// stack is trace with the objects of those calls.
+func (g *graph) stack() node { return g.either(g.either(g.trace(), g.inputs[This]), g.input(Stack)) }
+
 // exception returns what the current instruction may throw, and whether this function catches it.
 func (g *graph) exception() (exception node, isCaught bool) {
 	if len(g.fn.Guards) == 0 || g.fn.GuardAt(g.pc).Handler < 0 {
@@ -147,6 +150,7 @@ func (g *graph) exception() (exception node, isCaught bool) {
 		}
 	}
 	exception = g.newNode(found)
+	g.nodes[exception].isCaught = true
 	g.caught = append(g.caught, handler{at, exception})
 	return exception, true
 }

@@ -21,6 +21,9 @@ func isRemover(function string) bool {
 // invokeBuiltin applies a built-in function. first is the property that its first argument is, if any.
 func (g *graph) invokeBuiltin(name string, args []value, first Site, used bool) value {
 	entry := builtins.Lookup(name)
+	if entry.Has(builtins.Throws) || entry.Effect == builtins.Calls {
+		g.mayThrow(args)
+	}
 	if len(args) > 0 && entry.Effect == builtins.Selects {
 		array := spot{value: args[0], isElement: true, appends: true, site: first}
 		if isRemover(name) {
@@ -39,6 +42,8 @@ func (g *graph) invokeBuiltin(name string, args []value, first Site, used bool) 
 	case name == "func_get_args" || name == "func_get_arg":
 		g.rest = firstParam
 		return value{node: g.input(firstParam)}
+	case name == "debug_backtrace":
+		return value{node: g.stack()}
 	case effect == builtins.Calls:
 		return g.invokeWithCallback(name, args, used)
 	case effect <= builtins.Stores:
@@ -57,6 +62,13 @@ func (g *graph) invokeBuiltin(name string, args []value, first Site, used bool) 
 		return value{node: g.newNode(found)}
 	}
 	return value{}
+}
+
+// mayThrow is traceArguments for a built-in. Most never throw, so only a catch around the call is a reason to think so.
+func (g *graph) mayThrow(args []value) {
+	if g.fn.GuardAt(g.pc).Handler >= 0 {
+		g.traceArguments(noNode, args)
+	}
 }
 
 // hold applies a row of the table of what built-ins keep.
@@ -78,6 +90,7 @@ func (g *graph) hold(row *builtins.Holding, receiver value, args []value, used b
 		return noNode
 	}
 	holder := at(row.Holder)
+	g.add(needs, holder, receiver.node, itself)
 	for _, kept := range row.Keeps {
 		g.store(holder, NameOf(row.Slot), at(kept))
 	}
@@ -139,17 +152,24 @@ func (g *graph) invokeWithCallback(name string, args []value, used bool) value {
 	return result
 }
 
+// weakValue is the property of an object that stands for its entry in any WeakMap.
+var weakValue = NameOf("(weak)")
+
 // invokeBuiltinMethod applies a method of a built-in class that has no model in PHP.
 func (g *graph) invokeBuiltinMethod(method *index.Method, name string, receiver value, args []value, used bool) value {
+	g.mayThrow(args)
 	switch class := method.Owner.Key; {
 	case class == "closure" && name == "call" || class == "closure" && name == "__invoke":
 		return g.invokeValue(value{node: receiver.node}, args, used)
 	case class == "closure":
 		return g.bundle(receiver.node, args)
 	case class == "weakmap" && name == "offsetset" && len(args) == 2: // the value lives as long as the key
-		g.store(args[0].node, elements, args[1].node)
+		g.store(args[0].node, weakValue, args[1].node)
+		g.add(needs, args[0].node, receiver.node, itself)
 		g.escape(args[1].node)
 		g.does |= Writes
+	case class == "weakmap" && name == "offsetget" && len(args) == 1:
+		return value{node: g.load(args[0].node, weakValue)}
 	case class == "weakmap" && name == "offsetunset" && len(args) == 1:
 		g.clear(args[0].node, Hidden, true)
 		g.does |= Writes

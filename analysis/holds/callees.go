@@ -25,6 +25,7 @@ type group struct {
 	path, class, method string
 	arguments           int
 	meantFor            int    // one past the argument that is of the class: then the group is the methods that declare that class there
+	isSupplied          bool   // a run will know the class, from the call that made the receiver
 	scalars             uint32 // the arguments that are constants and no arrays
 }
 
@@ -39,7 +40,7 @@ func groupOf(class *index.Class, method string) group {
 // combine returns what a call of a group may do. A name alone shows a link only if every method of that name
 // makes it, stubs apart.
 func (g group) combine(members []*Summary) *Summary {
-	if g.class == "" {
+	if g.class == "" && !g.isSupplied {
 		return agreed(members)
 	}
 	all := nothing

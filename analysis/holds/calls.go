@@ -22,6 +22,7 @@ type call struct {
 	unordered  bool  // any argument may go to any parameter
 	ofClosure  bool  // it is where a closure is made, and stands for all calls of that
 	constructs bool  // its receiver is new
+	supplies   bool  // only the class of what it makes can say which method a later call reaches
 	summary    *Summary
 	task       *task    // while the callee's summary is not final
 	applied    *Summary // the graph has edges for its links
@@ -170,7 +171,12 @@ func (g *graph) invokeMethod(receiver value, name string, args []value, used boo
 		}
 		return g.invokeUnseen(args, used)
 	case class == nil || receiver.mixed:
-		return g.invoke(g.namesakes(name, args).callee(), nil, nil, receiver, args, used)
+		named := g.namesakes(name, args)
+		// An object that asks itself for a part and hands itself to that part: a run can see which part it is.
+		if supplier := g.nodes[receiver.node].supplier; supplier != 0 && named.class == "" && slices.ContainsFunc(args, g.isThis) {
+			g.calls[supplier-1].supplies, named.isSupplied = true, true
+		}
+		return g.invoke(named.callee(), nil, nil, receiver, args, used)
 	case method == nil && class.Method("__call") != nil && !class.HasHeirs:
 		magic := class.Method("__call")
 		return g.invoke(callee{fn: magic.Func}, nil, nil, receiver, []value{{}, g.union(args)}, used)
@@ -186,6 +192,8 @@ func (g *graph) invokeMethod(receiver value, name string, args []value, used boo
 	}
 	return g.invoke(groupOf(class, name).callee(), method.Func, method.Owner, receiver, args, used)
 }
+
+func (g *graph) isThis(v value) bool { return v.node != noNode && v.node == g.inputs[This] }
 
 func (g *graph) namesakes(method string, args []value) group {
 	named := group{method: method, arguments: len(args)}
@@ -222,6 +230,9 @@ func (g *graph) invoke(target callee, declared *ir.Func, owner *index.Class, rec
 	}
 	if declared != nil && result.node != noNode {
 		result.typed = g.typeOf(declared.Returns, owner, receiver.class)
+		if n := len(g.calls); n > 0 && g.calls[n-1].result == result.node && g.isThis(receiver) && result.typed == (typed{}) {
+			g.nodes[result.node].supplier = int32(n)
+		}
 	}
 	return result
 }
@@ -233,7 +244,11 @@ func (g *graph) traceArguments(receiver node, args []value) node {
 	if len(g.fn.Guards) == 0 && this == noNode {
 		return noNode
 	}
+	handlers := len(g.caught)
 	exception, isCaught := g.exception()
+	if len(g.caught) > handlers { // one call of a try block is enough to show what this function's own arguments do
+		g.storeFor(throwsArguments, exception, g.trace())
+	}
 	for _, arg := range args {
 		if isCaught || arg.node == this {
 			g.storeFor(throwsArguments, exception, arg.node)

@@ -59,13 +59,16 @@ const noNode node = 0
 
 type nodeInfo struct {
 	class     *index.Class // of what this function has stored in it, if it is a property
+	elem      *index.Class // likewise, of a built-in object in its elements, whose methods no name would lead to
 	kind      nodeKind
 	escapes   bool
 	isClone   bool
 	isElement bool
 	isUnder   bool // it lies at some depth under what it was read from
 	isRead    bool
+	isCaught  bool // it may be an exception that this function has caught
 	input     Input
+	supplier  int32 // one past the call on $this that returned it, or the array that it is in, and declares no class for it
 	static    Name  // of the static or global that it is
 	closure   int32 // one past the call that stands for it, if it is a closure made here
 	contents  node  // what this function puts in it, if it is an array
@@ -88,6 +91,7 @@ const (
 	loads                  // a is a property of b
 	stores                 // a holds b
 	marks                  // the instruction makes a, or gives it a name
+	needs                  // what the instruction does to a depends on the class of b, so a search must keep the path that knows it
 )
 
 type edge struct {
@@ -168,6 +172,9 @@ func (g *graph) add(kind edgeKind, a, b node, property Name) {
 }
 
 func (g *graph) flow(to, from node) {
+	if own := &g.nodes[to]; to != noNode && own.kind == variable {
+		own.isCaught, own.supplier = own.isCaught || g.nodes[from].isCaught, max(own.supplier, g.nodes[from].supplier)
+	}
 	if g.add(flows, to, from, itself); to != noNode && g.nodes[from].contents != noNode {
 		g.add(flows, g.contents(to), g.nodes[from].contents, itself)
 	}
@@ -196,6 +203,7 @@ func (g *graph) element(array node, key Name) node {
 	if n == noNode || g.nodes[n].isElement {
 		return n
 	}
+	g.nodes[n].supplier = g.nodes[array].supplier
 	if g.nodes[n].isElement = true; g.nodes[array].kind == variable || g.nodes[array].contents != noNode {
 		g.add(flows, n, g.contents(array), itself)
 		g.nodes[n].contents = g.nodes[array].contents

@@ -27,10 +27,18 @@ const Listeners = "(listeners)"
 
 // invokeLibrary applies a method of a class that is only known by its name.
 func (g *graph) invokeLibrary(receiver value, method string, args []value, used bool) value {
+	keep := func(at int) {
+		g.storeFor(Link{From: Port{Input: This}, To: Port{Input: Param(at)}, Via: NameOf(Listeners)}, receiver.node, args[at].node)
+	}
 	for _, row := range listenerRows {
 		if strings.HasPrefix(receiver.unseen, row.namespace) && row.callback < len(args) && slices.Contains(strings.Fields(row.methods), method) {
-			g.storeFor(Link{From: Port{Input: This}, To: Port{Input: Param(row.callback)}, Via: NameOf(Listeners)}, receiver.node, args[row.callback].node)
+			keep(row.callback)
 			g.extend(receiver.node)
+		}
+	}
+	for at, arg := range args { // the search knows which generators are kept
+		if method == "__construct" && (g.nodes[arg.node].supplier != 0 || arg.class != nil && arg.class.Is("generator")) {
+			keep(at)
 		}
 	}
 	return g.invokeUnseen(args, used)

@@ -15,6 +15,7 @@ var Hidden = NameOf("&")
 type spot struct {
 	value
 	isElement bool // of the array in the place, and not the place itself
+	isNested  bool // or of an array in that
 	appends   bool
 	site      Site
 }
@@ -95,9 +96,14 @@ func (g *graph) walk(in *ir.Instr, steps []ir.Instr, reads bool) spot {
 			if at.class != nil && at.class.Key != "arrayaccess" && at.node != noNode { // that interface mostly stands beside array
 				at = g.offset(in, at.value, step, i == len(steps)-1)
 			} else {
+				at.isNested = at.isElement
 				at.typed, at.isElement, at.appends = typed{class: at.elem}, true, at.appends || step.B == ir.None
 				if reads || slices.ContainsFunc(steps[i:], func(later ir.Instr) bool { return later.Op == ir.StepProp }) {
-					at.node = g.element(at.node, g.keyName(step.B))
+					array := g.nodes[at.node]
+					if at.node = g.element(at.node, g.keyName(step.B)); at.class == nil && array.elem != nil {
+						at.class = array.elem
+						g.flow(at.node, array.contents)
+					}
 				}
 			}
 		case ir.StepProp:
@@ -184,8 +190,17 @@ func (g *graph) writePlace(at spot, v value) {
 	if at.isElement && g.nodes[at.place.holder].isClone {
 		g.does |= GrowsProperty
 	}
-	if !at.isElement && v.class != nil && at.place.property > elements {
-		g.nodes[g.property(at.place.holder, at.place.property)].class = v.class
+	if v.class != nil && !at.isNested && (!at.isElement || v.class.Builtin != nil) && at.place.property > elements {
+		if property := &g.nodes[g.property(at.place.holder, at.place.property)]; at.isElement {
+			property.elem = v.class
+		} else {
+			property.class = v.class
+		}
+	}
+	if g.nodes[v.node].isCaught { // its trace holds what the caller has passed
+		for _, param := range g.inputs[firstParam:firstCapture] {
+			g.store(at.place.holder, at.place.property, param)
+		}
 	}
 	empties := v.constant != 0 && !at.appends && (!at.isElement || g.fn.Const(v.constant).Kind <= heap.Null)
 	// A property that is read and then written may be given all that it had, and more.

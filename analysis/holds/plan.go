@@ -146,6 +146,8 @@ func (g *graph) plan(onRing func(vertex int32) bool) *Plan {
 			return grow(&needed[e.b], 1)
 		case e.kind == stores && together(out(e.a), in(e.b)):
 			return grow(&needed[e.a], 1)
+		case e.kind == needs && onRing(out(e.a)):
+			return grow(&needed[e.b], 1)
 		}
 		return e.kind == flows && needed[e.a] != 0 && grow(&needed[e.b], 1)
 	})

@@ -63,7 +63,7 @@ func (g *graph) linkGiven(to Input, n node) {
 // link adds a link like a given one to each of some ports.
 func (g *graph) link(link Link, targets uint64) {
 	from, is := link.From, link.Is
-	if from.Input == world || from.Input == Trace || from.Input == Callback && !is {
+	if from.Input == world || from.Input == Trace || from.Input == Stack || from.Input == Callback && !is {
 		return
 	}
 	for rest := targets; rest != 0; rest &= rest - 1 {
@@ -73,6 +73,7 @@ func (g *graph) link(link Link, targets uint64) {
 		case to.Input == from.Input && !is && (to.Property <= elements || to.Property == from.Property || from.Property <= anyName):
 			// That is a ring of its own, or no more than its input held before.
 		case to.Input == Result && (to.Property != itself || link.Under || is && from.Input == Result && !g.returnsNew()):
+		case to.Input == Stack && from.Input != Result: // or every caller of a debugging aid would seem to be kept by it
 		case to.Input == Callback && from.Input == Callback:
 		default:
 			link.To = to

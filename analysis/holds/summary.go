@@ -41,6 +41,7 @@ const (
 	Result         // what it makes and returns
 	Thrown         // what it throws
 	Trace          // the arguments of the calls under way, which a new exception holds
+	Stack          // those and their objects, which debug_backtrace() gives
 	Callback       // as a link's From, what it gives a callback; as its To, what that returns
 	world          // statics and globals
 	firstParam
@@ -104,6 +105,12 @@ type Link struct {
 
 // makes is the link of a function that may return a new object.
 var makes = Link{From: Port{Input: Result}, To: Port{Input: Result}, Is: true}
+
+// supplies is makes, for a caller that needs the object's class. Each implementation may make another.
+var supplies = Link{From: Port{Input: Result}, To: Port{Input: Result}, Is: true, Via: anyName}
+
+// IsSupplying reports whether a link is wanted of every implementation of a method.
+func (l Link) IsSupplying() bool { return l == supplies }
 
 // IsMaking reports whether a link only says that the result is new.
 func (l Link) IsMaking() bool { return l == makes }

@@ -50,7 +50,9 @@ func (m *Machine) fails(class string) bool {
 }
 
 // refusesCall is fails for a call that cannot be made. Otherwise that stands for unknown code, which may throw anyway.
-func (m *Machine) refusesCall(t Target) bool { return t.refused != "" && m.insists() && m.fails(t.refused) }
+func (m *Machine) refusesCall(t Target) bool {
+	return t.refused != "" && m.insists() && m.fails(t.refused)
+}
 
 // attempt is one run of an instruction that is run once for each error that it may throw, and once for none.
 type attempt struct {

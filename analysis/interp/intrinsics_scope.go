@@ -3,6 +3,7 @@ package interp
 import (
 	"zvalens/analysis/heap"
 	"zvalens/analysis/ir"
+	"zvalens/analysis/scalar"
 )
 
 // namesIn lists the names that compact() is given, which may be nested in arrays.
@@ -83,14 +84,45 @@ func init() {
 			m.eachVariable(m.Act, func(_ string, loc heap.Loc) { m.Expose(m.At(loc), heap.Dynamic) })
 			return heap.Nil, false
 		},
-		"debug_backtrace": func(m *Machine, _ *Invocation) (heap.Value, bool) {
-			for act := m.Act; act != nil && !m.Assumes(Isolation); act = act.Parent {
-				m.Expose(m.At(heap.Loc{Cell: act.Frame, At: ir.ThisSlot}), heap.Builtin)
-			}
-			if !m.Assumes(Isolation) {
-				m.Lose(m.backtrace(), heap.Builtin)
-			}
-			return heap.Nil, false
-		},
+		"debug_backtrace": debugBacktrace,
 	})
+}
+
+func debugBacktrace(m *Machine, c *Invocation) (heap.Value, bool) {
+	if m.Assumes(Isolation) {
+		return m.framesUnderWay(m.Arg(c, 0), m.Arg(c, 1))
+	}
+	for act := m.Act; act != nil; act = act.Parent {
+		m.Expose(m.At(heap.Loc{Cell: act.Frame, At: ir.ThisSlot}), heap.Builtin)
+	}
+	m.Lose(m.backtrace(), heap.Builtin)
+	return heap.Nil, false
+}
+
+// framesUnderWay returns what debug_backtrace() holds of the calls that the run has made, if its arguments are known.
+func (m *Machine) framesUnderWay(options, limit heap.Value) (heap.Value, bool) {
+	const provideObject, ignoreArguments = 1, 2
+	if options.Kind == heap.Undef {
+		options = heap.IntValue(provideObject)
+	}
+	if !options.Known() || !limit.Known() || m.Assumes(NoTraces) {
+		return heap.Nil, false
+	}
+	flags, _ := scalar.Int(options)
+	trace := m.NewArray()
+	for act := m.Act; act != nil && act.Fn.Traits&ir.IsScript == 0 && (limit.N == 0 || int64(m.Get(trace).Len) < limit.N); act = act.Parent {
+		frame := m.NewArray()
+		if this := m.At(heap.Loc{Cell: act.Frame, At: ir.ThisSlot}); flags&provideObject != 0 && this.ID != 0 {
+			m.Put(frame, heap.Text("object"), m.Load(this))
+		}
+		if flags&ignoreArguments == 0 {
+			m.Put(frame, heap.Text("args"), heap.To(m.argumentsOf(act, false)))
+		}
+		m.Edit(frame).Flags |= heap.Open
+		if m.Append(trace, heap.To(frame)); act.Parent != nil && act.Parent.Native != nil { // the built-in that has called it
+			m.Append(trace, m.NewUnknown(heap.TArray, heap.Builtin))
+		}
+	}
+	m.Edit(trace).Flags |= heap.Open
+	return heap.To(trace), true
 }

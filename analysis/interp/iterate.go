@@ -136,10 +136,22 @@ func (m *Machine) chooseElements(array heap.Value) {
 	}
 	if m.ask(question{kind: isTruthy, a: array}) != No {
 		for range max(m.policy.SampleSize()-c.Len, 0) {
-			m.Fill(m.Add(array.ID, m.NewSymbol(heap.TInt|heap.TString)), m.UnknownElement(c))
+			m.addSample(array.ID)
 		}
 	}
 	m.Edit(array.ID).Flags |= heap.Sampled
+}
+
+func (m *Machine) addSample(array heap.ID) {
+	m.Fill(m.Add(array, m.NewSymbol(heap.TInt|heap.TString)), m.UnknownElement(m.Get(array)))
+}
+
+// ExtendSample gives the unknown array of an iteration one more element, if it has been given so many.
+func (m *Machine) ExtendSample(iterator ir.Operand, size int32) {
+	array := m.elementsOf(m.Slot(iterator))
+	if c := m.CellOf(array); c != nil && c.Has(heap.Sampled) && c.Len == size {
+		m.addSample(array.ID)
+	}
 }
 
 func (m *Machine) iterNext(in *ir.Instr) {

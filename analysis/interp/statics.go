@@ -221,7 +221,7 @@ func (m *Machine) staticProperty(step *ir.Instr) heap.Loc {
 		}
 		if p != nil && p.Flags&syntax.Static != 0 && (exact || m.Assumes(Hints) || m.State.foreign) {
 			origin := func() string { return p.Owner.Label() + "::$" + p.Name }
-			loc := m.static(p, origin, p.Default, p.File, p.Owner, p.Type)
+			loc := m.static(p, origin, p.Default, p.File, p.Owner, m.staticType(p))
 			if p.Type != nil && !m.Assumes(LinksOnly) {
 				if m.staticTypes == nil {
 					m.staticTypes = map[heap.ID]*ir.Type{}
@@ -238,6 +238,14 @@ func (m *Machine) staticProperty(step *ir.Instr) heap.Loc {
 	}
 	m.foreignCode(heap.UnknownCall) // an autoloader, and a property that may be any
 	return m.unknownSlot(heap.FromOutside)
+}
+
+// staticType returns the type of a static property or, where hints are believed, the class that its own class stores there.
+func (m *Machine) staticType(p *index.Prop) *ir.Type {
+	if stored, _ := p.Owner.Stored(p.Name); m.Assumes(Hints) && p.Type == nil && stored != nil && stored.Class != "" {
+		return &ir.Type{Mask: heap.TAny, Likely: heap.TObject, Class: stored.Class, Hinted: true}
+	}
+	return p.Type
 }
 
 // isProbing reports whether the instruction reads its place as isset and ?? do.

@@ -203,7 +203,7 @@ type Class struct {
 	Props      []Property
 	Methods    []*Func
 	Keys       []string         // the names of Methods in lower case
-	Stored     map[string]*Type // what its methods put in $this's properties; nil where they disagree
+	Stored     map[string]*Type // what its methods put in its own properties; nil where they disagree
 }
 
 // Property is a declared property.

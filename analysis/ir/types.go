@@ -50,10 +50,12 @@ func (u *unit) paramType(p syntax.Param) *Type {
 	return t
 }
 
-// noteStored records the type of what a method assigns to a property of $this.
+// noteStored records the type of what a method assigns to a property of $this, or to a static one of its class.
 func (c *compiler) noteStored(target, value *syntax.Node) {
 	class := c.fn.Class
-	if class == nil || target.Kind != syntax.Prop || !isThis(target.Kids[0]) || target.Kids[1].Kind != syntax.String {
+	isOwn := target.Kind == syntax.Prop && isThis(target.Kids[0]) ||
+		target.Kind == syntax.StaticProp && target.Kids[0].Kind == syntax.Name && (target.Kids[0].Text == "self" || target.Kids[0].Text == "static")
+	if class == nil || !isOwn || target.Kids[1].Kind != syntax.String {
 		return
 	}
 	var t *Type

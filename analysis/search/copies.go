@@ -89,6 +89,9 @@ func (m *searcher) WroteArray(from, to heap.ID, source *heap.Cell) {
 		m.separationHere().spared = true
 	case m.loopIsUnbounded() && !m.isInTrace(from):
 		s := m.separationHere()
+		if !s.repeated {
+			m.Grant(baseSteps) // for the passes that confirm it
+		}
 		s.repeated, m.copiesAgain = true, true
 		s.Holder, s.Held = m.otherHolder(from)
 	}

@@ -39,7 +39,9 @@ func (m *searcher) dispatch(in *ir.Instr, c *interp.Invocation) {
 		}
 		linked := m.linked
 		m.callOne(in, &call, len(candidates) > 1)
-		missing = slices.DeleteFunc(missing, func(l holds.Link) bool { return (l.Is || m.linked > linked) && summary.Provides([]holds.Link{l}) })
+		missing = slices.DeleteFunc(missing, func(l holds.Link) bool {
+			return (l.Is || m.linked > linked) && !l.IsSupplying() && summary.Provides([]holds.Link{l})
+		})
 		if m.Spent() {
 			break
 		}

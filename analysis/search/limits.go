@@ -13,7 +13,6 @@ const (
 	maxDepth         = 64 // of calls: far past any chain of forwarding methods, and within Go's stack
 	maxRecursion     = 3  // calls of one function under way: enough to clean up a parent, its child and theirs
 	unknownPasses    = 2  // of an unknown loop; the second shows what one pass does to the next
-	copyingPasses    = 3  // of one that may copy an array; the third shows whether the other holder follows the copy
 	knownPasses      = 12 // of a loop that known values decide; its counters then stand for any later pass
 	maxElements      = 16 // likewise, of a foreach over a known array
 	maxArrayNest     = 8  // of arrays in one property; with references they may form a ring

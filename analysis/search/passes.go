@@ -53,8 +53,21 @@ func (m *searcher) loopIsConcrete(l *interp.Loop) bool { return l.Passes > 1 && 
 
 func (m *searcher) GoRound(l *interp.Loop, group []*interp.State) []*interp.State {
 	m.skipToLatePass(l, group)
+	m.confirmCopies(l, group)
 	m.limitPasses(l, group)
 	return group
+}
+
+// confirmCopies gives a foreach a third pass if its second has copied a copy. That shows whether the other holder follows the array.
+func (m *searcher) confirmCopies(l *interp.Loop, group []*interp.State) {
+	next := m.Act.Fn.Code[l.Top+1]
+	if m.Act != m.Root || next.Op != ir.IterNext || !slices.ContainsFunc(m.separating, func(s *separation) bool { return s.repeated }) {
+		return
+	}
+	for _, st := range group {
+		m.Use(st)
+		m.ExtendSample(next.B, unknownPasses)
+	}
 }
 
 func (m *searcher) SampleSize() int32 {
@@ -63,9 +76,6 @@ func (m *searcher) SampleSize() int32 {
 	case m.onlyOverwrites(m.Act.PC+2, next.C):
 		return 0
 	case m.Act.Fn.EndOfLoopsAround(m.Act.PC) == m.Act.PC && m.carriesOver(m.Act.PC+1, next.C):
-		if m.Act == m.Root && m.Act.PC < m.own.LastCopy {
-			return copyingPasses
-		}
 		return unknownPasses
 	}
 	return 1

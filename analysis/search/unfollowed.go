@@ -7,6 +7,7 @@ import (
 	"zvalens/analysis/heap"
 	"zvalens/analysis/holds"
 	"zvalens/analysis/interp"
+	"zvalens/analysis/ir"
 	"zvalens/analysis/syntax"
 )
 
@@ -44,14 +45,34 @@ func (m *searcher) Skip(c *interp.Invocation) {
 	}
 }
 
-// keepListener applies a method of a well-known library that is not in the workspace.
+// keepListener applies a method of a well-known library that is not in the workspace, or a constructor of any.
 func (m *searcher) keepListener(c *interp.Invocation) {
 	at, emitter := holds.KeptListener(m.planOf(m.Act).Wanted(m.Act.PC)), m.CellOf(c.Receiver)
-	if at < 0 || at >= len(c.Args) || c.Fn != nil || emitter == nil || !emitter.IsObject() {
+	if at < 0 || at >= len(c.Args) || c.Fn != nil || emitter == nil || !emitter.IsObject() || c.Name == "__construct" && !m.awaitsInput(c.Args[at]) {
 		return
 	}
 	key := heap.Text(holds.Listeners + strconv.Itoa(len(emitter.Slots)))
 	m.Write(m.FetchProperty(m.Temporary(m.Retain(c.Receiver)), key, interp.Overwriting), m.Load(c.Args[at]))
+}
+
+// awaitsInput reports whether a value is a generator that uses what is sent to it. An object that is made
+// with one keeps it, to send it input later, whereas it may go through any other at once.
+func (m *searcher) awaitsInput(v heap.Value) bool {
+	generator := m.CellOf(v)
+	if generator == nil || len(generator.Slots) == 0 {
+		return false
+	}
+	frame := m.Get(generator.Slots[0].ID) // nothing else holds one
+	if frame == nil || frame.Sort != heap.Frame || interp.FuncOf(frame) == nil {
+		return false
+	}
+	code := interp.FuncOf(frame).Code
+	for pc, in := range code {
+		if in.Op == ir.Yield && in.X&ir.Keep == 0 && in.A != ir.None && (code[pc+1].Op != ir.Free || code[pc+1].B != in.A) {
+			return true
+		}
+	}
+	return false
 }
 
 // returnsOnly reports whether a fluent method gives an input back to a caller that does not look.

@@ -121,6 +121,14 @@ func calledAt(spot interp.Spot) string {
 	return ""
 }
 
+func isInBacktrace(edge search.Edge) bool {
+	if edge.From != search.FromArray || len(edge.Made) == 0 {
+		return false
+	}
+	made := last(edge.Made)
+	return made.Func.Code[made.PC].Op == ir.Call && calledAt(made) == "debug_backtrace"
+}
+
 func keyLabel(edge search.Edge) string {
 	switch {
 	case edge.IsInt || edge.Key == "":
@@ -137,6 +145,8 @@ func spell(edges []search.Edge) string {
 	inProperty, hidden := false, false
 	for i, edge := range edges {
 		switch {
+		case isInBacktrace(edge) && !hidden:
+			parts = append(parts, "debug_backtrace()")
 		case edge.From == search.FromArray && hidden, edge.From == search.FromReference && i > 0 && (edge.Name == "" || inProperty || hidden):
 			continue
 		case edge.From == search.FromArray && inProperty:
@@ -163,7 +173,7 @@ func spell(edges []search.Edge) string {
 		default:
 			parts = append(parts, holderName(edge), "$"+edge.Key)
 		}
-		hidden = isInternal(edge)
+		hidden = isInternal(edge) || isInBacktrace(edge)
 		inProperty = edge.From == search.FromObject && !hidden
 	}
 	if edges[0].From == search.FromReference && edges[0].Name == "" {
