@@ -1,6 +1,7 @@
 package interp
 
 import (
+	"bytes"
 	"slices"
 
 	"zvalens/analysis/builtins"
@@ -96,6 +97,7 @@ func (m *Machine) inlinings(k *ir.Const, owner *index.Class) (sites []*ir.Instr,
 		return nil, true
 	}
 	sure = !m.symbolic && file == m.Root.Fn.File && len(file.Includes) == 0 && m.Engine.Has(zend.InliningIsKnown) && owner.Flags&syntax.Trait == 0
+	sure = sure && !bytes.Contains(m.Text(file), []byte("#[")) // an attribute may name it too, and has no code here
 	scan := func(fn *ir.Func, certain bool) {
 		for pc := 0; fn != nil && pc < len(fn.Code); pc++ {
 			in := &fn.Code[pc]
