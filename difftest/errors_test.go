@@ -8,7 +8,8 @@ import (
 	"zvalens/analysis/interp"
 )
 
-const errorDeclarations = `class Typed { public int $n = 0; public ?Typed $next = null; public array $unset; public readonly int $once; private $hidden;
+const errorDeclarations = `class Typed { public int $n = 0; public ?Typed $next = null; public array $unset;
+	public readonly int $once; private $hidden;
 	function __construct() { $this->once = 1; } function none() {} function again($held) { $this->once = 2; } }
 function takesInt(int $n) {}
 function givesInt($n): int { return $n; }

@@ -43,7 +43,7 @@ func TestOtherVersions(t *testing.T) {
 		{"a cached closure", "8.6", `function f() { return static fn () => 1; } $v = f() === f();`, "(refcount=0, is_ref=0)=TRUE"},
 		{"a closure with state", "8.6", `function f($n) { return static fn () => $n; } $v = f(1) === f(1);`, "(refcount=0, is_ref=0)=FALSE"},
 		{"a null key", "8.5", `$v = [null => 1];`, "(refcount=1, is_ref=0)=array ('' => (refcount=0, is_ref=0)=1)"},
-		{"a fractional key", "7.4", `$v = [1.5 => 1];`, "~"},
+		{"a fractional key", "7.4", `$v = [1.5 => 1];`, "(refcount=2, is_ref=0)=array (1 => (refcount=0, is_ref=0)=1)"},
 		{"a form feed", "8.6", `$v = strlen(trim("a\f"));`, "(refcount=0, is_ref=0)=1"},
 		{"a variable that was never set", "8.5", `$v = $never ?? 1;`, "(refcount=0, is_ref=0)=1"},
 		{"one that unknown code may have set", "8.5", `elsewhere(); $v = $never ?? 1;`, "~"},

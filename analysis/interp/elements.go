@@ -59,7 +59,8 @@ func (m *Machine) readElement(base, key heap.Value, quiet bool) heap.Value {
 		return heap.Value{}
 	case c.IsObject():
 		return m.Hold(m.Unknown(heap.TAny, heap.FromOutside))
-	case key.ID != 0 && types == heap.TArray && m.TypesHere(key).Only(heap.TContainer) && m.Engine.Has(zend.ThrowsWhereItWarned) && m.fails("typeerror"),
+	case key.ID != 0 && types == heap.TArray && m.TypesHere(key).Only(heap.TContainer) &&
+		m.Engine.Has(zend.ThrowsWhereItWarned) && m.fails("typeerror"),
 		m.mayLack(array, ^heap.TObject, "error"), m.mayLack(key, ^heap.TContainer, "typeerror"),
 		types&heap.TString != 0 && !quiet && m.mayLack(key, heap.TInt, "typeerror"):
 		return heap.Nil
@@ -210,7 +211,8 @@ func (m *Machine) WritableArray(loc heap.Loc, why Intent) heap.ID {
 	v := m.Deref(m.At(loc))
 	types, c := m.TypesHere(v), m.CellOf(v)
 	empty := types.Only(heap.TNull | heap.TFalse)
-	if empty && why == Unsetting || !empty && (types&(heap.TArray|heap.TNull) == 0 || m.mayLack(v, heap.TArray|heap.TNull|heap.TFalse, "error")) {
+	if empty && why == Unsetting || !empty && types&(heap.TArray|heap.TNull) == 0 ||
+		m.mayLack(v, heap.TArray|heap.TNull|heap.TFalse, "error") {
 		return 0
 	}
 	m.ForgetRefAliases(loc)
@@ -256,7 +258,7 @@ func (m *Machine) fetchElement(base heap.Loc, key heap.Value, appending bool, wh
 	}
 	id := m.WritableArray(base, why)
 	if id == 0 {
-		if m.TypesHere(holder).Only(heap.TNumber|heap.TTrue) && why != Unsetting {
+		if m.TypesHere(holder).Only(heap.TNumber | heap.TTrue) {
 			m.refuses("error")
 		} else if m.TypesHere(holder) == heap.TString && m.Engine.Has(zend.IndexesStringsFromEnd) {
 			m.fails("error")

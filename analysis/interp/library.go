@@ -76,7 +76,9 @@ func (m *Machine) callBuiltin(c *Invocation) heap.Value {
 		result = m.library.ByEffect(&m.Memory, m, c)
 	}
 	act.Native = outer
-	if m.mayThrow && c == &act.call && m.State.Flow == Running && m.followsErrors() && (m.expectsErrors() || builtins.Lookup(c.Name).Has(builtins.Throws)) {
+	// What it throws has its arguments in the trace.
+	if m.mayThrow && c == &act.call && m.State.Flow == Running && m.followsErrors() &&
+		(m.expectsErrors() || builtins.Lookup(c.Name).Has(builtins.Throws)) {
 		m.Hold(result) // so that the other path lets go of it
 		m.ForkThrowFrom(c)
 		result, m.mayThrow = m.takeHeld(result), false

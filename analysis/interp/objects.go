@@ -279,7 +279,7 @@ func (m *Machine) shutDown() {
 	}
 	var left []heap.ID
 	m.Each(func(id heap.ID, c *heap.Cell) {
-		if c.Has(heap.Finalizes) && !c.Has(heap.Destructed) {
+		if (c.Has(heap.Finalizes) || m.closesAtEnd(c)) && !c.Has(heap.Destructed) {
 			left = append(left, id)
 		}
 	})
@@ -289,11 +289,21 @@ func (m *Machine) shutDown() {
 		if c := m.Get(id); c != nil && !c.Has(heap.Destructed) && m.State.Flow == Running {
 			m.Adjust(id, 1).Flags |= heap.Destructed
 			m.destruct(id)
+			if c := m.Get(id); c != nil && m.closesAtEnd(c) {
+				m.Swap(heap.Loc{Cell: id, At: generatorPC}, heap.IntValue(generatorOver))
+				m.Drop(m.Swap(heap.Loc{Cell: id, At: generatorFrame}, heap.Nil))
+			}
 			if m.Get(id) != nil {
 				m.Adjust(id, -1)
 			}
 		}
 	}
+}
+
+// closesAtEnd reports whether a cell is a generator that lets go of its variables when the script ends.
+func (m *Machine) closesAtEnd(c *heap.Cell) bool {
+	return m.Engine.Has(zend.ClosesGeneratorsAtEnd) && ClassOf(c) != nil && ClassOf(c).Is("generator") &&
+		c.Has(heap.ExactClass) && !c.Has(heap.Open) && c.Slots[generatorFrame].ID != 0
 }
 
 func (m *Machine) printsFromDestructors() bool {

@@ -361,7 +361,8 @@ func (m *Machine) FetchProperty(base heap.Loc, name heap.Value, why Intent) heap
 	} else if isLocked && m.fails("error") || isReadonly && m.Get(p.object).Has(heap.Open) && m.mayRaise("error") {
 		return m.Temporary(heap.Nil)
 	}
-	if (p.class == nil || !p.key.Known()) && (m.mayRaise("error") || why != Unsetting && m.mayRaise("typeerror")) { // it may be hidden, or have a type
+	// One that is not known may be hidden, or have a type.
+	if (p.class == nil || !p.key.Known()) && (m.mayRaise("error") || why != Unsetting && m.mayRaise("typeerror")) {
 		return m.Temporary(heap.Nil)
 	}
 	m.mayRunMethod(object, "__set")

@@ -79,7 +79,11 @@ func (m *Machine) perform(in *ir.Instr) {
 	case ir.AddElement:
 		m.addElement(in)
 	case ir.Vague:
-		if !m.deprecatesKeys(in.X) {
+		switch {
+		case m.deprecatesKeys(in.X):
+		case ir.IsConst(in.B):
+			m.setTemp(in.A, m.take(in.B))
+		default:
 			m.vague(in.A)
 		}
 	case ir.Constant:
@@ -192,7 +196,8 @@ func (m *Machine) addElement(in *ir.Instr) {
 }
 
 func (m *Machine) deprecatesKeys(keys uint8) bool {
-	return keys&ir.FractionalKey != 0 && m.Engine.Has(zend.DeprecatesFractionalKeys) || keys&ir.NullKey != 0 && m.Engine.Has(zend.DeprecatesNullKeys)
+	return keys&ir.FractionalKey != 0 && m.Engine.Has(zend.DeprecatesFractionalKeys) ||
+		keys&ir.NullKey != 0 && m.Engine.Has(zend.DeprecatesNullKeys)
 }
 
 // vague marks a value that the compiler may have folded into a literal, with holders of its own.

@@ -16,19 +16,20 @@ const tempBase = 1 << 28
 // compiler is the state of compiling one function.
 type compiler struct {
 	*unit
-	fn       *Func
-	body     *syntax.Node
-	start    int // of its code in scratch
-	pos      int32
-	temps    int32 // in use; they form a stack
-	maxTemps int32
-	slots    map[string]Operand // only once there are many variables
-	scopes   []*scope
-	guard    Guard
-	labels   map[string]int32
-	gotos    map[string][]int32
-	nullsafe *[]shortCircuit
-	inTree   bool // in a constant expression that the engine keeps as a tree, whose strings it does not intern
+	fn          *Func
+	body        *syntax.Node
+	start       int // of its code in scratch
+	pos         int32
+	temps       int32 // in use; they form a stack
+	maxTemps    int32
+	slots       map[string]Operand // only once there are many variables
+	scopes      []*scope
+	guard       Guard
+	foldsAnyKey bool // as the versions do that deprecate none
+	labels      map[string]int32
+	gotos       map[string][]int32
+	nullsafe    *[]shortCircuit
+	inTree      bool // in a constant expression that the engine keeps as a tree, whose strings it does not intern
 }
 
 func (u *unit) begin(f *Func) *compiler {

@@ -335,7 +335,14 @@ func (c *compiler) unfolded(n *syntax.Node) Operand {
 		c.temps = mark + 1
 	}
 	if mayFold(n, 0) && !c.isInitializer() {
-		c.emit(Instr{Op: Vague, X: c.deprecatedKeys(n), A: array})
+		vague := Instr{Op: Vague, X: c.deprecatedKeys(n), A: array}
+		if c.foldsAnyKey = vague.X != 0; c.foldsAnyKey {
+			if literal, ok := c.fold(n); ok {
+				vague.B = c.constant(literal)
+			}
+		}
+		c.foldsAnyKey = false
+		c.emit(vague)
 	}
 	return array
 }

@@ -105,7 +105,7 @@ func (c *compiler) foldArray(n *syntax.Node) (heap.Value, bool) {
 		}
 		if ok && item.Kids[0] != nil {
 			key, ok = c.fold(item.Kids[0])
-			ok, array.hasKeys = ok && key.Known() && deprecationOf(key) == 0, true
+			ok, array.hasKeys = ok && key.Known() && (c.foldsAnyKey || deprecationOf(key) == 0), true
 		}
 		if !ok {
 			c.file.Arrays = c.file.Arrays[:arrays]

@@ -58,7 +58,7 @@ const (
 	Send                 // A = place, by reference if the callee in B asks
 	NewArray             // A = []
 	AddElement           // A[C] = B; Spread
-	Vague                // the compiler may have folded A, or not; FractionalKey, NullKey
+	Vague                // the compiler may have folded A, or not; with FractionalKey or NullKey, into any constant B
 	Constant             // A = the constant B, or else C
 	Define               // const B = C
 	ClassConst           // A = B::C; InDefault

@@ -54,7 +54,8 @@ func (u *unit) paramType(p syntax.Param) *Type {
 func (c *compiler) noteStored(target, value *syntax.Node) {
 	class := c.fn.Class
 	isOwn := target.Kind == syntax.Prop && isThis(target.Kids[0]) ||
-		target.Kind == syntax.StaticProp && target.Kids[0].Kind == syntax.Name && (target.Kids[0].Text == "self" || target.Kids[0].Text == "static")
+		target.Kind == syntax.StaticProp && target.Kids[0].Kind == syntax.Name &&
+			(target.Kids[0].Text == "self" || target.Kids[0].Text == "static")
 	if class == nil || !isOwn || target.Kids[1].Kind != syntax.String {
 		return
 	}

@@ -86,7 +86,8 @@ func operator(kind syntax.Kind, op syntax.Op) nodeTest {
 
 func naming(class string) nodeTest {
 	return func(n *syntax.Node, _ []byte) bool {
-		return (n.Kind == syntax.New || n.Kind == syntax.StaticCall) && n.Kids[0].Kind == syntax.Name && strings.EqualFold(n.Kids[0].Text, class)
+		return (n.Kind == syntax.New || n.Kind == syntax.StaticCall) &&
+			n.Kids[0].Kind == syntax.Name && strings.EqualFold(n.Kids[0].Text, class)
 	}
 }
 
@@ -100,7 +101,8 @@ func propertyWith(test func(syntax.Property) bool) nodeTest {
 
 func funcWith(test func(*syntax.Func) bool) nodeTest {
 	return func(n *syntax.Node, _ []byte) bool {
-		return n.Decl != nil && (n.Decl.Func != nil && test(n.Decl.Func) || n.Decl.Class != nil && slices.ContainsFunc(n.Decl.Class.Methods, test))
+		return n.Decl != nil && (n.Decl.Func != nil && test(n.Decl.Func) ||
+			n.Decl.Class != nil && slices.ContainsFunc(n.Decl.Class.Methods, test))
 	}
 }
 

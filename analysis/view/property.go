@@ -67,7 +67,8 @@ func (d Declaration) Describe(world interp.World, program Program) *facts.Hover 
 	removers, replaced := removersOf(holder), false
 	for _, access := range holder.Writers {
 		if !slices.Contains(removers, access) {
-			p.Fillers, replaced = addAccess(p.Fillers, world, holds.Handling{Access: access}), replaced || access.Kind == holds.Sets && !access.Func.IsConstructor()
+			p.Fillers = addAccess(p.Fillers, world, holds.Handling{Access: access})
+			replaced = replaced || access.Kind == holds.Sets && !access.Func.IsConstructor()
 		}
 	}
 	for _, access := range removers {
@@ -137,7 +138,8 @@ func classOf(world interp.World, holder holds.Holder) *index.Class {
 // contentsOf words the declared type of a property, or else the classes that it is seen to be given.
 func contentsOf(world interp.World, holder holds.Holder) string {
 	t := typeOf(holder)
-	if strings.Contains(t.Text, "|") || t.Text != "" && t.Mask&heap.TContainer == heap.TContainer && t.Mask != heap.TAny { // or iterable, or callable
+	isIterableOrCallable := t.Text != "" && t.Mask&heap.TContainer == heap.TContainer && t.Mask != heap.TAny
+	if strings.Contains(t.Text, "|") || isIterableOrCallable {
 		return "a value of type " + t.Text
 	}
 	types := cmp.Or(t.Likely, t.Mask)

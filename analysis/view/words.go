@@ -179,7 +179,9 @@ func kindsOf(types heap.Types, c *heap.Cell) (kinds []string) {
 	} else if c != nil && c.Has(heap.Callable) {
 		take(callable, "callable")
 	}
-	for _, these := range [...]heap.Types{heap.TObject, heap.TArray, heap.TString, heap.TResource, heap.TNumber, heap.TInt, heap.TFloat, heap.TBool} {
+	for _, these := range [...]heap.Types{
+		heap.TObject, heap.TArray, heap.TString, heap.TResource, heap.TNumber, heap.TInt, heap.TFloat, heap.TBool,
+	} {
 		take(these, dump.TypeName(these))
 	}
 	take(heap.TFalse, "false")

@@ -18,6 +18,7 @@ const (
 	RerunsCollector         Change = 801 // and that run follows at once
 	CastsWithoutTable       Change = 801 // an array cast builds no table of properties
 	CollectsWeakMaps        Change = 803 // the collector frees a WeakMap value that holds its own key
+	ClosesGeneratorsAtEnd   Change = 802 // in their turn among the last destructors, even with no finally block
 	TalliesOnlyContainers   Change = 805 // gc_collect_cycles() leaves out strings and resources
 	CachesStatelessClosures Change = 806 // a static closure with no variables, or f(...), is made once
 )
