@@ -44,10 +44,11 @@ func (w *watcher) findJob() (job *stretch, rivals []*stretch) {
 	for _, st := range long {
 		elsewhere -= w.timeOf(st)
 	}
-	long = slices.DeleteFunc(long, func(st *stretch) bool { return w.isStartUp(st, elsewhere) })
+	isStartUp := func(st *stretch) bool { return w.isStartUp(st, elsewhere) }
+	long = slices.DeleteFunc(long, isStartUp)
 	candidates := long
 	if len(long) == 0 {
-		candidates = short
+		candidates = slices.DeleteFunc(short, isStartUp)
 	}
 	slices.SortStableFunc(candidates, func(a, b *stretch) int { return a.last.time - b.last.time })
 	for _, st := range candidates {
@@ -61,8 +62,13 @@ func (w *watcher) findJob() (job *stretch, rivals []*stretch) {
 // isStartUp reports whether a loop only prepared for the work: it took little of the time, or code was still being loaded.
 func (w *watcher) isStartUp(st *stretch, elsewhere float64) bool {
 	isBrief := elsewhere > leastStartUp && w.timeOf(st) < elsewhere/10
-	middle := st.censuses[slices.IndexFunc(st.censuses, func(c *census) bool { return 2*c.jobs >= st.censuses[len(st.censuses)-1].jobs })]
-	return isBrief || w.files-middle.files > w.jobsOf(st)/2
+	files := st.last.files
+	for _, c := range slices.Backward(st.censuses) {
+		if 2*c.jobs >= w.jobsOf(st) {
+			files = c.files
+		}
+	}
+	return isBrief || w.files-files > w.jobsOf(st)/2
 }
 
 // outweighs chooses between two loops that ran one after the other. One that fills a table comes before the jobs, one that

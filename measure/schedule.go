@@ -2,7 +2,6 @@ package measure
 
 import (
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -38,9 +37,11 @@ type pass struct {
 
 // repeat is what is known of a site that may be the job.
 type repeat struct {
-	around     map[*site][2]int // the passes of a site around it, and its own, when they were first seen together
+	around     map[*site]meeting // the sites that it has been seen inside
 	stretch    *stretch
-	canSuspend bool
+	heard      int  // the number of its last report, among all of the process
+	canSuspend bool // it is in a generator or a fiber
+	reenters   bool // it has been seen inside itself
 }
 
 // stretch is the passes of one site that were reached by the same calls. The job is one of these.
@@ -67,11 +68,13 @@ type stretch struct {
 func (w *watcher) follow(s *site, at pass) (countdown int, wanted []int, err error) {
 	r := w.repeats[s]
 	if r == nil {
-		r = &repeat{around: map[*site][2]int{}}
+		r = &repeat{around: map[*site]meeting{}}
 		w.repeats[s] = r
 	}
 	r.canSuspend = r.canSuspend || at.inFiber || s.fn != nil && s.fn.Generator
 	callers := callersOf(s, at.frames)
+	w.reports++
+	r.heard, r.reenters = w.reports, r.reenters || len(callers) < len(at.frames)-1
 	st := r.stretch
 	if st == nil || !slices.Equal(st.callers, callers) {
 		st = w.beginStretch(s, r, callers, at)
@@ -80,9 +83,14 @@ func (w *watcher) follow(s *site, at pass) (countdown int, wanted []int, err err
 	st.jobs, st.last = at.count-st.skipped, at.reading
 	defer func() { st.lastHeard = time.Now() }()
 
-	isInner, err := w.isInner(st, r, at.count)
-	if isInner || err != nil {
-		return at.count * innerRest, nil, err
+	each, unheard, err := w.findOuter(r, at)
+	switch {
+	case err != nil:
+		return 0, nil, err
+	case st.outer != nil && (st.outerPasses >= fewJobs || each < manyInside):
+		return at.count * innerRest, nil, nil
+	case len(unheard) > 0:
+		defer func() { wanted = append(wanted, unheard...) }()
 	}
 	if jobsBefore == 0 && st.skipped > 0 { // a helper that many places call is looked at less and less
 		return at.count, nil, nil
@@ -119,74 +127,6 @@ func (w *watcher) beginStretch(s *site, r *repeat, callers []frame, at pass) *st
 	st.firstJobs = at.count - st.skipped
 	r.stretch, w.stretches = st, append(w.stretches, st)
 	return st
-}
-
-// callersOf returns the frames outside a site's function, which for a recursion are those outside its first call.
-func callersOf(s *site, frames []frame) []frame {
-	for i, at := range slices.Backward(frames) {
-		if s.has(at) {
-			return frames[i+1:]
-		}
-	}
-	return frames
-}
-
-// has reports whether a frame is within a site.
-func (s *site) has(at frame) bool {
-	if at.file != s.file.name || at.line < s.first || at.line > s.last {
-		return false
-	}
-	return strings.Contains(at.function, "{closure") == (s.fn != nil && s.fn.Name == "") // a closure shares lines with the code around it
-}
-
-// isInner reports whether a site only repeats as part of another's passes.
-func (w *watcher) isInner(st *stretch, r *repeat, count int) (bool, error) {
-	var around []int
-	for _, other := range st.site.file.sites {
-		if other != st.site && other.repeats() && other.fn == st.site.fn && within(st.site.Span, other.Span) {
-			around = append(around, other.id)
-		}
-	}
-	for _, caller := range st.callers {
-		if f := w.code.file(caller.file); f != nil {
-			for _, other := range f.sites {
-				if other.repeats() && other.has(caller) {
-					around = append(around, other.id)
-				}
-			}
-		}
-	}
-	if len(around) == 0 {
-		return false, nil
-	}
-	answer, err := w.link.ask("count", spell(around))
-	if err != nil {
-		return false, err
-	}
-	passes, each := parsePasses(answer[0]), 0
-	st.outer, st.outerPasses = nil, 0
-	for _, id := range around {
-		other := w.code.site(id)
-		then, ok := r.around[other]
-		if !ok {
-			then = [2]int{passes[id], count}
-			r.around[other] = then
-		}
-		advance := passes[id] - then[0]
-		if job := w.repeats[other]; job != nil && job.stretch.jobs >= fewJobs && job.isRunningAround(st) {
-			advance = job.stretch.jobs
-		}
-		if advance > st.outerPasses {
-			st.outer, st.outerPasses, each = other, advance, (count-then[1])/advance
-		}
-	}
-	return st.outer != nil && (st.outerPasses >= fewJobs || each < manyInside), nil
-}
-
-// isRunningAround reports whether this site's present stretch has called the code of another.
-func (r *repeat) isRunningAround(inner *stretch) bool {
-	outside := len(inner.callers) - len(r.stretch.callers)
-	return outside >= 0 && slices.Equal(inner.callers[outside:], r.stretch.callers)
 }
 
 func (st *stretch) memoryAtCensus() int {

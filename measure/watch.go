@@ -24,13 +24,13 @@ type watcher struct {
 	php, script string
 	forked      bool
 
-	files      int
-	repeats    map[*site]*repeat
-	stretches  []*stretch // those with a census, and the latest of each site
-	paths      paths
-	censusTime time.Duration
-	awaited    map[*site]*census // suspended loops, whose locals belong to that census
-	stacks     map[*site][]stack // how adding statements were reached
+	files, reports int
+	repeats        map[*site]*repeat
+	stretches      []*stretch // those with a census, and the latest of each site
+	paths          paths
+	censusTime     time.Duration
+	awaited        map[*site]*census // suspended loops, whose locals belong to that census
+	stacks         map[*site][]stack // how adding statements were reached
 
 	first, last reading
 	passes      map[int]int // of each site, when last heard

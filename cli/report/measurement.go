@@ -188,7 +188,7 @@ func (m *measurement) bounded(others []result.Holder, trend result.Trend, headin
 	const most = 3
 	var labels []string
 	for _, h := range others {
-		if h.Trend == trend && len(labels) < most {
+		if h.Trend == trend && len(labels) < most && !slices.Contains(labels, term.Escape(h.Label)) {
 			labels = append(labels, term.Escape(h.Label))
 		}
 	}
