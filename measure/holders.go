@@ -12,8 +12,8 @@ type growth struct {
 	history []*node // its own, at each census
 	below   []*growth
 	trend   result.Trend
-	link    *path // for a chain, the property that joins one object to the next
-	inside  *path // for a library's collection, the property in which that keeps its entries
+	links   []label // for a chain, the property that joins one object to the next; two if it is held at both ends
+	inside  *path   // for a library's collection, the property in which that keeps its entries
 
 	units, objectBytes, dataBytes, opaque, strings []float64 // with those below; arrays are taken at their size on average
 }
@@ -86,7 +86,7 @@ func (c *code) findGrowth(censuses []*census, t timeline) (found []*growth) {
 			continue
 		case isRising(g.trend) && g.isChainLink():
 			parent.absorb(g)
-			parent.link = g.last().path
+			parent.links = []label{g.last().label}
 			continue
 		case isRising(g.trend) && g.last().kind == "collection" && !c.isInProject(g.last().owner) && parent.last().entries[0] == 0 &&
 			parent.last().kind != "this":
@@ -138,7 +138,7 @@ func (g *growth) absorb(below *growth) {
 }
 
 func (g *growth) isOtherEndOf(other *growth) bool {
-	return g.link != nil && other.link != nil && g.link.owner == other.link.owner && g.last().parent == other.last().parent
+	return g.links != nil && other.links != nil && g.links[0].owner == other.links[0].owner && g.last().parent == other.last().parent
 }
 
 // isCopyOf reports whether two holders have had the same entries throughout, give or take those of one job.
@@ -154,7 +154,8 @@ func (g *growth) isCopyOf(other *growth, t timeline) bool {
 }
 
 func (g *growth) join(alias *growth) {
-	if alias.link != nil {
+	if alias.links != nil {
+		g.links = append(g.links, alias.links...)
 		g.absorb(alias)
 		return
 	}
@@ -184,7 +185,7 @@ func (g *growth) entries(t timeline) (entry string, counts []float64) {
 	}
 	entry, counts = "object", seriesOf(g.history, func(n *node) int { return n.objects })
 	g.eachBelow(func(below *growth) {
-		if n := below.last(); g.link != nil && n.label == g.link.label {
+		if n := below.last(); slices.Contains(g.links, n.label) {
 			if n.kind == "capture" || n.kind == "bound" {
 				entry = "closure"
 			} else {

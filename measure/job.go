@@ -2,8 +2,13 @@ package measure
 
 import "slices"
 
-// leastStartUp is the CPU time, in microseconds, under which the rest of a process is too short to compare a loop with.
-const leastStartUp = 10_000
+const (
+	// leastStartUp is the CPU time, in microseconds, under which the rest of a process is too short to compare a loop with.
+	leastStartUp = 10_000
+	// A loop that takes under a tenth of the time is start-up, unless it makes manyPasses and little comes after it.
+	leastShare = 0.1
+	manyPasses = 1000
+)
 
 // jobsOf returns how many passes a stretch made in all.
 func (w *watcher) jobsOf(st *stretch) int {
@@ -40,10 +45,7 @@ func (w *watcher) findJob() (job *stretch, rivals []*stretch) {
 			short = append(short, st)
 		}
 	}
-	elsewhere := float64(w.last.time - w.first.time)
-	for _, st := range long {
-		elsewhere -= w.timeOf(st)
-	}
+	elsewhere := w.timeOutside(long)
 	isStartUp := func(st *stretch) bool { return w.isStartUp(st, elsewhere) }
 	long = slices.DeleteFunc(long, isStartUp)
 	candidates := long
@@ -59,9 +61,27 @@ func (w *watcher) findJob() (job *stretch, rivals []*stretch) {
 	return job, slices.DeleteFunc(long, func(st *stretch) bool { return st == job })
 }
 
+// timeOutside returns the CPU time that the process has spent outside some stretches.
+func (w *watcher) timeOutside(stretches []*stretch) float64 {
+	time := float64(w.last.time - w.first.time)
+	for _, st := range stretches {
+		time -= w.timeOf(st)
+	}
+	return time
+}
+
+// isTooEarly reports whether a stretch would still be start-up at five times its length, so that a census now would not be judged.
+func (w *watcher) isTooEarly(st *stretch) bool {
+	const longer = 5
+	elsewhere := w.timeOutside([]*stretch{st})
+	return w.files-st.first.files > st.jobs/2 ||
+		elsewhere > leastStartUp && longer*w.timeOf(st) < leastShare*elsewhere && longer*st.jobs < manyPasses
+}
+
 // isStartUp reports whether a loop only prepared for the work: it took little of the time, or code was still being loaded.
 func (w *watcher) isStartUp(st *stretch, elsewhere float64) bool {
-	isBrief := elsewhere > leastStartUp && w.timeOf(st) < elsewhere/10
+	after := w.last.time - st.first.time - int(w.timeOf(st))
+	isBrief := elsewhere > leastStartUp && w.timeOf(st) < leastShare*elsewhere && (w.jobsOf(st) < manyPasses || after > leastStartUp)
 	files := st.last.files
 	for _, c := range slices.Backward(st.censuses) {
 		if 2*c.jobs >= w.jobsOf(st) {

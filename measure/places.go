@@ -201,12 +201,9 @@ func (w *watcher) placesOf(g *growth, a activity) (places []result.Place) {
 			places = append(places, place)
 		}
 	}
-	labels := []label{g.last().label}
+	labels := append([]label{g.last().label}, g.links...)
 	if place, ok := w.code.declarationOf(labels[0]); ok {
 		add(place)
-	}
-	if g.link != nil {
-		labels = append(labels, g.link.label)
 	}
 	adders := w.code.addersOf(a, labels...)
 	for _, adder := range adders {

@@ -40,14 +40,15 @@ func (s *site) statement() string {
 	if s.kind == staticSite {
 		return fmt.Sprintf(`\Zvalens\Probe::$statics[%d]=&$%s;`, s.id, s.name)
 	}
-	locals, rest := "", ""
+	locals := ""
 	if s.repeats() {
 		locals = `,\get_defined_vars()`
 	}
+	isDue, call := fmt.Sprintf(`--\Zvalens\Probe::$left[%d]<1`, s.id), fmt.Sprintf(`\Zvalens\Probe::pass(%d%s)`, s.id, locals)
 	if s.point.Alone { // pass() returns false, so the statement that follows always runs, and is still one statement
-		rest = "else "
+		return "if(" + isDue + "&&" + call + ");else "
 	}
-	return fmt.Sprintf(`if(--\Zvalens\Probe::$left[%d]<1&&\Zvalens\Probe::pass(%[1]d%s));%s`, s.id, locals, rest)
+	return "if(" + isDue + ")" + call + ";"
 }
 
 func includeInsertions(f *sites.File, shift int32) (added []insertion) {

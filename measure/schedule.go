@@ -138,7 +138,9 @@ func (st *stretch) memoryAtCensus() int {
 
 // nextCensus returns the job at which one is due.
 func (w *watcher) nextCensus(st *stretch) int {
-	if len(st.censuses) == 0 {
+	if len(st.censuses) == 0 && w.isTooEarly(st) {
+		return max(firstCensus, 2*st.jobs)
+	} else if len(st.censuses) == 0 {
 		return firstCensus
 	}
 	last := st.censuses[len(st.censuses)-1].jobs

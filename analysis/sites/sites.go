@@ -3,7 +3,6 @@
 package sites
 
 import (
-	"bytes"
 	"slices"
 	"strings"
 
@@ -77,9 +76,10 @@ type reader struct {
 	class     *Class
 	fn        *Func
 	statement Span
-	before    Point // of that statement
+	before    Point        // of that statement
+	alone     *syntax.Node // the last statement that was a body with no braces
 	labels    map[labelKey]int
-	callables map[string]bool
+	callables map[string]bool // methods begin with ::
 }
 
 type labelKey struct {
@@ -94,7 +94,7 @@ func Read(text []byte) *File {
 	if tree.Refusal != "" || len(tree.Problems) > 0 {
 		return &File{Unreadable: true}
 	}
-	r := reader{File: &File{}, text: text, labels: map[labelKey]int{}, callables: map[string]bool{"__invoke": true, "": true}}
+	r := reader{File: &File{}, text: text, labels: map[labelKey]int{}, callables: map[string]bool{"::__invoke": true}}
 	for _, n := range tree.Body {
 		if n.Kind != syntax.FuncDecl && n.Kind != syntax.ClassDecl {
 			r.Statements = append(r.Statements, n.Span)
@@ -102,7 +102,11 @@ func Read(text []byte) *File {
 		r.visit(n)
 	}
 	for _, fn := range r.Funcs {
-		fn.Callback = r.callables[lastName(fn.Name)]
+		name := lastName(fn.Name)
+		if fn.Class != nil {
+			name = "::" + name
+		}
+		fn.Callback = fn.Name == "" || r.callables[name]
 	}
 	r.Loops = slices.DeleteFunc(r.Loops, func(loop Loop) bool { return loop.End == loop.Start }) // labels that nothing jumps back to
 	return r.File
@@ -117,10 +121,14 @@ func (r *reader) visit(n *syntax.Node) {
 		defer func() { r.statement, r.before = statement, before }()
 		r.statement, r.before = n.Span, Point{}
 		if n.Kind == syntax.ExprStmt || n.Kind == syntax.Return {
-			r.before = Point{n.Start, true}
+			r.before = Point{n.Start, r.alone == n}
 		}
 	}
 	switch n.Kind {
+	case syntax.Block:
+		if len(n.Kids) == 1 && n.Kids[0].Start == n.Start {
+			r.alone = n.Kids[0]
+		}
 	case syntax.ClassDecl:
 		r.visitClass(n.Decl.Class)
 		return
@@ -229,7 +237,7 @@ func (r *reader) startOf(body *syntax.Node) Point {
 
 func (r *reader) addStatics(n *syntax.Node) {
 	var after Point
-	if before := bytes.TrimSpace(r.text[:n.Start]); r.text[n.End-1] == ';' && !bytes.HasSuffix(before, []byte(")")) {
+	if r.text[n.End-1] == ';' && r.alone != n {
 		after.Offset = n.End
 	}
 	for _, item := range n.Kids {
@@ -241,16 +249,19 @@ func (r *reader) addStatics(n *syntax.Node) {
 // addCallable notes the name in 'name', [$object, 'name'] and $object->name(...).
 func (r *reader) addCallable(n *syntax.Node) {
 	var name *syntax.Node
+	prefix := "::"
 	switch {
 	case n.Kind == syntax.Arg:
-		name = n.Kids[0]
+		name, prefix = n.Kids[0], ""
 	case n.Kind == syntax.Array && len(n.Kids) == 2 && n.Kids[1] != nil:
 		name = n.Kids[1].Kids[1]
+	case n.Kind == syntax.Call && n.Flags&syntax.FirstClass != 0:
+		name, prefix = n.Kids[0], ""
 	case n.Flags&syntax.FirstClass != 0:
-		name = n.Kids[len(n.Kids)-1]
+		name = n.Kids[1]
 	}
 	if name != nil && (name.Kind == syntax.String || name.Kind == syntax.Const) {
-		r.callables[lastName(name.Text)] = true
+		r.callables[prefix+lastName(name.Text)] = true
 	}
 }
 

@@ -353,28 +353,33 @@ final class Census
         $name = \get_class($object);
         $kind = $object instanceof \Countable && $object instanceof \Traversable ? 'collection' : 'property';
         $isInternal = false;
-        $labels = $this->properties[$name] = [];
+        $labels = $declared = [];
+        $visibility = null;
         for ($class = new \ReflectionClass($name); $class !== false; $class = $class->getParentClass()) {
             $isInternal = $isInternal || ($class->isInternal() && $class->name !== \stdClass::class);
-            foreach ($class->getProperties() as $property) {
-                $key = ($property->isPublic() ? '' : ($property->isPrivate() ? "\0$property->class\0" : "\0*\0")) . $property->name;
-                if ($property->isStatic() || isset($labels[$key]) || (PHP_VERSION_ID >= 80400 && $property->isVirtual())) {
-                    continue;
-                }
-                $labels[$key] = $this->label($kind, $property->class, $property->name);
-                if (PHP_VERSION_ID < 80100) {
-                    $property->setAccessible(true);
-                }
-                // An extension may compute its own properties, as DOM does.
-                if ($object instanceof \Throwable || $property->getDeclaringClass()->isUserDefined()) {
-                    $this->properties[$name][$key] = $property;
+            foreach ($class->getProperties($visibility) as $property) {
+                if (!$property->isStatic() && !(PHP_VERSION_ID >= 80400 && $property->isVirtual())) {
+                    $key = ($property->isPublic() ? '' : ($property->isPrivate() ? "\0$property->class\0" : "\0*\0")) . $property->name;
+                    $labels[$key] = $this->label($kind, $property->class, $property->name);
+                    $declared[$key] = $property;
                 }
             }
+            $visibility = \ReflectionProperty::IS_PRIVATE; // the others have been inherited
         }
         $way = $isInternal ? self::AS_INTERNAL : self::BY_CAST;
         // Before PHP 8.1 a cast leaves a table in the object for good. So only a class seen with dynamic properties is cast.
         if ($way === self::BY_CAST && PHP_VERSION_ID < 80100 && $labels !== [] && array_diff_key((array) $object, $labels) === []) {
             $way = self::BY_REFLECTION;
+        }
+        $this->properties[$name] = [];
+        foreach ($way === self::BY_CAST ? [] : $declared as $key => $property) {
+            if (PHP_VERSION_ID < 80100) {
+                $property->setAccessible(true);
+            }
+            // An extension may compute its own properties, as DOM does.
+            if ($object instanceof \Throwable || $property->getDeclaringClass()->isUserDefined()) {
+                $this->properties[$name][$key] = $property;
+            }
         }
         $size = $object instanceof \Closure ? (PHP_VERSION_ID >= 80200 ? 384 : 320) : self::allocated(40 + 16 * count($labels));
 

@@ -13,8 +13,7 @@ namespace Zvalens;
  */
 final class MainScript
 {
-    /** The wrapper lives as long as the script, so it is given a high number: the program's objects keep theirs. */
-    private const SPARED_OBJECT_IDS = 4096;
+    private const MOST_DESCRIPTORS = 1024;
 
     /** @var resource|null */
     public $context;
@@ -23,13 +22,10 @@ final class MainScript
     private static string $text = '';
     private static string $protection = '';
 
-    /** @var list<object> */
-    private static array $spared = [];
-
-    /** The main script, or '' if the code comes from -r or from standard input. */
+    /** The main script, or '' if the code comes from -r, standard input or a pipe. */
     public static function path(): string
     {
-        return self::$path ??= ($_SERVER['SCRIPT_FILENAME'] ?? '') === '' ? '' : (string) realpath($_SERVER['SCRIPT_FILENAME']);
+        return self::$path ??= is_file($_SERVER['SCRIPT_FILENAME'] ?? '') ? (string) realpath($_SERVER['SCRIPT_FILENAME']) : '';
     }
 
     /** The program's own auto_append_file. */
@@ -57,9 +53,7 @@ final class MainScript
 
         self::$text = Source::rewrite(self::path(), $text);
         self::$protection = (string) ini_set('opcache.file_update_protection', (string) time()); // or it keeps the empty script
-        for ($i = 0; $i < self::SPARED_OBJECT_IDS; $i++) {
-            self::$spared[] = new \stdClass();
-        }
+        Quiet::spareObjectIds(); // the wrapper lives as long as the script
         stream_wrapper_unregister('file');
         stream_wrapper_register('file', self::class);
 
@@ -70,10 +64,7 @@ final class MainScript
     {
         stream_wrapper_restore('file');
         ini_set('opcache.file_update_protection', self::$protection);
-        while (self::$spared !== []) {
-            array_pop(self::$spared);
-        }
-        self::$spared = [];
+        Quiet::freeObjectIds();
         $openedPath = self::path();
 
         return true;
@@ -109,25 +100,29 @@ final class MainScript
     }
 
     /**
-     * Finds the descriptor by which PHP holds the script, among the first few, and moves it to the end.
+     * Moves PHP's own descriptor for the script to the end. It is below the one just opened, with any that were inherited.
      *
      * @param resource $script
      */
     private static function skipOriginal($script): bool
     {
         $wanted = fstat($script);
-        for ($descriptor = 3; $descriptor < 32; $descriptor++) {
+        $moved = 0;
+        for ($descriptor = 3; $descriptor < self::MOST_DESCRIPTORS && $wanted['ino'] !== 0; $descriptor++) {
             $copy = fopen("php://fd/$descriptor", 'rb');
             $found = $copy === false ? false : fstat($copy);
-            if ($found !== false && $found['ino'] !== 0 && [$found['dev'], $found['ino']] === [$wanted['dev'], $wanted['ino']]) {
-                fseek($copy, 0, SEEK_END);
-                $isOwn = fread($script, 1) === ''; // PHP's descriptor is the lower one, so there is none if this is ours
-                rewind($script);
-
-                return !$isOwn;
+            if ($found === false || [$found['dev'], $found['ino']] !== [$wanted['dev'], $wanted['ino']] || ftell($copy) !== 0) {
+                continue;
             }
+            fseek($copy, 0, SEEK_END);
+            $isOwn = fread($script, 1) === '';
+            rewind($script);
+            if ($isOwn) {
+                break;
+            }
+            $moved++;
         }
 
-        return false;
+        return $moved > 0;
     }
 }

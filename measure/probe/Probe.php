@@ -141,12 +141,18 @@ final class Probe
         if ($order[0] === 'count') {
             return [self::passes(self::numbers($order[1]))];
         }
-        if ($order[0] === 'locals') {
-            return Roots::countLocals($site, $locals);
+        $taken = memory_get_usage(true);
+        Quiet::spareObjectIds();
+        $freed = $order[0] === 'census' && Quiet::$collectorIsOn && !Roots::hasDestructors() ? Quiet::collect() : -1;
+        if ($order[0] === 'census') {
+            $answer = [$freed, self::reading(), self::passes(array_keys(self::$left)), ...Roots::countAll($site, $locals, $order[1] === '1')];
+        } else {
+            $answer = Roots::countLocals($site, $locals);
         }
-        $freed = Quiet::$collectorIsOn && !Roots::hasDestructors() ? Quiet::collect() : -1;
-        $answer = [$freed, self::reading(), self::passes(array_keys(self::$left)), ...Roots::countAll($site, $locals, $order[1] === '1')];
-        gc_mem_caches();
+        Quiet::freeObjectIds();
+        if (memory_get_usage(true) > $taken) {
+            gc_mem_caches();
+        }
 
         return $answer;
     }

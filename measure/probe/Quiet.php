@@ -10,6 +10,8 @@ namespace Zvalens;
  */
 final class Quiet
 {
+    private const SPARED_IDS = 1000;
+
     public static bool $isInside = false;
     public static bool $collectorIsOn = true;
     public static string $limit = '-1';
@@ -22,6 +24,9 @@ final class Quiet
     private static int $ownTime = 0;
     private static bool $signalsAreAsync = false;
     private static ?string $stretchedLimit = null;
+
+    /** @var list<object> */
+    private static array $spared = [];
 
     public static function enter(): void
     {
@@ -71,6 +76,23 @@ final class Quiet
         self::$memory -= $freed;
 
         return $freed;
+    }
+
+    /** Takes the next object ids, so that the probe's objects get later ones and var_dump() shows the program its usual numbers. */
+    public static function spareObjectIds(): void
+    {
+        for ($i = 0; $i < self::SPARED_IDS; $i++) {
+            self::$spared[] = new \stdClass();
+        }
+    }
+
+    /** PHP gives out first the id that was freed last. */
+    public static function freeObjectIds(): void
+    {
+        while (self::$spared !== []) {
+            array_pop(self::$spared);
+        }
+        self::$spared = [];
     }
 
     public static function ignore(): bool

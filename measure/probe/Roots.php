@@ -9,7 +9,8 @@ final class Roots
 {
     /** @var array<string, array<string, true>> the static properties that each class itself declares */
     private static array $statics = [];
-    private static int $classesRead = 0;
+    /** @var array<string, true> */
+    private static array $classes = [];
     private static bool $hasDestructors = false;
 
     /** What the last census saw, while the locals of suspended code are still to be added to it. */
@@ -29,6 +30,7 @@ final class Roots
         $refuse = [self::class, 'refuse'];
         $autoloaders = spl_autoload_functions() ?: [];
         $isGuarded = $autoloaders !== [] && spl_autoload_register($refuse, true, true);
+        set_error_handler(PHP_VERSION_ID < 80000 ? $refuse : [Quiet::class, 'ignore']); // PHP 7 only warns of an undefined constant
         try {
             // The most lasting roots come first, since a value is counted where it is first found.
             self::addStatics($census);
@@ -51,6 +53,7 @@ final class Roots
             $census->walk();
             $census->walkWeakMaps();
         } finally {
+            restore_error_handler();
             if ($isGuarded) {
                 spl_autoload_unregister($refuse);
             }
@@ -97,13 +100,11 @@ final class Roots
 
     private static function readClasses(): void
     {
-        $names = get_declared_classes();
-        if (count($names) === self::$classesRead) {
-            return;
-        }
-        self::$classesRead = count($names);
-        self::$statics = [];
-        foreach ($names as $name) {
+        foreach (get_declared_classes() as $name) {
+            if (isset(self::$classes[$name])) {
+                continue;
+            }
+            self::$classes[$name] = true;
             $class = new \ReflectionClass($name);
             if ($class->isUserDefined() && $class->name === $name && !self::isOwn(['class' => $name])) {
                 self::$hasDestructors = self::$hasDestructors || $class->hasMethod('__destruct');
@@ -149,7 +150,7 @@ final class Roots
         $buffers = ob_get_status(true);
         $census->addTable('output buffers', count($buffers), array_sum(array_column($buffers, 'buffer_used')));
         $census->addTable('globals', $globals);
-        $census->addTable('classes', self::$classesRead);
+        $census->addTable('classes', count(self::$classes));
         $census->addTable('constants', count(get_defined_constants()));
         $census->addTable('stream wrappers', count(stream_get_wrappers()));
         $census->addTable('stream filters', count(stream_get_filters()));

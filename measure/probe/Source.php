@@ -100,7 +100,10 @@ final class Source extends \php_user_filter
                 $file = stream_resolve_include_path("$folder/$path");
             }
 
-            return $file !== false && is_readable($file) && strpos($file, '|') === false ? $file : null;
+            // is_readable() would call a library that wraps file://.
+            $isDenied = $file === false || (function_exists('posix_access') && !strpos($file, '://') && !posix_access($file, POSIX_R_OK));
+
+            return $isDenied ? null : $file;
         } finally {
             restore_error_handler();
         }

@@ -1,0 +1,102 @@
+package measure
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"zvalens/measure/result"
+)
+
+// program is a PHP file of an archive in testdata.
+type program struct{ dir, name, text string }
+
+func (p program) directive(word string) string {
+	if match := regexp.MustCompile(`(?m)^// ` + word + ` (.*)$`).FindStringSubmatch(p.text); match != nil {
+		return match[1]
+	}
+	return ""
+}
+
+// eachProgram runs a test for each of an archive's programs, on each engine that has what it needs.
+func eachProgram(t *testing.T, archive, pattern string, test func(*testing.T, program, []string)) {
+	dir, _ := unpack(t, archive)
+	paths, _ := filepath.Glob(filepath.Join(dir, pattern))
+	for _, path := range paths {
+		text, err := os.ReadFile(path)
+		check(t, err)
+		p := program{dir, filepath.ToSlash(path[len(dir)+1:]), string(text)}
+		for _, e := range engines {
+			t.Run(p.name+"/"+e.String(), func(t *testing.T) {
+				t.Parallel()
+				if needs := p.directive("needs"); needs != "" {
+					has := fmt.Sprintf(`exit((int) !(is_numeric('%s') ? version_compare(PHP_VERSION, '%[1]s', '>=') : function_exists('%[1]s')));`, needs)
+					if runIn(t, dir, e.command(t, "-r", has)).status != 0 {
+						t.Skip("needs", needs)
+					}
+				}
+				test(t, p, e.command(t, append(strings.Fields(p.directive("with")), p.name)...))
+			})
+		}
+	}
+}
+
+func TestWorkers(t *testing.T) {
+	eachProgram(t, "testdata/workers.txtar", "*/*.php", func(t *testing.T, p program, command []string) {
+		report, ran := measureIn(t, p.dir, command)
+		lines := strings.Split(p.text, "\n")
+		verdict, detail, _ := strings.Cut(strings.TrimPrefix(lines[1], "// "), ":")
+		detail = strings.TrimSpace(detail)
+		last := report.Processes[len(report.Processes)-1]
+		if report.Verdict != result.Verdict(verdict) || verdict == "undecided" && !strings.Contains(last.Reason, detail) {
+			t.Fatalf("want %s, got %s\n%s", lines[1], brief(report), ran.stderr)
+		}
+		if wantsFull := strings.HasPrefix(p.name, "limit/"); wantsFull != (last.OutOfMemory != nil) || wantsFull != (ran.status != 0) {
+			t.Errorf("out of memory at %v, and %+v", last.OutOfMemory, ran)
+		}
+		if verdict != "grows" {
+			return
+		}
+		var labels []string
+		var want, got []int
+		for _, h := range last.Holders {
+			labels = append(labels, h.Label)
+			for _, place := range h.Places {
+				if place.Role == result.Adds {
+					got = append(got, place.Line)
+				}
+			}
+		}
+		for i, line := range lines {
+			if strings.HasSuffix(line, "// adds") {
+				want = append(want, i+1)
+			}
+		}
+		slices.Sort(labels)
+		slices.Sort(got)
+		if strings.Join(labels, " | ") != detail || !slices.Equal(got, want) {
+			t.Errorf("want %s at lines %v, got %s", detail, want, brief(report))
+		}
+		if detail == "" && last.UnexplainedBytesPerJob+last.NativeBytesPerJob == 0 {
+			t.Errorf("nothing is unexplained: %s", brief(report))
+		}
+	})
+}
+
+func TestProgramsAreUnchanged(t *testing.T) {
+	eachProgram(t, "testdata/unchanged.txtar", "*.php", func(t *testing.T, p program, command []string) {
+		report, watched := measureIn(t, p.dir, command)
+		if diff := cmp.Diff(runIn(t, p.dir, command), watched, cmp.AllowUnexported(outcome{})); diff != "" {
+			t.Errorf("-alone +watched:\n%s", diff)
+		}
+		if len(report.Processes[0].Series) == 0 {
+			t.Errorf("no census was taken: %s\n%s", brief(report), watched.stderr)
+		}
+	})
+}
