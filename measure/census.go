@@ -28,6 +28,9 @@ type node struct {
 // nodeFields is how many numbers Census.php sends for a node.
 const nodeFields = 17
 
+// mostNodes is how many it tells apart.
+const mostNodes = 20_000
+
 // bytesPerUnit makes text comparable with entries: it is the least that an entry takes.
 const bytesPerUnit = 16
 

@@ -13,7 +13,7 @@ type growth struct {
 	below   []*growth
 	trend   result.Trend
 	links   []label // for a chain, the property that joins one object to the next; two if it is held at both ends
-	inside  *path   // for a library's collection, the property in which that keeps its entries
+	inside  *growth // for a library's collection, the property in which that keeps its entries
 
 	units, objectBytes, dataBytes, opaque, strings []float64 // with those below; arrays are taken at their size on average
 }
@@ -91,7 +91,7 @@ func (c *code) findGrowth(censuses []*census, t timeline) (found []*growth) {
 		case isRising(g.trend) && g.last().kind == "collection" && !c.isInProject(g.last().owner) && parent.last().entries[0] == 0 &&
 			parent.last().kind != "this":
 			parent.absorb(g)
-			parent.inside = g.last().path
+			parent.inside = g
 			continue
 		}
 		if g.trend != flat {
@@ -178,10 +178,8 @@ func (g *growth) entries(t timeline) (entry string, counts []float64) {
 	if text := seriesOf(g.history, func(n *node) int { return n.text }); moves(text) {
 		return "byte", text
 	}
-	for _, below := range g.below {
-		if below.last().path == g.inside {
-			return below.entries(t)
-		}
+	if g.inside != nil {
+		return g.inside.entries(t)
 	}
 	entry, counts = "object", seriesOf(g.history, func(n *node) int { return n.objects })
 	g.eachBelow(func(below *growth) {

@@ -205,28 +205,18 @@ func (w *watcher) placesOf(g *growth, a activity) (places []result.Place) {
 	if place, ok := w.code.declarationOf(labels[0]); ok {
 		add(place)
 	}
-	adders := w.code.addersOf(a, labels...)
+	adders := w.addersTo(g.last(), w.code.addersOf(a, labels...))
 	for _, adder := range adders {
 		add(adder.file.place(adder.file.line(adder.Start), result.Adds))
 	}
 	keeper := g.last()
 	if g.inside != nil {
-		keeper = g.below[slices.IndexFunc(g.below, func(below *growth) bool { return below.last().path == g.inside })].last()
-		adders = w.code.addersOf(a, keeper.label)
+		keeper = g.inside.last()
+		adders = w.addersTo(keeper, w.code.addersOf(a, keeper.label))
 	}
 	for _, adder := range adders {
-		for _, s := range w.stacks[adder.site] {
-			if adder.Own && adder.Target.Kind == sites.Property && keeper.owners == 1 && s.object != keeper.firstOwner {
-				continue // it added to another object of the class
-			}
-			for _, at := range s.frames[1:] {
-				if f := w.code.file(at.file); f != nil && f.inProject {
-					if f != adder.file {
-						add(f.place(at.line, result.Calls))
-					}
-					break
-				}
-			}
+		for _, call := range w.trailOf(adder, keeper).calls {
+			add(w.code.file(call.file).place(call.line, result.Calls))
 		}
 	}
 	if !slices.ContainsFunc(places, func(place result.Place) bool { return place.Role == result.Calls }) {

@@ -19,15 +19,20 @@ func (r *Recording) Report(root string, findings []facts.Finding) *result.Report
 	var verdicts []verdict
 	groups := map[string]int{}
 	for _, w := range r.processes {
-		v := w.judge()
+		verdicts = append(verdicts, w.judge())
+	}
+	report.Verdict = overall(verdicts)
+	for i := range verdicts {
+		v := &verdicts[i]
+		if v.isBystander && report.Verdict != result.Undecided {
+			v.Verdict, v.Reason, v.Job, v.Jobs = result.NoJob, "", nil, 0
+		}
 		key := v.likeness()
 		if groups[key] == 0 {
 			groups[key] = len(groups) + 1
 		}
 		v.Group = groups[key]
-		verdicts = append(verdicts, v)
 	}
-	report.Verdict = overall(verdicts)
 	for _, finding := range findings {
 		if status := r.statusOf(finding, verdicts); status != "" {
 			place := result.Place{File: finding.Path, Line: finding.Line}
@@ -78,6 +83,9 @@ func (r *Recording) notes(root string) []string {
 	if r.refusal != "" {
 		notes = append(notes, "A PHP process was not watched: "+r.refusal+".")
 	}
+	if slices.ContainsFunc(r.processes, func(w *watcher) bool { return w.isCrowded }) {
+		notes = append(notes, fmt.Sprintf("Past %s different paths to objects, what grows is named by a holder further up.", result.Number(mostNodes)))
+	}
 	var unread []string
 	for _, f := range r.code.order {
 		if f.Unreadable {
@@ -95,10 +103,6 @@ func (r *Recording) notes(root string) []string {
 
 // statusOf returns what the run says of a finding, or "" if it has nothing to say.
 func (r *Recording) statusOf(finding facts.Finding, verdicts []verdict) result.Status {
-	places := []facts.Place{finding.Place}
-	for _, note := range finding.Related {
-		places = append(places, note.Place)
-	}
 	switch finding.Code {
 	case facts.CodeCycle, facts.CodeCycleLeak:
 		if slices.ContainsFunc(verdicts, func(v verdict) bool { return v.leavesGarbage() && r.code.reached(finding.Place, v.active) }) {
@@ -111,12 +115,12 @@ func (r *Recording) statusOf(finding facts.Finding, verdicts []verdict) result.S
 	}
 	status := result.NotReached
 	for _, v := range verdicts {
+		isIt := func(h result.Holder) bool { return isRising(h.Trend) && isAbout(finding, h) }
 		switch {
-		case slices.ContainsFunc(v.Holders, func(h result.Holder) bool { return isSameHolder(h, finding.Holders, places) }):
-			return result.Confirmed
 		case !r.code.reached(finding.Place, v.watcher.passes):
-		case v.active != nil && v.Verdict != result.Undecided &&
-			!slices.ContainsFunc(v.Others, func(h result.Holder) bool { return isRising(h.Trend) && isSameHolder(h, finding.Holders, places) }):
+		case slices.ContainsFunc(v.Holders, isIt):
+			return result.Confirmed
+		case v.active != nil && v.Verdict != result.Undecided && !slices.ContainsFunc(v.Others, isIt):
 			status = result.Flat
 		case status != result.Flat:
 			status = result.Reached
@@ -129,9 +133,11 @@ func (v *verdict) leavesGarbage() bool {
 	return v.Garbage.ValuesPerJob > 0 || !v.Garbage.Known && v.UnexplainedBytesPerJob > 0
 }
 
-func isSameHolder(h result.Holder, names []string, places []facts.Place) bool {
-	return slices.Contains(names, h.Holder) || slices.ContainsFunc(h.Places, func(own result.Place) bool {
-		return own.Role != result.Calls && slices.ContainsFunc(places, func(p facts.Place) bool { return p.Path == own.File && p.Line == own.Line })
+// isAbout reports whether a finding names a holder, or is placed on one of its lines. The two halves spell some holders differently.
+func isAbout(finding facts.Finding, h result.Holder) bool {
+	return slices.Contains(finding.Holders, h.Holder) || slices.ContainsFunc(h.Places, func(own result.Place) bool {
+		isAt := func(note facts.Note) bool { return note.Path == own.File && note.Line == own.Line }
+		return isAt(facts.Note{Place: finding.Place}) || own.Role == result.Adds && slices.ContainsFunc(finding.Related, isAt)
 	})
 }
 

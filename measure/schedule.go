@@ -14,10 +14,11 @@ const (
 	// largeRise is a rise in memory that gets a census at once: a few such jobs may reach the limit.
 	largeRise = 1 << 20
 
-	// Censuses come at these ratios of the jobs done. The first is for as long as they take under cheapShare of the run.
-	closeRatio, suspectRatio, wideRatio = 1.1, 1.25, 2.0
-	cheapShare                          = 0.02
-	cheapAnyway                         = 60 * time.Millisecond
+	// Censuses come at these ratios of the jobs done: close while they take under cheapShare of the run, wide once nothing
+	// is rising, and otherwise by whether they take over dearShare. So all together cost a few times the last one.
+	closeRatio, suspectRatio, dearRatio, wideRatio = 1.1, 1.25, 1.5, 2.0
+	cheapShare, dearShare                          = 0.02, 0.5
+	cheapAnyway                                    = 60 * time.Millisecond
 
 	// A loop inside a repeating one may still be the job, if the outer one proves too short and this passes so often for each of its passes.
 	manyInside = 200
@@ -144,11 +145,15 @@ func (w *watcher) nextCensus(st *stretch) int {
 		return firstCensus
 	}
 	last := st.censuses[len(st.censuses)-1].jobs
-	ratio := wideRatio
-	if w.censusTime < cheapAnyway+time.Duration(cheapShare*float64(time.Since(w.began))) {
+	ratio, share := suspectRatio, float64(w.censusTime-cheapAnyway)/float64(time.Since(w.began))
+	switch {
+	case share < cheapShare:
 		ratio = closeRatio
-	} else if st.hasSuspects || last < fewJobs {
-		ratio = suspectRatio
+	case last < fewJobs:
+	case !st.hasSuspects:
+		ratio = wideRatio
+	case share > dearShare:
+		ratio = dearRatio
 	}
 	return last + max(firstCensus/2, int(float64(last)*(ratio-1)))
 }
@@ -158,11 +163,26 @@ func (st *stretch) memoryRose() bool {
 	return n > 1 && st.censuses[n-1].memory > st.censuses[n-2].memory
 }
 
+// thinned keeps a long run's censuses few, by dropping the one that is nearest in jobs to the one before.
+func thinned(censuses []*census) []*census {
+	const most = 48
+	if len(censuses) < most {
+		return censuses
+	}
+	nearest := 1
+	for i := 2; i < len(censuses)-leastCensuses; i++ {
+		if censuses[i].jobs-censuses[i-1].jobs < censuses[nearest].jobs-censuses[nearest-1].jobs {
+			nearest = i
+		}
+	}
+	return slices.Delete(censuses, nearest, nearest+1)
+}
+
 // mostSuspects bounds the adding statements that are asked for their callers.
 const mostSuspects = 32
 
 // suspects returns the nodes that have grown at each of the last two censuses.
-func (st *stretch) suspects() (found []*path) {
+func (st *stretch) suspects() (found []*node) {
 	n := len(st.censuses)
 	if n < 3 {
 		return nil
@@ -170,7 +190,7 @@ func (st *stretch) suspects() (found []*path) {
 	for i := range st.censuses[n-1].nodes {
 		now := &st.censuses[n-1].nodes[i]
 		if before := st.censuses[n-2].at(now.path).units(); now.units() > before && before > st.censuses[n-3].at(now.path).units() {
-			found = append(found, now.path)
+			found = append(found, now)
 		}
 	}
 	return found[:min(len(found), mostSuspects)]

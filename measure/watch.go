@@ -30,12 +30,13 @@ type watcher struct {
 	paths          paths
 	censusTime     time.Duration
 	awaited        map[*site]*census // suspended loops, whose locals belong to that census
-	stacks         map[*site][]stack // how adding statements were reached
+	trails         map[*site][]*trail
 
 	first, last reading
 	passes      map[int]int // of each site, when last heard
 	hasEnded    bool        // its script has; shutdown functions and destructors may still run
 	outOfMemory *frame
+	isCrowded   bool   // a census has reached mostNodes
 	fault       string // why the watch ended early
 	progress    atomic.Pointer[Progress]
 }
@@ -47,19 +48,10 @@ type frame struct {
 	function string
 }
 
-// stack is the frames of a pass, innermost first, and the id of its $this.
-type stack struct {
-	frames []frame
-	object int
-}
-
-// stacksKept is how many ways to one adding statement are remembered.
-const stacksKept = 8
-
 func newWatcher(code *code, l link, hello []string) *watcher {
 	return &watcher{
 		code: code, link: l, began: time.Now(), pid: numbers(hello[0])[0], php: hello[1], script: hello[2], forked: hello[3] == "1",
-		repeats: map[*site]*repeat{}, paths: paths{}, awaited: map[*site]*census{}, stacks: map[*site][]stack{},
+		repeats: map[*site]*repeat{}, paths: paths{}, awaited: map[*site]*census{}, trails: map[*site][]*trail{},
 	}
 }
 
@@ -128,9 +120,7 @@ func (w *watcher) answerPass(head []int, reading, frames string) error {
 		at.frames = append(at.frames, frame{parts[0], numbers(parts[1])[0], parts[2]})
 	}
 	if s.kind == writeSite {
-		kept := w.stacks[s]
-		w.stacks[s] = append(kept[max(0, len(kept)-stacksKept+1):], stack{at.frames, head[2]})
-		return w.link.send("go", "0")
+		return w.link.send("go", strconv.Itoa(w.noteCallers(s, head[2], at.frames)))
 	}
 	if c := w.awaited[s]; c != nil {
 		delete(w.awaited, s)
@@ -171,16 +161,11 @@ func (w *watcher) takeCensus(st *stretch) (wanted []int, err error) {
 			w.awaited[s], wanted = c, append(wanted, s.id)
 		}
 	}
-	st.censuses, w.passes = append(st.censuses, c), c.passes
+	st.censuses, w.passes = append(thinned(st.censuses), c), c.passes
+	w.isCrowded = w.isCrowded || len(c.nodes) >= mostNodes
 	suspects := st.suspects()
 	st.hasSuspects = len(suspects) > 0 || st.memoryRose()
-	for _, suspect := range suspects {
-		for _, write := range w.code.writesOf(suspect.label) {
-			if write.site != nil {
-				wanted = append(wanted, write.site.id)
-			}
-		}
-	}
+	wanted = append(wanted, w.seekCallers(st, suspects)...)
 	w.censusTime += time.Since(began)
 	return wanted, nil
 }

@@ -54,9 +54,9 @@ func Measurement(r *result.Report, p term.Painter) string {
 	case len(groups) == 0:
 		m.line("\nThe run was too short to tell: no loop or callback repeated often enough to be a job.")
 	case idle == 1:
-		m.line("\nIn 1 other PHP process nothing repeated.")
+		m.line("\n1 other PHP process ran no jobs.")
 	case idle > 1:
-		m.line("\nIn %s other PHP processes nothing repeated.", result.Number(idle))
+		m.line("\n%s other PHP processes ran no jobs.", result.Number(idle))
 	}
 	m.findings()
 	for _, note := range r.Notes {

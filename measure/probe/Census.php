@@ -29,8 +29,8 @@ final class Census
     private const LAST_ENTRY = 14; // the label of the last entry's type, at each of those depths
     private const BLANK = [0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0];
 
-    /** Past this many nodes, what is found goes to the node above. */
-    private const MOST_NODES = 50000;
+    /** Past this many nodes, what is found goes to the node above. census.go has the same number. */
+    private const MOST_NODES = 20000;
     /** A shorter string gets no node of its own. */
     private const SHORT_TEXT = 64;
     private const MOST_RECURSION = 16;
@@ -167,17 +167,23 @@ final class Census
         return $this->labelNumbers[$key];
     }
 
-    /** A label that is already twice on the path leads back to its node, so a chain of any length has few nodes. */
+    /**
+     * A chain of any length gets few nodes: a property that keeps coming again on a path leads back to its last node.
+     * Unrelated objects of one class lie on a path too, as event emitters do, so it is sooner if the step before is the same.
+     */
     private function child(int $parent, int $label): int
     {
-        $repeats = [];
-        for ($node = $parent; $node !== 0; $node = $this->nodes[$node][self::PARENT]) {
+        $last = null;
+        $repeats = 0;
+        for ($node = $parent; $node !== 0; $node = $above) {
+            $above = $this->nodes[$node][self::PARENT];
             if ($this->nodes[$node][self::LABEL] === $label) {
-                $repeats[] = $node;
+                $last ??= $node;
+                $repeats += $this->nodes[$above][self::LABEL] === $this->nodes[$parent][self::LABEL] ? 3 : 1;
             }
         }
-        if (isset($repeats[1]) || ($parent !== 0 && \count($this->nodes) > self::MOST_NODES)) {
-            return $this->children[$parent << 24 | $label] = $repeats[0] ?? $parent;
+        if ($repeats >= 4 || ($parent !== 0 && \count($this->nodes) > self::MOST_NODES)) {
+            return $this->children[$parent << 24 | $label] = $last ?? $parent;
         }
         $this->nodes[] = [$parent, $label] + self::BLANK;
 

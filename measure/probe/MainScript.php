@@ -53,7 +53,9 @@ final class MainScript
 
         self::$text = Source::rewrite(self::path(), $text);
         self::$protection = (string) ini_set('opcache.file_update_protection', (string) time()); // or it keeps the empty script
-        Quiet::spareObjectIds(); // the wrapper lives as long as the script
+        if (PHP_VERSION_ID >= 80100) { // the wrapper then lives as long as the script
+            Quiet::spareObjectIds();
+        }
         stream_wrapper_unregister('file');
         stream_wrapper_register('file', self::class);
 
