@@ -26,7 +26,7 @@ type trail struct {
 
 // ownerFor returns the object that $this must be, for a statement to add to a node.
 func ownerFor(adder *write, n *node) int {
-	if adder.Own && adder.Target.Kind == sites.Property && n.owners == 1 {
+	if adder.Own && adder.Kind == sites.Property && n.owners == 1 {
 		return n.firstOwner
 	}
 	return 0
@@ -64,8 +64,8 @@ func (w *watcher) noteCallers(s *site, object int, frames []frame) (countdown in
 		default:
 			t.caught, t.tries = t.caught+1, t.tries-1
 			callers := frames[1:max(1, len(frames)-t.outside)]
-			i := slices.IndexFunc(callers, func(at frame) bool { f := w.code.file(at.file); return f != nil && f.inProject })
-			if i >= 0 && callers[i].file != s.file.name {
+			i := slices.IndexFunc(callers, func(at frame) bool { return at.file != nil && at.file.inProject })
+			if i >= 0 && callers[i].file != s.file {
 				t.calls = append(t.calls, callers[i])
 			}
 			if i >= 0 || s.file.inProject {

@@ -1,5 +1,10 @@
 package measure
 
+import (
+	"fmt"
+	"os"
+)
+
 // label is one step of a path, as the probe names it. Census.php and Roots.php give the kinds.
 type label struct{ kind, owner, name string }
 
@@ -101,11 +106,29 @@ func (c *census) bytes() (total, spare int) {
 	return total, spare
 }
 
+// cost is about the microseconds that the census took. It is worked out, so that a busy machine changes no verdict.
+func (c *census) cost() int {
+	cost := 300.0
+	for i := range c.nodes {
+		cost += 5 + c.nodes[i].units()/5 + 1.5*float64(c.nodes[i].objects)
+	}
+	return int(cost)
+}
+
+// residentBytes returns 0 where there is no /proc.
+func residentBytes(pid int) int {
+	text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/statm", pid))
+	if pages := numbers(string(text)); len(pages) > 1 {
+		return pages[1] * os.Getpagesize()
+	}
+	return 0
+}
+
 // reading is what can be had without a census. The probe's own memory and time are left out.
 type reading struct {
 	memory, limit      int
 	time               int // microseconds of CPU
-	peakResident       int
+	resident           int // all that the process takes from the system; only its peak, except at a census on Linux
 	collections, swept int // the collector's runs, and the values that they freed
 	roots              int
 	collectorIsOn      bool
@@ -115,7 +138,7 @@ type reading struct {
 func parseReading(text string, files int) reading {
 	v := numbers(text)
 	return reading{
-		memory: v[0], time: v[1], peakResident: v[2], collections: v[3], swept: v[4], roots: v[5], collectorIsOn: v[6] == 1, limit: v[7],
+		memory: v[0], time: v[1], resident: v[2], collections: v[3], swept: v[4], roots: v[5], collectorIsOn: v[6] == 1, limit: v[7],
 		files: files,
 	}
 }

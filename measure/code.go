@@ -127,7 +127,7 @@ func (c *code) addSites(f *file) {
 	}
 	counted := map[sites.Span]*site{}
 	for _, w := range f.Writes {
-		isLocal := w.Target.Kind == sites.Variable && w.Func != nil && !f.isStatic(w.Func, w.Name) && !slices.Contains(w.Func.Globals, w.Name)
+		isLocal := w.Kind == sites.Variable && w.Func != nil && !f.isStatic(w.Func, w.Name) && !slices.Contains(w.Func.Globals, w.Name)
 		if w.How == sites.Appends && w.Before.Offset > 0 && !isLocal && counted[w.Span] == nil {
 			counted[w.Span] = add(writeSite, w.Span, w.Func, w.Before)
 		}

@@ -24,7 +24,7 @@ func TestGrowthCases(t *testing.T) {
 			}
 			t.Run(nameOf(path)+"/"+e.String(), func(t *testing.T) {
 				t.Parallel()
-				dir, _ := unpack(t, path)
+				dir := unpack(t, path)
 				var about struct{ Lines, Vendor []string }
 				text, err := os.ReadFile(dir + "/case.json")
 				check(t, err)

@@ -2,7 +2,6 @@ package measure
 
 import (
 	"bytes"
-	"context"
 	"fmt"
 	"os"
 	"os/exec"
@@ -74,17 +73,23 @@ func archives(t *testing.T, folders ...string) (paths []string) {
 
 func nameOf(path string) string { return strings.TrimSuffix(filepath.Base(path), ".txtar") }
 
-// unpack writes an archive's files to a new folder, and returns that and the archive's comment.
-func unpack(t *testing.T, path string) (dir, comment string) {
+// unpack writes an archive's files to a new folder.
+func unpack(t *testing.T, path string) string {
 	t.Helper()
 	archive, err := txtar.ParseFile(path)
 	check(t, err)
 	files, err := txtar.FS(archive)
 	check(t, err)
-	dir, err = filepath.EvalSymlinks(t.TempDir())
-	check(t, err)
+	dir := newFolder(t)
 	check(t, os.CopyFS(dir, files))
-	return workspace.Abs(dir), string(archive.Comment)
+	return dir
+}
+
+func newFolder(t *testing.T) string {
+	t.Helper()
+	dir, err := filepath.EvalSymlinks(t.TempDir())
+	check(t, err)
+	return workspace.Abs(dir)
 }
 
 func check(t *testing.T, err error) {
@@ -103,7 +108,7 @@ type outcome struct {
 func measureIn(t *testing.T, dir string, command []string) (*result.Report, outcome) {
 	t.Helper()
 	var stdout, stderr bytes.Buffer
-	recording, err := Run(context.Background(), Options{
+	recording, err := Run(t.Context(), Options{
 		Command: command, Dir: dir, Stdin: strings.NewReader(input), Stdout: &stdout, Stderr: &stderr,
 		InProject: func(path string) bool { return workspace.Within(dir, path) && !strings.Contains(path, "/vendor/") },
 	})

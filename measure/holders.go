@@ -94,7 +94,7 @@ func (c *code) findGrowth(censuses []*census, t timeline) (found []*growth) {
 			parent.inside = g
 			continue
 		}
-		if g.trend != flat {
+		if g.trend != flat && !g.isLoading(censuses, t) {
 			found = append(found, g)
 		}
 	}
@@ -108,8 +108,8 @@ func (g *growth) multiplies(t timeline) bool {
 	if slices.Min(owners[first:]) == slices.Max(owners[first:]) {
 		return owners[last] > 1 && !isRising(g.trend) && owners[0] != owners[last]
 	}
-	eachGrows := owners[first] > 0 && g.units[last]/owners[last] > 2*g.units[first]/owners[first]
-	return slices.Max(owners) > 1 && !(eachGrows && isRising(g.trend))
+	eachGrows := isRising(g.trend) && owners[first] > 0 && g.units[last]/owners[last] > 2*g.units[first]/owners[first]
+	return slices.Max(owners) > 1 && !eachGrows
 }
 
 // isChainLink reports whether the same property comes again among what multiplies below it.
@@ -167,16 +167,20 @@ func (g *growth) join(alias *growth) {
 
 // entries returns what the holder gains, and how many it has at each census. In $log[] = [$a, $b] that is one array.
 func (g *growth) entries(t timeline) (entry string, counts []float64) {
-	moves := func(series []float64) bool {
-		return isRising(t.trend(series)) || !isRising(g.trend) && slices.Max(series) > slices.Min(series)
-	}
-	for depth, last := range g.last().lastEntry {
-		if counts := seriesOf(g.history, func(n *node) int { return n.entries[depth] }); moves(counts) {
-			return entryName(last), counts
+	entry, counts = "object", seriesOf(g.history, func(n *node) int { return n.objects })
+	// Each candidate replaces a deeper one if it has the holder's own trend, or if nothing better has moved.
+	isSettled := false
+	consider := func(name string, series []float64) {
+		if isAlike := t.trend(series) == g.trend; isAlike || !isSettled && slices.Max(series[t.from:]) > slices.Min(series[t.from:]) {
+			entry, counts, isSettled = name, series, isAlike
 		}
 	}
-	if text := seriesOf(g.history, func(n *node) int { return n.text }); moves(text) {
-		return "byte", text
+	consider("byte", seriesOf(g.history, func(n *node) int { return n.text }))
+	for depth, last := range slices.Backward(g.last().lastEntry[:]) {
+		consider(entryName(last), seriesOf(g.history, func(n *node) int { return n.entries[depth] }))
+	}
+	if entry != "object" && (isSettled || g.links == nil) {
+		return entry, counts
 	}
 	if g.inside != nil {
 		return g.inside.entries(t)

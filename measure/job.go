@@ -18,16 +18,27 @@ func (w *watcher) jobsOf(st *stretch) int {
 	return max(st.jobs, w.passes[st.site.id]-st.skipped)
 }
 
-// timeOf estimates the CPU time of all those passes, from the ones that were timed.
-func (w *watcher) timeOf(st *stretch) float64 {
-	return float64(st.last.time-st.first.time) / float64(max(1, st.jobs-st.firstJobs)) * float64(w.jobsOf(st))
+// overAll scales what was counted between a stretch's first report and its last to all of its passes.
+func (w *watcher) overAll(st *stretch, counted int) float64 {
+	return float64(counted) / float64(max(1, st.jobs-st.firstJobs)) * float64(w.jobsOf(st))
 }
 
-func (w *watcher) isLongEnough(st *stretch) bool {
+func (w *watcher) timeOf(st *stretch) float64 { return w.overAll(st, st.last.time-st.first.time) }
+
+func (w *watcher) canJudge(st *stretch) bool {
 	if w.outOfMemory != nil {
 		return len(st.censuses) >= leastCensuses/2
 	}
 	return w.jobsOf(st) >= fewJobs && len(st.censuses) >= leastCensuses
+}
+
+// isLong reports whether a stretch repeated often enough to be the job, and not as part of another's passes.
+func (w *watcher) isLong(st *stretch) bool {
+	return !w.isInner(st) && (w.canJudge(st) || w.jobsOf(st) >= fewJobs && st.jobs > st.firstJobs)
+}
+
+func (w *watcher) isInner(st *stretch) bool {
+	return st.outer != nil && (st.isResting || w.canJudge(w.repeats[st.outer].stretch))
 }
 
 // findJob returns the stretch that is the process's work, which may be too short to judge, or nil if there is none.
@@ -35,13 +46,9 @@ func (w *watcher) isLongEnough(st *stretch) bool {
 func (w *watcher) findJob() (job *stretch, rivals []*stretch) {
 	var long, short []*stretch
 	for _, st := range w.stretches {
-		isInner := st.outerPasses >= fewJobs || st.outer != nil && st.jobs/st.outerPasses < manyInside/2
-		if outer := w.repeats[st.outer]; outer != nil && w.isLongEnough(outer.stretch) || isInner {
-			continue
-		}
-		if w.isLongEnough(st) {
+		if w.isLong(st) {
 			long = append(long, st)
-		} else if st.jobs > st.firstJobs {
+		} else if !w.isInner(st) && st.jobs > st.firstJobs {
 			short = append(short, st)
 		}
 	}
@@ -70,25 +77,21 @@ func (w *watcher) timeOutside(stretches []*stretch) float64 {
 	return time
 }
 
-// isTooEarly reports whether a stretch would still be start-up at five times its length, so that a census now would not be judged.
+// isTooEarly reports whether a stretch is still loading code, or would be start-up even at five times its length.
+// A census now would then hardly be judged, and a framework starts with many such loops.
 func (w *watcher) isTooEarly(st *stretch) bool {
 	const longer = 5
-	elsewhere := w.timeOutside([]*stretch{st})
-	return w.files-st.first.files > st.jobs/2 ||
+	elsewhere := w.timeOutside(slices.DeleteFunc(slices.Clone(w.stretches), func(other *stretch) bool { return other != st && !w.isLong(other) }))
+	return w.files-st.first.files > st.jobs/2 && st.jobs < fewJobs ||
 		elsewhere > leastStartUp && longer*w.timeOf(st) < leastShare*elsewhere && longer*st.jobs < manyPasses
 }
 
-// isStartUp reports whether a loop only prepared for the work: it took little of the time, or code was still being loaded.
+// isStartUp reports whether a loop only prepared for the work: it took little of the time, or much code was loaded after it.
 func (w *watcher) isStartUp(st *stretch, elsewhere float64) bool {
-	after := w.last.time - st.first.time - int(w.timeOf(st))
-	isBrief := elsewhere > leastStartUp && w.timeOf(st) < leastShare*elsewhere && (w.jobsOf(st) < manyPasses || after > leastStartUp)
-	files := st.last.files
-	for _, c := range slices.Backward(st.censuses) {
-		if 2*c.jobs >= w.jobsOf(st) {
-			files = c.files
-		}
-	}
-	return isBrief || w.files-files > w.jobsOf(st)/2
+	timeAfter := w.last.time - st.first.time - int(w.timeOf(st))
+	filesAfter := w.files - st.first.files - int(w.overAll(st, st.last.files-st.first.files))
+	return filesAfter > w.jobsOf(st)/2 ||
+		elsewhere > leastStartUp && w.timeOf(st) < leastShare*elsewhere && (w.jobsOf(st) < manyPasses || timeAfter > leastStartUp)
 }
 
 // outweighs chooses between two loops that ran one after the other. One that fills a table comes before the jobs, one that

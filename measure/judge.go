@@ -28,10 +28,13 @@ func (w *watcher) judge() verdict {
 		Series: []result.Point{}, Holders: []result.Holder{}, Others: []result.Holder{},
 	}}
 	if w.outOfMemory != nil {
-		v.OutOfMemory = w.place(*w.outOfMemory)
+		v.OutOfMemory = new(w.outOfMemory.place(""))
 	}
 	st, rivals := w.findJob()
 	for _, rival := range rivals {
+		if !w.canJudge(rival) {
+			continue
+		}
 		t := newTimeline(rival.censuses)
 		if used := measureMemory(rival.censuses, t).used; t.trend(used) == result.Growing && t.slope(used) >= leastUnexplained {
 			v.OtherLoops = append(v.OtherLoops, result.Loop{Place: rival.site.place(), Passes: w.jobsOf(rival), BytesPerPass: rounded(t.slope(used))})
@@ -41,16 +44,16 @@ func (w *watcher) judge() verdict {
 		v.Job, v.Jobs = new(st.site.place()), w.jobsOf(st)
 	}
 	switch {
-	case st != nil && w.isLongEnough(st):
+	case st != nil && w.canJudge(st):
 		v.judgeJob(st)
 	case w.outOfMemory != nil:
 		v.doubt("It ran out of memory before enough jobs had run to compare. One job may need more than the limit.")
 	case st != nil:
-		v.doubt("The run was too short to tell: it needs at least %d jobs, and some thousands are better.", fewJobs)
-		v.isBystander = len(st.suspects()) == 0
+		v.doubt("The run was too short to tell: give it some thousands of jobs.")
+		v.isBystander = v.Jobs < fewJobs && len(st.suspects()) == 0
 	}
 	if w.fault != "" && v.Verdict != result.Grows {
-		v.doubt("The watch ended early with an internal error: %s.", w.fault)
+		v.doubt("This process was not watched to its end: %s.", w.fault)
 		v.isBystander = false
 	}
 	return v
@@ -89,7 +92,7 @@ func (v *verdict) judgeJob(st *stretch) {
 		v.doubt("It ran out of memory, though nothing grew from job to job. One job may need more than the limit.")
 	case st.outer != nil:
 		v.Job, v.Jobs = new(st.outer.place()), st.outerPasses+1
-		v.doubt("The run was too short to tell: it needs at least %d jobs. A loop inside them showed no growth.", fewJobs)
+		v.doubt("The run was too short to tell: give it more jobs. A loop inside them showed no growth.")
 	default:
 		v.Verdict = result.Steady
 	}
@@ -100,7 +103,7 @@ func (v *verdict) judgeJob(st *stretch) {
 	if v.NativeBytesPerJob = rounded(m.native); m.native > 0 && !hasHolders {
 		v.Verdict, v.Reason = result.Grows, ""
 	} else if hasHolders {
-		v.NativeBytesPerJob = 0 // a census of a growing heap raises the peak itself
+		v.NativeBytesPerJob = 0 // a census of a growing heap takes some itself
 	}
 	if v.BytesPerJob = rounded(v.BytesPerJob); v.Verdict == result.Grows && v.BytesPerJob > 0 && v.MemoryLimit > 0 {
 		v.JobsAtLimit = last.jobs + int(max(0, float64(v.MemoryLimit)-m.used[len(m.used)-1])/v.BytesPerJob)

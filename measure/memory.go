@@ -24,15 +24,21 @@ type memory struct {
 }
 
 func measureMemory(censuses []*census, t timeline) (m memory) {
-	var missed, missedUnits, resident []float64
+	var missed, resident []float64
 	for _, c := range censuses {
 		found, spare := c.bytes()
 		m.used, missed = append(m.used, float64(c.memory-spare)), append(missed, float64(c.memory-found))
-		missedUnits, resident = append(missedUnits, float64(c.memory-found)/bytesPerUnit), append(resident, float64(c.peakResident))
+		resident = append(resident, float64(c.resident))
+	}
+	if !isLoadingMany(censuses, t) {
+		missed = withoutLoading(missed, censuses, t)
 	}
 	m.residual = t.slope(missed)
 	if m.residual >= leastUnexplained && t.slope(m.used) >= leastUnexplained {
-		m.trend = t.trend(missedUnits)
+		for i := range missed {
+			missed[i] /= bytesPerUnit
+		}
+		m.trend = t.trend(missed)
 	}
 	if rise := t.rate(resident) - 2*max(0, t.rate(m.used)); rise*t.span() >= leastNative && t.trend(resident) == result.Growing {
 		m.native = rise
@@ -42,6 +48,25 @@ func measureMemory(censuses []*census, t timeline) (m memory) {
 	last := judged[len(judged)-1]
 	m.mayBeGarbage = last.freed < 0 && last.collectorIsOn && last.collections-judged[0].collections < 3 && last.roots > judged[0].roots
 	return m
+}
+
+// withoutLoading takes compiled code out of a series: where a file was loaded, it rises at its usual rate.
+func withoutLoading(series []float64, censuses []*census, t timeline) []float64 {
+	var rise, jobs float64
+	for i := t.from + 1; i < len(series); i++ {
+		if censuses[i].files == censuses[i-1].files {
+			rise, jobs = rise+series[i]-series[i-1], jobs+t.jobs[i]-t.jobs[i-1]
+		}
+	}
+	without := []float64{series[0]}
+	for i := 1; i < len(series); i++ {
+		step := series[i] - series[i-1]
+		if censuses[i].files != censuses[i-1].files {
+			step = min(step, rise/max(1, jobs)*(t.jobs[i]-t.jobs[i-1]))
+		}
+		without = append(without, without[i-1]+step)
+	}
+	return without
 }
 
 func garbageIn(censuses []*census) result.Garbage {

@@ -23,22 +23,22 @@ func callersOf(s *site, frames []frame) []frame {
 
 // has reports whether a frame is within a site.
 func (s *site) has(at frame) bool {
-	if at.file != s.file.name || at.line < s.first || at.line > s.last {
+	if at.file != s.file || at.line < s.first || at.line > s.last {
 		return false
 	}
 	return strings.Contains(at.function, "{closure") == (s.fn != nil && s.fn.Name == "") // a closure shares lines with the code around it
 }
 
 // sitesAround returns the loops and functions that a pass is inside.
-func (c *code) sitesAround(s *site, frames []frame) (around []*site) {
+func sitesAround(s *site, frames []frame) (around []*site) {
 	for _, other := range s.file.sites {
 		if other != s && other.repeats() && other.fn == s.fn && within(s.Span, other.Span) {
 			around = append(around, other)
 		}
 	}
 	for _, caller := range frames[1:] {
-		if f := c.file(caller.file); f != nil {
-			for _, other := range f.sites {
+		if caller.file != nil {
+			for _, other := range caller.file.sites {
 				if other != s && other.repeats() && other.has(caller) && !slices.Contains(around, other) {
 					around = append(around, other)
 				}
@@ -53,7 +53,7 @@ func (c *code) sitesAround(s *site, frames []frame) (around []*site) {
 func (w *watcher) findOuter(r *repeat, at pass) (each int, unheard []int, err error) {
 	st := r.stretch
 	st.outer, st.outerPasses = nil, 0
-	around := w.code.sitesAround(st.site, at.frames)
+	around := sitesAround(st.site, at.frames)
 	if i := slices.IndexFunc(around, func(other *site) bool { return w.repeats[other].isTheJobAround(st) }); i >= 0 {
 		st.outer, st.outerPasses = around[i], w.repeats[around[i]].stretch.jobs
 		if _, ok := r.around[st.outer]; !ok {
@@ -103,5 +103,6 @@ func (r *repeat) isTheJobAround(inner *stretch) bool {
 // the worker, and is then called for each job. Of a loop and the function in which it recurses, the loop is the outer one.
 func (r *repeat) repeatsInside(inner *repeat) bool {
 	_, isInside := r.around[inner.stretch.site]
-	return isInside && r.reenters && !(inner.reenters && inner.stretch.site.kind == functionSite && r.stretch.site.kind != functionSite)
+	isLoopOfRecursion := inner.reenters && inner.stretch.site.kind == functionSite && r.stretch.site.kind != functionSite
+	return isInside && r.reenters && !isLoopOfRecursion
 }

@@ -30,6 +30,13 @@ func (f *file) place(line int, role result.Role) result.Place {
 
 func (s *site) place() result.Place { return s.file.place(s.first, "") }
 
+func (at frame) place(role result.Role) result.Place {
+	if at.file == nil {
+		return result.Place{File: pathOf(at.name), Line: at.line, Role: role}
+	}
+	return at.file.place(at.line, role)
+}
+
 // writesOf returns the statements that may write to what a label stands for.
 func (c *code) writesOf(l label) (found []*write) {
 	keep := func(name string, test func(*write) bool) {
@@ -41,34 +48,34 @@ func (c *code) writesOf(l label) (found []*write) {
 	}
 	switch l.kind {
 	case "property", "collection":
-		keep(l.name, func(w *write) bool { return w.Target.Kind == sites.Property && (!w.Own || c.sharesMembers(l.owner, w)) })
+		keep(l.name, func(w *write) bool { return w.Kind == sites.Property && (!w.Own || c.sharesMembers(l.owner, w)) })
 	case "static-property":
 		keep(l.name, func(w *write) bool {
-			isNamed := slices.Contains(c.lineage(c.class(w.Target.Class)), c.class(l.owner))
-			return w.Target.Kind == sites.StaticProperty && (isNamed || w.Own && c.sharesMembers(l.owner, w))
+			isNamed := slices.Contains(c.lineage(c.class(w.Class)), c.class(l.owner))
+			return w.Kind == sites.StaticProperty && (isNamed || w.Own && c.sharesMembers(l.owner, w))
 		})
 	case "table":
 		for _, name := range tableWriters[l.name] {
 			found = append(found, c.callsOf(name)...)
 		}
 		if l.name == "globals" {
-			keep("", func(w *write) bool { return w.Target.Kind == sites.Global })
+			keep("", func(w *write) bool { return w.Kind == sites.Global })
 		}
 	default:
 		v := c.variableOf(l).origin()
 		keep(v.name, func(w *write) bool {
-			if w.Target.Kind == sites.Variable {
+			if w.Kind == sites.Variable {
 				other := variable{w.file, w.Func, w.Name}.origin()
 				return other == v || l.kind == "global" && other.fn == nil
 			}
-			return w.Target.Kind == sites.Global && l.kind == "global"
+			return w.Kind == sites.Global && l.kind == "global"
 		})
 	}
 	return found
 }
 
 func (c *code) callsOf(function string) []*write {
-	return slices.DeleteFunc(slices.Clone(c.writesTo(function)), func(w *write) bool { return w.Target.Kind != sites.Builtin })
+	return slices.DeleteFunc(slices.Clone(c.writesTo(function)), func(w *write) bool { return w.Kind != sites.Builtin })
 }
 
 // origin follows captures by reference, and global statements, to the variable that they share.
@@ -169,7 +176,7 @@ func (c *code) addersOf(a activity, labels ...label) (adders []*write) {
 	for _, l := range labels {
 		for _, w := range c.writesOf(l) {
 			may, known := a.ran(w)
-			isByNameAlone := w.Target.Kind == sites.Property && !w.Own
+			isByNameAlone := w.Kind == sites.Property && !w.Own
 			switch {
 			case l.kind == "table" && l.name == "libxml errors": // what adds to it is any parse, after this call
 			case !may || w.How == sites.Resets || isByNameAlone && !known:
@@ -216,7 +223,7 @@ func (w *watcher) placesOf(g *growth, a activity) (places []result.Place) {
 	}
 	for _, adder := range adders {
 		for _, call := range w.trailOf(adder, keeper).calls {
-			add(w.code.file(call.file).place(call.line, result.Calls))
+			add(call.place(result.Calls))
 		}
 	}
 	if !slices.ContainsFunc(places, func(place result.Place) bool { return place.Role == result.Calls }) {

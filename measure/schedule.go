@@ -13,15 +13,17 @@ const (
 	firstCensus = fewJobs / 4
 	// largeRise is a rise in memory that gets a census at once: a few such jobs may reach the limit.
 	largeRise = 1 << 20
+	// smallRise is one that brings the next census forward, after some that found nothing.
+	smallRise = 64 << 10
 
 	// Censuses come at these ratios of the jobs done: close while they take under cheapShare of the run, wide once nothing
 	// is rising, and otherwise by whether they take over dearShare. So all together cost a few times the last one.
 	closeRatio, suspectRatio, dearRatio, wideRatio = 1.1, 1.25, 1.5, 2.0
 	cheapShare, dearShare                          = 0.02, 0.5
-	cheapAnyway                                    = 60 * time.Millisecond
+	cheapAnyway                                    = 150_000 // microseconds, by census.cost
 
 	// A loop inside a repeating one may still be the job, if the outer one proves too short and this passes so often for each of its passes.
-	manyInside = 200
+	manyInside = 20
 	// innerRest is how many times its passes so far a site runs before it reports again, once it is known to be inside the job.
 	innerRest = 32
 	// lookEvery keeps the count of jobs fresh, for progress and for a process that is killed.
@@ -60,6 +62,7 @@ type stretch struct {
 
 	outer       *site // the site around it that has repeated most meanwhile
 	outerPasses int
+	isResting   bool // it is inside the job
 
 	censuses    []*census
 	hasSuspects bool
@@ -85,10 +88,11 @@ func (w *watcher) follow(s *site, at pass) (countdown int, wanted []int, err err
 	defer func() { st.lastHeard = time.Now() }()
 
 	each, unheard, err := w.findOuter(r, at)
+	st.isResting = st.outer != nil && (st.outerPasses >= fewJobs || each < manyInside)
 	switch {
 	case err != nil:
 		return 0, nil, err
-	case st.outer != nil && (st.outerPasses >= fewJobs || each < manyInside):
+	case st.isResting:
 		return at.count * innerRest, nil, nil
 	case len(unheard) > 0:
 		defer func() { wanted = append(wanted, unheard...) }()
@@ -107,7 +111,7 @@ func (w *watcher) follow(s *site, at pass) (countdown int, wanted []int, err err
 	if st.jobs >= firstCensus {
 		w.progress.Store(&Progress{Jobs: st.jobs, Memory: st.last.memory})
 	}
-	countdown = min(due-st.jobs, st.jobs)
+	countdown = min(due-st.jobs, max(st.jobs/4, min(st.jobs, fewJobs)))
 	if jobsBefore > 0 {
 		countdown = min(countdown, int(int64(st.jobs-jobsBefore)*int64(lookEvery)/int64(max(sinceHeard, 1))))
 	}
@@ -145,12 +149,12 @@ func (w *watcher) nextCensus(st *stretch) int {
 		return firstCensus
 	}
 	last := st.censuses[len(st.censuses)-1].jobs
-	ratio, share := suspectRatio, float64(w.censusTime-cheapAnyway)/float64(time.Since(w.began))
+	ratio, share := suspectRatio, float64(w.censusCost-cheapAnyway)/float64(1+w.last.time-w.first.time)
 	switch {
 	case share < cheapShare:
 		ratio = closeRatio
-	case last < fewJobs:
-	case !st.hasSuspects:
+	case last < fewJobs || len(st.censuses) < leastCensuses:
+	case !st.hasSuspects && st.last.memory-st.memoryAtCensus() < smallRise:
 		ratio = wideRatio
 	case share > dearShare:
 		ratio = dearRatio

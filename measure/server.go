@@ -147,8 +147,16 @@ func (l link) receive() ([]string, error) {
 		}
 		fields = append(fields, string(field))
 	}
+	if len(fields) == 2 && fields[0] == "fault" {
+		return nil, probeFault(fields[1])
+	}
 	return fields, nil
 }
+
+// probeFault is why the probe has given up. It may come in place of any message.
+type probeFault string
+
+func (f probeFault) Error() string { return string(f) }
 
 func (l link) send(fields ...string) error {
 	var message []byte

@@ -7,6 +7,7 @@ var tableWriters = map[string][]string{
 	"constants":          {"define"},
 	"error handlers":     {"set_error_handler"},
 	"exception handlers": {"set_exception_handler"},
+	"included files":     {"include"},
 	"libxml errors":      {"libxml_use_internal_errors"},
 	"output buffers":     {"ob_start"},
 	"shutdown functions": {"register_shutdown_function"},
@@ -37,6 +38,25 @@ func (w *watcher) addHiddenTables(c *census) {
 		entries := max(0, calls(tableWriters[name][0])-calls(remover))
 		c.addNode(node{path: w.paths.intern(path{label: label{kind: "table", name: name}}), owners: 1, opaque: entries, entries: [3]int{entries}})
 	}
+}
+
+// manyFiles is how many more files, in the judged jobs, are no longer the odd class that a rare kind of job loads.
+const manyFiles = 32
+
+func isLoadingMany(censuses []*census, t timeline) bool {
+	return censuses[len(censuses)-1].files-censuses[t.from].files >= manyFiles
+}
+
+// isLoading reports whether a table only grows because files are loaded.
+func (g *growth) isLoading(censuses []*census, t timeline) bool {
+	files := censuses[len(censuses)-1].files - censuses[t.from].files
+	switch name := g.last().name; {
+	case g.last().kind != "table":
+		return false
+	case name == "included files":
+		return !isLoadingMany(censuses, t)
+	}
+	return g.last().name == "classes" && t.rate(g.units)*t.span() <= 2*float64(files)
 }
 
 func (g *growth) isHidden() bool {

@@ -70,9 +70,10 @@ type shape struct {
 	thirds   [3]float64 // the gain in each
 	fall     float64    // the deepest
 	leap     float64    // the most gained between two censuses
-	rises    int        // how many times the floor rose between two censuses
-	pause    float64    // the most jobs for which it stood still, before it rose again
-	lastRest float64    // the jobs since it last rose
+	lastGain float64
+	rises    int     // how many times the floor rose between two censuses
+	pause    float64 // the most jobs for which it stood still, before it rose again
+	lastRest float64 // the jobs since it last rose
 }
 
 func (t timeline) shapeOf(series []float64) (s shape) {
@@ -87,7 +88,7 @@ func (t timeline) shapeOf(series []float64) (s shape) {
 			continue
 		}
 		s.gain, s.rises, s.pause, s.lastRest = s.gain+gain, s.rises+1, max(s.pause, s.lastRest), 0
-		s.leap = max(s.leap, gain)
+		s.leap, s.lastGain = max(s.leap, gain), gain
 		for part := range s.thirds {
 			start := t.jobs[t.from] + float64(part)*third
 			s.thirds[part] += gain * max(0, min(t.jobs[i], start+third)-max(t.jobs[i-1], start)) / jobs
@@ -104,6 +105,8 @@ func (t timeline) trend(series []float64) result.Trend {
 	switch {
 	case s.fall > 0 && s.gain <= 2*s.fall:
 		return t.ifLarge(series, result.Flushed)
+	case s.lastRest == 0 && s.lastGain == s.leap && s.leap >= max(leastDoubt, t.span()/10) && s.rises < 3: // it may have only begun
+		return result.Late
 	case s.gain < leastGain || hasStopped || s.gain-s.leap < s.gain/4: // a single leap is an event, such as loading a class
 		return t.ifLarge(series, result.Levelled)
 	case slices.Min(s.thirds[:]) >= s.gain/9 && !s.slows():

@@ -1,16 +1,16 @@
 package measure
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
-	"time"
 
 	"zvalens/analysis/sites"
-	"zvalens/measure/result"
 )
 
 // watcher follows one process.
@@ -18,17 +18,17 @@ type watcher struct {
 	code    *code
 	link    link
 	process *os.Process
-	began   time.Time
 
 	pid         int
 	php, script string
 	forked      bool
 
 	files, reports int
+	loaded         map[string]*file // by the name that PHP gives it
 	repeats        map[*site]*repeat
 	stretches      []*stretch // those with a census, and the latest of each site
 	paths          paths
-	censusTime     time.Duration
+	censusCost     int
 	awaited        map[*site]*census // suspended loops, whose locals belong to that census
 	trails         map[*site][]*trail
 
@@ -43,15 +43,17 @@ type watcher struct {
 
 // frame is a line that a function has come to.
 type frame struct {
-	file     string
+	file     *file // nil if it was not rewritten
+	name     string
 	line     int
 	function string
 }
 
 func newWatcher(code *code, l link, hello []string) *watcher {
 	return &watcher{
-		code: code, link: l, began: time.Now(), pid: numbers(hello[0])[0], php: hello[1], script: hello[2], forked: hello[3] == "1",
-		repeats: map[*site]*repeat{}, paths: paths{}, awaited: map[*site]*census{}, trails: map[*site][]*trail{},
+		code: code, link: l, pid: numbers(hello[0])[0], php: hello[1], script: hello[2], forked: hello[3] == "1",
+		loaded: map[string]*file{}, repeats: map[*site]*repeat{},
+		paths: paths{}, awaited: map[*site]*census{}, trails: map[*site][]*trail{},
 	}
 }
 
@@ -59,28 +61,27 @@ func newWatcher(code *code, l link, hello []string) *watcher {
 func (w *watcher) watch() {
 	defer func() {
 		if fault := recover(); fault != nil { // the program goes on, unwatched
-			w.fault = fmt.Sprint(fault)
+			w.fault = fmt.Sprint("internal error: ", fault)
 		}
 	}()
 	for {
 		message, err := w.link.receive()
-		if err != nil {
-			return
-		}
-		switch message[0] {
-		case "source":
+		switch {
+		case err != nil:
+		case message[0] == "source":
 			err = w.sendSource(message[1], message[2])
-		case "pass":
+		case message[0] == "pass":
 			err = w.answerPass(numbers(message[1]), message[2], message[3])
-		case "end":
+		case message[0] == "end":
 			w.read(message[1])
 			w.hasEnded = true
 			if w.passes = parsePasses(message[2]); message[3] != "" {
-				w.outOfMemory = &frame{file: message[3], line: numbers(message[4])[0]}
+				w.outOfMemory = &frame{file: w.fileNamed(message[3]), name: message[3], line: numbers(message[4])[0]}
 			}
 			err = w.link.send("go")
-		case "fault":
-			w.fault = message[1]
+		}
+		if fault, ok := errors.AsType[probeFault](err); ok {
+			w.fault = string(fault)
 		}
 		if err != nil {
 			return
@@ -97,6 +98,7 @@ func (w *watcher) read(text string) reading {
 
 func (w *watcher) sendSource(name, text string) error {
 	f := w.code.load(name, []byte(text))
+	w.loaded[name] = f
 	w.files++
 	if text = f.rewritten; name == w.script {
 		text = withoutShebang(text)
@@ -117,7 +119,10 @@ func (w *watcher) sendSource(name, text string) error {
 func (w *watcher) answerPass(head []int, reading, frames string) error {
 	s, at := w.code.site(head[0]), pass{count: head[1], inFiber: head[3] == 1, reading: w.read(reading)}
 	for parts := strings.Split(frames, "\x00"); len(parts) > 3; parts = parts[3:] {
-		at.frames = append(at.frames, frame{parts[0], numbers(parts[1])[0], parts[2]})
+		if at.frames == nil { // PHP may know it by another name than it was included by, as with a phar's alias
+			w.loaded[parts[0]] = s.file
+		}
+		at.frames = append(at.frames, frame{w.fileNamed(parts[0]), parts[0], numbers(parts[1])[0], parts[2]})
 	}
 	if s.kind == writeSite {
 		return w.link.send("go", strconv.Itoa(w.noteCallers(s, head[2], at.frames)))
@@ -139,7 +144,6 @@ func (w *watcher) answerPass(head []int, reading, frames string) error {
 
 // takeCensus adds a census to a stretch, and returns the sites that should report their next pass.
 func (w *watcher) takeCensus(st *stretch) (wanted []int, err error) {
-	began := time.Now()
 	clear(w.awaited)
 	var suspended []*site
 	for s, r := range w.repeats {
@@ -150,11 +154,10 @@ func (w *watcher) takeCensus(st *stretch) (wanted []int, err error) {
 	answer, err := w.link.ask("census", strconv.Itoa(min(1, len(suspended))))
 	if err != nil {
 		return nil, err
-	} else if answer[0] == "fault" {
-		panic(answer[1])
 	}
 	c := &census{reading: w.read(answer[1]), jobs: st.jobs, freed: numbers(answer[0])[0], passes: parsePasses(answer[2]), index: map[*path]int{}}
 	c.add(answer[3:], w.paths)
+	c.resident = cmp.Or(residentBytes(w.pid), c.resident)
 	w.addHiddenTables(c)
 	for _, s := range suspended {
 		if c.passes[s.id] > w.passes[s.id] {
@@ -166,13 +169,14 @@ func (w *watcher) takeCensus(st *stretch) (wanted []int, err error) {
 	suspects := st.suspects()
 	st.hasSuspects = len(suspects) > 0 || st.memoryRose()
 	wanted = append(wanted, w.seekCallers(st, suspects)...)
-	w.censusTime += time.Since(began)
+	w.censusCost += c.cost()
 	return wanted, nil
 }
 
-func (w *watcher) place(at frame) *result.Place {
-	if f := w.code.file(at.file); f != nil {
-		return new(f.place(at.line, ""))
+// fileNamed also finds the files that a forked process has from its parent.
+func (w *watcher) fileNamed(name string) *file {
+	if f := w.loaded[name]; f != nil {
+		return f
 	}
-	return &result.Place{File: pathOf(at.file), Line: at.line}
+	return w.code.file(name)
 }

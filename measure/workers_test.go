@@ -26,7 +26,7 @@ func (p program) directive(word string) string {
 
 // eachProgram runs a test for each of an archive's programs, on each engine that has what it needs.
 func eachProgram(t *testing.T, archive, pattern string, test func(*testing.T, program, []string)) {
-	dir, _ := unpack(t, archive)
+	dir := unpack(t, archive)
 	paths, _ := filepath.Glob(filepath.Join(dir, pattern))
 	for _, path := range paths {
 		text, err := os.ReadFile(path)

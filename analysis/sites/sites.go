@@ -145,6 +145,7 @@ func (r *reader) visit(n *syntax.Node) {
 			r.Loops[i].End = n.End
 		}
 	case syntax.Include:
+		r.add(Target{Kind: Builtin, Name: "include"}, Appends)
 		keyword := len("include")
 		if n.Flags&syntax.Once != 0 {
 			keyword = len("include_once")

@@ -99,9 +99,10 @@ func (m *measurement) group(group []result.Process) {
 		m.holder(h, h.Gain()+", about "+sizeForEach(h))
 	}
 	for _, h := range p.Others {
-		if h.Trend == result.Slowing {
+		switch h.Trend {
+		case result.Slowing:
 			m.holder(h, h.Gain()+", and slowing")
-		} else if h.Trend == result.Late {
+		case result.Late:
 			m.holder(h, "rose towards the end")
 		}
 	}

@@ -316,7 +316,8 @@ final class Census
         if ($count > 8 || $this->nodes[$node][self::LAST_ENTRY + $depth] === 0) {
             $last = $entries[$lastKey];
             $origin = $last instanceof \Closure ? self::origin(new \ReflectionFunction($last)) : '';
-            $this->nodes[$node][self::LAST_ENTRY + $depth] = $this->label('type', $origin, \is_object($last) ? \get_class($last) : \gettype($last));
+            $type = \is_object($last) ? \get_class($last) : \gettype($last);
+            $this->nodes[$node][self::LAST_ENTRY + $depth] = $this->label('type', $origin, $type);
         }
     }
 

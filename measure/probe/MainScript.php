@@ -40,11 +40,17 @@ final class MainScript
         if (self::path() === '' || !Link::isOpen()) {
             return false;
         }
+        if (Source::isPackedPhar(self::path())) {
+            Link::tell('fault', 'it is a phar in tar, zip or compressed form, whose code cannot be watched');
+
+            return false;
+        }
         Quiet::enter();
         $script = fopen(self::path(), 'rb');
         $isPlain = $script !== false && stream_get_meta_data($script)['wrapper_type'] === 'plainfile';
         $hasFileCache = ini_get('opcache.enable_cli') && ini_get('opcache.file_cache'); // PHP may then not read the script at all
-        $canSwap = $isPlain && !$hasFileCache && self::appendIsOurs() && self::appended() === '' && self::skipOriginal($script);
+        $isPhar = strpos(self::path() . $_SERVER['SCRIPT_FILENAME'], '.phar') !== false; // the extension then opens it again
+        $canSwap = $isPlain && !$hasFileCache && !$isPhar && self::appendIsOurs() && self::appended() === '' && self::skipOriginal($script);
         $text = $canSwap ? (string) stream_get_contents($script) : '';
         Quiet::leave();
         if (!$canSwap) {

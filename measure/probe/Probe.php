@@ -86,7 +86,7 @@ final class Probe
 
     public static function giveUp(\Throwable $fault): void
     {
-        Link::tell('fault', get_class($fault) . ' at ' . basename($fault->getFile()) . ':' . $fault->getLine());
+        Link::tell('fault', 'the probe failed with ' . get_class($fault) . ' at ' . basename($fault->getFile()) . ':' . $fault->getLine());
         Link::close();
     }
 
@@ -100,7 +100,7 @@ final class Probe
         $isFull = $error !== null && $error['type'] === E_ERROR && strpos($error['message'], 'Allowed memory size of') === 0;
         Quiet::enter();
         self::connect();
-        Link::ask('end', self::reading(), self::passes(array_keys(self::$left)), $isFull ? $error['file'] : '', $isFull ? $error['line'] : 0);
+        Link::ask('end', self::reading(), self::passes(), $isFull ? $error['file'] : '', $isFull ? $error['line'] : 0);
         Quiet::leave();
     }
 
@@ -145,7 +145,7 @@ final class Probe
         Quiet::spareObjectIds();
         $freed = $order[0] === 'census' && Quiet::$collectorIsOn && !Roots::hasDestructors() ? Quiet::collect() : -1;
         if ($order[0] === 'census') {
-            $answer = [$freed, self::reading(), self::passes(array_keys(self::$left)), ...Roots::countAll($site, $locals, $order[1] === '1')];
+            $answer = [$freed, self::reading(), self::passes(), ...Roots::countAll($site, $locals, $order[1] === '1')];
         } else {
             $answer = Roots::countLocals($site, $locals);
         }
@@ -166,13 +166,13 @@ final class Probe
     }
 
     /**
-     * @param list<int> $sites
+     * @param list<int>|null $sites null for all
      * @return string pairs of a site and its passes, for those that have run
      */
-    private static function passes(array $sites): string
+    private static function passes(?array $sites = null): string
     {
         $pairs = '';
-        foreach ($sites as $site) {
+        foreach ($sites ?? array_keys(self::$left) as $site) {
             if ($passes = (self::$granted[$site] ?? 0) - (self::$left[$site] ?? 0)) {
                 $pairs .= "$site $passes ";
             }

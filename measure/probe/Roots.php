@@ -151,6 +151,7 @@ final class Roots
         $census->addTable('output buffers', count($buffers), array_sum(array_column($buffers, 'buffer_used')));
         $census->addTable('globals', $globals);
         $census->addTable('classes', count(self::$classes));
+        $census->addTable('included files', count(get_included_files()));
         $census->addTable('constants', count(get_defined_constants()));
         $census->addTable('stream wrappers', count(stream_get_wrappers()));
         $census->addTable('stream filters', count(stream_get_filters()));

@@ -42,6 +42,13 @@ final class Source extends \php_user_filter
         return 'php://filter/read=' . self::FILTER . bin2hex($file) . '/resource=' . $file;
     }
 
+    /** Such a file is no PHP text. The phar extension finds its stub, but only when PHP opens it by its plain name. */
+    public static function isPackedPhar(string $file): bool
+    {
+        return strpos($file, '.phar') !== false && strpos($file, '://') === false
+            && !in_array(file_get_contents($file, false, null, 0, 2), ['<?', '#!'], true);
+    }
+
     public static function rewrite(string $file, string $text): string
     {
         if (Quiet::$isInside) {
@@ -89,8 +96,14 @@ final class Source extends \php_user_filter
 
     private static function resolve(string $path, string $folder): ?string
     {
-        if (strpos($path, '://') !== false && strncmp($path, 'phar://', 7) !== 0 && strncmp($path, 'file://', 7) !== 0) {
+        if (strncmp($path, 'phar://', 7) === 0) {
+            return @is_file($path) ? $path : null;
+        }
+        if (strpos($path, '://') !== false && strncmp($path, 'file://', 7) !== 0) {
             return null; // the program's own stream wrapper
+        }
+        if (strncmp($folder, 'phar://', 7) === 0 && $path[0] !== '/') {
+            return null; // only code that is in the phar can find it
         }
         set_error_handler([Quiet::class, 'ignore']);
         try {
@@ -103,7 +116,7 @@ final class Source extends \php_user_filter
             // is_readable() would call a library that wraps file://.
             $isDenied = $file === false || (function_exists('posix_access') && !strpos($file, '://') && !posix_access($file, POSIX_R_OK));
 
-            return $isDenied ? null : $file;
+            return $isDenied || self::isPackedPhar($file) ? null : $file;
         } finally {
             restore_error_handler();
         }

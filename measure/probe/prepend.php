@@ -13,10 +13,12 @@ if (!class_exists('Zvalens\Probe', false)) {
         require __DIR__ . '/Census.php';
         Zvalens\Probe::start();
     } else {
-        @file_put_contents(__DIR__ . '/refused', 'it needs the command line of PHP 7.4 or later, and this is ' . PHP_SAPI . ' ' . PHP_VERSION);
+        @file_put_contents(__DIR__ . '/refused', 'it is PHP ' . PHP_VERSION . ' (' . PHP_SAPI . '), and not the CLI of 7.4 or later');
     }
     if (get_cfg_var('zvalens.prepend') && get_cfg_var('zvalens.prepend') !== ini_get('auto_prepend_file')) {
-        require class_exists('Zvalens\Source', false) ? Zvalens\Source::of(get_cfg_var('zvalens.prepend'), '.') : get_cfg_var('zvalens.prepend');
+        require class_exists('Zvalens\Source', false)
+            ? Zvalens\Source::of(get_cfg_var('zvalens.prepend'), '.')
+            : get_cfg_var('zvalens.prepend');
     }
     if (class_exists('Zvalens\MainScript', false) && Zvalens\MainScript::mustBeRequired()) {
         require Zvalens\Source::of(Zvalens\MainScript::path(), '.');

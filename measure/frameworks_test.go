@@ -1,0 +1,52 @@
+package measure
+
+import (
+	"os"
+	"slices"
+	"testing"
+
+	"zvalens/measure/result"
+)
+
+// TestFrameworkWorkers runs real workers from Debian's packages, each with a leak and with its fixed twin.
+func TestFrameworkWorkers(t *testing.T) {
+	const jobs = "400"
+	work := map[string][]string{
+		"laravel": {"artisan", "queue:work", "--stop-when-empty", "--sleep=0"},
+		"symfony": {"bin/console", "messenger:consume", "async", "--limit=" + jobs},
+	}
+	for _, test := range []struct {
+		app, job, holder, place string
+		opcache                 bool
+	}{
+		{"laravel", "PriceCart", `App\RateBus::$subscribers`, "app/RateBus.php:11", false},
+		{"laravel", "AuditCart", `App\Audit::$trail`, "app/Audit.php:18", true},
+		{"laravel", "WatchCart", `Illuminate\Events\Dispatcher::$listeners`, "app/Jobs/WatchCart.php:11", false},
+		{"laravel", "LogQueries", `Illuminate\Database\Connection::$queryLog`, "app/Jobs/LogQueries.php:13", true},
+		{"symfony", "Outbox", `App\Outbox::$events`, "src/Outbox.php:11", true},
+		{"symfony", "Entities", `Doctrine\ORM\UnitOfWork::$identityMap`, "src/Handler.php:16", false},
+	} {
+		for _, variant := range []string{"leaky", "fixed"} {
+			t.Run(test.app+"/"+test.job+"/"+variant, func(t *testing.T) {
+				t.Parallel()
+				for _, library := range []string{"Illuminate/Foundation", "Symfony/Bundle/FrameworkBundle", "Symfony/Component/Messenger/Bridge/Doctrine"} {
+					_, err := os.Stat("/usr/share/php/" + library)
+					need(t, "Debian's "+library, err)
+				}
+				dir, e := unpack(t, "../testdata/framework-workers/"+test.app+".txtar"), engine{"php", test.opcache}
+				if ran := runIn(t, dir, e.command(t, "fill.php", test.job, variant, jobs)); ran.status != 0 {
+					t.Fatalf("%+v", ran)
+				}
+				report, ran := measureIn(t, dir, e.command(t, work[test.app]...))
+				p := report.Processes[0]
+				if ran.status != 0 || p.Jobs < 400 || p.Jobs > 401 || (variant == "fixed") != (report.Verdict == result.Steady) {
+					t.Fatalf("%s\n%s", brief(report), ran.stderr)
+				}
+				i := slices.IndexFunc(p.Holders, func(h result.Holder) bool { return h.Holder == test.holder })
+				if variant == "leaky" && (i < 0 || !slices.Contains(placesOf(p.Holders[i]), test.place) || len(p.Holders) > 1 && test.job != "Entities") {
+					t.Errorf("want %s at %s, got %s", test.holder, test.place, brief(report))
+				}
+			})
+		}
+	}
+}
