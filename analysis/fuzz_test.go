@@ -87,3 +87,15 @@ func askEverything(ctx context.Context, t *testing.T, text []byte) {
 	}
 	failOnFaults(t, string(text))
 }
+
+func TestAReferenceLoopOverWhatMayBeAnObject(t *testing.T) {
+	const text = `<?php function run($q) { while ($m = $q->pop()) { foreach (simplexml_load_string($m) as $k => &$v) { $v = $k; } } }`
+	for _, version := range []string{"7.4", "8.2"} {
+		s := open(t, text, version)
+		s.hintsByLine()
+		if _, err := s.snapshot.Findings(t.Context(), samplePath, s.engine); err != nil {
+			t.Fatal(err)
+		}
+		failOnFaults(t, version)
+	}
+}

@@ -187,7 +187,7 @@ func (m *Machine) nextElement(in *ir.Instr, id heap.ID, at int64) {
 		m.Narrow(m.Deref(c.Slots[at].Value), ^heap.TNull)
 	}
 	switch {
-	case in.X&ir.WantRef == 0:
+	case in.X&ir.WantRef == 0, m.TypesHere(heap.To(id))&heap.TArray == 0: // what is an object or false has no array to write to
 		m.setTemp(in.A, m.Load(c.Slots[at].Value))
 	case holder.IsObject():
 		m.setTemp(in.A, m.refTo(heap.Loc{Cell: m.WritableArray(m.StorageOf(m.At(m.Slot(in.B))), Updating), At: int32(at)}))
