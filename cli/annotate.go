@@ -60,7 +60,8 @@ func (a *app) annotate(ctx context.Context, arg string, kinds map[facts.HintKind
 	if _, err := fmt.Fprintln(a.stdout, a.painter().Paint(term.Bold, heading)); err != nil {
 		return err
 	}
-	r := report.Report{Dir: a.dir, Findings: j.project.Filter(file, findings), File: j.snapshot.File}
+	review := j.project.Review()
+	r := report.Report{Dir: a.dir, Findings: j.shown(ctx, review, review.Filter(file, findings)), File: j.snapshot.File}
 	return r.Annotate(a.stdout, a.painter(), file, hints)
 }
 

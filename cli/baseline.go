@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"slices"
 
 	"zvalens/analysis/facts"
@@ -61,6 +62,8 @@ func (a *app) writeBaseline(j *job, findings []facts.Finding) error {
 		return nil
 	}
 	findings = slices.DeleteFunc(findings, func(f facts.Finding) bool { return !checked(f.Path) })
+	_, release := holdSignals(context.Background())
+	defer release()
 	if err := workspace.UpdateBaseline(path, func(file string) bool { return j.faults == nil && checked(file) }, findings); err != nil {
 		return err
 	}
