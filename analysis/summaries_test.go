@@ -139,3 +139,14 @@ func TestKeptSummariesEqualFreshOnes(t *testing.T) {
 		t.Error("no edit kept a summary")
 	}
 }
+
+// Libraries keep such traces everywhere. If one counted as holding its callers, every caller would be searched.
+func TestABacktraceWithoutArgumentsHoldsNothing(t *testing.T) {
+	for options, want := range map[string]bool{"": true, "DEBUG_BACKTRACE_IGNORE_ARGS": false, `\DEBUG_BACKTRACE_IGNORE_ARGS, 3`: false} {
+		s := open(t, "<?php namespace App; class Query { public $origin; function run() { $this->origin = debug_backtrace("+options+"); } }", "8.2").snapshot
+		funcs := s.File(samplePath).code.Funcs
+		if got := slices.ContainsFunc(funcs, s.program.Facts(t.Context()).IsNominated); got != want {
+			t.Errorf("with options %q, searched: %v", options, got)
+		}
+	}
+}

@@ -37,14 +37,15 @@ type carried struct {
 // value is what is known of a variable or a temporary.
 type value struct {
 	typed
-	node       node
-	origin     *Site      // the property that it was read from, if uses are wanted
-	place      place      // where it was read from, or is bound to
-	constant   ir.Operand // the constant that it is, or zero
-	sharedTo   int32      // before this instruction, all that the variable is given flows into its one node
-	isAssigned bool
-	hasValue   bool // something has flowed into its node
-	isBound    bool // a write to the variable goes to its place too
+	node        node
+	origin      *Site      // the property that it was read from, if uses are wanted
+	place       place      // where it was read from, or is bound to
+	constant    ir.Operand // the constant that it is, or zero
+	sharedTo    int32      // before this instruction, all that the variable is given flows into its one node
+	isAssigned  bool
+	hasValue    bool // something has flowed into its node
+	isBound     bool // a write to the variable goes to its place too
+	ignoresArgs bool // it is the option that leaves objects and arguments out of a backtrace
 }
 
 // place is a property, or else a variable.
@@ -306,6 +307,8 @@ func (g *graph) read(in *ir.Instr) {
 	case ir.Throw:
 		exception, _ := g.exception()
 		g.store(exception, itself, g.take(in.B).node)
+	case ir.Constant:
+		g.define(in.A, value{ignoresArgs: g.fn.Const(in.C).S == "DEBUG_BACKTRACE_IGNORE_ARGS"})
 	case ir.ClassConst, ir.Define:
 		g.drop(in.B)
 		g.drop(in.C)

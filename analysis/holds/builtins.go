@@ -42,7 +42,7 @@ func (g *graph) invokeBuiltin(name string, args []value, first Site, used bool) 
 	case name == "func_get_args" || name == "func_get_arg":
 		g.rest = firstParam
 		return value{node: g.input(firstParam)}
-	case name == "debug_backtrace":
+	case name == "debug_backtrace" && (len(args) == 0 || !args[0].ignoresArgs):
 		return value{node: g.stack()}
 	case effect == builtins.Calls:
 		return g.invokeWithCallback(name, args, used)

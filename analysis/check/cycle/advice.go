@@ -149,6 +149,8 @@ func (c checker) holderAdvice(edges []search.Edge, ring *search.Ring) string {
 	}
 	clearable := slices.IndexFunc(edges, mayBeCleared)
 	switch {
+	case slices.ContainsFunc(edges, isInBacktrace):
+		return "Pass DEBUG_BACKTRACE_IGNORE_ARGS to debug_backtrace(), which then leaves out objects and arguments."
 	case back.From == search.FromFrame:
 		return "Finish the generator or let go of it."
 	case back.From == search.FromClosure && (clearable >= 0 || !slices.ContainsFunc(edges, isReadonly)):
