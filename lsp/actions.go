@@ -46,7 +46,7 @@ func (v *view) actionsFor(finding facts.Finding) []*protocol.CodeAction {
 		arguments := []protocol.LSPAny{v.commandArgument(diagnostic.Range.Start)}
 		offer(protocol.CodeAction{Title: title, Command: protocol.Command{Title: title, Command: commandShowHeap, Arguments: arguments}})
 	}
-	if fix, ok := workspace.IgnoreFix(v.snapshot.File(v.document.path), finding); ok {
+	if fix, ok := workspace.IgnoreFix(v.snapshot.File(v.document.path), finding); ok && finding.Code != present.CodeMeasured {
 		offer(protocol.CodeAction{Title: fix.Title, Edit: v.workspaceEdit(fix)})
 	}
 	return actions

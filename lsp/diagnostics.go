@@ -26,8 +26,10 @@ type foundIn struct {
 // findings returns those that the user is to see in the document.
 func (v *view) findings(ctx context.Context) ([]facts.Finding, error) {
 	path := v.document.path
-	if !v.project.owns(path) || v.vanished {
+	if v.vanished {
 		return nil, nil
+	} else if !v.project.owns(path) {
+		return v.withMeasuredFindings(path, nil), nil
 	}
 	last := v.document.lastFindings.Load()
 	if last == nil || last.snapshot != v.snapshot || last.engine != v.engine {
@@ -41,15 +43,16 @@ func (v *view) findings(ctx context.Context) ([]facts.Finding, error) {
 	return v.shown(ctx, path, last.findings)
 }
 
-// shown filters all the findings of a file.
+// shown filters all the findings of a file, and adds what was measured there.
 func (v *view) shown(ctx context.Context, path string, findings []facts.Finding) ([]facts.Finding, error) {
 	file, review := v.snapshot.File(path), v.project.Review()
 	others := workspace.SourceIn(ctx, v.snapshot, func(path string) zend.Engine { return v.projects.of(path).engine(v.settings) })
 	// Syntax errors are left to the editor's other tools, since half-typed code is normal there.
 	// Until the project is indexed, the finding that a comment hides may be yet to come.
-	return slices.DeleteFunc(review.Shown(review.Filter(file, refusalAsRemark(file, findings)), others), func(f facts.Finding) bool {
+	shown := slices.DeleteFunc(review.Shown(review.Filter(file, refusalAsRemark(file, findings)), others), func(f facts.Finding) bool {
 		return f.Code == facts.CodeSyntax || f.Code == facts.CodeUnusedIgnore && v.indexing
-	}), ctx.Err()
+	})
+	return v.withMeasuredFindings(path, shown), ctx.Err()
 }
 
 // refusalAsRemark keeps the reason why a whole file has no hints, which no other tool would give.

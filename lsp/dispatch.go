@@ -14,6 +14,9 @@ const (
 	methodEngineChanged = "zvalens/engineChanged"
 	methodDump          = "zvalens/dump"
 	methodHeap          = "zvalens/heap"
+	methodOpenReport    = "zvalens/openReport"
+	methodClearReport   = "zvalens/clearReport"
+	methodMeasured      = "zvalens/measured"
 )
 
 type (
@@ -31,6 +34,9 @@ func (s *server) routes() (map[string]requestHandler, map[string]notificationHan
 			protocol.MethodWorkspaceExecuteCommand: request(s.executeCommand),
 			methodDump:                             query(s, (*view).dump),
 			methodHeap:                             query(s, (*view).heap),
+			methodOpenReport:                       request(s.openReport),
+			methodClearReport:                      s.clearReport,
+			methodMeasured:                         query(s, (*view).measuredHeaps),
 			methodEngine:                           request(s.engine),
 		}, map[string]notificationHandler{
 			protocol.MethodInitialized:                        s.initialized,

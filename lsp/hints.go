@@ -30,7 +30,7 @@ func (s *server) inlayHints(v *view, ctx context.Context, params *protocol.Inlay
 	if !complete && err == nil {
 		s.publisher.oweHints(path)
 	}
-	return v.renderHints(hints), err
+	return v.renderHints(v.withMeasuredHints(hints, within)), err
 }
 
 func (v *view) renderHints(hints []facts.Hint) []protocol.InlayHint {

@@ -22,7 +22,7 @@ func (v *view) hover(ctx context.Context, params *protocol.HoverParams) (any, er
 	if v.client.readsMarkdown {
 		content.Kind, format = protocol.MarkupKindMarkdown, present.Markdown{}
 	}
-	content.Value = v.renderHover(format, hover, params.Position)
+	content.Value = v.renderHover(format, v.withMeasuredHover(*hover), params.Position)
 	return &protocol.Hover{Contents: content, Range: new(v.document.rangeOf(hover.Span))}, nil
 }
 

@@ -39,6 +39,7 @@ func TestUserTextNeverChangesTheShapeOfAHover(t *testing.T) {
 	render := func(userText string) string {
 		notes := []facts.Note{{Place: facts.Place{Path: "/" + strings.ReplaceAll(userText, "/", ""), Line: 3}, Text: userText}}
 		hover := &facts.Hover{Subject: userText, Dump: userText, Why: userText, Holders: notes, Doubts: notes, Calls: notes, Engine: "PHP 8.2"}
+		hover.Measured = notes
 		return v.renderHover(present.Markdown{}, hover, protocol.Position{})
 	}
 	fileLink := regexp.MustCompile(`file:///[\w%.~-]*#L3`)

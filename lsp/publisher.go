@@ -95,9 +95,9 @@ func (p *publisher) work() {
 		}
 	}
 	p.sweep.list(p.server)
-	settings := p.publishSettingFaults(paths)
+	settings, measured := p.publishSettingFaults(paths), p.server.measuredPaths()
 	for path := range p.published {
-		if !settings[path] && !slices.Contains(paths, path) && p.sweep.files[path] == nil {
+		if !settings[path] && !measured[path] && !slices.Contains(paths, path) && p.sweep.files[path] == nil {
 			p.withdraw(path)
 		}
 	}
@@ -111,9 +111,20 @@ func (p *publisher) work() {
 	if took := time.Since(began); ctx.Err() == nil && isEdited || took > p.lastCheck {
 		p.lastCheck = took
 	}
-	if len(p.sweep.files) > 0 && sleep(ctx, time.Until(lastEdit.Add(sweepPause))) {
-		p.sweepProjects(ctx, paths)
+	for path := range measured {
+		if !slices.Contains(paths, path) && p.sweep.files[path] == nil {
+			p.publishMeasured(path)
+		}
 	}
+	if len(p.sweep.files) > 0 && sleep(ctx, time.Until(lastEdit.Add(sweepPause))) {
+		p.sweepProjects(ctx, paths, measured)
+	}
+}
+
+// publishMeasured is for a file that no sweep covers, such as one in vendor/.
+func (p *publisher) publishMeasured(path string) {
+	v := p.server.viewOfRoot("", noProject)
+	p.publish(path, 0, &protocol.PublishDiagnosticsParams{URI: uriOf(path), Diagnostics: v.diagnosticsOf(v.withMeasuredFindings(path, nil))})
 }
 
 // prepareHints works out all those of the document last edited, so that a scroll finds them ready, and those that are owed.

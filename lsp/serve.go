@@ -65,6 +65,7 @@ type server struct {
 	indexed   []string             // the folders whose files have all been read
 	documents map[string]*document // by path
 	edits     int                  // how many revisions of any document there have been
+	measured  []measured           // the results of the report that is open
 	initial   settings             // from the flags and initializationOptions
 	settings  settings
 	// configurations counts the times that the client sent settings unasked.

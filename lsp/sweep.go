@@ -82,13 +82,13 @@ func (w *sweep) list(s *server) {
 	}
 }
 
-// sweepProjects checks first the files that have findings, which an edit may have put right, and then
-// those that have waited longest.
-func (p *publisher) sweepProjects(ctx context.Context, open []string) {
+// sweepProjects checks first the files that have findings or measured results, which an edit may have put right,
+// and then those that have waited longest.
+func (p *publisher) sweepProjects(ctx context.Context, open []string, measured map[string]bool) {
 	w := &p.sweep
 	var marked, rest []string
 	for _, path := range slices.Sorted(maps.Keys(w.files)) {
-		if len(p.published[path].diagnostics) > 0 {
+		if len(p.published[path].diagnostics) > 0 || measured[path] {
 			marked = append(marked, path)
 		} else {
 			rest = append(rest, path)

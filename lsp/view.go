@@ -25,6 +25,7 @@ type view struct {
 	engine   zend.Engine
 	settings settings
 	client   client
+	measured []measured
 	onDisk   map[string]*mapper
 	indexing bool // the snapshot does not hold all the workspace yet
 }
@@ -57,7 +58,7 @@ func (s *server) lockedView(root string, project *project) *view {
 	return &view{
 		snapshot: program.snapshot, files: len(program.paths), revision: program.revision, open: maps.Clone(s.documents),
 		project: project, engine: project.engine(s.settings), settings: s.settings, client: s.client, onDisk: map[string]*mapper{},
-		projects: &s.projects,
+		projects: &s.projects, measured: s.measured,
 	}
 }
 

@@ -20,7 +20,7 @@ func HeapAction(finding facts.Finding) string {
 	if finding.Code == facts.CodeCycle || finding.Code == facts.CodeCycleLeak {
 		return "Show the ring"
 	}
-	if finding.Code == facts.CodeGrowth {
+	if finding.Code == facts.CodeGrowth || finding.Code == CodeMeasured {
 		return "Show what grows"
 	}
 	return ""

@@ -52,7 +52,7 @@ func Hover(format Markup, hover *facts.Hover, links Links) string {
 	if offersDump && shortened {
 		footer = append(footer, format.link("Show the whole dump", links.WholeDump))
 	}
-	if links.Heap != "" && hover.Why != "" { // a declaration is in no statement
+	if links.Heap != "" && (hover.Why != "" || len(hover.Measured) > 0) { // a declaration is in no statement
 		footer = append(footer, format.link("Show the heap", links.Heap))
 	}
 
@@ -81,7 +81,7 @@ func Hover(format Markup, hover *facts.Hover, links Links) string {
 	}
 
 	var text strings.Builder
-	for _, section := range slices.Insert(sections, 0, strings.Join(title, " · ")) {
+	for _, section := range slices.Insert(sections, 0, strings.Join(title, " · "), links.notes(format, "Measured", hover.Measured)) {
 		if section != "" {
 			text.WriteString(section + "\n\n")
 		}

@@ -9,7 +9,15 @@ type Graph struct {
 	Remark    string          `json:"remark,omitempty"` // such as "One of 3 paths."
 	Nodes     []GraphNode     `json:"nodes"`
 	Edges     []GraphEdge     `json:"edges"`
-	Collector []CollectorStep `json:"collector"` // what a run would do now, or did in this statement
+	Collector []CollectorStep `json:"collector"`        // what a run would do now, or did in this statement
+	Series    []SizeAfter     `json:"series,omitempty"` // only for a holder that was measured
+}
+
+// SizeAfter is the size of a holder after some jobs.
+type SizeAfter struct {
+	Jobs  int    `json:"jobs"`
+	Bytes int    `json:"bytes"`
+	Size  string `json:"size"` // such as 1.2 MB
 }
 
 // NodeKind is what a GraphNode stands for.

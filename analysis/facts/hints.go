@@ -34,6 +34,7 @@ type HintPart struct {
 type Hover struct {
 	Span
 	Subject  string    // as written, such as $this->log
+	Measured []Note    // what a run of zvalens measure showed; only an editor adds these
 	Lead     Note      // what it is, in a sentence, where the dump is mostly unknown
 	Dump     string    // the predicted output in full; it starts with "~ " unless certain to the byte
 	Type     string    // such as IS_ARRAY; empty when not known
