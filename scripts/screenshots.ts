@@ -1,6 +1,7 @@
-// npm run screenshots: retakes docs/images/ in real VS Code, from the files in scripts/scenes/.
+// npm run screenshots [-- SCENE...]: retakes docs/images/ in real VS Code, from the files in scripts/scenes/.
 import path from 'node:path';
 import { setTimeout as pause } from 'node:timers/promises';
+import which from 'which';
 import { Editor } from '../extension/test/editor';
 import { main, root } from './project';
 
@@ -79,6 +80,24 @@ async function heaps(): Promise<void> {
   await save('heap-collector-light');
 }
 
+async function measure(): Promise<void> {
+  await editor.page.setViewportSize({ width: 1400, height: 860 });
+  await editor.command('View: Close All Editors');
+  await editor.measure(`${which.sync('php')} worker.php`);
+  await editor
+    .notification(/What grows/)
+    .getByRole('button', { name: 'Show What Grows' })
+    .click();
+  await editor.heap.getByLabel('Compare versions').uncheck();
+  await editor.heap.locator('.plot').waitFor();
+  await editor.command('Problems: Focus on Problems View');
+  await drag('.part.panel', 'y', 700);
+  await drag('.editor-group-container', 'x', 800);
+  await saveInBothThemes('measure');
+}
+
+const scenes = { hints, heaps, measure };
+
 main(async () => {
   try {
     await editor.start({
@@ -95,8 +114,12 @@ main(async () => {
       deviceScaleFactor: 1.5,
     });
     await editor.command('View: Toggle Primary Side Bar Visibility');
-    await hints();
-    await heaps();
+    const chosen = process.argv.slice(2);
+    for (const [name, take] of Object.entries(scenes)) {
+      if (chosen.length === 0 || chosen.includes(name)) {
+        await take();
+      }
+    }
   } finally {
     await editor.stop();
   }

@@ -4,6 +4,7 @@ import { commandTarget, positionParams } from './documents';
 import { Dumps } from './dumps';
 import { EngineStatus } from './engineStatus';
 import { HeapPanel } from './heapPanel';
+import { Measurements } from './measure';
 import { Server } from './server';
 import { toggleHints } from './settings';
 import { verify } from './verify';
@@ -11,10 +12,16 @@ import { exampleHeapColumn, openExample } from './walkthrough';
 
 let running: Server | undefined;
 
-export function activate({ extensionPath, extensionUri, subscriptions }: vscode.ExtensionContext): void {
+export function activate({
+  extensionPath,
+  extensionUri,
+  subscriptions,
+  workspaceState,
+}: vscode.ExtensionContext): void {
   const server = (running = new Server(extensionPath));
   const status = new EngineStatus(server);
   const dumps = new Dumps(server);
+  const measurements = new Measurements(server, extensionPath, workspaceState);
   const verifyOutput = vscode.window.createOutputChannel('zvalens verify');
   const commands = {
     showHeap: (at?: TextDocumentPositionParams | vscode.Uri) => HeapPanel.show(server, extensionUri, commandTarget(at)),
@@ -22,6 +29,9 @@ export function activate({ extensionPath, extensionUri, subscriptions }: vscode.
     toggleHints,
     selectEngine: () => status.select(),
     verify: () => verify(extensionPath, verifyOutput),
+    measure: () => measurements.run(),
+    openReport: () => measurements.open(),
+    clearReport: () => measurements.clear(),
     restart: () => server.restart(),
     showLog: () => server.log.show(),
     openExample: async (name: string) => {
@@ -32,6 +42,7 @@ export function activate({ extensionPath, extensionUri, subscriptions }: vscode.
   subscriptions.push(
     status,
     dumps,
+    measurements,
     verifyOutput,
     HeapPanel.restoreAfterReload(server, extensionUri),
     vscode.workspace.onDidChangeConfiguration((change) => server.configure(change)),

@@ -10,6 +10,14 @@ export interface Heap<Place = unknown> {
   nodes: HeapNode[];
   edges: HeapEdge<Place>[];
   collector: CollectorStep[];
+  /** Only in an answer to zvalens/measured. */
+  series?: SizeAfter[];
+}
+
+export interface SizeAfter {
+  jobs: number;
+  bytes: number;
+  size: string;
 }
 
 export interface HeapNode {

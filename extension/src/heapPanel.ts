@@ -18,7 +18,7 @@ import {
   type ToPage,
 } from './heap';
 import { messageOf } from './messages';
-import { engineRequest, heapRequest } from './protocol';
+import { engineRequest, heapRequest, measuredRequest } from './protocol';
 import type { Server } from './server';
 
 const viewType = 'zvalens.heap';
@@ -225,13 +225,14 @@ export class HeapPanel {
       versions = comparedVersions(engine.php, engine.versions);
     }
     const heaps = await Promise.all(versions.map((php) => this.server.request(heapRequest, { ...at, php }, token)));
-    return heaps.filter((heap) => heap !== null);
+    const measured = this.comparing ? null : await this.server.request(measuredRequest, at, token);
+    return [...(measured ?? []), ...heaps].filter((heap) => heap !== null);
   }
 
   /** Shows the heaps, or the notice when there are none. */
   private present(heaps: Heap<Location>[], notice: string): void {
     const document = this.target?.document;
-    const span = heaps.at(-1)?.statement.range;
+    const span = (heaps.find(({ series }) => series) ?? heaps.at(-1))?.statement.range;
     const statement = span && new vscode.Range(toPosition(span.start), toPosition(span.end));
     for (const editor of vscode.window.visibleTextEditors) {
       editor.setDecorations(this.highlight, statement && editor.document === document ? [statement] : []);

@@ -21,11 +21,22 @@ export interface Dump {
   engine: string;
 }
 
+export interface RunSummary {
+  verdict: 'grows' | 'steady' | 'undecided';
+  message: string;
+  location?: Location;
+}
+
 export const engineRequest = new RequestType<{ textDocument: TextDocumentIdentifier }, Engine, void>('zvalens/engine');
 export const engineChanged = new NotificationType<object>('zvalens/engineChanged');
 export const dumpRequest = new RequestType<TextDocumentPositionParams, Dump | null, void>('zvalens/dump');
 export const heapRequest = new RequestType<TextDocumentPositionParams & { php?: string }, Heap<Location> | null, void>(
   'zvalens/heap',
+);
+export const openReportRequest = new RequestType<{ uri: string }, RunSummary, void>('zvalens/openReport');
+export const clearReportRequest = new RequestType<object, null, void>('zvalens/clearReport');
+export const measuredRequest = new RequestType<TextDocumentPositionParams, Heap<Location>[] | null, void>(
+  'zvalens/measured',
 );
 
 /** The commands that the server may link to. A hover can run no other. */

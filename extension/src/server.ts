@@ -16,7 +16,7 @@ import { settings } from './settings';
 export class Server {
   readonly log = vscode.window.createOutputChannel('zvalens', { log: true });
   private readonly changed = new vscode.EventEmitter<void>();
-  /** Fires when any answer may have changed: the server started or stopped, or has another engine. */
+  /** Fires when any answer may have changed: the server started or stopped, or has another engine or report. */
   readonly onDidChange = this.changed.event;
   private client: LanguageClient | undefined;
   private restarts = Promise.resolve();
@@ -43,6 +43,10 @@ export class Server {
       throw new Error('The zvalens server is not running.');
     }
     return this.client.sendRequest(type, params, token);
+  }
+
+  factsChanged(): void {
+    this.changed.fire();
   }
 
   /** Runs a command. VS Code would show its failure as a fault of the extension, with a stack trace. */

@@ -149,6 +149,13 @@ export class Editor {
     return this.page.locator('.notification-toast', { hasText: text }).first();
   }
 
+  /** Runs a command line under zvalens measure. The editor's PATH has no PHP, so name it in full. */
+  async measure(line: string): Promise<void> {
+    await this.command('zvalens: Measure a Command');
+    await this.page.getByPlaceholder('php artisan').fill(line);
+    await this.page.keyboard.press('Enter');
+  }
+
   async chooseEngine(label: string): Promise<void> {
     await this.choose(label, 'Choose the engine', () => this.status.filter({ hasText: 'PHP' }).click());
   }

@@ -13,8 +13,8 @@ function unless(missing: string[]): { skip: string | false } {
   return { skip: reason };
 }
 
-export function needsEditor(): { skip: string | false } {
-  return unless(['code-server', 'chromium'].filter((name) => !which.sync(name, { nothrow: true })));
+export function needsEditor(...others: string[]): { skip: string | false } {
+  return unless(['code-server', 'chromium', ...others].filter((name) => !which.sync(name, { nothrow: true })));
 }
 
 export function needsChromium(): { skip: string | false } {

@@ -37,10 +37,12 @@ describe('a workspace that names its own server', needsEditor(), () => {
     assert.ok(!fs.existsSync(inWorkspace('server.ran')));
   });
 
-  it('is not offered Verify while it is untrusted', async () => {
+  it('is not offered Verify or Measure while it is untrusted', async () => {
     await editor.search('>zvalens: ');
     await editor.row('zvalens: Toggle Hints').waitFor();
-    assert.equal(await editor.row('zvalens: Verify This File on Real PHP').count(), 0);
+    for (const title of ['Verify This File on Real PHP', 'Measure a Command', 'Open Measurement Report']) {
+      assert.equal(await editor.row(`zvalens: ${title}`).count(), 0);
+    }
     await editor.page.keyboard.press('Escape');
   });
 

@@ -7,6 +7,7 @@ import { button, html } from './dom';
 import { draw, type Links } from './drawing';
 import { fit, type Size } from './layout';
 import { legend } from './legend';
+import { plot } from './plot';
 
 /** What the panel asks of the editor beside it. A `Place` is that editor's own way to point into the code. */
 export interface Host<Place> extends Links<Place> {
@@ -180,8 +181,8 @@ export class HeapView<Place> {
         { class: 'canvas' },
         heap.nodes.length ? drawing : html('p', {}, 'There is nothing to draw here.'),
       );
-      const remark = stage < 0 ? heap.remark : (step?.text ?? idleCollector(heap));
-      const caption = html('figcaption', {}, html('h2', {}, heap.engine), remark);
+      const remark = stage < 0 || heap.series ? heap.remark : (step?.text ?? idleCollector(heap));
+      const caption = html('figcaption', {}, html('h2', {}, heap.engine), remark, heap.series && plot(heap.series));
       return { layout, drawing, canvas, figure: html('figure', {}, caption, canvas) };
     });
     figures.classList.toggle('stacked', stacked);
