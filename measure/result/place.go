@@ -37,7 +37,7 @@ func NewScope(text []byte, first, last int) *Scope {
 	lines := splitLines(text)
 	last = min(last, len(lines))
 	first = min(first, last)
-	return &Scope{FirstLine: first, LastLine: last, Hash: hashLines(lines[first-1 : last])}
+	return &Scope{FirstLine: first, LastLine: last, Hash: combine(hashLines(lines[first-1 : last]))}
 }
 
 // LineIn returns the place's line in the file's present text. It follows a function that has only moved,
@@ -46,12 +46,12 @@ func (p Place) LineIn(text []byte) (line int, ok bool) {
 	if p.Scope == nil || p.Scope.FirstLine < 1 || p.Line < p.Scope.FirstLine || p.Line > p.Scope.LastLine {
 		return 0, false
 	}
-	lines := splitLines(text)
+	lines := hashLines(splitLines(text))
 	length := p.Scope.LastLine - p.Scope.FirstLine + 1
 	was := min(p.Scope.FirstLine-1, len(lines))
 	for distance := range len(lines) + 1 {
 		for _, start := range [2]int{was + distance, was - distance} {
-			if start >= 0 && length <= len(lines)-start && hashLines(lines[start:start+length]) == p.Scope.Hash {
+			if start >= 0 && length <= len(lines)-start && combine(lines[start:start+length]) == p.Scope.Hash {
 				return start + 1 + p.Line - p.Scope.FirstLine, true
 			}
 		}
@@ -65,17 +65,28 @@ func splitLines(text []byte) [][]byte {
 }
 
 // hashLines reads only visible ASCII, so that an editor's text matches the file whatever its encoding and indentation.
-func hashLines(lines [][]byte) string {
+func hashLines(lines [][]byte) []uint64 {
+	hashes, hash := make([]uint64, len(lines)), fnv.New64a()
 	var visible []byte
-	for _, line := range lines {
+	for i, line := range lines {
+		visible = visible[:0]
 		for _, c := range line {
 			if c > ' ' && c <= '~' {
 				visible = append(visible, c)
 			}
 		}
-		visible = append(visible, '\n')
+		hash.Reset()
+		hash.Write(visible)
+		hashes[i] = hash.Sum64()
 	}
-	hash := fnv.New64a()
-	hash.Write(visible)
-	return fmt.Sprintf("%016x", hash.Sum64())
+	return hashes
+}
+
+// combine is cheap, since an editor tries it at every line of a file after each key.
+func combine(hashes []uint64) string {
+	var sum uint64
+	for _, hash := range hashes {
+		sum = sum*1099511628211 + hash
+	}
+	return fmt.Sprintf("%016x", sum)
 }
