@@ -187,7 +187,7 @@ func (c code) isShared(variable ir.Operand) bool {
 
 // mayReset reports whether an instruction starts a call of a method that may write to a property, as a flush does.
 func (c code) mayReset(in *ir.Instr, p place) bool {
-	property := propertyOf(c.fn, p.steps[0])
+	property := c.fn.PropertyName(p.steps[0])
 	if property == "" || in.Op != ir.InitStatic && (in.Op != ir.InitMethod || in.B != p.root) {
 		return false
 	}
@@ -197,7 +197,7 @@ func (c code) mayReset(in *ir.Instr, p place) bool {
 	class, seen := c.Index.Link(c.fn.Class), map[*ir.Func]bool{c.fn: true}
 	var touches func(caller *ir.Func, in ir.Instr) bool
 	touches = func(caller *ir.Func, in ir.Instr) bool {
-		if propertyOf(caller, in) == property {
+		if caller.PropertyName(in) == property {
 			return true
 		}
 		if in.Op != ir.InitStatic && (in.Op != ir.InitMethod || in.B != ir.ThisSlot) {

@@ -262,7 +262,7 @@ func (c code) isTable(p place) bool {
 	if c.fn.Class == nil || p.root != ir.ThisSlot && p.steps[0].Op != ir.StepStatic {
 		return false
 	}
-	class, name := c.Index.Link(c.fn.Class), propertyOf(c.fn, p.steps[0])
+	class, name := c.Index.Link(c.fn.Class), c.fn.PropertyName(p.steps[0])
 	prop := class.Prop(name, class)
 	if prop == nil {
 		return false
@@ -271,7 +271,7 @@ func (c code) isTable(p place) bool {
 	for _, method := range prop.Owner.Methods() {
 		body := code{c.Pass, method}
 		for pc := range int32(len(method.Code)) {
-			if pc == 0 || propertyOf(method, method.Code[pc]) != name || !body.changes(pc-1) {
+			if pc == 0 || method.PropertyName(method.Code[pc]) != name || !body.changes(pc-1) {
 				continue
 			}
 			write := &method.Code[pc-1]
@@ -292,16 +292,4 @@ func (c code) isTable(p place) bool {
 
 func hasEntries(file *ir.File, v heap.Value) bool {
 	return v.Kind == heap.Literal && file.Arrays[v.N].Len > 0
-}
-
-// propertyOf returns the name of the property, static or not, that an instruction steps to, or "".
-func propertyOf(fn *ir.Func, step ir.Instr) string {
-	switch {
-	case step.Op == ir.StepProp && ir.IsConst(step.B):
-		return fn.Const(step.B).S
-	case step.Op == ir.StepStatic && ir.IsConst(step.C):
-		return fn.Const(step.C).S
-	default:
-		return ""
-	}
 }
