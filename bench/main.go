@@ -23,7 +23,7 @@ import (
 )
 
 var (
-	only      = flag.String("only", "check,editor,views,hardest,scaling,heap", "the parts to run")
+	only      = flag.String("only", "check,editor,views,hardest,scaling,probe,heap", "the parts to run")
 	names     = flag.String("projects", "", "the folders of CORPUS to use, with commas between them (default all)")
 	noverify  = flag.String("noverify", "noverify", "the NoVerify to compare with; empty to leave it out")
 	runs      = flag.Int("runs", 3, "how often to repeat a timing; the fastest counts")
@@ -46,7 +46,7 @@ func main() {
 		flag.PrintDefaults()
 	}
 	flag.Parse()
-	if flag.NArg() != 1 || *runs < 1 || *edits < 1 || *heapEdits < 1 {
+	if flag.NArg() != 1 && *only != "probe" || *runs < 1 || *edits < 1 || *heapEdits < 1 {
 		flag.Usage()
 		os.Exit(2)
 	}
@@ -66,8 +66,8 @@ func run(ctx context.Context, corpus string) error {
 	debug.SetGCPercent(10) // this process must stay smaller than those it measures
 	b := &bench{}
 	// The heap part runs the server in this process, so it comes last: see measure.
-	order := []string{"check", "editor", "views", "hardest", "scaling", "heap"}
-	parts := []func(context.Context) error{b.check, b.editor, b.views, b.hardest, b.scaling, b.heap}
+	order := []string{"check", "editor", "views", "hardest", "scaling", "probe", "heap"}
+	parts := []func(context.Context) error{b.check, b.editor, b.views, b.hardest, b.scaling, b.probe, b.heap}
 	chosen := strings.Split(*only, ",")
 	for _, name := range chosen {
 		if !slices.Contains(order, name) {
@@ -90,8 +90,10 @@ func run(ctx context.Context, corpus string) error {
 		return fmt.Errorf("building zvalens: %w\n%s", err, output)
 	}
 	fmt.Printf("%s/%s, %d cores, %s\n", runtime.GOOS, runtime.GOARCH, runtime.GOMAXPROCS(0), runtime.Version())
-	if b.projects, err = findProjects(ctx, corpus); err != nil {
-		return err
+	if *only != "probe" { // that brings its own code
+		if b.projects, err = findProjects(ctx, corpus); err != nil {
+			return err
+		}
 	}
 	for i, name := range order {
 		if slices.Contains(chosen, name) {

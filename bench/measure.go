@@ -18,6 +18,7 @@ type cost struct {
 	time   time.Duration
 	memory int64 // peak resident bytes; 0 where the system does not tell
 	stdout []byte
+	cpu    time.Duration // with that of the processes that it waited for
 }
 
 // measure runs a program that is expected to end with one of the statuses. On Linux a child's peak memory
@@ -33,7 +34,7 @@ func measure(cmd *exec.Cmd, statuses ...int) (cost, error) {
 	if cmd.ProcessState == nil || crashed || !slices.Contains(statuses, cmd.ProcessState.ExitCode()) {
 		return cost{}, fmt.Errorf("%s: %w\n%.2000s", cmd, err, stderr.Bytes())
 	}
-	return cost{took, peakMemory(cmd.ProcessState), stdout.Bytes()}, nil
+	return cost{took, peakMemory(cmd.ProcessState), stdout.Bytes(), cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()}, nil
 }
 
 func (b *bench) checkOnce(ctx context.Context, dir string, env ...string) (cost, error) {

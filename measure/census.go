@@ -3,6 +3,7 @@ package measure
 import (
 	"fmt"
 	"os"
+	"time"
 )
 
 // label is one step of a path, as the probe names it. Census.php and Roots.php give the kinds.
@@ -47,11 +48,12 @@ func (n *node) units() float64 {
 // census is one count of all that a process holds.
 type census struct {
 	reading
-	jobs   int
-	freed  int         // the bytes of garbage that were collected just before, or -1 if the collector was left alone
-	passes map[int]int // of each site
-	nodes  []node      // each after its parent
-	index  map[*path]int
+	jobs         int
+	began, ended time.Time
+	freed        int         // the bytes of garbage that were collected just before, or -1 if the collector was left alone
+	passes       map[int]int // of each site
+	nodes        []node      // each after its parent
+	index        map[*path]int
 }
 
 // paths gives equal paths one address.
@@ -130,6 +132,7 @@ type reading struct {
 	time               int // microseconds of CPU
 	resident           int // all that the process takes from the system; only its peak, except at a census on Linux
 	collections, swept int // the collector's runs, and the values that they freed
+	waits              int // how often it has blocked
 	roots              int
 	collectorIsOn      bool
 	files              int // how many have been loaded
@@ -139,7 +142,7 @@ func parseReading(text string, files int) reading {
 	v := numbers(text)
 	return reading{
 		memory: v[0], time: v[1], resident: v[2], collections: v[3], swept: v[4], roots: v[5], collectorIsOn: v[6] == 1, limit: v[7],
-		files: files,
+		waits: v[8], files: files,
 	}
 }
 

@@ -15,12 +15,13 @@ import (
 type code struct {
 	inProject func(path string) bool
 
-	mutex   sync.RWMutex
-	files   map[string]*file // the latest text of each, by the name that PHP gives it
-	order   []*file
-	sites   []*site
-	classes map[string]*class   // by name in lower case
-	writes  map[string][]*write // by the name that they write to
+	mutex     sync.RWMutex
+	files     map[string]*file // the latest text of each, by the name that PHP gives it
+	order     []*file
+	sites     []*site
+	classes   map[string]*class     // by name in lower case
+	borrowers map[string][]variable // parameters by reference, by their function's last name
+	writes    map[string][]*write   // by the name that they write to
 }
 
 type file struct {
@@ -70,7 +71,10 @@ type site struct {
 func (s *site) repeats() bool { return s.kind <= functionSite }
 
 func newCode(inProject func(string) bool) *code {
-	return &code{inProject: inProject, files: map[string]*file{}, classes: map[string]*class{}, writes: map[string][]*write{}}
+	return &code{
+		inProject: inProject, files: map[string]*file{}, classes: map[string]*class{},
+		borrowers: map[string][]variable{}, writes: map[string][]*write{},
+	}
 }
 
 // load returns the file with that name and text, which it reads if it is new.
@@ -92,6 +96,11 @@ func (c *code) load(name string, text []byte) *file {
 	for _, declared := range f.Classes {
 		if declared.Name != "" {
 			c.classes[strings.ToLower(declared.Name)] = &class{declared, f}
+		}
+	}
+	for _, fn := range f.Funcs {
+		for _, name := range fn.ByRef {
+			c.borrowers[sites.LastName(fn.Name)] = append(c.borrowers[sites.LastName(fn.Name)], variable{f, fn, name})
 		}
 	}
 	c.addSites(f)

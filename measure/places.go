@@ -171,10 +171,28 @@ func (a activity) ran(w *write) (may, known bool) {
 	return a[s.id] > 0, true
 }
 
+// throughReferences adds the writes to each parameter that is given the holder by reference, by a call that may have run.
+func (c *code) throughReferences(writes []*write, a activity) []*write {
+	for i := 0; i < len(writes); i++ {
+		if may, _ := a.ran(writes[i]); !may || writes[i].Callee == "" {
+			continue
+		}
+		for _, param := range c.borrowers[writes[i].Callee] {
+			for _, w := range c.writesTo(param.name) {
+				isParam := w.Kind == sites.Variable && w.Func == param.fn && slices.Index(param.fn.Params, param.name) == writes[i].Position
+				if isParam && !slices.Contains(writes, w) {
+					writes = append(writes, w)
+				}
+			}
+		}
+	}
+	return writes
+}
+
 // addersOf returns the statements that write most directly to some holders, among those that the jobs ran.
 func (c *code) addersOf(a activity, labels ...label) (adders []*write) {
 	for _, l := range labels {
-		for _, w := range c.writesOf(l) {
+		for _, w := range c.throughReferences(c.writesOf(l), a) {
 			may, known := a.ran(w)
 			isByNameAlone := w.Kind == sites.Property && !w.Own
 			switch {

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"zvalens/analysis/sites"
 )
@@ -144,6 +145,7 @@ func (w *watcher) answerPass(head []int, reading, frames string) error {
 
 // takeCensus adds a census to a stretch, and returns the sites that should report their next pass.
 func (w *watcher) takeCensus(st *stretch) (wanted []int, err error) {
+	began := time.Now()
 	clear(w.awaited)
 	var suspended []*site
 	for s, r := range w.repeats {
@@ -155,7 +157,10 @@ func (w *watcher) takeCensus(st *stretch) (wanted []int, err error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &census{reading: w.read(answer[1]), jobs: st.jobs, freed: numbers(answer[0])[0], passes: parsePasses(answer[2]), index: map[*path]int{}}
+	c := &census{
+		reading: w.read(answer[1]), jobs: st.jobs, began: began, freed: numbers(answer[0])[0],
+		passes: parsePasses(answer[2]), index: map[*path]int{},
+	}
 	c.add(answer[3:], w.paths)
 	c.resident = cmp.Or(residentBytes(w.pid), c.resident)
 	w.addHiddenTables(c)
@@ -169,7 +174,7 @@ func (w *watcher) takeCensus(st *stretch) (wanted []int, err error) {
 	suspects := st.suspects()
 	st.hasSuspects = len(suspects) > 0 || st.memoryRose()
 	wanted = append(wanted, w.seekCallers(st, suspects)...)
-	w.censusCost += c.cost()
+	w.censusCost, c.ended = w.censusCost+c.cost(), time.Now()
 	return wanted, nil
 }
 

@@ -41,6 +41,7 @@ type Func struct {
 	Outer     *Func
 	Params    []string
 	Shared    []string // what it captures by reference
+	ByRef     []string // its parameters by reference
 	Globals   []string
 	Entry     Point
 	Generator bool
@@ -102,7 +103,7 @@ func Read(text []byte) *File {
 		r.visit(n)
 	}
 	for _, fn := range r.Funcs {
-		name := lastName(fn.Name)
+		name := LastName(fn.Name)
 		if fn.Class != nil {
 			name = "::" + name
 		}
@@ -112,8 +113,8 @@ func Read(text []byte) *File {
 	return r.File
 }
 
-// lastName returns a name without its namespace, in lower case.
-func lastName(name string) string { return strings.ToLower(name[strings.LastIndexAny(name, `\:`)+1:]) }
+// LastName returns a name without its namespace, in lower case.
+func LastName(name string) string { return strings.ToLower(name[strings.LastIndexAny(name, `\:`)+1:]) }
 
 func (r *reader) visit(n *syntax.Node) {
 	if n.Kind != syntax.Block && n.Kind < syntax.Seq {
@@ -164,7 +165,7 @@ func (r *reader) visit(n *syntax.Node) {
 			r.fn.Generator = true
 		}
 	case syntax.Const:
-		if lastName(n.Text) == "__compiler_halt_offset__" {
+		if LastName(n.Text) == "__compiler_halt_offset__" {
 			r.HaltOffsets = append(r.HaltOffsets, n.Span)
 		}
 	default:
@@ -212,6 +213,9 @@ func (r *reader) visitFunc(decl *syntax.Func) {
 	}
 	for _, param := range decl.Params {
 		fn.Params = append(fn.Params, param.Name)
+		if param.Flags&syntax.ByRef != 0 {
+			fn.ByRef = append(fn.ByRef, param.Name)
+		}
 	}
 	for _, use := range decl.Uses {
 		if use.Flags&syntax.ByRef != 0 {
@@ -262,7 +266,7 @@ func (r *reader) addCallable(n *syntax.Node) {
 		name = n.Kids[1]
 	}
 	if name != nil && (name.Kind == syntax.String || name.Kind == syntax.Const) {
-		r.callables[prefix+lastName(name.Text)] = true
+		r.callables[prefix+LastName(name.Text)] = true
 	}
 }
 

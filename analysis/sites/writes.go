@@ -13,6 +13,10 @@ type Write struct {
 	Before Point
 	Target
 	How How
+
+	// For an argument, the name of what is called, without its class or namespace, and which argument it is.
+	Callee   string
+	Position int
 }
 
 // Target is a holder as a statement spells it.
@@ -67,7 +71,7 @@ func (r *reader) addWrites(n *syntax.Node) {
 	case syntax.Eval:
 		r.add(Target{Kind: Builtin, Name: "eval"}, Appends)
 	case syntax.MethodCall:
-		if slices.Contains(inserters, lastName(n.Kids[1].Text)) {
+		if slices.Contains(inserters, LastName(n.Kids[1].Text)) {
 			r.addPath(n.Kids[0], Appends)
 		} else if len(n.Kids) > 2 {
 			r.addPath(n.Kids[0], Invokes)
@@ -76,14 +80,25 @@ func (r *reader) addWrites(n *syntax.Node) {
 		if n.Kids[0].Kind != syntax.Const || len(n.Kids) < 2 && n.Flags&syntax.FirstClass != 0 {
 			break
 		}
-		if name := lastName(n.Kids[0].Text); slices.Contains(registrars, name) {
+		if name := LastName(n.Kids[0].Text); slices.Contains(registrars, name) {
 			r.add(Target{Kind: Builtin, Name: name}, Appends)
 		} else if slices.Contains(adders, name) && len(n.Kids) > 1 && n.Kids[1].Kids[0] != nil {
 			r.addPath(n.Kids[1].Kids[0], Appends)
 		}
-	case syntax.Arg:
-		if value := n.Kids[0]; value != nil {
-			r.add(targetOf(value), Lends)
+	}
+	if n.Kind == syntax.Call || n.Kind == syntax.MethodCall || n.Kind == syntax.StaticCall || n.Kind == syntax.New {
+		r.addArguments(n)
+	}
+}
+
+func (r *reader) addArguments(call *syntax.Node) {
+	first := slices.IndexFunc(call.Kids, func(kid *syntax.Node) bool { return kid.Kind == syntax.Arg })
+	if first < 1 {
+		return
+	}
+	for position, arg := range call.Kids[first:] {
+		if value := arg.Kids[0]; value != nil && targetOf(value).Kind != 0 {
+			r.Writes = append(r.Writes, Write{r.statement, r.fn, r.before, targetOf(value), Lends, LastName(call.Kids[first-1].Text), position})
 		}
 	}
 }
@@ -128,7 +143,7 @@ func (r *reader) addPath(place *syntax.Node, how How) {
 
 func (r *reader) add(target Target, how How) {
 	if target.Kind != 0 {
-		r.Writes = append(r.Writes, Write{r.statement, r.fn, r.before, target, how})
+		r.Writes = append(r.Writes, Write{r.statement, r.fn, r.before, target, how, "", 0})
 	}
 }
 

@@ -92,7 +92,9 @@ func (m *measurement) group(group []result.Process) {
 		m.line("%s", m.Paint(term.Bold, heading))
 	}
 	m.headline(p)
-	if p.Job != nil {
+	if p.Idled {
+		m.line("A job is one pass of %s, leaving out the time in which it was idle.", m.where(*p.Job))
+	} else if p.Job != nil {
 		m.line("A job is one pass of %s.", m.where(*p.Job))
 	}
 	for _, h := range p.Holders {

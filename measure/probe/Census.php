@@ -405,6 +405,9 @@ final class Census
                 $this->addEntries([(new \ReflectionGenerator($object))->getThis()], $node, 2, 0);
             } elseif ($object instanceof \Fiber) {
                 $this->addEntries([(new \ReflectionFiber($object))->getCallable()], $node, 2, 0);
+            } elseif ($object instanceof \IteratorIterator) {
+                $inner = (new \ReflectionMethod(\IteratorIterator::class, 'getInnerIterator'))->invoke($object);
+                $this->addEntries([$inner], $node, 2, 0);
             } elseif (\get_class($object) === \ReflectionFunction::class && $object->isClosure()) {
                 $this->addEntries([$object->getClosure()], $node, 2, 0);
             } else {

@@ -184,10 +184,11 @@ final class Probe
     private static function reading(): string
     {
         $collector = gc_status();
-        $peak = getrusage()['ru_maxrss'] * (PHP_OS_FAMILY === 'Darwin' ? 1 : 1024);
+        $usage = getrusage();
+        $peak = $usage['ru_maxrss'] * (PHP_OS_FAMILY === 'Darwin' ? 1 : 1024);
         $fields = [Quiet::$memory, Quiet::$time, $peak, $collector['runs'], $collector['collected'], $collector['roots']];
 
-        return implode(' ', $fields) . ' ' . (int) Quiet::$collectorIsOn . ' ' . self::bytes(Quiet::$limit);
+        return implode(' ', $fields) . ' ' . (int) Quiet::$collectorIsOn . ' ' . self::bytes(Quiet::$limit) . ' ' . ($usage['ru_nvcsw'] ?? 0);
     }
 
     /** Reads a size such as 128M. */

@@ -59,6 +59,7 @@ type Process struct {
 
 	Job        *Place `json:"job,omitempty"` // the loop or function whose passes were counted
 	Jobs       int    `json:"jobs"`
+	Idled      bool   `json:"idled"`                // passes that only polled an empty queue are left out of Jobs, and some next to them
 	OtherLoops []Loop `json:"otherLoops,omitempty"` // before or after the jobs
 
 	BytesPerJob            float64 `json:"bytesPerJob"`

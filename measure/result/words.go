@@ -58,6 +58,10 @@ func (h Holder) KeptBy() string {
 		switch {
 		case i == len(h.Path)-1 && i == 0:
 			return ""
+		case i == 0 && step.Kind == This:
+			part = "the running " + step.Owner
+		case i == len(h.Path)-1 && i == 1 && h.Path[0].Kind == This:
+			continue
 		case i == len(h.Path)-1:
 			part = step.Owner
 		case i == 0 || step.Kind != Property:

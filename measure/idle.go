@@ -1,0 +1,65 @@
+package measure
+
+import "slices"
+
+// interval is the passes between two censuses.
+type interval struct {
+	passes   int
+	waitEach float64 // seconds by the clock, for each pass
+	isAsleep bool    // the passes waited for something, and hardly ran
+	regulars int     // how many sites ran in at least a quarter as many passes
+}
+
+func intervalBetween(from, to *census) interval {
+	in := interval{passes: to.jobs - from.jobs}
+	seconds := to.began.Sub(from.ended).Seconds()
+	in.waitEach = seconds / float64(in.passes)
+	in.isAsleep = 2*(to.waits-from.waits) >= in.passes && seconds*1e6 > 3*float64(to.time-from.time)
+	for _, passes := range activityBetween(from, to) {
+		if 4*passes >= in.passes {
+			in.regulars++
+		}
+	}
+	return in
+}
+
+// withoutIdling leaves out the passes in which a worker only polled an empty queue, or growth would seem to have stopped.
+// Those run less code than jobs do, and yet take longer. It returns copies whose jobs are counted without them.
+func withoutIdling(censuses []*census) (busy []*census, idled bool) {
+	intervals := make([]interval, len(censuses)-1)
+	for i := range intervals {
+		intervals[i] = intervalBetween(censuses[i], censuses[i+1])
+	}
+	regulars := slices.MaxFunc(intervals, func(a, b interval) int { return a.regulars - b.regulars }).regulars
+	var waits []float64
+	for _, in := range intervals {
+		if 10*in.regulars > 9*regulars {
+			waits = append(waits, in.waitEach)
+		}
+	}
+	isBusy := func(in interval) bool {
+		return !in.isAsleep || 10*in.regulars > 9*regulars || in.waitEach <= 2*slices.Min(waits)
+	}
+	// The jobs begin and end somewhere inside an interval, which is left out too.
+	first, last := slices.IndexFunc(intervals, isBusy), len(intervals)-1
+	for !isBusy(intervals[last]) {
+		last--
+	}
+	if first > 0 {
+		first++
+	}
+	if last < len(intervals)-1 {
+		last--
+	}
+	idlePasses := censuses[first].jobs - censuses[0].jobs
+	for i := first; i <= last+1; i++ {
+		if i > first && !isBusy(intervals[i-1]) {
+			idlePasses += intervals[i-1].passes
+			continue
+		}
+		shifted := *censuses[i]
+		shifted.jobs -= idlePasses
+		busy = append(busy, &shifted)
+	}
+	return busy, last < len(intervals)-1 || idlePasses > 0
+}
