@@ -26,9 +26,9 @@ $rows = array_map(function (int $i) {
     [$row->name, $row->tags, $row->previous] = ["row $i", [$i], $i % 100 ? $previous : null];
     return $previous = $row;
 }, range(1, (int) $argv[1]));
-$pauses = [];
+$pauses = array_fill(0, 100, 0);
 for ($job = 0, $then = hrtime(true); $job < 100; $job++) {
-    $pauses[] = hrtime(true) - $then;
+    $pauses[$job] = hrtime(true) - $then;
     str_repeat('work', 1 << 22);
     $then = hrtime(true);
 }

@@ -72,6 +72,7 @@ func (a *app) measure(ctx context.Context, command []string, options measureOpti
 	if err := a.configure(j); err != nil {
 		return err
 	}
+	paceServer() // the command waits for each file to be parsed
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	awaitFindings := a.checkMeanwhile(ctx, j)

@@ -78,12 +78,12 @@ func newCode(inProject func(string) bool) *code {
 }
 
 // load returns the file with that name and text, which it reads if it is new.
-func (c *code) load(name string, text []byte) *file {
+func (c *code) load(name string, text []byte, isScript bool) *file {
 	if f := c.file(name); f != nil && bytes.Equal(f.text, text) {
 		return f
 	}
 	f := &file{File: sites.Read(text), name: name, path: pathOf(name), text: text}
-	f.inProject = c.inProject(f.path)
+	f.inProject = isScript || c.inProject(f.path)
 	f.lines = token.NewFileSet().AddFile(name, 1, len(text))
 	f.lines.SetLinesForContent(bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte(" \n")), []byte("\r"), []byte("\n")))
 
@@ -121,9 +121,9 @@ func (c *code) addSites(f *file) {
 		c.sites, f.sites = append(c.sites, s), append(f.sites, s)
 		return s
 	}
-	// A library's function is counted only if C code may call it for each job, since each site costs memory and time.
+	// A function is the job when an extension runs the loop. The project's own are enough for that, and each site costs time.
 	for _, fn := range f.Funcs {
-		if fn.Entry.Offset > 0 && (fn.Callback || f.inProject) {
+		if fn.Entry.Offset > 0 && f.inProject {
 			add(functionSite, fn.Span, fn, fn.Entry)
 		}
 	}

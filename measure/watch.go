@@ -98,7 +98,7 @@ func (w *watcher) read(text string) reading {
 }
 
 func (w *watcher) sendSource(name, text string) error {
-	f := w.code.load(name, []byte(text))
+	f := w.code.load(name, []byte(text), name == w.script)
 	w.loaded[name] = f
 	w.files++
 	if text = f.rewritten; name == w.script {

@@ -45,7 +45,6 @@ type Func struct {
 	Globals   []string
 	Entry     Point
 	Generator bool
-	Callback  bool // it is a closure or __invoke, or its own file uses it as a callable
 }
 
 // Point is where a statement can be put so that it runs just before some code. The zero Point is none.
@@ -80,7 +79,6 @@ type reader struct {
 	before    Point        // of that statement
 	alone     *syntax.Node // the last statement that was a body with no braces
 	labels    map[labelKey]int
-	callables map[string]bool // methods begin with ::
 }
 
 type labelKey struct {
@@ -95,19 +93,12 @@ func Read(text []byte) *File {
 	if tree.Refusal != "" || len(tree.Problems) > 0 {
 		return &File{Unreadable: true}
 	}
-	r := reader{File: &File{}, text: text, labels: map[labelKey]int{}, callables: map[string]bool{"::__invoke": true}}
+	r := reader{File: &File{}, text: text, labels: map[labelKey]int{}}
 	for _, n := range tree.Body {
 		if n.Kind != syntax.FuncDecl && n.Kind != syntax.ClassDecl {
 			r.Statements = append(r.Statements, n.Span)
 		}
 		r.visit(n)
-	}
-	for _, fn := range r.Funcs {
-		name := LastName(fn.Name)
-		if fn.Class != nil {
-			name = "::" + name
-		}
-		fn.Callback = fn.Name == "" || r.callables[name]
 	}
 	r.Loops = slices.DeleteFunc(r.Loops, func(loop Loop) bool { return loop.End == loop.Start }) // labels that nothing jumps back to
 	return r.File
@@ -169,7 +160,6 @@ func (r *reader) visit(n *syntax.Node) {
 			r.HaltOffsets = append(r.HaltOffsets, n.Span)
 		}
 	default:
-		r.addCallable(n)
 		r.addWrites(n)
 	}
 	n.EachChild(r.visit)
@@ -248,25 +238,6 @@ func (r *reader) addStatics(n *syntax.Node) {
 	for _, item := range n.Kids {
 		builds := item.Kids[1] != nil && contains(item.Kids[1], func(n *syntax.Node) bool { return n.Kind == syntax.New })
 		r.Statics = append(r.Statics, Static{n.Span, r.fn, item.Kids[0].Text, after, builds})
-	}
-}
-
-// addCallable notes the name in 'name', [$object, 'name'] and $object->name(...).
-func (r *reader) addCallable(n *syntax.Node) {
-	var name *syntax.Node
-	prefix := "::"
-	switch {
-	case n.Kind == syntax.Arg:
-		name, prefix = n.Kids[0], ""
-	case n.Kind == syntax.Array && len(n.Kids) == 2 && n.Kids[1] != nil:
-		name = n.Kids[1].Kids[1]
-	case n.Kind == syntax.Call && n.Flags&syntax.FirstClass != 0:
-		name, prefix = n.Kids[0], ""
-	case n.Flags&syntax.FirstClass != 0:
-		name = n.Kids[1]
-	}
-	if name != nil && (name.Kind == syntax.String || name.Kind == syntax.Const) {
-		r.callables[prefix+LastName(name.Text)] = true
 	}
 }
 
