@@ -3,7 +3,6 @@ package measure
 import (
 	"fmt"
 	"os"
-	"time"
 )
 
 // label is one step of a path, as the probe names it. Census.php and Roots.php give the kinds.
@@ -48,12 +47,11 @@ func (n *node) units() float64 {
 // census is one count of all that a process holds.
 type census struct {
 	reading
-	jobs         int
-	began, ended time.Time
-	freed        int         // the bytes of garbage that were collected just before, or -1 if the collector was left alone
-	passes       map[int]int // of each site
-	nodes        []node      // each after its parent
-	index        map[*path]int
+	jobs   int
+	freed  int         // the bytes of garbage that were collected just before, or -1 if the collector was left alone
+	passes map[int]int // of each site
+	nodes  []node      // each after its parent
+	index  map[*path]int
 }
 
 // paths gives equal paths one address.
@@ -108,6 +106,12 @@ func (c *census) bytes() (total, spare int) {
 	return total, spare
 }
 
+// missed returns the bytes in use that the census did not find: code, garbage, and what extensions keep.
+func (c *census) missed() int {
+	found, _ := c.bytes()
+	return c.memory - found
+}
+
 // cost is about the microseconds that the census took. It is worked out, so that a busy machine changes no verdict.
 func (c *census) cost() int {
 	cost := 300.0
@@ -129,7 +133,7 @@ func residentBytes(pid int) int {
 // reading is what can be had without a census. The probe's own memory and time are left out.
 type reading struct {
 	memory, limit      int
-	time               int // microseconds of CPU
+	time, clock        int // microseconds of CPU, and by the clock
 	resident           int // all that the process takes from the system; only its peak, except at a census on Linux
 	collections, swept int // the collector's runs, and the values that they freed
 	waits              int // how often it has blocked
@@ -141,8 +145,8 @@ type reading struct {
 func parseReading(text string, files int) reading {
 	v := numbers(text)
 	return reading{
-		memory: v[0], time: v[1], resident: v[2], collections: v[3], swept: v[4], roots: v[5], collectorIsOn: v[6] == 1, limit: v[7],
-		waits: v[8], files: files,
+		memory: v[0], limit: v[1], resident: v[2], time: v[3], clock: v[4], waits: v[5],
+		collections: v[6], swept: v[7], roots: v[8], collectorIsOn: v[9] == 1, files: files,
 	}
 }
 

@@ -23,6 +23,7 @@ func TestFrameworkWorkers(t *testing.T) {
 		{"laravel", "AuditCart", `App\Audit::$trail`, "app/Audit.php:18", true},
 		{"laravel", "WatchCart", `Illuminate\Events\Dispatcher::$listeners`, "app/Jobs/WatchCart.php:11", false},
 		{"laravel", "LogQueries", `Illuminate\Database\Connection::$queryLog`, "app/Jobs/LogQueries.php:13", true},
+		{"laravel", "LinkCarts", `App\Jobs\LinkCarts::$names`, "app/Jobs/LinkCarts.php:15", false},
 		{"symfony", "Outbox", `App\Outbox::$events`, "src/Outbox.php:11", true},
 		{"symfony", "Entities", `Doctrine\ORM\UnitOfWork::$identityMap`, "src/Handler.php:16", false},
 	} {

@@ -5,16 +5,15 @@ import "slices"
 // interval is the passes between two censuses.
 type interval struct {
 	passes   int
-	waitEach float64 // seconds by the clock, for each pass
+	waitEach float64 // microseconds by the clock, for each pass
 	isAsleep bool    // the passes waited for something, and hardly ran
 	regulars int     // how many sites ran in at least a quarter as many passes
 }
 
 func intervalBetween(from, to *census) interval {
 	in := interval{passes: to.jobs - from.jobs}
-	seconds := to.began.Sub(from.ended).Seconds()
-	in.waitEach = seconds / float64(in.passes)
-	in.isAsleep = 2*(to.waits-from.waits) >= in.passes && seconds*1e6 > 3*float64(to.time-from.time)
+	in.waitEach = float64(to.clock-from.clock) / float64(in.passes)
+	in.isAsleep = 2*(to.waits-from.waits) >= in.passes && to.clock-from.clock > 3*(to.time-from.time)
 	for _, passes := range activityBetween(from, to) {
 		if 4*passes >= in.passes {
 			in.regulars++

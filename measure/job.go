@@ -38,7 +38,8 @@ func (w *watcher) isLong(st *stretch) bool {
 }
 
 func (w *watcher) isInner(st *stretch) bool {
-	return st.outer != nil && (st.isResting || w.canJudge(w.repeats[st.outer].stretch))
+	return st.outer != nil && (st.isResting || w.canJudge(w.repeats[st.outer].stretch)) ||
+		st.host != nil && w.timeOf(st) < w.timeOf(st.host)/2
 }
 
 // findJob returns the stretch that is the process's work, which may be too short to judge, or nil if there is none.
@@ -77,12 +78,12 @@ func (w *watcher) timeOutside(stretches []*stretch) float64 {
 	return time
 }
 
-// isTooEarly reports whether a stretch is still loading code, or would be start-up even at five times its length.
+// isTooEarly reports whether a stretch is still loading code, or would be start-up or a part of one job even at five times its length.
 // A census now would then hardly be judged, and a framework starts with many such loops.
 func (w *watcher) isTooEarly(st *stretch) bool {
 	const longer = 5
 	elsewhere := w.timeOutside(slices.DeleteFunc(slices.Clone(w.stretches), func(other *stretch) bool { return other != st && !w.isLong(other) }))
-	return w.files-st.first.files > st.jobs/2 && st.jobs < fewJobs ||
+	return w.files-st.first.files > st.jobs/2 && st.jobs < fewJobs || st.host != nil && longer*w.timeOf(st) < w.timeOf(st.host) ||
 		elsewhere > leastStartUp && longer*w.timeOf(st) < leastShare*elsewhere && longer*st.jobs < manyPasses
 }
 

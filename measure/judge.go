@@ -91,8 +91,8 @@ func (v *verdict) judgeJob(st *stretch) {
 	switch {
 	case hasHolders || m.trend == result.Growing && !m.mayBeGarbage:
 		v.Verdict = result.Grows
-	case m.mayBeGarbage && isRising(m.trend):
-		v.doubt("Memory rose outside any holder, and that may be garbage: the collector has not run often enough to tell. Run it for longer.")
+	case m.mayBeGarbage:
+		v.doubt("Memory rose, but that may be garbage. Run it for longer, so that PHP collects a few times.")
 	case len(v.Others) > 0 && isRising(v.Others[0].Trend) || isRising(m.trend):
 		v.doubt("Memory was still rising at the end, though not steadily. Run it for longer, to see whether it levels off.")
 	case w.outOfMemory != nil:
@@ -105,7 +105,9 @@ func (v *verdict) judgeJob(st *stretch) {
 	}
 	if hasHolders || isRising(m.trend) {
 		v.UnexplainedBytesPerJob = rounded(unexplained)
-		v.BytesPerJob += unexplained
+		if !m.mayBeGarbage {
+			v.BytesPerJob += unexplained
+		}
 	}
 	if v.NativeBytesPerJob = rounded(m.native); m.native > 0 && !hasHolders {
 		v.Verdict, v.Reason = result.Grows, ""
@@ -132,6 +134,8 @@ func (v *verdict) addHolders(growths []*growth, t timeline, last *census, m memo
 	switch {
 	case m.residual < 0 && data > 0:
 		fit.shared = min(1, -m.residual/data)
+	case m.mayBeGarbage && !slices.ContainsFunc(growths, (*growth).isHidden):
+		unexplained = m.residual
 	case m.residual > 0 && opaque > 0:
 		fit.opaqueBytes = m.residual / opaque
 	case m.residual > 0 && m.residual <= strings*mostStringSlack:

@@ -1,10 +1,6 @@
 package measure
 
-import (
-	"slices"
-
-	"zvalens/measure/result"
-)
+import "zvalens/measure/result"
 
 const (
 	// leastUnexplained is the bytes for each job under which a rise outside any holder is within the error of the sizes.
@@ -26,8 +22,8 @@ type memory struct {
 func measureMemory(censuses []*census, t timeline) (m memory) {
 	var missed, resident []float64
 	for _, c := range censuses {
-		found, spare := c.bytes()
-		m.used, missed = append(m.used, float64(c.memory-spare)), append(missed, float64(c.memory-found))
+		_, spare := c.bytes()
+		m.used, missed = append(m.used, float64(c.memory-spare)), append(missed, float64(c.missed()))
 		resident = append(resident, float64(c.resident))
 	}
 	if !isLoadingMany(censuses, t) {
@@ -45,8 +41,13 @@ func measureMemory(censuses []*census, t timeline) (m memory) {
 	}
 	judged := censuses[t.from:]
 	m.garbage = garbageIn(judged)
-	last := judged[len(judged)-1]
-	m.mayBeGarbage = last.freed < 0 && last.collectorIsOn && last.collections-judged[0].collections < 3 && last.roots > judged[0].roots
+	if last := judged[len(judged)-1]; last.freed < 0 && last.collectorIsOn && last.roots != judged[0].roots { // garbage may be in the figures
+		m.mayBeGarbage = isRising(m.trend) && last.collections-judged[0].collections < 3 && (!m.garbage.Known || m.garbage.ValuesPerJob > 0)
+		m.garbage.Known = m.garbage.Known && !m.mayBeGarbage
+		if m.garbage.ValuesPerJob > 0 && !isRising(m.trend) {
+			m.residual = 0
+		}
+	}
 	return m
 }
 
@@ -67,21 +68,4 @@ func withoutLoading(series []float64, censuses []*census, t timeline) []float64 
 		without = append(without, without[i-1]+step)
 	}
 	return without
-}
-
-func garbageIn(censuses []*census) result.Garbage {
-	last := censuses[len(censuses)-1]
-	g := result.Garbage{CollectorOff: !slices.ContainsFunc(censuses, func(c *census) bool { return c.collectorIsOn })}
-	g.Known = last.freed >= 0 || last.collections > censuses[0].collections
-	g.ValuesPerJob = rounded(float64(last.swept-censuses[0].swept) / float64(last.jobs-censuses[0].jobs))
-	freed, jobs := 0, 0
-	for i, c := range censuses[1:] {
-		if c.freed >= 0 && c.collections-censuses[i].collections <= 1 { // PHP has not collected by itself in between
-			freed, jobs = freed+c.freed, jobs+c.jobs-censuses[i].jobs
-		}
-	}
-	if g.ValuesPerJob > 0 {
-		g.BytesPerJob = rounded(float64(freed) / float64(max(1, jobs)))
-	}
-	return g
 }

@@ -52,16 +52,23 @@ func sitesAround(s *site, frames []frame) (around []*site) {
 // A count does not say where its passes were made, so a site is believed only once it has reported: unheard are the others.
 func (w *watcher) findOuter(r *repeat, at pass) (each int, unheard []int, err error) {
 	st := r.stretch
-	st.outer, st.outerPasses = nil, 0
+	st.outer, st.outerPasses, st.host = nil, 0, nil
 	around := sitesAround(st.site, at.frames)
-	if i := slices.IndexFunc(around, func(other *site) bool { return w.repeats[other].isTheJobAround(st) }); i >= 0 {
-		st.outer, st.outerPasses = around[i], w.repeats[around[i]].stretch.jobs
-		if _, ok := r.around[st.outer]; !ok {
-			r.around[st.outer] = meeting{w.repeats[st.outer].stretch.skipped + st.outerPasses, at.count, w.reports}
+	if len(around) == 0 {
+		return 0, nil, nil
+	}
+	for _, other := range around {
+		host := w.repeats[other]
+		if host == nil || !host.stretch.isLongAround(st) {
+			continue
 		}
-		return 0, nil, nil
-	} else if len(around) == 0 {
-		return 0, nil, nil
+		if st.host = host.stretch; !host.reenters { // there is no need to ask
+			st.outer, st.outerPasses = other, st.host.jobs
+			if _, ok := r.around[other]; !ok {
+				r.around[other] = meeting{st.host.skipped + st.host.jobs, at.count, w.reports}
+			}
+			return 0, nil, nil
+		}
 	}
 	var ids []int
 	for _, other := range around {
@@ -89,14 +96,10 @@ func (w *watcher) findOuter(r *repeat, at pass) (each int, unheard []int, err er
 	return each, unheard, nil
 }
 
-// isTheJobAround reports whether this site is long under way by itself, and has called the code of a stretch.
-func (r *repeat) isTheJobAround(inner *stretch) bool {
-	if r == nil {
-		return false
-	}
-	st := r.stretch
+// isLongAround reports whether a stretch is long under way by itself, and has called the code of another.
+func (st *stretch) isLongAround(inner *stretch) bool {
 	outside := len(inner.callers) - len(st.callers)
-	return st.jobs >= fewJobs && st.outer == nil && !r.reenters && outside >= 0 && slices.Equal(inner.callers[outside:], st.callers)
+	return st.jobs >= fewJobs && st.outer == nil && outside >= 0 && slices.Equal(inner.callers[outside:], st.callers)
 }
 
 // repeatsInside reports whether a site that is around another makes its passes inside that one. A container's call() starts

@@ -1,9 +1,6 @@
 package measure
 
-import (
-	"slices"
-	"time"
-)
+import "slices"
 
 // When a site reports, and when a census is taken. These choose what is looked at and what it costs; trend.go judges.
 const (
@@ -27,7 +24,7 @@ const (
 	// innerRest is how many times its passes so far a site runs before it reports again, once it is known to be inside the job.
 	innerRest = 32
 	// lookEvery keeps the count of jobs fresh, for progress and for a process that is killed.
-	lookEvery = 250 * time.Millisecond
+	lookEvery = 250_000 // microseconds
 )
 
 // pass is a site's report.
@@ -58,14 +55,15 @@ type stretch struct {
 
 	first, last reading
 	firstJobs   int
-	lastHeard   time.Time
 
 	outer       *site // the site around it that has repeated most meanwhile
 	outerPasses int
-	isResting   bool // it is inside the job
+	host        *stretch // a long one around it, even if that has not moved meanwhile
+	isResting   bool     // it is inside the job
 
-	censuses    []*census
-	hasSuspects bool
+	censuses        []*census
+	hasSuspects     bool
+	needsCollecting bool
 }
 
 // follow notes a pass and takes a census if one is due. It returns the passes until the site should report again.
@@ -83,22 +81,16 @@ func (w *watcher) follow(s *site, at pass) (countdown int, wanted []int, err err
 	if st == nil || !slices.Equal(st.callers, callers) {
 		st = w.beginStretch(s, r, callers, at)
 	}
-	sinceHeard, jobsBefore := time.Since(st.lastHeard), st.jobs
+	sinceHeard, jobsBefore := at.clock-st.last.clock, st.jobs
 	st.jobs, st.last = at.count-st.skipped, at.reading
-	defer func() { st.lastHeard = time.Now() }()
 
 	each, unheard, err := w.findOuter(r, at)
 	st.isResting = st.outer != nil && (st.outerPasses >= fewJobs || each < manyInside)
-	switch {
-	case err != nil:
-		return 0, nil, err
-	case st.isResting:
-		return at.count * innerRest, nil, nil
-	case len(unheard) > 0:
-		defer func() { wanted = append(wanted, unheard...) }()
+	if err != nil || st.isResting {
+		return at.count * innerRest, nil, err
 	}
 	if jobsBefore == 0 && st.skipped > 0 { // a helper that many places call is looked at less and less
-		return at.count, nil, nil
+		return at.count, unheard, nil
 	}
 	due := w.nextCensus(st)
 	isLarge := st.last.memory-st.memoryAtCensus() >= largeRise && st.jobs < fewJobs && st.outer == nil
@@ -113,12 +105,12 @@ func (w *watcher) follow(s *site, at pass) (countdown int, wanted []int, err err
 	}
 	countdown = min(due-st.jobs, max(st.jobs/4, min(st.jobs, fewJobs)))
 	if jobsBefore > 0 {
-		countdown = min(countdown, int(int64(st.jobs-jobsBefore)*int64(lookEvery)/int64(max(sinceHeard, 1))))
+		countdown = min(countdown, (st.jobs-jobsBefore)*lookEvery/max(sinceHeard, 1))
 	}
 	if isLarge || jobsBefore == 0 {
 		countdown = 1
 	}
-	return max(1, countdown), wanted, nil
+	return max(1, countdown), append(wanted, unheard...), nil
 }
 
 func (w *watcher) beginStretch(s *site, r *repeat, callers []frame, at pass) *stretch {

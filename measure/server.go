@@ -186,4 +186,11 @@ func numbers(text string) (list []int) {
 	return list
 }
 
+func flag(isOn bool) string {
+	if isOn {
+		return "1"
+	}
+	return ""
+}
+
 func spell(list []int) string { return strings.Trim(fmt.Sprint(list), "[]") }

@@ -9,7 +9,6 @@ import (
 	"strconv"
 	"strings"
 	"sync/atomic"
-	"time"
 
 	"zvalens/analysis/sites"
 )
@@ -110,11 +109,8 @@ func (w *watcher) sendSource(name, text string) error {
 			countdowns[i] = firstLook
 		}
 	}
-	isWary := ""
-	if slices.ContainsFunc(f.Statics, func(s sites.Static) bool { return s.Builds }) {
-		isWary = "1"
-	}
-	return w.link.send(text, strconv.Itoa(first), spell(countdowns), isWary)
+	isWary := slices.ContainsFunc(f.Statics, func(s sites.Static) bool { return s.Builds })
+	return w.link.send(text, strconv.Itoa(first), spell(countdowns), flag(isWary))
 }
 
 func (w *watcher) answerPass(head []int, reading, frames string) error {
@@ -145,7 +141,6 @@ func (w *watcher) answerPass(head []int, reading, frames string) error {
 
 // takeCensus adds a census to a stretch, and returns the sites that should report their next pass.
 func (w *watcher) takeCensus(st *stretch) (wanted []int, err error) {
-	began := time.Now()
 	clear(w.awaited)
 	var suspended []*site
 	for s, r := range w.repeats {
@@ -153,12 +148,16 @@ func (w *watcher) takeCensus(st *stretch) (wanted []int, err error) {
 			suspended = append(suspended, s)
 		}
 	}
-	answer, err := w.link.ask("census", strconv.Itoa(min(1, len(suspended))))
+	collects, err := w.mayCollect(st)
+	if err != nil {
+		return nil, err
+	}
+	answer, err := w.link.ask("census", flag(len(suspended) > 0), flag(collects))
 	if err != nil {
 		return nil, err
 	}
 	c := &census{
-		reading: w.read(answer[1]), jobs: st.jobs, began: began, freed: numbers(answer[0])[0],
+		reading: w.read(answer[1]), jobs: st.jobs, freed: numbers(answer[0])[0],
 		passes: parsePasses(answer[2]), index: map[*path]int{},
 	}
 	c.add(answer[3:], w.paths)
@@ -174,7 +173,7 @@ func (w *watcher) takeCensus(st *stretch) (wanted []int, err error) {
 	suspects := st.suspects()
 	st.hasSuspects = len(suspects) > 0 || st.memoryRose()
 	wanted = append(wanted, w.seekCallers(st, suspects)...)
-	w.censusCost, c.ended = w.censusCost+c.cost(), time.Now()
+	w.censusCost += c.cost()
 	return wanted, nil
 }
 

@@ -180,6 +180,8 @@ func (m *measurement) remainder(p result.Process) {
 	switch g := p.Garbage; {
 	case g.CollectorOff && p.UnexplainedBytesPerJob > 0:
 		m.line("The cycle collector is off, so that may be garbage in rings, which nothing frees.")
+	case !g.Known && p.UnexplainedBytesPerJob > 0:
+		m.line("That may be garbage that waits for the collector, which zvalens does not run where your code has destructors.")
 	case g.BytesPerJob > 0:
 		m.line("Each job leaves %s of garbage for the collector.", result.Size(g.BytesPerJob))
 	case g.ValuesPerJob > 0:

@@ -143,11 +143,14 @@ final class Probe
         }
         $taken = memory_get_usage(true);
         Quiet::spareObjectIds();
-        $freed = $order[0] === 'census' && Quiet::$collectorIsOn && !Roots::hasDestructors() ? Quiet::collect() : -1;
-        if ($order[0] === 'census') {
-            $answer = [$freed, self::reading(), self::passes(), ...Roots::countAll($site, $locals, $order[1] === '1')];
-        } else {
+        if ($order[0] === 'destructors') {
+            $answer = ['', ...Roots::destructorFiles()];
+        } elseif ($order[0] === 'locals') {
             $answer = Roots::countLocals($site, $locals);
+        } else {
+            [, $moreFollows, $collects] = $order;
+            $freed = $collects ? Quiet::collect() : -1;
+            $answer = [$freed, self::reading(), self::passes(), ...Roots::countAll($site, $locals, (bool) $moreFollows)];
         }
         Quiet::freeObjectIds();
         if (memory_get_usage(true) > $taken) {
@@ -184,11 +187,12 @@ final class Probe
     private static function reading(): string
     {
         $collector = gc_status();
-        $usage = getrusage();
-        $peak = $usage['ru_maxrss'] * (PHP_OS_FAMILY === 'Darwin' ? 1 : 1024);
-        $fields = [Quiet::$memory, Quiet::$time, $peak, $collector['runs'], $collector['collected'], $collector['roots']];
+        $peak = getrusage()['ru_maxrss'] * (PHP_OS_FAMILY === 'Darwin' ? 1 : 1024);
 
-        return implode(' ', $fields) . ' ' . (int) Quiet::$collectorIsOn . ' ' . self::bytes(Quiet::$limit) . ' ' . ($usage['ru_nvcsw'] ?? 0);
+        return implode(' ', [
+            Quiet::$memory, self::bytes(Quiet::$limit), $peak, ...Quiet::$spent,
+            $collector['runs'], $collector['collected'], $collector['roots'], (int) Quiet::$collectorIsOn,
+        ]);
     }
 
     /** Reads a size such as 128M. */

@@ -16,12 +16,17 @@ final class Quiet
     public static bool $collectorIsOn = true;
     public static string $limit = '-1';
 
-    /** The program's bytes and microseconds of CPU time, when the probe was entered. */
+    /** The program's bytes when the probe was entered. */
     public static int $memory = 0;
-    public static int $time = 0;
+
+    /** @var list<int> its microseconds of CPU time and by the clock, and how often it had waited for something */
+    public static array $spent = [0, 0, 0];
 
     private static int $ownMemory = 0;
-    private static int $ownTime = 0;
+
+    /** @var list<int> */
+    private static array $ownSpent = [0, 0, 0];
+
     private static bool $signalsAreAsync = false;
     private static ?string $stretchedLimit = null;
 
@@ -42,12 +47,12 @@ final class Quiet
             gc_disable();
         }
         set_error_handler([self::class, 'ignore']);
-        self::$time = self::cpuTime() - self::$ownTime;
+        self::$spent = self::spentBeside(self::$ownSpent);
     }
 
     public static function leave(): void
     {
-        self::$ownTime = self::cpuTime() - self::$time;
+        self::$ownSpent = self::spentBeside(self::$spent);
         self::$stretchedLimit = null;
         if (self::$limit !== '-1' && ini_set('memory_limit', self::$limit) === false) {
             // PHP refuses a limit below what it has taken from the system, so the program gets what it takes now.
@@ -100,10 +105,15 @@ final class Quiet
         return true;
     }
 
-    private static function cpuTime(): int
+    /**
+     * @param list<int> $other
+     * @return list<int>
+     */
+    private static function spentBeside(array $other): array
     {
         $usage = getrusage();
+        $cpu = ($usage['ru_utime.tv_sec'] + $usage['ru_stime.tv_sec']) * 1000000 + $usage['ru_utime.tv_usec'] + $usage['ru_stime.tv_usec'];
 
-        return ($usage['ru_utime.tv_sec'] + $usage['ru_stime.tv_sec']) * 1000000 + $usage['ru_utime.tv_usec'] + $usage['ru_stime.tv_usec'];
+        return [$cpu - $other[0], intdiv(hrtime(true), 1000) - $other[1], ($usage['ru_nvcsw'] ?? 0) - $other[2]];
     }
 }

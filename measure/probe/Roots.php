@@ -11,7 +11,8 @@ final class Roots
     private static array $statics = [];
     /** @var array<string, true> */
     private static array $classes = [];
-    private static bool $hasDestructors = false;
+    /** @var array<string, true> */
+    private static array $destructorFiles = [];
 
     /** What the last census saw, while the locals of suspended code are still to be added to it. */
     private static string $seen = '';
@@ -79,12 +80,12 @@ final class Roots
         return $census->report();
     }
 
-    /** Whether running the collector could run any of the program's code. */
-    public static function hasDestructors(): bool
+    /** @return list<string> the files of the classes that have a destructor, and of those destructors */
+    public static function destructorFiles(): array
     {
         self::readClasses();
 
-        return self::$hasDestructors;
+        return array_keys(self::$destructorFiles);
     }
 
     public static function refuse(): void
@@ -107,7 +108,9 @@ final class Roots
             self::$classes[$name] = true;
             $class = new \ReflectionClass($name);
             if ($class->isUserDefined() && $class->name === $name && !self::isOwn(['class' => $name])) {
-                self::$hasDestructors = self::$hasDestructors || $class->hasMethod('__destruct');
+                if ($class->hasMethod('__destruct')) {
+                    self::$destructorFiles += [$class->getFileName() => true, $class->getMethod('__destruct')->getFileName() => true];
+                }
                 foreach ($class->getProperties(\ReflectionProperty::IS_STATIC) as $property) {
                     self::$statics[$property->class][$property->name] = true;
                 }
