@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"time"
 
@@ -151,8 +152,14 @@ func (a *app) checkMeanwhile(ctx context.Context, j *job) (await func() ([]facts
 		done <- err
 	}()
 	return func() ([]facts.Finding, error) {
-		err := <-done
-		return findings, err
+		interrupted, stop := signal.NotifyContext(ctx, os.Interrupt) // a large project may take longer than the run did
+		defer stop()
+		select {
+		case err := <-done:
+			return findings, err
+		case <-interrupted.Done():
+			return nil, errors.New("it was interrupted")
+		}
 	}
 }
 

@@ -109,7 +109,7 @@ func (c *code) load(name string, text []byte, isScript bool) *file {
 }
 
 func pathOf(name string) string {
-	if strings.Contains(name, "://") || name == "" {
+	if strings.Contains(name, "://") || name == "" || name == commandLineCode {
 		return name
 	}
 	return workspace.Abs(name)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"embed"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -65,10 +64,10 @@ func (p *installed) settings() []string {
 	}
 }
 
-func (p *installed) command(ctx context.Context, words []string) *exec.Cmd {
+func (p *installed) command(ctx context.Context, words []string, c *code) *exec.Cmd {
 	args := words[1:]
 	if phpName.MatchString(filepath.Base(words[0])) {
-		args = p.phpArguments(args)
+		args = p.phpArguments(args, c)
 	}
 	cmd := exec.CommandContext(ctx, words[0], args...)
 	const variable = "PHP_INI_SCAN_DIR"
@@ -86,7 +85,7 @@ var phpName = regexp.MustCompile(`(?i)^php[-\d.]*(\.exe)?$`)
 var phpOptionsWithValues = []string{"-c", "--php-ini", "-d", "--define", "-f", "--file", "-r", "--run", "-z", "--zend-extension"}
 
 // phpArguments loads the probe in spite of the options that would keep it out: -n, -r and -d auto_prepend_file.
-func (p *installed) phpArguments(args []string) []string {
+func (p *installed) phpArguments(args []string, c *code) []string {
 	args = slices.Clone(args)
 	var again []string // the settings that the options have overridden
 	settings := p.settings()
@@ -99,8 +98,8 @@ func (p *installed) phpArguments(args []string) []string {
 		switch {
 		case option == "-n" || option == "--no-php-ini":
 			again = settings
-		case option == "-r" || option == "--run":
-			args[end] = fmt.Sprintf("require '%s'; %s", strings.ReplaceAll(p.file("prepend.php"), "'", `\'`), rewriteIncludes(args[end]))
+		case (option == "-r" || option == "--run") && args[end] != option:
+			args[end] = c.rewriteCommandLine(args[end], p.file("prepend.php"))
 		case strings.Contains(args[end], "auto_prepend_file=") && again == nil:
 			again = []string{settings[0], settings[3]}
 		}

@@ -86,6 +86,9 @@ func (r *Recording) notes(root string) []string {
 	if slices.ContainsFunc(r.processes, func(w *watcher) bool { return w.isCrowded }) {
 		notes = append(notes, fmt.Sprintf("Past %s different paths to objects, what grows is named by a holder further up.", result.Number(mostNodes)))
 	}
+	if r.code.file(commandLineCode) == nil && slices.ContainsFunc(r.processes, func(w *watcher) bool { return w.script == "" }) {
+		notes = append(notes, "Code that PHP read from standard input or a pipe was not watched.")
+	}
 	var unread []string
 	for _, f := range r.code.order {
 		if f.Unreadable {
@@ -114,6 +117,9 @@ func (r *Recording) statusOf(finding facts.Finding, verdicts []verdict) result.S
 		return ""
 	}
 	status := result.NotReached
+	if slices.ContainsFunc(r.processes, func(w *watcher) bool { return w.fault != "" }) {
+		status = "" // it may have run unseen
+	}
 	for _, v := range verdicts {
 		isIt := func(h result.Holder) bool { return isRising(h.Trend) && isAbout(finding, h) }
 		switch {

@@ -6,8 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"zvalens/analysis/sites"
 )
 
 // insertion is text to put in. None has a line break, so every line keeps its number.
@@ -22,7 +20,9 @@ func (f *file) rewrite() string {
 	for _, s := range f.sites {
 		added = append(added, insertion{s.point.Offset, s.statement()})
 	}
-	added = append(added, includeInsertions(f.File, 0)...)
+	for _, path := range f.Includes {
+		added = append(added, insertion{path.Start, ` \Zvalens\Source::of(`}, insertion{path.End, ",__DIR__)"})
+	}
 	if len(f.HaltOffsets) > 0 { // the data is read from the file on disk, where nothing has moved
 		const correction = "-%10d)"
 		moved := len(f.HaltOffsets) * len("("+fmt.Sprintf(correction, 0))
@@ -51,17 +51,31 @@ func (s *site) statement() string {
 	return "if(" + isDue + ")" + call + ";"
 }
 
-func includeInsertions(f *sites.File, shift int32) (added []insertion) {
-	for _, path := range f.Includes {
-		added = append(added, insertion{path.Start - shift, ` \Zvalens\Source::of(`}, insertion{path.End - shift, ",__DIR__)"})
+// countdowns returns the number of a file's first site, and when each should first report, as Probe::addSites() takes them.
+func (f *file) countdowns() (first int, list string) {
+	passes := make([]int, len(f.sites))
+	for i, s := range f.sites {
+		if first = s.id - i; s.repeats() {
+			passes[i] = firstLook
+		}
 	}
-	return added
+	return first, spell(passes)
 }
 
-// rewriteIncludes is for the code of php -r, which has no file to hold a site.
-func rewriteIncludes(code string) string {
+// commandLineCode is PHP's name for the code of php -r.
+const commandLineCode = "Command line code"
+
+// mustComeFirst matches the statements that no other may precede.
+var mustComeFirst = regexp.MustCompile(`(?i)\A(\s*declare\s*\([^)]*\)\s*;)*(\s*namespace[\s\w\\]*[;{])?`)
+
+// rewriteCommandLine makes such code load the probe by itself, since PHP prepends no file to it.
+func (c *code) rewriteCommandLine(text, prepend string) string {
 	const opening = "<?php "
-	return insert(code, includeInsertions(sites.Read([]byte(opening+code)), int32(len(opening))))
+	f := c.load(commandLineCode, []byte(opening+text), true)
+	first, countdowns := f.countdowns()
+	text = f.rewritten[len(opening):]
+	start := fmt.Sprintf(`require '%s';\Zvalens\Probe::addSites(%d,'%s');`, strings.ReplaceAll(prepend, "'", `\'`), first, countdowns)
+	return insert(text, []insertion{{int32(len(mustComeFirst.FindString(text))), start}})
 }
 
 func insert(text string, added []insertion) string {

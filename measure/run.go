@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"slices"
 	"syscall"
 	"time"
 
@@ -26,6 +27,8 @@ const (
 	// pollEvery is how often progress is shown, and a stopping command is looked at.
 	pollEvery = 100 * time.Millisecond
 )
+
+var stopSignals = []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT}
 
 // Options say what to run.
 type Options struct {
@@ -58,7 +61,11 @@ func Run(ctx context.Context, options Options) (*Recording, error) {
 	}
 	defer server.close()
 	signals := make(chan os.Signal, 4)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
+	for _, kind := range slices.Concat(stopSignals, process.UserSignals) {
+		if kind != syscall.SIGHUP || !signal.Ignored(kind) { // under nohup the command must ignore it too
+			signal.Notify(signals, kind)
+		}
+	}
 	defer signal.Stop(signals)
 	probe, err := install(server.address(), server.secret)
 	if err != nil {
@@ -66,7 +73,7 @@ func Run(ctx context.Context, options Options) (*Recording, error) {
 	}
 	defer probe.remove()
 
-	cmd := probe.command(ctx, options.Command)
+	cmd := probe.command(ctx, options.Command, server.code)
 	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = options.Dir, options.Stdin, options.Stdout, options.Stderr
 	s := supervisor{cmd: cmd, server: server, ended: result.Exited}
 	if s.hearsTerminal, err = process.Attach(cmd); err == nil {
@@ -79,15 +86,17 @@ func Run(ctx context.Context, options Options) (*Recording, error) {
 	}
 	s.wait(options, signals)
 
-	r := &Recording{code: server.code, processes: server.close(), ended: s.ended, status: cmd.ProcessState.ExitCode(), refusal: probe.refusal()}
+	r := &Recording{code: server.code, processes: server.close(), ended: s.ended, status: cmd.ProcessState.ExitCode()}
+	r.refusal = probe.refusal()
 	switch {
 	case len(r.processes) > 0:
 		return r, nil
 	case r.refusal != "":
 		return nil, fmt.Errorf("cannot watch the PHP that %s started: %s", options.Command[0], r.refusal)
 	}
-	return nil, fmt.Errorf("%s started no PHP script that could be watched. It must run on this machine as this user, "+
-		"keep the variable PHP_INI_SCAN_DIR, and be allowed by open_basedir to read %s", options.Command[0], os.TempDir())
+	return nil, fmt.Errorf("%s started no PHP script that could be watched (%s). If it should have, see that PHP runs here as this user, "+
+		"without -n or -r, that it keeps the variable PHP_INI_SCAN_DIR, and that open_basedir lets it read %s",
+		options.Command[0], cmd.ProcessState, os.TempDir())
 }
 
 // supervisor waits for a command, and stops it when asked.
@@ -126,7 +135,7 @@ func (s *supervisor) wait(options Options, signals <-chan os.Signal) {
 			if heard != os.Interrupt && heard != syscall.SIGQUIT || !s.hearsTerminal {
 				s.signal(heard)
 			}
-			if s.ended == result.Exited {
+			if s.ended == result.Exited && slices.Contains(stopSignals, heard) {
 				s.ended, tooSlow = result.Interrupted, time.After(patience)
 			}
 		case <-timeIsUp:

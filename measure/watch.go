@@ -103,14 +103,9 @@ func (w *watcher) sendSource(name, text string) error {
 	if text = f.rewritten; name == w.script {
 		text = withoutShebang(text)
 	}
-	first, countdowns := 0, make([]int, len(f.sites))
-	for i, s := range f.sites {
-		if first = s.id - i; s.repeats() {
-			countdowns[i] = firstLook
-		}
-	}
+	first, countdowns := f.countdowns()
 	isWary := slices.ContainsFunc(f.Statics, func(s sites.Static) bool { return s.Builds })
-	return w.link.send(text, strconv.Itoa(first), spell(countdowns), flag(isWary))
+	return w.link.send(text, strconv.Itoa(first), countdowns, flag(isWary))
 }
 
 func (w *watcher) answerPass(head []int, reading, frames string) error {

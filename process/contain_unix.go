@@ -10,6 +10,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// UserSignals are those to which a program gives its own meaning, such as to pause or to reload.
+var UserSignals = []os.Signal{syscall.SIGUSR1, syscall.SIGUSR2}
+
 // Contain makes cancelling a command end all that it has started: PHP may be behind a wrapper script.
 func Contain(cmd *exec.Cmd) error {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}

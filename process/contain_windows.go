@@ -9,6 +9,9 @@ import (
 	"golang.org/x/sys/windows"
 )
 
+// UserSignals are none on Windows.
+var UserSignals []os.Signal
+
 // Contain makes all that a command starts end with this program. An editor cancels by terminating it, which no handler sees.
 func Contain(*exec.Cmd) error { return joinJob() }
 

@@ -13,6 +13,12 @@ final class Probe
     /** A countdown that does not end. */
     private const NEVER = PHP_INT_MAX >> 1;
 
+    /** Functions that the probe needs, and that a hardened php.ini takes away. */
+    private const OFTEN_DISABLED = [
+        'debug_backtrace', 'get_defined_vars', 'getmypid', 'getrusage', 'ini_get', 'ini_set', 'register_shutdown_function',
+        'stream_filter_register', 'stream_socket_client', 'stream_wrapper_restore',
+    ];
+
     /** @var array<int, int> */
     public static array $left = [];
 
@@ -30,17 +36,19 @@ final class Probe
 
     public static function start(): void
     {
-        try {
-            Quiet::enter();
-            self::$reserve = str_repeat(' ', 16384);
-            Link::open();
-            stream_filter_register(Source::FILTER . '*', Source::class);
-            register_shutdown_function([self::class, 'finish']);
-            Quiet::leave();
-        } catch (\Error $error) { // disable_functions has taken something away
-            @file_put_contents(__DIR__ . '/refused', $error->getMessage());
+        $disabled = array_filter(self::OFTEN_DISABLED, static fn (string $name): bool => !function_exists($name));
+        if ($disabled !== []) {
+            @file_put_contents(__DIR__ . '/refused', 'disable_functions has taken away ' . implode(', ', $disabled));
             Link::close();
+
+            return;
         }
+        Quiet::enter();
+        self::$reserve = str_repeat(' ', 16384);
+        Link::open();
+        stream_filter_register(Source::FILTER . '*', Source::class);
+        register_shutdown_function([self::class, 'finish']);
+        Quiet::leave();
     }
 
     /** Starts the countdowns of a file's sites. */
@@ -60,7 +68,9 @@ final class Probe
      */
     public static function pass(int $site, array $locals = []): bool
     {
-        if (!Quiet::$isInside) {
+        if (!Link::isOpen()) {
+            self::countDown($site, self::NEVER);
+        } elseif (!Quiet::$isInside) {
             Quiet::enter();
             try {
                 self::report($site, $locals);
