@@ -100,7 +100,9 @@ func (c *code) load(name string, text []byte, isScript bool) *file {
 	}
 	for _, fn := range f.Funcs {
 		for _, name := range fn.ByRef {
-			c.borrowers[sites.LastName(fn.Name)] = append(c.borrowers[sites.LastName(fn.Name)], variable{f, fn, name})
+			if key := sites.LastName(fn.Name); key != "" {
+				c.borrowers[key] = append(c.borrowers[key], variable{f, fn, name})
+			}
 		}
 	}
 	c.addSites(f)
@@ -117,7 +119,8 @@ func pathOf(name string) string {
 
 func (c *code) addSites(f *file) {
 	add := func(kind siteKind, span sites.Span, fn *sites.Func, point sites.Point) *site {
-		s := &site{Span: span, id: len(c.sites), kind: kind, file: f, fn: fn, point: point, first: f.line(span.Start), last: f.line(span.End - 1)}
+		s := &site{Span: span, id: len(c.sites), kind: kind, file: f, fn: fn, point: point}
+		s.first, s.last = f.line(span.Start), f.line(span.End-1)
 		c.sites, f.sites = append(c.sites, s), append(f.sites, s)
 		return s
 	}

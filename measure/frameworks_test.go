@@ -1,8 +1,8 @@
 package measure
 
 import (
-	"os"
 	"slices"
+	"strings"
 	"testing"
 
 	"zvalens/measure/result"
@@ -30,10 +30,7 @@ func TestFrameworkWorkers(t *testing.T) {
 		for _, variant := range []string{"leaky", "fixed"} {
 			t.Run(test.app+"/"+test.job+"/"+variant, func(t *testing.T) {
 				t.Parallel()
-				for _, library := range []string{"Illuminate/Foundation", "Symfony/Bundle/FrameworkBundle", "Symfony/Component/Messenger/Bridge/Doctrine"} {
-					_, err := os.Stat("/usr/share/php/" + library)
-					need(t, "Debian's "+library, err)
-				}
+				needLibraries(t, "Illuminate/Foundation", "Symfony/Bundle/FrameworkBundle", "Symfony/Component/Messenger/Bridge/Doctrine")
 				dir, e := unpack(t, "../testdata/framework-workers/"+test.app+".txtar"), engine{"php", test.opcache}
 				if ran := runIn(t, dir, e.command(t, "fill.php", test.job, variant, jobs)); ran.status != 0 {
 					t.Fatalf("%+v", ran)
@@ -44,10 +41,24 @@ func TestFrameworkWorkers(t *testing.T) {
 					t.Fatalf("%s\n%s", brief(report), ran.stderr)
 				}
 				i := slices.IndexFunc(p.Holders, func(h result.Holder) bool { return h.Holder == test.holder })
-				if variant == "leaky" && (i < 0 || !slices.Contains(placesOf(p.Holders[i]), test.place) || len(p.Holders) > 1 && test.job != "Entities") {
+				hasExtras := len(p.Holders) > 1 && test.job != "Entities" // Doctrine keeps an entity in several tables
+				if variant == "leaky" && (i < 0 || hasExtras || !slices.Contains(placesOf(p.Holders[i]), test.place)) {
 					t.Errorf("want %s at %s, got %s", test.holder, test.place, brief(report))
 				}
 			})
+		}
+	}
+}
+
+// A framework starts with many loops that fill something. None of them is a job.
+func TestStartUpIsNoLeak(t *testing.T) {
+	t.Parallel()
+	needLibraries(t, "Illuminate/Foundation")
+	dir := unpack(t, "../testdata/framework-workers/laravel.txtar")
+	runIn(t, dir, usual.command(t, "fill.php", "PriceCart", "leaky", "8"))
+	for _, args := range []string{"--version", "queue:work --stop-when-empty --sleep=0"} {
+		if report, ran := measureIn(t, dir, usual.command(t, strings.Fields("artisan "+args)...)); report.Verdict != result.Undecided {
+			t.Errorf("%s: %s\n%s", args, brief(report), ran.stderr)
 		}
 	}
 }

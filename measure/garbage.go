@@ -32,7 +32,8 @@ func garbageIn(censuses []*census) result.Garbage {
 	}
 	freed, jobs := 0, 0
 	for i, c := range censuses[1:] {
-		if before := censuses[i]; before.freed >= 0 && c.freed >= 0 && c.collections-before.collections <= 1 { // PHP has not collected between them
+		before := censuses[i]
+		if before.freed >= 0 && c.freed >= 0 && c.collections-before.collections <= 1 { // PHP has not collected between them
 			freed, jobs = freed+c.freed, jobs+c.jobs-before.jobs
 		}
 	}

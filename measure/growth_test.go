@@ -29,10 +29,7 @@ func TestGrowthCases(t *testing.T) {
 				text, err := os.ReadFile(dir + "/case.json")
 				check(t, err)
 				check(t, json.Unmarshal(text, &about))
-				for _, library := range about.Vendor {
-					_, err := os.Stat("/usr/share/php/" + library)
-					need(t, "Debian's "+library, err)
-				}
+				needLibraries(t, about.Vendor...)
 				check(t, os.WriteFile(dir+"/run.php", []byte(`<?php require $argv[1]; echo jobs((int) $argv[2]);`), 0o600))
 				if report := measureVariant(t, e, dir+"/fixed"); report.Verdict != result.Steady {
 					t.Errorf("fixed: %s", brief(report))
@@ -63,8 +60,8 @@ func checkLeak(t *testing.T, e engine, dir string, lines []string) {
 		return bytes
 	}
 	want, report := (usage("6000")-usage("2000"))/4000, measureVariant(t, e, dir)
-	if strings.Contains(t.Name(), "invoice-views/php8.5") && report.Verdict == result.Steady { // from 8.3 the collector frees a WeakMap's value that holds its key
-		return
+	if strings.Contains(t.Name(), "invoice-views/php8.5") && report.Verdict == result.Steady {
+		return // from 8.3 the collector frees a WeakMap's value that holds its key
 	}
 	holders, bytes := report.Processes[0].Holders, 0.0
 	for _, h := range holders { // Doctrine keeps each entity in several tables of one object

@@ -45,6 +45,14 @@ func need(t *testing.T, what string, err error) {
 	}
 }
 
+func needLibraries(t *testing.T, folders ...string) {
+	t.Helper()
+	for _, folder := range folders {
+		_, err := os.Stat("/usr/share/php/" + folder)
+		need(t, "Debian's "+folder, err)
+	}
+}
+
 func (e engine) command(t *testing.T, args ...string) []string {
 	t.Helper()
 	_, err := exec.LookPath(e.binary)

@@ -1,7 +1,6 @@
 package measure
 
 import (
-	"math"
 	"slices"
 
 	"zvalens/measure/result"
@@ -134,34 +133,6 @@ func (g *growth) absorb(below *growth) {
 		g.dataBytes[i] += below.dataBytes[i]
 		g.opaque[i] += below.opaque[i]
 		g.strings[i] += below.strings[i]
-	}
-}
-
-func (g *growth) isOtherEndOf(other *growth) bool {
-	return g.links != nil && other.links != nil && g.links[0].owner == other.links[0].owner && g.last().parent == other.last().parent
-}
-
-// isCopyOf reports whether two holders have had the same entries throughout, give or take those of one job.
-func (g *growth) isCopyOf(other *growth, t timeline) bool {
-	own := func(n *node) float64 { return n.units() - float64(n.objects) } // an object is counted for only one of them
-	perJob := t.rate(other.units)
-	for i, n := range g.history {
-		if i >= t.from && math.Abs(own(n)-own(other.history[i])) > perJob+1 {
-			return false
-		}
-	}
-	return g.trend == other.trend && own(g.last()) > own(g.history[t.from]) && g.last().lastEntry == other.last().lastEntry
-}
-
-func (g *growth) join(alias *growth) {
-	if alias.links != nil {
-		g.links = append(g.links, alias.links...)
-		g.absorb(alias)
-		return
-	}
-	for i := range g.units {
-		g.objectBytes[i] += alias.objectBytes[i]
-		g.dataBytes[i] += alias.dataBytes[i]
 	}
 }
 

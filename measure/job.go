@@ -82,7 +82,8 @@ func (w *watcher) timeOutside(stretches []*stretch) float64 {
 // A census now would then hardly be judged, and a framework starts with many such loops.
 func (w *watcher) isTooEarly(st *stretch) bool {
 	const longer = 5
-	elsewhere := w.timeOutside(slices.DeleteFunc(slices.Clone(w.stretches), func(other *stretch) bool { return other != st && !w.isLong(other) }))
+	long := slices.DeleteFunc(slices.Clone(w.stretches), func(other *stretch) bool { return other != st && !w.isLong(other) })
+	elsewhere := w.timeOutside(long)
 	return w.files-st.first.files > st.jobs/2 && st.jobs < fewJobs || st.host != nil && longer*w.timeOf(st) < w.timeOf(st.host) ||
 		elsewhere > leastStartUp && longer*w.timeOf(st) < leastShare*elsewhere && longer*st.jobs < manyPasses
 }
@@ -102,7 +103,9 @@ func (w *watcher) outweighs(later, earlier *stretch) bool {
 		return w.timeOf(a) > w.timeOf(b) && w.timeOf(a)/float64(w.jobsOf(a)) > 2*w.timeOf(b)/float64(w.jobsOf(b))
 	}
 	switch {
-	case isHeavier(earlier, later) || later.isAtShutdown && later.site.kind != loopSite: // an event loop may run then, and a buffer be flushed
+	case later.isAtShutdown && later.site.kind != loopSite: // a buffer is being flushed; only an event loop begins its work then
+		return false
+	case isHeavier(earlier, later):
 		return false
 	case isHeavier(later, earlier):
 		return true

@@ -7,7 +7,6 @@ import (
 	"math"
 	"slices"
 
-	"zvalens/analysis/sites"
 	"zvalens/measure/result"
 )
 
@@ -22,24 +21,25 @@ type verdict struct {
 	isBystander bool     // it repeated too little to have been a worker
 }
 
-func (w *watcher) judge() verdict {
-	v := verdict{watcher: w, Process: result.Process{
+func (w *watcher) withNoJob() result.Process {
+	return result.Process{
 		PID: w.pid, Script: pathOf(w.script), PHP: w.php, Forked: w.forked, Verdict: result.NoJob, MemoryLimit: w.last.limit,
 		Series: []result.Point{}, Holders: []result.Holder{}, Others: []result.Holder{},
-	}}
+	}
+}
+
+func (w *watcher) judge() (v verdict) {
+	v = verdict{watcher: w, Process: w.withNoJob()}
+	defer func() {
+		if fault := recover(); fault != nil { // the other processes are still reported
+			v.doubt("It could not be judged: internal error: %v.", fault)
+		}
+	}()
 	if w.outOfMemory != nil {
 		v.OutOfMemory = new(w.outOfMemory.place(""))
 	}
 	st, rivals := w.findJob()
-	for _, rival := range rivals {
-		if !w.canJudge(rival) {
-			continue
-		}
-		t := newTimeline(rival.censuses)
-		if used := measureMemory(rival.censuses, t).used; t.trend(used) == result.Growing && t.slope(used) >= leastUnexplained {
-			v.OtherLoops = append(v.OtherLoops, result.Loop{Place: rival.site.place(), Passes: w.jobsOf(rival), BytesPerPass: rounded(t.slope(used))})
-		}
-	}
+	v.OtherLoops = w.risingLoops(rivals)
 	if st != nil {
 		v.Job, v.Jobs = new(st.site.place()), w.jobsOf(st)
 	}
@@ -57,6 +57,19 @@ func (w *watcher) judge() verdict {
 		v.isBystander = false
 	}
 	return v
+}
+
+func (w *watcher) risingLoops(stretches []*stretch) (loops []result.Loop) {
+	for _, st := range stretches {
+		if !w.canJudge(st) {
+			continue
+		}
+		t := newTimeline(st.censuses)
+		if used := measureMemory(st.censuses, t).used; t.trend(used) == result.Growing && t.slope(used) >= leastUnexplained {
+			loops = append(loops, result.Loop{Place: st.site.place(), Passes: w.jobsOf(st), BytesPerPass: rounded(t.slope(used))})
+		}
+	}
+	return loops
 }
 
 func (v *verdict) doubt(format string, args ...any) {
@@ -122,27 +135,7 @@ func (v *verdict) judgeJob(st *stretch) {
 // addHolders describes what grew, and returns the bytes for each job that none of it explains.
 func (v *verdict) addHolders(growths []*growth, t timeline, last *census, m memory) (unexplained float64) {
 	growths = slices.DeleteFunc(growths, func(g *growth) bool { return g.isHidden() && m.trend == flat }) // calls were miscounted
-	var data, opaque, strings float64
-	for _, g := range growths {
-		if isRising(g.trend) {
-			data, opaque, strings = data+t.rate(g.dataBytes), opaque+t.rate(g.opaque), strings+t.rate(g.strings)
-		}
-	}
-	// The census is set right by memory_get_usage(). What it has found too much is shared arrays and strings, which it
-	// counts once for each holder. What it has missed is in the values that it cannot weigh, if those grow in number.
-	var fit correction
-	switch {
-	case m.residual < 0 && data > 0:
-		fit.shared = min(1, -m.residual/data)
-	case m.mayBeGarbage && !slices.ContainsFunc(growths, (*growth).isHidden):
-		unexplained = m.residual
-	case m.residual > 0 && opaque > 0:
-		fit.opaqueBytes = m.residual / opaque
-	case m.residual > 0 && m.residual <= strings*mostStringSlack:
-		fit.stringSlack = m.residual / strings
-	case m.residual > 0:
-		unexplained = m.residual
-	}
+	fit := fitSizes(growths, t, m)
 	var all []result.Holder
 	for _, g := range growths {
 		all = append(all, v.describe(g, t, last, fit))
@@ -157,14 +150,8 @@ func (v *verdict) addHolders(growths []*growth, t timeline, last *census, m memo
 			v.Others = append(v.Others, h)
 		}
 	}
-	return unexplained
+	return fit.unexplained
 }
-
-// correction is what share of arrays and strings were counted too often, and what a value of unknown size weighs.
-type correction struct{ shared, opaqueBytes, stringSlack float64 }
-
-// mostStringSlack is the unused room in a short string from sprintf() or json_encode(), which PHP gives 320 or 256 bytes.
-const mostStringSlack = 320 - 32
 
 func lastBytes(h result.Holder) int { return h.Series[len(h.Series)-1].Bytes }
 
@@ -176,43 +163,14 @@ func (v *verdict) describe(g *growth, t timeline, last *census, fit correction) 
 	h.Label = result.Short(h.Holder)
 	h.Places = append(h.Places, v.watcher.placesOf(g, v.active)...)
 
-	leastEntry := float64(bytesPerUnit) * 1.5
-	if entry == "byte" {
-		leastEntry = 1
-	}
-	bytes := make([]float64, len(counts))
+	bytes := fit.bytesOf(g, entry, counts)
 	for i := range bytes {
-		bytes[i] = g.objectBytes[i] + fit.opaqueBytes*g.opaque[i] + fit.stringSlack*g.strings[i] +
-			max((1-fit.shared)*g.dataBytes[i], min(g.dataBytes[i], leastEntry*counts[i]))
 		h.Series = append(h.Series, result.Point{Jobs: int(t.jobs[i]), Entries: int(counts[i]), Bytes: int(bytes[i])})
 	}
 	if isRising(g.trend) {
 		h.EntriesPerJob, h.BytesPerJob = rounded(t.rate(counts)), rounded(t.rate(bytes))
 	}
 	return h
-}
-
-// withoutAliases joins holders that are one: an array and a copy of it that nothing adds to, and the two ends of a chain.
-func (v *verdict) withoutAliases(growths []*growth, t timeline) (kept []*growth) {
-	directness := map[*growth]sites.How{}
-	for _, g := range growths {
-		directness[g] = sites.Resets
-		if adders := v.watcher.code.addersOf(v.active, g.last().label); len(adders) > 0 {
-			directness[g] = adders[0].How
-		}
-	}
-	slices.SortStableFunc(growths, func(a, b *growth) int { return cmp.Compare(directness[a], directness[b]) })
-	for _, g := range growths {
-		i := slices.IndexFunc(kept, func(other *growth) bool {
-			return g.isOtherEndOf(other) || directness[other] == sites.Appends && directness[g] != sites.Appends && g.isCopyOf(other, t)
-		})
-		if i < 0 {
-			kept = append(kept, g)
-		} else {
-			kept[i].join(g)
-		}
-	}
-	return kept
 }
 
 // rounded keeps three significant digits, and at least the whole number.

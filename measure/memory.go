@@ -12,36 +12,37 @@ const (
 // memory is how the whole process's memory went, beside what the census found.
 type memory struct {
 	used         []float64    // at each census, with arrays at their size on average
-	residual     float64      // the bytes for each job that the census missed, or if negative counted too often
-	trend        result.Trend // of what it missed
+	missed       []float64    // what the census did not find, or if negative counted too often
+	residual     float64      // its rate
+	trend        result.Trend // and its trend, if the whole has risen too
 	mayBeGarbage bool
 	native       float64
 	garbage      result.Garbage
 }
 
 func measureMemory(censuses []*census, t timeline) (m memory) {
-	var missed, resident []float64
+	var resident, missedUnits []float64
 	for _, c := range censuses {
 		_, spare := c.bytes()
-		m.used, missed = append(m.used, float64(c.memory-spare)), append(missed, float64(c.missed()))
+		m.used, m.missed = append(m.used, float64(c.memory-spare)), append(m.missed, float64(c.missed()))
 		resident = append(resident, float64(c.resident))
 	}
 	if !isLoadingMany(censuses, t) {
-		missed = withoutLoading(missed, censuses, t)
+		m.missed = withoutLoading(m.missed, censuses, t)
 	}
-	m.residual = t.slope(missed)
-	if m.residual >= leastUnexplained && t.slope(m.used) >= leastUnexplained {
-		for i := range missed {
-			missed[i] /= bytesPerUnit
-		}
-		m.trend = t.trend(missed)
+	for _, bytes := range m.missed {
+		missedUnits = append(missedUnits, bytes/bytesPerUnit)
+	}
+	if m.residual = t.slope(m.missed); m.residual >= leastUnexplained && t.slope(m.used) >= leastUnexplained {
+		m.trend = t.trend(missedUnits)
 	}
 	if rise := t.rate(resident) - 2*max(0, t.rate(m.used)); rise*t.span() >= leastNative && t.trend(resident) == result.Growing {
 		m.native = rise
 	}
 	judged := censuses[t.from:]
 	m.garbage = garbageIn(judged)
-	if last := judged[len(judged)-1]; last.freed < 0 && last.collectorIsOn && last.roots != judged[0].roots { // garbage may be in the figures
+	last := judged[len(judged)-1]
+	if last.freed < 0 && last.collectorIsOn && last.roots != judged[0].roots { // garbage may be in the figures
 		m.mayBeGarbage = isRising(m.trend) && last.collections-judged[0].collections < 3 && (!m.garbage.Known || m.garbage.ValuesPerJob > 0)
 		m.garbage.Known = m.garbage.Known && !m.mayBeGarbage
 		if m.garbage.ValuesPerJob > 0 && !isRising(m.trend) {

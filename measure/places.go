@@ -171,16 +171,23 @@ func (a activity) ran(w *write) (may, known bool) {
 	return a[s.id] > 0, true
 }
 
-// throughReferences adds the writes to each parameter that is given the holder by reference, by a call that may have run.
+// throughReferences adds the writes to each variable or parameter that a statement which may have run makes a reference to the holder.
 func (c *code) throughReferences(writes []*write, a activity) []*write {
 	for i := 0; i < len(writes); i++ {
-		if may, _ := a.ran(writes[i]); !may || writes[i].Callee == "" {
+		lender := writes[i]
+		if may, _ := a.ran(lender); !may {
 			continue
 		}
-		for _, param := range c.borrowers[writes[i].Callee] {
-			for _, w := range c.writesTo(param.name) {
-				isParam := w.Kind == sites.Variable && w.Func == param.fn && slices.Index(param.fn.Params, param.name) == writes[i].Position
-				if isParam && !slices.Contains(writes, w) {
+		aliases := []variable{{lender.file, lender.Func, lender.Alias}}
+		for _, param := range c.borrowers[lender.Callee] {
+			if slices.Index(param.fn.Params, param.name) == lender.Position {
+				aliases = append(aliases, param)
+			}
+		}
+		for _, alias := range aliases {
+			for _, w := range c.writesTo(alias.name) {
+				isAlias := w.Kind == sites.Variable && alias == variable{w.file, w.Func, w.Name}
+				if isAlias && w.How != sites.Assigns && !slices.Contains(writes, w) {
 					writes = append(writes, w)
 				}
 			}
@@ -231,6 +238,9 @@ func (w *watcher) placesOf(g *growth, a activity) (places []result.Place) {
 		add(place)
 	}
 	adders := w.addersTo(g.last(), w.code.addersOf(a, labels...))
+	if g.links != nil && g.last().entries[0] > 0 { // a chain that hangs from an array may have nothing to do with what fills the array
+		adders = append(w.code.addersOf(a, g.links...), adders...)
+	}
 	for _, adder := range adders {
 		add(adder.file.place(adder.file.line(adder.Start), result.Adds))
 	}

@@ -21,11 +21,12 @@ func (r *Recording) Report(root string, findings []facts.Finding) *result.Report
 	for _, w := range r.processes {
 		verdicts = append(verdicts, w.judge())
 	}
+	excuseOneJobEach(verdicts)
 	report.Verdict = overall(verdicts)
 	for i := range verdicts {
 		v := &verdicts[i]
 		if v.isBystander && report.Verdict != result.Undecided {
-			v.Verdict, v.Reason, v.Job, v.Jobs = result.NoJob, "", nil, 0
+			v.Process = v.watcher.withNoJob()
 		}
 		key := v.likeness()
 		if groups[key] == 0 {
@@ -63,6 +64,28 @@ func (v *verdict) likeness() string {
 	return fmt.Sprintln(v.Script, job.File, job.Line, v.Verdict, v.Reason, holders)
 }
 
+// excuseOneJobEach takes back the verdicts on many like processes that each ran one short loop to its end. Each of those
+// is one job of its parent's, and what it gathered went with it.
+func excuseOneJobEach(verdicts []verdict) {
+	alike := map[string][]*verdict{}
+	for i := range verdicts {
+		v, w := &verdicts[i], verdicts[i].watcher
+		if v.Job != nil && v.Jobs < manyPasses && v.OutOfMemory == nil && w.hasEnded && w.last.clock-w.first.clock < briefLife {
+			alike[v.likeness()] = append(alike[v.likeness()], v)
+		}
+	}
+	for _, group := range alike {
+		for _, v := range group {
+			if len(group) >= fewJobs {
+				v.Process = v.watcher.withNoJob()
+			}
+		}
+	}
+}
+
+// briefLife is the microseconds within which such a process ends. A server's many workers live longer.
+const briefLife = 2_000_000
+
 // overall gives the all-clear only if some process earned it, and no other stopped well into its jobs with no verdict.
 // A supervisor or a helper process that repeats something a few times does not stand in its way.
 func overall(verdicts []verdict) result.Verdict {
@@ -84,7 +107,7 @@ func (r *Recording) notes(root string) []string {
 		notes = append(notes, "A PHP process was not watched: "+r.refusal+".")
 	}
 	if slices.ContainsFunc(r.processes, func(w *watcher) bool { return w.isCrowded }) {
-		notes = append(notes, fmt.Sprintf("Past %s different paths to objects, what grows is named by a holder further up.", result.Number(mostNodes)))
+		notes = append(notes, fmt.Sprintf("Past %s paths to objects, growth is put down to a holder further up.", result.Number(mostNodes)))
 	}
 	if r.code.file(commandLineCode) == nil && slices.ContainsFunc(r.processes, func(w *watcher) bool { return w.script == "" }) {
 		notes = append(notes, "Code that PHP read from standard input or a pipe was not watched.")
@@ -99,7 +122,7 @@ func (r *Recording) notes(root string) []string {
 		unread[0] += fmt.Sprintf(" and %d more", len(unread)-1)
 	}
 	if len(unread) > 0 {
-		notes = append(notes, "Loops, and the files included from there, were not watched in code that zvalens could not parse: "+unread[0]+".")
+		notes = append(notes, "Code that zvalens could not parse was not watched, nor what it includes: "+unread[0]+".")
 	}
 	return notes
 }

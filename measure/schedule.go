@@ -19,7 +19,7 @@ const (
 	cheapShare, dearShare                          = 0.02, 0.5
 	cheapAnyway                                    = 150_000 // microseconds, by census.cost
 
-	// A loop inside a repeating one may still be the job, if the outer one proves too short and this passes so often for each of its passes.
+	// A loop that passes this often for each pass of an outer one is the job, if the outer one proves too short.
 	manyInside = 20
 	// innerRest is how many times its passes so far a site runs before it reports again, once it is known to be inside the job.
 	innerRest = 32

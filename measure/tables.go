@@ -36,7 +36,8 @@ func (w *watcher) addHiddenTables(c *census) {
 	}
 	for name, remover := range hiddenTables {
 		entries := max(0, calls(tableWriters[name][0])-calls(remover))
-		c.addNode(node{path: w.paths.intern(path{label: label{kind: "table", name: name}}), owners: 1, opaque: entries, entries: [3]int{entries}})
+		table := w.paths.intern(path{label: label{kind: "table", name: name}})
+		c.addNode(node{path: table, owners: 1, opaque: entries, entries: [3]int{entries}})
 	}
 }
 

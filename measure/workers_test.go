@@ -1,11 +1,12 @@
 package measure
 
 import (
-	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -36,8 +37,8 @@ func eachProgram(t *testing.T, archive, pattern string, test func(*testing.T, pr
 			t.Run(p.name+"/"+e.String(), func(t *testing.T) {
 				t.Parallel()
 				if needs := p.directive("needs"); needs != "" {
-					has := fmt.Sprintf(`exit((int) !(is_numeric('%s') ? version_compare(PHP_VERSION, '%[1]s', '>=') : function_exists('%[1]s')));`, needs)
-					if runIn(t, dir, e.command(t, "-r", has)).status != 0 {
+					const has = `[, $n] = $argv; exit((int) !(is_numeric($n) ? version_compare(PHP_VERSION, $n, '>=') : function_exists($n)));`
+					if runIn(t, dir, e.command(t, "-r", has, needs)).status != 0 {
 						t.Skip("needs", needs)
 					}
 				}
@@ -81,7 +82,10 @@ func TestWorkers(t *testing.T) {
 		slices.Sort(labels)
 		slices.Sort(got)
 		if strings.Join(labels, " | ") != detail || !slices.Equal(got, want) {
-			t.Errorf("want %s at lines %v, got %s", detail, want, brief(report))
+			t.Fatalf("want %s at lines %v, got %s", detail, want, brief(report))
+		}
+		if bytes, err := strconv.ParseFloat(p.directive("bytes"), 64); err == nil && math.Abs(last.Holders[0].BytesPerJob-bytes) > bytes/4 {
+			t.Errorf("want about %g bytes, got %s", bytes, brief(report))
 		}
 		if detail == "" && last.UnexplainedBytesPerJob+last.NativeBytesPerJob == 0 {
 			t.Errorf("nothing is unexplained: %s", brief(report))
@@ -95,8 +99,8 @@ func TestProgramsAreUnchanged(t *testing.T) {
 		if diff := cmp.Diff(runIn(t, p.dir, command), watched, cmp.AllowUnexported(outcome{})); diff != "" {
 			t.Errorf("-alone +watched:\n%s", diff)
 		}
-		if len(report.Processes[0].Series) == 0 {
-			t.Errorf("no census was taken: %s\n%s", brief(report), watched.stderr)
+		if p := report.Processes[0]; len(p.Series) == 0 || p.Jobs < 250 {
+			t.Errorf("the jobs were not watched: %s\n%s", brief(report), watched.stderr)
 		}
 	})
 }

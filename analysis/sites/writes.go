@@ -17,6 +17,7 @@ type Write struct {
 	// For an argument, the name of what is called, without its class or namespace, and which argument it is.
 	Callee   string
 	Position int
+	Alias    string // the variable that is made a reference to it
 }
 
 // Target is a holder as a statement spells it.
@@ -53,6 +54,8 @@ const (
 
 // adders add to the array that they are given first.
 var adders = []string{"array_push", "array_unshift", "array_splice"}
+
+var superglobals = []string{"_COOKIE", "_ENV", "_FILES", "_GET", "_POST", "_REQUEST", "_SERVER", "_SESSION"}
 
 // inserters are the methods that add to SPL's containers.
 var inserters = []string{"add", "append", "attach", "enqueue", "insert", "offsetset", "push", "unshift"}
@@ -98,7 +101,9 @@ func (r *reader) addArguments(call *syntax.Node) {
 	}
 	for position, arg := range call.Kids[first:] {
 		if value := arg.Kids[0]; value != nil && targetOf(value).Kind != 0 {
-			r.Writes = append(r.Writes, Write{r.statement, r.fn, r.before, targetOf(value), Lends, LastName(call.Kids[first-1].Text), position})
+			r.add(targetOf(value), Lends)
+			added := &r.Writes[len(r.Writes)-1]
+			added.Callee, added.Position = LastName(call.Kids[first-1].Text), position
 		}
 	}
 }
@@ -106,7 +111,10 @@ func (r *reader) addArguments(call *syntax.Node) {
 func (r *reader) addAssignment(n *syntax.Node) {
 	place := n.Kids[0]
 	if n.Kind == syntax.AssignRef {
-		r.addPath(n.Kids[1], Lends)
+		first := len(r.Writes)
+		if r.addPath(n.Kids[1], Lends); place.Kind == syntax.Var && len(r.Writes) > first {
+			r.Writes[first].Alias = place.Text
+		}
 	}
 	target := targetOf(place)
 	switch {
@@ -143,7 +151,7 @@ func (r *reader) addPath(place *syntax.Node, how How) {
 
 func (r *reader) add(target Target, how How) {
 	if target.Kind != 0 {
-		r.Writes = append(r.Writes, Write{r.statement, r.fn, r.before, target, how, "", 0})
+		r.Writes = append(r.Writes, Write{Span: r.statement, Func: r.fn, Before: r.before, Target: target, How: how})
 	}
 }
 
@@ -153,6 +161,8 @@ func targetOf(n *syntax.Node) Target {
 	case syntax.Var:
 		if n.Text == "GLOBALS" {
 			return Target{Kind: Global}
+		} else if slices.Contains(superglobals, n.Text) {
+			return Target{Kind: Global, Name: n.Text}
 		} else if n.Text != "this" {
 			return Target{Kind: Variable, Name: n.Text}
 		}

@@ -279,7 +279,10 @@ final class Census
             $isPacked = \is_int($lastKey) && $lastKey >= $count - 1 && $lastKey < 2 * $count;
             $slot = $isPacked ? self::PACKED_SLOT : 40;
             $bytes = 56 + self::allocated((2 << (int) log($isPacked ? $lastKey : $count - 1, 2)) * $slot + ($isPacked ? 8 : 0));
-            $this->nodes[$node][self::SPARE_BYTES] += $depth < 2 && $count > 32 ? $bytes - (int) (1.5 * $count * $slot) : 0;
+            // Only a few large arrays of a node count: many are either entries, which have stopped growing, or one that is shared.
+            if ($count > 32 && $this->nodes[$node][self::ENTRIES + $depth] < 8 * $count) {
+                $this->nodes[$node][self::SPARE_BYTES] += $bytes - (int) (1.5 * $count * $slot);
+            }
         }
         $isWalked = ($this->nodes[$node][self::ENTRIES + $depth] += $count) < $this->mostEntries;
         $keysAreData = $depth === 0 || $count > 32; // the keys of a small record are mostly literals, which all records share

@@ -115,8 +115,9 @@ final class Source extends \php_user_filter
 
             // is_readable() would call a library that wraps file://.
             $isDenied = $file === false || (function_exists('posix_access') && !strpos($file, '://') && !posix_access($file, POSIX_R_OK));
+            $isPreloaded = !$isDenied && ini_get('opcache.preload') && opcache_is_script_cached($file); // it cannot be compiled again
 
-            return $isDenied || self::isPackedPhar($file) ? null : $file;
+            return $isDenied || $isPreloaded || self::isPackedPhar($file) ? null : $file;
         } finally {
             restore_error_handler();
         }
