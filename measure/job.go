@@ -5,8 +5,7 @@ import "slices"
 const (
 	// leastStartUp is the CPU time, in microseconds, under which the rest of a process is too short to compare a loop with.
 	leastStartUp = 10_000
-	// A loop that takes under a tenth of the time is start-up, unless it makes manyPasses and little comes after it.
-	leastShare = 0.1
+	// manyPasses is more than the loops make with which a framework starts: over its providers, commands and routes.
 	manyPasses = 1000
 )
 
@@ -78,22 +77,33 @@ func (w *watcher) timeOutside(stretches []*stretch) float64 {
 	return time
 }
 
-// isTooEarly reports whether a stretch is still loading code, or would be start-up or a part of one job even at five times its length.
-// A census now would then hardly be judged, and a framework starts with many such loops.
+// isTooEarly reports whether a stretch would be start-up, or a part of one job, even at five times its length.
+// A census now would then hardly be judged.
 func (w *watcher) isTooEarly(st *stretch) bool {
 	const longer = 5
 	long := slices.DeleteFunc(slices.Clone(w.stretches), func(other *stretch) bool { return other != st && !w.isLong(other) })
-	elsewhere := w.timeOutside(long)
-	return w.files-st.first.files > st.jobs/2 && st.jobs < fewJobs || st.host != nil && longer*w.timeOf(st) < w.timeOf(st.host) ||
-		elsewhere > leastStartUp && longer*w.timeOf(st) < leastShare*elsewhere && longer*st.jobs < manyPasses
+	return st.host != nil && longer*w.timeOf(st) < w.timeOf(st.host) ||
+		longer*st.jobs < manyPasses && (st.isLoading() || st.isBrief(longer*w.timeOf(st), w.timeOutside(long)))
 }
 
-// isStartUp reports whether a loop only prepared for the work: it took little of the time, or much code was loaded after it.
+// isStartUp reports whether a loop only prepared for the work. One of many passes did only if the program went on to do much more.
 func (w *watcher) isStartUp(st *stretch, elsewhere float64) bool {
 	timeAfter := w.last.time - st.first.time - int(w.timeOf(st))
 	filesAfter := w.files - st.first.files - int(w.overAll(st, st.last.files-st.first.files))
-	return filesAfter > w.jobsOf(st)/2 ||
-		elsewhere > leastStartUp && w.timeOf(st) < leastShare*elsewhere && (w.jobsOf(st) < manyPasses || timeAfter > leastStartUp)
+	switch {
+	case filesAfter > w.jobsOf(st)/2:
+		return true
+	case w.jobsOf(st) < manyPasses:
+		return st.isLoading() || st.isBrief(w.timeOf(st), elsewhere)
+	}
+	return timeAfter > leastStartUp && w.timeOf(st) < elsewhere/10
+}
+
+func (st *stretch) isLoading() bool { return st.last.files-st.first.files > st.jobs/2 }
+
+// isBrief compares a loop's time with the rest of the process's. A foreach ends with its list, so more is asked of it.
+func (st *stretch) isBrief(time, elsewhere float64) bool {
+	return elsewhere > leastStartUp && (time < elsewhere/10 || time < elsewhere && st.site.kind == foreachSite)
 }
 
 // outweighs chooses between two loops that ran one after the other. One that fills a table comes before the jobs, one that
