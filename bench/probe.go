@@ -88,7 +88,11 @@ func (b *bench) probe(ctx context.Context) error {
 		if err != nil {
 			return fmt.Errorf("paused.php printed %q", c.stdout)
 		}
-		row(objects, against(pause, before))
+		if before == 0 {
+			row(objects, duration(pause))
+		} else {
+			row(objects, against(pause, before))
+		}
 		before = pause
 	}
 	return nil
