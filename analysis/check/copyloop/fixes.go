@@ -122,8 +122,8 @@ func (f fixer) append() []facts.Edit {
 
 // partsOf lists what a call or an array literal puts together, in order. It returns nil if there is a key or a reference.
 func (f fixer) partsOf(merge *syntax.Node) (parts []part) {
-	switch {
-	case merge.Kind == syntax.Array:
+	switch merge.Kind {
+	case syntax.Array:
 		for _, item := range merge.Kids {
 			if item.Kids[0] != nil || item.Flags&syntax.ByRef != 0 {
 				return nil
@@ -134,7 +134,7 @@ func (f fixer) partsOf(merge *syntax.Node) (parts []part) {
 			}
 			parts = append(parts, p)
 		}
-	case merge.Kind == syntax.Call:
+	case syntax.Call:
 		for _, arg := range merge.Kids[1:] {
 			if arg.Text != "" || arg.Flags != 0 || arg.Kids[0] == nil {
 				return nil
