@@ -29,7 +29,7 @@ func (x *Index) Class(name string, from *ir.File) *Class {
 
 // Link returns the class that a declaration makes.
 func (x *Index) Link(decl *ir.Class) *Class {
-	if decl.File.Path == "" {
+	if decl.File.Path == "" && decl.File == Models() {
 		return x.linkedClass(decl.Key)
 	}
 	return x.linkedClass(decl)

@@ -99,6 +99,7 @@ func (u *unit) function(decl *syntax.Func, class *Class, outer *compiler) (*Func
 	}
 	number := int32(len(u.file.Funcs))
 	u.funcs[decl], u.file.Funcs = number, append(u.file.Funcs, f)
+	f.Attributes = u.attributes(decl.Attributes, class)
 	c := u.begin(f)
 	c.body = decl.Body
 	for i, p := range decl.Params {
@@ -181,6 +182,13 @@ func (u *unit) initializer(n *syntax.Node, class *Class) Init {
 	return Init{Code: f}
 }
 
+func (u *unit) attributes(list []syntax.Attribute, class *Class) (compiled []Attribute) {
+	for _, attribute := range list {
+		compiled = append(compiled, Attribute{u.lower(attribute.Name), u.initializer(attribute.Args, class)})
+	}
+	return compiled
+}
+
 func (u *unit) class(decl *syntax.Class) *Class {
 	if class, ok := u.classes[decl]; ok {
 		return class
@@ -199,6 +207,7 @@ func (u *unit) class(decl *syntax.Class) *Class {
 		class.Name, class.Key = base+"@anonymous", fmt.Sprintf("@%d %s", len(u.classes), strings.ToLower(u.file.Path))
 	}
 	u.classes[decl], u.file.Classes = class, append(u.file.Classes, class)
+	class.Attributes = u.attributes(decl.Attributes, class)
 	for _, k := range decl.Consts {
 		constant := Const{Name: k.Name, Init: u.initializer(k.Value, class), IsCase: k.IsCase}
 		if k.Value != nil {

@@ -38,6 +38,12 @@ type Init struct {
 	Code  *Func
 }
 
+// Attribute is one attribute of a class or a function.
+type Attribute struct {
+	Key  string // its class, in lower case
+	Args Init   // an array, in which a named argument has its name for a key
+}
+
 // Const is a constant or an enum case.
 type Const struct {
 	Name   string
@@ -53,18 +59,19 @@ type Func struct {
 	Outer *Func  // where a closure is written
 	Name  string
 	syntax.Span
-	NameSpan  syntax.Span
-	BodyStart int32
-	Flags     syntax.Flags
-	Traits    Traits
-	Slots     int32
-	Vars      []string // from FirstVar; parameters first
-	Params    []Param
-	Captures  []Capture
-	Lasting   []Operand // the variables that it declares static or global
-	Returns   *Type
-	Code      []Instr // nil if abstract
-	Guards    []Guard
+	NameSpan   syntax.Span
+	BodyStart  int32
+	Flags      syntax.Flags
+	Traits     Traits
+	Slots      int32
+	Vars       []string // from FirstVar; parameters first
+	Params     []Param
+	Captures   []Capture
+	Lasting    []Operand // the variables that it declares static or global
+	Returns    *Type
+	Code       []Instr // nil if abstract
+	Guards     []Guard
+	Attributes []Attribute
 
 	note  atomic.Pointer[any]
 	fates atomic.Pointer[[]Fate]
@@ -199,6 +206,7 @@ type Class struct {
 	Interfaces []string
 	Traits     []string
 	Rules      []syntax.TraitRule
+	Attributes []Attribute
 	Consts     []Const
 	Props      []Property
 	Methods    []*Func

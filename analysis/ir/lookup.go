@@ -107,3 +107,11 @@ func (f *Func) PropertyName(step Instr) string {
 		return ""
 	}
 }
+
+// ShortName returns the name of a function as a message has it: Consumer::run. For top-level code it is that of the file.
+func (f *Func) ShortName() string {
+	if name := f.FullName(); name != "" {
+		return name[strings.LastIndexByte(name, '\\')+1:]
+	}
+	return f.File.Path[strings.LastIndexByte(f.File.Path, '/')+1:]
+}

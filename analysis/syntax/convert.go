@@ -16,6 +16,7 @@ type converter struct {
 	tokens []token
 	origin []int32
 	docs   []Span
+	groups []Span // of attributes
 	known  knownBodies
 	file   *File
 

@@ -1,7 +1,8 @@
 package syntax
 
 import (
-	"bytes"
+	"slices"
+	"strings"
 
 	"github.com/VKCOM/php-parser/pkg/ast"
 	lexed "github.com/VKCOM/php-parser/pkg/token"
@@ -91,6 +92,8 @@ func (c *converter) function(parts funcParts, class *Class) *Func {
 		}
 	}
 
+	f.Attributes = c.attributesBefore(first)
+
 	doc, outer := c.docBefore(first, name), len(c.templates)
 	c.declareTemplates(doc)
 	var space [8]docTag
@@ -141,8 +144,7 @@ func (c *converter) parameter(v *ast.Parameter, tags []docTag, class *Class) Par
 		Span: property.Span, Name: property.Name, Flags: p.flags & (ByRef | Variadic),
 		Type: property.Type, Doc: docType(tags, 'p', property.Name), Default: property.Default,
 	}
-	// Attributes leave no tokens.
-	if gap := c.text[c.tokens[p.first-1].End:c.tokens[p.first].Start]; bytes.Contains(gap, []byte("#[")) && bytes.Contains(bytes.ToLower(gap), []byte("sensitiveparameter")) {
+	if slices.ContainsFunc(c.attributesBefore(p.first), func(a Attribute) bool { return strings.EqualFold(a.Name, "SensitiveParameter") }) {
 		param.Flags |= Sensitive
 	}
 	if class != nil && (p.hasModifier || property.Get != nil || property.Set != nil) {
@@ -221,7 +223,7 @@ func (c *converter) class(parts classParts) *Node {
 	first, flags := c.modifiers(keyword, parts.flags)
 	class := &Class{
 		Span: c.through(first, int(open.mate)), NameSpan: c.tokens[keyword].Span, Flags: flags,
-		Parent: c.className(parts.parent), Interfaces: c.classNames(parts.interfaces),
+		Parent: c.className(parts.parent), Interfaces: c.classNames(parts.interfaces), Attributes: c.attributesBefore(first),
 	}
 	if parts.name != nil {
 		class.Name, class.NameSpan = c.declaredName(c.spelling(parts.name)), c.span(parts.name)

@@ -165,7 +165,7 @@ func catch(run func()) (bad int) {
 func (r *reader) converter() *converter {
 	r.interner.trim()
 	c := &converter{
-		interner: &r.interner, text: r.text, tokens: r.tokens, origin: r.outline.origin, docs: r.docs,
+		interner: &r.interner, text: r.text, tokens: r.tokens, origin: r.outline.origin, docs: r.docs, groups: r.groups,
 		known: r.outline.known, file: &File{Problems: r.problems},
 	}
 	// A file has about one node for every two tokens. Small blocks waste little on small files.

@@ -10,6 +10,7 @@ type scanner struct {
 	text   source
 	tokens []token
 	docs   []Span
+	groups []Span // of attributes
 	depth  int
 	wasted int // bytes scanned and then taken back
 	reach  int // how far the last search for an end got before it failed
@@ -24,7 +25,7 @@ type scanner struct {
 func (s *scanner) scan() {
 	const bytesPerToken = 6 // seldom fewer
 	s.tokens = append(slices.Grow(s.tokens[:0], min(len(s.text)/bytesPerToken, MaxTokens)), token{})
-	s.docs, s.literals, s.problems = s.docs[:0], nil, nil
+	s.docs, s.groups, s.literals, s.problems = s.docs[:0], nil, nil, nil
 	s.depth, s.wasted = 0, 0
 	s.code(s.html(0), 0)
 	end := token{Span: spanOf(len(s.text), len(s.text))}
@@ -326,7 +327,7 @@ func (s *scanner) hash(p int) int {
 	if s.text.at(p+1) == '[' && !s.exhausted() {
 		mark := s.mark()
 		if end := s.code(p+2, ']'); end >= 0 {
-			s.tokens = s.tokens[:mark.tokens]
+			s.tokens, s.groups = s.tokens[:mark.tokens], append(s.groups[:mark.groups], spanOf(p, end+1))
 			return end + 1
 		}
 		s.rewind(mark, p)
@@ -335,15 +336,15 @@ func (s *scanner) hash(p int) int {
 }
 
 // scanMark is a state to which the scanner can go back.
-type scanMark struct{ tokens, docs, literals, problems int }
+type scanMark struct{ tokens, docs, groups, literals, problems int }
 
 func (s *scanner) mark() scanMark {
-	return scanMark{len(s.tokens), len(s.docs), len(s.literals), len(s.problems)}
+	return scanMark{len(s.tokens), len(s.docs), len(s.groups), len(s.literals), len(s.problems)}
 }
 
 func (s *scanner) rewind(to scanMark, p int) {
 	s.wasted += s.reach - p
-	s.tokens, s.docs = s.tokens[:to.tokens], s.docs[:to.docs]
+	s.tokens, s.docs, s.groups = s.tokens[:to.tokens], s.docs[:to.docs], s.groups[:to.groups]
 	s.literals, s.problems = s.literals[:to.literals], s.problems[:to.problems]
 }
 

@@ -232,16 +232,23 @@ const (
 
 // Func is a function, method, closure or property hook.
 type Func struct {
-	Span             // from the first modifier or keyword, after any attributes
-	Name      string // qualified for a function, empty for a closure, "get" or "set" for a hook
-	NameSpan  Span   // the keyword function or fn for a closure
-	Flags     Flags  // ByRef when it returns by reference
-	Params    []Param
-	ParamsEnd int32   // past the parenthesis that ends them
-	Uses      []*Node // a Var for each capture; ByRef
-	Returns   Type
-	Doc       Type  // from @return
-	Body      *Node // a Block, or nil if abstract; an arrow function or `get => x` has one Return, spanning x
+	Span              // from the first modifier or keyword, after any attributes
+	Name       string // qualified for a function, empty for a closure, "get" or "set" for a hook
+	NameSpan   Span   // the keyword function or fn for a closure
+	Flags      Flags  // ByRef when it returns by reference
+	Params     []Param
+	ParamsEnd  int32 // past the parenthesis that ends them
+	Attributes []Attribute
+	Uses       []*Node // a Var for each capture; ByRef
+	Returns    Type
+	Doc        Type  // from @return
+	Body       *Node // a Block, or nil if abstract; an arrow function or `get => x` has one Return, spanning x
+}
+
+// Attribute is one attribute of a declaration.
+type Attribute struct {
+	Name string
+	Args *Node // an Array, in which a named argument has its name for a key; what is no literal or class constant is Null
 }
 
 // Param is a parameter. A set hook that declares none is given $value.
@@ -268,6 +275,7 @@ type Class struct {
 	Consts     []ClassConstant
 	Props      []Property
 	Methods    []*Func
+	Attributes []Attribute
 }
 
 // TraitRule is `Trait::Method insteadof InsteadOf` or `Trait::Method as Flags Alias`.
