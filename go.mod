@@ -7,6 +7,7 @@ require (
 	github.com/VKCOM/php-parser v0.8.2
 	github.com/agnivade/levenshtein v1.2.2
 	github.com/bluekeyes/go-gitdiff v0.9.0
+	github.com/bmatcuk/doublestar/v4 v4.10.7
 	github.com/creack/pty v1.1.24
 	github.com/d2lang/dagro v0.4.1
 	github.com/fatih/color v1.19.0

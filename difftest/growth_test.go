@@ -46,7 +46,26 @@ func checkGrowthCase(t *testing.T, c leakCase, libraries []string) {
 }
 
 // growthIn checks a project on disk, with some libraries in its vendor folder. The paths of its findings start at the project.
-func growthIn(t *testing.T, sources Sources, libraries []string) (findings []facts.Finding) {
+func growthIn(t *testing.T, sources Sources, libraries []string) []facts.Finding {
+	t.Helper()
+	return growthWith(t, sources, new(analysis.Snapshot).With(filesIn(t, libraries...)...))
+}
+
+func filesIn(t *testing.T, folders ...string) []*analysis.File {
+	t.Helper()
+	paths, _, err := workspace.Discover(t.Context(), folders...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	files, _, err := workspace.Load(t.Context(), paths, func(_, _ int) {})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return files
+}
+
+// growthWith is growthIn for libraries that are already read. An internal error fails the test.
+func growthWith(t *testing.T, sources Sources, installed *analysis.Snapshot) (findings []facts.Finding) {
 	t.Helper()
 	must := func(err error) {
 		t.Helper()
@@ -61,19 +80,16 @@ func growthIn(t *testing.T, sources Sources, libraries []string) (findings []fac
 			must(os.WriteFile(path, []byte(text), 0o600))
 		}
 	}
-	paths, _, err := workspace.Discover(t.Context(), append(libraries, root)...)
-	must(err)
-	files, _, err := workspace.Load(t.Context(), paths, func(_, _ int) {})
-	must(err)
+	files := filesIn(t, root)
 	project, err := workspace.Open(root)
 	must(err)
 	engine, err := zend.NewEngine("8.2", false)
 	must(err)
 	known := project.Facts()
 	known.Reports = func(path string) bool { return workspace.Within(root, path) }
-	snapshot := new(analysis.Snapshot).In(known).With(files...)
-	for _, path := range slices.DeleteFunc(paths, func(path string) bool { return !known.Reports(path) }) {
-		all, err := snapshot.Findings(t.Context(), path, engine)
+	snapshot := installed.In(known).With(files...)
+	for _, file := range files {
+		all, err := snapshot.Findings(t.Context(), file.Path(), engine)
 		must(err)
 		for _, f := range all {
 			f.Path, f.Related = strings.TrimPrefix(f.Path, root), slices.Clone(f.Related)
@@ -82,6 +98,8 @@ func growthIn(t *testing.T, sources Sources, libraries []string) (findings []fac
 			}
 			if f.Code == facts.CodeGrowth {
 				findings = append(findings, f)
+			} else if strings.Contains(f.Message, "internal error") {
+				t.Error(f.Message)
 			}
 		}
 	}

@@ -79,7 +79,7 @@ func compareKeys(x, y baselineKey) int {
 
 // ReadBaseline reads a baseline. A missing file gives an error that is fs.ErrNotExist.
 func ReadBaseline(path string) (*Baseline, error) {
-	text, err := readSetting(path)
+	text, err := ReadText(path)
 	if err != nil {
 		return nil, err
 	}
@@ -155,7 +155,7 @@ func UpdateBaseline(path string, checked func(path string) bool, findings []fact
 	}
 	defer unlock()
 	var b *Baseline
-	switch text, readErr := readSetting(path); {
+	switch text, readErr := ReadText(path); {
 	case errors.Is(readErr, fs.ErrNotExist), readErr == nil && len(text) == 0:
 		b = NewBaseline(path)
 	case readErr != nil:

@@ -28,7 +28,7 @@ type composerFile struct {
 }
 
 func readComposer(path string) (composerFile, error) {
-	text, err := readSetting(path)
+	text, err := ReadText(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return composerFile{}, nil
 	} else if err != nil {

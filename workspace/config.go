@@ -24,6 +24,7 @@ type config struct {
 	severity  map[string]facts.Severity // by code
 	jobs      []string
 	longLived []string
+	stubs     []string
 	rules     []ignoreRule
 }
 
@@ -48,7 +49,7 @@ func (e *SettingError) Error() string {
 }
 
 func readConfig(path string) (config, error) {
-	text, err := readSetting(path)
+	text, err := ReadText(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return config{}, nil
 	} else if err != nil {
@@ -125,6 +126,9 @@ func (c *config) set(key toml.Key, value any) error {
 	case "long-lived":
 		c.longLived, err = className.list("long-lived", value)
 		return err
+	case "stubs":
+		c.stubs, err = stubPatterns(value)
+		return err
 	case "opcache":
 		c.opcache, ok = value.(bool)
 		wanted = "true or false"
@@ -135,7 +139,7 @@ func (c *config) set(key toml.Key, value any) error {
 		_, ok = value.(map[string]any)
 		wanted = `a table: [severity], then lines such as cycle = "error"`
 	default:
-		return fmt.Errorf("unknown setting %q: there are php, opcache, exclude, baseline, jobs, long-lived, [severity] and [[ignore]]", key)
+		return fmt.Errorf("unknown setting %q: there are php, opcache, exclude, baseline, jobs, long-lived, stubs, [severity] and [[ignore]]", key)
 	}
 	if !ok {
 		return fmt.Errorf("%s must be %s", key, wanted)

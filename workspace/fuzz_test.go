@@ -29,7 +29,7 @@ var (
 // TestSpoiledProjects asks of each file what an editor and check would. No answer may meet an internal error.
 func TestSpoiledProjects(t *testing.T) {
 	var samples []map[string]string
-	for _, folder := range []string{"growth", "leaks", "rings"} {
+	for _, folder := range []string{"growth", "frameworks", "leaks", "rings"} {
 		paths, _ := filepath.Glob("../testdata/" + folder + "/*.txtar")
 		for _, path := range paths {
 			archive, err := txtar.ParseFile(path)

@@ -50,6 +50,7 @@ func (p *Project) inheritedFacts() *facts.Project {
 		outer, isDevelopment := p.outer.facts(), own.IsDevelopment
 		own.Jobs, own.LongLived = slices.Concat(outer.Jobs, own.Jobs), slices.Concat(outer.LongLived, own.LongLived)
 		own.Packages, own.Services = slices.Concat(outer.Packages, own.Packages), slices.Concat(outer.Services, own.Services)
+		own.Stubs = slices.Concat(own.Stubs, outer.Stubs)
 		own.IsDevelopment = func(path string) bool { return isDevelopment(path) || outer.IsDevelopment(path) }
 	}
 	return &own

@@ -41,7 +41,9 @@ type Project struct {
 	config      config
 	composer    composerFile
 	composerErr error // matters only when composer.json has to choose the version
-	services    []facts.Service
+	services    serviceFiles
+	stubs       [][]byte
+	runtimes    []string
 	scope       *Scope
 	packages    *packages
 	facts       func() *facts.Project
@@ -66,7 +68,10 @@ func OpenSettings(root string) (*Project, error) {
 func (p *Project) readSettings() {
 	p.config, p.ConfigErr = readConfig(p.ConfigPath())
 	p.composer, p.composerErr = readComposer(join(p.Root, composerName))
-	p.services, p.ServicesErr = readServices(join(p.Root, servicesPath))
+	p.services, p.ServicesErr = readServices(p.Root)
+	if p.runtimes = runtimesOf(p.Root, p.composer.packages); p.ConfigErr == nil {
+		p.stubs, p.ConfigErr = p.readStubs()
+	}
 	p.scope, p.facts = p.Scope(p.Root), sync.OnceValue(p.inheritedFacts)
 	p.findBaselines()
 }
@@ -153,7 +158,10 @@ func (p *Project) ConfigPath() string { return join(p.Root, ConfigName) }
 
 // Facts returns what the settings, composer.json and Symfony's configuration say of how the program runs.
 func (p *Project) Facts() facts.Project {
-	project := facts.Project{Packages: p.composer.packages, IsLibrary: p.composer.isLibrary(), Services: p.services, PackageOf: p.packages.of}
+	project := facts.Project{
+		Root: p.Root, Packages: slices.Concat(p.composer.packages, p.runtimes), IsLibrary: p.composer.isLibrary(),
+		Services: p.services.services, Stubs: p.stubs, PackageOf: p.packages.of,
+	}
 	project.IsDevelopment = func(path string) bool {
 		return slices.ContainsFunc(p.composer.development, func(folder string) bool { return Within(folder, path) })
 	}
@@ -175,7 +183,8 @@ func (p *Project) Reports(file string) bool { return p.scope.Reports(file) }
 // IsSetting reports whether a change to a file calls for opening the project again.
 func (p *Project) IsSetting(file string) bool {
 	return file == p.BaselinePath || slices.Contains(p.outerPaths, file) ||
-		slices.Contains([]string{ConfigName, BaselineName, composerName, ignoreName, servicesName}, filepath.Base(file))
+		slices.Contains([]string{ConfigName, BaselineName, composerName, ignoreName}, filepath.Base(file)) ||
+		p.services.isServiceFile(file) || p.isStub(file) || strings.HasSuffix(file, "Caddyfile")
 }
 
 // FindRoot returns the project around a folder: the nearest folder at or above it with a zvalens.toml,

@@ -79,6 +79,8 @@ func TestFaultsInSettings(t *testing.T) {
 		{"zvalens.toml", "\njobs = ['A->run']", `:2: jobs: "A->run" does not name a function or method`},
 		{"zvalens.toml", `jobs = ["App\Job::run"]`, `:1: invalid escape in string '\J' (put a name with backslashes in single quotes)`},
 		{"zvalens.toml", `long-lived = ["App\table"]`, `:1: long-lived: "App\table" has a control character (put a name`},
+		{"zvalens.toml", "stubs = 'tools/*.php'", `:1: stubs must be a list of patterns`},
+		{"zvalens.toml", "stubs = ['tools/*.php']", `: the stubs pattern "tools/*.php" matches no file`},
 		{"zvalens.toml", "long-lived = ['A::$b']", `:1: long-lived: "A::$b" does not name a class`},
 		{"zvalens.toml", "\n[ignore]\ncode = 'cycle'", `:2: ignore must be a list of rules`},
 		{"zvalens.toml", "[[ignore]]\nclass = 'A'\n[[ignore]]\ncode = 'cycle'\nclass = 'A'", `:1: [[ignore]] needs a code`},
@@ -154,5 +156,17 @@ func TestReports(t *testing.T) {
 	}
 	if project.Scope(root + "/cache").Reports(root + "/cache/old.php") {
 		t.Error("a named folder's own .gitignore was not used")
+	}
+}
+
+func TestStubsThatCannotBeUsed(t *testing.T) {
+	for _, c := range []struct{ name, text, want string }{
+		{"tools/queue.php", "<?php", "end this stub's name in .stub"},
+		{"tools/queue.stub", "<?php function worker( {", "this stub is not valid PHP"},
+	} {
+		_, err := workspace.Open(tree(t, "zvalens.toml", "stubs = ['tools/*']", c.name, c.text))
+		if err == nil || !strings.Contains(err.Error(), c.name+": "+c.want) {
+			t.Errorf("%s: got %v, want %s", c.name, err, c.want)
+		}
 	}
 }

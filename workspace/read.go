@@ -84,8 +84,8 @@ func readBytes(path string) ([]byte, error) {
 	return os.ReadFile(path)
 }
 
-// readSetting reads a text file as UTF-8, whichever byte order mark an editor or PowerShell gave it.
-func readSetting(path string) ([]byte, error) {
+// ReadText reads a text file as UTF-8, whichever byte order mark an editor or PowerShell gave it. Its error is a *ReadError.
+func ReadText(path string) ([]byte, error) {
 	text, err := readBytes(path)
 	if err == nil {
 		text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text)

@@ -92,7 +92,7 @@ func (s *Scope) loadIgnore(dir string) {
 		return
 	}
 	s.loaded[dir] = true
-	if text, err := readSetting(join(join(s.top, dir), ignoreName)); err == nil {
+	if text, err := ReadText(join(join(s.top, dir), ignoreName)); err == nil {
 		s.ignored.AddPatterns(text, dir)
 	}
 }

@@ -4,76 +4,152 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
+	"os"
+	"slices"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
 	"go.yaml.in/yaml/v3"
 
 	"zvalens/analysis/facts"
 )
 
-const (
-	servicesName = "services.yaml"
-	servicesPath = "config/" + servicesName
-)
-
-// readServices reads Symfony's service configuration. What it cannot make sense of says nothing: Symfony is its judge.
-func readServices(path string) (services []facts.Service, err error) {
-	text, err := readSetting(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	var document struct{ Services yaml.Node } // a node, since the order matters
-	if err := yaml.Unmarshal(text, &document); err != nil {
-		return nil, &SettingError{Path: path, Message: "not valid YAML: " + strings.TrimPrefix(err.Error(), "yaml: ")}
-	}
-	for entries := document.Services.Content; len(entries) >= 2; entries = entries[2:] {
-		var definition map[string]any
-		id := entries[0].Value
-		if entries[1].Decode(&definition) == nil && !strings.HasPrefix(id, "_") && definition["alias"] == nil {
-			services = append(services, serviceOf(Dir(path), id, definition))
-		}
-	}
-	return services, nil
+// serviceFiles is what Symfony's YAML configuration says. What cannot be made sense of says nothing: Symfony is its judge.
+type serviceFiles struct {
+	root     string
+	paths    []string // that were read
+	services []facts.Service
 }
 
-func serviceOf(dir, id string, definition map[string]any) facts.Service {
-	class := cmp.Or(stringAt(definition, "class"), stringAt(definition, "namespace"), id)
-	service := facts.Service{Class: strings.ToLower(strings.TrimPrefix(class, `\`)), Unshared: definition["shared"] == false}
-	if resource := stringAt(definition, "resource"); resource != "" {
-		service.Folder = folderOfGlob(dir, resource)
-	}
-	for _, item := range listOf(definition["exclude"]) {
-		glob, _ := item.(string)
-		head, choices, hasChoices := strings.Cut(glob, "{") // '../src/{Entity,Kernel.php}'
-		choices, tail, _ := strings.Cut(choices, "}")
-		for choice := range strings.SplitSeq(choices, ",") {
-			if glob != "" && (choice != "" || !hasChoices) {
-				service.Except = append(service.Except, folderOfGlob(dir, head+strings.TrimSpace(choice)+tail))
+// servicePatterns are in the order in which a kernel loads them in production.
+var servicePatterns = []string{"config/packages/*.{yaml,yml}", "config/services.{yaml,yml}", "config/services_prod.{yaml,yml}"}
+
+func readServices(root string) (files serviceFiles, err error) {
+	files.root = root
+	for _, pattern := range servicePatterns {
+		for _, path := range glob(root, pattern) {
+			if err := files.read(path); err != nil {
+				return serviceFiles{root: root, paths: files.paths}, err
 			}
 		}
 	}
-	for _, tag := range listOf(definition["tags"]) {
-		name, _ := tag.(string)
-		switch method := stringAt(tag, "method"); cmp.Or(name, stringAt(tag, "name")) {
-		case "messenger.message_handler":
-			service.Handles = append(service.Handles, cmp.Or(method, "__invoke"))
-		case "kernel.event_listener":
-			service.Listens = append(service.Listens, cmp.Or(method, "on"+strings.NewReplacer(".", "", "_", "").Replace(stringAt(tag, "event"))), "__invoke")
-		case "kernel.reset":
-			service.Reset = strings.TrimPrefix(method, "?")
+	files.services = append(files.services, readContainerDump(root, files.paths)...)
+	return files, nil
+}
+
+// glob returns the files that a pattern matches from a folder, in order.
+func glob(dir, pattern string) (paths []string) {
+	base, rest := doublestar.SplitPattern(pattern)
+	names, _ := doublestar.Glob(os.DirFS(join(dir, base)), rest, doublestar.WithFilesOnly())
+	for _, name := range names {
+		paths = append(paths, join(join(dir, base), name))
+	}
+	slices.Sort(paths)
+	return paths
+}
+
+// isServiceFile reports whether a file is, or would be, part of the configuration.
+func (f serviceFiles) isServiceFile(path string) bool {
+	return slices.Contains(f.paths, path) || slices.ContainsFunc(append(servicePatterns[:len(servicePatterns):len(servicePatterns)], dumpPattern), func(pattern string) bool {
+		return doublestar.MatchUnvalidated(pattern, Rel(f.root, path))
+	})
+}
+
+type serviceSection struct {
+	Imports  []any
+	Services yaml.Node // a node, since the order matters
+}
+
+func (f *serviceFiles) read(path string) error {
+	if slices.Contains(f.paths, path) {
+		return nil
+	}
+	f.paths = append(f.paths, path)
+	text, err := ReadText(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	var document struct {
+		Always     serviceSection `yaml:",inline"`
+		Production serviceSection `yaml:"when@prod"`
+	}
+	if err := yaml.Unmarshal(text, &document); err != nil {
+		return &SettingError{Path: path, Message: "not valid YAML: " + strings.TrimPrefix(err.Error(), "yaml: ")}
+	}
+	return cmp.Or(f.readSection(Dir(path), document.Always), f.readSection(Dir(path), document.Production))
+}
+
+func (f *serviceFiles) readSection(dir string, section serviceSection) error {
+	for _, imported := range section.Imports {
+		pattern := cmp.Or(stringAt(imported), stringAt(imported, "resource"))
+		if strings.HasSuffix(pattern, "/") {
+			pattern += "*"
 		}
+		for _, path := range glob(dir, pattern) {
+			if strings.HasSuffix(path, ".yaml") || strings.HasSuffix(path, ".yml") {
+				if err := f.read(path); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	var defaults any
+	for entries := section.Services.Content; len(entries) >= 2; entries = entries[2:] {
+		var definition any
+		switch id := entries[0].Value; {
+		case entries[1].Decode(&definition) != nil:
+		case id == "_defaults":
+			defaults = definition
+		case id == "_instanceof":
+			for types := entries[1].Content; len(types) >= 2; types = types[2:] {
+				tags := tagsOf(valueAt(definition, types[0].Value))
+				f.services = append(f.services, facts.Service{Class: serviceName(types[0].Value), IsForInstances: true, Tags: tags})
+			}
+		default:
+			f.services = append(f.services, f.serviceOf(dir, id, definition, defaults))
+		}
+	}
+	return nil
+}
+
+func serviceName(id string) string { return strings.ToLower(strings.TrimLeft(id, `@\`)) }
+
+func (f *serviceFiles) serviceOf(dir, id string, definition, defaults any) facts.Service {
+	service := facts.Service{ID: serviceName(cmp.Or(stringAt(definition, "namespace"), id))}
+	if service.Alias = serviceName(cmp.Or(stringAt(definition), stringAt(definition, "alias"))); service.Alias != "" {
+		return service
+	}
+	service.Unshared, service.Decorates = valueAt(definition, "shared") == false, serviceName(stringAt(definition, "decorates"))
+	service.IsManual = valueAt(definition, "autoconfigure") == false || valueAt(definition, "autoconfigure") == nil && valueAt(defaults, "autoconfigure") == false
+	service.Tags = append(tagsOf(defaults), tagsOf(definition)...)
+	if resource := stringAt(definition, "resource"); resource == "" {
+		service.Class = serviceName(cmp.Or(stringAt(definition, "class"), id))
+	} else {
+		service.Dir, service.Resource = dir, f.expanded(dir, resource)
+	}
+	for _, pattern := range listOf(valueAt(definition, "exclude")) {
+		service.Except = append(service.Except, f.expanded(dir, stringAt(pattern)))
 	}
 	return service
 }
 
-// folderOfGlob returns the file or folder that holds all that a pattern matches.
-func folderOfGlob(dir, glob string) string {
-	if at := strings.IndexAny(glob, "*?{"); at >= 0 {
-		glob = glob[:strings.LastIndexByte(glob[:at], '/')+1]
+func (f *serviceFiles) expanded(dir, pattern string) string {
+	return strings.Replace(pattern, "%kernel.project_dir%", Rel(dir, f.root), 1)
+}
+
+// tagsOf reads each of the three forms: `name`, `{name: name, method: m}` and `{name: {method: m}}`.
+func tagsOf(definition any) (tags []facts.Tag) {
+	for _, tag := range listOf(valueAt(definition, "tags")) {
+		name := cmp.Or(stringAt(tag), stringAt(tag, "name"))
+		if short, _ := tag.(map[string]any); name == "" && len(short) == 1 {
+			for name, tag = range short {
+			}
+		}
+		tags = append(tags, facts.Tag{Name: name, Method: stringAt(tag, "method"), Event: stringAt(tag, "event")})
 	}
-	return join(dir, strings.Replace(glob, "%kernel.project_dir%", "..", 1))
+	return tags
 }
 
 func listOf(value any) []any {

@@ -4,6 +4,8 @@ import "regexp"
 
 // Project is what settings and configuration files say of how a program runs. The zero Project says nothing.
 type Project struct {
+	Root          string
+	Stubs         [][]byte               // the text of the project's own
 	Reports       func(path string) bool // false for vendor code; nil means that all is reported
 	IsDevelopment func(path string) bool // true for what composer.json loads only for development; may be nil
 	Jobs          []*regexp.Regexp       // functions and Class::method that run again and again
@@ -20,13 +22,17 @@ type Package struct {
 	OldestPHP     string // such as "7.1"; empty if it does not say
 }
 
-// Service is an entry of Symfony's service configuration.
+// Service is an entry of Symfony's service configuration. Its names are in lower case.
 type Service struct {
-	Class    string   // in lower case; one that ends in a backslash stands for a namespace
-	Folder   string   // for a namespace: where its services are
-	Except   []string // and the files and folders there that are none
-	Unshared bool
-	Handles  []string // the methods that are message handlers
-	Listens  []string // and those that are event listeners
-	Reset    string   // the method that the kernel calls between jobs
+	ID, Class, Alias, Decorates string
+	// For a folder of services, ID is their namespace, and Resource and Except are patterns that start at Dir.
+	Dir, Resource  string
+	Except         []string
+	IsForInstances bool // it only gives its tags to the services that are of its Class
+	Unshared       bool
+	IsManual       bool // interfaces and attributes give it no tags
+	Tags           []Tag
 }
+
+// Tag is a tag of a service.
+type Tag struct{ Name, Method, Event string }

@@ -390,7 +390,9 @@ func (m *Machine) classConstant(in *ir.Instr) heap.Value {
 			return m.classConstantValue(k, owner, in)
 		}
 	}
-	if m.Assumes(LinksOnly) {
+	if m.Assumes(LinksOnly) && class == nil { // it may be a case of an enum, which is an object that holds nothing
+		return m.NewSymbol(heap.TScalar | heap.TString | heap.TObject)
+	} else if m.Assumes(LinksOnly) {
 		return m.NewSymbol(heap.TScalar | heap.TString)
 	}
 	return m.NewUnknown(heap.TAny, heap.FromOutside)

@@ -3,6 +3,7 @@ package jobs
 import (
 	"math"
 	"slices"
+	"strings"
 
 	"zvalens/analysis/heap"
 	"zvalens/analysis/holds"
@@ -23,13 +24,19 @@ func (m *runner) Call(in *ir.Instr, c *interp.Invocation) {
 	if registers {
 		c.Fn, c.Signature, c.Method, c.Overridden = nil, nil, true, false
 	}
-	m.share(c)
-	if c.Method && (c.Overridden || c.IsUnknown()) {
-		m.resolve(c)
+	if strings.HasPrefix(c.Name, intrinsicSpace) && interp.IsModel(act.Fn) && m.callIntrinsic(in, c) {
+		return
 	}
-	if m.inject(c); !registers {
+	if name := m.nameResolved(c); name != "" {
+		m.answer(in, c, m.provide(name), 0)
+		return
+	}
+	if !registers {
+		m.chooseCallee(c)
 		m.noteHandedOver(c)
 	}
+	isIntoLibrary := job != nil && m.entersLibrary(c)
+	c.Overridden = c.Overridden || isIntoLibrary && !m.isNominated(c)
 	m.assumeDefaults(c.Receiver, c.Scope)
 	if job != nil && (m.filtersNothing(c) || m.renumbersNothing(c)) { // the entries keep their dates
 		for _, arg := range c.Args[1:] {
@@ -47,12 +54,12 @@ func (m *runner) Call(in *ir.Instr, c *interp.Invocation) {
 	if job != nil && !isSource {
 		m.notePop(pc)
 		m.mayFail(c)
-		m.useTables(c, given)
+		m.useTables(c)
 		m.noteUnmodelled(c)
 	}
 	name, isBuiltin, entered, sideDepth := c.Name, c.Signature != nil, m.entered, m.sideDepth
 	result := m.resultTaint(c, given, isSource, job)
-	answer, resolved := m.answerOf(c, given), m.classResolved(c, pc)
+	answer := m.answerOf(c, given)
 	gains, spot := m.lastingGains, interp.Spot{Func: act.Fn, PC: pc}
 	asked := m.questionOf(c)
 	var needle heap.Value
@@ -66,6 +73,10 @@ func (m *runner) Call(in *ir.Instr, c *interp.Invocation) {
 	if job != nil && len(c.Args) > 0 && isAmong(c.Name, requestServers) {
 		m.Drop(m.CallValue(c.Args[0]))
 	}
+	if job != nil && !isSource {
+		m.runCallbacks(c, result)
+		entered = m.entered
+	}
 	m.CallOne(in, c, false)
 	m.extendGates(gates, act, pc)
 	if m.lastingGains > gains {
@@ -74,7 +85,10 @@ func (m *runner) Call(in *ir.Instr, c *interp.Invocation) {
 		m.fruitless[spot]++
 	}
 	if m.sideDepth = sideDepth; m.entered > entered && !isBuiltin && !isSource && act.Depth+1 < len(m.frames) {
-		result = m.frames[act.Depth+1].returned
+		if !isIntoLibrary {
+			result = 0
+		}
+		result |= m.frames[act.Depth+1].returned
 	}
 	m.results[heap.Loc{Cell: act.Frame, At: pc}] = result
 	if m.State == nil || m.State.Flow != interp.Running || in.A == ir.None {
@@ -86,8 +100,6 @@ func (m *runner) Call(in *ir.Instr, c *interp.Invocation) {
 	switch v := m.At(m.Slot(in.A)); {
 	case answer.Kind != heap.Undef:
 		m.Drop(m.Swap(m.Slot(in.A), answer))
-	case resolved != nil && m.entered == entered:
-		m.NarrowClass(v, resolved)
 	case isBuiltin && isAmong(name, trimmers):
 		m.trimmed[identityOf(v)] = true
 	case asked != question{} && m.entered == entered && v.Kind == heap.Symbol && !isSource:
@@ -109,10 +121,26 @@ func (m *runner) Call(in *ir.Instr, c *interp.Invocation) {
 	}
 }
 
+// chooseCallee puts the wiring's object and a stub's code in place of what the interpreter has found for a call.
+func (m *runner) chooseCallee(c *interp.Invocation) {
+	declared := ""
+	if receiver := m.CellOf(c.Receiver); c.Method && c.Signature == nil && (receiver == nil || interp.ClassOf(receiver) == nil) {
+		if declared, _ = m.program.receiverOf(m.Act.Fn, m.Act.PC); m.Index.ClassIn(m.Act.Fn, declared) != nil {
+			declared = m.Index.ClassIn(m.Act.Fn, declared).Key
+		}
+		m.openFacade(c, declared)
+	}
+	m.share(c, declared)
+	if m.useStub(c, declared); c.Method && (c.Overridden || c.IsUnknown()) {
+		m.resolve(c)
+		m.share(c, declared)
+	}
+}
+
 // mayFail adds the path on which a call throws after the job has added something, if the worker survives that.
 func (m *runner) mayFail(c *interp.Invocation) {
-	isUnseen := c.Signature == nil && (c.Fn == nil || c.Fn.Code == nil) && !interp.IsModel(m.Act.Fn) && (c.Method && c.Name != "__construct" || c.Name == "")
-	if isUnseen && m.Act.Guarded && m.State.Linked > m.State.Cuts && m.State.Flow == interp.Running && m.Act.Fn.GuardAt(m.Act.PC).Handler < 0 {
+	mayThrow := isUnseen(c) && !interp.IsModel(m.Act.Fn) && (c.Method && c.Name != "__construct" || c.Name == "")
+	if mayThrow && m.Act.Guarded && m.State.Linked > m.State.Cuts && m.State.Flow == interp.Running && m.Act.Fn.GuardAt(m.Act.PC).Handler < 0 {
 		m.ForkThrowFrom(c)
 	}
 }
@@ -124,13 +152,15 @@ func (m *runner) Follows(c *interp.Invocation) bool {
 	if m.finished || m.Act.Runs(c.Fn) && c.Fn != m.Root.Fn || m.Act.Depth >= maxDepth {
 		return false
 	}
+	if m.jobFrame() != nil && m.entersLibrary(c) && !m.isNominated(c) { // a magic method, which comes by no Call
+		return false
+	}
 	summary := m.facts.Summary(c.Fn)
-	// No summary tells what the user's code does to a library that is absent.
-	callsLibrary := !m.onlyWays && m.program.Reports(c.Fn.File) && m.program.reachesKeeper(c.Fn)
-	mayAdd := callsLibrary || m.sideDepth == 0 && m.fruitless[interp.Spot{Func: m.Act.Fn, PC: m.Act.PC}] < maxFruitless && m.mayAdd(c, summary)
-	mayRemove := m.mayRemove(c.Fn) || callsLibrary && m.gainedInTable
+	mayAdd := m.sideDepth == 0 && m.fruitless[interp.Spot{Func: m.Act.Fn, PC: m.Act.PC}] < maxFruitless && m.mayAdd(c, summary)
+	mayRemove := m.mayRemove(c.Fn) || m.mayRemoveByWiring(c.Fn)
+	isEntry := m.Act.Fn == m.handling
 	switch {
-	case slices.Contains(m.leading, c.Fn), m.trying:
+	case slices.Contains(m.leading, c.Fn), m.trying, isEntry:
 	case m.jobFrame() == nil:
 		if m.Work-m.callBegan > setUpSteps || !m.thorough && !m.hasEffect(c, summary) {
 			return false
@@ -168,7 +198,11 @@ func (m *runner) mayAdd(c *interp.Invocation, summary *holds.Summary) bool {
 		return false
 	}
 	runsCallbacks := summary.Does&holds.RunsCallbacks != 0 && m.isGivenClosure(c)
-	return runsCallbacks || summary.Extends&holds.InStatics != 0 || summary.Extends != 0 && (c.Receiver.ID != 0 || len(c.Args) > 0)
+	if m.job.worker != nil && !m.isLibrary(c.Fn) {
+		isHelper := func(v heap.Value) bool { return m.isFromBefore(v) && !m.isProvided(m.Deref(v).ID) }
+		return runsCallbacks || m.nominees.adders[c.Fn] || summary.Extends&^holds.InStatics != 0 && (c.Closure || isHelper(c.Receiver) || slices.ContainsFunc(c.Args, isHelper))
+	}
+	return runsCallbacks || m.nominees.wired[c.Fn] || summary.Extends&holds.InStatics != 0 || summary.Extends != 0 && (c.Receiver.ID != 0 || len(c.Args) > 0)
 }
 
 func (m *runner) isGivenClosure(c *interp.Invocation) bool {

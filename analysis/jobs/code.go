@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"zvalens/analysis/ir"
+	"zvalens/analysis/wiring"
 )
 
 // This file reads expressions backwards from where they are used.
@@ -131,7 +132,7 @@ func (p *Program) declaredClass(fn *ir.Func, o ir.Operand, pc int32) string {
 		return fn.Lower(in.B)
 	case in.Op == ir.Call:
 		init, _ := initOf(fn, at)
-		if asked := classNameIn(fn, argument(fn, at, 0), at); isAmong(fn.CalleeName(*init), resolvingCallees) && p.world.Index.Class(asked, fn.File) != nil {
+		if asked := classNameIn(fn, argument(fn, at, 0), at); wiring.Resolves(fn.CalleeName(*init)) && p.world.Index.Class(asked, fn.File) != nil {
 			return asked
 		} else if init.Op == ir.InitStatic && ir.IsConst(init.B) { // a factory, such as Loop::get()
 			return fn.Lower(init.B)

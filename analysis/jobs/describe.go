@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -9,20 +10,22 @@ import (
 	"zvalens/analysis/index"
 	"zvalens/analysis/interp"
 	"zvalens/analysis/ir"
+	"zvalens/analysis/wiring"
 )
 
 // Growth is a holder that has gained something in each of several jobs, and given nothing back.
 type Growth struct {
-	Job      *Job          // nil if none is in sight
-	Holder   string        // such as RateBus::$subscribers
-	FullName string        // the same with its namespace
-	Prop     *index.Prop   // if it is a declared property
-	Entry    string        // what it gains, such as "a closure that holds the Cart"
-	Chain    []interp.Spot // the calls from the job down to the write
-	Lifetime string        // a sentence on why the holder lasts
-	Way      []Step        // from what lasts down to the holder
-	Always   bool          // each call adds an entry that is certainly new
-	IsStatic bool          // it is a static, a global or a table of the engine
+	Job       *Job          // nil if none is in sight
+	Holder    string        // such as RateBus::$subscribers
+	FullName  string        // the same with its namespace
+	Prop      *index.Prop   // if it is a declared property
+	Entry     string        // what it gains, such as "a closure that holds the Cart"
+	Chain     []interp.Spot // the calls from the job down to the write
+	Lifetime  string        // a sentence on why the holder lasts
+	Way       []Step        // from what lasts down to the holder
+	Always    bool          // each call adds an entry that is certainly new
+	IsStubbed bool          // it is a stub's, which stands for a library's
+	IsStatic  bool          // it is a static, a global or a table of the engine
 
 	holder     holder
 	site       heap.Site
@@ -55,12 +58,8 @@ func (m *runner) describe(r reading) *Growth {
 	write := g.Write()
 	g.Always = r.table != "" || m.gains[r.site] && (appends(write) || m.certain[r.site]) || m.strings[r.holder]
 	if r.table != "" {
-		g.Holder, g.FullName, g.IsStatic = r.table, r.table, r.loc.Cell == 0
-		if i := slices.IndexFunc(keepers, func(row keeper) bool { return row.holder == r.table }); i >= 0 {
-			g.Entry, g.Lifetime, g.IsStatic = keepers[i].entry, keepers[i].lifetime, g.IsStatic && !keepers[i].onePerProcess
-		} else {
-			g.Holder, g.Lifetime = "PHP's list of "+r.table, "PHP keeps that list until the process ends."
-		}
+		g.Holder, g.FullName, g.IsStatic = "PHP's list of "+r.table, r.table, true
+		g.Lifetime = "PHP keeps that list until the process ends."
 		return g
 	}
 	r.way = r.wayOrSlot()
@@ -116,7 +115,7 @@ func (m *runner) stepAt(loc heap.Loc, write interp.Spot) Step {
 	}
 	switch act := m.frameAt(loc.Cell); {
 	case act != nil:
-		if step.Value, step.Edge = ShortName(act.Fn), "$"+act.Fn.VarName(loc.At); interp.IsModel(act.Fn) {
+		if step.Value, step.Edge = act.Fn.ShortName(), "$"+act.Fn.VarName(loc.At); interp.IsModel(act.Fn) {
 			step.Edge = "$this"
 		}
 	case c.Sort != heap.Plain:
@@ -154,7 +153,9 @@ func (m *runner) name(g *Growth, loc heap.Loc, write interp.Spot) bool {
 	property, _, _ := strings.Cut(c.Keys[loc.At].S, "\x00")
 	g.Holder, g.FullName = "The property $"+property, "$"+property
 	if class := interp.ClassOf(c); class != nil {
-		if g.Prop = class.Prop(property, nil); g.Prop != nil && g.Prop.File.Path == "" { // the inside of a built-in parent
+		if g.Prop = class.Prop(property, nil); wiring.IsStub(class) {
+			g.Prop, g.IsStubbed = nil, true
+		} else if g.Prop != nil && g.Prop.File.Path == "" { // the inside of a built-in parent
 			g.Holder, g.FullName, g.Prop = "The "+class.Label(), class.Name, nil
 			return true
 		} else if g.Prop != nil {
@@ -186,7 +187,7 @@ func (m *runner) staticWrittenBy(write interp.Spot) (short, full string, prop *i
 			if slices.ContainsFunc(fn.Code, func(bind ir.Instr) bool { return bind.Op == ir.Global && bind.B == in.C }) {
 				return "The global " + name, name, nil
 			}
-			return "The static " + name + " of " + ShortName(fn) + "()", name, nil
+			return "The static " + name + " of " + fn.ShortName() + "()", name, nil
 		}
 	}
 	return "", "", nil
@@ -208,10 +209,7 @@ func (m *runner) lifetime(g *Growth, way []heap.Loc) string {
 		g.IsStatic = true
 		return subject + " is held by a static, and so lasts as long as the process."
 	case class != nil:
-		evidence := m.program.sharedLifetime(class).Evidence
-		if evidence == "" {
-			evidence = "serves every " + m.job.Unit
-		}
+		evidence := cmp.Or(m.evidence[way[0].Cell], "outlives the job")
 		if first == owner {
 			return subject + " " + evidence + "."
 		}

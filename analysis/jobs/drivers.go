@@ -8,6 +8,7 @@ import (
 	"zvalens/analysis/index"
 	"zvalens/analysis/ir"
 	"zvalens/analysis/syntax"
+	"zvalens/analysis/wiring"
 )
 
 // A driver is PHP that stands for the code which runs a job. As a model, it appears in no message.
@@ -36,7 +37,14 @@ func construction(class *index.Class) string {
 }
 
 func compileDriver(parameters, setUp, body string) *loop {
-	fn := compileFunction(parameters, setUp+" while (true) { "+body+" }")
+	return loopIn(compileFunction(parameters, setUp+" while (true) { "+body+" }"))
+}
+
+// loopIn returns the loop that ends last in a driver or a stub's worker, or nil.
+func loopIn(fn *ir.Func) *loop {
+	if fn.Traits&ir.HasLoop == 0 {
+		return nil
+	}
 	l := &loop{fn: fn}
 	for pc, in := range fn.Code {
 		if in.Op == ir.Loop {
@@ -60,32 +68,66 @@ func callbackDriver(triggers []trigger) *loop {
 
 func surviving(call string) string { return `try { ` + call + ` } catch (\Throwable) {}` }
 
-// driverOf calls some functions, or methods of a class, with new input each time. A framework survives what they throw.
-func driverOf(class *index.Class, functions []*ir.Func, survives, isShared bool) *loop {
+// driverOf calls a function, or a method on an unknown object of a class, with new input each time.
+func driverOf(class *index.Class, fn *ir.Func, survives bool) *loop {
+	call := callOf(class, fn, arguments(fn, "$next"))
+	if strings.HasPrefix(call, "$object") {
+		call = fmt.Sprintf(`$object = $next(); if (!$object instanceof \%s) { exit; } %s`, class.Name, call)
+	}
+	if survives {
+		call = surviving(call)
+	}
+	return compileDriver("$next", "", call)
+}
+
+func callOf(class *index.Class, fn *ir.Func, args string) string {
+	switch {
+	case class == nil:
+		return fmt.Sprintf(`\%s(%s);`, fn.Name, args)
+	case fn.IsConstructor():
+		return fmt.Sprintf(`new \%s(%s);`, class.Name, args)
+	case fn.IsStatic():
+		return fmt.Sprintf(`\%s::%s(%s);`, class.Name, fn.Name, args)
+	default:
+		return fmt.Sprintf(`$object->%s(%s);`, fn.Name, args)
+	}
+}
+
+func serviceCall(name string) string { return fmt.Sprintf(`\Zvalens\service(\%s::class)`, name) }
+
+// handling returns what Zvalens\handle() does: it calls each entry with its input and its services, and survives what that throws.
+func (j *Job) handling(w *wiring.Wiring, x *index.Index) *ir.Func {
 	var body strings.Builder
-	setUp := ""
-	if isShared && isMakeable(class) {
-		setUp = construction(class)
-	}
-	for _, fn := range functions {
-		args := arguments(fn, "$next")
-		var call string
-		switch {
-		case class == nil:
-			call = fmt.Sprintf(`\%s(%s);`, fn.Name, args)
-		case fn.IsConstructor():
-			call = fmt.Sprintf(`new \%s(%s);`, class.Name, args)
-		case fn.IsStatic():
-			call = fmt.Sprintf(`\%s::%s(%s);`, class.Name, fn.Name, args)
-		case setUp != "":
-			call = fmt.Sprintf(`$object->%s(%s);`, fn.Name, args)
-		default:
-			call = fmt.Sprintf(`$object = $next(); if (!$object instanceof \%s) { exit; } $object->%s(%s);`, class.Name, fn.Name, args)
+	for _, entry := range j.entries {
+		args := make([]string, len(entry.Func.Params))
+		for i, param := range entry.Func.Params {
+			args[i] = `\Zvalens\input()`
+			if name := typeName(param.Type); name != "" && (i > 0 || !entry.TakesMessage) && (w.IsBound(name) || w.IsOnlyInjected(x.Class(name, entry.Func.File))) {
+				args[i] = serviceCall(name)
+			}
 		}
-		if survives {
-			call = surviving(call)
-		}
-		body.WriteString(call)
+		body.WriteString(surviving(callOf(j.class, entry.Func, strings.Join(args, ", "))))
 	}
-	return compileDriver("$next, $given", setUp, body.String())
+	return compileFunction("$object", body.String())
+}
+
+// constructing returns what Zvalens\handler() does before the loop: it makes the one object that serves every job.
+func constructing(class *index.Class) *ir.Func {
+	var args []string
+	if constructor := class.Constructor(); constructor != nil {
+		for _, param := range constructor.Func.Params {
+			if args = append(args, `\Zvalens\unknown()`); typeName(param.Type) != "" {
+				args[len(args)-1] = serviceCall(typeName(param.Type))
+			}
+		}
+	}
+	return compileFunction("", fmt.Sprintf(`$object = new \%s(%s); \Zvalens\adopt($object); return $object;`, class.Name, strings.Join(args, ", ")))
+}
+
+// typeName returns the class that a container would be asked for to fill a type, or "".
+func typeName(t *ir.Type) string {
+	if t == nil || slices.Contains([]string{"self", "static", "parent", "closure"}, t.Class) {
+		return ""
+	}
+	return t.Class
 }

@@ -3,6 +3,7 @@ package jobs
 import (
 	"math"
 	"slices"
+	"strings"
 
 	"zvalens/analysis/heap"
 	"zvalens/analysis/holds"
@@ -101,6 +102,9 @@ func (p *Program) findFinite(fn *ir.Func, depth int) *finiteSet {
 		return set
 	}
 	for _, call := range p.holds.Calls(fn) {
+		if len(call.Targets) == 1 && strings.HasPrefix(strings.ToLower(call.Targets[0].Name), "__call") {
+			continue // its first parameter is the method's name, and no argument
+		}
 		for i := 0; len(call.Targets) == 1 && fn.Code[call.PC].Op == ir.Call && i < min(len(call.Targets[0].Params), int(fn.Code[call.PC].C)); i++ {
 			o := argument(fn, call.PC, i)
 			if variableIn(fn, o, call.PC) < ir.FirstVar {

@@ -4,6 +4,7 @@ import (
 	"zvalens/analysis/heap"
 	"zvalens/analysis/interp"
 	"zvalens/analysis/ir"
+	"zvalens/analysis/wiring"
 )
 
 // A job's clean-up is often a callback that it leaves with a connection, a timer or a promise. No code in
@@ -11,7 +12,7 @@ import (
 
 // noteHandedOver remembers the callbacks that the user's code gives to code that is not the user's.
 func (m *runner) noteHandedOver(c *interp.Invocation) {
-	if c.Signature == nil && (c.Fn == nil || c.Fn.Code == nil || m.isLibrary(c.Fn)) && !m.isLibrary(m.Act.Fn) && !interp.IsModel(m.Act.Fn) {
+	if c.Signature == nil && (c.Fn == nil || c.Fn.Code == nil || m.isLibrary(c.Fn) || wiring.IsStub(c.Scope)) && !m.isLibrary(m.Act.Fn) && !interp.IsModel(m.Act.Fn) {
 		for _, arg := range c.Args {
 			m.runLater(arg)
 		}
@@ -89,10 +90,7 @@ func (m *runner) cleanUpWith(callback heap.Value) {
 	if fn == nil || !m.mayRemove(fn) {
 		return
 	}
-	args := make([]heap.Value, len(fn.Params))
-	for i := range args {
-		args[i] = m.Hold(m.NewUnknown(heap.TAny, heap.UnknownCall))
-	}
+	args := m.unknownArguments(fn)
 	m.pending, m.resetting = []taint{input}, true
 	m.Drop(m.CallValue(callback, args...))
 	m.resetting = false

@@ -11,33 +11,32 @@ import (
 
 // ledger records what the passes add and remove.
 type ledger struct {
-	events        []event // a path's Made are positions in this
-	numbers       map[event]int32
-	sites         map[int32]heap.Site // by event: when it last happened
-	ends          []mark              // of the passes so far
-	gains         map[heap.Site]bool  // the writes under a new key
-	ignored       map[heap.Site]bool  // and those that cannot go on without end
-	keys          map[int64]heap.Site // by symbol: the write under it, or zero for one of a fixed set
-	fixed         map[heap.Site]bool  // those under a key from a fixed set
-	looped        map[heap.Site]bool  // and those in a loop inside the job
-	present       map[int64]bool      // the symbols that were keys before this run wrote under them
-	collecting    map[int64]bool      // and those under which it has appended to a list
-	fixedWrites   map[int32]bool      // by placeKey
-	strings       map[holder]bool
-	trimmed       map[heap.Value]bool
-	gates         []gate
-	counters      []count
-	watched       []holds.Stake
-	certain       map[heap.Site]bool // the writes under a key that a counter gives
-	gainedInTable bool
-	lastingGains  int
-	popped        map[int32]bool // by placeKey
-	capped        map[int32]bool // by placeKey
-	rewritten     map[int32]bool // by placeKey: an element under a fixed key is unset or set anew
-	countedDown   map[int32]bool // by placeKey: an element is decremented, as a count of users is before its entry goes
-	bounded       map[holder]bool
-	sometimes     map[holder]bool // some pass added nothing
-	grown         []*Growth
+	events       []event // a path's Made are positions in this
+	numbers      map[event]int32
+	sites        map[int32]heap.Site // by event: when it last happened
+	ends         []mark              // of the passes so far
+	gains        map[heap.Site]bool  // the writes under a new key
+	ignored      map[heap.Site]bool  // and those that cannot go on without end
+	keys         map[int64]heap.Site // by symbol: the write under it, or zero for one of a fixed set
+	fixed        map[heap.Site]bool  // those under a key from a fixed set
+	looped       map[heap.Site]bool  // and those in a loop inside the job
+	present      map[int64]bool      // the symbols that were keys before this run wrote under them
+	collecting   map[int64]bool      // and those under which it has appended to a list
+	fixedWrites  map[int32]bool      // by placeKey
+	strings      map[holder]bool
+	trimmed      map[heap.Value]bool
+	gates        []gate
+	counters     []count
+	watched      []holds.Stake
+	certain      map[heap.Site]bool // the writes under a key that a counter gives
+	lastingGains int
+	popped       map[int32]bool // by placeKey
+	capped       map[int32]bool // by placeKey
+	rewritten    map[int32]bool // by placeKey: an element under a fixed key is unset or set anew
+	countedDown  map[int32]bool // by placeKey: an element is decremented, as a count of users is before its entry goes
+	bounded      map[holder]bool
+	sometimes    map[holder]bool // some pass added nothing
+	grown        []*Growth
 }
 
 func newLedger() ledger {

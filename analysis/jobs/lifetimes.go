@@ -1,16 +1,12 @@
 package jobs
 
 import (
-	"cmp"
-	"regexp"
 	"slices"
-	"strings"
 
-	"zvalens/analysis/facts"
 	"zvalens/analysis/holds"
 	"zvalens/analysis/index"
 	"zvalens/analysis/ir"
-	"zvalens/analysis/syntax"
+	"zvalens/analysis/wiring"
 )
 
 // Lifetime says that the objects of a class last as long as the process. The zero Lifetime says that this is not known.
@@ -41,84 +37,19 @@ func (p *Program) lifetimeOf(class *index.Class, asking []*index.Class) Lifetime
 
 // sharedLifetime asks the settings and the containers.
 func (p *Program) sharedLifetime(class *index.Class) Lifetime {
-	switch service := p.serviceOf(class); {
-	case class.Decl == nil || class.Builtin != nil || service.Unshared:
-	case slices.ContainsFunc(p.ProjectOf(class.Decl.File).LongLived, func(name *regexp.Regexp) bool { return name.MatchString(class.Name) }):
-		return Lifetime{"is long-lived, as zvalens.toml says", true}
-	case p.binderOf(class) != nil:
-		return Lifetime{"is a singleton, bound in " + ShortName(p.binderOf(class)), true}
-	case service.Class == class.Key || service.Class != "" && !p.isMadeByCode(class), slices.ContainsFunc(sharedClasses, class.Is):
-		return Lifetime{"is a service that the container shares", true}
+	if class.Decl == nil || class.Builtin != nil {
+		return Lifetime{}
 	}
-	return Lifetime{}
+	service, isShared := p.wiredOf(class.Decl.File).SharedAs(class)
+	return Lifetime{service.Evidence, isShared}
 }
 
-// isMadeByCode tells the messages and values of a folder of services from the services, which only the container makes.
-func (p *Program) isMadeByCode(class *index.Class) bool {
-	return len(p.makersOf(class)) > 0 || class.Flags&(syntax.Readonly|syntax.Enum) != 0
-}
-
-func (p *Program) serviceOf(class *index.Class) (service facts.Service) {
-	if class.Decl == nil {
+// sharedService returns the service of a class whose one object a run calls for each job.
+func (p *Program) sharedService(class *index.Class, unit string) wiring.Service {
+	if service, isShared := p.wiredOf(class.Decl.File).SharedAs(class); isShared {
 		return service
 	}
-	for _, s := range p.ProjectOf(class.Decl.File).Services {
-		within := func(folder string) bool { return strings.HasPrefix(class.Decl.File.Path+"/", folder+"/") }
-		if s.Class == class.Key || isNamed(class.Key, s.Class) && within(s.Folder) && !slices.ContainsFunc(s.Except, within) {
-			service = s
-		}
-	}
-	return service
-}
-
-func (p *Program) binderOf(class *index.Class) *ir.Func {
-	return tableOf(p, &p.bindings, p.findBindings)[class.Key]
-}
-
-// findBindings lists the classes that a container is told to share, each with the function that tells it.
-func (p *Program) findBindings() map[string]*ir.Func {
-	bindings := map[string]*ir.Func{}
-	for method := range strings.FieldsSeq(sharingMethods) {
-		p.eachClassGivenTo(method, func(class string, fn *ir.Func) { bindings[class] = cmp.Or(bindings[class], fn) })
-	}
-	p.eachClassGivenTo(forgettingMethod, func(class string, fn *ir.Func) {
-		if p.Reports(fn.File) && !p.isTest(fn) {
-			delete(bindings, class)
-		}
-	})
-	return bindings
-}
-
-func (p *Program) eachClassGivenTo(method string, visit func(class string, fn *ir.Func)) {
-	for _, fn := range p.world.Index.Callers(method) {
-		for pc := range int32(len(fn.Code)) {
-			if fn.Code[pc].Op != ir.Call {
-				continue
-			}
-			if init, _ := initOf(fn, pc); init.Op == ir.InitNew || fn.CalleeName(*init) != method {
-				continue
-			}
-			for position := range 2 { // the name, and the class or factory
-				if class := p.classGivenBy(fn, argument(fn, pc, position), pc); class != "" {
-					visit(class, fn)
-				}
-			}
-		}
-	}
-}
-
-func (p *Program) classGivenBy(fn *ir.Func, o ir.Operand, pc int32) string {
-	in, _ := definition(fn, o, pc)
-	if in == nil || in.Op != ir.Closure {
-		return classNameIn(fn, o, pc)
-	}
-	factory := fn.File.Funcs[in.B]
-	for at, in := range factory.Code {
-		if in.Op == ir.Return && in.B >= 0 {
-			return p.declaredClass(factory, in.B, int32(at))
-		}
-	}
-	return ""
+	return wiring.Service{ID: class.Key, Class: class, Evidence: "is reused for every " + unit}
 }
 
 // whereMade returns the evidence that each place which makes an object of a class makes it once, or "".
@@ -154,13 +85,13 @@ func (p *Program) madeOnce(fn *ir.Func, pc int32, asking []*index.Class) string 
 	}
 	for _, l := range p.loopsOf(fn) {
 		if pc < l.top {
-			return "is made once, before the loop in " + ShortName(fn)
+			return "is made once, before the loop in " + fn.ShortName()
 		}
 	}
 	step, root := destinationOf(fn, pc)
 	switch {
 	case step == nil && isStaticVariable(fn, root), step != nil && step.Op == ir.StepStatic:
-		return "is made once, and kept in a static by " + ShortName(fn)
+		return "is made once, and kept in a static by " + fn.ShortName()
 	case root == ir.ThisSlot && step != nil && fn.IsConstructor() && fn.Class != nil:
 		if owner := p.world.Index.Link(fn.Class); p.lifetimeOf(owner, asking).Evidence != "" {
 			return "is made once, with the " + owner.Label()

@@ -3,7 +3,6 @@ package jobs
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"zvalens/analysis/heap"
 	"zvalens/analysis/interp"
@@ -42,7 +41,10 @@ func (m *runner) endPass(group []*interp.State) (next []*interp.State) {
 	slices.SortStableFunc(group, func(a, b *interp.State) int { return interest(b) - interest(a) })
 	wanted := uint8(1<<m.pass-1) & allPasses
 	for _, st := range group {
-		if m.Use(st); !m.runWhatWasLeft() || !m.reset() {
+		if m.Use(st); m.runWhatWasLeft() && m.job == nil { // with no job in sight, any kernel may be the one that runs it
+			m.resetServices()
+		}
+		if m.State.Flow != interp.Running {
 			continue
 		}
 		past, now, isNeeded := m.pastOf(m.State), &history{map[holder]uint8{}}, len(next) == 0 || m.pass == 1 && len(next) < maxPaths
@@ -106,34 +108,6 @@ func (m *runner) startPass(past *history) *interp.State {
 		}
 	}
 	return m.State
-}
-
-// reset calls what the framework calls between two jobs, and reports whether the path goes on.
-func (m *runner) reset() bool {
-	var calls []func()
-	m.Each(func(id heap.ID, c *heap.Cell) {
-		class := interp.ClassOf(c)
-		if class == nil || !c.IsObject() || len(c.Slots) == 0 || m.resets == nil {
-			return
-		}
-		method := strings.ToLower(m.program.serviceOf(class).Reset)
-		if i := slices.IndexFunc(m.resets, func(r reset) bool { return class.Is(r.class) }); i >= 0 && method == "" {
-			method = m.resets[i].method
-		}
-		if method != "" {
-			calls = append(calls, func() {
-				if m.Get(id) != nil && m.State.Flow == interp.Running {
-					m.resetting = true
-					m.Drop(m.CallMethod(heap.To(id), method))
-					m.resetting = false
-				}
-			})
-		}
-	})
-	for _, call := range calls {
-		call()
-	}
-	return m.State.Flow == interp.Running
 }
 
 // read returns every holder that has something of a job in it.

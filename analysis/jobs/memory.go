@@ -38,7 +38,7 @@ type emptyRun struct {
 // basis is what a run rests on besides the bodies that it has used.
 type basis struct {
 	summaries holds.Edition
-	tables    uint64 // a hash of the classes that are bound, and of the functions that reach a keeper
+	tables    uint64 // a hash of the wiring, and of the functions that use it
 }
 
 // Revised returns the knowledge after edits that changed only the bodies of the functions with some names in lower case.
@@ -54,13 +54,16 @@ func (k *Knowledge) Revised(world interp.World, changed []string) *Knowledge {
 
 var tableSeed = maphash.MakeSeed()
 
-func (p *Program) basis() basis {
-	return basis{p.holds.Edition(), p.tables.Get(p.holds, func() (sum uint64) {
-		for class := range tableOf(p, &p.bindings, p.findBindings) {
-			sum += maphash.String(tableSeed, class)
-		}
-		for fn := range tableOf(p, &p.keeperUsers, p.findKeeperUsers) {
-			sum += maphash.Comparable(tableSeed, landmarkOf(interp.Spot{Func: fn}))
+func (p *Program) basis(todo plan) basis {
+	w := p.wiredOf(todo.place())
+	if todo.job == nil {
+		return basis{p.holds.Edition(), w.fingerprint}
+	}
+	return basis{p.holds.Edition(), w.fingerprint + w.usersHash.Get(p.holds, func() (sum uint64) {
+		for i, set := range []map[*ir.Func]bool{w.nominees(p).adders, w.nominees(p).wired} {
+			for fn := range set {
+				sum += maphash.Comparable(tableSeed, landmarkOf(interp.Spot{Func: fn, PC: int32(i)}))
+			}
 		}
 		return sum
 	})}

@@ -8,6 +8,7 @@ import (
 	"zvalens/analysis/interp"
 	"zvalens/analysis/ir"
 	"zvalens/analysis/syntax"
+	"zvalens/analysis/wiring"
 )
 
 // runner is the interpreter's policy for running a job several times. Like the ring search it follows a
@@ -18,33 +19,45 @@ type runner struct {
 	plan
 	taints
 	ledger
-	program     *Program
-	facts       holds.Facts
-	pass        int // from one, once the loop is reached
-	finished    bool
-	undecided   bool
-	trying      bool    // a callback is being run to learn its answer
-	resetting   bool    // the framework is cleaning up, so the path that removes most is the one to keep
-	callBegan   int     // the Work when the root began its call
-	leftOwnCode int     // and when the user's code made its last call
-	passBegan   int     // and when this pass began
-	setUp       heap.ID // the last cell from before the loop
-	budget      int
-	sideDepth   int // calls under way that are followed only for a flag or a result
-	callbacks   []heap.Value
-	starters    []heap.Value // the callbacks that a server runs once, before those
-	later       heap.ID      // an array of the callbacks that this pass has left with other code
-	standing    heap.ID      // and of those that the set-up has
-	answers     map[question]heap.Value
-	fruitless   map[interp.Spot]int // how often a call was followed in a job and added nothing that lasts
-	partial     bool                // a call that may add was left out, for want of steps
-	leftLibrary bool                // such a call was one in a library
-	unfollowed  []*holds.Summary    // the calls left out that may remove
-	singletons  map[string]heap.ID
+	services
+	wiring       *wiring.Wiring
+	nominees     nominees // none without a job
+	program      *Program
+	facts        holds.Facts
+	pass         int // from one, once the loop is reached
+	finished     bool
+	undecided    bool
+	trying       bool    // a callback is being run to learn its answer
+	resetting    bool    // the framework is cleaning up, so the path that removes most is the one to keep
+	callBegan    int     // the Work when the root began its call
+	leftOwnCode  int     // and when the user's code made its last call
+	passBegan    int     // and when this pass began
+	setUp        heap.ID // the last cell from before the loop
+	budget       int
+	sideDepth    int // calls under way that are followed only for a flag or a result
+	callbacks    []heap.Value
+	starters     []heap.Value // the callbacks that a server runs once, before those
+	later        heap.ID      // an array of the callbacks that this pass has left with other code
+	standing     heap.ID      // and of those that the set-up has
+	answers      map[question]heap.Value
+	fruitless    map[interp.Spot]int // how often a call was followed in a job and added nothing that lasts
+	partial      bool                // a call that may add was left out, for want of steps
+	leftLibrary  bool                // such a call was one in a library
+	unfollowed   []*holds.Summary    // the calls left out that may remove
+	hasGrown     bool                // some pass has left something in a holder
+	handling     *ir.Func            // see Job.handling
+	isGivenInput bool                // a stub's worker has given the job some
 }
 
 func newRunner(p *Program, todo plan) *runner {
-	return &runner{program: p, facts: p.holds, plan: todo, taints: newTaints(), ledger: newLedger(), singletons: map[string]heap.ID{}, answers: map[question]heap.Value{}, fruitless: map[interp.Spot]int{}}
+	m := &runner{
+		program: p, facts: p.holds, plan: todo, taints: newTaints(), ledger: newLedger(), services: newServices(), wiring: p.wiredOf(todo.place()).Wiring,
+		answers: map[question]heap.Value{}, fruitless: map[interp.Spot]int{},
+	}
+	if todo.job != nil {
+		m.nominees = p.wiredOf(todo.place()).nominees(p)
+	}
+	return m
 }
 
 func (m *runner) Start(machine *interp.Machine, _ *ir.Func) (interp.Assumptions, interp.Limits) {

@@ -13,6 +13,7 @@ import (
 	"zvalens/analysis/index"
 	"zvalens/analysis/interp"
 	"zvalens/analysis/ir"
+	"zvalens/analysis/wiring"
 )
 
 // Knowledge is what is known of the jobs of one world, each part worked out when it is first needed. It is safe to share.
@@ -22,19 +23,17 @@ type Knowledge struct {
 	inner   func(path string) *facts.Project // the project inside that one which a file belongs to, if any; may be nil
 	guard   func(func() error) error         // turns a panic into a *facts.Fault
 
-	jobs        holds.Once[census]
-	outcomes    holds.Once[[]Outcome]
-	reached     holds.Once[map[*ir.Func]*Job]
-	bindings    holds.Once[map[string]*ir.Func]
-	shrinkers   holds.Once[map[string][]shrinker]
-	keeperUsers holds.Once[map[*ir.Func]bool]
-	tables      holds.Once[uint64]
-	emptyRuns   sync.Map // *emptyRun by a plan's key
-	lifetimes   sync.Map // Lifetime by *index.Class
-	waiting     sync.Map // bool by depthKey
-	finite      sync.Map // *finiteSet by depthKey
-	reported    sync.Map // bool by *ir.File
-	unattended  sync.Map // Outcome by *ir.Func
+	jobs       holds.Once[census]
+	outcomes   holds.Once[[]Outcome]
+	reached    holds.Once[map[*ir.Func]*Job]
+	wirings    sync.Map // *wired by *facts.Project
+	shrinkers  holds.Once[map[string][]shrinker]
+	emptyRuns  sync.Map // *emptyRun by a plan's key
+	lifetimes  sync.Map // Lifetime by *index.Class
+	waiting    sync.Map // bool by depthKey
+	finite     sync.Map // *finiteSet by depthKey
+	reported   sync.Map // bool by *ir.File
+	unattended sync.Map // Outcome by *ir.Func
 }
 
 type depthKey struct {
@@ -68,8 +67,8 @@ type Job struct {
 	ends     bool         // its events come to an end, and only a static outlives them for sure
 	class    *index.Class // whose methods are the entries; nil for a function
 	methods  []*ir.Func
-	shared   bool
-	runtime  *runtime
+	worker   *wiring.Worker // that calls them, if they are methods
+	entries  []wiring.Entry
 	outcome  holds.Once[Outcome]
 }
 
@@ -98,6 +97,34 @@ func (p *Program) ProjectOf(file *ir.File) *facts.Project {
 		return &p.project
 	}
 	return cmp.Or(p.inner(file.Path), &p.project)
+}
+
+// wired is the wiring of one project, and what follows from it.
+type wired struct {
+	*wiring.Wiring
+	read        holds.Once[*wired]
+	fingerprint uint64
+	nominated   holds.Once[nominees]
+	usersHash   holds.Once[uint64]
+}
+
+// wiredOf returns the wiring of the project that a file belongs to.
+func (p *Program) wiredOf(file *ir.File) *wired {
+	project := p.ProjectOf(file)
+	known, ok := p.wirings.Load(project)
+	if !ok {
+		known, _ = p.wirings.LoadOrStore(project, &wired{})
+	}
+	w := known.(*wired)
+	return tableOf(p, &w.read, func() *wired {
+		w.Wiring = wiring.Read(wiring.Source{Index: p.world.Index, Project: project, IsOwn: p.Reports, IsTest: p.isTest, Poll: p.holds.Poll})
+		w.fingerprint = w.Fingerprint()
+		return w
+	})
+}
+
+func (w *wired) nominees(p *Program) nominees {
+	return tableOf(p, &w.nominated, func() nominees { return p.nominate(w.Wiring) })
 }
 
 // Jobs returns the jobs of the code that is reported on.
@@ -136,8 +163,15 @@ func (p *Program) Outcomes(guard func(func() error) error) []Outcome {
 		jobs[i].outcome.Offer(func() Outcome { return run(jobs[i]) })
 	}
 	return p.outcomes.Get(p.holds, func() (outcomes []Outcome) {
+		confirmed := map[interp.Spot]bool{}
 		for _, job := range jobs {
-			if outcome := job.outcome.Get(p.holds, func() Outcome { return run(job) }); len(outcome.Growths) > 0 || outcome.Err != nil {
+			outcome := job.outcome.Get(p.holds, func() Outcome { return run(job) })
+			if job.worker != nil && outcome.Growths != nil {
+				if fault := p.survive(func() { outcome.Growths = p.confirmOnce(job, outcome.Growths, confirmed) }); fault != nil {
+					outcome.Growths, outcome.Err = nil, fault
+				}
+			}
+			if len(outcome.Growths) > 0 || outcome.Err != nil {
 				outcomes = append(outcomes, outcome)
 			}
 		}
@@ -206,12 +240,4 @@ func isAmong(word, list string) bool {
 // isNamed reports whether a class is the one of a row, or lies in its namespace.
 func isNamed(class, row string) bool {
 	return class == row || strings.HasSuffix(row, `\`) && strings.HasPrefix(class, row)
-}
-
-// ShortName returns the name of a function as a message has it: Consumer::run.
-func ShortName(fn *ir.Func) string {
-	if name := fn.FullName(); name != "" {
-		return name[strings.LastIndexByte(name, '\\')+1:]
-	}
-	return fn.File.Path[strings.LastIndexByte(fn.File.Path, '/')+1:]
 }

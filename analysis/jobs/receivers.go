@@ -2,7 +2,6 @@ package jobs
 
 import (
 	"slices"
-	"strings"
 
 	"zvalens/analysis/builtins"
 	"zvalens/analysis/heap"
@@ -10,79 +9,10 @@ import (
 	"zvalens/analysis/index"
 	"zvalens/analysis/interp"
 	"zvalens/analysis/ir"
+	"zvalens/analysis/wiring"
 )
 
 // This file chooses the object and the method of a call.
-
-// classResolved returns the class that a container is asked for by name, or nil.
-func (m *runner) classResolved(c *interp.Invocation, pc int32) *index.Class {
-	if len(c.Args) == 0 || !isAmong(c.Name[strings.LastIndexByte(c.Name, '\\')+1:], resolvingCallees) {
-		return nil
-	}
-	class := m.Index.Class(classNameIn(m.Act.Fn, argument(m.Act.Fn, pc, 0), pc), m.Act.Fn.File)
-	if class == nil {
-		return nil
-	}
-	if !m.program.sharedLifetime(class).Shared {
-		// A library's container keeps an object only if it was told to, which a run through it cannot know.
-		c.Overridden = c.Overridden || c.Fn != nil && m.isLibrary(c.Fn)
-		return nil
-	}
-	c.Overridden = c.Fn != nil
-	return class
-}
-
-// share gives a call the one object of a class that is shared, in place of an unknown one.
-func (m *runner) share(c *interp.Invocation) {
-	receiver := m.CellOf(c.Receiver)
-	if receiver == nil || !receiver.Has(heap.Symbolic) || c.Closure || interp.ClassOf(receiver) == nil || m.pass == 0 {
-		return
-	}
-	class := interp.ClassOf(receiver)
-	if m.shared != nil && (m.shared.Is(class.Key) || class.Is(m.shared.Key)) && m.Act.Fn == m.loop.fn || class == m.shared {
-		class = m.shared
-	} else if !m.program.sharedLifetime(class).Shared || m.Deref(c.Receiver).ID <= m.setUp {
-		return
-	}
-	if m.isSingleton(m.Deref(c.Receiver).ID) {
-		return
-	}
-	m.Drop(c.Receiver)
-	c.Receiver = m.singletonOf(class)
-}
-
-// inject gives a framework's entry the shared objects that its parameters ask for.
-func (m *runner) inject(c *interp.Invocation) {
-	if m.Act.Fn != m.loop.fn || !interp.IsModel(m.Act.Fn) || c.Fn == nil || m.pass == 0 {
-		return
-	}
-	for i, param := range c.Fn.Params[:min(len(c.Fn.Params), len(c.Args))] {
-		if param.Type == nil || param.ByRef {
-			continue
-		}
-		if class := m.Index.Class(param.Type.Class, c.Fn.File); class != nil && m.program.sharedLifetime(class).Shared {
-			m.Drop(c.Args[i])
-			c.Args[i] = m.singletonOf(class)
-		}
-	}
-}
-
-// singletonOf returns, owned, the one object of a class.
-func (m *runner) singletonOf(class *index.Class) heap.Value {
-	if m.singletons[class.Key] == 0 {
-		before := m.Last()
-		object := m.NewUnknown(heap.TObject, heap.FromOutside)
-		m.Edit(object.ID).Class = class
-		m.Publish(before)
-		m.singletons[class.Key] = object.ID
-	}
-	return m.Retain(heap.To(m.singletons[class.Key]))
-}
-
-func (m *runner) isSingleton(id heap.ID) bool {
-	class := interp.ClassOf(m.Get(id))
-	return class != nil && m.singletons[class.Key] == id
-}
 
 // resolve chooses the method for a virtual call: the declared class's own, or one of its implementations if they all agree.
 func (m *runner) resolve(c *interp.Invocation) {
@@ -91,7 +21,7 @@ func (m *runner) resolve(c *interp.Invocation) {
 		c.Overridden = false
 		return
 	}
-	if receiver == nil || c.Name == "" || receiver.Has(heap.Unlisted|heap.ExactClass) {
+	if receiver == nil || c.Name == "" || receiver.Has(heap.Unlisted|heap.ExactClass) || wiring.IsStub(interp.ClassOf(receiver)) {
 		return
 	}
 	var found []index.Implementation
@@ -101,11 +31,14 @@ func (m *runner) resolve(c *interp.Invocation) {
 		class := m.Index.Link(namesakes[0].Class)
 		found = []index.Implementation{{Class: class, Method: class.Method(c.Name)}}
 	}
+	// Which of a library's the user has chosen is not known, and each keeps things in its own way.
+	if len(found) > 1 && receiver.Has(heap.Symbolic) && !slices.ContainsFunc(found, func(i index.Implementation) bool { return i.Method.Func != nil && !m.isLibrary(i.Method.Func) }) {
+		return
+	}
 	found = slices.DeleteFunc(slices.Clone(found), func(i index.Implementation) bool {
 		return i.Method == nil || i.Method.Func == nil || onlyThrows(i.Method.Func) || len(found) > 1 && m.wraps(i.Class, interp.ClassOf(receiver))
 	})
 	adds := func(i index.Implementation) bool { return m.facts.Summary(i.Method.Func).Extends != 0 }
-	// Which of a library's the user has chosen is not known, and each keeps things in its own way.
 	differs := func(i index.Implementation) bool {
 		return !adds(i) || m.isLibrary(found[0].Method.Func) && i.Method.Func != found[0].Method.Func
 	}

@@ -18,13 +18,14 @@ var ErrUndecided = errors.New("running it again and again, to see what grows, ta
 // errDeepInLibrary says that the user's own code was run to its end, and some library's was not.
 var errDeepInLibrary = errors.New("its calls into libraries go deeper than the analysis follows, so what grows there may be missed")
 
+var errNoLoop = errors.New("the worker that a stub gives it has no loop")
+
 // plan says what to run.
 type plan struct {
 	root     *ir.Func
 	loop     *loop // in the root, in a callee of it, or in a driver
 	job      *Job  // nil if no job is in sight
 	shared   *index.Class
-	resets   []reset
 	leading  []*ir.Func        // the callees that lead from the root to the loop, or to the writer
 	onlyWays bool              // no other callee is followed for what it may add
 	thorough bool              // every call is followed while the steps last
@@ -39,15 +40,50 @@ func (p *Program) runJob(job *Job) ([]*Growth, error) {
 		growths, err := p.run(plan{root: job.Func, loop: callbackDriver(job.triggers), job: job})
 		return slices.DeleteFunc(growths, func(g *Growth) bool { return job.ends && !g.IsStatic && g.static.Prop == nil }), err
 	}
-	l := driverOf(job.class, job.methods, true, job.shared)
-	todo := plan{root: l.fn, loop: l, job: job}
-	if job.runtime != nil {
-		todo.resets = job.runtime.resets
-	}
-	if job.shared && !isMakeable(job.class) {
-		todo.shared = job.class
+	todo, ok := planOf(job)
+	if !ok {
+		return nil, errNoLoop
 	}
 	return p.run(todo)
+}
+
+// planOf returns the plan for a job whose code is called by a worker, or by nothing in sight.
+func planOf(job *Job) (_ plan, ok bool) {
+	var l *loop
+	if job.worker == nil {
+		l = driverOf(nil, job.Func, true)
+	} else if l = loopIn(job.worker.Func); l == nil {
+		return plan{}, false
+	}
+	return plan{root: l.fn, loop: l, job: job}, true
+}
+
+// confirmOnce confirms the writes of a worker's job that no earlier job has come to, and drops the rest. Many jobs share a service.
+func (p *Program) confirmOnce(job *Job, growths []*Growth, confirmed map[interp.Spot]bool) []*Growth {
+	todo, _ := planOf(job)
+	growths = p.confirm(todo, slices.DeleteFunc(slices.Clone(growths), func(g *Growth) bool { return confirmed[p.ownWrite(g)] }))
+	for _, g := range growths {
+		confirmed[p.ownWrite(g)] = true
+	}
+	return growths
+}
+
+// ownWrite returns the last instruction on the way to a write that is in the user's own code.
+func (p *Program) ownWrite(g *Growth) interp.Spot {
+	for _, spot := range slices.Backward(g.Chain) {
+		if p.Reports(spot.Func.File) {
+			return spot
+		}
+	}
+	return g.Write()
+}
+
+// place returns a file of the project that a plan belongs to.
+func (todo plan) place() *ir.File {
+	if todo.job != nil {
+		return todo.job.Func.File
+	}
+	return todo.leading[0].File
 }
 
 // runLoop runs a loop from the callers that give it callbacks or objects of their own making, from its object's
@@ -92,10 +128,10 @@ func (p *Program) run(todo plan) ([]*Growth, error) {
 	known, _ := p.emptyRuns.Load(todo.key())
 	run, _ := known.(*emptyRun)
 	var growths []*Growth
-	if run == nil || run.basis != p.basis() {
+	if run == nil || run.basis != p.basis(todo) {
 		run, growths = p.runAnew(todo)
 	}
-	if growths = slices.DeleteFunc(growths, p.isResetByHook); todo.job != nil {
+	if todo.job != nil && todo.job.worker == nil { // Outcomes confirms for the rest
 		growths = p.confirm(todo, growths)
 	}
 	for _, write := range run.judged {
@@ -107,7 +143,7 @@ func (p *Program) run(todo plan) ([]*Growth, error) {
 }
 
 func (p *Program) runAnew(todo plan) (*emptyRun, []*Growth) {
-	r, run, world := newRunner(p, todo), &emptyRun{basis: p.basis(), uses: &interp.Uses{}}, p.world
+	r, run, world := newRunner(p, todo), &emptyRun{basis: p.basis(todo), uses: &interp.Uses{}}, p.world
 	world.Uses = run.uses
 	for _, fn := range append([]*ir.Func{todo.root, todo.loop.fn}, todo.leading...) {
 		run.uses.Add(fn)

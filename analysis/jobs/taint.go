@@ -76,7 +76,7 @@ func (m *runner) beforeCall(c *interp.Invocation, pc int32) []taint {
 }
 
 func (m *runner) taintObject(id heap.ID) {
-	if !m.isOld(id) && !m.isSingleton(id) && id > m.setUp {
+	if !m.isOld(id) && !m.isProvided(id) && id > m.setUp {
 		m.objects[id] = input
 	}
 }
@@ -149,7 +149,7 @@ func (m *runner) resultTaint(c *interp.Invocation, given []taint, isSource bool,
 		} else if id != 0 && !m.isOld(id) && !m.Get(id).Has(heap.Symbolic) {
 			return input
 		}
-	case job != nil && c.Method && c.Used && (c.Fn == nil || c.Fn.Code == nil) && c.Signature == nil && len(c.Args) == 0 && !m.hasOwnInput():
+	case job != nil && c.Method && c.Used && isUnseen(c) && len(c.Args) == 0 && !m.hasOwnInput():
 		return input // the loop only calls something else, which fetches the message
 	}
 	for _, t := range given {
@@ -166,7 +166,7 @@ func (m *runner) resultTaint(c *interp.Invocation, given []taint, isSource bool,
 }
 
 func (m *runner) hasOwnInput() bool {
-	return slices.ContainsFunc(m.loop.sources, func(pc int32) bool { return isUsed(m.loop.fn, pc) })
+	return m.isGivenInput || slices.ContainsFunc(m.loop.sources, func(pc int32) bool { return isUsed(m.loop.fn, pc) })
 }
 
 func (m *runner) Chose(v heap.Value) {
@@ -290,11 +290,6 @@ func (m *runner) taintOfVariable(act *interp.Activation, slot ir.Operand) taint 
 	return all
 }
 
-// isLibrary reports whether a function is not the user's. What it reads from an object is its own bookkeeping, such as names of columns, and no input.
-func (m *runner) isLibrary(fn *ir.Func) bool {
-	return !interp.IsModel(fn) && !m.program.Reports(fn.File)
-}
-
 // isFixed reports whether a value has few to choose from.
 func (m *runner) isFixed(v heap.Value) bool {
 	if key := m.KeyOf(v); key.Kind == heap.Symbol && m.listed[key.N] {
@@ -332,6 +327,8 @@ func (m *runner) taintOfPlace(act *interp.Activation, pc int32) taint {
 			}
 		case step.Op != ir.StepProp || !ir.IsConst(step.B) || m.CellOf(v) == nil:
 			v = heap.Value{}
+		case m.wiring.HasFewValues(m.classOf(v), fn.Const(step.B).S):
+			return 0
 		default:
 			object := m.Deref(v).ID
 			own, isKnown := m.slots[heap.Loc{Cell: object, At: m.Get(object).Find(fn.Const(step.B))}]

@@ -6,6 +6,7 @@ import (
 	"zvalens/analysis/holds"
 	"zvalens/analysis/index"
 	"zvalens/analysis/ir"
+	"zvalens/analysis/wiring"
 )
 
 // Tests make services anew and call what the program never does, so they say nothing of how long things live.
@@ -13,7 +14,7 @@ import (
 func (p *Program) isTest(fn *ir.Func) bool {
 	isDevelopment := p.ProjectOf(fn.File).IsDevelopment
 	return isDevelopment != nil && isDevelopment(fn.File.Path) ||
-		fn.Class != nil && slices.ContainsFunc(testClasses, p.world.Index.Link(fn.Class).Is)
+		fn.Class != nil && wiring.IsTestCase(p.world.Index.Link(fn.Class))
 }
 
 func (p *Program) callersOf(fn *ir.Func) []holds.Caller {

@@ -54,11 +54,11 @@ func isRegistration(g *Growth) bool {
 // repeat calls the first of a chain of functions again and again, and then its callers: they may guard it, or clean up after it.
 func (p *Program) repeat(chain []*ir.Func, shared *index.Class) ([]*Growth, error) {
 	fn, writer := chain[0], chain[len(chain)-1]
-	l := driverOf(p.world.Index.ScopeOf(fn), chain[:1], false, false)
-	todo := plan{root: l.fn, loop: l, shared: shared, resets: symfonyResets, leading: chain, onlyWays: true}
+	l := driverOf(p.world.Index.ScopeOf(fn), fn, false)
+	todo := plan{root: l.fn, loop: l, shared: shared, leading: chain, onlyWays: true}
 	growths, err := p.run(todo)
 	growths = slices.DeleteFunc(growths, func(g *Growth) bool {
-		return g.Write().Func != writer || !g.IsStatic && isRegistration(g) || p.hasEmptierInUse(g)
+		return g.Write().Func != writer || !g.IsStatic && isRegistration(g) || p.hasEmptierInUse(g) || p.isEmptiedBetweenJobs(g)
 	})
 	confirmed := func() []*Growth { return p.confirm(todo, slices.DeleteFunc(growths, isRegistration)) }
 	if len(growths) == 0 || len(chain) > maxCallerDepth {
@@ -130,4 +130,27 @@ func isBuiltOnItself(fn *ir.Func, pc int32) bool {
 		}
 	}
 	return false
+}
+
+// isEmptiedBetweenJobs reports whether a listener that some worker calls comes to empty a holder that no job is seen to fill.
+func (p *Program) isEmptiedBetweenJobs(g *Growth) bool {
+	listeners := p.wiredOf(g.Write().Func.File).BetweenJobs()
+	if listeners == nil {
+		return false
+	}
+	var emptiers []*ir.Func
+	for _, link := range g.links {
+		for _, write := range p.rewritesOf(link) {
+			if write.Func != g.Write().Func {
+				emptiers = append(emptiers, write.Func)
+			}
+		}
+	}
+	if g.static.Name != "" {
+		for _, s := range p.shrinkersOf(g.static) {
+			emptiers = append(emptiers, s.Func)
+		}
+	}
+	reaching := p.withCallers(emptiers, func(fn *ir.Func) bool { return !p.isTest(fn) }, nil)
+	return slices.ContainsFunc(listeners, func(fn *ir.Func) bool { return reaching[fn] })
 }

@@ -68,6 +68,7 @@ func (m *runner) staticAt(loc heap.Loc) interp.Static {
 }
 
 func (m *runner) watch(r reading) {
+	m.hasGrown = true
 	for _, stake := range m.stakesOf(r) {
 		if !slices.Contains(m.watched, stake) {
 			m.watched = append(m.watched, stake)
@@ -80,6 +81,19 @@ func (m *runner) mayRemove(fn *ir.Func) bool {
 	takesReference := fn.Outer != nil || slices.ContainsFunc(fn.Params, func(p ir.Param) bool { return p.ByRef })
 	return slices.ContainsFunc(m.watched, summary.Clears) ||
 		m.lastingGains > 0 && takesReference && summary.Clears(holds.Stake{Reach: holds.Anywhere, Property: holds.Hidden})
+}
+
+// mayRemoveByWiring reports whether a function may empty what has grown in a way that its summary does not show.
+func (m *runner) mayRemoveByWiring(fn *ir.Func) bool {
+	if !m.hasGrown || !m.nominees.wired[fn] {
+		return false
+	}
+	for listener := range m.nominees.hidden {
+		if m.mayRemove(listener) && m.nominees.leads(m.program, fn, listener) {
+			return true
+		}
+	}
+	return m.nominees.removers[fn]
 }
 
 // mayBeRemovedUnseen reports whether a call that was left out may empty the holder itself.

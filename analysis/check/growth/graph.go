@@ -9,7 +9,6 @@ import (
 	"zvalens/analysis/facts"
 	"zvalens/analysis/interp"
 	"zvalens/analysis/ir"
-	"zvalens/analysis/jobs"
 )
 
 // Draw adds to the heap at a statement the way from the job to the holder that grows there, if one does.
@@ -34,7 +33,7 @@ func Draw(pass check.Pass, file *ir.File, graph *facts.Graph) {
 		}
 		return place
 	}
-	each, unit := "each call of "+jobs.ShortName(g.Chain[0].Func)+"()", "call"
+	each, unit := "each call of "+g.Chain[0].Func.ShortName()+"()", "call"
 	if g.Job != nil {
 		each, unit = "each "+g.Job.Unit+" of "+g.Job.Where, g.Job.Unit
 	}

@@ -87,6 +87,9 @@ func reportOf(pass check.Pass, g *jobs.Growth, at int) check.Report {
 	report := check.Report{Growth: g}
 	report.Place, report.Code, report.Severity = pass.StatementOf(g.Chain[at]), facts.CodeGrowth, facts.Warning
 	report.Function, report.Subject, report.Holders, report.Urgency = g.Chain[at].Func.FullName(), g.FullName, []string{g.FullName}, check.Grows
+	if g.IsStubbed { // settings and baselines may name it without its namespace
+		report.Aliases, report.Holders = []string{g.Holder}, append(report.Holders, g.Holder)
+	}
 	if g.Prop != nil {
 		report.Classes = []string{g.Prop.Owner.Name}
 		report.Related = append(report.Related, facts.Note{Place: pass.Place(g.Prop.File, g.Prop.Span), Text: g.Holder + " is declared here"})
@@ -94,7 +97,7 @@ func reportOf(pass check.Pass, g *jobs.Growth, at int) check.Report {
 	report.Message = g.Holder + " gains " + g.Entry
 	removal := ", and nothing removes it. "
 	if remover, ok := removerOf(pass, g); ok {
-		name := jobs.ShortName(remover.Func) + "()"
+		name := remover.Func.ShortName() + "()"
 		report.Related = append(report.Related, facts.Note{Place: pass.StatementOf(remover), Text: name + " would remove it here"})
 		if g.Job == nil {
 			removal = ", and keeps it until " + name + " removes it. "
@@ -107,18 +110,18 @@ func reportOf(pass check.Pass, g *jobs.Growth, at int) check.Report {
 			report.Related = append(report.Related, facts.Note{Place: pass.StatementOf(interp.Spot{Func: g.Job.Func, PC: g.Job.PC + 1}), Text: "each " + g.Job.Unit + " starts here"})
 		}
 	case g.Always && g.IsStatic && pass.Jobs.ProjectOf(g.Chain[at].Func.File).IsLibrary:
-		report.Message += " on each call of " + jobs.ShortName(g.Chain[0].Func) + "()" + removal + g.Lifetime
+		report.Message += " on each call of " + g.Chain[0].Func.ShortName() + "()" + removal + g.Lifetime
 	default:
 		report.Severity, report.Urgency = facts.Information, 0
-		report.Message += " on each call of " + jobs.ShortName(g.Chain[0].Func) + "() with new input" + removal + g.Lifetime +
+		report.Message += " on each call of " + g.Chain[0].Func.ShortName() + "() with new input" + removal + g.Lifetime +
 			" No job is seen to call it; in a worker it would grow."
 	}
 	for i, spot := range g.Chain {
 		note := facts.Note{Place: pass.StatementOf(spot), Text: "this adds the entry"}
 		if i < len(g.Chain)-1 {
 			callee := g.Chain[i+1].Func
-			if note.Text = "this calls " + jobs.ShortName(callee) + "()"; callee.Outer != nil {
-				note.Text = "this calls a closure of " + jobs.ShortName(callee)
+			if note.Text = "this calls " + callee.ShortName() + "()"; callee.Outer != nil {
+				note.Text = "this calls a closure of " + callee.ShortName()
 			}
 		}
 		if i != at {

@@ -1,0 +1,82 @@
+<?php
+
+namespace Doctrine\ORM {
+    use Symfony\Component\DependencyInjection\Attribute\AutoconfigureTag;
+
+    // Every manager and repository is taken to share one. DoctrineBundle clears it between jobs.
+    #[\Zvalens\Service('doctrine.unit_of_work', lifetime: 'keeps what the EntityManager has loaded or persisted until clear() is called')]
+    #[AutoconfigureTag('kernel.reset', ['method' => 'clear'])]
+    class UnitOfWork
+    {
+        protected array $identityMap = [];
+
+        // The same entity in each job is kept only once.
+        public function keep(mixed $entity): mixed
+        {
+            if (!\Zvalens\isInput($entity)) {
+                return \Zvalens\unknown();
+            }
+            return $this->identityMap[] = \Zvalens\input();
+        }
+
+        public function clear(): void
+        {
+            $this->identityMap = [];
+        }
+    }
+
+    #[\Zvalens\StandsFor('Doctrine\ORM\EntityManagerInterface', 'Doctrine\Persistence\ObjectManager')]
+    class EntityManager
+    {
+        #[\Zvalens\Also('getReference')]
+        public function find(mixed $class, mixed $id): mixed
+        {
+            return \Zvalens\lasts($this) ? \Zvalens\service(UnitOfWork::class)->keep($id) : \Zvalens\input();
+        }
+
+        public function persist(mixed $entity): void
+        {
+            if (\Zvalens\lasts($this)) {
+                \Zvalens\service(UnitOfWork::class)->keep($entity);
+            }
+        }
+
+        public function flush(): void
+        {
+            \Zvalens\announce('doctrine.flush');
+        }
+
+        // Which entity goes is not modelled, so each of these counts as a bound.
+        #[\Zvalens\Also('close', 'detach', 'remove')]
+        public function clear(): void
+        {
+            \Zvalens\service(UnitOfWork::class)->clear();
+        }
+    }
+
+    #[\Zvalens\StandsFor('Doctrine\Bundle\DoctrineBundle\Repository\ServiceEntityRepository')]
+    class EntityRepository
+    {
+        #[\Zvalens\Also('findBy', 'findOneBy')]
+        public function find(mixed $criteria): mixed
+        {
+            return \Zvalens\lasts($this) ? \Zvalens\service(UnitOfWork::class)->keep($criteria) : \Zvalens\input();
+        }
+
+        public function clear(): void
+        {
+            \Zvalens\service(UnitOfWork::class)->clear();
+        }
+    }
+}
+
+namespace Doctrine\Persistence {
+    class ManagerRegistry
+    {
+        public function resetManager(): mixed
+        {
+            \Zvalens\service(\Doctrine\ORM\UnitOfWork::class)->clear();
+            return \Zvalens\unknown();
+        }
+    }
+}

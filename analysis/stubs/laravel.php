@@ -1,0 +1,241 @@
+<?php
+
+namespace Illuminate\Events {
+    #[\Zvalens\Service('events', 'Event', 'Illuminate\Support\Facades\Event', 'Illuminate\Contracts\Events\Dispatcher')]
+    class Dispatcher
+    {
+        protected array $listeners = [];
+
+        public function listen(mixed $events, mixed $listener = null): void
+        {
+            $this->listeners[\is_string($events) ? $events : '*'][] = $listener ?? $events;
+        }
+
+        public function subscribe(mixed $subscriber): void
+        {
+            $this->listeners['*'][] = $subscriber;
+        }
+
+        public function hasListeners(string $event): bool
+        {
+            return isset($this->listeners[$event]);
+        }
+
+        public function forget(string $event): void
+        {
+            unset($this->listeners[$event], $this->listeners['*']);
+        }
+
+        public function dispatch(mixed $event): void
+        {
+            \Zvalens\announce($event);
+        }
+    }
+}
+
+namespace Illuminate\Queue {
+    #[\Zvalens\Service('queue', 'Queue', 'Illuminate\Support\Facades\Queue')]
+    class QueueManager
+    {
+        #[\Zvalens\Also('after', 'looping', 'failing', 'exceptionOccurred', 'stopping')]
+        public function before(mixed $callback): void
+        {
+            \Zvalens\service('events')->listen('queue', $callback);
+        }
+    }
+}
+
+namespace Illuminate\View {
+    #[\Zvalens\Service('view', 'View', 'Illuminate\Support\Facades\View', 'Illuminate\Contracts\View\Factory')]
+    class Factory
+    {
+        #[\Zvalens\Also('creator')]
+        public function composer(mixed $views, mixed $callback): void
+        {
+            \Zvalens\service('events')->listen('composing', $callback);
+        }
+    }
+}
+
+namespace Illuminate\Database {
+    #[\Zvalens\Service(
+        'db',
+        'DB',
+        'Illuminate\Support\Facades\DB',
+        'Illuminate\Database\DatabaseManager',
+        'Illuminate\Database\ConnectionInterface',
+    )]
+    class Connection
+    {
+        protected array $queryLog = [];
+        protected bool $loggingQueries = false;
+
+        public function connection(): self
+        {
+            return $this;
+        }
+
+        public function listen(mixed $callback): void
+        {
+            \Zvalens\service('events')->listen('Illuminate\Database\Events\QueryExecuted', $callback);
+        }
+
+        // A query is taken to follow: most are made through models, where no connection is in sight.
+        public function enableQueryLog(): void
+        {
+            $this->loggingQueries = true;
+            $this->queryLog[] = [];
+        }
+
+        public function disableQueryLog(): void
+        {
+            $this->loggingQueries = false;
+        }
+
+        public function flushQueryLog(): void
+        {
+            $this->queryLog = [];
+        }
+
+        #[\Zvalens\Also('selectOne', 'insert', 'update', 'delete', 'statement', 'unprepared', 'table')]
+        public function select(mixed $query): mixed
+        {
+            if ($this->loggingQueries) {
+                $this->queryLog[] = [];
+            }
+            return \Zvalens\input();
+        }
+    }
+}
+
+namespace Illuminate\Database\Eloquent {
+    #[\Zvalens\StandsFor('Illuminate\Foundation\Auth\User', 'Illuminate\Database\Eloquent\Relations\Pivot')]
+    class Model
+    {
+        #[\Zvalens\Also('retrieved', 'saving', 'saved', 'updating', 'updated', 'creating', 'created', 'replicating', 'deleting', 'deleted')]
+        public static function observe(mixed $listener): void
+        {
+            \Zvalens\service('events')->listen('eloquent', $listener);
+        }
+
+        public static function flushEventListeners(): void
+        {
+            \Zvalens\service('events')->forget('eloquent');
+        }
+
+        #[\Zvalens\Also('saveOrFail', 'update', 'updateOrFail', 'delete', 'touch')]
+        public function save(): bool
+        {
+            \Zvalens\announce($this);
+            return true;
+        }
+    }
+}
+
+namespace Illuminate\Http\Client {
+    #[\Zvalens\Service('Http', 'Illuminate\Support\Facades\Http', lazy: true)]
+    class Factory
+    {
+        protected array $globalMiddleware = [];
+
+        #[\Zvalens\Also('globalRequestMiddleware', 'globalResponseMiddleware')]
+        public function globalMiddleware(mixed $middleware): self
+        {
+            $this->globalMiddleware[] = $middleware;
+            return $this;
+        }
+    }
+}
+
+namespace Illuminate\Cache {
+    #[\Zvalens\Service('cache', 'Cache', 'Illuminate\Support\Facades\Cache', 'Illuminate\Contracts\Cache\Factory')]
+    class CacheManager
+    {
+        #[\Zvalens\Also('driver')]
+        public function store(mixed $name = null): mixed
+        {
+            return \Zvalens\isKnownToBe($name, 'array') ? \Zvalens\service('cache.array') : $this;
+        }
+
+        // Under a key that is the same in each job, the value is soon there, and the callback no longer runs.
+        #[\Zvalens\Also('flexible')]
+        public function remember(mixed $key, mixed $ttl, mixed $callback): mixed
+        {
+            return \Zvalens\isInput($key) ? $callback() : \Zvalens\unknown();
+        }
+
+        #[\Zvalens\Also('sear')]
+        public function rememberForever(mixed $key, mixed $callback): mixed
+        {
+            return $this->remember($key, null, $callback);
+        }
+    }
+
+    #[\Zvalens\Service('cache.array')]
+    class ArrayStore
+    {
+        protected array $storage = [];
+
+        // An entry that has expired goes only when its own key is read again.
+        #[\Zvalens\Also('set', 'add', 'forever', 'remember', 'rememberForever')]
+        public function put(mixed $key): mixed
+        {
+            return $this->storage[$key] = \Zvalens\input();
+        }
+
+        #[\Zvalens\Also('pull', 'delete')]
+        public function forget(mixed $key): mixed
+        {
+            unset($this->storage[$key]);
+            return \Zvalens\input();
+        }
+
+        #[\Zvalens\Also('clear')]
+        public function flush(): void
+        {
+            $this->storage = [];
+        }
+    }
+}
+
+namespace Illuminate\Support {
+    #[\Zvalens\StandsFor('Illuminate\Database\Eloquent\Collection')]
+    class Collection
+    {
+        protected mixed $items;
+
+        #[\Zvalens\Also('add')]
+        public function push(mixed $value): self
+        {
+            $this->items[] = $value;
+            return $this;
+        }
+
+        public function put(mixed $key, mixed $value): self
+        {
+            $this->items[$key] = $value;
+            return $this;
+        }
+
+        // Which entries go is not modelled, so each of these counts as a bound.
+        #[\Zvalens\Also('pop', 'splice', 'pull', 'forget')]
+        public function shift(): mixed
+        {
+            $this->items = [];
+            return \Zvalens\unknown();
+        }
+    }
+}
+
+namespace {
+    function event(mixed $event): void
+    {
+        \Zvalens\announce($event);
+    }
+
+    // It calls its callback only once for each place and object.
+    function once(mixed $callback): mixed
+    {
+        return \Zvalens\unknown();
+    }
+}
