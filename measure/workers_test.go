@@ -96,6 +96,9 @@ func TestWorkers(t *testing.T) {
 func TestProgramsAreUnchanged(t *testing.T) {
 	eachProgram(t, "testdata/unchanged.txtar", "*.php", func(t *testing.T, p program, command []string) {
 		report, watched := measureIn(t, p.dir, command)
+		if strings.Contains(p.name, "limit") && watched.stdout != "fitted\n" {
+			t.Errorf("%+v", watched)
+		}
 		if diff := cmp.Diff(runIn(t, p.dir, command), watched, cmp.AllowUnexported(outcome{})); diff != "" {
 			t.Errorf("-alone +watched:\n%s", diff)
 		}

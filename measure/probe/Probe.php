@@ -200,15 +200,9 @@ final class Probe
         $peak = getrusage()['ru_maxrss'] * (PHP_OS_FAMILY === 'Darwin' ? 1 : 1024);
 
         return implode(' ', [
-            Quiet::$memory, self::bytes(Quiet::$limit), $peak, ...Quiet::$spent,
+            Quiet::$memory, Quiet::limit(), $peak, ...Quiet::$spent,
             $collector['runs'], $collector['collected'], $collector['roots'], (int) Quiet::$collectorIsOn,
         ]);
-    }
-
-    /** Reads a size such as 128M. */
-    private static function bytes(string $size): int
-    {
-        return max(0, (int) $size) * (['k' => 1 << 10, 'm' => 1 << 20, 'g' => 1 << 30][strtolower(substr(trim($size), -1))] ?? 1);
     }
 
     /** @return list<int> */

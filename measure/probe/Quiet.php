@@ -12,9 +12,14 @@ final class Quiet
 {
     private const SPARED_IDS = 1000;
 
+    /** PHP takes memory from the system, and checks its limit, in steps of this size. */
+    private const CHUNK = 2 << 20;
+
     public static bool $isInside = false;
     public static bool $collectorIsOn = true;
-    public static string $limit = '-1';
+
+    /** About how many more bytes all code takes than the program's own would. It starts as the probe's. */
+    public static int $codeBytes = 300000;
 
     /** The program's bytes when the probe was entered. */
     public static int $memory = 0;
@@ -28,6 +33,7 @@ final class Quiet
     private static array $ownSpent = [0, 0, 0];
 
     private static bool $signalsAreAsync = false;
+    private static string $limit = '-1';
     private static ?string $stretchedLimit = null;
 
     /** @var list<object> */
@@ -53,11 +59,7 @@ final class Quiet
     public static function leave(): void
     {
         self::$ownSpent = self::spentBeside(self::$spent);
-        self::$stretchedLimit = null;
-        if (self::$limit !== '-1' && ini_set('memory_limit', self::$limit) === false) {
-            // PHP refuses a limit below what it has taken from the system, so the program gets what it takes now.
-            ini_set('memory_limit', self::$stretchedLimit = (string) memory_get_usage(true));
-        }
+        self::restoreLimit();
         restore_error_handler();
         if (self::$collectorIsOn) {
             gc_enable();
@@ -100,9 +102,31 @@ final class Quiet
         self::$spared = [];
     }
 
+    /** The program's memory limit in bytes, or 0. */
+    public static function limit(): int
+    {
+        $unit = ['k' => 1 << 10, 'm' => 1 << 20, 'g' => 1 << 30][strtolower(substr(trim(self::$limit), -1))] ?? 1;
+
+        return max(0, (int) self::$limit) * $unit;
+    }
+
     public static function ignore(): bool
     {
         return true;
+    }
+
+    /**
+     * The program gets its own limit back, unless the probe could be what takes it there: it is over half way, and much
+     * code has been rewritten, or a census has left PHP with more pages than the limit allows.
+     */
+    private static function restoreLimit(): void
+    {
+        [$limit, $taken, self::$stretchedLimit] = [self::limit(), memory_get_usage(true), null];
+        $chunks = self::$codeBytes > self::CHUNK / 2 && $taken > $limit / 2 ? (int) ceil(self::$codeBytes / self::CHUNK) : 0;
+        if ($limit > 0 && ($chunks > 0 || $taken > max($limit, self::CHUNK))) {
+            self::$stretchedLimit = (string) max($limit + $chunks * self::CHUNK, $taken);
+        }
+        ini_set('memory_limit', self::$stretchedLimit ?? self::$limit);
     }
 
     /**

@@ -15,6 +15,10 @@ final class Source extends \php_user_filter
     /** A file that is included more often, such as a template, is the work of a job. PHP then loads it as it is. */
     private const MOST_REWRITES = 3;
 
+    /** The bytes of compiled code for each byte of a file, as in Laravel, and at most for each byte that rewriting adds. */
+    private const COMPILED_TEXT = 3;
+    private const COMPILED_COUNTER = 10;
+
     /** @var array<string, true> files with a closure whose static variable would run a constructor if it were read */
     public static array $wary = [];
 
@@ -60,6 +64,8 @@ final class Source extends \php_user_filter
             self::$rewrites[$file] = (self::$rewrites[$file] ?? 0) + 1;
             $answer = Link::ask('source', $file, $text);
             if ($answer !== []) {
+                $uncached = ini_get('opcache.enable') && ini_get('opcache.enable_cli') ? strlen($text) : 0;
+                Quiet::$codeBytes += self::COMPILED_TEXT * $uncached + self::COMPILED_COUNTER * (strlen($answer[0]) - strlen($text));
                 [$text, $firstSite, $countdowns, $isWary] = $answer;
                 Probe::addSites((int) $firstSite, $countdowns);
                 self::$wary += $isWary ? [$file => true] : [];
