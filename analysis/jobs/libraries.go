@@ -30,7 +30,7 @@ func isUnseen(c *interp.Invocation) bool {
 
 // isNominated reports whether a library's function may add to something that lasts, take from what has grown, or give out a static.
 func (m *runner) isNominated(c *interp.Invocation) bool {
-	if m.mayRemove(c.Fn) && slices.ContainsFunc(append([]heap.Value{c.Receiver}, c.Args...), m.isFromBefore) || touchesStatic(c.Fn) {
+	if m.mayRemove(c.Fn) && slices.ContainsFunc(append([]heap.Value{c.Receiver}, c.Args...), m.isFromBefore) || touchesStatic(c.Fn) || m.mayRemoveByWiring(c.Fn) {
 		return true
 	}
 	if receiver := m.CellOf(c.Receiver); receiver != nil && !receiver.Has(heap.Symbolic) && m.isFromBefore(c.Receiver) && !m.isProvided(m.Deref(c.Receiver).ID) {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"zvalens/analysis/builtins"
+	"zvalens/analysis/heap"
 	"zvalens/analysis/holds"
 	"zvalens/analysis/ir"
 	"zvalens/analysis/syntax"
@@ -138,7 +139,7 @@ func (l *loop) counts(test *ir.Instr, pc int32) bool {
 // gathers reports whether the function hands on something that the loop has built, as a parser or a reader does.
 func (l *loop) gathers() bool {
 	if returns := l.fn.Returns; returns != nil && returns.Text != "" && l.fn.Traits&ir.IsGenerator == 0 {
-		return returns.MayHold() || returns.Text == "string"
+		return returns.MayHold() || returns.Mask&heap.TString != 0
 	}
 	return slices.ContainsFunc(l.fn.Code[l.top:], func(in ir.Instr) bool {
 		return in.Op == ir.Return && in.B >= 0 && !l.isCounter(in.B)

@@ -50,7 +50,7 @@ func (m *runner) endPass(group []*interp.State) (next []*interp.State) {
 		past, now, isNeeded := m.pastOf(m.State), &history{map[holder]uint8{}}, len(next) == 0 || m.pass == 1 && len(next) < maxPaths
 		for _, r := range m.read(past) {
 			now.passes[r.holder] = r.passes
-			isGrowing := r.passes&wanted == wanted && r.passes>>(m.pass-1) != 0
+			isGrowing := r.passes&wanted == wanted && r.passes>>(m.pass-1) != 0 && !m.holdsOneObject(r)
 			if isGrowing && !growing[r.holder] && (m.pass == 1 || !m.isRuledOut(r)) {
 				growing[r.holder], isNeeded = true, true
 				m.watch(r)
@@ -74,6 +74,12 @@ func (m *runner) endPass(group []*interp.State) (next []*interp.State) {
 		return nil
 	}
 	return next
+}
+
+// holdsOneObject reports whether a holder still has the object that an earlier pass made. What grows inside that has a holder of its own.
+func (m *runner) holdsOneObject(r reading) bool {
+	c := m.CellOf(r.entry)
+	return c != nil && c.IsObject() && m.At(r.loc) == r.entry && m.passOfCell(r.entry.ID) < m.pass
 }
 
 // isRuledOut reports whether further passes could not make a finding of a holder.

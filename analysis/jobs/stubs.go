@@ -16,7 +16,7 @@ import (
 
 // useStub makes a call of a library one of its stub, if it has one.
 func (m *runner) useStub(c *interp.Invocation, declared string) {
-	if c.Signature != nil || c.Closure || m.isLibrary(m.Act.Fn) || c.Fn != nil && c.Fn.Code != nil && !m.isLibrary(c.Fn) {
+	if c.Signature != nil || c.Closure || m.isLibrary(m.Act.Fn) && !m.isListening() || c.Fn != nil && c.Fn.Code != nil && !m.isLibrary(c.Fn) {
 		return
 	}
 	if !c.Method {
@@ -177,6 +177,18 @@ func (m *runner) announce(events []heap.Value, given []taint, isBetweenJobs, onl
 		}
 	}
 	m.resetting = wasResetting
+}
+
+// isListening reports whether the code that runs is a listener's or a middleware's own, called to clean up between jobs.
+func (m *runner) isListening() bool {
+	return m.resetting && m.Act.Parent != nil && m.Act.Parent.Fn == m.loop.fn
+}
+
+// callsStub reports whether a library's function calls a method by a name that some stub has.
+func (m *runner) callsStub(fn *ir.Func) bool {
+	return m.hasGrown && m.isLibrary(fn) && slices.ContainsFunc(fn.Code, func(in ir.Instr) bool {
+		return in.Op == ir.InitMethod && m.wiring.HasStubNamed(fn.CalleeName(in))
+	})
 }
 
 func (m *runner) announceImplied() {

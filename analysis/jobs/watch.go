@@ -86,7 +86,7 @@ func (m *runner) mayRemove(fn *ir.Func) bool {
 // mayRemoveByWiring reports whether a function may empty what has grown in a way that its summary does not show.
 func (m *runner) mayRemoveByWiring(fn *ir.Func) bool {
 	if !m.hasGrown || !m.nominees.wired[fn] {
-		return false
+		return m.resetting && m.Act.Fn == m.loop.fn && m.callsStub(fn)
 	}
 	for listener := range m.nominees.hidden {
 		if m.mayRemove(listener) && m.nominees.leads(m.program, fn, listener) {

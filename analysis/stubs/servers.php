@@ -19,6 +19,7 @@ function http(): void
     $handler = \Zvalens\handler();
     while (true) {
         \Zvalens\handle($handler);
+        \Zvalens\cleanUp('psr.middleware');
     }
 }
 

@@ -97,7 +97,7 @@ func Read(source Source) *Wiring {
 			}
 		}
 	}
-	for _, read := range []func(){b.readStubs, b.readSymfony, b.readLaravel, b.readSettings, b.findBooted} {
+	for _, read := range []func(){b.readStubs, b.readSymfony, b.readLaravel, b.readMiddleware, b.readSettings, b.findBooted} {
 		source.Poll()
 		read()
 	}
