@@ -60,26 +60,6 @@ func checkFrameworkCase(t *testing.T, archive *txtar.Archive, installed *analysi
 	}
 }
 
-func TestAnObjectMadeByALateJobIsNoChain(t *testing.T) {
-	findings := growthWith(t, Sources{"a.php": `<?php
-		final class Report {
-			private array $lines = [];
-			public function add(array $lines): void { $this->lines = array_merge($this->lines, $lines); }
-		}
-		final class Checker {
-			private ?Report $report = null;
-			public function check($row): void { ($this->report ??= new Report())->add([sprintf('%d checked', $row->id)]); }
-		}
-		#[Symfony\Component\Messenger\Attribute\AsMessageHandler]
-		final class Handler {
-			public function __construct(private readonly Checker $checker) {}
-			public function __invoke(stdClass $message): void { if ($message->row !== null) { $this->checker->check($message->row); } }
-		}`}, new(analysis.Snapshot))
-	if len(findings) != 1 || !strings.HasPrefix(findings[0].Message, "Report::$lines gains") {
-		t.Errorf("got %v", findings)
-	}
-}
-
 func TestALibrarysMiddlewareMayCleanUp(t *testing.T) {
 	archive := txtar.Parse([]byte(readText(t, "../testdata/frameworks/psr15-middleware-only-flushes.txtar")))
 	archive.Comment = []byte("clean\n")

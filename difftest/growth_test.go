@@ -147,3 +147,41 @@ function work(Queue $queue, Connection $db, Encoder $encoder) { while ($message 
 		}
 	}
 }
+
+func TestAnObjectMadeByALateJobIsNoChain(t *testing.T) {
+	findings := growthWith(t, Sources{"a.php": `<?php
+		final class Report {
+			private array $lines = [];
+			public function add(array $lines): void { $this->lines = array_merge($this->lines, $lines); }
+		}
+		final class Checker {
+			private ?Report $report = null;
+			public function check($row): void { ($this->report ??= new Report())->add([sprintf('%d checked', $row->id)]); }
+		}
+		#[Symfony\Component\Messenger\Attribute\AsMessageHandler]
+		final class Handler {
+			public function __construct(private readonly Checker $checker) {}
+			public function __invoke(stdClass $message): void { if ($message->row !== null) { $this->checker->check($message->row); } }
+		}`}, new(analysis.Snapshot))
+	if len(findings) != 1 || !strings.HasPrefix(findings[0].Message, "Report::$lines gains") {
+		t.Errorf("got %v", findings)
+	}
+}
+
+func TestALibrarysLogBehindASwitchIsARemark(t *testing.T) {
+	findings := growthWith(t, Sources{"composer.json": `{"type": "library"}`, "a.php": `<?php
+		class Debug {
+			public static $isOn = false, $switched = [], $always = [];
+			public static function start() { self::$isOn = true; }
+			public static function warn($text) { if (self::$isOn) { self::$switched[] = ['text' => $text]; } }
+			public static function note($text) { self::$always[] = ['text' => $text]; }
+		}`}, new(analysis.Snapshot))
+	if len(findings) != 2 {
+		t.Fatalf("got %v", findings)
+	}
+	for _, f := range findings {
+		if strings.HasPrefix(f.Message, "Debug::$switched") != (f.Severity == facts.Information) {
+			t.Errorf("%v: %s", f.Severity, f.Message)
+		}
+	}
+}

@@ -38,6 +38,7 @@ func (m *runner) passOfCell(id heap.ID) int {
 // endPass looks at what each path has left, and returns those on which something is still growing.
 func (m *runner) endPass(group []*interp.State) (next []*interp.State) {
 	growing := map[holder]bool{}
+	var ended []*history
 	slices.SortStableFunc(group, func(a, b *interp.State) int { return interest(b) - interest(a) })
 	wanted := uint8(1<<m.pass-1) & allPasses
 	for _, st := range group {
@@ -63,9 +64,12 @@ func (m *runner) endPass(group []*interp.State) (next []*interp.State) {
 			m.bounded[h] = m.bounded[h] || m.pass > 2 && had&^now.passes[h] != 0 && (h.table != "" || m.Get(h.loc.Cell) != nil)
 			m.sometimes[h] = m.sometimes[h] || now.passes[h]>>(m.pass-1) == 0
 		}
-		if isNeeded {
+		if ended = append(ended, now); isNeeded {
 			next = append(next, m.startPass(now))
 		}
+	}
+	for h := range growing { // a path that has never added is behind a switch
+		m.sometimes[h] = m.sometimes[h] || slices.ContainsFunc(ended, func(now *history) bool { return now.passes[h] == 0 })
 	}
 	m.passBegan = m.Work
 	m.ends = append(m.ends, mark{m.Last(), m.Now()})
