@@ -10,6 +10,7 @@ require (
 	github.com/bmatcuk/doublestar/v4 v4.10.7
 	github.com/creack/pty v1.1.24
 	github.com/d2lang/dagro v0.4.1
+	github.com/dustin/go-humanize v1.1.0
 	github.com/fatih/color v1.19.0
 	github.com/git-pkgs/gitignore v1.4.0
 	github.com/git-pkgs/vers v0.7.2

@@ -9,8 +9,8 @@ import (
 	"go.lsp.dev/uri"
 
 	"zvalens/analysis/facts"
+	"zvalens/ignore"
 	"zvalens/present"
-	"zvalens/workspace"
 )
 
 func (v *view) codeActions(ctx context.Context, params *protocol.CodeActionParams) (any, error) {
@@ -46,7 +46,7 @@ func (v *view) actionsFor(finding facts.Finding) []*protocol.CodeAction {
 		arguments := []protocol.LSPAny{v.commandArgument(diagnostic.Range.Start)}
 		offer(protocol.CodeAction{Title: title, Command: protocol.Command{Title: title, Command: commandShowHeap, Arguments: arguments}})
 	}
-	if fix, ok := workspace.IgnoreFix(v.snapshot.File(v.document.path), finding); ok && finding.Code != present.CodeMeasured {
+	if fix, ok := ignore.Fix(v.snapshot.File(v.document.path), finding); ok && finding.Code != present.CodeMeasured {
 		offer(protocol.CodeAction{Title: fix.Title, Edit: v.workspaceEdit(fix)})
 	}
 	return actions

@@ -26,17 +26,9 @@ func MeasuredHint(bytesPerJob float64) facts.HintPart {
 	return facts.HintPart{Kind: facts.HintGrowth, Text: "+" + result.Size(bytesPerJob) + "/job measured"}
 }
 
-func rateOf(h result.Holder) string {
-	rate := h.Gain() + ", about " + result.Size(h.BytesPerJob)
-	if !strings.HasSuffix(h.Gain(), "each job") {
-		rate += " a job"
-	}
-	return rate
-}
-
 // MeasuredFinding places a holder at the first of its lines.
 func MeasuredFinding(h result.Holder, lines []MeasuredLine) facts.Finding {
-	message := fmt.Sprintf("%s grew in a measured run: %s.", h.Label, rateOf(h))
+	message := fmt.Sprintf("%s grew in a measured run: %s.", h.Label, h.Rate())
 	if path := h.KeptBy(); path != "" {
 		message += " It is kept by " + path + "."
 	}
@@ -45,7 +37,7 @@ func MeasuredFinding(h result.Holder, lines []MeasuredLine) facts.Finding {
 
 // Confirmed returns a growth finding with what a run has shown of it.
 func Confirmed(finding facts.Finding, h result.Holder) facts.Finding {
-	finding.Message = fmt.Sprintf("Confirmed by a measured run: %s. %s", rateOf(h), finding.Message)
+	finding.Message = fmt.Sprintf("Confirmed by a measured run: %s. %s", h.Rate(), finding.Message)
 	if finding.Severity == facts.Information {
 		finding.Severity = facts.Warning
 	}
@@ -54,7 +46,7 @@ func Confirmed(finding facts.Finding, h result.Holder) facts.Finding {
 
 // MeasuredNotes are what a hover says of a holder.
 func MeasuredNotes(h result.Holder, lines []MeasuredLine) []facts.Note {
-	notes := []facts.Note{{Text: rateOf(h)}}
+	notes := []facts.Note{{Text: h.Rate()}}
 	if path := h.KeptBy(); path != "" {
 		notes = append(notes, facts.Note{Text: "kept by " + path})
 	}
@@ -84,7 +76,7 @@ func Names(code string, h result.Holder) bool {
 
 // MeasuredGraph draws the path from a root to a holder. Its last edge was made at adds.
 func MeasuredGraph(h result.Holder, statement, adds facts.Place) *facts.Graph {
-	graph := &facts.Graph{Statement: statement, Engine: "Measured", Remark: Printable(h.Label + ": " + rateOf(h) + ".")}
+	graph := &facts.Graph{Statement: statement, Engine: "Measured", Remark: Printable(h.Label + ": " + h.Rate() + ".")}
 	for i, step := range h.Path {
 		node := facts.GraphNode{ID: strconv.Itoa(i), Kind: facts.NodeObject, Label: result.Short(cmp.Or(step.Owner, "the script"))}
 		edge := facts.GraphEdge{From: node.ID, To: strconv.Itoa(i + 1), Label: step.Name}

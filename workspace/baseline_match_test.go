@@ -19,10 +19,10 @@ func TestBaselineKnowsARingByItsHolds(t *testing.T) {
 	other := ring("App::add", facts.CodeCycle, "App → $helpers[] → Lazy → $app → App")
 	project := open(t, root)
 	for _, finding := range []facts.Finding{same, turned, longer} {
-		expectMessages(t, finding.Subject, project.Filter(nil, []facts.Finding{other, finding}), "$helpers")
+		expectMessages(t, finding.Subject, shownIn(project, nil, []facts.Finding{other, finding}), "$helpers")
 	}
-	expectMessages(t, "one entry hides one", project.Filter(nil, []facts.Finding{longer, same}), "Proxy")
-	expectMessages(t, "another function", project.Filter(nil, []facts.Finding{ring("App::set", same.Code, same.Subject)}), "Command")
+	expectMessages(t, "one entry hides one", shownIn(project, nil, []facts.Finding{longer, same}), "Proxy")
+	expectMessages(t, "another function", shownIn(project, nil, []facts.Finding{ring("App::set", same.Code, same.Subject)}), "Command")
 }
 
 func TestAnEntryWithNoStatementHidesEachWayToCloseItsRing(t *testing.T) {
@@ -36,10 +36,10 @@ func TestAnEntryWithNoStatementHidesEachWayToCloseItsRing(t *testing.T) {
 	}
 	same, respelled := ring("App::add", "App → $next → Lazy → $app → App"), ring("App::add", "App → $next → Eager → $app → App")
 	project := open(t, root)
-	expectMessages(t, "twice", project.Filter(nil, []facts.Finding{same, same}))
-	expectMessages(t, "twice in another spelling", project.Filter(nil, []facts.Finding{respelled, respelled}))
-	expectMessages(t, "one is named outright", project.Filter(nil, []facts.Finding{respelled, same}), "Eager")
-	expectMessages(t, "in another function", project.Filter(nil, []facts.Finding{ring("App::set", same.Subject), same}), "App::set")
+	expectMessages(t, "twice", shownIn(project, nil, []facts.Finding{same, same}))
+	expectMessages(t, "twice in another spelling", shownIn(project, nil, []facts.Finding{respelled, respelled}))
+	expectMessages(t, "one is named outright", shownIn(project, nil, []facts.Finding{respelled, same}), "Eager")
+	expectMessages(t, "in another function", shownIn(project, nil, []facts.Finding{ring("App::set", same.Subject), same}), "App::set")
 }
 
 func TestARemarkThatBecomesAWarningTakesNoEntryOfItsSibling(t *testing.T) {
@@ -52,7 +52,7 @@ func TestARemarkThatBecomesAWarningTakesNoEntryOfItsSibling(t *testing.T) {
 	}
 	accepted := []facts.Finding{ring("fixed", facts.Warning), ring("worse", facts.Information)}
 	must(t, workspace.UpdateBaseline(project.BaselinePath, func(string) bool { return true }, accepted))
-	expectMessages(t, "", open(t, project.Root).Filter(nil, []facts.Finding{ring("worse", facts.Warning)}), "worse")
+	expectMessages(t, "", shownIn(open(t, project.Root), nil, []facts.Finding{ring("worse", facts.Warning)}), "worse")
 }
 
 func TestARingThatMovesMayBeSpelledFromAnotherObject(t *testing.T) {
@@ -62,5 +62,5 @@ func TestARingThatMovesMayBeSpelledFromAnotherObject(t *testing.T) {
 		Place: facts.Place{Path: root + "/a.php"}, Function: "Table::add", Code: facts.CodeCycle,
 		Subject: "Table → $rows[] → Row → $table → Table", Holders: []string{"Table::$rows", "Row::$table"},
 	}
-	expectMessages(t, "", open(t, root).Filter(nil, []facts.Finding{moved}))
+	expectMessages(t, "", shownIn(open(t, root), nil, []facts.Finding{moved}))
 }

@@ -1,12 +1,12 @@
 package workspace
 
 import (
-	"cmp"
 	"slices"
 	"sync"
 
 	"zvalens/analysis"
 	"zvalens/analysis/facts"
+	"zvalens/ignore"
 )
 
 // Review turns the findings of a project's files, each once, into those the user is shown, and notes which rules and
@@ -25,37 +25,15 @@ func (p *Project) Review() *Review {
 	return &Review{project: p, ruleCodes: map[*ignoreRule][]string{}, filtered: map[string]bool{}, matchings: map[*Baseline]*matching{}}
 }
 
-// Filter is a review of one file, with no look at any other.
-func (p *Project) Filter(file *analysis.File, findings []facts.Finding) []facts.Finding {
-	r := p.Review()
-	return r.Shown(r.Filter(file, findings), nil)
-}
-
 // Filter takes all the findings of one file. It drops those that a zvalens-ignore comment or the file's own zvalens.toml
 // hides, and adds one for each comment that does nothing. file is nil when it could not be read.
 func (r *Review) Filter(file *analysis.File, findings []facts.Finding) []facts.Finding {
-	comments, fullyAnalysed := readSuppressions(file), true
-	var kept []facts.Finding
-	for _, finding := range findings {
-		fullyAnalysed = fullyAnalysed && finding.Code != facts.CodeSyntax && finding.Code != facts.CodeIncomplete
-		hidden := r.isRuledOut(finding)
-		for i := range comments {
-			if s := &comments[i]; s.code == finding.Code && s.isWellFormed() && s.reaches(file, finding.Place) {
-				s.used, hidden = true, true
-			}
-		}
-		if !hidden || finding.IsLostCheck() {
-			kept = append(kept, finding)
-		}
-	}
 	if file != nil {
 		r.mu.Lock()
 		r.filtered[file.Path()] = true
 		r.mu.Unlock()
 	}
-	kept = append(kept, unusedComments(file, comments, kept, fullyAnalysed)...)
-	slices.SortStableFunc(kept, func(a, b facts.Finding) int { return cmp.Compare(a.Start, b.Start) })
-	return slices.DeleteFunc(kept, r.isOff)
+	return slices.DeleteFunc(ignore.Filter(file, findings, r.isRuledOut), r.isOff)
 }
 
 func (r *Review) isRuledOut(finding facts.Finding) (hidden bool) {

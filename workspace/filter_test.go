@@ -9,7 +9,7 @@ import (
 
 	"zvalens/analysis"
 	"zvalens/analysis/facts"
-	"zvalens/workspace"
+	"zvalens/ignore"
 )
 
 func isCycle(f facts.Finding) bool { return f.Code == facts.CodeCycle }
@@ -38,7 +38,7 @@ func TestIgnoreComments(t *testing.T) {
 		"// never write zvalens-ignore cycle here, please\nring(\n$a);":  false,
 	} {
 		file := analysis.Parse(project.Root+"/a.php", []byte("<?php\n"+text))
-		if shown := project.Filter(file, []facts.Finding{findingAt(file, facts.CodeCycle, statement)}); ignored == slices.ContainsFunc(shown, isCycle) {
+		if shown := shownIn(project, file, []facts.Finding{findingAt(file, facts.CodeCycle, statement)}); ignored == slices.ContainsFunc(shown, isCycle) {
 			t.Errorf("%q: ignored is %v", text, !ignored)
 		}
 	}
@@ -53,14 +53,14 @@ func TestIgnoreFix(t *testing.T) {
 		"<?php echo 'a\nb'; ring();":   "<?php echo 'a\nb'; /* zvalens-ignore cycle */ ring();",
 	} {
 		file := analysis.Parse(project.Root+"/a.php", []byte(text))
-		fix, _ := workspace.IgnoreFix(file, findingAt(file, facts.CodeCycle, "ring();"))
+		fix, _ := ignore.Fix(file, findingAt(file, facts.CodeCycle, "ring();"))
 		edit := fix.Edits[0]
 		got := text[:edit.Start] + edit.Text + text[edit.End:]
 		if got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 		file = file.Edited([]byte(got))
-		if shown := project.Filter(file, []facts.Finding{findingAt(file, facts.CodeCycle, "ring();")}); len(shown) > 0 {
+		if shown := shownIn(project, file, []facts.Finding{findingAt(file, facts.CodeCycle, "ring();")}); len(shown) > 0 {
 			t.Errorf("%q still shows the finding", got)
 		}
 	}
@@ -68,7 +68,7 @@ func TestIgnoreFix(t *testing.T) {
 
 func TestSeverities(t *testing.T) {
 	project := open(t, tree(t, "zvalens.toml", "[severity]\ncycle = 'error'\nsyntax = 'off'\nincomplete = 'warning'"))
-	got := project.Filter(nil, []facts.Finding{
+	got := shownIn(project, nil, []facts.Finding{
 		{Code: facts.CodeCycle, Severity: facts.Warning}, {Code: facts.CodeCycle, Severity: facts.Information},
 		{Code: facts.CodeSyntax, Severity: facts.Warning}, {Code: facts.CodeIncomplete, Severity: facts.Information},
 		{Code: facts.CodeCycleLeak, Severity: facts.Warning},
@@ -106,7 +106,7 @@ func TestBaseline(t *testing.T) {
 		}
 	}
 	project := open(t, root)
-	got := project.Filter(nil, []facts.Finding{ring("A::new", 1), ring("A::run", 70), ring("A::run", 80), ring("A::run", 90)})
+	got := shownIn(project, nil, []facts.Finding{ring("A::new", 1), ring("A::run", 70), ring("A::run", 80), ring("A::run", 90)})
 	if diff := cmp.Diff([]facts.Finding{ring("A::new", 1), ring("A::run", 90)}, got); diff != "" {
 		t.Error(diff)
 	}

@@ -181,7 +181,7 @@ func (s spoiler) ask(ctx context.Context, t *testing.T, root string) {
 	// The only error of a query is that time is up.
 	askOf := func(file *analysis.File) {
 		findings, _ := snapshot.Findings(ctx, file.Path(), engine)
-		for _, finding := range project.Filter(file, findings) {
+		for _, finding := range shownIn(project, file, findings) {
 			if snapshot.Fixes(finding, engine); finding.Fault != nil {
 				t.Errorf("%s: %s", finding.Path, finding.Message)
 			}

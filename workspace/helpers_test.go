@@ -45,3 +45,9 @@ func findingAt(file *analysis.File, code, text string) facts.Finding {
 		Code:  code, Severity: facts.Warning,
 	}
 }
+
+// shownIn is a review of one file, with no look at any other.
+func shownIn(project *workspace.Project, file *analysis.File, findings []facts.Finding) []facts.Finding {
+	review := project.Review()
+	return review.Shown(review.Filter(file, findings), nil)
+}

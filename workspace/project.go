@@ -1,5 +1,5 @@
 // Package workspace is the disk side of zvalens: it finds and reads PHP files, and holds a project's
-// settings, suppressions and baseline. Every path it takes or returns is absolute, with forward slashes.
+// settings, ignore rules and baseline. Every path it takes or returns is absolute, with forward slashes.
 package workspace
 
 import (

@@ -27,7 +27,7 @@ class Bus {
 	if err != nil {
 		t.Fatal(err)
 	}
-	shown := open(t, root).Filter(file, findings)
+	shown := shownIn(open(t, root), file, findings)
 	if len(shown) != 2 || shown[0].Line != 6 || shown[1].Line != 8 {
 		t.Errorf("want the rings of lines 6 and 8, got %+v", shown)
 	}

@@ -41,7 +41,7 @@ func TestIgnoreRules(t *testing.T) {
 		`code = 'growth', class = '*'`:                                false,
 	} {
 		project := open(t, tree(t, "zvalens.toml", "ignore = [{"+rule+"}]"))
-		if shown := project.Filter(nil, []facts.Finding{ring}); hides != (len(shown) == 0) {
+		if shown := shownIn(project, nil, []facts.Finding{ring}); hides != (len(shown) == 0) {
 			t.Errorf("%s: hidden is %v", rule, !hides)
 		}
 	}

@@ -3,88 +3,10 @@ package workspace
 import (
 	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/agnivade/levenshtein"
-
-	"zvalens/analysis"
 	"zvalens/analysis/facts"
+	"zvalens/ignore"
 )
-
-func unusedIgnore(place facts.Place, subject, message string) facts.Finding {
-	return facts.Finding{Place: place, Code: facts.CodeUnusedIgnore, Severity: facts.Information, Subject: subject, Message: message}
-}
-
-// unusedComments reports the comments that hid none of a file's findings. shown are those that are left.
-func unusedComments(file *analysis.File, comments []suppression, shown []facts.Finding, fullyAnalysed bool) (unused []facts.Finding) {
-	report := func(s *suppression) {
-		if message := s.complaint(file, shown, fullyAnalysed); message != "" {
-			unused = append(unused, unusedIgnore(s.Place, s.code, message))
-		}
-	}
-	for i := range comments {
-		s, excused := &comments[i], false
-		if s.code == facts.CodeUnusedIgnore || s.complaint(file, shown, fullyAnalysed) == "" {
-			continue
-		}
-		for j := range comments {
-			if other := &comments[j]; other.code == facts.CodeUnusedIgnore && other.isWellFormed() && (other.line == s.line || contains(other.covered, s.Start)) {
-				other.used, excused = true, true
-			}
-		}
-		if !excused {
-			report(s)
-		}
-	}
-	// A comment that lists unused-ignore beside another code says that it may or may not be needed.
-	for i, s := range comments {
-		hasCompany := slices.ContainsFunc(comments, func(other suppression) bool { return other.Place == s.Place && other.code != s.code })
-		if s.code == facts.CodeUnusedIgnore && !hasCompany {
-			report(&comments[i])
-		}
-	}
-	return unused
-}
-
-// complaint says what is wrong with a comment, if anything.
-func (s *suppression) complaint(file *analysis.File, shown []facts.Finding, fullyAnalysed bool) string {
-	switch {
-	case !s.isWellFormed():
-		return fmt.Sprintf("%s%s means nothing: write %[1]s or %[1]s-file.", ignoreMarker, s.suffix)
-	case s.code == "":
-		return "This comment names no code, so it hides nothing. Write one after it, as in " + ignoreMarker + " cycle."
-	case !slices.Contains(facts.Codes, s.code):
-		if s.mayBeReason && nearestCode(s.code) == "" {
-			return ""
-		}
-		return unknownCode(s.code)
-	case s.used || !fullyAnalysed:
-		return ""
-	}
-	if i := slices.IndexFunc(shown, func(f facts.Finding) bool { return s.reaches(file, f.Place) }); i >= 0 {
-		return fmt.Sprintf("This comment names %s, but the finding on line %d is %s.", s.code, shown[i].Line, shown[i].Code)
-	}
-	return fmt.Sprintf("This comment hides nothing: there is no %s finding where it applies.", s.code)
-}
-
-func unknownCode(code string) string {
-	if near := nearestCode(code); near != "" {
-		return fmt.Sprintf("There is no code %q: did you mean %s?", code, near)
-	}
-	return fmt.Sprintf("There is no code %q. The codes are %s.", code, strings.Join(facts.Codes, ", "))
-}
-
-// maxSlips is how many letters may differ in a misspelling. Swapping two counts twice.
-const maxSlips = 2
-
-func nearestCode(word string) string {
-	for _, code := range facts.Codes {
-		if levenshtein.ComputeDistance(word, code) <= maxSlips {
-			return code
-		}
-	}
-	return ""
-}
 
 // UnusedRules is Filter for the zvalens.toml of the project, or of one inside it. It reports the rules that name no known code.
 // If all of that project has been filtered, it also reports those that hid nothing.
@@ -94,7 +16,7 @@ func (r *Review) UnusedRules(of *Project, wholeProject bool) []facts.Finding {
 		var message string
 		switch seen := r.ruleCodes[&of.config.rules[i]]; {
 		case !slices.Contains(facts.Codes, rule.code):
-			message = unknownCode(rule.code)
+			message = ignore.UnknownCode(rule.code)
 		case !wholeProject || slices.Contains(seen, rule.code):
 			continue
 		case len(seen) > 0:
@@ -103,7 +25,7 @@ func (r *Review) UnusedRules(of *Project, wholeProject bool) []facts.Finding {
 			message = fmt.Sprintf("This rule hides nothing: no %s finding has %s.", rule.code, rule.target)
 		}
 		place := facts.Place{Path: of.ConfigPath(), Line: max(rule.line, 1)}
-		unused = append(unused, unusedIgnore(place, rule.code+" "+rule.target, message))
+		unused = append(unused, ignore.Unused(place, rule.code+" "+rule.target, message))
 	}
 	return slices.DeleteFunc(unused, r.isOff)
 }

@@ -39,7 +39,7 @@ func TestUnusedComments(t *testing.T) {
 		file := analysis.Parse(project.Root+"/a.php", []byte("<?php\n"+text))
 		finding := findingAt(file, facts.CodeCycleLeak, "ring();")
 		finding.Message = leak
-		expectMessages(t, text, project.Filter(file, []facts.Finding{finding}), want...)
+		expectMessages(t, text, shownIn(project, file, []facts.Finding{finding}), want...)
 	}
 }
 
@@ -65,8 +65,8 @@ func TestBaselineMatchesAliases(t *testing.T) {
 		return facts.Finding{Place: facts.Place{Path: root + "/a.php"}, Code: facts.CodeCycle, Message: subject, Subject: subject, Aliases: aliases}
 	}
 	project := open(t, root)
-	expectMessages(t, "renamed", project.Filter(nil, []facts.Finding{ring("first", "older", "old"), ring("second", "old")}), "second")
-	expectMessages(t, "named outright", project.Filter(nil, []facts.Finding{ring("first", "old"), ring("old")}), "first")
+	expectMessages(t, "renamed", shownIn(project, nil, []facts.Finding{ring("first", "older", "old"), ring("second", "old")}), "second")
+	expectMessages(t, "named outright", shownIn(project, nil, []facts.Finding{ring("first", "old"), ring("old")}), "first")
 }
 
 func expectMessages(t *testing.T, name string, got []facts.Finding, want ...string) {

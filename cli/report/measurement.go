@@ -98,7 +98,7 @@ func (m *measurement) group(group []result.Process) {
 		m.line("A job is one pass of %s.", m.where(*p.Job))
 	}
 	for _, h := range p.Holders {
-		m.holder(h, h.Gain()+", about "+sizeForEach(h))
+		m.holder(h, h.Rate())
 	}
 	for _, h := range p.Others {
 		switch h.Trend {
@@ -117,13 +117,6 @@ func (m *measurement) group(group []result.Process) {
 		m.bounded(p.Others, result.Levelled, "Filled, then stayed level")
 		m.bounded(p.Others, result.Flushed, "Filled, and emptied again")
 	}
-}
-
-func sizeForEach(h result.Holder) string {
-	if strings.HasSuffix(h.Gain(), "each job") {
-		return result.Size(h.BytesPerJob)
-	}
-	return result.Size(h.BytesPerJob) + " a job"
 }
 
 func (m *measurement) headline(p result.Process) {

@@ -7,8 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"golang.org/x/text/language"
-	"golang.org/x/text/message"
+	"github.com/dustin/go-humanize"
 )
 
 var namespaces = regexp.MustCompile(`[\w\x80-\x{10FFFF}]+\\`)
@@ -17,7 +16,7 @@ var namespaces = regexp.MustCompile(`[\w\x80-\x{10FFFF}]+\\`)
 func Short(name string) string { return namespaces.ReplaceAllString(name, "") }
 
 // Number spells a count, as in 2,400.
-func Number(n int) string { return message.NewPrinter(language.English).Sprint(n) }
+func Number(n int) string { return humanize.Comma(int64(n)) }
 
 // Size spells bytes in the units of php.ini, as in 640 B, 1.1 KB and 128 MB.
 func Size(bytes float64) string {
@@ -88,4 +87,13 @@ func (s Step) String() string {
 		return s.Name
 	}
 	return s.Name + " in " + s.Owner
+}
+
+// Rate is Gain with the bytes, as in "+1 closure for each job, about 528 B".
+func (h Holder) Rate() string {
+	rate := h.Gain() + ", about " + Size(h.BytesPerJob)
+	if !strings.HasSuffix(h.Gain(), "each job") {
+		rate += " a job"
+	}
+	return rate
 }

@@ -90,9 +90,12 @@ func (s *Session) answer(ctx context.Context, q question) (any, error) {
 	return nil, fmt.Errorf("unknown question %q", q.Kind)
 }
 
+// No other code uses what is on the page, so it gets the fixes of an application.
+var wholeProgram = facts.Project{PackageOf: func(string) facts.Package { return facts.Package{IsApplication: true} }}
+
 func (s *Session) update(code string) {
 	if s.snapshot == nil {
-		s.snapshot = new(analysis.Snapshot).With(analysis.Parse(path, []byte(code)))
+		s.snapshot = new(analysis.Snapshot).In(wholeProgram).With(analysis.Parse(path, []byte(code)))
 	} else if last := s.snapshot.File(path); string(last.Text()) != code {
 		s.snapshot = s.snapshot.With(last.Edited([]byte(code)))
 	}

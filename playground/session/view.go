@@ -8,8 +8,8 @@ import (
 	"zvalens/analysis"
 	"zvalens/analysis/facts"
 	"zvalens/analysis/zend"
+	"zvalens/ignore"
 	"zvalens/present"
-	"zvalens/workspace"
 )
 
 // view is the file at one moment, on one engine.
@@ -86,7 +86,7 @@ type edit struct {
 func (v view) findings(ctx context.Context) ([]finding, error) {
 	all, err := v.snapshot.Findings(ctx, path, v.engine)
 	var shown []finding
-	for _, f := range new(workspace.Project).Filter(v.file, all) {
+	for _, f := range ignore.Filter(v.file, all, nil) {
 		item := finding{
 			Place: v.span(present.Underlined(f, v.file.Text())), Code: f.Code, Severity: f.Severity,
 			Message: present.Printable(f.Message), Fixes: v.fixes(f), HeapAction: present.HeapAction(f),
@@ -101,8 +101,8 @@ func (v view) findings(ctx context.Context) ([]finding, error) {
 
 func (v view) fixes(f facts.Finding) (offered []fix) {
 	all := v.snapshot.Fixes(f, v.engine)
-	if ignore, ok := workspace.IgnoreFix(v.file, f); ok {
-		all = append(all, ignore)
+	if comment, ok := ignore.Fix(v.file, f); ok {
+		all = append(all, comment)
 	}
 	for _, one := range all {
 		item := fix{Title: present.Printable(one.Title)}

@@ -1,7 +1,9 @@
-package workspace
+// Package ignore reads and writes zvalens-ignore comments. It needs no disk, so that the playground can do without workspace.
+package ignore
 
 import (
 	"bytes"
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -34,6 +36,27 @@ type suppression struct {
 	line        int        // the line of code that it applies to
 	covered     facts.Span // the declaration under it, or the whole file
 	used        bool
+}
+
+// Filter takes all the findings of one file, which is nil if it could not be read. It drops those that a comment hides or that
+// are ruled out, and adds one for each comment that does nothing. isRuledOut is asked of every finding, and may be nil.
+func Filter(file *analysis.File, findings []facts.Finding, isRuledOut func(facts.Finding) bool) (kept []facts.Finding) {
+	comments, fullyAnalysed := readSuppressions(file), true
+	for _, finding := range findings {
+		fullyAnalysed = fullyAnalysed && finding.Code != facts.CodeSyntax && finding.Code != facts.CodeIncomplete
+		hidden := isRuledOut != nil && isRuledOut(finding)
+		for i := range comments {
+			if s := &comments[i]; s.code == finding.Code && s.isWellFormed() && s.reaches(file, finding.Place) {
+				s.used, hidden = true, true
+			}
+		}
+		if !hidden || finding.IsLostCheck() {
+			kept = append(kept, finding)
+		}
+	}
+	kept = append(kept, unusedComments(file, comments, kept, fullyAnalysed)...)
+	slices.SortStableFunc(kept, func(a, b facts.Finding) int { return cmp.Compare(a.Start, b.Start) })
+	return kept
 }
 
 func readSuppressions(file *analysis.File) (all []suppression) {
@@ -98,9 +121,9 @@ func (s *suppression) reaches(file *analysis.File, place facts.Place) bool {
 
 func (s *suppression) isWellFormed() bool { return s.suffix == "" || s.suffix == "-file" }
 
-// IgnoreFix returns the edit that suppresses a finding with a comment. There is none for a finding
+// Fix returns the edit that suppresses a finding with a comment. There is none for a finding
 // that is not known to start in PHP code, or that is about such a comment.
-func IgnoreFix(file *analysis.File, finding facts.Finding) (facts.Fix, bool) {
+func Fix(file *analysis.File, finding facts.Finding) (facts.Fix, bool) {
 	if finding.Start == 0 || finding.Code == facts.CodeSyntax || finding.Code == facts.CodeUnusedIgnore {
 		return facts.Fix{}, false
 	}
