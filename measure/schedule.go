@@ -16,7 +16,7 @@ const (
 	// Censuses come at these ratios of the jobs done: close while they take under cheapShare of the run, wide once nothing
 	// is rising, and otherwise by whether they take over dearShare. So all together cost a few times the last one.
 	closeRatio, suspectRatio, dearRatio, wideRatio = 1.1, 1.25, 1.5, 2.0
-	cheapShare, dearShare                          = 0.02, 0.5
+	cheapShare, dearShare                          = 0.02, 0.03
 	cheapAnyway                                    = 150_000 // microseconds, by census.cost
 
 	// A loop that passes this often for each pass of an outer one is the job, if the outer one proves too short.
