@@ -97,7 +97,7 @@ func (s *Snapshot) JobFaults(ctx context.Context, engine zend.Engine) (findings 
 	}
 	checker := s.checker(ctx, engine)
 	_ = survive(func() error { // the findings of every file meet the same fault
-		for _, outcome := range checker.Jobs.Outcomes(survive) {
+		for _, outcome := range checker.Jobs.Outcomes() {
 			if _, isFault := errors.AsType[*facts.Fault](outcome.Err); isFault {
 				findings = append(findings, checker.Incomplete(outcome.Job.Func, outcome.Err).Finding)
 			}

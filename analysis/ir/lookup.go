@@ -115,3 +115,6 @@ func (f *Func) ShortName() string {
 	}
 	return f.File.Path[strings.LastIndexByte(f.File.Path, '/')+1:]
 }
+
+// KeyOf returns a name as it is looked up: in lower case, and with no leading backslash.
+func KeyOf(name string) string { return strings.ToLower(strings.TrimPrefix(name, `\`)) }

@@ -15,14 +15,12 @@ type place struct {
 	steps []Instr
 }
 
-var superglobals = []string{"_GET", "_POST", "_COOKIE", "_FILES", "_SERVER", "_ENV", "_REQUEST", "_SESSION"}
-
 func isThis(n *syntax.Node) bool { return n.Kind == syntax.Var && n.Text == "this" }
 
 func isGlobals(n *syntax.Node) bool { return n.Kind == syntax.Var && n.Text == "GLOBALS" }
 
 func isLocal(n *syntax.Node) bool {
-	return n.Kind == syntax.Var && n.Text != "GLOBALS" && (n.Text == "" || n.Text[0] != '_' || !slices.Contains(superglobals, n.Text))
+	return n.Kind == syntax.Var && n.Text != "GLOBALS" && !syntax.IsSuperglobal(n.Text)
 }
 
 func isPlace(n *syntax.Node) bool {

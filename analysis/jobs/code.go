@@ -114,7 +114,7 @@ func classNameIn(fn *ir.Func, o ir.Operand, pc int32) string {
 	if in, _ := definition(fn, o, pc); in != nil && in.Op == ir.ClassConst && ir.IsConst(in.B) && ir.IsConst(in.C) && fn.Const(in.C).S == "class" {
 		return fn.Lower(in.B)
 	} else if constant := constantIn(fn, o, pc); constant != ir.None {
-		return lowerName(fn.Const(constant).S)
+		return ir.KeyOf(fn.Const(constant).S)
 	}
 	return ""
 }

@@ -64,7 +64,7 @@ func (m *runner) bodyOf(v heap.Value) *ir.Func {
 	case c == nil || c.Types != heap.TArray || c.Has(heap.Open) || c.Len != 2 || len(c.Slots) != 2:
 	case m.CellOf(c.Slots[0].Value) != nil && m.Deref(c.Slots[1].Value).Kind == heap.String:
 		if class := interp.ClassOf(m.CellOf(c.Slots[0].Value)); class != nil {
-			if method := class.Method(lowerName(m.Deref(c.Slots[1].Value).S)); method != nil {
+			if method := class.Method(ir.KeyOf(m.Deref(c.Slots[1].Value).S)); method != nil {
 				return method.Func
 			}
 		}

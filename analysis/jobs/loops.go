@@ -2,7 +2,6 @@ package jobs
 
 import (
 	"slices"
-	"strings"
 
 	"zvalens/analysis/builtins"
 	"zvalens/analysis/heap"
@@ -309,5 +308,3 @@ func (p *Program) waits(fn *ir.Func, depth int) bool {
 	p.waiting.Store(depthKey{fn, depth}, waits)
 	return waits
 }
-
-func lowerName(class string) string { return strings.ToLower(strings.TrimPrefix(class, `\`)) }

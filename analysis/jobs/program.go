@@ -147,11 +147,10 @@ func (p *Program) Prepare() {
 }
 
 // Outcomes runs every job, and returns those that grow or are undecided. Queries that ask at once share the work.
-// guard turns a panic into an error.
-func (p *Program) Outcomes(guard func(func() error) error) []Outcome {
+func (p *Program) Outcomes() []Outcome {
 	run := func(job *Job) Outcome {
 		outcome := Outcome{Job: job}
-		outcome.Err = guard(func() (err error) {
+		outcome.Err = p.guard(func() (err error) {
 			outcome.Growths, err = p.runJob(job)
 			return err
 		})

@@ -6,6 +6,7 @@ import (
 	"zvalens/analysis/heap"
 	"zvalens/analysis/index"
 	"zvalens/analysis/interp"
+	"zvalens/analysis/ir"
 	"zvalens/analysis/wiring"
 )
 
@@ -134,7 +135,7 @@ func (m *runner) share(c *interp.Invocation, declared string) {
 
 // nameResolved returns the name for which a call asks a container that is not the user's own, or "".
 func (m *runner) nameResolved(c *interp.Invocation) string {
-	name := lowerName(m.Arg(c, 0).S)
+	name := ir.KeyOf(m.Arg(c, 0).S)
 	if name == "" || !wiring.Resolves(c.Name[strings.LastIndexByte(c.Name, '\\')+1:]) || c.Signature != nil {
 		return ""
 	}

@@ -107,7 +107,7 @@ func (m *runner) callIntrinsic(in *ir.Instr, c *interp.Invocation) bool {
 			result, varies = m.unknownObject(m.job.class), input
 		}
 	case "service":
-		result = m.provide(lowerName(first.S))
+		result = m.provide(ir.KeyOf(first.S))
 	case "input":
 		result, varies = m.NewUnknown(heap.TAny, heap.UnknownCall), input
 	case "announce", "cleanup":
@@ -116,7 +116,7 @@ func (m *runner) callIntrinsic(in *ir.Instr, c *interp.Invocation) bool {
 		m.resetServices()
 	case "declares":
 		class := m.classOf(first)
-		result = heap.BoolValue(class != nil && class.Method(lowerName(m.Arg(c, 1).S)) != nil)
+		result = heap.BoolValue(class != nil && class.Method(ir.KeyOf(m.Arg(c, 1).S)) != nil)
 	case "isinput":
 		object := m.CellOf(first)
 		result = heap.BoolValue(slices.ContainsFunc(given, isInput) || object != nil && object.IsObject() && !object.Has(heap.Symbolic) && !m.isOld(first.ID))
@@ -158,7 +158,7 @@ func (m *runner) announce(events []heap.Value, given []taint, isBetweenJobs, onl
 	var listeners []wiring.Callback
 	event, varies := heap.Value{}, input
 	for i, v := range events {
-		names := []string{lowerName(m.Deref(v).S)}
+		names := []string{ir.KeyOf(m.Deref(v).S)}
 		if class := m.classOf(v); class != nil {
 			names, event, varies = slices.Sorted(class.Ancestors()), v, given[i]
 		}

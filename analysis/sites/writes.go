@@ -55,8 +55,6 @@ const (
 // adders add to the array that they are given first.
 var adders = []string{"array_push", "array_unshift", "array_splice"}
 
-var superglobals = []string{"_COOKIE", "_ENV", "_FILES", "_GET", "_POST", "_REQUEST", "_SERVER", "_SESSION"}
-
 // inserters are the methods that add to SPL's containers.
 var inserters = []string{"add", "append", "attach", "enqueue", "insert", "offsetset", "push", "unshift"}
 
@@ -161,7 +159,7 @@ func targetOf(n *syntax.Node) Target {
 	case syntax.Var:
 		if n.Text == "GLOBALS" {
 			return Target{Kind: Global}
-		} else if slices.Contains(superglobals, n.Text) {
+		} else if syntax.IsSuperglobal(n.Text) {
 			return Target{Kind: Global, Name: n.Text}
 		} else if n.Text != "this" {
 			return Target{Kind: Variable, Name: n.Text}

@@ -42,7 +42,7 @@ func LastingWords(ctx context.Context, p Program, file *ir.File, guard func(func
 		}
 	}
 	var growths []*jobs.Growth
-	for _, outcome := range p.Jobs.Outcomes(guard) {
+	for _, outcome := range p.Jobs.Outcomes() {
 		growths = append(growths, outcome.Growths...)
 	}
 	for _, fn := range file.Funcs {

@@ -2,7 +2,6 @@ package wiring
 
 import (
 	"slices"
-	"strings"
 
 	"zvalens/analysis/heap"
 	"zvalens/analysis/index"
@@ -23,9 +22,7 @@ type literal struct {
 type pair struct{ key, value literal }
 
 // name returns a string as a name, in which neither letter case nor a leading backslash matters.
-func (l literal) name() string { return lowerName(l.text) }
-
-func lowerName(name string) string { return strings.ToLower(strings.TrimPrefix(name, `\`)) }
+func (l literal) name() string { return ir.KeyOf(l.text) }
 
 // at returns an entry of an array, or an argument: by its name, or else by its position among those with none.
 func (l literal) at(name string, position int) literal {

@@ -234,17 +234,17 @@ func (b *builder) applyTag(class *index.Class, tag facts.Tag) {
 	case handlerTag, "scheduler.task", "twig.callback":
 		b.tag(class, tag.Name, cmp.Or(method, "__invoke"))
 	case listenerTag:
-		named := "on" + strings.NewReplacer(".", "", "_", "").Replace(lowerName(tag.Event[strings.LastIndexByte(tag.Event, '\\')+1:]))
+		named := "on" + strings.NewReplacer(".", "", "_", "").Replace(ir.KeyOf(tag.Event[strings.LastIndexByte(tag.Event, '\\')+1:]))
 		if method == "" && class.Method(named) != nil {
 			method = named
 		}
 		listener := Callback{Service: class.Key, Method: cmp.Or(method, "__invoke")}
-		event := cmp.Or(lowerName(tag.Event), b.firstParameterOf(listener))
+		event := cmp.Or(ir.KeyOf(tag.Event), b.firstParameterOf(listener))
 		if b.listen(event, listener); comesWithEachRequest(event) {
 			b.tag(class, tag.Name, listener.Method)
 		}
 	case "doctrine.event_listener", "doctrine.orm.entity_listener":
-		event := lowerName(tag.Event[strings.LastIndexByte(tag.Event, ':')+1:])
+		event := ir.KeyOf(tag.Event[strings.LastIndexByte(tag.Event, ':')+1:])
 		if slices.Contains(flushEvents, event) {
 			b.listen("doctrine.flush", b.callbackOf(literal{text: class.Key}, method, event, "__invoke"))
 		}

@@ -85,7 +85,7 @@ func isCallable(param builtins.Param) bool { return slices.Contains(param.Types,
 type callerScope struct{ family []*index.Class }
 
 func (c callerScope) has(name string) bool {
-	name = strings.ToLower(strings.TrimPrefix(name, `\`))
+	name = ir.KeyOf(name)
 	return name == "self" || name == "static" || name == "parent" || slices.ContainsFunc(c.family, func(class *index.Class) bool { return class.Is(name) })
 }
 
