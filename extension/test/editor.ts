@@ -149,6 +149,16 @@ export class Editor {
     return this.page.locator('.notification-toast', { hasText: text }).first();
   }
 
+  /** Every message and dialog. VS Code shows no toast for one that closely follows three others, so this opens its list. */
+  async messages(): Promise<string[]> {
+    const list = this.page.locator('.notifications-center.visible');
+    if (!(await list.isVisible())) {
+      await this.command('Notifications: Show Notifications');
+      await list.waitFor(briefly);
+    }
+    return texts(this.page.locator('.notifications-center .notification-list-item-message, .monaco-dialog-box'));
+  }
+
   /** Runs a command line under zvalens measure. The editor's PATH has no PHP, so name it in full. */
   async measure(line: string): Promise<void> {
     await this.command('zvalens: Measure a Command');

@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { after, before, describe, it } from 'node:test';
-import { eventually, texts } from './browser';
+import { eventually } from './browser';
 import { Editor } from './editor';
 import { needsEditor } from './tools';
 
@@ -12,6 +12,8 @@ describe('a workspace that names its own server', needsEditor(), () => {
   let workspace = '';
   const inWorkspace = (name: string) => path.join(workspace, name);
   const hintsShow = () => eventually(async () => assert.match((await editor.lines()).join('\n'), /\$a \$b rc 2/));
+  const isTold = (expected: RegExp) =>
+    eventually(async () => assert.match((await editor.messages()).join('\n'), expected));
   const settingsFor = (server: string) => JSON.stringify({ 'zvalens.server.path': server });
   const nameServer = (server: string) =>
     fs.writeFileSync(path.join(editor.folder, '.vscode', 'settings.json'), settingsFor(server));
@@ -52,15 +54,15 @@ describe('a workspace that names its own server', needsEditor(), () => {
       .getByRole('button', { name: /^Trust\b/ })
       .first()
       .click();
-    await editor.notification(/cannot start:.*server failed with exit code 3, saying "out of order"/).waitFor();
+    await isTold(/cannot start:.*server failed with exit code 3, saying "out of order"/);
     assert.ok(fs.existsSync(inWorkspace('server.ran')));
   });
 
   it('is told when the server is missing or not executable, and recovers when the setting is cleared', async () => {
     nameServer(inWorkspace('absent'));
-    await editor.notification(/absent was not found.*zvalens\.server\.path/).waitFor();
+    await isTold(/absent was not found.*zvalens\.server\.path/);
     nameServer(inWorkspace('index.php'));
-    await editor.notification(/index\.php is not executable/).waitFor();
+    await isTold(/index\.php is not executable/);
     await editor.open('index.php');
     await editor.status.filter({ hasText: 'stopped' }).waitFor();
 
@@ -72,9 +74,7 @@ describe('a workspace that names its own server', needsEditor(), () => {
   it('gets one message that names the setting, whatever is tried with a wrong server or no PHP', async () => {
     const messagesAre = (expected: RegExp) =>
       eventually(async () => {
-        const shown = await texts(
-          editor.page.locator('.notification-toast .notification-list-item-message, .monaco-dialog-box'),
-        );
+        const shown = await editor.messages();
         assert.equal(shown.length, 1, shown.join('\n'));
         assert.match(shown.join(), expected);
       });
