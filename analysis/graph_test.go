@@ -50,7 +50,14 @@ var exactCount = regexp.MustCompile(`^(?:n\+)?(\d+)$`)
 func checkArrows(t *testing.T, graph *facts.Graph) {
 	t.Helper()
 	arrows := map[string]int{}
+	isOpen := map[string]bool{}
+	for _, node := range graph.Nodes {
+		isOpen[node.ID] = strings.HasPrefix(node.Refcount, "n")
+	}
 	for _, edge := range graph.Edges {
+		if strings.HasPrefix(edge.From, "growth") && isOpen[edge.To] {
+			continue // the way from a job is one of the n
+		}
 		if times, err := strconv.Atoi(strings.TrimPrefix(strings.TrimPrefix(edge.Label, "key"), "×")); err == nil {
 			arrows[edge.To] += times
 		} else if edge.Label != "not counted" && edge.Label != "the caller's hold" {

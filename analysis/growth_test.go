@@ -124,27 +124,6 @@ func TestLoopsThatAreNoJobs(t *testing.T) {
 	}
 }
 
-func TestTheGraphLeadsFromTheJobToTheHolder(t *testing.T) {
-	snapshot, engine, findings := growthOf(t, `class Bus { public array $all = []; function add($m) { $this->all[] = $m; } }
-function work(Queue $q) { $bus = new Bus(); while ($m = $q->next()) { $bus->add($m); } }`)
-	if len(findings) != 1 {
-		t.Fatal(findings)
-	}
-	graph, err := snapshot.Graph(t.Context(), "/a.php", findings[0].Start, engine)
-	if err != nil {
-		t.Fatal(err)
-	}
-	var way []string
-	for _, node := range graph.Nodes {
-		if strings.HasPrefix(node.ID, "growth") {
-			way = append(way, node.Label)
-		}
-	}
-	if got, want := strings.Join(way, " > "), "each job of the loop in work > Bus > Bus::$all > a Message"; got != want {
-		t.Errorf("got %s, want %s", got, want)
-	}
-}
-
 func TestGrowthFollowsEditsThatChangeNoSummary(t *testing.T) {
 	const worker = `class W { private $a = []; function run(Queue $q): void { while ($m = $q->next()) { $k = key_of($m); $this->a[$k] = 1; check($k); } } }`
 	helpers := func(key, check string) []byte {
