@@ -35,7 +35,11 @@ type joiner struct {
 	distance int
 	limit    int // of the distance, past which matching stops
 	changed  bool
+	covered  func(v, a, b Value)
 }
+
+// OnJoin sets a function, or nil, that is told when v comes to stand for a value of each of two paths.
+func (r *Run) OnJoin(covered func(v, a, b Value)) { r.joiner.covered = covered }
 
 // conflict is a slot of a that b does not agree with.
 type conflict struct {
@@ -50,7 +54,10 @@ func (h *Heap) match(other *Heap, limit int) *joiner {
 		j.partners[p.a], j.partners[p.b] = 0, 0
 	}
 	partners := append(j.partners, make([]ID, max(int(h.lastID)+1-len(j.partners), 0))...)
-	*j = joiner{a: h, b: other, limit: limit, partners: partners, pairs: j.pairs[:0], renamed: j.renamed[:0], onlyA: j.onlyA[:0], onlyB: j.onlyB[:0], conflict: j.conflict[:0]}
+	*j = joiner{
+		a: h, b: other, limit: limit, partners: partners, covered: j.covered,
+		pairs: j.pairs[:0], renamed: j.renamed[:0], onlyA: j.onlyA[:0], onlyB: j.onlyB[:0], conflict: j.conflict[:0],
+	}
 	h.Charge(len(h.pages) / 64)
 	for i := range max(len(h.pages), len(other.pages)) {
 		if ours, theirs := h.page(i), other.page(i); ours != theirs && j.distance < limit {
@@ -183,7 +190,9 @@ func (j *joiner) apply() {
 		replacements[i] = j.cover(c)
 	}
 	for i, p := range j.pairs {
-		j.a.ChargeItem(i)
+		if j.a.ChargeItem(i); j.covered != nil && p.a != p.b {
+			j.covered(To(p.a), To(p.a), To(p.b))
+		}
 		j.mergeFacts(p)
 	}
 	var lost []Value
@@ -298,6 +307,9 @@ func (j *joiner) cover(c conflict) Value {
 		j.changed = true
 	}
 	v := a.NewUnknown(types, j.why)
+	if j.covered != nil {
+		j.covered(v, ours.Value, theirs.Value)
+	}
 	if v.ID != 0 {
 		coverClass(a.Edit(v.ID), pointee(a, ours.Value), pointee(b, theirs.Value))
 	}

@@ -114,3 +114,6 @@ type Loc struct {
 	Cell ID
 	At   int32
 }
+
+// LastSymbol returns the number of the newest Symbol.
+func (r *Run) LastSymbol() int64 { return r.symbols }

@@ -64,6 +64,7 @@ type Machine struct {
 	Root     *Activation
 	symbolic bool // the root is a function, called by anyone
 	policy   Policy
+	tracker  Tracker // the policy, if it is one
 	assumed  Assumptions
 	limits   Limits
 	library  Library
@@ -173,6 +174,7 @@ func Run(ctx context.Context, world World, fn *ir.Func, policy Policy) (err erro
 		Index: world.Index, Source: world.Source, Uses: world.Uses, ctx: ctx, shared: m.shared, pools: m.pools, scratch: m.scratch[:0], holders: m.holders, sites: append(m.sites[:0], site{}), targets: m.targets[:0],
 		symbolic: fn.Traits&ir.IsScript == 0, policy: policy, library: world.Library, nextPoll: pollEvery, haste: world.Haste, hurryAt: math.MaxInt,
 	}
+	m.tracker, _ = policy.(Tracker)
 	m.assumed, m.limits = policy.Start(m, fn)
 	m.shared.Isolated, m.shared.Coarse = m.Assumes(Isolation), m.Assumes(LinksOnly)
 	if m.Assumes(LinksOnly) {
@@ -190,6 +192,8 @@ func Run(ctx context.Context, world World, fn *ir.Func, policy Policy) (err erro
 			m.haste.Began = true
 		}
 		policy.Stop()
+		m.tracker = nil
+		m.shared.OnJoin(nil)
 		m.policy, m.Index, m.Source, m.ctx, m.observer, m.Host, m.Act, m.Root = nil, nil, nil, nil, nil, nil, nil, nil
 		if len(m.pools.frames) < maxScriptDepth/4 && m.Work < maxPooledWork {
 			machines.Put(m)

@@ -152,9 +152,9 @@ func (m *Machine) unlessFalse(exists heap.Value, get func() heap.Value) heap.Val
 
 func (m *Machine) readStep(base heap.Value, step *ir.Instr, quiet bool) heap.Value {
 	if step.Op == ir.StepDim {
-		return m.readElement(base, m.Raw(step.B), quiet)
+		return m.readElement(base, m.keyFor(base, step), quiet)
 	}
-	return m.readProperty(base, m.Raw(step.B), quiet)
+	return m.readProperty(base, m.keyFor(base, step), quiet)
 }
 
 // locate fetches all but the last step of a place for writing. last is nil for a bare variable.
@@ -203,9 +203,9 @@ func (m *Machine) fetch(base heap.Loc, step *ir.Instr, why Intent) heap.Loc {
 	case m.State.Flow != Running || m.Get(base.Cell) == nil:
 		return m.Temporary(heap.Nil)
 	case step.Op == ir.StepDim:
-		return m.fetchElement(base, m.Raw(step.B), step.B == ir.None, why)
+		return m.fetchStep(base, step, why)
 	default:
-		return m.FetchProperty(base, m.Raw(step.B), why)
+		return m.FetchProperty(base, m.keyFor(m.At(base), step), why)
 	}
 }
 
@@ -480,7 +480,9 @@ func (m *Machine) unset(root ir.Operand, steps []ir.Instr) {
 		m.NoteWrite(base, old)
 		m.Release(old)
 	case last.Op == ir.StepDim:
-		m.unsetElement(base, m.Raw(last.B))
+		if key := m.keyFor(m.At(base), last); m.mayUnset(base, key, true) {
+			m.unsetElement(base, key)
+		}
 	default:
 		m.unsetProperty(m.At(base), m.Raw(last.B))
 	}

@@ -101,6 +101,7 @@ type Links struct {
 	Cuts    int32       // and of cuts
 	Made    []int32     // the instructions that went into Shape, as the policy numbers them
 	Closers []heap.Site // the stores that closed a ring
+	Facts   any         // what else the policy knows of the path. Forks share it
 	MayLose bool        // the statement may have let go of a ring
 }
 

@@ -161,7 +161,7 @@ func (m *Machine) resolve(v heap.Value) heap.Value {
 	return v
 }
 
-func (m *Machine) ask(q question) Answer {
+func (m *Machine) deduce(q question) Answer {
 	result := Maybe
 	switch q.kind {
 	case isTruthy:
@@ -306,6 +306,9 @@ func (m *Machine) compare(kind questionKind, a, b heap.Value) Answer {
 func (m *Machine) assume(q question, holds bool) {
 	if remembered, ok := m.recall(q); ok && remembered.Kind == heap.Symbol {
 		m.assume(question{kind: isTruthy, a: remembered}, holds)
+	}
+	if m.tracker != nil && q.kind != unanswerable {
+		m.tracker.Assumed(q.told(), holds)
 	}
 	if q.kind != hasType {
 		m.remember(q, heap.BoolValue(holds))

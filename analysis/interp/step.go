@@ -11,7 +11,9 @@ import (
 
 // step carries out one instruction on the current state.
 func (m *Machine) step(in *ir.Instr) {
-	if m.Assumes(Isolation) {
+	if m.tracker != nil {
+		m.tracker.Step(in)
+	} else if m.Assumes(Isolation) {
 		m.perform(in)
 	} else if m.followsErrors() && m.mayFail(in) && m.expectsErrors() {
 		m.stepEachWay(in)
@@ -191,7 +193,7 @@ func (m *Machine) addElement(in *ir.Instr) {
 		v = m.looseRef(m.Own(v))
 	}
 	m.policy.Chose(v)
-	m.Release(m.Swap(m.Element(m.Separate(array), m.peek(in.C), in.C == ir.None, Overwriting), v))
+	m.Release(m.Swap(m.Element(m.Separate(array), m.trackedKey(m.peek(in.C)), in.C == ir.None, Overwriting), v))
 	m.done(in.C)
 }
 
