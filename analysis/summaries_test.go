@@ -150,3 +150,33 @@ func TestABacktraceWithoutArgumentsHoldsNothing(t *testing.T) {
 		}
 	}
 }
+
+// Each of these would send a search through all that the callee calls, for every caller.
+func TestCallersOfAFunctionAreNotSearchedForWhatItCannotDo(t *testing.T) {
+	for name, code := range map[string]string{
+		"a ring that a recursion closes by itself": `
+			interface Scope { function visit(Node $node); }
+			class Walker implements Scope {
+				public $seen; public Scope $next;
+				function enter(Node $node) { $this->next->visit($node); $this->seen = $node; }
+				function visit(Node $node) { $node->scope = $this; if ($node->more) { $this->enter($node); } }
+			}
+			class Node { public $scope, $more; }
+			function caller(Scope $scope, Node $node) { $scope->visit($node); }`,
+		"a new object around the last one": `
+			class Box { public $inner, $value; }
+			function wrap($value) { $box = new Box; $box->inner->value = $value; return $box; }
+			function caller($value, $n) { while ($n--) { $value = wrap($value); } }`,
+		"a new object that its maker keeps": `
+			class Link { public $parent; function parent(): Link { return $this->parent = new Link; } }
+			function caller(Link $link, $n) { while ($n--) { $link = $link->parent(); } }`,
+		"a part of a library's object": `
+			class Types { public $all; function set($type) { $this->all = $type; } }
+			function caller(\Library\Request $request) { $request->attributes->set($request); }`,
+	} {
+		s := open(t, "<?php "+code, "8.2").snapshot
+		if caller := s.index.FuncsNamed("caller")[0]; s.program.Facts(t.Context()).IsNominated(caller) {
+			t.Errorf("%s: its caller is searched", name)
+		}
+	}
+}

@@ -48,15 +48,39 @@ func (g *graph) apply(c *call) {
 		case link == makes:
 			g.nodes[c.created].kind = made
 			g.mark(c.created)
-		case link.From.Input == Callback:
-			g.flow(g.passedTo(c.callback), g.target(c, link))
-		case link.Is:
-			g.flow(c.result, g.target(c, link))
-		case link.From.Property == itself && (link.From.Input == Result || link.From.Input == This && c.constructs) && link.To.Input != link.From.Input:
-			g.fill(g.source(c, link), link.Via, g.target(c, link))
 		default:
-			g.store(g.source(c, link), link.Via, g.target(c, link))
+			g.applyLink(c, link)
 		}
+	}
+}
+
+// applyLink adds the flow or the store that a link stands for.
+func (g *graph) applyLink(c *call, link Link) {
+	var holder node
+	switch {
+	case link.From.Input == Callback:
+		holder = g.passedTo(c.callback)
+	case link.Is:
+		holder = c.result
+	case link.From.Input == Result && link.To.Input != Result && link.From.Property != itself:
+		// The callee made it. The property may hold an input too, but a store through that is a link of its own.
+		holder = g.newNode(made)
+		g.fill(c.created, link.From.Property, holder)
+	default:
+		holder = g.source(c, link)
+	}
+	held, first := g.target(c, link), len(g.edges)
+	switch from, to := link.From, link.To; {
+	case link.Is:
+		g.flow(holder, held)
+	case from.Input != to.Input && (from.Input == Result || from == Port{Input: This} && c.constructs),
+		to.Input == Result && c.task == nil && !c.summary.fillsResult(): // an object that holds nothing closes no ring
+		g.fill(holder, link.Via, held)
+	default:
+		g.store(holder, link.Via, held)
+	}
+	for i := first; i < len(g.edges) && c.task != nil; i++ {
+		g.edges[i].isTentative = g.edges[i].kind != loads
 	}
 }
 

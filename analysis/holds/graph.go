@@ -87,11 +87,12 @@ const (
 type edgeKind uint8
 
 const (
-	flows  edgeKind = iota // a may be b
-	loads                  // a is a property of b
-	stores                 // a holds b
-	marks                  // the instruction makes a, or gives it a name
-	needs                  // what the instruction does to a depends on the class of b, so a search must keep the path that knows it
+	flows     edgeKind = iota // a may be b
+	loads                     // a is a property of b
+	stores                    // a holds b
+	marks                     // the instruction makes a, or gives it a name
+	needs                     // what the instruction does to a depends on the class of b, so a search must keep the path that knows it
+	retracted                 // it no longer counts
 )
 
 type edge struct {
@@ -102,6 +103,8 @@ type edge struct {
 	cause    int32 // one past the callee's link that it stands for, in the graph's causes
 	kind     edgeKind
 	fills    bool // it is a store in an object that is being made, which nothing can hold yet
+
+	isTentative bool // it stands for a link of a callee whose summary is not final
 }
 
 // clearing is a write that may take something out of a property.

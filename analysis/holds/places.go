@@ -133,6 +133,9 @@ func (g *graph) member(holder value, name ir.Operand, needed bool) spot {
 		if at.place.property = NameOf(at.site.Property); needed {
 			at.typed, mayHold = g.typeOfProperty(holder.class, at.site.Property)
 		}
+		if holder.class == nil && holder.unseen != "" && !holder.mixed { // a library declares no class of the workspace
+			at.unseen = unnamed
+		}
 	}
 	if needed && mayHold {
 		if at.node = g.load(holder.node, at.place.property); at.class == nil {

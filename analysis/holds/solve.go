@@ -33,6 +33,10 @@ type task struct {
 	isOpen   bool
 	callers  []*task
 	result   *known
+
+	hasWithdrawn bool     // a link that its callers had taken
+	heldBack     *Summary // the links that its callers are not to take, or nil
+	onlyLinks    bool     // all else is settled
 }
 
 type member struct {
@@ -158,14 +162,9 @@ func (s *solver) finish(component []*task) {
 			}
 		}
 	}
-	for again := true; again; {
-		again = false
-		for _, t := range component {
-			if t.stale {
-				poll(s.ctx)
-				again = t.update() || again
-			}
-		}
+	s.settle(component)
+	if slices.ContainsFunc(component, func(t *task) bool { return t.hasWithdrawn }) {
+		s.relink(component)
 	}
 	for _, t := range component {
 		if poll(s.ctx); t.fn != nil {
@@ -192,8 +191,19 @@ func (s *solver) finish(component []*task) {
 	}
 }
 
-// update takes in what the task's callees have come to, and reports whether that has made work for its callers.
-func (t *task) update() bool {
+func (s *solver) settle(component []*task) {
+	for slices.ContainsFunc(component, func(t *task) bool { return t.stale }) {
+		for _, t := range component {
+			if t.stale {
+				poll(s.ctx)
+				t.update()
+			}
+		}
+	}
+}
+
+// update takes in what the task's callees have come to.
+func (t *task) update() {
 	before := t.gathered
 	t.stale = false
 	if t.fn == nil {
@@ -205,16 +215,23 @@ func (t *task) update() bool {
 		}
 		t.gathered = t.gathered.with(t.group.Value().combine(summaries))
 	} else {
-		t.gathered = t.gathered.with(t.graph.summarize())
+		t.gathered = t.gathered.with(t.graph.summarize(t.onlyLinks))
 	}
-	if t.gathered == before {
-		return false
+	if t.gathered != before {
+		t.publish()
 	}
-	t.summary = t.gathered.withoutOwnRings(t.fn != nil)
+}
+
+// publish gives the task's callers what it has gathered.
+func (t *task) publish() {
+	earlier := t.summary
+	if t.summary = t.gathered.withoutOwnRings(t.fn != nil); t.heldBack != nil {
+		t.summary = t.summary.without(func(l Link) bool { return t.heldBack.has(l) || t.heldBack.has(l.coarsened()) })
+	}
+	t.hasWithdrawn = t.hasWithdrawn || len(t.callers) > 0 && t.summary != t.gathered && t.summary.hasWithdrawn(earlier)
 	for _, caller := range t.callers {
 		caller.stale = true
 	}
-	return len(t.callers) > 0
 }
 
 // calleesFirst orders a recursion in a way that does not depend on where it was entered, so that results repeat.

@@ -7,7 +7,7 @@ import (
 
 // summarize returns what the graph shows a caller, given its callees' summaries so far, but for links that it has
 // returned before. The result lasts until the next call.
-func (g *graph) summarize() *Summary {
+func (g *graph) summarize(onlyLinks bool) *Summary {
 	g.applyCalls()
 	s := &g.summary
 	*s = Summary{Links: s.Links[:0], Invokes: g.invokes, Does: g.does, rest: g.rest, isStub: IsStub(g.fn)}
@@ -15,7 +15,9 @@ func (g *graph) summarize() *Summary {
 		g.summarized = size
 		g.summarizeLinks()
 	}
-	g.summarizeClears()
+	if !onlyLinks {
+		g.summarizeClears()
+	}
 	return s
 }
 

@@ -143,6 +143,11 @@ func (s *Summary) Provides(wanted []Link) bool {
 	})
 }
 
+// fillsResult reports whether the new object that a call returns may hold anything that its caller knows.
+func (s *Summary) fillsResult() bool {
+	return slices.ContainsFunc(s.Links, func(l Link) bool { return l.From.Input == Result && !l.Is })
+}
+
 // asReceived renames the arguments that a variadic parameter takes.
 func (s *Summary) asReceived(l Link) Link {
 	l.From.Input, l.To.Input = s.received(l.From.Input), s.received(l.To.Input)

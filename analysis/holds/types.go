@@ -15,6 +15,9 @@ type typed struct {
 	mixed       bool   // it may be of another class as well
 }
 
+// unnamed stands for a class that is not in the workspace, and whose name is not known.
+const unnamed = "?"
+
 func (t typed) or(other typed) typed {
 	switch {
 	case t == (typed{}) && other != t:
