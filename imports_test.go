@@ -32,7 +32,7 @@ var allowedImports = map[string]string{
 	"analysis/ir":       "analysis/builtins analysis/heap analysis/scalar analysis/syntax",
 	"analysis/ir/flow":  "analysis/heap analysis/ir",
 	"analysis/index":    "analysis/builtins analysis/heap analysis/ir analysis/syntax",
-	"analysis/holds":    "analysis/builtins analysis/heap analysis/index analysis/ir analysis/syntax",
+	"analysis/holds":    "analysis/builtins analysis/heap analysis/index analysis/ir analysis/ir/flow analysis/syntax",
 	"analysis/interp":   code + "analysis/dump",
 	"analysis/models":   code + "analysis/interp",
 	"analysis/search":   searching,

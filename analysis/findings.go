@@ -90,7 +90,8 @@ func reportsIn(checker check.Pass, file *ir.File) (reports []check.Report) {
 	return registry.File(checker, file, reports)
 }
 
-// JobFaults returns the findings for internal errors in jobs. They are placed at the job, but may cost findings in any file.
+// JobFaults returns the findings for internal errors in jobs, and in the summaries that queries have needed so far.
+// They are placed at the job or function, but may cost findings in any file.
 func (s *Snapshot) JobFaults(ctx context.Context, engine zend.Engine) (findings []facts.Finding, _ error) {
 	if s.index == nil {
 		return nil, ctx.Err()
@@ -104,5 +105,5 @@ func (s *Snapshot) JobFaults(ctx context.Context, engine zend.Engine) (findings 
 		}
 		return nil
 	})
-	return findings, ctx.Err()
+	return append(findings, summaryFaults(checker)...), ctx.Err()
 }

@@ -2,8 +2,10 @@ package analysis
 
 import (
 	"context"
+	"fmt"
 
 	"zvalens/analysis/check"
+	"zvalens/analysis/facts"
 	"zvalens/analysis/holds"
 	"zvalens/analysis/ir"
 	"zvalens/analysis/search"
@@ -49,6 +51,14 @@ func (s *Snapshot) searched(ctx context.Context, pass check.Pass, query search.Q
 		s.searches.Store(key, found)
 	}
 	return found
+}
+
+// summaryFaults returns the findings for internal errors in summaries. One costs the findings of every caller.
+func summaryFaults(pass check.Pass) (findings []facts.Finding) {
+	for _, fault := range pass.Holds.Faults() {
+		findings = append(findings, pass.Incomplete(fault.Func, &facts.Fault{Cause: fmt.Sprint(fault.Cause), CostsCheck: true}).Finding)
+	}
+	return findings
 }
 
 // editsOf pairs the functions of some files with those that they replace, given that only bodies differ.

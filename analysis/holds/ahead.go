@@ -52,6 +52,7 @@ func (p *Program) callsAhead(a *ahead, fn *ir.Func) []Call {
 	if fn.Traits&ir.MakesCalls == 0 { // it is done in less time than handing it over takes
 		return nil
 	}
+	defer func() { _ = recover() }() // the solver meets the same fault if it needs this graph, and says whose it is
 	g := build(p.Index, fn)
 	calls := p.keepCalls(g)
 	a.graphs.Store(fn, g.parked())

@@ -6,14 +6,15 @@ import (
 	"zvalens/analysis/heap"
 	"zvalens/analysis/index"
 	"zvalens/analysis/ir"
+	"zvalens/analysis/ir/flow"
 	"zvalens/analysis/syntax"
 )
 
 // scan is the state of reading a function's code into a graph.
 type scan struct {
 	slots   []value
-	loops   [][2]int32 // the outermost, last first
-	skipped int32      // the furthest target of a jump so far: code before it may not run
+	loops   []flow.Loop // the outermost, last first
+	skipped int32       // the furthest target of a jump so far: code before it may not run
 	pending []started
 	caught  []handler
 	notes

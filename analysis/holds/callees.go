@@ -55,19 +55,19 @@ func (p *Program) members(handle unique.Handle[group]) (members []*ir.Func) {
 		return known.([]*ir.Func)
 	}
 	g := handle.Value()
-	if g.meantFor != 0 {
-		class := p.Index.Class(g.class, p.fileAt(g.path))
-		members = slices.DeleteFunc(slices.Clone(p.Index.MethodsNamed(g.method)), func(fn *ir.Func) bool {
+	call := MethodCall{Name: g.method}
+	switch class := p.Index.Class(g.class, p.fileAt(g.path)); {
+	case g.meantFor != 0:
+		members = slices.DeleteFunc(funcsOf(call.Methods(p.Index)), func(fn *ir.Func) bool {
 			return !Takes(fn, g.arguments) || !IsMeantFor(fn, g.meantFor-1, class)
 		})
-	} else if g.class == "" {
-		members = slices.DeleteFunc(slices.Concat(p.Index.MethodsNamed(g.method), modelsNamed(g.method)), func(fn *ir.Func) bool { return !Takes(fn, g.arguments) || g.refuses(fn) })
-	} else if class := p.Index.Class(g.class, p.fileAt(g.path)); class != nil {
-		for _, found := range p.Index.AllImplementations(class, g.method) {
-			if found.Method.Func != nil {
-				members = append(members, found.Method.Func)
-			}
-		}
+	case g.class == "":
+		members = slices.DeleteFunc(append(funcsOf(call.Methods(p.Index)), modelsNamed(g.method)...), func(fn *ir.Func) bool {
+			return !Takes(fn, g.arguments) || g.refuses(fn)
+		})
+	case class != nil:
+		call.Class = class
+		members = funcsOf(call.Methods(p.Index))
 	}
 	known, _ := p.callees.LoadOrStore(handle, members)
 	return known.([]*ir.Func)
@@ -216,7 +216,7 @@ func (p *Program) suspects(fn *ir.Func) []*ir.Func {
 	}
 	for _, class := range p.Index.Family(p.Index.Link(fn.Class)) {
 		if add(class.Decl.File.Funcs); class.Constructor() != nil && class.Constructor().Func == fn {
-			add(p.Index.Callers(class.Key))
+			add(p.Index.Makers(class))
 		}
 	}
 	return suspects

@@ -7,6 +7,7 @@ import (
 	"zvalens/analysis/heap"
 	"zvalens/analysis/index"
 	"zvalens/analysis/ir"
+	"zvalens/analysis/ir/flow"
 	"zvalens/analysis/syntax"
 )
 
@@ -68,11 +69,7 @@ func (g *graph) call(in *ir.Instr) {
 	for i := range in.C {
 		args = append(args, g.take(in.B+2+i))
 	}
-	init, next := &g.fn.Code[s.pc], g.pc+1
-	if in.X&ir.Shaped != 0 {
-		next += in.C
-	}
-	used := in.A != ir.None && (g.fn.Code[next].Op != ir.Free || g.fn.Code[next].B != in.A)
+	init, used := &g.fn.Code[s.pc], flow.IsUsed(g.fn, g.pc)
 	var result value
 	name := ""
 	if init.Op != ir.InitNew && ir.IsConst(init.C) {
@@ -86,7 +83,7 @@ func (g *graph) call(in *ir.Instr) {
 		}
 		result = g.bundle(s.receiver.node, args)
 	case init.Op == ir.InitCall:
-		result = g.invokeFunction(g.fn.Lower(init.B), name, args, s.site, used)
+		result = g.invokeFunction(ResolveFunction(g.index, g.fn, init), args, s.site, used)
 	case init.Op == ir.InitValue:
 		result = g.invokeValue(s.receiver, args, used)
 	case init.Op == ir.InitNew:
@@ -114,17 +111,12 @@ func (g *graph) bundle(receiver node, held []value) value {
 	return value{node: closure}
 }
 
-func (g *graph) invokeFunction(name, global string, args []value, first Site, used bool) value {
-	if name != global {
-		if fn := g.index.Func(name, g.fn.File); fn != nil {
-			return g.invoke(callee{fn: fn}, fn, nil, value{}, args, used)
-		}
+func (g *graph) invokeFunction(target Function, args []value, first Site, used bool) value {
+	if target.Func != nil {
+		return g.invoke(callee{fn: target.Func}, target.Func, nil, value{}, args, used)
 	}
-	if builtins.Function(global) != nil {
-		return g.invokeBuiltin(global, args, first, used)
-	}
-	if fn := g.index.Func(global, g.fn.File); fn != nil {
-		return g.invoke(callee{fn: fn}, fn, nil, value{}, args, used)
+	if target.Builtin != "" {
+		return g.invokeBuiltin(target.Builtin, args, first, used)
 	}
 	if g.fn.File.Path == "" { // a model's helper gives back what it is given, or a part of it
 		return g.union(args)
@@ -147,14 +139,7 @@ func (g *graph) invokeStatic(init *ir.Instr, object value, name string, args []v
 func (g *graph) invokeMethod(receiver value, name string, args []value, used bool) value {
 	g.noteMethod(receiver, name)
 	class := receiver.class
-	var method *index.Method
-	if class != nil {
-		if method = class.Method(name); g.scope != nil && class != g.scope && class.Is(g.scope.Key) {
-			if own := g.scope.Method(name); own != nil && own.Flags&syntax.Private != 0 {
-				method = own
-			}
-		}
-	}
+	method, isOnly := MethodCall{Name: name, Class: class, IsExact: receiver.exact, Scope: g.scope}.Declared()
 	switch {
 	case name == "":
 		g.does |= RunsCallbacks
@@ -180,14 +165,14 @@ func (g *graph) invokeMethod(receiver value, name string, args []value, used boo
 	case method == nil && class.Method("__call") != nil && !class.HasHeirs:
 		magic := class.Method("__call")
 		return g.invoke(callee{fn: magic.Func}, nil, nil, receiver, []value{{}, g.union(args)}, used)
-	case method == nil && (receiver.exact || !class.HasHeirs):
+	case method == nil && isOnly:
 		if name == "__construct" && !class.Incomplete {
 			return value{}
 		}
 		return g.invokeUnseen(args, used)
 	case method == nil:
 		return g.invoke(groupOf(class, name).callee(), nil, nil, receiver, args, used)
-	case receiver.exact || !class.HasHeirs || method.Flags&(syntax.Private|syntax.Final) != 0:
+	case isOnly:
 		return g.invoke(callee{fn: method.Func}, method.Func, method.Owner, receiver, args, used)
 	}
 	return g.invoke(groupOf(class, name).callee(), method.Func, method.Owner, receiver, args, used)
@@ -198,8 +183,7 @@ func (g *graph) isThis(v value) bool { return v.node != noNode && v.node == g.in
 func (g *graph) namesakes(method string, args []value) group {
 	named := group{method: method, arguments: len(args)}
 	for i, arg := range args {
-		if arg.class != nil && !builtins.IsMethodName(method) &&
-			slices.ContainsFunc(g.index.MethodsNamed(method), func(fn *ir.Func) bool { return Takes(fn, len(args)) && IsMeantFor(fn, i, arg.class) }) {
+		if arg.class != nil && !builtins.IsMethodName(method) && g.isAskedFor(arg.class, method, i, len(args)) {
 			named = groupOf(arg.class, method)
 			named.arguments, named.meantFor = len(args), i+1
 			return named
@@ -209,6 +193,17 @@ func (g *graph) namesakes(method string, args []value) group {
 		}
 	}
 	return named
+}
+
+// isAskedFor reports whether some method of a name is meant for an argument's class.
+func (g *graph) isAskedFor(class *index.Class, method string, position, arguments int) bool {
+	asking := g.index.MethodsByParamClass(method)
+	for ancestor := range class.Ancestors() {
+		if slices.ContainsFunc(asking[ancestor], func(fn *ir.Func) bool { return Takes(fn, arguments) && IsMeantFor(fn, position, class) }) {
+			return true
+		}
+	}
+	return false
 }
 
 // invoke records a call. declared, which may be nil, gives the type of its result.

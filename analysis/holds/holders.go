@@ -96,14 +96,14 @@ func (f Facts) Holder(prop *index.Prop) Holder {
 // namesakes is the writes to all properties of one name, which any number of unrelated classes may have.
 type namesakes struct {
 	all           []Access
-	byClass       map[string][]int // by the key of the class that has the property, or none if that is not known
+	byClass       map[string]map[*index.Class][]int // by the class that has the property, under its key; or nil under none, if that is not known
 	byDeclaration map[*ir.Property][]int
 }
 
 func (f Facts) writesTo(name string) *namesakes {
 	once, _ := f.namesakes.LoadOrStore(name, new(Once[*namesakes]))
 	return once.(*Once[*namesakes]).Get(f, func() *namesakes {
-		n := &namesakes{byClass: map[string][]int{}, byDeclaration: map[*ir.Property][]int{}}
+		n := &namesakes{byClass: map[string]map[*index.Class][]int{}, byDeclaration: map[*ir.Property][]int{}}
 		for _, fn := range f.Index.Writers(name) {
 			f.Poll()
 			for _, access := range f.Accesses(fn) {
@@ -117,22 +117,31 @@ func (f Facts) writesTo(name string) *namesakes {
 }
 
 func (n *namesakes) add(access Access, scope *index.Class) {
-	key := ""
-	if access.Class != nil {
-		key = access.Class.Key
-		if named := access.Class.Prop(access.Property, scope); named != nil {
-			key, n.byDeclaration[named.Property] = named.Owner.Key, append(n.byDeclaration[named.Property], len(n.all))
+	owner, key := access.Class, ""
+	if owner != nil {
+		if named := owner.Prop(access.Property, scope); named != nil {
+			owner, n.byDeclaration[named.Property] = named.Owner, append(n.byDeclaration[named.Property], len(n.all))
 		}
+		key = owner.Key
 	}
-	n.byClass[key] = append(n.byClass[key], len(n.all))
+	if n.byClass[key] == nil {
+		n.byClass[key] = map[*index.Class][]int{}
+	}
+	n.byClass[key][owner] = append(n.byClass[key][owner], len(n.all))
 	n.all = append(n.all, access)
 }
 
 // near returns, in order, the writes that are not known to be to an unrelated class.
 func (n *namesakes) near(prop *index.Prop) (accesses []Access) {
-	found := slices.Concat(n.byClass[""], n.byDeclaration[prop.Property])
+	found := slices.Concat(n.byClass[""][nil], n.byDeclaration[prop.Property])
 	for key := range prop.Owner.Ancestors() {
-		found = append(found, n.byClass[key]...)
+		if ancestor := prop.Owner.Ancestor(key); ancestor != nil {
+			found = append(found, n.byClass[key][ancestor]...)
+			continue
+		}
+		for _, writes := range n.byClass[key] { // it may be any class of that name
+			found = append(found, writes...)
+		}
 	}
 	slices.Sort(found)
 	for _, i := range slices.Compact(found) {

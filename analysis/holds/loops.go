@@ -5,6 +5,7 @@ import (
 
 	"zvalens/analysis/builtins"
 	"zvalens/analysis/ir"
+	"zvalens/analysis/ir/flow"
 )
 
 // loop looks at the loop that an instruction ends, for an array that each pass both writes and shares.
@@ -13,7 +14,7 @@ func (g *graph) loop(back *ir.Instr) {
 	for pc := back.C; pc < g.pc && g.lastCopy < g.pc; pc++ {
 		in := &code[pc]
 		isWrite := in.Op == ir.Assign && slices.ContainsFunc(g.fn.Steps(pc), func(step ir.Instr) bool { return step.Op == ir.StepDim }) ||
-			in.Op == ir.Send && code[pc-1].Op == ir.InitCall && IsAdder(g.fn.Lower(code[pc-1].C))
+			g.isAddedTo(pc)
 		if isWrite && !g.wasAsked(back.C, pc) && g.isShared(pc, back.C) {
 			g.lastCopy = g.fn.EndOfLoopsAround(g.pc)
 		}
@@ -60,12 +61,8 @@ func (g *graph) isShared(write, top int32) bool {
 
 // mayKeep is false for an argument of a built-in function that only reads it.
 func (g *graph) mayKeep(send int32) bool {
-	for pc := send - 1; pc >= 0; pc-- {
-		if in := &g.fn.Code[pc]; in.Op >= ir.InitCall && in.Op <= ir.InitNew && in.A == g.fn.Code[send].B {
-			return in.Op != ir.InitCall || builtins.Lookup(g.fn.Lower(in.C)).Effect < builtins.Converts
-		}
-	}
-	return true
+	start := &g.fn.Code[flow.StartOf(g.fn, send)]
+	return start.Op != ir.InitCall || builtins.Lookup(g.fn.Lower(start.C)).Effect < builtins.Converts
 }
 
 // findCopyingCalls extends lastCopy to the loops with a callee that grows an array of which another copy lasts.

@@ -28,6 +28,8 @@ type Program struct {
 	callers   sync.Map              // by function
 	holders   sync.Map              // by property
 	namesakes sync.Map              // by its name
+	faults    sync.Map              // by function
+	shared    sync.Map
 }
 
 // epoch is shared by the programs of a run of edits that have changed no summary.
@@ -137,6 +139,15 @@ func (f Facts) known(fn *ir.Func) *known {
 		return k
 	}
 	return f.solve(f.ctx, f.epoch(), fn)
+}
+
+// Shared returns what compute does, computing it about once for each key and program.
+func (f Facts) Shared(key any, compute func() any) any {
+	known, ok := f.shared.Load(key)
+	if !ok {
+		known, _ = f.shared.LoadOrStore(key, compute())
+	}
+	return known
 }
 
 // Summary returns what a call of a function may do.

@@ -12,11 +12,12 @@ import (
 // It keeps nothing half-done, so any number may run at once, and any may be cancelled.
 type solver struct {
 	*Program
-	ctx   context.Context
-	epoch *epoch
-	open  map[callee]*task
-	stack []*task
-	alone bool // it has the epoch's lock for large work
+	ctx     context.Context
+	epoch   *epoch
+	open    map[callee]*task
+	stack   []*task
+	working *ir.Func // whose code or graph it has last looked at
+	alone   bool     // it has the epoch's lock for large work
 }
 
 // task is a function or a group of methods whose summary is being worked out.
@@ -72,7 +73,12 @@ func (p *Program) solve(ctx context.Context, e *epoch, fn *ir.Func) *known {
 
 func (s *solver) run(fn *ir.Func) *known {
 	defer func() {
-		if stop := recover(); stop != nil && stop != (retryAlone{}) {
+		switch stop := recover().(type) {
+		case nil, retryAlone:
+		case Cancelled:
+			panic(stop)
+		default:
+			s.noteFault(stop)
 			panic(stop)
 		}
 	}()
@@ -130,6 +136,10 @@ func (s *solver) visit(c callee) (*task, int) {
 			t.members[i].summary, t.members[i].task = need(callee{fn: fn})
 		}
 	} else {
+		s.working = c.fn
+		if fault, ok := s.faults.Load(c.fn); ok {
+			panic(fault.(*Fault).Cause)
+		}
 		t.graph, t.isParked = s.graphOf(c.fn)
 		for i := range t.graph.calls {
 			if t.graph.calls[i].summary = s.finished(t.graph.calls[i].callee); t.graph.calls[i].summary != nil {
@@ -168,6 +178,7 @@ func (s *solver) finish(component []*task) {
 	}
 	for _, t := range component {
 		if poll(s.ctx); t.fn != nil {
+			s.working = t.fn
 			t.result = &known{s.epoch, t.summary, t.graph.clearedBits(), t.graph.isNominated()}
 		}
 	}
@@ -196,6 +207,7 @@ func (s *solver) settle(component []*task) {
 		for _, t := range component {
 			if t.stale {
 				poll(s.ctx)
+				s.working = cmp.Or(t.fn, s.working)
 				t.update()
 			}
 		}
@@ -239,7 +251,7 @@ func calleesFirst(component []*task) []*task {
 	first := slices.MinFunc(component, func(a, b *task) int {
 		switch {
 		case a.fn != nil && b.fn != nil:
-			return cmp.Or(cmp.Compare(a.fn.File.Path, b.fn.File.Path), cmp.Compare(a.fn.Start, b.fn.Start))
+			return compareFuncs(a.fn, b.fn)
 		case a.fn != nil:
 			return -1
 		default:

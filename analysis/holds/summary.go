@@ -2,6 +2,7 @@ package holds
 
 import (
 	"cmp"
+	"hash/maphash"
 	"slices"
 )
 
@@ -134,6 +135,15 @@ func bit(b bool) uint64 {
 }
 
 var nothing = &Summary{}
+
+// HashInto writes the same to a hash for two summaries only if they say the same.
+func (s *Summary) HashInto(h *maphash.Hash) {
+	maphash.WriteComparable(h, [...]int{len(s.Links), int(s.Extends), int(s.Escapes), int(s.Invokes), int(s.Does), int(s.rest)})
+	for _, link := range s.Links {
+		maphash.WriteComparable(h, link)
+	}
+	maphash.WriteComparable(h, *cmp.Or(s.clears, &clears{}))
+}
 
 // Provides reports whether a call may make one of some links.
 func (s *Summary) Provides(wanted []Link) bool {

@@ -3,8 +3,10 @@ package holds
 import (
 	"cmp"
 	"math"
+	"slices"
 
 	"zvalens/analysis/ir"
+	"zvalens/analysis/ir/flow"
 )
 
 // This file gives a variable a new node for each new value, so that $x = $x->next() is no cycle. Only
@@ -14,28 +16,33 @@ const forever = math.MaxInt32
 
 func (g *graph) findLoops() {
 	g.loops, g.skipped = g.loops[:0], 0
-	for pc := int32(len(g.fn.Code)) - 1; g.fn.Traits&ir.HasLoop != 0 && pc >= 0; pc-- {
-		if in := &g.fn.Code[pc]; in.Op == ir.Loop {
-			g.loops, pc = append(g.loops, [2]int32{in.C, pc}), in.C
+	for _, l := range slices.Backward(flow.Loops(g.fn)) {
+		if len(g.loops) == 0 || l.End < g.loops[len(g.loops)-1].Top {
+			g.loops = append(g.loops, l)
 		}
 	}
 }
 
 // enterLoop shares the variables that a loop writes, if one starts here.
 func (g *graph) enterLoop() {
-	if len(g.loops) == 0 || g.loops[len(g.loops)-1][0] != g.pc {
+	if len(g.loops) == 0 || g.loops[len(g.loops)-1].Top != g.pc {
 		return
 	}
-	end := g.loops[len(g.loops)-1][1]
+	end := g.loops[len(g.loops)-1].End
 	g.loops, g.skipped = g.loops[:len(g.loops)-1], max(g.skipped, end)
 	for pc := g.pc; pc < end; pc++ {
-		in, next := &g.fn.Code[pc], g.fn.Code[pc+1].Op
-		isWrite := in.Op >= ir.Assign && in.Op <= ir.Bind && next != ir.StepProp ||
-			in.Op == ir.Send && g.fn.Code[pc-1].Op == ir.InitCall && IsAdder(g.fn.Lower(g.fn.Code[pc-1].C))
-		if isWrite && in.C >= ir.FirstVar && in.C < g.fn.FirstTemp() && !g.isFreshEachPass(pc) {
+		in := &g.fn.Code[pc]
+		isWrite := flow.VariableSetAt(g.fn, pc) != ir.None || g.isAddedTo(pc) && in.C >= ir.FirstVar && in.C < g.fn.FirstTemp()
+		if isWrite && !g.isFreshEachPass(pc) {
 			g.share(in.C, end)
 		}
 	}
+}
+
+// isAddedTo reports whether an instruction gives its place to array_push() or its like.
+func (g *graph) isAddedTo(pc int32) bool {
+	code := g.fn.Code
+	return code[pc].Op == ir.Send && code[pc-1].Op == ir.InitCall && IsAdder(g.fn.Lower(code[pc-1].C))
 }
 
 // isFreshEachPass reports whether an instruction gives a foreach its value, which no pass sees from the one before.

@@ -64,6 +64,19 @@ func (c *Class) Is(name string) bool { return c.ancestors[name] }
 // Ancestors yields the names for which Is holds, in no order.
 func (c *Class) Ancestors() iter.Seq[string] { return maps.Keys(c.ancestors) }
 
+// Ancestor returns the class that makes Is hold for a name, or nil if the workspace does not show which that is.
+func (c *Class) Ancestor(name string) *Class {
+	if c.Key == name {
+		return c
+	}
+	for _, base := range c.bases {
+		if base != nil && base.Is(name) {
+			return base.Ancestor(name)
+		}
+	}
+	return nil
+}
+
 // IsAbstract reports whether c can have no instance of its own.
 func (c *Class) IsAbstract() bool {
 	return c.Flags&(syntax.Abstract|syntax.Interface|syntax.Trait) != 0

@@ -28,6 +28,19 @@ func (x *Index) AllImplementations(c *Class, name string) []Implementation {
 	return x.wholeFamily(c).implementationsOf(name)
 }
 
+// Namesakes returns every method with a name in lower case, each in the class that it is written in.
+func (x *Index) Namesakes(name string) []Implementation {
+	return cached(&x.namesakes, name, func() []Implementation {
+		funcs := x.MethodsNamed(name)
+		found, methods := make([]Implementation, len(funcs)), make([]Method, len(funcs))
+		for i, fn := range funcs {
+			methods[i] = Method{Func: fn, Owner: x.Link(fn.Class), Flags: fn.Flags}
+			found[i] = Implementation{methods[i].Owner, &methods[i]}
+		}
+		return found
+	})
+}
+
 // Family returns c and every class that extends, implements or uses it, the most general first.
 func (x *Index) Family(c *Class) []*Class { return x.wholeFamily(c).classes }
 

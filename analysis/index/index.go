@@ -18,7 +18,8 @@ type Index struct {
 	unlinked  map[*ir.Class]bool
 	merged    sync.Map // what both has made of a long list, by the address of its first entry
 
-	nearFamilies, largeFamilies sync.Map // by *Class
+	nearFamilies, largeFamilies     sync.Map // by *Class
+	namesakes, makers, byParamClass sync.Map // by name
 }
 
 // maxTop is the number of changed files past which the layers are merged.
@@ -90,13 +91,17 @@ func merge[T any](x *Index, base, top []T, file func(T) *ir.File) []T {
 }
 
 // nearest picks the declaration that shares the most of its path with a file. A tie is no answer.
+// The candidates are in the order of their paths, so the best two are next to where the file would be.
 func nearest[T any](candidates []T, from *ir.File, file func(T) *ir.File) (best T) {
-	if len(candidates) == 1 {
+	if len(candidates) == 0 {
+		return best
+	} else if len(candidates) == 1 {
 		return candidates[0]
 	}
+	at := firstAt(candidates, from.Path, file)
 	var none T
 	bestScore := -1
-	for _, candidate := range candidates {
+	for _, candidate := range candidates[max(at-2, 0):min(at+2, len(candidates))] {
 		score := closeness(file(candidate), from)
 		if score > bestScore {
 			best, bestScore = candidate, score
@@ -105,6 +110,12 @@ func nearest[T any](candidates []T, from *ir.File, file func(T) *ir.File) (best 
 		}
 	}
 	return best
+}
+
+// firstAt returns where the entries of a path are, or would be.
+func firstAt[T any](entries []T, path string, file func(T) *ir.File) int {
+	at, _ := slices.BinarySearchFunc(entries, path, func(entry T, path string) int { return strings.Compare(file(entry).Path, path) })
+	return at
 }
 
 // closeness returns the number of folders that two files share, and more if they are the same file.
@@ -134,12 +145,16 @@ func (x *Index) Func(name string, from *ir.File) *ir.Func {
 // The nearest may be a stub, such as those of WordPress's noop.php.
 func (x *Index) CertainFunc(name string, from *ir.File, included ...string) *ir.Func {
 	all := x.FuncsNamed(name)
-	if len(all) > 1 {
-		all = slices.DeleteFunc(slices.Clone(all), func(fn *ir.Func) bool {
-			return fn.File != from && !slices.Contains(from.Includes, fn.File.Path) && !slices.Contains(included, fn.File.Path)
-		})
+	if len(all) < 2 {
+		return nearest(all, from, funcFile)
 	}
-	return nearest(all, from, funcFile)
+	var loaded []*ir.Func
+	for _, path := range slices.Compact(slices.Sorted(slices.Values(slices.Concat([]string{from.Path}, from.Includes, included)))) {
+		for at := firstAt(all, path, funcFile); at < len(all) && all[at].File.Path == path; at++ {
+			loaded = append(loaded, all[at])
+		}
+	}
+	return nearest(loaded, from, funcFile)
 }
 
 // FuncsNamed returns every function with a name in lower case.
@@ -163,9 +178,40 @@ func (x *Index) MethodsNamed(name string) []*ir.Func {
 	return both(x, x.base.names().methods[name], x.top.names().methods[name], funcFile)
 }
 
+// MethodsByParamClass returns the methods with a name, under each class that one of their parameters is declared to have.
+func (x *Index) MethodsByParamClass(name string) map[string][]*ir.Func {
+	return cached(&x.byParamClass, name, func() map[string][]*ir.Func {
+		methods := map[string][]*ir.Func{}
+		for _, fn := range x.MethodsNamed(name) {
+			for _, p := range fn.Params {
+				if p.Type != nil && p.Type.Class != "" {
+					methods[p.Type.Class] = append(methods[p.Type.Class], fn)
+				}
+			}
+		}
+		return methods
+	})
+}
+
 // Callers returns the functions that call a function or method, or use new on a class, by a name in lower case.
 func (x *Index) Callers(name string) []*ir.Func {
 	return both(x, x.base.callers()[name], x.top.callers()[name], funcFile)
+}
+
+// Makers returns the functions that use new on a class. Where several have its name, it leaves out those that mean another.
+func (x *Index) Makers(c *Class) []*ir.Func {
+	all := x.Callers(c.Key)
+	if len(x.base.names().classes[c.Key])+len(x.top.names().classes[c.Key]) < 2 {
+		return all
+	}
+	return cached(&x.makers, c.Key, func() map[*Class][]*ir.Func {
+		byClass := map[*Class][]*ir.Func{}
+		for _, fn := range all {
+			made := x.Class(c.Key, fn.File)
+			byClass[made] = append(byClass[made], fn)
+		}
+		return byClass
+	})[c]
 }
 
 // Writers returns the functions that write to a property of a name, or to an element of one, or pass it as a first argument.

@@ -3,7 +3,6 @@ package index
 import (
 	"strings"
 
-	"zvalens/analysis/builtins"
 	"zvalens/analysis/ir"
 	"zvalens/analysis/syntax"
 )
@@ -21,19 +20,6 @@ func (x *Index) ClassIn(fn *ir.Func, name string) *Class {
 		return x.Link(fn.Class).Parent
 	default:
 		return x.Link(fn.Class)
-	}
-}
-
-// Callee returns the function that an InitCall certainly calls, or else the name of the built-in one, or neither.
-func (x *Index) Callee(fn *ir.Func, start ir.Instr) (own *ir.Func, builtin string) {
-	name, global := fn.Lower(start.B), fn.Lower(start.C)
-	switch {
-	case name != global && len(x.FuncsNamed(name)) > 0:
-		return x.CertainFunc(name, fn.File), ""
-	case builtins.Function(global) != nil: // a declaration of it is a polyfill or a stub
-		return nil, global
-	default:
-		return x.CertainFunc(global, fn.File), ""
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"zvalens/analysis/holds"
 	"zvalens/analysis/interp"
 	"zvalens/analysis/ir"
+	"zvalens/analysis/ir/flow"
 )
 
 // OnlySide steps over a conditional part of the code that can do nothing for a ring. Most of a function
@@ -36,8 +37,8 @@ func (m *searcher) OnlySide(a, b int32) (target int32, learns bool) {
 		return far, true
 	}
 	for pc := near; pc < part.end; pc++ {
-		if in := &fn.Code[pc]; in.Op >= ir.Assign && in.Op <= ir.Bind && in.C >= ir.FirstVar && in.C < fn.FirstTemp() && fn.Code[pc+1].Op != ir.StepProp {
-			if loc := m.Payload(m.Slot(in.C)); m.CellOf(m.At(loc)) == nil || m.CellOf(m.At(loc)).Has(heap.Immutable) {
+		if variable := flow.VariableSetAt(fn, pc); variable != ir.None {
+			if loc := m.Payload(m.Slot(variable)); m.CellOf(m.At(loc)) == nil || m.CellOf(m.At(loc)).Has(heap.Immutable) {
 				m.Release(m.Swap(loc, m.NewUnknown(heap.TAny, heap.Branches)))
 			}
 		}

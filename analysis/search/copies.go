@@ -6,6 +6,7 @@ import (
 	"zvalens/analysis/heap"
 	"zvalens/analysis/interp"
 	"zvalens/analysis/ir"
+	"zvalens/analysis/ir/flow"
 )
 
 // Copy is a write that separates, on every pass of a loop, the array that the pass before had grown.
@@ -17,7 +18,7 @@ type Copy struct {
 
 // copies is the part of a search that looks for copies in loops.
 type copies struct {
-	loops       [][2]int32 // of the root
+	loops       []flow.Loop // of the root
 	separating  []*separation
 	unbounded   bool    // a loop of the root goes through an unknown array
 	copiedAt    []int32 // the root's instructions that have lately separated an array
@@ -26,17 +27,8 @@ type copies struct {
 	nthWrite    int // of the arrays that the write at lastWrite has gone through
 }
 
-func loopsOf(fn *ir.Func) (loops [][2]int32) {
-	for pc := 0; fn.Traits&ir.HasLoop != 0 && pc < len(fn.Code); pc++ {
-		if in := &fn.Code[pc]; in.Op == ir.Loop {
-			loops = append(loops, [2]int32{in.C, int32(pc)})
-		}
-	}
-	return loops
-}
-
 func (m *searcher) rootIsInLoop() bool {
-	return slices.ContainsFunc(m.loops, func(l [2]int32) bool { return l[0] <= m.Root.PC && m.Root.PC < l[1] })
+	return slices.ContainsFunc(m.loops, func(l flow.Loop) bool { return l.Top <= m.Root.PC && m.Root.PC < l.End })
 }
 
 // separation is what a search has seen of one write.
@@ -130,8 +122,8 @@ func (m *searcher) isInvariant(key ir.Operand) bool {
 		return key < 0
 	}
 	for _, l := range m.loops { // inner loops end first
-		if l[0] <= m.Act.PC && m.Act.PC < l[1] {
-			return !slices.ContainsFunc(m.Act.Fn.Code[l[0]:l[1]], func(in ir.Instr) bool {
+		if l.Top <= m.Act.PC && m.Act.PC < l.End {
+			return !slices.ContainsFunc(m.Act.Fn.Code[l.Top:l.End], func(in ir.Instr) bool {
 				return in.C == key && (in.Op == ir.Assign || in.Op == ir.Modify || in.Op == ir.Bind)
 			})
 		}

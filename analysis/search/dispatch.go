@@ -1,7 +1,6 @@
 package search
 
 import (
-	"regexp"
 	"slices"
 
 	"zvalens/analysis/builtins"
@@ -10,7 +9,6 @@ import (
 	"zvalens/analysis/index"
 	"zvalens/analysis/interp"
 	"zvalens/analysis/ir"
-	"zvalens/analysis/syntax"
 )
 
 // dispatch makes a virtual call, on a path of its own for each method that could do what a ring needs of it.
@@ -22,13 +20,11 @@ func (m *searcher) dispatch(in *ir.Instr, c *interp.Invocation) {
 		return
 	}
 	m.EndOperands()
-	st, missing := m.State, slices.Clone(n.links)
-	for i, candidate := range candidates {
-		summary := m.facts.Summary(candidate.Method.Func)
-		if i > 0 && summary.Provides(n.links) && !summary.Provides(missing) { // one example of a link is enough
-			continue
-		}
-		if m.Use(st); len(candidates) > 1 {
+	st, missing, hasSeveral := m.State, slices.Clone(n.links), countOf(candidates) > 1
+	for i := 0; len(candidates) > 0; i++ {
+		var candidate target
+		candidate, candidates = takeFirst(candidates, c.Fn)
+		if m.Use(st); hasSeveral {
 			m.Use(m.ForkPath())
 			m.State.Shape += uint64(i) * uint64(m.State.Linked+1)
 		}
@@ -37,18 +33,24 @@ func (m *searcher) dispatch(in *ir.Instr, c *interp.Invocation) {
 		if receiver := m.Deref(c.Receiver); receiver.Kind == heap.Pointer {
 			m.NarrowClass(receiver, candidate.Class)
 		}
-		linked := m.linked
-		m.callOne(in, &call, len(candidates) > 1)
-		missing = slices.DeleteFunc(missing, func(l holds.Link) bool {
-			return (l.Is || m.linked > linked) && !l.IsSupplying() && summary.Provides([]holds.Link{l})
-		})
-		if m.Spent() {
+		linked, wasMissing := m.linked, len(missing)
+		if m.callOne(in, &call, hasSeveral); m.Spent() {
 			break
 		}
+		missing = slices.DeleteFunc(missing, func(l holds.Link) bool {
+			return (l.Is || m.linked > linked) && !l.IsSupplying() && m.facts.Summary(candidate.Method.Func).Provides([]holds.Link{l})
+		})
+		if len(missing) == wasMissing {
+			continue
+		}
+		candidates = slices.DeleteFunc(candidates, func(k kind) bool { // one example of a link is enough
+			summary := m.facts.Summary(k[0].Method.Func)
+			return summary.Provides(n.links) && !summary.Provides(missing)
+		})
 	}
 }
 
-func as(c *interp.Invocation, candidate index.Implementation) interp.Invocation {
+func as(c *interp.Invocation, candidate target) interp.Invocation {
 	call := *c
 	call.Target = interp.MethodTarget(candidate.Method, c.Name)
 	call.LendsThis = c.LendsThis
@@ -57,14 +59,17 @@ func as(c *interp.Invocation, candidate index.Implementation) interp.Invocation 
 
 // candidates returns the methods that a call may reach and that there is a reason to follow. Those that
 // may link come before, and in place of, those that may only cut.
-func (m *searcher) candidates(c *interp.Invocation, n *needs) (chosen []index.Implementation) {
+func (m *searcher) candidates(c *interp.Invocation, n *needs) (chosen []kind) {
 	if c.Name == "" || c.Open || m.Spent() || n.links == nil && n.cuttable == nil && !n.anyLink && !n.callbacks && !n.copies && !n.onward {
 		return nil
 	}
 	found, isGuess := m.implementations(c)
+	if n.onward || c.Fn != nil && c.Fn.Code != nil {
+		found = apart(found, func(t target) bool { return t.Method.Func == c.Fn || slices.Contains(m.query.Through, t.Method.Func) })
+	}
 	best := none
 	for _, candidate := range found {
-		call := as(c, candidate)
+		call := as(c, candidate[0])
 		if call.Fn == nil || call.Fn.Code == nil {
 			continue
 		}
@@ -82,63 +87,56 @@ func (m *searcher) candidates(c *interp.Invocation, n *needs) (chosen []index.Im
 		return nil
 	case best == mayLink && isGuess && len(chosen) < len(found): // it may as well be one that links nothing
 		return nil
-	case len(found) > 1 && !slices.ContainsFunc(n.links, func(l holds.Link) bool { return !l.IsMaking() }) && n.cuttable == nil && !n.callbacks && !n.onward:
+	case countOf(found) > 1 && !slices.ContainsFunc(n.links, func(l holds.Link) bool { return !l.IsMaking() }) && n.cuttable == nil && !n.callbacks && !n.onward:
 		// Only a new object or a copy is at stake, which is not worth a guess at a subclass.
-		return slices.DeleteFunc(chosen, func(i index.Implementation) bool { return i.Method.Func != c.Fn })
+		return slices.DeleteFunc(chosen, func(k kind) bool { return k[0].Method.Func != c.Fn })
 	}
-	slices.SortStableFunc(chosen, func(a, b index.Implementation) int { return exampleRank(a, c) - exampleRank(b, c) })
 	return chosen
 }
 
 // implementations returns the methods that a call may reach. isGuess says that only their name shows it.
-func (m *searcher) implementations(c *interp.Invocation) (found []index.Implementation, isGuess bool) {
+func (m *searcher) implementations(c *interp.Invocation) (found []kind, isGuess bool) {
 	receiver := m.CellOf(c.Receiver)
 	switch {
 	case c.Fn != nil && (receiver == nil || c.Name == "__construct"):
-		return []index.Implementation{{Class: c.Scope, Method: &index.Method{Func: c.Fn, Owner: c.Scope, Flags: c.Fn.Flags}}}, false
+		named := index.Implementation{Class: c.Scope, Method: &index.Method{Func: c.Fn, Owner: c.Scope, Flags: c.Fn.Flags}}
+		return []kind{{{Implementation: named}}}, false
 	case receiver == nil || c.Name == "__construct":
 		return nil, false
 	case interp.ClassOf(receiver) == nil:
-		found = m.byName(c, receiver)
-		meant := slices.DeleteFunc(slices.Clone(found), func(i index.Implementation) bool {
-			return !slices.ContainsFunc(c.Args, func(arg heap.Value) bool {
-				return m.CellOf(arg) != nil && holds.IsMeantFor(i.Method.Func, slices.Index(c.Args, arg), interp.ClassOf(m.CellOf(arg)))
-			})
-		})
-		if len(meant) > 0 {
-			return meant, false
-		}
-		return found, true
+		return m.byName(c, receiver)
 	case receiver.Has(heap.ExactClass):
 		return nil, false
 	}
-	found = m.Index.AllImplementations(interp.ClassOf(receiver), c.Name)
+	call := holds.MethodCall{Name: c.Name, Class: interp.ClassOf(receiver)}
+	found = kindsOf(m.facts, call, len(c.Args))
 	if also, ok := receiver.Also.(*index.Class); ok {
-		found = slices.DeleteFunc(slices.Clone(found), func(i index.Implementation) bool { return !i.Class.Is(also.Key) })
+		isOther := func(t target) bool { return !t.Class.Is(also.Key) }
+		found = slices.DeleteFunc(apart(found, isOther), func(k kind) bool { return isOther(k[0]) })
 	}
 	return found, false
 }
 
-// byName returns the methods that fit a call on an object of unknown class.
-func (m *searcher) byName(c *interp.Invocation, receiver *heap.Cell) (found []index.Implementation) {
-	if receiver.Has(heap.Unlisted) || builtins.IsMethodName(c.Name) {
-		return nil
+// byName returns the methods that fit a call on an object of unknown class. It is no guess if they ask for the class of an argument.
+func (m *searcher) byName(c *interp.Invocation, receiver *heap.Cell) (found []kind, isGuess bool) {
+	if receiver.Has(heap.Unlisted) || builtins.IsMethodName(c.Name) || c.Names != nil {
+		return nil, true
 	}
-	for _, fn := range m.Index.MethodsNamed(c.Name) {
-		if !m.fits(fn, c) || holds.IsStub(fn) {
-			continue
-		}
-		if class := m.Index.Link(fn.Class); index.Visible(fn.Flags, class, m.Act.Scope) {
-			found = append(found, index.Implementation{Class: class, Method: &index.Method{Func: fn, Owner: class, Flags: fn.Flags}})
-		}
+	found = slices.DeleteFunc(kindsOf(m.facts, holds.MethodCall{Name: c.Name}, len(c.Args)), func(k kind) bool {
+		return !m.fits(k[0].Method.Func, c) || !index.Visible(k[0].Method.Flags, k[0].Class, m.Act.Scope)
+	})
+	meant := slices.DeleteFunc(slices.Clone(found), func(k kind) bool {
+		return !slices.ContainsFunc(c.Args, func(arg heap.Value) bool {
+			return m.CellOf(arg) != nil && holds.IsMeantFor(k[0].Method.Func, slices.Index(c.Args, arg), interp.ClassOf(m.CellOf(arg)))
+		})
+	})
+	if len(meant) > 0 {
+		return meant, false
 	}
-	return found
+	return found, true
 }
 
 func (m *searcher) fits(fn *ir.Func, c *interp.Invocation) bool {
-	if fn.Flags&syntax.Static != 0 || c.Names != nil || !holds.Takes(fn, len(c.Args)) {
-		return false
-	}
 	for i, p := range fn.Params[:min(len(fn.Params), len(c.Args))] {
 		if p.Type == nil || p.Variadic {
 			continue
@@ -153,17 +151,4 @@ func (m *searcher) fits(fn *ir.Func, c *interp.Invocation) bool {
 		}
 	}
 	return true
-}
-
-var testDouble = regexp.MustCompile(`(Fake|Mock|Stub|Spy|Dummy|Tests?|Testing)($|[^a-z])`)
-
-// exampleRank orders the methods that could make a link. It decides which one a message names, and no verdict.
-func exampleRank(i index.Implementation, c *interp.Invocation) int {
-	switch {
-	case i.Method.Func == c.Fn:
-		return 0
-	case i.Class.Cached(testDouble, func() any { return testDouble.MatchString(i.Class.Name) }).(bool):
-		return 2
-	}
-	return 1
 }

@@ -11,6 +11,7 @@ import (
 	"zvalens/analysis/holds"
 	"zvalens/analysis/interp"
 	"zvalens/analysis/ir"
+	"zvalens/analysis/ir/flow"
 )
 
 // Found is what a ring search of one function has found.
@@ -75,7 +76,7 @@ func Run(ctx context.Context, world interp.World, facts holds.Facts, query Query
 		return Found{}
 	}
 	s := &searcher{guide: newGuide(facts, query), numbers: map[interp.Spot]int32{}, oneInput: map[heap.Site]bool{}, named: map[heap.ID]bool{}, held: map[heap.ID]bool{}, onRings: map[heap.Loc]bool{}, closedAt: map[heap.Loc]heap.Site{}, fruitless: map[attempt]bool{}}
-	s.loops = loopsOf(query.Root)
+	s.loops = flow.Loops(query.Root)
 	if s.Err = interp.Run(ctx, world, query.Root, s); s.Err == nil && s.undecided {
 		s.Err = ErrUndecided
 	}

@@ -8,6 +8,7 @@ import (
 	"zvalens/analysis/holds"
 	"zvalens/analysis/interp"
 	"zvalens/analysis/ir"
+	"zvalens/analysis/ir/flow"
 	"zvalens/analysis/syntax"
 )
 
@@ -67,9 +68,9 @@ func (m *searcher) awaitsInput(v heap.Value) bool {
 	if frame == nil || frame.Sort != heap.Frame || interp.FuncOf(frame) == nil {
 		return false
 	}
-	code := interp.FuncOf(frame).Code
-	for pc, in := range code {
-		if in.Op == ir.Yield && in.X&ir.Keep == 0 && in.A != ir.None && (code[pc+1].Op != ir.Free || code[pc+1].B != in.A) {
+	fn := interp.FuncOf(frame)
+	for pc, in := range fn.Code {
+		if in.Op == ir.Yield && in.X&ir.Keep == 0 && flow.IsUsed(fn, int32(pc)) {
 			return true
 		}
 	}

@@ -5,7 +5,10 @@ import (
 
 	"zvalens/analysis/builtins"
 	"zvalens/analysis/check"
+	"zvalens/analysis/holds"
+	"zvalens/analysis/index"
 	"zvalens/analysis/ir"
+	"zvalens/analysis/ir/flow"
 )
 
 // code reads expressions and places back out of a function's instructions.
@@ -64,7 +67,7 @@ func (c code) callAt(pc int32) (k call, ok bool) {
 		return k, false
 	}
 	in := &c.fn.Code[pc]
-	if k.start = c.startOf(pc, in.B); k.start == nil {
+	if k.start = c.startOf(pc); k.start == nil {
 		return k, false
 	}
 	k.name = c.calleeOf(k.start)
@@ -74,23 +77,19 @@ func (c code) callAt(pc int32) (k call, ok bool) {
 	return k, true
 }
 
-func (c code) startOf(pc int32, callee ir.Operand) *ir.Instr {
-	for pc--; pc >= 0; pc-- {
-		if in := &c.fn.Code[pc]; in.A == callee && in.Op >= ir.InitCall && in.Op <= ir.InitStatic {
-			return in
-		} else if in.Op == ir.InitNew && in.A+1 == callee {
-			break
-		}
+// startOf returns the instruction that names the callee of a Call or a Send, or nil for a constructor.
+func (c code) startOf(pc int32) *ir.Instr {
+	if start := &c.fn.Code[flow.StartOf(c.fn, pc)]; start.Op != ir.InitNew {
+		return start
 	}
 	return nil
 }
 
 func (c code) calleeOf(start *ir.Instr) string {
-	name := c.fn.CalleeName(*start)
-	if start.Op == ir.InitCall && (builtins.Function(name) == nil || start.B != start.C && c.Index.Func(c.fn.Lower(start.B), c.fn.File) != nil) {
-		return ""
+	if start.Op == ir.InitCall {
+		return holds.ResolveFunction(c.Index, c.fn, start).Builtin
 	}
-	return name
+	return c.fn.CalleeName(*start)
 }
 
 func (k call) is(function string) bool {
@@ -143,28 +142,26 @@ func (p place) contains(q place) bool {
 
 func (p place) equals(q place) bool { return p.contains(q) && q.contains(p) }
 
-func writes(op ir.Op) bool {
-	return op == ir.Assign || op == ir.Modify || op == ir.Bind || op == ir.MakeRef || op == ir.Unset
-}
-
 // changes reports whether the instruction at pc may write to its place.
 func (c code) changes(pc int32) bool {
 	in := &c.fn.Code[pc]
 	if in.Op != ir.Send {
-		return writes(in.Op)
+		return flow.Changes(in.Op)
 	}
-	start := c.startOf(pc, in.B)
+	start := c.startOf(pc)
 	if start == nil {
 		return false
 	}
-	position, name := int(in.A-in.B-2), c.fn.CalleeName(*start)
-	if start.Op == ir.InitCall && c.calleeOf(start) != "" {
-		params := builtins.Function(name).Params
+	position := int(in.A - in.B - 2)
+	takesReference := func(fn *ir.Func) bool { return fn != nil && position < len(fn.Params) && fn.Params[position].ByRef }
+	if start.Op != ir.InitCall {
+		methods := holds.MethodCall{Name: c.fn.CalleeName(*start)}.Methods(c.Index)
+		return slices.ContainsFunc(methods, func(i index.Implementation) bool { return takesReference(i.Method.Func) })
+	}
+	callee := holds.ResolveFunction(c.Index, c.fn, start)
+	if callee.Builtin != "" {
+		params := builtins.Function(callee.Builtin).Params
 		return position < len(params) && params[position].ByRef
 	}
-	callees := c.Index.MethodsNamed(name)
-	if start.Op == ir.InitCall {
-		callees = []*ir.Func{c.Index.Func(c.fn.Lower(start.B), c.fn.File), c.Index.Func(name, c.fn.File)}
-	}
-	return slices.ContainsFunc(callees, func(fn *ir.Func) bool { return fn != nil && position < len(fn.Params) && fn.Params[position].ByRef })
+	return takesReference(callee.Func)
 }

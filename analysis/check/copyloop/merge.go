@@ -9,6 +9,7 @@ import (
 	"zvalens/analysis/heap"
 	"zvalens/analysis/interp"
 	"zvalens/analysis/ir"
+	"zvalens/analysis/ir/flow"
 	"zvalens/analysis/syntax"
 )
 
@@ -104,11 +105,11 @@ func (c code) mergeAt(pc int32) string {
 
 func (c code) loopReports() (reports []check.Report) {
 	type gathering struct {
-		loop    loop
+		loop    flow.Loop
 		subject string
 	}
 	type verdict struct{ grows, isLong, reported bool }
-	verdicts, loops := map[gathering]*verdict{}, c.loops()
+	verdicts, loops := map[gathering]*verdict{}, flow.Loops(c.fn)
 	for pc := range int32(len(c.fn.Code)) {
 		how := c.mergeAt(pc)
 		if how == "" {
@@ -116,7 +117,7 @@ func (c code) loopReports() (reports []check.Report) {
 		}
 		array, subject := c.placeAt(pc), c.TextOf(interp.Spot{Func: c.fn, PC: pc})
 		for _, l := range loops { // from the inside out
-			if !l.has(pc) {
+			if !l.Has(pc) {
 				continue
 			}
 			v := verdicts[gathering{l, subject}]
@@ -157,8 +158,8 @@ func (c code) isRecord(p place) bool {
 }
 
 // onlyGrows reports whether a place is the same one on each pass, and nothing in the loop may empty or shorten it.
-func (c code) onlyGrows(p place, l loop) bool {
-	for pc := l.top; pc < l.end; pc++ {
+func (c code) onlyGrows(p place, l flow.Loop) bool {
+	for pc := l.Top; pc < l.End; pc++ {
 		in := &c.fn.Code[pc]
 		if len(p.steps) > 0 && c.mayReset(in, p) {
 			return false
@@ -239,7 +240,7 @@ func (c code) reducer(callback operand) (subject, how string) {
 	}
 	body := code{c.Pass, c.fn.File.Funcs[c.fn.Code[pc].B]}
 	carry := place{root: ir.FirstVar}
-	if len(body.fn.Params) == 0 || body.fn.Flags&syntax.Damaged != 0 || !body.onlyGrows(carry, loop{0, int32(len(body.fn.Code))}) {
+	if len(body.fn.Params) == 0 || body.fn.Flags&syntax.Damaged != 0 || !body.onlyGrows(carry, flow.Loop{End: int32(len(body.fn.Code))}) {
 		return "", ""
 	}
 	for at, in := range body.fn.Code {

@@ -6,6 +6,7 @@ import (
 	"zvalens/analysis/heap"
 	"zvalens/analysis/index"
 	"zvalens/analysis/ir"
+	"zvalens/analysis/ir/flow"
 	"zvalens/analysis/syntax"
 )
 
@@ -14,38 +15,23 @@ import (
 // fewPasses is the longest count that is not reported. Up to it, copying costs at most 16 times what appending would.
 const fewPasses = 32
 
-// loop is the instructions from a label to the jump back to it.
-type loop struct{ top, end int32 }
-
-func (l loop) has(pc int32) bool { return l.top <= pc && pc <= l.end }
-
-// loops lists inner loops before the ones around them.
-func (c code) loops() (all []loop) {
-	for pc, in := range c.fn.Code {
-		if in.Op == ir.Loop {
-			all = append(all, loop{in.C, int32(pc)})
-		}
-	}
-	return all
-}
-
 // repeats reports whether a pass that runs an instruction can be followed by another that does.
-func (c code) repeats(pc int32, l loop) bool {
-	return c.reaches(pc, l.end, l, nil) && c.reaches(l.top, pc, l, c.keyOf(l))
+func (c code) repeats(pc int32, l flow.Loop) bool {
+	return c.reaches(pc, l.End, l, nil) && c.reaches(l.Top, pc, l, c.keyOf(l))
 }
 
 // reaches follows jumps within a pass. It takes no branch that needs the key of a foreach to be a constant, which it is only once.
-func (c code) reaches(from, to int32, l loop, key *place) bool {
-	seen := make([]bool, l.end-l.top+1)
+func (c code) reaches(from, to int32, l flow.Loop, key *place) bool {
+	seen := make([]bool, l.End-l.Top+1)
 	for queue := []int32{from}; len(queue) > 0; queue = queue[1:] {
 		pc := queue[0]
 		if pc == to {
 			return true
 		}
-		if !l.has(pc) || seen[pc-l.top] {
+		if !l.Has(pc) || seen[pc-l.Top] {
 			continue
 		}
-		seen[pc-l.top] = true
+		seen[pc-l.Top] = true
 		switch in := &c.fn.Code[pc]; in.Op {
 		case ir.Return, ir.Throw, ir.Exit:
 		case ir.Jump, ir.Loop:
@@ -67,9 +53,9 @@ func (c code) reaches(from, to int32, l loop, key *place) bool {
 }
 
 // keyOf returns the key variable of a foreach, or nil.
-func (c code) keyOf(l loop) *place {
-	next := &c.fn.Code[l.top+1]
-	for pc := l.top; next.Op == ir.IterNext && next.X&ir.WithKey != 0 && c.fn.Code[pc].Op != ir.Stmt && pc < l.end; pc++ {
+func (c code) keyOf(l flow.Loop) *place {
+	next := &c.fn.Code[l.Top+1]
+	for pc := l.Top; next.Op == ir.IterNext && next.X&ir.WithKey != 0 && c.fn.Code[pc].Op != ir.Stmt && pc < l.End; pc++ {
 		if in := &c.fn.Code[pc]; in.Op == ir.Assign && in.B == next.A+1 {
 			return new(c.placeAt(pc))
 		}
@@ -95,11 +81,11 @@ func (c code) testsKey(pc int32, key *place) (tests, equalWhen bool) {
 	return equalWhen || op == syntax.NotEqual || op == syntax.NotIdentical, equalWhen
 }
 
-func (c code) hasFewPasses(l loop) bool {
-	if l.top > 0 && c.fn.Code[l.top-1].Op == ir.IterInit && c.isFixedList(operand{l.top - 1, c.fn.Code[l.top-1].B}) {
+func (c code) hasFewPasses(l flow.Loop) bool {
+	if l.Top > 0 && c.fn.Code[l.Top-1].Op == ir.IterInit && c.isFixedList(operand{l.Top - 1, c.fn.Code[l.Top-1].B}) {
 		return true
 	}
-	for pc := l.top; pc < l.end; pc++ {
+	for pc := l.Top; pc < l.End; pc++ {
 		in := &c.fn.Code[pc]
 		if in.Op != ir.JumpIf {
 			continue
@@ -109,7 +95,7 @@ func (c code) hasFewPasses(l loop) bool {
 			continue
 		}
 		left, right := operand{at, c.fn.Code[at].B}, operand{at, c.fn.Code[at].C}
-		if (c.countsTo(left, right, l) || c.countsTo(right, left, l)) && (!l.has(in.C) || !c.reaches(pc+1, l.end, l, nil)) { // and one side leaves the loop
+		if (c.countsTo(left, right, l) || c.countsTo(right, left, l)) && (!l.Has(in.C) || !c.reaches(pc+1, l.End, l, nil)) { // and one side leaves the loop
 			return true
 		}
 	}
@@ -117,15 +103,15 @@ func (c code) hasFewPasses(l loop) bool {
 }
 
 // countsTo reports whether a counter starts a few steps from its limit.
-func (c code) countsTo(counter, limit operand, l loop) bool {
+func (c code) countsTo(counter, limit operand, l flow.Loop) bool {
 	pc, variable := c.source(counter)
 	if pc >= 0 && c.fn.Code[pc].Op == ir.Modify && len(c.fn.Steps(pc)) == 0 {
 		variable = c.fn.Code[pc].C
 	}
-	if variable < ir.FirstVar || !slices.ContainsFunc(c.fn.Code[l.top:l.end], func(in ir.Instr) bool { return in.Op == ir.Modify && in.C == variable }) {
+	if variable < ir.FirstVar || !slices.ContainsFunc(c.fn.Code[l.Top:l.End], func(in ir.Instr) bool { return in.Op == ir.Modify && in.C == variable }) {
 		return false
 	}
-	for at := l.top; at >= 0; at-- {
+	for at := l.Top; at >= 0; at-- {
 		if in := &c.fn.Code[at]; in.Op == ir.Assign && in.C == variable {
 			return c.areClose(operand{at, in.B}, limit)
 		}
@@ -194,7 +180,7 @@ func (c code) assignments(variable ir.Operand) (values []operand) {
 		if in := &c.fn.Code[pc]; in.C == variable && c.changes(pc) {
 			if in.Op == ir.Assign && len(c.fn.Steps(pc)) == 0 {
 				values = append(values, operand{pc, in.B})
-			} else if slices.ContainsFunc(c.loops(), func(l loop) bool { return l.has(pc) }) || in.Op != ir.Assign {
+			} else if slices.ContainsFunc(flow.Loops(c.fn), func(l flow.Loop) bool { return l.Has(pc) }) || in.Op != ir.Assign {
 				return nil
 			}
 		}

@@ -6,6 +6,7 @@ import (
 
 	"zvalens/analysis/builtins"
 	"zvalens/analysis/heap"
+	"zvalens/analysis/holds"
 	"zvalens/analysis/index"
 	"zvalens/analysis/ir"
 	"zvalens/analysis/ir/flow"
@@ -59,7 +60,7 @@ func (t *Tracer) callbacksAt(fn *ir.Func, pc int32) (callbacks []flow.Value) {
 	var signature *builtins.Signature
 	takesAny := false
 	if start.Op == ir.InitCall {
-		_, function := t.Index.Callee(fn, start)
+		function := holds.ResolveFunction(t.Index, fn, &start).Builtin
 		signature = builtins.Function(function)
 		takesAny = function == "is_callable" || signature != nil && builtins.Lookup(function).Effect == builtins.Calls &&
 			!slices.ContainsFunc(signature.Params, isCallable) && signature.Params[len(signature.Params)-1].Variadic

@@ -5,10 +5,10 @@ import (
 
 	"zvalens/analysis/builtins"
 	"zvalens/analysis/heap"
+	"zvalens/analysis/holds"
 	"zvalens/analysis/index"
 	"zvalens/analysis/ir"
 	"zvalens/analysis/ir/flow"
-	"zvalens/analysis/syntax"
 )
 
 // This file follows what calls return, and what they do to an argument that they take by reference.
@@ -26,12 +26,11 @@ func (t *Tracer) calleesOf(fn *ir.Func, start int32) (found callees) {
 	var objects []source
 	switch in.Op {
 	case ir.InitCall:
-		own, builtin := t.Index.Callee(fn, *in)
-		if own != nil {
-			found.funcs = []*ir.Func{own}
+		function := holds.ResolveFunction(t.Index, fn, in)
+		if function.Func != nil && function.Certainty == holds.Certain {
+			return callees{funcs: []*ir.Func{function.Func}, isWhole: true}
 		}
-		found.builtin, found.isWhole = builtin, own != nil
-		return found
+		return callees{builtin: function.Builtin}
 	case ir.InitValue:
 		objects, found.isWhole = t.objectsAt(receiver, nil)
 		for _, s := range objects {
@@ -68,20 +67,17 @@ func (s source) closure() *ir.Func { return s.value.Func.File.Funcs[s.value.Func
 func (t *Tracer) methodsOf(objects []source, name string, scope *index.Class) callees {
 	found := callees{isWhole: len(objects) > 0}
 	for _, object := range objects {
-		classes, isWhole := t.classesOf(object)
-		method := object.class.Method(name)
-		if scope != nil && object.class.Is(scope.Key) && scope.Method(name) != nil && scope.Method(name).Flags&syntax.Private != 0 {
-			method, object.class = scope.Method(name), scope
+		call := holds.MethodCall{Name: name, Class: object.class, IsExact: object.exact, Scope: scope, IsOpen: t.IsOpen}
+		targets := call.Resolve(t.Index)
+		if declared, _ := call.Declared(); targets.Certainty != holds.Certain && declared != nil {
+			targets, found.isWhole = holds.Targets{Methods: []index.Implementation{{Class: object.class, Method: declared}}}, false
+		} else if targets.Certainty != holds.Certain || targets.MayLack {
+			return callees{}
 		}
-		if isFixed := method != nil && method.Flags&(syntax.Private|syntax.Final) != 0 && object.class.Flags&syntax.Trait == 0; isFixed || !isWhole {
-			classes, found.isWhole = []*index.Class{object.class}, found.isWhole && isFixed
+		if targets.HasBuiltin() {
+			return callees{}
 		}
-		for _, class := range classes {
-			if method = class.Method(name); method == nil || method.Func == nil || method.Owner.Builtin != nil {
-				return callees{}
-			}
-			found.funcs = append(found.funcs, method.Func)
-		}
+		found.funcs = append(found.funcs, targets.Funcs()...)
 	}
 	return found
 }

@@ -6,6 +6,7 @@ import (
 
 	"zvalens/analysis/builtins"
 	"zvalens/analysis/heap"
+	"zvalens/analysis/holds"
 	"zvalens/analysis/index"
 	"zvalens/analysis/ir"
 	"zvalens/analysis/ir/flow"
@@ -104,7 +105,7 @@ func (t *Tracer) makesSomethingToClose(fn *ir.Func) bool {
 		case ir.InitNew, ir.InitStatic:
 			return in.Op == ir.InitNew && !ir.IsConst(in.B) || mayClose(t.classNamed(fn, in.B))
 		case ir.InitCall:
-			_, function := t.Index.Callee(fn, in)
+			function := holds.ResolveFunction(t.Index, fn, &in).Builtin
 			if function == "" {
 				return false
 			}

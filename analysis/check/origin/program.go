@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"zvalens/analysis/heap"
+	"zvalens/analysis/holds"
 	"zvalens/analysis/index"
 	"zvalens/analysis/ir"
 	"zvalens/analysis/ir/flow"
@@ -31,8 +32,7 @@ func (t *Tracer) isWhole() bool {
 		return fn.Flags&syntax.Damaged != 0 || slices.ContainsFunc(fn.Code, func(in ir.Instr) bool {
 			switch in.Op {
 			case ir.InitCall:
-				own, builtin := t.Index.Callee(fn, in)
-				return own == nil && builtin == ""
+				return holds.ResolveFunction(t.Index, fn, &in).Certainty != holds.Certain
 			case ir.InitNew, ir.InitStatic:
 				return ir.IsConst(in.B) && t.classNamed(fn, in.B) == nil
 			default:

@@ -17,18 +17,28 @@ type Call struct {
 }
 
 // StartOf returns the instruction that put a callee in a temporary, for a Send or a Call at pc.
-func (g *Graph) StartOf(pc int32) int32 {
-	callee := g.Func.Code[pc].B
-	for pc--; g.WriteTo(pc, callee) != Whole || !StartsCall(g.Func.Code[pc].Op); {
-		pc--
+func StartOf(fn *ir.Func, pc int32) int32 {
+	callee := fn.Code[pc].B
+	for pc--; ; pc-- {
+		if in := &fn.Code[pc]; StartsCall(in.Op) && in.Op != ir.InitNew && in.A == callee || in.Op == ir.InitNew && in.A+1 == callee {
+			return pc
+		}
 	}
-	return pc
+}
+
+// IsUsed reports whether anything looks at the result of the instruction at pc.
+func IsUsed(fn *ir.Func, pc int32) bool {
+	result := fn.Code[pc].A
+	for pc++; fn.Code[pc].Op == ir.ArgShape; {
+		pc++
+	}
+	return result != ir.None && (fn.Code[pc].Op != ir.Free || fn.Code[pc].B != result)
 }
 
 // CallAt returns the call that the Call instruction at pc makes.
 func (g *Graph) CallAt(pc int32) Call {
 	in := &g.Func.Code[pc]
-	call := Call{Start: g.StartOf(pc), Shaped: in.X&ir.Shaped != 0}
+	call := Call{Start: StartOf(g.Func, pc), Shaped: in.X&ir.Shaped != 0}
 	for i := range in.C {
 		call.Args = append(call.Args, Value{g.Func, pc, in.B + 2 + i})
 	}
@@ -40,13 +50,13 @@ func (g *Graph) CallAt(pc int32) Call {
 func (g *Graph) Passing(pc int32) (start int32, position int, exact bool) {
 	in := &g.Func.Code[pc]
 	if in.Op == ir.Send {
-		return g.StartOf(pc), int(in.A - in.B - 2), in.X&ir.Shaped == 0
+		return StartOf(g.Func, pc), int(in.A - in.B - 2), in.X&ir.Shaped == 0
 	}
 	call := pc
 	for g.Func.Code[call].Op != ir.Call {
 		call--
 	}
-	return g.StartOf(call), int(pc - call - 1), false
+	return StartOf(g.Func, call), int(pc - call - 1), false
 }
 
 // StartsCall reports whether an operation names a callee.

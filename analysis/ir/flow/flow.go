@@ -1,4 +1,5 @@
-// Package flow reads a function's instructions backwards: which writes a value may come from, and which call an operand belongs to.
+// Package flow reads a function's instructions backwards: which writes a value may come from, which call an operand
+// belongs to, and where the loops are.
 package flow
 
 import (
@@ -142,6 +143,15 @@ func (g *Graph) writeToTemp(pc int32, in *ir.Instr, slot ir.Operand) Write {
 
 // Changes reports whether an operation may write to its place. A Send does if the callee takes a reference.
 func Changes(op ir.Op) bool { return op >= ir.Assign && op <= ir.Send }
+
+// VariableSetAt returns the variable that an instruction gives a value or an element, or None.
+func VariableSetAt(fn *ir.Func, pc int32) ir.Operand {
+	in := &fn.Code[pc]
+	if in.Op < ir.Assign || in.Op > ir.Bind || in.C < ir.FirstVar || in.C >= fn.FirstTemp() || fn.Code[pc+1].Op == ir.StepProp {
+		return ir.None
+	}
+	return in.C
+}
 
 // Shares reports whether an instruction makes a closure that captures a variable by reference.
 func Shares(fn *ir.Func, in ir.Instr, variable ir.Operand) bool {

@@ -6,6 +6,7 @@ import (
 
 	"zvalens/analysis/builtins"
 	"zvalens/analysis/heap"
+	"zvalens/analysis/holds"
 	"zvalens/analysis/index"
 	"zvalens/analysis/ir"
 	"zvalens/analysis/syntax"
@@ -169,12 +170,12 @@ func (t *tracer) returns(fn *ir.Func, with taint) {
 }
 
 func (r *reader) callFunction(start *ir.Instr, args []argument, result value) value {
-	own, builtin := r.index.Callee(r.fn, *start)
-	if builtin != "" {
-		return r.callBuiltin(builtin, builtins.Function(builtin), value{}, args).value
+	callee := holds.ResolveFunction(r.index, r.fn, start)
+	if callee.Builtin != "" {
+		return r.callBuiltin(callee.Builtin, builtins.Function(callee.Builtin), value{}, args).value
 	}
-	if own != nil {
-		r.pass(own, args)
+	if callee.Certainty == holds.Certain {
+		r.pass(callee.Func, args)
 	} else if taintOf(args) != 0 {
 		r.note(unseen)
 	}
@@ -195,13 +196,13 @@ func (r *reader) callMethod(receiver value, name string, args []argument) taint 
 	case declared != nil && declared.Class != "" && !isOwnScope(declared.Class):
 		return r.callIn(r.index.Class(declared.Class, r.fn.File), name, receiver, args).result
 	}
-	methods := r.index.MethodsNamed(name)
-	if len(methods) == 0 || r.isOpen {
+	targets := holds.MethodCall{Name: name}.Resolve(r.index)
+	if len(targets.Methods) == 0 || r.isOpen {
 		r.note(unseen)
-	} else if builtins.IsMethodName(name) && !r.ownedVariables[receiver.variable] || len(r.index.MethodsNamed("__call")) > 0 {
+	} else if builtins.IsMethodName(name) && !r.ownedVariables[receiver.variable] || targets.MayLack {
 		r.note(lost)
 	}
-	for _, method := range methods {
+	for _, method := range targets.Funcs() {
 		r.passToMethod(method, receiver, args)
 	}
 	return 0
@@ -219,31 +220,22 @@ func (r *reader) callIn(class *index.Class, name string, receiver value, args []
 		r.note(unseen)
 		return e
 	}
-	family, found := []*index.Class{class}, false
-	if name != "__construct" {
-		family = r.index.Family(class)
-	}
 	isExact := receiver.made != nil && receiver.made.Op == ir.InitNew && r.fn.Lower(receiver.made.B) != "static"
-	if method := class.Method(name); r.isOpen && !isExact && (method == nil || method.Flags&syntax.Final == 0 && mayBeExtended(class, method.Flags)) {
-		r.note(unseen) // a user's class may override it
-	}
-	for _, k := range family {
-		switch method := k.Method(name); {
-		case method == nil && k.Incomplete:
-			r.note(unseen)
-		case method == nil && !k.IsAbstract():
-			r.note(lost)
-			found = true
-		case method == nil || method.Flags&syntax.Abstract != 0:
-		case method.Owner.Builtin != nil:
-			call := r.callBuiltin(method.Owner.Key+"::"+name, method.Owner.Builtin.Methods[name], receiver, args)
-			e.result, e.stored, found = e.result|call.taint, e.stored || call.stored, true
-		default:
-			e.stored, found = r.passToMethod(method.Func, receiver, args) || e.stored, true
-		}
-	}
-	if !found {
+	isExact = isExact || name == "__construct" && receiver.isThis() && class != r.class() // parent::__construct()
+	targets := holds.MethodCall{Name: name, Class: class, IsExact: isExact, Scope: r.class(), IsOpen: r.isOpen}.Resolve(r.index)
+	if targets.Certainty != holds.Certain {
 		r.note(unseen)
+	}
+	if targets.MayLack {
+		r.note(lost)
+	}
+	for _, target := range targets.Methods {
+		if method := target.Method; method.Owner.Builtin != nil {
+			call := r.callBuiltin(method.Owner.Key+"::"+name, method.Owner.Builtin.Methods[name], receiver, args)
+			e.result, e.stored = e.result|call.taint, e.stored || call.stored
+		} else {
+			e.stored = r.passToMethod(method.Func, receiver, args) || e.stored
+		}
 	}
 	return e
 }
