@@ -281,13 +281,13 @@ func TestAHurriedRunIsFollowedByAWholeOne(t *testing.T) {
 		}
 		return complete
 	}
-	wantLast("before any edit", "$made rc 1")
+	wantLast("before any edit", "$made rc 1; freed $made")
 	s = s.edited(strings.Replace(text, "= make();", "= make(); $typed = new stdClass;", 1))
-	if wantLast("after an edit", "$typed rc 1") {
+	if wantLast("after an edit", "$typed rc 1; freed $typed") {
 		t.Error("a hurried run is called complete")
 	}
 	s.hints()
-	if !wantLast("after a whole run", "$made rc 1; $typed rc 1") {
+	if !wantLast("after a whole run", "$made rc 1; $typed rc 1; freed $made $typed") {
 		t.Error("the whole run is not called complete")
 	}
 }

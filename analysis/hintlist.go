@@ -26,6 +26,18 @@ func (l hintList) with(words []view.Word) hintList {
 	return l
 }
 
+// addTerms says until when a property holds a value, where the statement is seen to store one.
+func (l *hintList) addTerms(words []view.Word) {
+	for _, word := range words {
+		for i := range l.hints {
+			hint := &l.hints[i]
+			if hint.Span == word.Statement && !hint.IsShared && (hint.Moves || slices.ContainsFunc(hint.Parts, view.IsShownCount)) {
+				hint.Parts = append(hint.Parts, word.Part)
+			}
+		}
+	}
+}
+
 func (l hintList) placed(within facts.Span) (hints []facts.Hint) {
 	f := fileOf(l.fn.File)
 	for _, hint := range l.hints {
@@ -44,7 +56,7 @@ func (l hintList) placed(within facts.Span) (hints []facts.Hint) {
 func (l *hintList) mark(statement syntax.Span, part facts.HintPart) *view.StatementHint {
 	i := slices.IndexFunc(l.hints, func(h view.StatementHint) bool { return h.Span == statement })
 	if i < 0 {
-		isHead := statement.Start == statement.End || l.fn.IsHead(statement)
+		isHead := statement.Start == statement.End || statement.End == l.fn.End && l.fn != l.fn.File.Main || l.fn.IsHead(statement)
 		i, l.hints = len(l.hints), append(l.hints, view.StatementHint{Span: statement, IsHead: isHead})
 	}
 	hint := &l.hints[i]
@@ -52,6 +64,16 @@ func (l *hintList) mark(statement syntax.Span, part facts.HintPart) *view.Statem
 		hint.Parts = append(hint.Parts, part)
 	}
 	return hint
+}
+
+// markLeak says that a ring is lost at a statement, unless its counts have shown that.
+func (l *hintList) markLeak(statement syntax.Span) {
+	if !slices.ContainsFunc(l.hints, func(h view.StatementHint) bool {
+		return h.Span == statement && slices.ContainsFunc(h.Parts, view.IsLeak)
+	}) {
+		hint := l.mark(statement, facts.HintPart{Kind: facts.HintCycle, Text: "leaked"})
+		hint.Parts = slices.DeleteFunc(hint.Parts, view.IsOldCount)
+	}
 }
 
 // markLine adds a word to the statement around an offset if that ends on the same line, and otherwise to the line.

@@ -28,7 +28,7 @@ func (s *Snapshot) PromptHints(ctx context.Context, path string, within facts.Sp
 	if wait == Instant {
 		slow = &allowance{Context: ctx}
 	}
-	hints, complete := s.hints(patience{ctx, short, slow, wait == Instant}, path, within, engine)
+	hints, complete := s.hints(patience{counts: ctx, rings: short, slow: slow, hurries: wait == Instant}, path, within, engine)
 	return hints, complete && short.steps >= 0 && slow.steps >= 0, ctx.Err()
 }
 
@@ -36,6 +36,7 @@ func (s *Snapshot) PromptHints(ctx context.Context, path string, within facts.Sp
 type patience struct {
 	counts, rings, slow context.Context
 	hurries             bool
+	terms               *view.Terms // which the functions of one request share
 }
 
 func (s *Snapshot) hints(p patience, path string, within facts.Span, engine zend.Engine) (hints []facts.Hint, complete bool) {
@@ -44,6 +45,7 @@ func (s *Snapshot) hints(p patience, path string, within facts.Span, engine zend
 		return nil, true
 	}
 	f.watched.Store(true)
+	p.terms = view.NewTerms(s.world(engine), s.program)
 	var lists []hintList
 	complete = true
 	for _, fn := range f.code.Funcs {
@@ -110,6 +112,9 @@ type reachKey struct{ fn *ir.Func }
 
 func (f *File) hasStatementIn(fn *ir.Func, within facts.Span) bool {
 	from := f.LineSpan(f.Line(max(within.Start, 0))).Start // a header's hint is at the end of its line
+	if brace, ok := view.BraceOf(fn); ok && fn.Code != nil && int(brace.Start) <= within.End && int(brace.End) >= from {
+		return true
+	}
 	return slices.ContainsFunc(fn.Code, func(in ir.Instr) bool { return in.Op == ir.Stmt && int(in.Pos) <= within.End && int(in.A) >= from })
 }
 
@@ -130,9 +135,13 @@ func (s *Snapshot) hintsOf(p patience, key hintsKey) (_ hintList, hurried bool) 
 
 func (s *Snapshot) withWords(p patience, engine zend.Engine, counts hintList) hintList {
 	fn, list := counts.fn, counts.with(nil)
-	for _, closure := range view.HiddenCaptures(fn, engine) {
-		list.markLine(closure.Start, facts.HintPart{Kind: facts.HintCapture, Text: "holds $this"})
-	}
+	_ = survive(func() error { // a fault is logged, and costs only these words
+		list.addTerms(p.terms.Words(fn))
+		for _, closure := range view.HiddenCaptures(s.program.Facts(p.rings), fn, engine) {
+			list.markLine(closure.Start, facts.HintPart{Kind: facts.HintCapture, Text: "holds $this"})
+		}
+		return nil
+	})
 	if hasEnded(p.rings) {
 		return list
 	}
@@ -141,8 +150,9 @@ func (s *Snapshot) withWords(p patience, engine zend.Engine, counts hintList) hi
 			list.mark(report.Closed, facts.HintPart{Kind: facts.HintCycle, Text: "cycle"})
 		}
 		if report.Ring != nil && report.Ring.Lost && report.Ring.LostAt >= 0 {
-			hint := list.mark(fn.StatementAt(report.Ring.LostAt), facts.HintPart{Kind: facts.HintCycle, Text: "leaked"})
-			hint.Parts = slices.DeleteFunc(hint.Parts, view.IsOldCount)
+			list.markLeak(fn.StatementAt(report.Ring.LostAt))
+		} else if brace, ok := view.BraceOf(fn); ok && report.Ring != nil && report.Ring.Lost {
+			list.markLeak(brace)
 		}
 	}
 	return list

@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"zvalens/analysis/facts"
 	"zvalens/analysis/ir"
 	"zvalens/analysis/syntax"
 )
@@ -52,7 +53,13 @@ func (s sample) marksAround(missing syntax.Span) (marks []mark) {
 		return offset
 	}
 	for _, hint := range s.hints() {
-		marks = append(marks, mark{original(hint.Offset), hintText(hint), false})
+		// Until when a property holds a value rests on all the methods of its class.
+		hint.Parts = slices.DeleteFunc(slices.Clone(hint.Parts), func(p facts.HintPart) bool {
+			return strings.HasPrefix(p.Text, "until ") || p.Text == "never removed"
+		})
+		if len(hint.Parts) > 0 {
+			marks = append(marks, mark{original(hint.Offset), hintText(hint), false})
+		}
 	}
 	for _, f := range s.warnings() {
 		marks = append(marks, mark{original(f.Start+1) - 1, f.Code + " " + f.Subject, true})

@@ -123,7 +123,7 @@ func admits(count dump.Count, refcount int, isRef bool) bool {
 	case count.Uncounted != "":
 		return refcount == 0
 	case refcount == 0:
-		return open
+		return open || count.Unless != ""
 	}
 	return refcount >= count.Least && (open || refcount <= count.Most)
 }

@@ -83,13 +83,13 @@ func TestHoverLayout(t *testing.T) {
 		"It is shared.\n\n"+
 		"**Held by**\n- `$a` ([line 2](file:///a%20b.php#L2))\n- the caller\n\n"+
 		"**Uncertain because**\n- `f()` is unknown ([my\\_lib.php:9](file:///lib/my_lib.php#L9))\n\n"+
-		"**In this file's calls**\n- rc 3 (`untitled:Untitled-1:4`)\n\n"+
+		"**When this file calls it**\n- rc 3 (`untitled:Untitled-1:4`)\n\n"+
 		"PHP 8.2 · [Show the whole dump](command:zvalens.showDump"+argument+") · [Show the heap](command:zvalens.showHeap"+argument+")",
 		v.renderHover(present.Markdown{}, hover, protocol.Position{Line: 1}))
 
 	equal(t, "$a · IS_ARRAY · rc 2..3 · in a ring\n\n"+hover.Dump+"\n\nIt is shared.\n\n"+
 		"Held by:\n- $a (line 2)\n- the caller\n\n"+
 		"Uncertain because:\n- f() is unknown (my_lib.php:9)\n\n"+
-		"In this file's calls:\n- rc 3 (untitled:Untitled-1:4)\n\nPHP 8.2",
+		"When this file calls it:\n- rc 3 (untitled:Untitled-1:4)\n\nPHP 8.2",
 		viewOf("", client{}).renderHover(present.PlainText{}, hover, protocol.Position{}))
 }

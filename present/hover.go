@@ -44,8 +44,14 @@ func Hover(format Markup, hover *facts.Hover, links Links) string {
 		limit = shortDumpLength
 	}
 	dump, shortened := shorten(strings.TrimRight(hover.Dump, "\n"), limit)
-	if dump != "" {
+	if hover.IsDumpBlank {
+		dump, shortened = "", false
+	} else if dump != "" {
 		dump = format.block(dump)
+	}
+	holders := hover.Holders
+	if len(holders) == 1 && holders[0] == (facts.Note{Text: hover.Subject}) { // that says nothing
+		holders = nil
 	}
 
 	footer := []string{format.prose(hover.Engine)}
@@ -58,10 +64,11 @@ func Hover(format Markup, hover *facts.Hover, links Links) string {
 
 	sections := []string{
 		format.prose(hover.Why),
-		links.notes(format, "Held by", hover.Holders),
+		format.prose(hover.Memory),
+		links.notes(format, "Held by", holders),
 		links.notes(format, "Its n may include", hover.Others),
 		links.notes(format, "Uncertain because", hover.Doubts),
-		links.notes(format, "In this file's calls", hover.Calls),
+		links.notes(format, "When this file calls it", hover.Calls),
 	}
 	if p := hover.Property; p != nil {
 		summary := format.prose(p.Holds)

@@ -60,6 +60,10 @@ const (
 	LeavesObject
 	// Lists returns an array whose keys are numbers.
 	Lists
+	// Makes returns a value that nothing else holds, unless that is a scalar, an interned string or the empty array.
+	Makes
+	// AlwaysMakes is Makes for a function whose string or array is never interned or immutable.
+	AlwaysMakes
 )
 
 // A name with a * is a pattern. A full name wins over a pattern, and a longer pattern over a shorter.
@@ -136,6 +140,11 @@ var traits = map[Trait]string{
 		passthru error_log mkdir rmdir unlink rename stream_socket_pair gzfile mime_content_type finfo_* image* exif_* simplexml_load_* *::*`,
 	Lists: `explode str_split mb_str_split preg_split array_values array_keys array_chunk range scandir glob file str_getcsv fgetcsv
 		pdostatement::fetchall mysqli_result::fetch_all mysqli_fetch_all pg_fetch_all`,
+	Makes: `file_get_contents fread fgets stream_get_contents stream_get_line ob_get_clean ob_get_contents json_decode json_encode serialize
+		str_repeat base64_encode base64_decode bin2hex hash random_bytes date gmdate number_format http_build_query gzcompress gzuncompress
+		gzdeflate gzinflate gzencode gzdecode array_fill array_fill_keys array_flip array_reverse array_slice array_combine array_chunk
+		array_column array_filter array_count_values str_split preg_split glob`,
+	AlwaysMakes:     `range file explode scandir fgetcsv str_getcsv md5 sha1 uniqid`,
 	Reorders:        `*sort shuffle`,
 	LeavesArray:     `preg_match preg_match_all parse_str`,
 	ListsProperties: `var_dump debug_zval_dump print_r var_export json_encode serialize http_build_query`,

@@ -4,6 +4,7 @@ package dump
 import (
 	"fmt"
 	"strconv"
+	"strings"
 
 	"zvalens/analysis/heap"
 	"zvalens/analysis/zend"
@@ -16,7 +17,8 @@ type Count struct {
 	Unbounded   bool // plus any number
 	Ref, NotRef bool // both when it is not known
 	Uncounted   string
-	Mixed       bool // it is counted on some paths only, or not known at all
+	Unless      string // what a new value may be instead, such as "interned"
+	Mixed       bool   // it is counted on some paths only, or not known at all
 }
 
 // What Xdebug shows for values that are not counted.
@@ -51,9 +53,45 @@ func CountOf(m *zend.Memory, v heap.Value) Count {
 		count.Least, count.Most = c.Count(), c.Count()
 		// What the optimiser has touched may have fewer holders, or not be counted.
 		count.Mixed = m.Engine.Optimises() && c.Has(heap.Outside) && c.Doubt.Reason == heap.Compiler
-		count.Outside, count.Unbounded = c.Has(heap.Outside), count.Unbounded || c.Has(heap.Disturbed)
+		count.Outside, count.Unbounded = c.IsHeldOutside(), count.Unbounded || c.Has(heap.Disturbed)
+		if c.Has(heap.Fresh) {
+			count.Unless = uncountedForms(c)
+		}
 	}
 	return count
+}
+
+// uncountedForms names what a Fresh value may be that PHP does not count.
+func uncountedForms(c *heap.Cell) string {
+	var forms []string
+	if !c.Has(heap.Counted) && c.Types&heap.TString != 0 {
+		forms = append(forms, Interned)
+	}
+	if !c.Has(heap.Counted) && c.Types&heap.TArray != 0 {
+		forms = append(forms, Immutable)
+	}
+	switch c.Types & heap.TScalar {
+	case 0:
+	case heap.TFalse:
+		forms = append(forms, "false")
+	case heap.TNull:
+		forms = append(forms, "null")
+	default:
+		return Scalar
+	}
+	return strings.Join(forms, " or ")
+}
+
+// Either returns one name for two forms that are not counted. Either may be empty.
+func Either(a, b string) string {
+	switch {
+	case strings.Contains(a, b):
+		return a
+	case strings.Contains(b, a):
+		return b
+	default:
+		return Scalar
+	}
 }
 
 // Join returns a count that covers both.
@@ -61,7 +99,7 @@ func (c Count) Join(other Count) Count {
 	return Count{
 		Least: min(c.Least, other.Least), Most: max(c.Most, other.Most),
 		Outside: c.Outside || other.Outside, Unbounded: c.Unbounded || other.Unbounded || c.Outside != other.Outside && c.Least != other.Least,
-		Ref: c.Ref || other.Ref, NotRef: c.NotRef || other.NotRef, Uncounted: c.Uncounted,
+		Ref: c.Ref || other.Ref, NotRef: c.NotRef || other.NotRef, Uncounted: c.Uncounted, Unless: Either(c.Unless, other.Unless),
 		// A reference's count is that of the wrapper, so it does not make a range with a value's.
 		Mixed: c.Mixed || other.Mixed || c.Uncounted != other.Uncounted || c.NotRef != other.NotRef,
 	}
@@ -69,7 +107,7 @@ func (c Count) Join(other Count) Count {
 
 // Exact reports whether the count is one number, and is_ref is known.
 func (c Count) Exact() bool {
-	return c.Least == c.Most && !c.Outside && !c.Unbounded && !c.Mixed && c.Ref != c.NotRef
+	return c.Least == c.Most && !c.Outside && !c.Unbounded && !c.Mixed && c.Ref != c.NotRef && c.Unless == ""
 }
 
 // Number returns the count alone: 2, 2..3, n+1, n+1..2 or ≥2.
@@ -100,6 +138,8 @@ func (c Count) String() string {
 		return c.Uncounted
 	case !c.NotRef:
 		return "&rc " + c.Number()
+	case c.Unless != "" && !c.Outside && !c.Unbounded:
+		return "rc " + c.Number() + " or " + c.Unless
 	default:
 		return "rc " + c.Number()
 	}

@@ -26,7 +26,7 @@ const (
 	ExactClass                    // Class is its class, not just a bound
 	HintedClass                   // Class comes from PHPDoc or usage, and proves nothing
 	Sealed                        // an object whose slots no outside code can change
-	NonEmpty                      // an Open array known to have an element
+	NonEmpty                      // an Open array known to have an element, or an unknown string a character
 	Sampled                       // an Open array whose known entries stand for all of them
 	Destructed
 	WeaklyHeld
@@ -42,6 +42,11 @@ const (
 	Callable   // an unknown value that is declared so
 	Asked      // a path remembers an answer about it
 	Computed   // a built-in object made it for a read of a property, and it may do the same, as a DOM node does
+	Fresh      // an Outside value that has just been made, and so has no holder outside the heap yet
+	Counted    // a Fresh value that is sure to be neither interned nor immutable
+	Measured   // an Open array whose Table is known
+	Flat       // and whose unknown entries hold nothing
+	Slim       // an object that is sure to have no table that lists its properties
 )
 
 // Class is the class of an object, as far as the heap cares.
@@ -72,6 +77,9 @@ const (
 	Budget
 	Compiler
 	EarlierCalls
+	TooLong
+	Input
+	Cloned
 )
 
 // Cell is something that is counted. Get one with Heap.Get to read it, and Heap.Edit to change it.
@@ -84,7 +92,7 @@ type Cell struct {
 	Lent   int32
 	Len    int32 // the slots that are not Undef; kept for arrays only
 	Root   int32 // 1-based position in the root buffer
-	Handle int32 // of an object; zero if not known
+	Handle int32 // of an object, or else the Table or Room; zero if not known
 	Copied Site  // where separation made this array
 	Doubt  Doubt
 	Next   int64 // the key that an append takes

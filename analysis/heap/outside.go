@@ -61,6 +61,10 @@ func (h *Heap) ExposeContents(v Value, why Reason) {
 
 func (h *Heap) expose(id ID, doubt Doubt, flags Flags) {
 	c := h.Get(id)
+	if c != nil && c.Has(Fresh) {
+		c = h.Edit(id)
+		c.Flags &^= Outside | Fresh | Counted
+	}
 	if c == nil || c.Has(Outside) && (c.Has(Disturbed) || flags&Disturbed == 0 || c.exposed == h.Stamp) {
 		return
 	}

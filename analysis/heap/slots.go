@@ -17,7 +17,7 @@ func (h *Heap) Swap(loc Loc, v Value) Value {
 	old := slot.Value
 	*slot = Slot{Value: v}
 	if v.ID != 0 {
-		slot.Made = h.Now()
+		slot.Made, c.Flags = h.Now(), c.Flags&^Flat
 	}
 	if c.Has(Outside) {
 		h.share(loc.Cell, c)
@@ -27,9 +27,10 @@ func (h *Heap) Swap(loc Loc, v Value) Value {
 
 // Replace is Swap for a new form of the same value, so the slot keeps its history.
 func (h *Heap) Replace(loc Loc, v Value) Value {
-	slot := &h.EditSlots(loc.Cell).Slots[loc.At]
+	c := h.EditSlots(loc.Cell)
+	slot := &c.Slots[loc.At]
 	old := slot.Value
-	slot.Value = v
+	slot.Value, c.Flags = v, c.Flags&^Flat
 	if slot.Made == Joined || slot.Made == 0 {
 		slot.Made = h.Now()
 	}

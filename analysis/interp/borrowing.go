@@ -31,7 +31,7 @@ func (p *counts) onlyBorrows(c *Invocation, slot ir.Operand, cell *heap.Cell) bo
 		return false
 	}
 	proof := proof{counts: p, class: ClassOf(cell), exact: cell.Has(heap.ExactClass), hinted: cell.Has(heap.HintedClass)}
-	if cell.Has(heap.Outside) {
+	if cell.IsHeldOutside() {
 		return proof.borrows(c.Target, slot, c.Used)
 	}
 	// A whole count rests on it. So nothing may run unseen, as a magic method would, or as code that records a

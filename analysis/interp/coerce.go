@@ -1,6 +1,7 @@
 package interp
 
 import (
+	"cmp"
 	"math"
 	"strings"
 
@@ -244,6 +245,17 @@ func (m *Machine) typeOfSlot(loc heap.Loc) *ir.Type {
 		return prop.Type
 	}
 	return nil
+}
+
+// ExpectedAt returns the types that the declaration of a property, or its PHPDoc, gives a slot. Any other slot may have any.
+func (m *Machine) ExpectedAt(loc heap.Loc) heap.Types {
+	if c := m.Get(loc.Cell); c == nil || loc.At < 0 || int(loc.At) >= len(c.Slots) {
+		return heap.TAny
+	}
+	if t := m.typeOfSlot(loc); t != nil {
+		return cmp.Or(t.Likely, t.Mask)
+	}
+	return heap.TAny
 }
 
 // typesOfRef returns the types of the properties that are bound to a reference.

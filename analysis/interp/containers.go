@@ -125,7 +125,12 @@ func (m *Machine) listProperties(c *Invocation) {
 	for i := 0; i < len(c.Args) && strings.HasPrefix(c.Name, "xdebug_debug_zval"); i++ {
 		if v, known := m.Variable(strings.TrimPrefix(m.Arg(c, i).S, "$")); known {
 			m.mayDescribeItself(v)
+			m.buildsTables(v)
 		}
+	}
+	lists := c.Signature != nil && builtins.Lookup(c.Name).Has(builtins.ListsProperties)
+	for i := 0; i < len(c.Args) && lists; i++ {
+		m.buildsTables(c.Args[i])
 	}
 	switch {
 	case m.Engine.Has(zend.FixedArrayListsInPlace):
@@ -139,7 +144,7 @@ func (m *Machine) listProperties(c *Invocation) {
 				}
 			}
 		}
-	case c.Signature != nil && builtins.Lookup(c.Name).Has(builtins.ListsProperties):
+	case lists:
 		for _, arg := range c.Args {
 			m.noteListed(arg, 0, true)
 		}

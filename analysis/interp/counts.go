@@ -33,6 +33,15 @@ func (p *counts) Start(m *Machine, root *ir.Func) (Assumptions, Limits) {
 
 func (p *counts) Stop() {}
 
+func (p *counts) Chose(heap.Value) {
+	if p.Act != p.Root || !p.symbolic || p.Act.Fn.Code[p.Act.PC].Op != ir.Return {
+		return
+	}
+	if observer, ok := p.observer.(ReturnObserver); ok {
+		p.show(func() { observer.Returning(p.Machine) })
+	}
+}
+
 func (p *counts) Ended() {
 	if !p.symbolic && p.State.Flow != Throwing { // a fatal error runs no destructor
 		p.State.Flow = Running

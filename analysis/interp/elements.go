@@ -256,6 +256,7 @@ func (m *Machine) fetchElement(base heap.Loc, key heap.Value, appending bool, wh
 			return m.Temporary(m.callOffset(holder, "offsetget", key))
 		}
 	}
+	extent := zend.ExtentOf(m.CellOf(holder))
 	id := m.WritableArray(base, why)
 	if id == 0 {
 		if m.TypesHere(holder).Only(heap.TNumber | heap.TTrue) {
@@ -267,7 +268,11 @@ func (m *Machine) fetchElement(base heap.Loc, key heap.Value, appending bool, wh
 		}
 		return m.Temporary(heap.Nil)
 	}
-	return m.Element(id, key, appending, why)
+	loc := m.Element(id, key, appending, why)
+	if loc.Cell == id {
+		m.Remeasure(id, extent, m.KeyOf(key), appending)
+	}
+	return loc
 }
 
 // assignSpecialElement handles a write to an element of an object or a string. It does not consume v.
@@ -279,7 +284,13 @@ func (m *Machine) assignSpecialElement(base heap.Loc, step *ir.Instr, v heap.Val
 		return true
 	}
 	m.mayRunMethod(bare, "offsetset")
-	if m.TypesHere(bare) != heap.TString {
+	if types := m.TypesHere(bare); types != heap.TString {
+		if types&heap.TString != 0 && types&(heap.TContainer|heap.TNull) == 0 && m.isFreshText(bare) { // the write may give it a string of its own
+			m.Expose(v, heap.UnknownKey)
+			m.ExposeString(bare)
+			m.Write(base, m.Unknown(types|heap.TArray, heap.Input))
+			return true
+		}
 		return false
 	}
 	m.writeCharacter(base, key, step.B == ir.None, m.Deref(v))
@@ -293,8 +304,10 @@ func (m *Machine) unsetElement(base heap.Loc, key heap.Value) {
 	} else if m.TypesHere(holder).Only(heap.TString|heap.TNumber|heap.TTrue) && m.Engine.Has(zend.ThrowsWhereItWarned) && m.fails("error") {
 		return
 	}
+	extent := zend.ExtentOf(m.CellOf(m.At(base)))
 	if id := m.WritableArray(base, Unsetting); id != 0 {
 		if loc := m.Element(id, key, false, Unsetting); loc.Cell == id {
+			m.RemeasureShortened(id, extent)
 			m.removeElement(loc)
 		}
 	}

@@ -34,7 +34,7 @@ const (
 )
 
 func (m *Machine) ArrayOf(entries []Entry, keys Keying) heap.Value {
-	id := m.NewArray()
+	id := m.NewArrayFor(len(entries))
 	for _, e := range entries {
 		appending := e.Key.Kind == heap.Undef || keys&^KeepValues == MakeList || keys&^KeepValues == Renumber && e.Key.Kind != heap.String
 		loc := m.Element(id, e.Key, appending, Overwriting)

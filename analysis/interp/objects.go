@@ -1,6 +1,7 @@
 package interp
 
 import (
+	"cmp"
 	"slices"
 
 	"zvalens/analysis/heap"
@@ -13,7 +14,7 @@ import (
 // NewObject returns an object with its default properties, owned.
 func (m *Machine) NewObject(class *index.Class) heap.Value {
 	id, c := m.New(heap.Plain, heap.TObject, len(class.Layout))
-	c.Class, c.Keys, c.Flags, c.Handle = class, slices.Clip(class.Keys), heap.ExactClass, m.newHandle()
+	c.Class, c.Keys, c.Flags, c.Handle = class, slices.Clip(class.Keys), heap.ExactClass|heap.Slim, m.newHandle()
 	m.Work += len(class.Layout) / 4
 	if class.Destructor != nil && class.Destructor.Func != nil && !m.Assumes(NoDestructors) {
 		c.Flags |= heap.Finalizes
@@ -185,13 +186,14 @@ func (m *Machine) clone(v heap.Value) heap.Value {
 	}
 	if class != nil && class.Method("__clone") == nil {
 		m.shareTable(v.ID)
-	} else {
+	} else if m.tableOf(m.CellOf(v)) != nil {
 		m.ownTable(v.ID)
 	}
+	m.discoverArrays(v)
 	source = m.CellOf(v)
 	id, c := m.New(heap.Plain, heap.TObject, len(source.Slots))
 	c.Class, c.Keys, c.Len, c.Doubt, c.Handle = source.Class, slices.Clip(source.Keys), source.Len, source.Doubt, m.newHandle()
-	c.Flags = source.Flags & (heap.Open | heap.ExactClass | heap.HintedClass | heap.Sealed | heap.Finalizes)
+	c.Flags = source.Flags & (heap.Open | heap.ExactClass | heap.HintedClass | heap.Sealed | heap.Finalizes | heap.Slim)
 	if _, isCode := source.Meta.(Target); isCode {
 		c.Meta = source.Meta
 	}
@@ -201,6 +203,9 @@ func (m *Machine) clone(v heap.Value) heap.Value {
 		m.Retain(c.Keys[i])
 	}
 	copied := heap.To(id)
+	if c.Has(heap.Open) && !m.Coarse {
+		c.Doubt = heap.Doubt{Reason: heap.Cloned, Site: m.Now()}
+	}
 	m.policy.Chose(copied)
 	if source.Has(heap.Open) {
 		m.exposeStored()
@@ -216,6 +221,23 @@ func (m *Machine) clone(v heap.Value) heap.Value {
 		}
 	}
 	return copied
+}
+
+// discoverArrays gives an object from outside a slot for each array that it declares, so that a clone is seen to share them.
+func (m *Machine) discoverArrays(object heap.Value) {
+	c := m.CellOf(object)
+	if m.observer == nil || m.Boxed() || !c.Has(heap.Open) || c.Has(heap.HintedClass) || ClassOf(c) == nil || ClassOf(c).Native {
+		return
+	}
+	for _, prop := range ClassOf(c).Layout {
+		isArray := prop.Default.Value.Kind == heap.Literal || prop.Type != nil && cmp.Or(prop.Type.Likely, prop.Type.Mask)&^heap.TNull == heap.TArray
+		if !isArray || prop.Get != nil {
+			continue
+		}
+		if p, ok := m.member(object, heap.Text(prop.Name), false); ok && p.prop == prop && !p.set {
+			m.discover(p)
+		}
+	}
 }
 
 // destruct runs the destructor of an object that the caller holds once.

@@ -43,6 +43,7 @@ func (m *Machine) readCharacter(text, key heap.Value, quiet bool) heap.Value {
 func (m *Machine) writeCharacter(loc heap.Loc, key heap.Value, appending bool, char heap.Value) {
 	text := m.Deref(m.At(loc))
 	at, known := m.offsetIn(text, m.Deref(key))
+	m.noteExtended(text, 0)
 	if text.Kind == heap.String && !appending && (!known || at < 0 || !char.Known() || scalar.String(char) == "") {
 		separated := m.NewString(text.S) // some versions do that before they find the fault
 		m.Inherit(separated, heap.Builtin)

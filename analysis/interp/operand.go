@@ -120,8 +120,10 @@ func (m *Machine) Fill(loc heap.Loc, v heap.Value) {
 	case m.Boxed():
 		v = m.WrapUnknown(v, 0, heap.FromOutside)
 	}
+	flat := m.Get(loc.Cell).Flags & heap.Flat // a read changes nothing
 	m.Swap(loc, v)
-	m.EditSlots(loc.Cell).Slots[loc.At] = heap.Slot{Value: v, Found: true}
+	c := m.EditSlots(loc.Cell)
+	c.Slots[loc.At], c.Flags = heap.Slot{Value: v, Found: true}, c.Flags|flat
 }
 
 // Unknown returns an owned temporary that comes from outside.

@@ -150,12 +150,20 @@ func (m *Machine) ToString(v heap.Value) heap.Value {
 		return m.Retain(v)
 	case !m.printsPlainly(v):
 		return m.UnknownString()
+	case v.Kind == heap.Float && !m.Engine.Has(zend.FitsFloatText):
+		text := m.NewString(scalar.String(v))
+		if text.ID != 0 {
+			m.Edit(text.ID).SetRoom(zend.BufferFor(len(text.S)))
+		}
+		return text
 	case v.Kind == heap.Float || v.Kind == heap.Int && (v.N < 0 || v.N > 9 || !m.Engine.Has(zend.InternsDigits)):
 		return m.NewString(scalar.String(v))
 	case v.Known():
 		return heap.Text(scalar.String(v))
 	case m.TypesHere(v) == heap.TString:
 		return m.Retain(v)
+	case m.isFreshText(v) && m.Act.Fn.Code[m.Act.PC].Op == ir.Echo:
+		return m.UnknownString()
 	case m.TypesHere(v) == heap.TArray && m.Engine.Has(zend.ThrowsWhereItWarned):
 		return heap.Text("Array")
 	}
@@ -189,7 +197,7 @@ func (m *Machine) UnknownString(maybeSame ...heap.Value) heap.Value {
 }
 
 func (m *Machine) ExposeString(v heap.Value) {
-	if v = m.Deref(v); v.Kind == heap.String {
+	if v = m.Deref(v); v.Kind == heap.String || m.liveCell(v) != nil && m.Get(v.ID).Has(heap.Fresh) {
 		m.Expose(v, heap.Builtin)
 	}
 }
@@ -201,19 +209,21 @@ func (m *Machine) concat(a, b heap.Value) heap.Value {
 	if a.Kind == heap.Pointer { // its __toString() may overwrite the other
 		m.Hold(m.Retain(b))
 	}
-	left := m.Hold(m.ToString(a))
-	right := m.Hold(m.ToString(m.OrUnknown(b)))
+	left := m.textPart(a)
+	right := m.textPart(m.OrUnknown(b))
 	switch {
+	case left.Kind == heap.String && left.S == "" && m.TypesHere(right) != heap.TString:
+		return m.ToString(right)
+	case right.Kind == heap.String && right.S == "" && m.TypesHere(left) != heap.TString:
+		return m.ToString(left)
 	case left.Kind == heap.String && left.S == "":
 		return m.Retain(right)
 	case right.Kind == heap.String && right.S == "":
 		return m.Retain(left)
 	case isSystemText(left) && right.Kind == heap.String, isSystemText(right) && left.Kind == heap.String:
 		return m.UnknownString()
-	case left.Kind != heap.String || right.Kind != heap.String:
-		return m.UnknownString(left, right)
-	case len(left.S)+len(right.S) > scalar.MaxString:
-		return m.UnknownString()
+	case left.Kind != heap.String || right.Kind != heap.String || len(left.S)+len(right.S) > scalar.MaxString:
+		return m.joinUnknown(m.OrUnknown(left), right)
 	}
 	m.Work += (len(left.S) + len(right.S)) / 256
 	return m.NewString(left.S + right.S)
@@ -228,19 +238,21 @@ func (m *Machine) rope(in *ir.Instr) {
 		v = m.concat(m.peek(in.B), m.peek(in.B+1))
 	default:
 		var text strings.Builder
-		certain := true
+		certain, parts := true, make([]heap.Value, 0, 8)
 		for i := range in.C {
 			part := m.peek(in.B + i)
 			if !part.Known() || !m.printsPlainly(part) {
-				part = m.Hold(m.ToString(part))
+				part = m.textPart(part)
 			}
+			parts = append(parts, part)
 			if certain = certain && part.Known() && text.Len() < scalar.MaxString; certain {
 				text.WriteString(scalar.String(part))
 			}
 		}
-		if v = m.UnknownString(); certain {
-			m.Drop(v)
+		if certain {
 			v = m.NewString(text.String())
+		} else {
+			v = m.joined(parts...)
 		}
 	}
 	for i := range in.C {
@@ -339,6 +351,9 @@ func (m *Machine) ToArray(a, raw heap.Value) heap.Value {
 		if table, ok := m.shareTable(a.ID); ok {
 			return m.Retain(table)
 		} else if m.Engine.Has(zend.CastsWithoutTable) || len(c.Slots) > 0 {
+			if !m.Engine.Has(zend.CastsWithoutTable) {
+				m.buildsTable(a.ID)
+			}
 			return m.mangledProperties(m.CellOf(a))
 		}
 	}
@@ -350,7 +365,7 @@ func (m *Machine) ToArray(a, raw heap.Value) heap.Value {
 
 // mangledProperties returns all the properties of an object, under the names that an array cast gives them.
 func (m *Machine) mangledProperties(c *heap.Cell) heap.Value {
-	id, layout := m.NewArray(), ClassOf(c).Layout
+	id, layout := m.NewArrayFor(len(c.Slots)), ClassOf(c).Layout
 	for _, at := range m.listingOrder(c) {
 		key := c.Keys[at]
 		switch {

@@ -97,7 +97,7 @@ func (m *Machine) MayBeRemoved(loc heap.Loc) bool { return slices.Contains(m.Sta
 // isConstant reports whether a value could be a constant of the code.
 func (m *Machine) isConstant(v heap.Value, depth int) bool {
 	c := m.CellOf(v)
-	if c == nil || c.Has(heap.Immutable) || depth > maxConstantDepth {
+	if c == nil || c.Has(heap.Immutable|heap.Fresh) || depth > maxConstantDepth {
 		return v.Kind != heap.Ref
 	}
 	m.Work += len(c.Slots) / 8

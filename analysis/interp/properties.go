@@ -473,7 +473,9 @@ func (m *Machine) listedName(c *heap.Cell, at int, name heap.Value) heap.Value {
 
 // PropertiesOf returns an array of the properties that code in scope can see.
 func (m *Machine) PropertiesOf(object heap.Value, scope *index.Class) heap.Value {
-	c, id := m.CellOf(object), m.NewArray()
+	m.buildsTable(m.Deref(object).ID)
+	c := m.CellOf(object)
+	id := m.NewArrayFor(len(c.Slots))
 	if table := m.tableOf(c); table != nil {
 		c = table
 	}

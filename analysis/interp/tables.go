@@ -50,6 +50,7 @@ func (m *Machine) BuildTable(id heap.ID) (heap.Value, bool) {
 	table, t := m.New(heap.Plain, heap.TArray, len(slots))
 	copy(t.Slots, slots)
 	t.Keys, t.Len = slices.Clip(keys), size
+	m.Refit(table, heap.Table{Form: heap.Hash, Capacity: zend.TableFor(len(slots)).Capacity})
 	m.Clear(id)
 	m.Swap(m.Add(id, tableKey), heap.To(table))
 	return heap.To(table), true
@@ -57,6 +58,7 @@ func (m *Machine) BuildTable(id heap.ID) (heap.Value, bool) {
 
 // ownTable gives an object its properties back before one is written, as a copy if the table is still shared.
 func (m *Machine) ownTable(id heap.ID) {
+	m.buildsTable(id)
 	table := m.tableOf(m.Get(id))
 	if table == nil {
 		return

@@ -6,6 +6,7 @@ import (
 
 	"zvalens/analysis/heap"
 	"zvalens/analysis/ir"
+	"zvalens/analysis/zend"
 )
 
 // Observer is told of each statement of one function, on each path and each pass, just after it has run.
@@ -42,6 +43,12 @@ func ObserveCallees(ctx context.Context, world World, root *ir.Func, observer Ca
 	return Run(ctx, world, root, &counts{observer: observer})
 }
 
+// ReturnObserver is also told when a root that is a function is about to return, with its variables still set.
+type ReturnObserver interface {
+	Observer
+	Returning(m *Machine)
+}
+
 // Trace is what the statement has done on one path.
 type Trace struct {
 	Stores     []Store
@@ -49,6 +56,10 @@ type Trace struct {
 	MayCopy    bool     // on some of the paths that were joined
 	Freed      bool     // an array or object from before the statement is gone
 	Destructed []string // the classes of the objects whose destructors have run
+	CopiedSize zend.Size
+	FreedSize  zend.Size // strings included
+	Shrunk     []heap.ID // some of the arrays and objects that have lost a holder, and so may be garbage
+	unreal     []heap.ID // cells that go from the heap, though the engine frees no such thing
 	Printed    []Printed
 	Collected  *heap.Heap // the heap just before the statement ran the collector
 }
@@ -76,6 +87,7 @@ type Printed struct {
 func (t *Trace) join(other *Trace) {
 	t.MayCopy = t.MayCopy || other.MayCopy || t.Copied != other.Copied
 	t.Copied, t.Freed = t.Copied && other.Copied, t.Freed && other.Freed
+	t.CopiedSize, t.FreedSize = t.CopiedSize.Or(other.CopiedSize), t.FreedSize.Or(other.FreedSize)
 	if !slices.Equal(t.Destructed, other.Destructed) {
 		t.Destructed = slices.DeleteFunc(slices.Clone(t.Destructed), func(class string) bool { return !slices.Contains(other.Destructed, class) })
 	}
@@ -115,7 +127,7 @@ func (m *Machine) endStatement(in *ir.Instr) {
 	isEmpty := in.Pos == in.A
 	if m.watching() {
 		if !isEmpty {
-			m.show(in)
+			m.show(func() { m.observer.Statement(m, in) })
 		}
 		m.beginStatement()
 	} else if m.Act == m.Root && !isEmpty {
@@ -124,10 +136,10 @@ func (m *Machine) endStatement(in *ir.Instr) {
 }
 
 // show lets the observer look. That can be cancelled, but does not change what the run can afford.
-func (m *Machine) show(statement *ir.Instr) {
+func (m *Machine) show(look func()) {
 	work, nextPoll := m.Work, m.nextPoll
 	m.looking = true
-	m.observer.Statement(m, statement)
+	look()
 	m.looking = false
 	m.Work, m.nextPoll = work, nextPoll
 }
@@ -141,7 +153,7 @@ func (m *Machine) NoteWrite(loc heap.Loc, old heap.Value) {
 			store.Wrapper = old.ID
 		}
 		if c := m.CellOf(old); c != nil {
-			store.Dropped, store.WasOutside = c.Probable(), c.Has(heap.Outside)
+			store.Dropped, store.WasOutside = c.Probable(), c.Has(heap.Outside) && !isSurelyNew(c)
 		}
 		// Once an element is removed, its position may be past the end or hold a neighbour.
 		if store.Removed = loc.At < 0 || m.Act.Fn.Code[store.PC].Op == ir.Unset; !store.Removed {
@@ -151,16 +163,59 @@ func (m *Machine) NoteWrite(loc heap.Loc, old heap.Value) {
 	}
 }
 
-func (m *Machine) noteCopy(from heap.ID) {
-	source := m.Get(from)
-	if m.observer != nil && (source.Len > 0 || source.Has(heap.Open)) && !IsModel(m.Act.Fn) {
-		// The first write to a literal is left out: it copies only what was just written in the code.
-		shared := source.RC > 2 || source.RC > 1 && !source.Has(heap.Constant)
-		if m.Boxed() {
-			shared = !source.Has(heap.Outside) || m.symbolic && m.zvalsOf(from) > 1
+// noteCopy is told of a write to an array, which the instruction itself holds some more times.
+func (m *Machine) noteCopy(from heap.ID, held int32) {
+	source, trace := m.Get(from), &m.State.trace
+	if m.observer == nil || source.Len == 0 && !source.Has(heap.Open) || IsModel(m.Act.Fn) {
+		return
+	}
+	// The first write to a literal is left out: it copies only what was just written in the code.
+	shared := source.RC-held > 2 || source.RC-held > 1 && !source.Has(heap.Constant)
+	if m.Boxed() {
+		shared = !source.Has(heap.Outside) || m.symbolic && m.zvalsOf(from) > 1
+	}
+	if shared && (!source.Has(heap.Symbolic) || source.Probable().Only(heap.TArray|heap.TNull|heap.TFalse)) && !m.isKnownEmpty(from) {
+		trace.Copied, trace.CopiedSize = true, trace.CopiedSize.Plus(m.CopySize(source))
+	}
+	trace.MayCopy = trace.MayCopy || m.isArgument(from)
+}
+
+// isKnownEmpty reports whether the path has tested an unknown array, and found it empty.
+func (m *Machine) isKnownEmpty(array heap.ID) bool {
+	v := heap.To(array)
+	if holder, named := m.holders[emptyArrayKey]; named {
+		empty := m.At(heap.Loc{Cell: holder})
+		if m.ask(question{kind: isIdentical, a: v, b: empty}) == Yes || m.ask(question{kind: isIdentical, a: empty, b: v}) == Yes {
+			return true
 		}
-		m.State.trace.Copied = m.State.trace.Copied || shared && !source.Has(heap.Symbolic) || shared && source.Probable().Only(heap.TArray|heap.TNull)
-		m.State.trace.MayCopy = m.State.trace.MayCopy || m.isArgument(from)
+	}
+	return m.ask(question{kind: isTruthy, a: v}) == No
+}
+
+// noteExtended is told of a += on an array, or a change to a string, which the engine makes in place unless the value
+// is shared. Here a new value replaces the old, which the instruction holds some more times.
+func (m *Machine) noteExtended(old heap.Value, held int32) {
+	c := m.Get(old.ID)
+	if m.observer == nil || c == nil || m.Boxed() {
+		return
+	}
+	trace := &m.State.trace
+	if trace.unreal = append(slices.Clip(trace.unreal), old.ID); c.Types != heap.TString {
+		m.noteCopy(old.ID, held)
+	} else if size := m.OwnSize(c); c.RC-held > 1 && size.Bytes > zend.Notable {
+		trace.Copied, trace.CopiedSize = true, trace.CopiedSize.Plus(size)
+	}
+}
+
+// maxShrunk is how many of the values that a statement lets go of are looked at for a leak.
+const maxShrunk = 8
+
+func (m *Machine) noteShrunk(id heap.ID) {
+	if m.observer == nil {
+		return
+	}
+	if c, trace := m.Get(id), &m.State.trace; len(trace.Shrunk) < maxShrunk && len(c.Slots) > 0 && !c.Has(heap.Outside|heap.Constant) {
+		trace.Shrunk = union(trace.Shrunk, []heap.ID{id})
 	}
 }
 
@@ -188,20 +243,35 @@ func (m *Machine) isArgument(array heap.ID) bool {
 	return false
 }
 
-func (m *Machine) noteFree(c *heap.Cell) {
-	if m.observer != nil && c.Sort == heap.Plain && c.Types&heap.TContainer != 0 && !c.Has(heap.Internal) && m.Before(c) > 0 {
-		m.State.trace.Freed = true
+func (m *Machine) noteFree(id heap.ID, c *heap.Cell) {
+	trace := &m.State.trace
+	if m.observer == nil || c.Sort == heap.Frame || c.Has(heap.Internal) || m.Before(c) == 0 || slices.Contains(trace.unreal, id) {
+		return
 	}
+	trace.FreedSize = trace.FreedSize.Plus(m.HeldSize(c))
+	trace.Freed = trace.Freed || c.Sort == heap.Plain && c.Types&heap.TContainer != 0 || trace.FreedSize.Bytes > zend.Notable
+	if len(trace.unreal) > maxShrunk { // those of earlier objects have gone by now, or have other holders
+		trace.unreal = trace.unreal[len(trace.unreal)-maxShrunk:]
+	}
+	trace.unreal = append(slices.Clip(trace.unreal), m.StandIns(c)...)
 }
 
 // tracedHost notes the destructors that a statement runs.
 type tracedHost struct{ host }
 
 func (h tracedHost) Destruct(id heap.ID) {
-	if class := ClassOf(h.Get(id)); h.observer != nil && class != nil && class.Destructor != nil && class.Destructor.Func != nil && !IsModel(class.Destructor.Func) {
-		h.State.trace.Destructed = union(h.State.trace.Destructed, []string{class.Label()})
+	if class := DestructorOf(h.Get(id)); h.observer != nil && class != "" {
+		h.State.trace.Destructed = union(h.State.trace.Destructed, []string{class})
 	}
 	h.host.Destruct(id)
+}
+
+// DestructorOf names the class of an object if the user's code gives that a destructor, and otherwise returns "".
+func DestructorOf(c *heap.Cell) string {
+	if class := ClassOf(c); class != nil && class.Destructor != nil && class.Destructor.Func != nil && !IsModel(class.Destructor.Func) {
+		return class.Label()
+	}
+	return ""
 }
 
 // Trace returns what the statement has done.

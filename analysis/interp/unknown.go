@@ -1,6 +1,7 @@
 package interp
 
 import (
+	"slices"
 	"strings"
 
 	"zvalens/analysis/heap"
@@ -218,14 +219,24 @@ func (h host) MayHaveDestructed() {
 func (h host) Destruct(id heap.ID) { h.destruct(id) }
 
 func (h host) Freeing(id heap.ID, c *heap.Cell) {
-	h.noteFree(c)
+	h.noteFree(id, c)
 	if c.Has(heap.WeaklyHeld) {
 		h.dropWeakEntries(id)
 	}
 }
 
+func (h host) Shrunk(id heap.ID) { h.noteShrunk(id) }
+
+func (h host) Unheld(id heap.ID, c *heap.Cell) {
+	if isSurelyNew(c) {
+		h.noteFree(id, c)
+	} else if h.observer != nil && !c.Types.Only(heap.TScalar) && !slices.Contains(h.State.trace.unreal, id) {
+		h.State.trace.FreedSize.AtLeast = true
+	}
+}
+
 func (h host) Freed(c *heap.Cell) {
-	if c.Handle != 0 {
+	if c.Handle != 0 && c.IsObject() {
 		// The order in which the collector frees several objects, and so reuses their numbers, is not modelled.
 		h.State.handles.unsure = h.State.handles.unsure || h.Collector.Running
 		h.State.handles.free = &freeHandle{c.Handle, h.State.handles.free}
@@ -234,7 +245,7 @@ func (h host) Freed(c *heap.Cell) {
 
 func (h host) Separated(from, to heap.ID) {
 	h.rewindCopy(to)
-	h.noteCopy(from)
+	h.noteCopy(from, 0)
 }
 
 func (h host) WeakEntries(id heap.ID) []heap.Loc { return h.weakEntries(id) }

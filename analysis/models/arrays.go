@@ -89,6 +89,23 @@ func (m machine) mayBuild(size int64) bool {
 	return size >= 0 && size <= interp.MaxBuilt && !m.Spent() && (!m.Assumes(interp.LinksOnly) && m.RunsScript() || size <= interp.MaxSampledLiteral)
 }
 
+// mayMeasure reports whether a list that is too long to build can be a LongList.
+func (m machine) mayMeasure(length int64) bool {
+	return length > 0 && length <= heap.MaxTable && !m.Assumes(interp.Isolation) && !m.Boxed()
+}
+
+// fitted gives a new array the table that its function starts from, and returns it.
+func (m machine) fitted(array heap.Value, table heap.Table) heap.Value {
+	if !m.Get(array.ID).Has(heap.Immutable) {
+		m.Refit(array.ID, table)
+	}
+	return array
+}
+
+func hashFor(entries int) heap.Table {
+	return heap.Table{Form: heap.Hash, Capacity: zend.TableFor(entries).Capacity}
+}
+
 func count(m machine, c *interp.Invocation) (heap.Value, bool) {
 	cell := m.CellOf(c.Raw(0))
 	switch {
@@ -118,7 +135,7 @@ func arrayMerge(m machine, c *interp.Invocation) (heap.Value, bool) {
 	case len(c.Args) == 0:
 		return m.EmptyArray(), true
 	case len(c.Args) != 2 || len(filled) == 2 || !m.Engine.Has(zend.MayReturnMergeArgument):
-		return m.ArrayOf(all, interp.Renumber), true
+		return m.fitted(m.ArrayOf(all, interp.Renumber), m.mergedTable(c.Args[0], len(all))), true
 	case !m.Engine.Has(zend.BuiltinSharingIsKnown) && !m.Assumes(interp.LinksOnly):
 		return heap.Nil, false
 	case len(filled) == 0: // with one of two arrays empty, the other comes back as it is if its keys allow
@@ -131,6 +148,16 @@ func arrayMerge(m machine, c *interp.Invocation) (heap.Value, bool) {
 		return m.maybeSame(m.ArrayOf(all, interp.Renumber), filled[0])
 	}
 	return m.ArrayOf(all, interp.Renumber), true
+}
+
+// mergedTable returns the table that array_merge starts from, which has the form of its first argument.
+func (m machine) mergedTable(first heap.Value, entries int) heap.Table {
+	if t := m.CellOf(first).Table(); t.Form == heap.UnknownForm {
+		return t
+	} else if t.Form != heap.Packed {
+		return hashFor(entries)
+	}
+	return zend.TableFor(entries)
 }
 
 // isPacked says whether an array whose keys make a list is stored as one. It may have had other keys.
@@ -254,14 +281,25 @@ func arrayReverse(m machine, c *interp.Invocation, entries []interp.Entry) (heap
 
 func arrayFill(m machine, c *interp.Invocation) (heap.Value, bool) {
 	first, size := m.Arg(c, 0), m.Arg(c, 1)
-	if first.Kind != heap.Int || first.N < 0 || first.N > 1<<40 || size.Kind != heap.Int || len(c.Args) < 3 || !m.mayBuild(size.N) {
+	if first.Kind != heap.Int || first.N < 0 || first.N > 1<<40 || size.Kind != heap.Int || len(c.Args) < 3 {
 		return heap.Nil, false
+	}
+	if !m.mayBuild(size.N) {
+		if first.N != 0 || !m.mayMeasure(size.N) {
+			return heap.Nil, false
+		}
+		m.Expose(m.Arg(c, 2), heap.TooLong)
+		return m.LongList(zend.ListOf(int(size.N)), m.Arg(c, 2).ID == 0), true
 	}
 	entries := make([]interp.Entry, size.N)
 	for i := range entries {
 		entries[i] = interp.Entry{Key: heap.IntValue(first.N + int64(i)), Slot: heap.Slot{Value: c.Args[2]}}
 	}
-	return m.arrayOrEmpty(entries, interp.KeepKeys), true
+	table := zend.ListOf(int(first.N + size.N))
+	if first.N >= size.N {
+		table = hashFor(len(entries))
+	}
+	return m.fitted(m.arrayOrEmpty(entries, interp.KeepKeys), table), true
 }
 
 // valuesAsKeys returns the values of an array if each is a string or an integer.
@@ -312,7 +350,13 @@ func rangeOf(m machine, c *interp.Invocation) (heap.Value, bool) {
 		return heap.Nil, false
 	}
 	span := max(high.N-low.N, low.N-high.N)
-	if span < step && span > 0 || !m.mayBuild(span/step+1) {
+	switch length := span/step + 1; {
+	case span < step && span > 0:
+		return heap.Nil, false
+	case m.mayBuild(length):
+	case m.mayMeasure(length):
+		return m.LongList(zend.ListOf(int(length)), true), true
+	default:
 		return heap.Nil, false
 	}
 	values := make([]heap.Value, span/step+1)
@@ -366,12 +410,23 @@ func endKey(last bool) native {
 	})
 }
 
+func endValue(last bool) native {
+	return countingValues(onArray(func(m machine, _ *interp.Invocation, entries []interp.Entry) (heap.Value, bool) {
+		if len(entries) == 0 {
+			return heap.Nil, true
+		} else if last {
+			entries = entries[len(entries)-1:]
+		}
+		return m.Load(entries[0].Slot.Value), true
+	}))
+}
+
 func init() {
 	register(map[string]native{
 		"count": count, "sizeof": count, "array_merge": arrayMerge, "array_values": onArray(arrayValues), "array_keys": onArray(arrayKeys),
 		"array_slice": onArray(arraySlice), "array_reverse": onArray(arrayReverse), "array_fill": arrayFill, "range": rangeOf,
 		"array_column":    countingValues(onArray(arrayColumn)),
-		"array_key_first": endKey(false), "array_key_last": endKey(true),
+		"array_key_first": endKey(false), "array_key_last": endKey(true), "array_first": endValue(false), "array_last": endValue(true),
 		"array_is_list": onArray(func(_ machine, _ *interp.Invocation, entries []interp.Entry) (heap.Value, bool) {
 			return heap.BoolValue(isList(entries)), true
 		}),
@@ -423,7 +478,7 @@ func init() {
 				keys = interp.KeepKeys
 			}
 			for chunk := range slices.Chunk(entries, int(min(size.N, int64(len(entries))))) {
-				m.Append(id, m.ArrayOf(chunk, keys))
+				m.Append(id, m.fitted(m.ArrayOf(chunk, keys), zend.TableFor(int(min(size.N, int64(len(entries)))))))
 			}
 			return heap.To(id), true
 		})),

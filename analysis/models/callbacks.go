@@ -67,6 +67,9 @@ func arrayMap(m machine, c *interp.Invocation) (heap.Value, bool) {
 		return m.Load(c.Args[1]), true
 	}
 	id := m.NewArray()
+	if source := m.CellOf(c.Args[1]).Table(); source.Form != heap.Unallocated {
+		m.Refit(id, heap.Table{Form: source.Form, Capacity: zend.TableFor(len(entries)).Capacity})
+	}
 	if open {
 		m.Edit(id).Flags |= heap.Open
 	} else {

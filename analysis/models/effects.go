@@ -7,6 +7,7 @@ import (
 	"zvalens/analysis/heap"
 	"zvalens/analysis/interp"
 	"zvalens/analysis/ir"
+	"zvalens/analysis/zend"
 )
 
 // applyEffect treats a built-in by its entry in the table and its signature.
@@ -74,7 +75,20 @@ func (m machine) applyEffect(c *interp.Invocation, entry *builtins.Entry) heap.V
 		}
 		return m.Pure(0, m.Arg(c, 0), operation, result.Types)
 	}
+	if entry.Has(builtins.Makes|builtins.AlwaysMakes) && m.Engine.Has(zend.BuiltinSharingIsKnown) && !m.Assumes(interp.Isolation) {
+		return m.made(c, result, entry.Has(builtins.AlwaysMakes))
+	}
 	return m.FromOutside(result, heap.Builtin)
+}
+
+// made marks the unknown result of a function as new.
+func (m machine) made(c *interp.Invocation, result heap.Value, counted bool) heap.Value {
+	if cell := m.CellOf(interp.MarkFresh(m.Heap, result, counted)); cell != nil {
+		if cell.Doubt.Reason = heap.Input; c.Name == "json_decode" && !c.Open && c.Names == nil && m.Arg(c, 1).Kind == heap.True {
+			cell.Types, cell.Likely = heap.TScalar|heap.TString|heap.TArray, heap.TArray
+		}
+	}
+	return result
 }
 
 func (m machine) valueOrBox(arg heap.Value) heap.Value {

@@ -90,8 +90,23 @@ func sprintf(m machine, c *interp.Invocation) (heap.Value, bool) {
 	})) {
 		return heap.Nil, false
 	}
-	return m.stringResult(text, heap.Value{}, alwaysNew), true
+	return m.withRoom(m.stringResult(text, heap.Value{}, alwaysNew), m.formattedRoom(args[0].S, len(text))), true
 }
+
+// formattedRoom returns the room of what sprintf() gives. Its buffer doubles as it fills, and is not cut to fit.
+func (m machine) formattedRoom(layout string, length int) int {
+	const firstRoom = 240
+	if m.Engine.Has(zend.CompilesSprintf) && !strings.Contains(plainConversions.Replace(layout), "%") {
+		return length
+	}
+	room := firstRoom
+	for room <= length {
+		room *= 2
+	}
+	return room
+}
+
+var plainConversions = strings.NewReplacer("%%", "", "%s", "", "%d", "")
 
 func inBase(base int) native {
 	return func(m machine, c *interp.Invocation) (heap.Value, bool) {

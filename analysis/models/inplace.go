@@ -24,7 +24,8 @@ func inPlace(open bool, model func(m machine, c *interp.Invocation, id heap.ID) 
 }
 
 // relist gives an array that only its slot holds the same values in a new order, as the engine does in place.
-func (m machine) relist(id heap.ID, entries []interp.Entry, keys interp.Keying) {
+// They go into an empty table of the given form and capacity.
+func (m machine) relist(id heap.ID, entries []interp.Entry, keys interp.Keying, table heap.Table) {
 	old := m.Get(id).Keys
 	m.Clear(id)
 	for _, e := range entries {
@@ -32,9 +33,10 @@ func (m machine) relist(id heap.ID, entries []interp.Entry, keys interp.Keying) 
 		if keys == interp.MakeList || keys == interp.Renumber && key.Kind != heap.String {
 			key = m.NextKey(id)
 		}
-		loc := m.Add(id, key)
+		loc := m.Heap.Add(id, key)
 		m.EditSlots(id).Slots[loc.At] = e.Slot
 	}
+	m.Refit(id, table)
 	for _, key := range old {
 		m.Drop(key)
 	}
@@ -54,7 +56,7 @@ func arrayUnshift(m machine, c *interp.Invocation, id heap.ID) heap.Value {
 	had := len(m.KnownEntries(m.Get(id)))
 	arrayPush(m, c, id)
 	entries := m.KnownEntries(m.Get(id))
-	m.relist(id, slices.Concat(entries[had:], entries[:had]), interp.Renumber)
+	m.relist(id, slices.Concat(entries[had:], entries[:had]), interp.Renumber, zend.TableFor(len(entries)))
 	return m.SizeOf(id)
 }
 
@@ -72,13 +74,13 @@ func takeEnd(last bool) native {
 		}
 		next, packed := m.Get(id).Next, m.keepsForm(heap.To(id), entries)
 		if last {
-			m.relist(id, rest, interp.KeepKeys)
+			m.relist(id, rest, interp.KeepKeys, m.Get(id).Table())
 			if m.Edit(id).Next = next; taken.Key == heap.IntValue(next-1) {
 				m.Edit(id).Next--
 			}
 			m.DoubtNextKey(id, taken.Key)
 		} else {
-			m.relist(id, rest, interp.Renumber)
+			m.relist(id, rest, interp.Renumber, m.Get(id).Table())
 		}
 		m.storedAs(heap.To(id), packed)
 		m.NoteWrite(heap.Loc{Cell: id, At: -1}, taken.Slot.Value)
@@ -106,7 +108,7 @@ func arraySplice(m machine, c *interp.Invocation) (heap.Value, bool) {
 			added[i].Key = heap.IntValue(0)
 			m.Retain(added[i].Slot.Value)
 		}
-		m.relist(id, slices.Concat(entries[:from], added, entries[to:]), interp.Renumber)
+		m.relist(id, slices.Concat(entries[:from], added, entries[to:]), interp.Renumber, zend.TableFor(len(entries)-(to-from)+len(added)))
 		for _, e := range entries[from:to] {
 			m.Release(e.Slot.Value)
 		}

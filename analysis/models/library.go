@@ -45,6 +45,11 @@ type Library struct{}
 func (Library) Has(name string) bool { return natives[name] != nil }
 
 func (Library) Exactly(memory *zend.Memory, runtime interp.Runtime, c *interp.Invocation) (heap.Value, bool) {
+	if model := longModels[c.Name]; model != nil && !runtime.Assumes(interp.Isolation) {
+		if result, ok := model(machine{memory, runtime}, c); ok {
+			return result, true
+		}
+	}
 	if model := natives[c.Name]; model != nil {
 		return model(machine{memory, runtime}, c)
 	}

@@ -8,6 +8,7 @@ import (
 	"zvalens/analysis/heap"
 	"zvalens/analysis/interp"
 	"zvalens/analysis/scalar"
+	"zvalens/analysis/zend"
 )
 
 // This file models the functions that replace parts of a string. They give back the subject itself
@@ -31,6 +32,9 @@ func (r *replacement) apply(search, with string) bool {
 	}
 	if r.matched, r.rules = true, alwaysNew; search == r.text && len(search) > 1 {
 		r.rules = internsShort
+	}
+	if len(with) > len(search) {
+		r.rules |= roomy
 	}
 	r.text = strings.ReplaceAll(r.text, search, with)
 	return true
@@ -123,7 +127,11 @@ func strtrPairs(m machine, c *interp.Invocation) (heap.Value, bool) {
 		longestFirst, r.matched = append(longestFirst, pair[:]...), r.matched || strings.Contains(subject.S, pair[0])
 	}
 	r.text = strings.NewReplacer(longestFirst...).Replace(subject.S)
-	return m.replaced(r, subject), true
+	result := m.replaced(r, subject)
+	if r.matched && !m.Engine.Has(zend.TrimsBuffers) {
+		m.withRoom(result, zend.BufferFor(len(r.text)))
+	}
+	return result, true
 }
 
 func init() { register(map[string]native{"str_replace": strReplace, "strtr": strtr}) }

@@ -67,7 +67,7 @@ func byKeys(keepFound bool) native {
 			}
 			entries = slices.DeleteFunc(entries, func(e interp.Entry) bool { return (m.CellOf(other).Find(e.Key) >= 0) != keepFound })
 		}
-		return m.ArrayOf(entries, interp.KeepKeys), true
+		return m.fitted(m.ArrayOf(entries, interp.KeepKeys), zend.TableFor(0)), true
 	})
 }
 
@@ -88,7 +88,7 @@ func arrayUnique(m machine, c *interp.Invocation, entries []interp.Entry) (heap.
 			seen[texts[i]], kept = true, append(kept, e)
 		}
 	}
-	return m.ArrayOf(kept, interp.KeepKeys), true
+	return m.fitted(m.ArrayOf(kept, interp.KeepKeys), zend.TableFor(0)), true
 }
 
 // sift returns the entries of the first of two arrays whose values are, or are not, in the second.
@@ -114,7 +114,7 @@ func arrayDiff(m machine, c *interp.Invocation, entries []interp.Entry) (heap.Va
 	case len(entries) == 1 || m.CellOf(c.Args[1]).Len == 0:
 		return m.Load(c.Args[0]), true
 	}
-	return m.ArrayOf(kept, interp.KeepKeys), true
+	return m.fitted(m.ArrayOf(kept, interp.KeepKeys), zend.TableFor(len(entries))), true
 }
 
 // arrayIntersect deletes from a copy of the first array, which so keeps its next key and its form.
@@ -123,7 +123,8 @@ func arrayIntersect(m machine, c *interp.Invocation, entries []interp.Entry) (he
 	if !ok || m.mayBeReused(c.Args[0]) || m.CellOf(c.Args[0]).Meta != nil {
 		return heap.Nil, false
 	}
-	result := m.ArrayOf(kept, interp.KeepKeys)
+	result, table := m.ArrayOf(kept, interp.KeepKeys), m.CellOf(c.Args[0]).Table()
+	m.Edit(result.ID).SetTable(table)
 	m.Edit(result.ID).Next = m.CellOf(c.Args[0]).Next
 	if len(entries) == 0 {
 		return result, true

@@ -14,6 +14,10 @@ import (
 // maxUnstableSort is the largest array that PHP 7 sorts by insertion, and so keeps ties in order.
 const maxUnstableSort = 16
 
+func (m machine) mayReorderTies(entries []interp.Entry) bool {
+	return len(entries) > maxUnstableSort && !m.Engine.Has(zend.SortsStably)
+}
+
 func sortKey(e interp.Entry, byKey bool) heap.Value {
 	if byKey {
 		return e.Key
@@ -25,11 +29,16 @@ func sortKey(e interp.Entry, byKey bool) heap.Value {
 func sorter(byKey bool, direction int, keys interp.Keying) native {
 	return countingValues(onArray(func(m machine, c *interp.Invocation, entries []interp.Entry) (heap.Value, bool) {
 		of := func(e interp.Entry) heap.Value { return m.Deref(sortKey(e, byKey)) }
+		seen := map[heap.Value]bool{}
 		for _, e := range entries {
-			if v := of(e); len(c.Args) > 1 || v.Kind != of(entries[0]).Kind || v.Kind != heap.Int && (v.Kind != heap.String || !scalar.IsWord(v.S)) ||
-				len(entries) > maxUnstableSort && !m.Engine.Has(zend.SortsStably) {
+			v := of(e)
+			if len(c.Args) > 1 || v.Kind != of(entries[0]).Kind || v.Kind != heap.Int && (v.Kind != heap.String || !scalar.IsWord(v.S)) {
 				return heap.Nil, false
 			}
+			if v.ID = 0; m.mayReorderTies(entries) && seen[v] {
+				return heap.Nil, false
+			}
+			seen[v] = true
 		}
 		return inPlace(false, func(m machine, _ *interp.Invocation, id heap.ID) heap.Value {
 			entries, next := m.KnownEntries(m.Get(id)), m.Get(id).Next
@@ -42,7 +51,7 @@ func sorter(byKey bool, direction int, keys interp.Keying) native {
 				order, _ := scalar.Compare(of(a), of(b))
 				return order * direction
 			})
-			if m.relist(id, entries, keys); keys == interp.KeepKeys {
+			if m.relist(id, entries, keys, sortedTable(m.Get(id), keys)); keys == interp.KeepKeys {
 				m.Edit(id).Next = next
 				if byKey && direction > 0 { // PHP 8.2 leaves a packed array alone
 					m.storedAs(heap.To(id), interp.Maybe)
@@ -53,6 +62,19 @@ func sorter(byKey bool, direction int, keys interp.Keying) native {
 			return heap.BoolValue(true)
 		})(m, c)
 	}))
+}
+
+// sortedTable returns the table that a sort leaves. It keeps its capacity, and is packed only if it gets new keys.
+func sortedTable(array *heap.Cell, keys interp.Keying) heap.Table {
+	t := array.Table()
+	switch {
+	case t.Form == heap.UnknownForm:
+	case keys == interp.KeepKeys:
+		t.Form = heap.Hash
+	default:
+		t.Form = heap.Packed
+	}
+	return t
 }
 
 // onlyCompares reports whether calling a callback more or less often, or in another order, changes nothing.
@@ -85,8 +107,7 @@ func (m machine) onlyCompares(t interp.Target) bool {
 func userSorter(byKey bool, keys interp.Keying) native {
 	return countingValues(onArray(func(m machine, c *interp.Invocation, entries []interp.Entry) (heap.Value, bool) {
 		t, _ := m.Callable(c.Args[1])
-		if m.Assumes(interp.LinksOnly) || c.Args[0].Kind != heap.Ref || !m.onlyCompares(t) || !m.mayBuild(int64(len(entries)*len(entries))) ||
-			len(entries) > maxUnstableSort && !m.Engine.Has(zend.SortsStably) {
+		if m.Assumes(interp.LinksOnly) || c.Args[0].Kind != heap.Ref || !m.onlyCompares(t) || !m.mayBuild(int64(len(entries)*len(entries))) {
 			return heap.Nil, false
 		}
 		if len(entries) == 0 {
@@ -106,14 +127,15 @@ func userSorter(byKey bool, keys interp.Keying) native {
 		}
 		slices.SortStableFunc(entries, compare)
 		for i := 1; i < len(entries); i++ {
-			if order := compare(entries[i-1], entries[i]); order > 0 || compare(entries[i], entries[i-1]) != -order {
+			if order := compare(entries[i-1], entries[i]); order > 0 || order == 0 && m.mayReorderTies(entries) ||
+				compare(entries[i], entries[i-1]) != -order {
 				sure = false
 			}
 		}
 		if !sure {
 			return heap.Nil, false
 		}
-		sorted := m.ArrayOf(entries, keys)
+		sorted := m.fitted(m.ArrayOf(entries, keys), sortedTable(m.CellOf(c.Args[0]), keys))
 		if keys == interp.KeepKeys {
 			packed := interp.No
 			if len(entries) == 1 {

@@ -6,6 +6,7 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"hash/crc32"
+	"math"
 	"slices"
 	"strings"
 
@@ -24,6 +25,7 @@ const (
 	sameIfUnchanged                     // its argument
 	internsEmpty
 	internsShort // up to one byte
+	roomy        // not a rule: the header of a new string is rounded up on its own, which leaves room to spare
 )
 
 // stringResult returns, owned, what a string function gives. The rules hold from PHP 7.4; before
@@ -41,7 +43,20 @@ func (m machine) stringResult(s string, from heap.Value, rules sharing) heap.Val
 	case s == "" && rules&internsEmpty != 0, len(s) <= 1 && rules&internsShort != 0:
 		return heap.Text(s)
 	}
+	if rules&roomy != 0 {
+		return m.withRoom(m.NewString(s), len(s)+spareRoom)
+	}
 	return m.NewString(s)
+}
+
+const spareRoom = 7
+
+// withRoom returns a new string that has memory for so many characters, or for an unknown number if that is negative.
+func (m machine) withRoom(text heap.Value, characters int) heap.Value {
+	if text.ID != 0 {
+		m.Edit(text.ID).SetRoom(characters)
+	}
+	return text
 }
 
 // maybeShared returns a known string that may be new, interned, or the one it was made from.
@@ -173,6 +188,33 @@ func pad(s string, args []heap.Value) (string, bool) {
 	return padding[:before] + s + padding[:missing-before], true
 }
 
+// orLong adds, to the model of a function that makes a new string, the results that are too long to follow.
+func orLong(model native, length func(first int, n int64) int64) native {
+	return func(m machine, c *interp.Invocation) (heap.Value, bool) {
+		if v, ok := model(m, c); ok || m.Boxed() || m.Assumes(interp.Isolation) {
+			return v, ok
+		}
+		first, n := interp.LengthOf(m.Heap, m.Arg(c, 0)), m.Arg(c, 1)
+		if first < 0 || n.Kind != heap.Int || n.N <= 0 || n.N > math.MaxInt32 || len(c.Args) > 2 && m.Arg(c, 2).S == "" || len(c.Args) > 3 {
+			return heap.Nil, false
+		}
+		if total := length(first, n.N); total > scalar.MaxString && total < math.MaxInt32 {
+			return interp.LongString(m.Heap, int(total)), true
+		}
+		return heap.Nil, false
+	}
+}
+
+func repeatedLength(length int, times int64) int64 { return int64(length) * times }
+
+// paddedLength is zero for a string that is long enough, and so comes back as it is.
+func paddedLength(length int, wanted int64) int64 {
+	if wanted <= int64(length) {
+		return 0
+	}
+	return wanted
+}
+
 func repeat(s string, args []heap.Value) (string, bool) {
 	if args[0].N < 0 || args[0].N > scalar.MaxString/int64(max(len(s), 1)) {
 		return "", false
@@ -238,7 +280,8 @@ func implode(m machine, c *interp.Invocation) (heap.Value, bool) {
 	case len(parts) == 1 && !m.Boxed():
 		return heap.Nil, false
 	}
-	return m.NewString(strings.Join(parts, glue.S)), true
+	glued := (len(parts) - 1) * len(glue.S) // the engine rounds the rest up before it adds these
+	return m.withRoom(m.NewString(strings.Join(parts, glue.S)), (size-glued)|spareRoom+glued), true
 }
 
 // locating models strpos and its kin. Before PHP 8 an empty needle is an error.
@@ -298,16 +341,17 @@ func init() {
 		"strtolower": recasing(sameIfUnchanged, strings.ToLower, whole), "lcfirst": recasing(internsNothing|sameIfUnchanged, strings.ToLower, 1),
 		"strtoupper": recasing(sameIfUnchanged, strings.ToUpper, whole), "ucfirst": recasing(internsNothing|sameIfUnchanged, strings.ToUpper, 1),
 		"trim": trimmer(strings.Trim), "ltrim": trimmer(strings.TrimLeft), "rtrim": trimmer(strings.TrimRight), "chop": trimmer(strings.TrimRight),
-		"substr": substr, "strstr": strstr, "strchr": strstr, "str_pad": onText("sisi", sameIfUnchanged, pad), "str_repeat": onText("si", internsEmpty, repeat),
+		"substr": substr, "strstr": strstr, "strchr": strstr,
+		"str_pad": orLong(onText("sisi", sameIfUnchanged|roomy, pad), paddedLength), "str_repeat": orLong(onText("si", internsEmpty|roomy, repeat), repeatedLength),
 		"str_split": strSplit, "explode": explode, "implode": implode, "join": implode,
-		"addslashes": mapping(internsNothing|sameIfUnchanged, slashes.Replace),
+		"addslashes": mapping(internsNothing|sameIfUnchanged|roomy, slashes.Replace),
 		"strrev": mapping(alwaysNew, func(s string) string {
 			text := []byte(s)
 			slices.Reverse(text)
 			return string(text)
 		}),
-		"bin2hex":       mapping(alwaysNew, func(s string) string { return hex.EncodeToString([]byte(s)) }),
-		"base64_encode": mapping(alwaysNew, func(s string) string { return base64.StdEncoding.EncodeToString([]byte(s)) }),
+		"bin2hex":       mapping(roomy, func(s string) string { return hex.EncodeToString([]byte(s)) }),
+		"base64_encode": mapping(roomy, func(s string) string { return base64.StdEncoding.EncodeToString([]byte(s)) }),
 		"md5": mapping(alwaysNew, func(s string) string {
 			sum := md5.Sum([]byte(s))
 			return hex.EncodeToString(sum[:])

@@ -11,16 +11,18 @@ import (
 	"zvalens/analysis/interp"
 	"zvalens/analysis/ir"
 	"zvalens/analysis/syntax"
+	"zvalens/analysis/zend"
 )
 
 // StatementHint is the hint of one statement. One that writes to a place is listed even if it has no parts.
 type StatementHint struct {
 	syntax.Span
-	IsHead bool // its place is the end of its line
-	Parts  []facts.HintPart
-	Moves  bool   // it stores or drops what is expected to be an object or an array
-	Shown  string // if so, the hint's count of that value, or "freed"
-	Gap    string // or why there is none
+	IsHead   bool // its place is the end of its line
+	IsShared bool // with the other parameters that are promoted on its line
+	Parts    []facts.HintPart
+	Moves    bool   // it stores or drops what is expected to be an object or an array
+	Shown    string // if so, the hint's count of that value, or "freed"
+	Gap      string // or why there is none
 }
 
 // Hints runs a function, for any caller, or a script, and says what each statement changes that begins before an offset.
@@ -35,15 +37,21 @@ func Hints(ctx context.Context, world interp.World, fn *ir.Func, until int32) ([
 	}
 	hints := make([]StatementHint, 0, len(c.statements))
 	for _, s := range c.statements {
-		hint := s.hint()
+		hint := s.hint(world.Engine)
 		if len(hint.Parts) == 0 && !s.stores || s.Start >= until {
 			continue
 		}
 		// Parameters that are promoted on one line share a hint.
 		if n := len(hints); n > 0 && s.End <= c.signature.End && world.Line(fn.File, s.End) == world.Line(fn.File, hints[n-1].End) {
 			hint.Parts, hints[n-1].Parts = append(hints[n-1].Parts, hint.Parts...), nil
+			hint.IsShared, hints[n-1].IsShared = true, true
 		}
 		hints = append(hints, hint)
+	}
+	if span, ok := BraceOf(fn); ok && err == nil && span.Start < until {
+		if parts := c.brace.parts(fn, world.Engine); len(parts) > 0 {
+			hints = append(hints, StatementHint{Span: span, IsHead: true, Parts: parts})
+		}
 	}
 	return hints, err
 }
@@ -64,16 +72,18 @@ type collector struct {
 	signature  syntax.Span
 	statements []*statement
 	bySpan     map[syntax.Span]*statement
+	brace      brace
 }
 
 // statement gathers every path and pass through one statement.
 type statement struct {
 	syntax.Span
-	isHead, inScript               bool
-	lost, stores, moves            bool
-	visits, copies, mayCopy, frees int
-	subjects                       []subject
-	destructed                     []string // the classes whose destructors run on every visit
+	isHead, inScript     bool
+	lost, stores, moves  bool
+	visits, mayCopy      int
+	copies, frees, leaks event
+	subjects             []subject
+	destructed           []string // the classes whose destructors run on every visit
 }
 
 func (c *collector) Statement(m *interp.Machine, in *ir.Instr) {
@@ -101,8 +111,12 @@ func (c *collector) Statement(m *interp.Machine, in *ir.Instr) {
 	s.stores = s.stores || len(trace.Stores) > 0
 	s.moves = s.moves || slices.ContainsFunc(trace.Stores, func(store interp.Store) bool { return puts(m, store) || takes(m, store) })
 	s.lost = s.lost || m.Lost()
-	s.copies, s.mayCopy = s.copies+oneIf(trace.Copied), s.mayCopy+oneIf(trace.MayCopy)
-	s.frees += oneIf(trace.Freed)
+	s.mayCopy += oneIf(trace.MayCopy)
+	s.copies.add(trace.Copied, trace.CopiedSize)
+	s.frees.add(trace.Freed, trace.FreedSize)
+	if s.leaks.times == s.visits-1 {
+		s.leaks.add(leakOf(m, trace))
+	}
 	for i := range s.subjects {
 		s.subjects[i].observe(m, trace)
 	}
@@ -144,7 +158,19 @@ func isContainer(types heap.Types) bool {
 	return types&heap.TContainer != 0 && types.Only(heap.TContainer|heap.TNull|heap.TFalse)
 }
 
-func (s *statement) hint() StatementHint {
+const leaked = "leaked"
+
+// IsLeak reports whether a part of a hint says that a ring was lost.
+func IsLeak(part facts.HintPart) bool { return strings.HasPrefix(part.Text, leaked) }
+
+// IsShownCount reports whether a part of a hint is a count that is shown by default, of a value that is held.
+func IsShownCount(part facts.HintPart) bool { return part.Kind == facts.HintCount && !IsOldCount(part) }
+
+func destructorPart(class string) facts.HintPart {
+	return facts.HintPart{Kind: facts.HintDestructor, Text: class + "::__destruct()"}
+}
+
+func (s *statement) hint(engine zend.Engine) StatementHint {
 	hint := StatementHint{Span: s.Span, IsHead: s.isHead, Moves: s.moves, Gap: "only outside code may still hold the value, or only some passes have one"}
 	add := func(kind facts.HintKind, text string) {
 		hint.Parts = append(hint.Parts, facts.HintPart{Kind: kind, Text: text})
@@ -152,9 +178,9 @@ func (s *statement) hint() StatementHint {
 	if s.lost {
 		return hint
 	}
-	if s.copies == s.visits {
-		add(facts.HintCopy, "copy")
-	} else if s.copies+s.mayCopy > 0 {
+	if s.copies.times == s.visits {
+		hint.Parts = append(hint.Parts, sized(engine, facts.HintCopy, "copy", s.copies.size))
+	} else if s.copies.times+s.mayCopy > 0 {
 		add(facts.HintCopy, "may copy")
 	}
 	for _, g := range s.groups() {
@@ -167,20 +193,30 @@ func (s *statement) hint() StatementHint {
 		kind := facts.HintCount
 		if g.count.Uncounted != "" {
 			kind = facts.HintUncounted
-		} else if g.isBare() {
+		} else if g.isBare() || !s.inScript && g.isPlainText() {
 			kind = facts.HintBare
 		}
-		if add(kind, g.name+" "+g.count.String()); g.moved && hint.Shown == "" {
+		if g.moved && hint.Shown == "" {
 			hint.Shown = g.count.String()
+		}
+		if g.old && s.leaks.times == s.visits {
+			continue
+		}
+		add(kind, g.text())
+		if size := sized(engine, facts.HintCount, "", g.made.size); g.made.times == g.visits && size.Text != "" && s.copies.times == 0 {
+			hint.Parts = append(hint.Parts, size)
 		}
 	}
 	for _, class := range s.destructed {
-		add(facts.HintDestructor, class+"::__destruct()")
+		hint.Parts = append(hint.Parts, destructorPart(class))
 	}
-	if s.frees == s.visits {
-		if add(facts.HintFree, "freed"); hint.Shown == "" && s.moves {
+	if s.frees.times == s.visits {
+		if hint.Parts = append(hint.Parts, sized(engine, facts.HintFree, "freed", s.frees.size)); hint.Shown == "" && s.moves {
 			hint.Shown = "freed"
 		}
+	}
+	if s.leaks.times == s.visits {
+		hint.Parts = append(hint.Parts, sized(engine, facts.HintCycle, leaked, s.leaks.size))
 	}
 	if hint.Shown != "" {
 		hint.Gap = ""
@@ -191,7 +227,7 @@ func (s *statement) hint() StatementHint {
 // gap says why a count is not shown, or is "".
 func (s *statement) gap(g subject) string {
 	count := g.count
-	switch copies := s.copies+s.mayCopy > 0; {
+	switch copies := s.copies.times+s.mayCopy > 0; {
 	case g.visits < s.visits:
 		return "it is stored on some paths only"
 	case count.Mixed:
@@ -204,7 +240,7 @@ func (s *statement) gap(g subject) string {
 		return "a foreach holds it only while it runs"
 	case !g.written && !g.moved && count.Most == 1 && !g.aged && !copies && (!s.inScript || g.changes < g.visits):
 		return "the first write to an array, or passing it by reference, leaves it with the one holder it had"
-	case g.slot < 0 && count.Most == 1 && g.types&heap.TContainer == 0 && count.NotRef && count.Exact():
+	case g.slot < 0 && count.Most == 1 && g.types&heap.TContainer == 0 && !count.Ref && !count.Outside && !count.Unbounded:
 		return "a new scalar or string in an element or property always has one holder"
 	case !count.Outside && count.Ref && count.NotRef:
 		return "it may be a reference"

@@ -73,16 +73,24 @@ func Hover(ctx context.Context, world interp.World, program Program, s Subject) 
 			hover.Doubts = append(hover.Doubts, p.fallbackDoubt())
 		}
 	}
+	holder := hover.Subject
+	if holder == "$this" {
+		holder = ""
+	}
+	p.cost.describe(&hover, world.Engine, holder)
 	if hover.Lead.Text != "" {
 		hover.Doubts = nil // the sentence gives the one that matters
 	}
+	hover.IsDumpBlank = hover.Lead.Text != "" && !p.hasEntries || p.unknown
 	if p.count.Outside && !p.count.Mixed {
-		hover.Others = others(world, program.Holds, s.fn, p.origin)
+		hover.Others = others(world, program, s.fn, p.origin)
 	}
-	if declaration, ok := s.Declaration(); ok && p.unknown {
+	hover.Why += keeping(program.Holds, s, p.origin, p.cost.types)
+	if declaration, ok := s.Declaration(); ok && (p.unknown || hover.Lead.Text != "") {
 		if declared := declaration.Describe(world, program); declared != nil {
-			hover.Property, hover.Dump, hover.Doubts = declared.Property, "", nil
-			hover.Why = "Its value after this statement is not known."
+			if hover.Property = declared.Property; p.unknown {
+				hover.Dump, hover.Doubts, hover.Why, hover.Memory = "", nil, "", declared.Memory
+			}
 		}
 	}
 	return &hover, nil
@@ -101,9 +109,11 @@ type probe struct {
 	what             string // the first visit's lead
 	why              facts.Note
 	origin           origin
+	cost             cost
 	certain, differs bool
 	hidden           bool // Xdebug does not print its count
 	unknown, unset   bool // on some path
+	hasEntries       bool // the code has written some part of the value
 }
 
 func (p *probe) fallbackDoubt() facts.Note {
@@ -150,6 +160,9 @@ func (p *probe) Statement(m *interp.Machine, in *ir.Instr) {
 	if known {
 		zvalType = words.zvalType(v)
 	}
+	if c := m.CellOf(v); known && c != nil {
+		p.hasEntries = p.hasEntries || hasOwnEntries(c)
+	}
 	if first {
 		p.hover.Type, p.origin = zvalType, originOf(m, p.fn, v)
 	}
@@ -164,7 +177,7 @@ func (p *probe) Statement(m *interp.Machine, in *ir.Instr) {
 	p.unset = p.unset || v.Kind == heap.Undef
 	switch p.unknown = p.unknown || !known; {
 	case p.unknown:
-		p.hover.Why = "Nothing is known of what it holds here."
+		p.hover.Why = "zvalens cannot tell what it holds after this statement."
 	case p.unset && p.hover.Type == "":
 		p.hover.Why = "It is not set on some paths."
 	default:
@@ -172,8 +185,10 @@ func (p *probe) Statement(m *interp.Machine, in *ir.Instr) {
 	}
 	if p.spent > probeBudget {
 		p.hover.Dump, p.certain, p.hover.Holders, p.hover.InRing = p.name+": …", false, nil, false
+		p.cost.isVoid = true
 		return
 	}
+	p.spent += p.cost.add(m, v, count)
 	text, certain, doubts := m.Dump(p.name, v, known)
 	p.hidden = p.hidden || known && p.isHidden(m)
 	p.add(words, v, text, certain && !p.hidden, doubts)
@@ -203,7 +218,7 @@ func (p *probe) addLead(words wording, v heap.Value, first bool) {
 	case first:
 		p.what, p.why, p.hover.Lead = what, why, joinLead(what, why)
 	case what != p.what:
-		p.hover.Lead = joinLead("a value that differs between paths and is not fully known", p.why)
+		p.hover.Lead = joinLead("a value whose type depends on the path", p.why)
 	}
 }
 

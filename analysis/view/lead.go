@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"strings"
 
 	"zvalens/analysis/facts"
@@ -14,25 +15,18 @@ func (w wording) lead(v heap.Value) (what string, why facts.Note) {
 	if c == nil || !c.Has(heap.Symbolic|heap.Open) || c.Doubt.Reason == heap.Certain {
 		return "", why
 	}
-	kinds, extent := kindsOf(c.Probable(), c), "not known"
-	if hasOwnEntries(c) {
-		extent = "only partly known"
-	}
-	switch what = anyOf(kinds); {
-	case kinds == nil:
-		what = "a value of unknown type"
-	case c.Probable() == heap.TArray:
-		what += " whose entries are " + extent
-	case c.Probable() == heap.TObject:
-		what += " whose properties are " + extent
-	}
-	return what, w.doubt(c.Doubt, v)
+	return cmp.Or(anyOf(kindsOf(c.Probable(), c)), "a value of any type"), w.doubt(c.Doubt, v)
 }
 
 func joinLead(what string, why facts.Note) facts.Note {
-	why.Text = strings.ToUpper(what[:1]) + what[1:] + ": " + why.Text
+	if first, _, _ := strings.Cut(why.Text, " "); !strings.Contains(first, "(") { // a function keeps its spelling
+		why.Text = capitalised(why.Text)
+	}
+	why.Text = capitalised(what) + ". " + why.Text
 	return why
 }
+
+func capitalised(text string) string { return strings.ToUpper(text[:1]) + text[1:] }
 
 // hasOwnEntries reports whether the path has written some entry of a cell.
 func hasOwnEntries(c *heap.Cell) (found bool) {

@@ -49,11 +49,15 @@ func isReplaced(fn *ir.Func, slot ir.Operand) bool {
 
 // others names holders that may be among the n of a value: what callers pass, and properties of the classes
 // nearby that have its type. It cannot name them all.
-func others(world interp.World, program holds.Facts, fn *ir.Func, o origin) []facts.Note {
+func others(world interp.World, program Program, fn *ir.Func, o origin) []facts.Note {
+	isTest := func(other *ir.Func) bool { return program.isTest(other) && !program.isTest(fn) }
 	var variables []facts.Note
 	neighbours := []*ir.Func{fn}
 	if len(o.inputs) > 0 && fn.Outer == nil {
-		for _, caller := range nearestCallers(program, fn) {
+		for _, caller := range nearestCallers(program.Holds, fn) {
+			if isTest(caller.Func) {
+				continue
+			}
 			neighbours = append(neighbours, caller.Func)
 			for _, input := range o.inputs {
 				if note, ok := passedBy(world, caller, fn, input); ok {
@@ -66,7 +70,33 @@ func others(world interp.World, program holds.Facts, fn *ir.Func, o origin) []fa
 		return variables
 	}
 	makers := world.Index.Callers(o.class.Key)
-	return append(variables, propertiesFor(world, o.class, append(neighbours, makers[:min(len(makers), maxNeighbours)]...))...)
+	neighbours = slices.DeleteFunc(append(neighbours, makers[:min(len(makers), maxNeighbours)]...), isTest)
+	return append(variables, propertiesFor(world, o.class, neighbours)...)
+}
+
+func (p Program) isTest(fn *ir.Func) bool {
+	isDevelopment := p.Jobs.ProjectOf(fn.File).IsDevelopment
+	return isDevelopment != nil && isDevelopment(fn.File.Path)
+}
+
+// keeping says whether a function holds on to an array or object that it was given, if its summary shows that.
+func keeping(program holds.Facts, s Subject, o origin, types heap.Types) string {
+	fn := s.fn
+	if s.node.Kind != syntax.Var || !slices.Contains(o.inputs, fn.SlotOf(s.node.Text)) || s.node.Text == "this" ||
+		types&heap.TContainer == 0 || fn.Outer != nil || fn.Traits&(ir.IsGenerator|ir.DynamicScope) != 0 {
+		return ""
+	}
+	position := int(fn.SlotOf(s.node.Text) - ir.FirstVar)
+	switch summary := program.Summary(fn); {
+	case fn.Params[position].ByRef:
+		return ""
+	case summary.Stores(position):
+		return " " + fn.ShortName() + "() may store it in a property, where it outlives the call."
+	case !summary.Keeps(position):
+		return " " + fn.ShortName() + "() does not keep it after it returns."
+	default:
+		return ""
+	}
 }
 
 // nearestCallers leaves out a call on an object of unknown class, unless no other method has that name.

@@ -63,6 +63,9 @@ func (d Declaration) Describe(world interp.World, program Program) *facts.Hover 
 	if !prop.Type.MayHold() { // a scalar or a string keeps nothing else alive
 		return hover
 	}
+	if isArray(prop) && world.Engine.HasSizes() {
+		hover.Memory = elementCost(world.Engine)
+	}
 	p := hover.Property
 	removers, replaced := removersOf(holder), false
 	for _, access := range holder.Writers {
@@ -92,12 +95,19 @@ func (d Declaration) Describe(world interp.World, program Program) *facts.Hover 
 	case len(p.Fillers) == 0:
 		p.Holds += " No code in the workspace writes to it by name."
 	case replaced:
-		p.Holds += " Nothing empties it, but a new value replaces the old."
+		p.Holds += " It keeps that until a new value replaces it."
 	default:
-		p.Holds += " Nothing empties it."
+		p.Holds += " Nothing empties it, so it keeps that " + forHowLong(prop) + "."
 	}
 	p.Lifetime = lifetimeOf(world, program, prop)
 	return hover
+}
+
+func forHowLong(prop *index.Prop) string {
+	if prop.Flags&syntax.Static != 0 {
+		return "for good"
+	}
+	return "for as long as the " + prop.Owner.Label() + " lives"
 }
 
 // removersOf returns the writes that take something out of a property once its object is made. Replacing a whole list is one.
@@ -198,5 +208,5 @@ func lifetimeOf(world interp.World, program Program, prop *index.Prop) facts.Not
 			}
 		}
 	}
-	return facts.Note{Text: "Nothing shows how long the " + owner.Label() + " lives"}
+	return facts.Note{}
 }

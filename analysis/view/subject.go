@@ -9,6 +9,7 @@ import (
 	"zvalens/analysis/heap"
 	"zvalens/analysis/interp"
 	"zvalens/analysis/ir"
+	"zvalens/analysis/zend"
 )
 
 // subject is something whose count a hint may show. The first visit of a statement fixes which there
@@ -24,8 +25,11 @@ type subject struct {
 	drops           int    // visits on which the value that it already had lost a holder
 	identity        uint64 // the same for two subjects that were one value on every visit
 	written         bool
-	moved           bool // it is an object or an array that the statement stored or dropped
-	aged            bool // its count changed without its being new
+	moved           bool  // it is an object or an array that the statement stored or dropped
+	aged            bool  // its count changed without its being new
+	isUnset         bool  // the statement has removed its place
+	isUnseen        bool  // its text is not known
+	made            event // it is a new value, of this size
 	types           heap.Types
 	why             heap.Reason
 }
@@ -34,10 +38,30 @@ const (
 	maxSubjects = 8
 	maxName     = 32
 	oldPrefix   = "old "
+	letsGo      = "lets go of "
 )
 
 // IsOldCount reports whether a part of a hint counts what a place held before the statement.
-func IsOldCount(part facts.HintPart) bool { return strings.HasPrefix(part.Text, oldPrefix) }
+func IsOldCount(part facts.HintPart) bool {
+	return strings.HasPrefix(part.Text, oldPrefix) || strings.HasPrefix(part.Text, letsGo)
+}
+
+// text returns the subject as a hint shows it.
+func (s subject) text() string {
+	switch {
+	case !s.old || s.count.Most > 0 || s.count.Uncounted != "":
+		return s.name + " " + s.count.String()
+	case s.isUnset:
+		return letsGo + strings.TrimPrefix(s.name, oldPrefix)
+	default:
+		return letsGo + "the " + s.name
+	}
+}
+
+// isPlainText reports whether the subject is a string that was put together at run time, and is not known to be long.
+func (s subject) isPlainText() bool {
+	return s.isUnseen && s.types&heap.TContainer == 0 && s.count.NotRef && s.made.size.Bytes <= zend.Notable
+}
 
 // isBare reports whether a count says only that its place holds the value, as anyone can see.
 func (s subject) isBare() bool {
@@ -85,10 +109,10 @@ func (c *collector) subjects(m *interp.Machine, trace interp.Trace, storedOnly b
 			subjects = append(subjects, subject{name: name, slot: -1, store: store.PC})
 		}
 		old := m.Get(store.Old)
-		isKnown := old != nil && !old.Has(heap.Outside)
+		isKnown := old != nil && !old.IsHeldOutside()
 		if store.Dropped != 0 && !slices.Contains(named, store.Old) && store.Old != content(m, store.New) &&
 			(content(m, store.New) == 0 || isKnown) && (old == nil || !old.Has(heap.Immutable)) && !initialises(m, store) {
-			subjects = append(subjects, subject{name: oldPrefix + name, slot: -1, store: store.PC, old: true})
+			subjects = append(subjects, subject{name: oldPrefix + name, slot: -1, store: store.PC, old: true, isUnset: store.Removed})
 		}
 	}
 	return subjects
@@ -155,10 +179,25 @@ func (s *subject) observe(m *interp.Machine, trace interp.Trace) {
 		return puts(m, store) && content(m, store.New) == bare || takes(m, store) && (store.Old == bare || s.old && store.PC == s.store)
 	})
 	if c := m.Get(bare); c != nil {
-		s.types, s.why = s.types|c.Probable(), c.Doubt.Reason
+		s.types, s.why, s.isUnseen = s.types|expectedOf(m, trace, bare), c.Doubt.Reason, s.isUnseen || c.Has(heap.Fresh)
+		if s.made.times == s.visits-1 && s.visits <= maxWeighedVisits && s.written && m.Before(c) == 0 && !c.IsHeldOutside() {
+			size := m.WeighUpTo(heap.To(bare), c.RC, maxWeighed).Freed
+			s.made.add(size.Bytes > zend.Notable, size)
+		}
 	} else if v.Kind != heap.Undef {
 		s.types |= m.TypesOf(v)
 	}
+}
+
+// expectedOf returns the types that a value is likely to have. If it has none of its own, the property that it was stored in may say.
+func expectedOf(m *interp.Machine, trace interp.Trace, id heap.ID) heap.Types {
+	types := m.Get(id).Probable()
+	for _, store := range trace.Stores {
+		if expected := types & m.ExpectedAt(store.Loc); store.New == id && expected != 0 {
+			types = expected
+		}
+	}
+	return types
 }
 
 // value returns what the subject holds now. It is Undef for a value that only outside holders have.

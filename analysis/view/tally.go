@@ -53,6 +53,9 @@ func (t tally) isPartial() bool { return t.Uncounted == "" && t.otherwise != "" 
 // String returns the count as a hint shows it, such as "rc 2" or "rc 1 or null".
 func (t tally) String() string {
 	if t.isPartial() {
+		if !t.Outside && !t.Unbounded {
+			t.otherwise, t.Unless = dump.Either(t.Unless, t.otherwise), ""
+		}
 		return t.Count.String() + " or " + t.otherwise
 	}
 	return t.Count.String()

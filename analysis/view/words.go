@@ -3,6 +3,7 @@ package view
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"zvalens/analysis/dump"
@@ -15,20 +16,23 @@ import (
 
 // reasons are the causes of doubt, with % for the value that is in doubt.
 var reasons = map[heap.Reason]string{
-	heap.Certain:      "% differs between paths",
+	heap.Certain:      "% differs from one path to another",
 	heap.FromCaller:   "% comes from the caller",
-	heap.FromOutside:  "% was stored outside this code",
-	heap.UnknownCall:  "code that is not followed may keep, change or return %",
-	heap.Branches:     "branches that treat % differently meet",
-	heap.Loop:         "a loop runs an unknown number of times",
-	heap.Alias:        "another name may be the same object or reference",
-	heap.UnknownKey:   "a key or a property name is not known",
+	heap.FromOutside:  "% was stored by other code",
+	heap.UnknownCall:  "a call that zvalens cannot see into may keep, change or return %",
+	heap.Branches:     "% depends on which branch ran",
+	heap.Loop:         "% may change with each pass of a loop",
+	heap.Alias:        "another variable may name the same object or reference",
+	heap.UnknownKey:   "% depends on a key or a property name that is not known",
 	heap.Builtin:      "a built-in function or class may keep or share %",
-	heap.Dynamic:      "variables are named, or code is made, at run time",
+	heap.Dynamic:      "the code names variables, or makes code, at run time",
 	heap.Unreadable:   "some code could not be read",
 	heap.Budget:       "the analysis ran out of steps",
-	heap.Compiler:     "the compiler may hold % too",
-	heap.EarlierCalls: "other calls may still hold this literal",
+	heap.Compiler:     "the compiled code may hold % too",
+	heap.EarlierCalls: "% is a literal, which all calls share until one writes to it",
+	heap.TooLong:      "% is too long to show",
+	heap.Input:        "% is new, and made from values that are known only at run time",
+	heap.Cloned:       "% is a clone, and shares its arrays and objects with the original",
 }
 
 func reason(why heap.Reason, value string) string {
@@ -61,12 +65,24 @@ func (w wording) doubt(d heap.Doubt, within heap.Value) facts.Note {
 	note.Place = w.world.StatementOf(spot)
 	callee, _, isCall := strings.Cut(w.world.TextOf(spot), "(")
 	switch isCall = isCall && spot.Func.Code[spot.PC].Op == ir.Call && len(callee) < 60 && !strings.ContainsAny(callee, "\r\n"); {
+	case isCall && value == "it" && d.Reason != heap.FromCaller && w.isResult(d, within):
+		note.Text = "it comes from " + strings.TrimSpace(callee) + "()"
+		if d.Reason == heap.Input {
+			note.Text = "it is new, made by " + strings.TrimSpace(callee) + "()"
+		}
 	case d.Reason == heap.FromCaller:
 		note.Place = w.world.Place(spot.Func.File, spot.Func.NameSpan)
 	case isCall && (d.Reason == heap.UnknownCall || d.Reason == heap.Builtin):
 		note.Text = strings.TrimSpace(callee) + "() may keep, change or return " + value
 	}
 	return note
+}
+
+// isResult reports whether a value has been unknown from the moment of a doubt, and so is what that call returned.
+func (w wording) isResult(d heap.Doubt, v heap.Value) bool {
+	c := w.m.CellOf(v)
+	return c != nil && c.Has(heap.Symbolic) && !c.Has(heap.Disturbed) && (d.Reason == heap.UnknownCall || d.Reason == heap.Builtin || d.Reason == heap.Input) &&
+		!slices.ContainsFunc(w.m.Holders(w.m.Deref(v).ID), func(loc heap.Loc) bool { return w.m.Get(loc.Cell).Slots[loc.At].Made < d.Site })
 }
 
 // doubted names the nearest part of a value that has a doubt.
@@ -210,52 +226,5 @@ func (w wording) zvalType(v heap.Value) string {
 		return strings.TrimSuffix("IS_REFERENCE → "+name, " → ")
 	default:
 		return name
-	}
-}
-
-// why explains a count in one sentence.
-func (w wording) why(v heap.Value, count tally) string {
-	c := w.m.Get(w.m.Deref(v).ID)
-	switch {
-	case v.Kind == heap.Undef:
-		return "The variable is not set here."
-	case count.Mixed:
-		return "It is a different kind of value on different paths, so no one count holds."
-	case count.isPartial():
-		return "It holds a counted value on some paths only."
-	case count.Uncounted == dump.Scalar && !w.m.TypesOf(v).Only(heap.TScalar):
-		return "On no path does it hold a value that PHP counts."
-	case count.Uncounted == dump.Scalar:
-		return "Since PHP 7 a scalar is stored in its variable and copied on assignment, so nothing counts it."
-	case count.Uncounted == dump.Interned:
-		return "An interned string exists once for the whole request and is not counted."
-	case count.Uncounted == dump.Immutable && c != nil && c.Len == 0:
-		return "Every empty array is one immutable array, which is not counted; the first write makes a real one."
-	case count.Uncounted == dump.Immutable:
-		return "OPcache keeps constant arrays immutable and uncounted; the first write makes a copy."
-	case count.Ref && count.NotRef:
-		return "It may be a reference, and then the count shown is that of the reference."
-	case count.Unbounded:
-		return "It has at least this many holders; how many more is not known."
-	case count.Outside && c != nil && c.Has(heap.Symbolic) && c.Types != heap.TObject && !w.m.Boxed() && count.NotRef:
-		return "If it is a counted value, n is its other holders at this point, which this code cannot see."
-	case count.Outside:
-		return "n is its other holders at this point, which this code cannot see."
-	case count.Least != count.Most:
-		return "The count depends on the path taken, or on the pass of a loop."
-	case !count.NotRef && w.m.Boxed():
-		return "The zval is flagged is_ref, so a write through any holder changes it for all of them."
-	case !count.NotRef:
-		return "The count is that of the reference: a write through any holder changes the value for all of them."
-	case c != nil && c.IsObject() && w.m.Boxed():
-		return "PHP 5 counts the zval that holds the object's handle; the object is freed with the last such zval."
-	case c != nil && c.IsObject():
-		return "Assigning an object copies only its handle, and it is freed when its last holder goes."
-	case c != nil && c.Types == heap.TResource:
-		return "Assigning a resource shares it, and it is closed when its last holder goes."
-	case count.Least > 1:
-		return "Its holders share one value until one of them writes, which gives that one a copy."
-	default:
-		return "It has one holder, so a write changes it in place."
 	}
 }

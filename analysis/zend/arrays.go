@@ -8,8 +8,14 @@ import (
 )
 
 // NewArray returns an empty array that the caller owns.
-func (m *Memory) NewArray() heap.ID {
-	id, _ := m.New(heap.Plain, heap.TArray, 0)
+func (m *Memory) NewArray() heap.ID { return m.NewArrayFor(0) }
+
+// NewArrayFor is NewArray for code that knows how many entries it may add.
+func (m *Memory) NewArrayFor(entries int) heap.ID {
+	id, c := m.New(heap.Plain, heap.TArray, 0)
+	if !m.Engine.linksOnly {
+		c.SetTable(TableFor(entries))
+	}
 	return id
 }
 
@@ -32,6 +38,9 @@ func (m *Memory) CopyArray(from heap.ID) heap.ID {
 	m.Work += len(source.Slots) / 4
 	c.Flags = source.Flags & (heap.Open | heap.NonEmpty | heap.Sampled | heap.Reordered)
 	c.Keys, c.Len, c.Next, c.Elem, c.Meta = slices.Clip(source.Keys), source.Len, source.Next, source.Elem, source.Meta
+	if !m.Engine.linksOnly {
+		c.SetTable(copiedTable(source))
+	}
 	if source.Len > 0 {
 		c.Flags |= source.Flags & heap.Hashed
 	}
@@ -55,7 +64,13 @@ func (m *Memory) Separate(loc heap.Loc) heap.ID {
 	loc = m.Payload(loc)
 	old := m.At(loc)
 	if c := m.Get(old.ID); c.RC == 1 && !c.Has(heap.Outside|heap.Immutable) {
+		if c.Has(heap.Measured) {
+			c = m.Edit(old.ID)
+			c.Flags, c.Handle = c.Flags&^(heap.Measured|heap.Flat), 0
+		}
 		return old.ID
+	} else if c.RC == 1 && c.Has(heap.Fresh) { // the engine changes it in place, so it is not freed
+		m.Inherit(old, c.Doubt.Reason)
 	}
 	id := m.CopyArray(old.ID)
 	m.Host.Separated(old.ID, id)
@@ -66,7 +81,7 @@ func (m *Memory) Separate(loc heap.Loc) heap.ID {
 
 // Constant builds a constant array. element returns what a slot holds for each value, owned.
 func (m *Memory) Constant(keys, values []heap.Value, element func(heap.Value) heap.Value) heap.Value {
-	id := m.NewArray()
+	id := m.NewArrayFor(len(values))
 	m.Reserve(id, len(values))
 	m.Work += len(values) / 4
 	for i, v := range values {

@@ -17,6 +17,10 @@ const (
 	KeepsFirstThreshold     Change = 801 // before it, a useful run leaves the threshold one lower than it began
 	RerunsCollector         Change = 801 // and that run follows at once
 	CastsWithoutTable       Change = 801 // an array cast builds no table of properties
+	WidensClosures          Change = 801 // one takes the next size class
+	TrimsBuffers            Change = 802 // a string that a built-in has put together in a buffer is cut to fit
+	FitsFloatText           Change = 801 // the text of a float is not left in its buffer
+	PacksValues             Change = 802 // a list stores bare values, and not buckets
 	CollectsWeakMaps        Change = 803 // the collector frees a WeakMap value that holds its own key
 	ClosesGeneratorsAtEnd   Change = 802 // in their turn among the last destructors, even with no finally block
 	TalliesOnlyContainers   Change = 805 // gc_collect_cycles() leaves out strings and resources

@@ -8,6 +8,10 @@ import (
 	"zvalens/analysis/heap"
 )
 
+func (*recorder) ShapeOf(*heap.Cell) Shape   { return Shape{} }
+func (*recorder) Shrunk(heap.ID)             {}
+func (*recorder) Unheld(heap.ID, *heap.Cell) {}
+
 // recorder is a Host whose destructors only note that they ran.
 type recorder struct{ destructed []heap.ID }
 

@@ -10,6 +10,9 @@ type Host interface {
 	Separated(from, to heap.ID)        // a write has copied an array
 	MayHaveDestructed()                // an object that is no longer followed may have died
 	WeakEntries(id heap.ID) []heap.Loc // the WeakMap slots that live as long as an object does
+	Shrunk(id heap.ID)                 // an array or object has lost a holder, but not its last
+	Unheld(id heap.ID, c *heap.Cell)   // an Outside cell has lost its last holder in the heap
+	ShapeOf(object *heap.Cell) Shape
 }
 
 // Memory applies an engine's rules to a heap. A value is owned when the caller has a count on it.
@@ -88,12 +91,15 @@ func (m *Memory) release(id heap.ID, buffer bool) {
 	c := m.Adjust(id, -1)
 	switch {
 	case c.RC > 0:
-		if root := m.shrunk(id, c); root != 0 && buffer && !m.Engine.linksOnly {
-			m.possibleRoot(root)
+		if root := m.shrunk(id, c); root != 0 && !m.Engine.linksOnly {
+			if m.Host.Shrunk(root); buffer {
+				m.possibleRoot(root)
+			}
 		}
 	case c.Has(heap.Outside):
 		container := c.Types&heap.TContainer != 0 || c.Sort == heap.Wrapper
 		m.Orphans = append(m.Orphans, id)
+		m.Host.Unheld(id, c)
 		if m.LostDestructors && container {
 			m.Host.MayHaveDestructed()
 		}

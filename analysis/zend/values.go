@@ -85,7 +85,9 @@ func (p values) CopyElement(v heap.Value) heap.Value {
 func (p values) NewString(s string) heap.Value {
 	v := heap.Text(s)
 	if !p.m.Engine.linksOnly {
-		v.ID, _ = p.m.New(heap.Plain, heap.TString, 0)
+		var c *heap.Cell
+		v.ID, c = p.m.New(heap.Plain, heap.TString, 0)
+		c.SetRoom(len(s))
 	}
 	return v
 }

@@ -8,7 +8,7 @@ final class Mailer
     {
         $this->sent[] = $message;
         try {
-            deliver(array_map(fn ($to) => trim($to), $message->to));
+            header_register_callback(fn () => deliver($message->to));
         } catch (Exception $error) {
         }
     }

@@ -1,0 +1,195 @@
+package view
+
+import (
+	"fmt"
+	"slices"
+
+	"zvalens/analysis/facts"
+	"zvalens/analysis/heap"
+	"zvalens/analysis/holds"
+	"zvalens/analysis/index"
+	"zvalens/analysis/interp"
+	"zvalens/analysis/ir"
+	"zvalens/analysis/ir/flow"
+	"zvalens/analysis/syntax"
+)
+
+// This file says until when a property holds what a statement stores in it. It reads only the code that can see a
+// private or protected property, so typing does not wait for the whole program.
+
+const replaced = "replaced"
+
+// maxRelatives is how many subclasses are read for a protected property.
+const maxRelatives = 40
+
+// Terms is what the code of some classes does to their properties.
+type Terms struct {
+	world    interp.World
+	program  *holds.Program
+	accesses map[*ir.Func][]holds.Access
+	circles  map[circleKey]*circle
+}
+
+// NewTerms returns Terms that are worked out as they are asked for.
+func NewTerms(world interp.World, program *holds.Program) *Terms {
+	return &Terms{world, program, map[*ir.Func][]holds.Access{}, map[circleKey]*circle{}}
+}
+
+type circleKey struct {
+	owner     *index.Class
+	isPrivate bool
+}
+
+// circle is the code that can see a property.
+type circle struct {
+	writers map[string][]*ir.Func // the functions that may write each property by name
+	bound   map[string]bool       // those that they take a reference to
+	isOpen  bool                  // one writes under a name that is computed, or some were not read
+}
+
+// Words returns, for the statements of a function that store into a property, until when that holds the value.
+func (t *Terms) Words(fn *ir.Func) (words []Word) {
+	if fn.Traits&(ir.StoresValue|ir.WritesArray|ir.MakesCalls) == 0 || !slices.ContainsFunc(fn.Code, func(in ir.Instr) bool { return fn.PropertyName(in) != "" }) {
+		return nil
+	}
+	for _, access := range t.accessesOf(fn) {
+		if access.Class == nil || access.Removes() {
+			continue
+		}
+		prop := access.Class.Prop(access.Property, t.world.Index.ScopeOf(fn))
+		if prop == nil || prop.Owner.Builtin != nil || prop.Set != nil || !prop.Type.MayHold() || access.Kind == holds.Extends && !isArray(prop) {
+			continue
+		}
+		statement := fn.StatementAt(access.PC)
+		if text := t.until(access, prop); text != "" && !slices.ContainsFunc(words, func(w Word) bool { return w.Statement == statement }) {
+			words = append(words, Word{statement, facts.HintPart{Kind: facts.HintCount, Text: text}, true})
+		}
+	}
+	return words
+}
+
+func isArray(prop *index.Prop) bool {
+	return prop.Default.Value.Kind == heap.Literal || prop.Type != nil && prop.Type.Mask&^heap.TNull == heap.TArray
+}
+
+func (t *Terms) accessesOf(fn *ir.Func) []holds.Access {
+	if _, done := t.accesses[fn]; !done {
+		t.accesses[fn] = t.program.Accesses(fn)
+	}
+	return t.accesses[fn]
+}
+
+func (t *Terms) until(store holds.Access, prop *index.Prop) string {
+	c := t.circleOf(prop)
+	var clearers, replacers []string
+	for _, fn := range c.writers[prop.Name] {
+		for _, other := range t.accessesOf(fn) {
+			if other.Property != prop.Name || other.Class != nil && !other.Class.Is(prop.Owner.Key) && !prop.Owner.Is(other.Class.Key) {
+				continue
+			}
+			switch name := t.nameOfWriter(store, other); {
+			case other.Kind == holds.Extends || other.IsLazy || other.Constructs() && (fn != store.Func || other.PC <= store.PC):
+			case other.Kind == holds.Shortens && store.Kind == holds.Sets && isArray(prop): // it takes an element, and leaves the array
+			case other.Removes() && !slices.Contains(clearers, name):
+				clearers = append(clearers, name)
+			case !other.Removes() && !slices.Contains(replacers, name):
+				replacers = append(replacers, name)
+			}
+		}
+	}
+	replacers = slices.DeleteFunc(replacers, func(name string) bool { return slices.Contains(clearers, name) })
+	if len(replacers) > 1 {
+		replacers = []string{replaced}
+	}
+	names := append(clearers, replacers...)
+	isSealed := prop.Flags&syntax.Readonly != 0 || prop.Flags&(syntax.Private|syntax.Protected|syntax.PrivateSet) != 0 && !c.isOpen && !c.bound[prop.Name]
+	isWritten := store.Kind == holds.Sets && slices.ContainsFunc(c.writers[prop.Name], func(fn *ir.Func) bool { return t.changesElements(fn, prop) })
+	switch {
+	case isWritten: // the first such write gives the property a copy of its own
+		return ""
+	case len(names) == 1:
+		return "until " + names[0]
+	case len(names) == 2:
+		return "until " + names[0] + " or " + names[1]
+	case len(names) > 2:
+		return "until " + names[0] + " or others"
+	case !isSealed:
+		return ""
+	case store.Kind == holds.Extends:
+		return "never removed"
+	case prop.Flags&syntax.Static != 0:
+		return "until the process ends"
+	case store.Func.Code[store.PC].C == ir.ThisSlot && len(store.Func.Steps(store.PC)) == 1:
+		return "until $this is freed"
+	default:
+		return ""
+	}
+}
+
+// changesElements reports whether a function writes to an element of a property that is not declared to hold an object.
+func (t *Terms) changesElements(fn *ir.Func, prop *index.Prop) bool {
+	return (prop.Type == nil || prop.Type.Mask&heap.TArray != 0) && slices.ContainsFunc(t.accessesOf(fn), func(a holds.Access) bool {
+		steps := fn.Steps(a.PC)
+		isWhole := len(steps) > 0 && fn.PropertyName(steps[len(steps)-1]) == prop.Name
+		return a.Property == prop.Name && !isWhole
+	})
+}
+
+// nameOfWriter says when a write comes, to someone who is reading a store.
+func (t *Terms) nameOfWriter(store, write holds.Access) string {
+	fn := write.Func
+	switch {
+	case fn == store.Func && write.Removes() && write.PC > store.PC:
+		return fmt.Sprint("line ", t.world.StatementOf(interp.Spot{Func: fn, PC: write.PC}).Line)
+	case !write.Removes() && (fn == store.Func || fn.Outer != nil):
+		return replaced
+	case fn.Outer != nil:
+		return "a callback"
+	default:
+		return fn.Name + "()"
+	}
+}
+
+func (t *Terms) circleOf(prop *index.Prop) *circle {
+	key := circleKey{prop.Owner, prop.Flags&syntax.Private != 0 && prop.Owner.Flags&syntax.Trait == 0}
+	if known := t.circles[key]; known != nil {
+		return known
+	}
+	c := &circle{writers: map[string][]*ir.Func{}, bound: map[string]bool{}, isOpen: prop.Owner.Incomplete && !key.isPrivate}
+	classes := []*index.Class{prop.Owner}
+	for i := 0; i < len(classes) && !key.isPrivate; i++ {
+		heirs := t.world.Index.Subclasses(classes[i])
+		if len(classes)+len(heirs) > maxRelatives {
+			c.isOpen = true
+			break
+		}
+		for _, heir := range heirs {
+			classes = append(classes, t.world.Index.Link(heir))
+		}
+	}
+	for _, fn := range t.world.Index.CodeOf(classes...) {
+		c.read(fn)
+	}
+	t.circles[key] = c
+	return c
+}
+
+func (c *circle) read(fn *ir.Func) {
+	for pc := range fn.Code {
+		op := fn.Code[pc].Op
+		if !flow.Changes(op) {
+			continue
+		}
+		for _, step := range fn.Steps(int32(pc)) {
+			switch name := fn.PropertyName(step); {
+			case name == "":
+				isComputed := op != ir.Send && (step.Op == ir.StepProp && fn.Code[pc].C == ir.ThisSlot || step.Op == ir.StepStatic)
+				c.isOpen = c.isOpen || isComputed && fn.Flags&syntax.Damaged == 0 // a name that is being typed is not computed
+			case op == ir.MakeRef || op == ir.Bind:
+				c.bound[name] = true
+			case !slices.Contains(c.writers[name], fn):
+				c.writers[name] = append(c.writers[name], fn)
+			}
+		}
+	}
+}
