@@ -7,18 +7,22 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+
+	"zvalens/workspace"
 )
 
 func (b *bench) check(ctx context.Context) error {
 	table("`zvalens check` and NoVerify on every core, against the floor:",
-		"Project", "Files", "Lines", "Floor", "zvalens", "Peak memory", "NoVerify", "Peak memory", "Warnings", "Incomplete")
+		"Project", "Files", "Lines", "Floor", "zvalens", "CPU time", "Peak memory", "Earlier",
+		"NoVerify", "Peak memory", "Warnings", "Incomplete")
+	var ratios []float64
 	allIncomplete, allFunctions := 0, 0
 	for _, p := range b.projects {
-		ours, err := b.checkCost(ctx, p.Dir)
+		ours, err := checkCost(ctx, b.zvalens, p.Dir)
 		if err != nil {
 			return err
 		}
-		alone, err := b.checkOnce(ctx, p.Dir, "GOMAXPROCS=1")
+		alone, err := checkOnce(ctx, b.zvalens, p.Dir, "GOMAXPROCS=1")
 		if err != nil {
 			return err
 		}
@@ -30,12 +34,26 @@ func (b *bench) check(ctx context.Context) error {
 			return err
 		}
 		allIncomplete, allFunctions = allIncomplete+incomplete, allFunctions+p.Functions
+		ratios = append(ratios, float64(ours.time)/float64(p.Floor))
+		before, err := earlierCost(ctx, p)
+		if err != nil {
+			return err
+		}
 		theirTime, theirMemory := noverifyCost(ctx, p)
-		row(filepath.Base(p.Dir), p.Files, p.Lines, duration(p.Floor), against(ours.time, p.Floor), megabytes(ours.memory),
-			theirTime, theirMemory, warnings, share(incomplete, p.Functions))
+		row(filepath.Base(p.Dir), p.Files, p.Lines, duration(p.Floor), against(ours.time, p.Floor), against(ours.cpu, p.Floor),
+			megabytes(ours.memory), before, theirTime, theirMemory, warnings, share(incomplete, p.Functions))
 	}
+	fmt.Printf("\nThe median is %.2f× the floor, and the worst %.2f×.", percentile(ratios, 50), percentile(ratios, 100))
 	fmt.Printf("\nFunctions with an `incomplete` finding: %s. Every run printed the same, also on one core.\n", share(allIncomplete, allFunctions))
 	return nil
+}
+
+func earlierCost(ctx context.Context, p project) (string, error) {
+	if *earlier == "" {
+		return "not run", nil
+	}
+	theirs, err := checkCost(ctx, workspace.Abs(*earlier), p.Dir)
+	return fmt.Sprintf("%s, CPU %s, %s", ratio(theirs.time, p.Floor), ratio(theirs.cpu, p.Floor), megabytes(theirs.memory)), err
 }
 
 // noverifyCost runs NoVerify once, as it takes minutes. Its failure costs only its own cells.

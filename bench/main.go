@@ -26,6 +26,7 @@ var (
 	only      = flag.String("only", "check,editor,views,hardest,scaling,probe,heap", "the parts to run")
 	names     = flag.String("projects", "", "the folders of CORPUS to use, with commas between them (default all)")
 	noverify  = flag.String("noverify", "noverify", "the NoVerify to compare with; empty to leave it out")
+	earlier   = flag.String("earlier", "", "another zvalens binary, such as the last release, to compare check with")
 	runs      = flag.Int("runs", 3, "how often to repeat a timing; the fastest counts")
 	edits     = flag.Int("edits", 100, "how many edits to time")
 	heapEdits = flag.Int("heap-edits", 10000, "how many edits to watch the heap over")

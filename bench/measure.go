@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -37,21 +38,21 @@ func measure(cmd *exec.Cmd, statuses ...int) (cost, error) {
 	return cost{took, peakMemory(cmd.ProcessState), stdout.Bytes(), cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()}, nil
 }
 
-func (b *bench) checkOnce(ctx context.Context, dir string, env ...string) (cost, error) {
-	cmd := exec.CommandContext(ctx, b.zvalens, "check", "--format", "json", ".")
+func checkOnce(ctx context.Context, zvalens, dir string, env ...string) (cost, error) {
+	cmd := exec.CommandContext(ctx, zvalens, "check", "--format", "json", ".")
 	cmd.Dir, cmd.Env = dir, append(os.Environ(), env...)
 	return measure(cmd, 0, 1)
 }
 
 // checkCost gives the fastest time and the highest peak of several runs, which must all print the same.
-func (b *bench) checkCost(ctx context.Context, dir string) (cost, error) {
-	best, err := b.checkOnce(ctx, dir)
+func checkCost(ctx context.Context, zvalens, dir string) (cost, error) {
+	best, err := checkOnce(ctx, zvalens, dir)
 	for i := 1; i < *runs && err == nil; i++ {
 		var next cost
-		if next, err = b.checkOnce(ctx, dir); err == nil && !bytes.Equal(next.stdout, best.stdout) {
+		if next, err = checkOnce(ctx, zvalens, dir); err == nil && !bytes.Equal(next.stdout, best.stdout) {
 			err = fmt.Errorf("two runs on %s printed different findings", dir)
 		}
-		best.time, best.memory = min(best.time, next.time), max(best.memory, next.memory)
+		best.time, best.cpu, best.memory = min(best.time, next.time), min(best.cpu, next.cpu), max(best.memory, next.memory)
 	}
 	return best, err
 }
@@ -73,19 +74,20 @@ func countFindings(output []byte) (warnings, incomplete int, err error) {
 	return warnings, incomplete, err
 }
 
+// fastest measures CPU time, which other work on the machine changes least.
 func fastest(work func()) time.Duration {
 	times := make([]time.Duration, *runs)
 	for i := range times {
-		start := time.Now()
+		start := processTime(os.Getpid())
 		work()
-		times[i] = time.Since(start)
+		times[i] = processTime(os.Getpid()) - start
 	}
 	return slices.Min(times)
 }
 
 // percentile uses the nearest rank.
-func percentile(times []time.Duration, percent int) time.Duration {
-	return slices.Sorted(slices.Values(times))[(len(times)*percent+99)/100-1]
+func percentile[T cmp.Ordered](values []T, percent int) T {
+	return slices.Sorted(slices.Values(values))[(len(values)*percent+99)/100-1]
 }
 
 func ratio[T ~int64](a, b T) string {

@@ -83,7 +83,7 @@ func longFunction(dir string, blocks int) error {
 
 func (b *bench) scaling(ctx context.Context) error {
 	table("`zvalens check` on generated code, and on ten times as much:",
-		"Input", "Time", "Ten times", "Peak memory", "Ten times", "Incomplete")
+		"Input", "CPU time", "Ten times", "Peak memory", "Ten times", "Incomplete")
 	for _, input := range []struct {
 		name     string
 		size     int
@@ -91,6 +91,10 @@ func (b *bench) scaling(ctx context.Context) error {
 	}{
 		{fmt.Sprintf("%d files", fewFiles), fewFiles, manyFiles},
 		{fmt.Sprintf("A function of %d lines", fewBlocks*strings.Count(generatedBlock, "\n")), fewBlocks, longFunction},
+		{fmt.Sprintf("%d classes that implement and call one interface", fewClasses), fewClasses, manyImplementations},
+		{fmt.Sprintf("%d classes of one name", fewClasses), fewClasses, manyNamesakes},
+		{fmt.Sprintf("%d Messenger handlers with one service", fewClasses), fewClasses, manyServices},
+		{fmt.Sprintf("%d Laravel singletons that need each other", fewClasses), fewClasses, manyBindings},
 	} {
 		small, smallCut, err := b.checkGenerated(ctx, input.generate, input.size)
 		if err != nil {
@@ -100,7 +104,7 @@ func (b *bench) scaling(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		row(input.name, duration(small.time), against(large.time, small.time),
+		row(input.name, duration(small.cpu), against(large.cpu, small.cpu),
 			megabytes(small.memory), megabytes(large.memory)+", "+ratio(large.memory, small.memory), fmt.Sprintf("%d and %d", smallCut, largeCut))
 	}
 	return nil
@@ -115,7 +119,7 @@ func (b *bench) checkGenerated(ctx context.Context, generate generator, size int
 	if err := generate(dir, size); err != nil {
 		return cost{}, 0, err
 	}
-	result, err := b.checkCost(ctx, dir)
+	result, err := checkCost(ctx, b.zvalens, dir)
 	if err != nil {
 		return cost{}, 0, err
 	}
