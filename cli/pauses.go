@@ -11,7 +11,7 @@ import (
 
 // How far a check lets the heap grow. Parsing makes garbage many times faster than it makes anything that lasts.
 const (
-	leastHeap = 128 << 20
+	leastHeap = 64 << 20  // memory that is touched for the first time costs more than a small collection
 	usualHeap = 230 << 20 // up to this it may be three times what is live, and past it a quarter more
 	lookEvery = time.Millisecond
 )

@@ -37,10 +37,12 @@ func groupOf(class *index.Class, method string) group {
 	return g
 }
 
-// combine returns what a call of a group may do. A name alone shows a link only if every method of that name
-// makes it, stubs apart.
+// needsAgreement is true for a name alone, which shows a link only if every method of that name makes it, stubs apart.
+func (g group) needsAgreement() bool { return g.class == "" && !g.isSupplied }
+
+// combine returns what a call of a group may do.
 func (g group) combine(members []*Summary) *Summary {
-	if g.class == "" && !g.isSupplied {
+	if g.needsAgreement() {
 		return agreed(members)
 	}
 	all := nothing

@@ -1,6 +1,7 @@
 package holds
 
 import (
+	"hash/maphash"
 	"slices"
 
 	"zvalens/analysis/ir"
@@ -71,7 +72,21 @@ func (f Facts) OwnPlan(fn *ir.Func) *Plan {
 }
 
 // PlanFor returns the plan for a callee, of which a caller's ring needs some links.
+// Many searches want the same of it, so they share the plan.
 func (f Facts) PlanFor(fn *ir.Func, wanted []Link) *Plan {
+	key := struct {
+		fn    *ir.Func
+		links uint64
+	}{fn: fn}
+	for _, link := range wanted {
+		key.links += maphash.Comparable(planSeed, link)
+	}
+	return f.Shared(key, func() any { return f.planFor(fn, wanted) }).(*Plan)
+}
+
+var planSeed = maphash.MakeSeed()
+
+func (f Facts) planFor(fn *ir.Func, wanted []Link) *Plan {
 	g := f.graphOf(fn)
 	defer g.release()
 	g.applyCalls()

@@ -31,6 +31,9 @@ func (s *solver) relink(component []*task) {
 		unlinked.Links, unlinked.coarse = nil, false
 		t.gathered = &unlinked
 		t.summary, t.stale, t.onlyLinks = t.gathered, true, true
+		for i := range t.members {
+			t.members[i].taken = nil
+		}
 		if t.fn != nil {
 			t.graph.retractLinks()
 		}

@@ -42,7 +42,15 @@ type task struct {
 
 type member struct {
 	summary *Summary
-	task    *task // while that is not final
+	task    *task    // while that is not final
+	taken   *Summary // what its group has gathered of it
+}
+
+func (m *member) latest() *Summary {
+	if m.task != nil {
+		return m.task.summary
+	}
+	return m.summary
 }
 
 // largeWork is how many unfinished functions make a solver wait for the others. Most of an application
@@ -218,16 +226,21 @@ func (s *solver) settle(component []*task) {
 func (t *task) update() {
 	before := t.gathered
 	t.stale = false
-	if t.fn == nil {
-		summaries := make([]*Summary, len(t.members))
-		for i, member := range t.members {
-			if summaries[i] = member.summary; member.task != nil {
-				summaries[i] = member.task.summary
+	switch {
+	case t.fn != nil:
+		t.gathered = t.gathered.with(t.graph.summarize(t.onlyLinks))
+	case !t.group.Value().needsAgreement():
+		for i := range t.members {
+			if m := &t.members[i]; m.latest() != m.taken {
+				t.gathered, m.taken = t.gathered.with(m.latest()), m.latest()
 			}
 		}
-		t.gathered = t.gathered.with(t.group.Value().combine(summaries))
-	} else {
-		t.gathered = t.gathered.with(t.graph.summarize(t.onlyLinks))
+	default:
+		summaries := make([]*Summary, len(t.members))
+		for i := range t.members {
+			summaries[i] = t.members[i].latest()
+		}
+		t.gathered = t.gathered.with(agreed(summaries))
 	}
 	if t.gathered != before {
 		t.publish()

@@ -121,10 +121,14 @@ func (l Link) matches(other Link) bool {
 }
 
 func compareLinks(a, b Link) int {
-	head := func(l Link) uint64 {
-		return uint64(l.From.Input)<<48 | uint64(l.To.Input)<<40 | bit(l.Is)<<33 | bit(l.Under)<<32 | uint64(l.From.Property)
+	if first, second := a.head(), b.head(); first != second {
+		return cmp.Compare(first, second)
 	}
-	return cmp.Or(cmp.Compare(head(a), head(b)), cmp.Compare(a.To.Property, b.To.Property), cmp.Compare(a.Via, b.Via))
+	return cmp.Compare(uint64(a.To.Property)<<32|uint64(a.Via), uint64(b.To.Property)<<32|uint64(b.Via))
+}
+
+func (l Link) head() uint64 {
+	return uint64(l.From.Input)<<48 | uint64(l.To.Input)<<40 | bit(l.Is)<<33 | bit(l.Under)<<32 | uint64(l.From.Property)
 }
 
 func bit(b bool) uint64 {
