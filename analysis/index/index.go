@@ -204,14 +204,15 @@ func (x *Index) Makers(c *Class) []*ir.Func {
 	if len(x.base.names().classes[c.Key])+len(x.top.names().classes[c.Key]) < 2 {
 		return all
 	}
-	return cached(&x.makers, c.Key, func() map[*Class][]*ir.Func {
+	byClass := cached(&x.makers, c.Key, func() map[*Class][]*ir.Func {
 		byClass := map[*Class][]*ir.Func{}
 		for _, fn := range all {
 			made := x.Class(c.Key, fn.File)
 			byClass[made] = append(byClass[made], fn)
 		}
 		return byClass
-	})[c]
+	})
+	return slices.Concat(byClass[c], byClass[nil]) // with those for which it is a tie
 }
 
 // Writers returns the functions that write to a property of a name, or to an element of one, or pass it as a first argument.
