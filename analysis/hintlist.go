@@ -26,12 +26,15 @@ func (l hintList) with(words []view.Word) hintList {
 	return l
 }
 
+func holdsValue(hint view.StatementHint) bool {
+	return hint.Keeps && !hint.IsShared && (hint.Moves || slices.ContainsFunc(hint.Parts, view.IsShownCount))
+}
+
 // addTerms says until when a property holds a value, where the statement is seen to store one.
 func (l *hintList) addTerms(words []view.Word) {
 	for _, word := range words {
 		for i := range l.hints {
-			hint := &l.hints[i]
-			if hint.Span == word.Statement && !hint.IsShared && (hint.Moves || slices.ContainsFunc(hint.Parts, view.IsShownCount)) {
+			if hint := &l.hints[i]; hint.Span == word.Statement && holdsValue(*hint) {
 				hint.Parts = append(hint.Parts, word.Part)
 			}
 		}

@@ -136,7 +136,9 @@ func (s *Snapshot) hintsOf(p patience, key hintsKey) (_ hintList, hurried bool) 
 func (s *Snapshot) withWords(p patience, engine zend.Engine, counts hintList) hintList {
 	fn, list := counts.fn, counts.with(nil)
 	_ = survive(func() error { // a fault is logged, and costs only these words
-		list.addTerms(p.terms.Words(fn))
+		if slices.ContainsFunc(list.hints, holdsValue) {
+			list.addTerms(p.terms.Words(fn))
+		}
 		for _, closure := range view.HiddenCaptures(s.program.Facts(p.rings), fn, engine) {
 			list.markLine(closure.Start, facts.HintPart{Kind: facts.HintCapture, Text: "holds $this"})
 		}

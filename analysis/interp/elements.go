@@ -139,6 +139,9 @@ func (m *Machine) LookUp(id heap.ID, key heap.Value) heap.Value {
 }
 
 func (m *Machine) UnknownElement(array *heap.Cell) heap.Value {
+	if array.Has(heap.Flat) {
+		return m.NewUnknown(heap.TScalar|heap.TString, heap.TooLong)
+	}
 	v := m.NewUnknown(heap.TAny, heap.FromOutside)
 	m.Edit(v.ID).Flags |= array.Flags & heap.Computed
 	if array.Elem != nil {

@@ -25,6 +25,9 @@ func (m *Machine) binary(in *ir.Instr) {
 			a, b = m.textForComparison(a, b), m.textForComparison(b, a)
 		}
 		q, negated := m.comparison(op, a, b)
+		if q.kind == isIdentical && !m.Assumes(Isolation) {
+			q, negated = m.asEmptiness(q, negated)
+		}
 		result := m.ask(q)
 		if result == Maybe {
 			if v, ok := m.compared(op, a, b); ok {
@@ -43,6 +46,17 @@ func (m *Machine) binary(in *ir.Instr) {
 	}
 	release()
 	m.setTemp(in.A, v)
+}
+
+// asEmptiness turns $array === [] into a test of its truth, whose answer a path remembers.
+func (m *Machine) asEmptiness(q question, negated bool) (question, bool) {
+	for _, pair := range [...][2]heap.Value{{q.a, q.b}, {q.b, q.a}} {
+		array, empty := m.CellOf(pair[0]), m.CellOf(pair[1])
+		if array != nil && empty != nil && array.Types == heap.TArray && empty.Types == heap.TArray && empty.Len == 0 && !empty.Has(heap.Open) {
+			return question{kind: isTruthy, a: pair[0]}, !negated
+		}
+	}
+	return q, negated
 }
 
 // concatOperands is concat for an instruction. The engine does not check whether a constant is empty, and so copies the other operand.

@@ -74,20 +74,31 @@ func (m *Machine) doubtRewritten(in *ir.Instr, r rewriting) {
 		return
 	}
 	if r.variable == ir.None {
-		if in.A >= 0 && m.isConstant(m.At(m.Slot(in.A)), 0) {
-			m.doubtHolders(m.At(m.Slot(in.A)))
+		if in.A >= 0 {
+			m.doubtFolded(m.At(m.Slot(in.A)))
 		}
 		return
 	}
 	loc := m.Slot(r.variable)
-	if r.Fate&ir.Removed != 0 || r.Fate&ir.Folded != 0 && m.At(loc).Kind != heap.Ref && m.isConstant(m.At(loc), 0) {
+	if r.Fate&ir.Removed != 0 {
 		m.doubtHolders(m.Deref(m.At(loc)))
+	} else if r.Fate&ir.Folded != 0 && m.At(loc).Kind != heap.Ref {
+		m.doubtFolded(m.At(loc))
 	}
 	if r.Fate&(ir.Removed|kept) != 0 {
 		others := slices.DeleteFunc(slices.Clone(m.State.optimised), func(other heap.Loc) bool { return other == loc || m.Get(other.Cell) == nil })
 		if m.State.optimised = others; r.Fate&ir.Removed != 0 {
 			m.State.optimised = append(others, loc)
 		}
+	}
+}
+
+// doubtFolded follows an instruction whose result the optimiser may have made a constant, which is interned or immutable.
+func (m *Machine) doubtFolded(v heap.Value) {
+	if c := m.liveCell(v); c != nil && c.Has(heap.Fresh) {
+		m.Edit(v.ID).Flags &^= heap.Counted
+	} else if m.isConstant(v, 0) {
+		m.doubtHolders(v)
 	}
 }
 

@@ -54,6 +54,7 @@ type Trace struct {
 	Stores     []Store
 	Copied     bool     // a write has separated an array
 	MayCopy    bool     // on some of the paths that were joined
+	CopiesHere bool     // the watched function's own code has done so, on some path
 	Freed      bool     // an array or object from before the statement is gone
 	Destructed []string // the classes of the objects whose destructors have run
 	CopiedSize zend.Size
@@ -86,6 +87,7 @@ type Printed struct {
 
 func (t *Trace) join(other *Trace) {
 	t.MayCopy = t.MayCopy || other.MayCopy || t.Copied != other.Copied
+	t.CopiesHere = t.CopiesHere || other.CopiesHere
 	t.Copied, t.Freed = t.Copied && other.Copied, t.Freed && other.Freed
 	t.CopiedSize, t.FreedSize = t.CopiedSize.Or(other.CopiedSize), t.FreedSize.Or(other.FreedSize)
 	if !slices.Equal(t.Destructed, other.Destructed) {
@@ -178,18 +180,12 @@ func (m *Machine) noteCopy(from heap.ID, held int32) {
 		trace.Copied, trace.CopiedSize = true, trace.CopiedSize.Plus(m.CopySize(source))
 	}
 	trace.MayCopy = trace.MayCopy || m.isArgument(from)
+	trace.CopiesHere = trace.CopiesHere || m.watching() && (trace.Copied || trace.MayCopy)
 }
 
 // isKnownEmpty reports whether the path has tested an unknown array, and found it empty.
 func (m *Machine) isKnownEmpty(array heap.ID) bool {
-	v := heap.To(array)
-	if holder, named := m.holders[emptyArrayKey]; named {
-		empty := m.At(heap.Loc{Cell: holder})
-		if m.ask(question{kind: isIdentical, a: v, b: empty}) == Yes || m.ask(question{kind: isIdentical, a: empty, b: v}) == Yes {
-			return true
-		}
-	}
-	return m.ask(question{kind: isTruthy, a: v}) == No
+	return m.ask(question{kind: isTruthy, a: heap.To(array)}) == No
 }
 
 // noteExtended is told of a += on an array, or a change to a string, which the engine makes in place unless the value
@@ -203,7 +199,7 @@ func (m *Machine) noteExtended(old heap.Value, held int32) {
 	if trace.unreal = append(slices.Clip(trace.unreal), old.ID); c.Types != heap.TString {
 		m.noteCopy(old.ID, held)
 	} else if size := m.OwnSize(c); c.RC-held > 1 && size.Bytes > zend.Notable {
-		trace.Copied, trace.CopiedSize = true, trace.CopiedSize.Plus(size)
+		trace.Copied, trace.CopiedSize, trace.CopiesHere = true, trace.CopiedSize.Plus(size), trace.CopiesHere || m.watching()
 	}
 }
 

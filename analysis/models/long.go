@@ -82,8 +82,15 @@ func longMap(m machine, c *interp.Invocation) (heap.Value, bool) {
 	if !isLong || !ok || len(c.Args) != 2 || m.TypesHere(c.Args[0])&heap.TNull != 0 || m.Engine.Has(zend.MayCompileArrayMap) {
 		return heap.Nil, false
 	}
-	m.Drop(m.applyEffect(c, builtins.Lookup(c.Name)))
-	return m.LongList(zend.ListOf(length), false), true
+	if t, _ := m.Callable(c.Args[0]); t.Fn == nil || !m.onlyCompares(t) {
+		m.Drop(m.applyEffect(c, builtins.Lookup(c.Name)))
+		return m.LongList(zend.ListOf(length), false), true
+	}
+	// It changes nothing, so one call stands for all.
+	result := m.CallValue(c.Args[0], m.Hold(m.UnknownElement(m.CellOf(c.Args[1]))))
+	flat := m.TypesHere(result).Only(heap.TScalar)
+	m.Lose(result, heap.Loop)
+	return m.LongList(zend.ListOf(length), flat), true
 }
 
 var longModels = func() map[string]native {

@@ -17,7 +17,6 @@ const maxBraceNames = 4
 
 // brace gathers what becomes of a function's variables, over every path that returns.
 type brace struct {
-	returns       int
 	locals        []local
 	freed, leaked event
 	lost          bool
@@ -38,7 +37,6 @@ func BraceOf(fn *ir.Func) (syntax.Span, bool) {
 // Returning implements interp.ReturnObserver.
 func (c *collector) Returning(m *interp.Machine) {
 	b, frame := &c.brace, m.Get(m.Frame())
-	b.returns++
 	b.lost = b.lost || m.Lost()
 	var weight zend.Weight
 	for slot := int32(ir.FirstVar); slot < c.fn.FirstTemp(); slot++ {
@@ -62,6 +60,11 @@ func (c *collector) Returning(m *interp.Machine) {
 	}
 	b.freed.add(weight.Fates != nil, weight.Freed)
 	b.leaked.add(weight.Fates != nil, weight.Garbage)
+}
+
+// leaves reports whether a variable's value may live on after the function.
+func (b *brace) leaves(slot int32) bool {
+	return slices.ContainsFunc(b.locals, func(l local) bool { return l.slot == slot && l.fate < heap.Freed })
 }
 
 func (b *brace) parts(fn *ir.Func, engine zend.Engine) (parts []facts.HintPart) {

@@ -11,7 +11,6 @@ import (
 	"zvalens/analysis/interp"
 	"zvalens/analysis/ir"
 	"zvalens/analysis/syntax"
-	"zvalens/analysis/zend"
 )
 
 // StatementHint is the hint of one statement. One that writes to a place is listed even if it has no parts.
@@ -21,6 +20,7 @@ type StatementHint struct {
 	IsShared bool // with the other parameters that are promoted on its line
 	Parts    []facts.HintPart
 	Moves    bool   // it stores or drops what is expected to be an object or an array
+	Keeps    bool   // it stores what may be one in an element or a property
 	Shown    string // if so, the hint's count of that value, or "freed"
 	Gap      string // or why there is none
 }
@@ -35,9 +35,10 @@ func Hints(ctx context.Context, world interp.World, fn *ir.Func, until int32) ([
 			s.lost = true
 		}
 	}
+	c.isWhole = err == nil && until >= fn.End
 	hints := make([]StatementHint, 0, len(c.statements))
 	for _, s := range c.statements {
-		hint := s.hint(world.Engine)
+		hint := c.hintOf(s)
 		if len(hint.Parts) == 0 && !s.stores || s.Start >= until {
 			continue
 		}
@@ -48,7 +49,7 @@ func Hints(ctx context.Context, world interp.World, fn *ir.Func, until int32) ([
 		}
 		hints = append(hints, hint)
 	}
-	if span, ok := BraceOf(fn); ok && err == nil && span.Start < until {
+	if span, ok := BraceOf(fn); ok && c.isWhole {
 		if parts := c.brace.parts(fn, world.Engine); len(parts) > 0 {
 			hints = append(hints, StatementHint{Span: span, IsHead: true, Parts: parts})
 		}
@@ -73,12 +74,15 @@ type collector struct {
 	statements []*statement
 	bySpan     map[syntax.Span]*statement
 	brace      brace
+	isWhole    bool // the run has got to the end
 }
 
 // statement gathers every path and pass through one statement.
 type statement struct {
 	syntax.Span
 	isHead, inScript     bool
+	storesElement        bool // of a local array
+	copiesHere, keeps    bool
 	lost, stores, moves  bool
 	visits, mayCopy      int
 	copies, frees, leaks event
@@ -111,14 +115,18 @@ func (c *collector) Statement(m *interp.Machine, in *ir.Instr) {
 	s.stores = s.stores || len(trace.Stores) > 0
 	s.moves = s.moves || slices.ContainsFunc(trace.Stores, func(store interp.Store) bool { return puts(m, store) || takes(m, store) })
 	s.lost = s.lost || m.Lost()
-	s.mayCopy += oneIf(trace.MayCopy)
+	s.mayCopy, s.copiesHere = s.mayCopy+oneIf(trace.MayCopy), s.copiesHere || trace.CopiesHere
+	s.storesElement = s.storesElement || slices.ContainsFunc(trace.Stores, func(store interp.Store) bool {
+		return store.Loc.Cell != m.Frame() && isLocal(store.Func, store.PC)
+	})
+	s.keeps = s.keeps || slices.ContainsFunc(trace.Stores, func(store interp.Store) bool { return keeps(m, trace, store) })
 	s.copies.add(trace.Copied, trace.CopiedSize)
 	s.frees.add(trace.Freed, trace.FreedSize)
 	if s.leaks.times == s.visits-1 {
 		s.leaks.add(leakOf(m, trace))
 	}
 	for i := range s.subjects {
-		s.subjects[i].observe(m, trace)
+		s.subjects[i].observe(wording{c.world, m}, trace)
 	}
 }
 
@@ -133,6 +141,13 @@ func oneIf(happened bool) int {
 func puts(m *interp.Machine, store interp.Store) bool {
 	stored := m.Get(content(m, store.New))
 	return stored != nil && isContainer(stored.Probable())
+}
+
+// keeps reports whether a write puts what may be an object or an array somewhere other than in a variable.
+func keeps(m *interp.Machine, trace interp.Trace, store interp.Store) bool {
+	id := content(m, store.New)
+	stored := m.Get(id)
+	return stored != nil && store.Loc.Cell != m.Frame() && !stored.Has(heap.Immutable) && expectedOf(m, trace, id)&heap.TContainer != 0
 }
 
 // takes reports whether a write takes one out.
@@ -170,8 +185,10 @@ func destructorPart(class string) facts.HintPart {
 	return facts.HintPart{Kind: facts.HintDestructor, Text: class + "::__destruct()"}
 }
 
-func (s *statement) hint(engine zend.Engine) StatementHint {
-	hint := StatementHint{Span: s.Span, IsHead: s.isHead, Moves: s.moves, Gap: "only outside code may still hold the value, or only some passes have one"}
+func (c *collector) hintOf(s *statement) StatementHint {
+	engine := c.world.Engine
+	hint := StatementHint{Span: s.Span, IsHead: s.isHead, Moves: s.moves, Keeps: s.keeps,
+		Gap: "only outside code may still hold the value, or only some passes have one"}
 	add := func(kind facts.HintKind, text string) {
 		hint.Parts = append(hint.Parts, facts.HintPart{Kind: kind, Text: text})
 	}
@@ -180,10 +197,14 @@ func (s *statement) hint(engine zend.Engine) StatementHint {
 	}
 	if s.copies.times == s.visits {
 		hint.Parts = append(hint.Parts, sized(engine, facts.HintCopy, "copy", s.copies.size))
-	} else if s.copies.times+s.mayCopy > 0 {
+	} else if s.copies.times+s.mayCopy > 0 && (s.copiesHere || s.inScript) { // a callee that may copy says so on its own line
 		add(facts.HintCopy, "may copy")
 	}
-	for _, g := range s.groups() {
+	groups, keepers := s.groups(), 0
+	for _, g := range groups {
+		keepers += oneIf(g.keeper != "")
+	}
+	for _, g := range groups {
 		if gap := s.gap(g); gap != "" {
 			if g.moved {
 				hint.Gap = gap
@@ -193,7 +214,7 @@ func (s *statement) hint(engine zend.Engine) StatementHint {
 		kind := facts.HintCount
 		if g.count.Uncounted != "" {
 			kind = facts.HintUncounted
-		} else if g.isBare() || !s.inScript && g.isPlainText() {
+		} else if g.isBare() || c.isRoutine(s, g) {
 			kind = facts.HintBare
 		}
 		if g.moved && hint.Shown == "" {
@@ -202,7 +223,9 @@ func (s *statement) hint(engine zend.Engine) StatementHint {
 		if g.old && s.leaks.times == s.visits {
 			continue
 		}
-		add(kind, g.text())
+		if add(kind, g.text()); g.keeper != "" && keepers == 1 {
+			add(facts.HintCount, "kept in "+g.keeper)
+		}
 		if size := sized(engine, facts.HintCount, "", g.made.size); g.made.times == g.visits && size.Text != "" && s.copies.times == 0 {
 			hint.Parts = append(hint.Parts, size)
 		}
@@ -269,6 +292,7 @@ func (s *statement) groups() []subject {
 			groups = append(groups, member)
 		} else if g := &groups[i]; !slices.Contains(strings.Split(g.name, " "), member.name) {
 			g.name += " " + strings.TrimPrefix(member.name, oldPrefix)
+			g.inProperty = g.inProperty || member.inProperty
 			g.written, g.moved, g.drops = g.written || member.written, g.moved || member.moved, max(g.drops, member.drops)
 		}
 	}

@@ -61,7 +61,7 @@ func Hover(ctx context.Context, world interp.World, program Program, s Subject) 
 	hover := p.hover
 	if s.node.Kind == syntax.Call {
 		hover.Subject, hover.IsNative = "debug_zval_dump()", true
-	} else if !p.count.Mixed {
+	} else if !p.count.Mixed && (p.count.Least > 0 || !p.count.Unbounded) {
 		hover.Count = p.count.String()
 	}
 	if !p.certain {
@@ -85,7 +85,12 @@ func Hover(ctx context.Context, world interp.World, program Program, s Subject) 
 	if p.count.Outside && !p.count.Mixed {
 		hover.Others = others(world, program, s.fn, p.origin)
 	}
-	hover.Why += keeping(program.Holds, s, p.origin, p.cost.types)
+	if !p.unknown && !p.unset && p.count.Uncounted == "" {
+		hover.Memory = strings.TrimSpace(hover.Memory + " " + keeping(world, program.Holds, s, p.origin, p.cost.types))
+	}
+	if p.count.Uncounted == dump.Scalar && !p.certain && strings.Contains(hover.Dump, "‹") {
+		hover.IsDumpBlank, hover.Doubts = true, nil
+	}
 	if declaration, ok := s.Declaration(); ok && (p.unknown || hover.Lead.Text != "") {
 		if declared := declaration.Describe(world, program); declared != nil {
 			if hover.Property = declared.Property; p.unknown {

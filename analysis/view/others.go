@@ -66,7 +66,7 @@ func others(world interp.World, program Program, fn *ir.Func, o origin) []facts.
 			}
 		}
 	}
-	if o.class == nil {
+	if o.class == nil || o.class.Key == "stdclass" { // that class says nothing of what an object is for
 		return variables
 	}
 	makers := world.Index.Callers(o.class.Key)
@@ -77,26 +77,6 @@ func others(world interp.World, program Program, fn *ir.Func, o origin) []facts.
 func (p Program) isTest(fn *ir.Func) bool {
 	isDevelopment := p.Jobs.ProjectOf(fn.File).IsDevelopment
 	return isDevelopment != nil && isDevelopment(fn.File.Path)
-}
-
-// keeping says whether a function holds on to an array or object that it was given, if its summary shows that.
-func keeping(program holds.Facts, s Subject, o origin, types heap.Types) string {
-	fn := s.fn
-	if s.node.Kind != syntax.Var || !slices.Contains(o.inputs, fn.SlotOf(s.node.Text)) || s.node.Text == "this" ||
-		types&heap.TContainer == 0 || fn.Outer != nil || fn.Traits&(ir.IsGenerator|ir.DynamicScope) != 0 {
-		return ""
-	}
-	position := int(fn.SlotOf(s.node.Text) - ir.FirstVar)
-	switch summary := program.Summary(fn); {
-	case fn.Params[position].ByRef:
-		return ""
-	case summary.Stores(position):
-		return " " + fn.ShortName() + "() may store it in a property, where it outlives the call."
-	case !summary.Keeps(position):
-		return " " + fn.ShortName() + "() does not keep it after it returns."
-	default:
-		return ""
-	}
 }
 
 // nearestCallers leaves out a call on an object of unknown class, unless no other method has that name.

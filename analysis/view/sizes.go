@@ -133,9 +133,9 @@ func (c *cost) describe(hover *facts.Hover, engine zend.Engine, holder string) {
 	}
 	switch {
 	case holder == "":
-	case c.Fate == heap.Freed && c.Freed == c.Whole:
+	case c.Fate == heap.Freed && c.Freed == c.Whole && !c.Whole.AtLeast:
 		say("If %s lets go, PHP frees all of it.", holder)
-	case c.Fate == heap.Freed && c.Freed.Bytes > 0:
+	case c.Fate == heap.Freed && c.Freed.Bytes > 0 && c.Freed.Bytes < c.Whole.Bytes:
 		say("If %s lets go, PHP frees %s.", holder, inWords(c.Freed))
 	case c.Fate == heap.Freed:
 		say("If %s lets go, PHP frees it.", holder)

@@ -25,10 +25,12 @@ type subject struct {
 	drops           int    // visits on which the value that it already had lost a holder
 	identity        uint64 // the same for two subjects that were one value on every visit
 	written         bool
-	moved           bool  // it is an object or an array that the statement stored or dropped
-	aged            bool  // its count changed without its being new
-	isUnset         bool  // the statement has removed its place
-	isUnseen        bool  // its text is not known
+	moved           bool   // it is an object or an array that the statement stored or dropped
+	aged            bool   // its count changed without its being new
+	isUnset         bool   // the statement has removed its place
+	inProperty      bool   // the statement stores it, or what holds it, in a property
+	keeper          string // where a call has put it, on every visit
+	isClone         bool
 	made            event // it is a new value, of this size
 	types           heap.Types
 	why             heap.Reason
@@ -56,16 +58,6 @@ func (s subject) text() string {
 	default:
 		return letsGo + "the " + s.name
 	}
-}
-
-// isPlainText reports whether the subject is a string that was put together at run time, and is not known to be long.
-func (s subject) isPlainText() bool {
-	return s.isUnseen && s.types&heap.TContainer == 0 && s.count.NotRef && s.made.size.Bytes <= zend.Notable
-}
-
-// isBare reports whether a count says only that its place holds the value, as anyone can see.
-func (s subject) isBare() bool {
-	return (s.count.Outside || s.count.Unbounded) && s.count.Most == 1 && s.count.NotRef && !s.old && s.drops < s.visits
 }
 
 // shown returns the cell whose count stands for a slot.
@@ -155,7 +147,8 @@ func placeName(world interp.World, spot interp.Spot) string {
 	return clip(string(short), 2*maxName)
 }
 
-func (s *subject) observe(m *interp.Machine, trace interp.Trace) {
+func (s *subject) observe(w wording, trace interp.Trace) {
+	m := w.m
 	v, ok := s.value(m, trace)
 	if !ok {
 		return
@@ -174,12 +167,21 @@ func (s *subject) observe(m *interp.Machine, trace interp.Trace) {
 	if c := m.Get(id); c != nil && s.slot >= 0 && c.RC < m.Before(c) && !writes(m, trace, s.slot) {
 		s.drops++
 	}
+	s.inProperty = s.inProperty || slices.ContainsFunc(trace.Stores, func(store interp.Store) bool {
+		return !isLocal(store.Func, store.PC) && (store.PC == s.store && s.slot < 0 || content(m, store.New) == bare)
+	})
+	if s.visits == 1 && s.slot >= 0 && !writes(m, trace, s.slot) {
+		s.keeper = w.keeperOf(bare)
+	} else if s.keeper != "" && s.keeper != w.keeperOf(bare) {
+		s.keeper = ""
+	}
 	s.written = s.written || s.slot < 0 || writes(m, trace, s.slot)
 	s.moved = s.moved || slices.ContainsFunc(trace.Stores, func(store interp.Store) bool {
 		return puts(m, store) && content(m, store.New) == bare || takes(m, store) && (store.Old == bare || s.old && store.PC == s.store)
 	})
 	if c := m.Get(bare); c != nil {
-		s.types, s.why, s.isUnseen = s.types|expectedOf(m, trace, bare), c.Doubt.Reason, s.isUnseen || c.Has(heap.Fresh)
+		s.types, s.why = s.types|expectedOf(m, trace, bare), c.Doubt.Reason
+		s.isClone = s.isClone || c.Doubt.Reason == heap.Cloned
 		if s.made.times == s.visits-1 && s.visits <= maxWeighedVisits && s.written && m.Before(c) == 0 && !c.IsHeldOutside() {
 			size := m.WeighUpTo(heap.To(bare), c.RC, maxWeighed).Freed
 			s.made.add(size.Bytes > zend.Notable, size)
@@ -187,6 +189,28 @@ func (s *subject) observe(m *interp.Machine, trace interp.Trace) {
 	} else if v.Kind != heap.Undef {
 		s.types |= m.TypesOf(v)
 	}
+}
+
+// keeperOf names the place in which a callee of a method has just put an array or an object, or returns "".
+func (w wording) keeperOf(id heap.ID) string {
+	m, c := w.m, w.m.Get(id)
+	if m.Act.Fn.Class == nil || c == nil || c.Probable()&heap.TContainer == 0 || c.RC <= max(m.Before(c), 1) {
+		return ""
+	}
+	var newest heap.Loc
+	var made heap.Site
+	for _, loc := range m.Holders(id) {
+		if slot := m.Get(loc.Cell).Slots[loc.At]; !slot.Found && slot.Made > made {
+			newest, made = loc, slot.Made
+		}
+	}
+	if chain := m.Chain(made); len(chain) < 2 || m.Act.Fn.StatementAt(chain[0].PC) != m.Act.Fn.StatementAt(m.Act.PC-1) {
+		return ""
+	}
+	if name := w.names().ofHolder(newest); strings.HasPrefix(name, "$") || strings.Contains(name, "::$") {
+		return clip(name, 2*maxName)
+	}
+	return ""
 }
 
 // expectedOf returns the types that a value is likely to have. If it has none of its own, the property that it was stored in may say.

@@ -1,9 +1,11 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
+	"zvalens/analysis/builtins"
 	"zvalens/analysis/facts"
 	"zvalens/analysis/heap"
 	"zvalens/analysis/holds"
@@ -42,14 +44,16 @@ type circleKey struct {
 
 // circle is the code that can see a property.
 type circle struct {
-	writers map[string][]*ir.Func // the functions that may write each property by name
-	bound   map[string]bool       // those that they take a reference to
-	isOpen  bool                  // one writes under a name that is computed, or some were not read
+	writers  map[string][]*ir.Func    // the functions that may write each property by name
+	sent     map[string][]interp.Spot // where they pass each to a function
+	bound    map[string]bool          // those that they take a reference to
+	modified map[string]bool          // those that they change with an operator
+	isOpen   bool                     // one writes under a name that is computed, or some were not read
 }
 
 // Words returns, for the statements of a function that store into a property, until when that holds the value.
 func (t *Terms) Words(fn *ir.Func) (words []Word) {
-	if fn.Traits&(ir.StoresValue|ir.WritesArray|ir.MakesCalls) == 0 || !slices.ContainsFunc(fn.Code, func(in ir.Instr) bool { return fn.PropertyName(in) != "" }) {
+	if !slices.ContainsFunc(fn.Code, func(in ir.Instr) bool { return fn.PropertyName(in) != "" }) {
 		return nil
 	}
 	for _, access := range t.accessesOf(fn) {
@@ -69,7 +73,9 @@ func (t *Terms) Words(fn *ir.Func) (words []Word) {
 }
 
 func isArray(prop *index.Prop) bool {
-	return prop.Default.Value.Kind == heap.Literal || prop.Type != nil && prop.Type.Mask&^heap.TNull == heap.TArray
+	stored, _ := prop.Owner.Stored(prop.Name)
+	t := cmp.Or(prop.Type, stored, &ir.Type{})
+	return prop.Default.Value.Kind == heap.Literal || cmp.Or(t.Likely, t.Mask)&^heap.TNull == heap.TArray
 }
 
 func (t *Terms) accessesOf(fn *ir.Func) []holds.Access {
@@ -81,8 +87,9 @@ func (t *Terms) accessesOf(fn *ir.Func) []holds.Access {
 
 func (t *Terms) until(store holds.Access, prop *index.Prop) string {
 	c := t.circleOf(prop)
+	writers, isBound := t.writersOf(c, prop)
 	var clearers, replacers []string
-	for _, fn := range c.writers[prop.Name] {
+	for _, fn := range writers {
 		for _, other := range t.accessesOf(fn) {
 			if other.Property != prop.Name || other.Class != nil && !other.Class.Is(prop.Owner.Key) && !prop.Owner.Is(other.Class.Key) {
 				continue
@@ -102,10 +109,13 @@ func (t *Terms) until(store holds.Access, prop *index.Prop) string {
 		replacers = []string{replaced}
 	}
 	names := append(clearers, replacers...)
-	isSealed := prop.Flags&syntax.Readonly != 0 || prop.Flags&(syntax.Private|syntax.Protected|syntax.PrivateSet) != 0 && !c.isOpen && !c.bound[prop.Name]
-	isWritten := store.Kind == holds.Sets && slices.ContainsFunc(c.writers[prop.Name], func(fn *ir.Func) bool { return t.changesElements(fn, prop) })
+	isSealed := prop.Flags&syntax.Readonly != 0 || prop.Flags&(syntax.Private|syntax.Protected|syntax.PrivateSet) != 0 && !c.isOpen && !isBound
+	isWritten := store.Kind == holds.Sets &&
+		(c.modified[prop.Name] || slices.ContainsFunc(writers, func(fn *ir.Func) bool { return t.changesElements(fn, prop) }))
 	switch {
 	case isWritten: // the first such write gives the property a copy of its own
+		return ""
+	case !isSealed && len(clearers) == 0: // any code may clear it
 		return ""
 	case len(names) == 1:
 		return "until " + names[0]
@@ -113,8 +123,8 @@ func (t *Terms) until(store holds.Access, prop *index.Prop) string {
 		return "until " + names[0] + " or " + names[1]
 	case len(names) > 2:
 		return "until " + names[0] + " or others"
-	case !isSealed:
-		return ""
+	case store.Kind == holds.Extends && hasFixedKeys(store):
+		return "until " + replaced
 	case store.Kind == holds.Extends:
 		return "never removed"
 	case prop.Flags&syntax.Static != 0:
@@ -124,6 +134,35 @@ func (t *Terms) until(store holds.Access, prop *index.Prop) string {
 	default:
 		return ""
 	}
+}
+
+func hasFixedKeys(store holds.Access) bool {
+	isVaried := func(step ir.Instr) bool { return step.Op == ir.StepDim && (step.B == ir.None || !ir.IsConst(step.B)) }
+	return store.Func.Code[store.PC].Op == ir.Assign && !slices.ContainsFunc(store.Func.Steps(store.PC), isVaried)
+}
+
+// writersOf returns the functions that may write a property, and whether other code may get a reference to it.
+func (t *Terms) writersOf(c *circle, prop *index.Prop) (writers []*ir.Func, isBound bool) {
+	writers, isBound = slices.Clip(c.writers[prop.Name]), c.bound[prop.Name]
+	for _, send := range c.sent[prop.Name] {
+		fn, in := send.Func, send.Func.Code[send.PC]
+		start, position := &fn.Code[flow.StartOf(fn, send.PC)], int(in.A-in.B-2)
+		takesReference := func(callee *ir.Func) bool {
+			return callee != nil && position < len(callee.Params) && callee.Params[position].ByRef
+		}
+		switch start.Op {
+		case ir.InitCall:
+			callee := holds.ResolveFunction(t.world.Index, fn, start)
+			if callee.Builtin == "" {
+				isBound = isBound || takesReference(callee.Func)
+			} else if params := builtins.Function(callee.Builtin).Params; position < len(params) && params[position].ByRef {
+				writers, isBound = append(writers, fn), isBound || position > 0
+			}
+		case ir.InitMethod, ir.InitStatic:
+			isBound = isBound || isArray(prop) && slices.ContainsFunc(t.world.Index.MethodsNamed(fn.CalleeName(*start)), takesReference)
+		}
+	}
+	return writers, isBound
 }
 
 // changesElements reports whether a function writes to an element of a property that is not declared to hold an object.
@@ -155,7 +194,8 @@ func (t *Terms) circleOf(prop *index.Prop) *circle {
 	if known := t.circles[key]; known != nil {
 		return known
 	}
-	c := &circle{writers: map[string][]*ir.Func{}, bound: map[string]bool{}, isOpen: prop.Owner.Incomplete && !key.isPrivate}
+	c := &circle{writers: map[string][]*ir.Func{}, sent: map[string][]interp.Spot{}, bound: map[string]bool{}, modified: map[string]bool{},
+		isOpen: prop.Owner.Incomplete && !key.isPrivate}
 	classes := []*index.Class{prop.Owner}
 	for i := 0; i < len(classes) && !key.isPrivate; i++ {
 		heirs := t.world.Index.Subclasses(classes[i])
@@ -185,8 +225,12 @@ func (c *circle) read(fn *ir.Func) {
 			case name == "":
 				isComputed := op != ir.Send && (step.Op == ir.StepProp && fn.Code[pc].C == ir.ThisSlot || step.Op == ir.StepStatic)
 				c.isOpen = c.isOpen || isComputed && fn.Flags&syntax.Damaged == 0 // a name that is being typed is not computed
+			case op == ir.Modify && len(fn.Steps(int32(pc))) == 1:
+				c.modified[name] = true
 			case op == ir.MakeRef || op == ir.Bind:
 				c.bound[name] = true
+			case op == ir.Send:
+				c.sent[name] = append(c.sent[name], interp.Spot{Func: fn, PC: int32(pc)})
 			case !slices.Contains(c.writers[name], fn):
 				c.writers[name] = append(c.writers[name], fn)
 			}

@@ -1,0 +1,58 @@
+package view
+
+import (
+	"fmt"
+	"slices"
+
+	"zvalens/analysis/heap"
+	"zvalens/analysis/holds"
+	"zvalens/analysis/interp"
+	"zvalens/analysis/ir"
+	"zvalens/analysis/syntax"
+)
+
+// keeping says whether a function holds on to what one of its variables has, past its call. It may have nothing to say.
+func keeping(world interp.World, program holds.Facts, s Subject, o origin, types heap.Types) string {
+	fn := s.fn
+	if s.node.Kind != syntax.Var || types&(heap.TContainer|heap.TString) == 0 || fn.Traits&(ir.IsScript|ir.IsGenerator|ir.DynamicScope) != 0 {
+		return ""
+	}
+	slot := fn.SlotOf(s.node.Text)
+	if slot < ir.FirstVar || isBound(fn, slot) || slices.ContainsFunc(fn.Captures, func(c ir.Capture) bool { return c.Inner == slot }) {
+		return ""
+	}
+	name := "the closure"
+	if fn.Outer == nil {
+		name = fn.Name + "()"
+	}
+	end := int32(slices.IndexFunc(fn.Code, func(in ir.Instr) bool {
+		return in.Op == ir.Stmt && in.Pos == s.statement.Start && in.A == s.statement.End
+	}))
+	isParameter, position := slices.Contains(o.inputs, slot), int(slot-ir.FirstVar)
+	if isParameter {
+		end = -1
+	}
+	isSummarised := isParameter && fn.Outer == nil && types&heap.TContainer != 0
+	switch escape := escapeOf(program, fn, end, slot); {
+	case escape >= 0:
+		line := world.StatementOf(interp.Spot{Func: fn, PC: escape}).Line
+		return fmt.Sprintf("It can outlive this call of %s: line %d %s.", name, line, howItEscapes(fn.Code[escape].Op))
+	case isSummarised && program.Summary(fn).Stores(position):
+		return name + " may store it in a property, where it outlives the call."
+	case isSummarised && !program.Summary(fn).Keeps(position):
+		return name + " does not keep it after it returns."
+	default:
+		return fmt.Sprintf("$%s holds it until %s returns, at the latest.", s.node.Text, name)
+	}
+}
+
+func howItEscapes(op ir.Op) string {
+	switch op {
+	case ir.Return, ir.Yield:
+		return "gives it to the caller"
+	case ir.Call:
+		return "passes it to code that may keep it"
+	default:
+		return "stores it"
+	}
+}
