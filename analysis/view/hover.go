@@ -86,7 +86,7 @@ func Hover(ctx context.Context, world interp.World, program Program, s Subject) 
 		hover.Others = others(world, program, s.fn, p.origin)
 	}
 	if !p.unknown && !p.unset && p.count.Uncounted == "" {
-		hover.Memory = strings.TrimSpace(hover.Memory + " " + keeping(world, program.Holds, s, p.origin, p.cost.types))
+		hover.Memory = strings.TrimSpace(hover.Memory + " " + keeping(world, program, s, p.origin, p.cost.types))
 	}
 	if p.count.Uncounted == dump.Scalar && !p.certain && strings.Contains(hover.Dump, "‹") {
 		hover.IsDumpBlank, hover.Doubts = true, nil

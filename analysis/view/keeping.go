@@ -5,15 +5,17 @@ import (
 	"slices"
 
 	"zvalens/analysis/heap"
-	"zvalens/analysis/holds"
 	"zvalens/analysis/interp"
 	"zvalens/analysis/ir"
 	"zvalens/analysis/syntax"
 )
 
 // keeping says whether a function holds on to what one of its variables has, past its call. It may have nothing to say.
-func keeping(world interp.World, program holds.Facts, s Subject, o origin, types heap.Types) string {
-	fn := s.fn
+func keeping(world interp.World, whole Program, s Subject, o origin, types heap.Types) string {
+	fn, program := s.fn, whole.Holds
+	if s.node.Kind == syntax.Var && s.node.Text == "this" && fn.Class != nil {
+		return lifetimeOfThis(world, whole, fn)
+	}
 	if s.node.Kind != syntax.Var || types&(heap.TContainer|heap.TString) == 0 || fn.Traits&(ir.IsScript|ir.IsGenerator|ir.DynamicScope) != 0 {
 		return ""
 	}
@@ -44,6 +46,15 @@ func keeping(world interp.World, program holds.Facts, s Subject, o origin, types
 	default:
 		return fmt.Sprintf("$%s holds it until %s returns, at the latest.", s.node.Text, name)
 	}
+}
+
+func lifetimeOfThis(world interp.World, program Program, fn *ir.Func) string {
+	if sentence := lastingSentence(program, world.Index.Link(fn.Class)); sentence != "" {
+		return sentence + "."
+	} else if fn.Outer != nil {
+		return "The closure holds $this, so the object lives at least as long as the closure does."
+	}
+	return "The caller keeps the object alive until this call returns."
 }
 
 func howItEscapes(op ir.Op) string {

@@ -19,7 +19,7 @@ func (w wording) lead(v heap.Value) (what string, why facts.Note) {
 }
 
 func joinLead(what string, why facts.Note) facts.Note {
-	if first, _, _ := strings.Cut(why.Text, " "); !strings.Contains(first, "(") { // a function keeps its spelling
+	if first, _, _ := strings.Cut(why.Text, " "); !strings.Contains(first, "(") && first != "new" { // code keeps its spelling
 		why.Text = capitalised(why.Text)
 	}
 	why.Text = capitalised(what) + ". " + why.Text

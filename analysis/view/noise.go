@@ -1,6 +1,7 @@
 package view
 
 import (
+	"slices"
 	"strings"
 
 	"zvalens/analysis/heap"
@@ -21,8 +22,14 @@ func (s subject) isOpen() bool { return s.count.Outside || s.count.Unbounded }
 func (c *collector) isRoutine(s *statement, g subject) bool {
 	isShared := strings.Contains(g.name, " ")
 	switch {
-	case c.fn.Class == nil || g.old || g.drops == g.visits || g.count.Ref || g.keeper != "" || g.made.size.Bytes > zend.Notable || s.copies.times > 0:
+	case c.fn.Class != nil && g.old:
+		return g.count.Most == 0 && isLocal(c.fn, g.store) && len(c.fn.Steps(g.store)) == 0
+	case c.fn.Class == nil || g.drops == g.visits || g.keeper != "" || g.made.size.Bytes > zend.Notable || s.copies.times > 0:
 		return false
+	case g.count.Ref: // one that a call such as sort() has left behind, or that global or static makes
+		return g.count.Exact() && g.count.Most == 1 || g.isOpen() && g.count.Most == 2 && slices.Contains(c.fn.Lasting, g.slot)
+	case s.isHead && !s.keeps && !g.written: // a foreach holds it while it runs
+		return true
 	case g.types&heap.TContainer == 0: // a string
 		return true
 	case g.inProperty || isShared && g.slot >= 0 && !s.storesElement:

@@ -187,13 +187,21 @@ func contentsOf(world interp.World, holder holds.Holder) string {
 	}
 }
 
+// lastingSentence says why the objects of a class live as long as the process, or returns "" if they are not known to.
+func lastingSentence(program Program, class *index.Class) string {
+	if evidence := program.Jobs.LifetimeOf(class).Evidence; evidence != "" {
+		return "The " + class.Label() + " lives as long as the process: it " + evidence
+	}
+	return ""
+}
+
 func lifetimeOf(world interp.World, program Program, prop *index.Prop) facts.Note {
 	owner := prop.Owner
 	if prop.Flags&syntax.Static != 0 {
 		return facts.Note{Text: "It is static, so it lives as long as the process"}
 	}
-	if evidence := program.Jobs.LifetimeOf(owner).Evidence; evidence != "" {
-		return facts.Note{Text: "The " + owner.Label() + " lives as long as the process: it " + evidence}
+	if sentence := lastingSentence(program, owner); sentence != "" {
+		return facts.Note{Text: sentence}
 	}
 	for _, maker := range world.Index.Callers(owner.Key) {
 		for pc, in := range maker.Code {

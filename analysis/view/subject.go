@@ -113,7 +113,7 @@ func (c *collector) subjects(m *interp.Machine, trace interp.Trace, storedOnly b
 // isKnownChange reports whether a variable's value has gained or lost a holder, and was not just now discovered.
 func isKnownChange(m *interp.Machine, held heap.Slot) bool {
 	c := m.Get(shown(m, held.Value))
-	return c != nil && c.RC != max(m.Before(c), int32(oneIf(held.Found)))
+	return c != nil && !c.Has(heap.Immutable) && c.RC != max(m.Before(c), int32(oneIf(held.Found)))
 }
 
 // placeName returns the place that an instruction names, as it is spelled but with long keys left out.
@@ -170,17 +170,20 @@ func (s *subject) observe(w wording, trace interp.Trace) {
 	s.inProperty = s.inProperty || slices.ContainsFunc(trace.Stores, func(store interp.Store) bool {
 		return !isLocal(store.Func, store.PC) && (store.PC == s.store && s.slot < 0 || content(m, store.New) == bare)
 	})
-	if s.visits == 1 && s.slot >= 0 && !writes(m, trace, s.slot) {
-		s.keeper = w.keeperOf(bare)
-	} else if s.keeper != "" && s.keeper != w.keeperOf(bare) {
-		s.keeper = ""
+	expected := heap.TAny
+	if s.keeper != "" || s.visits == 1 && s.slot >= 0 && !writes(m, trace, s.slot) {
+		var keeper string
+		if keeper, expected = w.keeperOf(bare); s.visits > 1 && keeper != s.keeper {
+			keeper = ""
+		}
+		s.keeper = keeper
 	}
 	s.written = s.written || s.slot < 0 || writes(m, trace, s.slot)
 	s.moved = s.moved || slices.ContainsFunc(trace.Stores, func(store interp.Store) bool {
 		return puts(m, store) && content(m, store.New) == bare || takes(m, store) && (store.Old == bare || s.old && store.PC == s.store)
 	})
 	if c := m.Get(bare); c != nil {
-		s.types, s.why = s.types|expectedOf(m, trace, bare), c.Doubt.Reason
+		s.types, s.why = s.types|expectedOf(m, trace, bare)&expected, c.Doubt.Reason
 		s.isClone = s.isClone || c.Doubt.Reason == heap.Cloned
 		if s.made.times == s.visits-1 && s.visits <= maxWeighedVisits && s.written && m.Before(c) == 0 && !c.IsHeldOutside() {
 			size := m.WeighUpTo(heap.To(bare), c.RC, maxWeighed).Freed
@@ -192,10 +195,11 @@ func (s *subject) observe(w wording, trace interp.Trace) {
 }
 
 // keeperOf names the place in which a callee of a method has just put an array or an object, or returns "".
-func (w wording) keeperOf(id heap.ID) string {
+// It also gives the types that the place is meant for.
+func (w wording) keeperOf(id heap.ID) (name string, expected heap.Types) {
 	m, c := w.m, w.m.Get(id)
 	if m.Act.Fn.Class == nil || c == nil || c.Probable()&heap.TContainer == 0 || c.RC <= max(m.Before(c), 1) {
-		return ""
+		return "", heap.TAny
 	}
 	var newest heap.Loc
 	var made heap.Site
@@ -205,12 +209,13 @@ func (w wording) keeperOf(id heap.ID) string {
 		}
 	}
 	if chain := m.Chain(made); len(chain) < 2 || m.Act.Fn.StatementAt(chain[0].PC) != m.Act.Fn.StatementAt(m.Act.PC-1) {
-		return ""
+		return "", heap.TAny
 	}
-	if name := w.names().ofHolder(newest); strings.HasPrefix(name, "$") || strings.Contains(name, "::$") {
-		return clip(name, 2*maxName)
+	name, expected = w.names().ofHolder(newest), m.ExpectedAt(newest)
+	if expected&heap.TContainer == 0 || !strings.HasPrefix(name, "$") && !strings.Contains(name, "::$") {
+		return "", expected
 	}
-	return ""
+	return clip(name, 2*maxName), expected
 }
 
 // expectedOf returns the types that a value is likely to have. If it has none of its own, the property that it was stored in may say.

@@ -95,7 +95,7 @@ func (t *Terms) until(store holds.Access, prop *index.Prop) string {
 				continue
 			}
 			switch name := t.nameOfWriter(store, other); {
-			case other.Kind == holds.Extends || other.IsLazy || other.Constructs() && (fn != store.Func || other.PC <= store.PC):
+			case other.Kind == holds.Extends || other.IsLazy || other.Constructs() && !follows(other, store):
 			case other.Kind == holds.Shortens && store.Kind == holds.Sets && isArray(prop): // it takes an element, and leaves the array
 			case other.Removes() && !slices.Contains(clearers, name):
 				clearers = append(clearers, name)
@@ -134,6 +134,17 @@ func (t *Terms) until(store holds.Access, prop *index.Prop) string {
 	default:
 		return ""
 	}
+}
+
+// follows reports whether one call may make a write after a store.
+func follows(write, store holds.Access) (found bool) {
+	if write.Func == store.Func {
+		flow.Of(write.Func).Earlier(write.PC, func(pc int32) bool {
+			found = found || pc == store.PC
+			return !found
+		})
+	}
+	return found
 }
 
 func hasFixedKeys(store holds.Access) bool {
@@ -178,7 +189,7 @@ func (t *Terms) changesElements(fn *ir.Func, prop *index.Prop) bool {
 func (t *Terms) nameOfWriter(store, write holds.Access) string {
 	fn := write.Func
 	switch {
-	case fn == store.Func && write.Removes() && write.PC > store.PC:
+	case write.Removes() && write.PC > store.PC && follows(write, store):
 		return fmt.Sprint("line ", t.world.StatementOf(interp.Spot{Func: fn, PC: write.PC}).Line)
 	case !write.Removes() && (fn == store.Func || fn.Outer != nil):
 		return replaced
