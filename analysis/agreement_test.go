@@ -59,8 +59,8 @@ func covers(shown, line string) bool {
 	case dumped == nil:
 		return parts != nil && parts[2] != "" && parts[1] == "" // an unknown variable may not be set
 	case parts == nil:
-		return shown == dumped[2] || shown == "not counted" && (dumped[1] == "0" || dumped[2] != "") || shown == "null" && strings.HasSuffix(line, "0)=NULL") ||
-			shown == "false" && strings.HasSuffix(line, "0)=FALSE")
+		return shown == dumped[2] || shown == "not counted" && (dumped[1] == "0" || dumped[2] != "") ||
+			shown == "null" && strings.HasSuffix(line, "0)=NULL") || shown == "false" && strings.HasSuffix(line, "0)=FALSE")
 	case parts[2] != "" && parts[1] == "" && (dumped[2] != "" || dumped[1] == "0" || dumped[3] == "1"):
 		return true // an open count is that of a value, if the value is counted; Xdebug shows the reference's
 	}

@@ -14,7 +14,11 @@ import (
 // holdersInPHP is hidden from the analysis. debug_zval_dump() counts differently in each version, so what it shows is
 // compared with a value that has one holder, and a value is taken to be counted if more holders change that.
 const holdersInPHP = `
-function shown($value) { ob_start(); debug_zval_dump($value); return preg_match('/^[^\n]*? (?:packed )?refcount\((\d+)\)/', ob_get_clean(), $m) ? (int) $m[1] : 0; }
+function shown($value) {
+    ob_start();
+    debug_zval_dump($value);
+    return preg_match('/^[^\n]*? (?:packed )?refcount\((\d+)\)/', ob_get_clean(), $m) ? (int) $m[1] : 0;
+}
 function outside($value) { Box::$all[] = $value; }
 function input() { return [str_repeat('ab,c', 2), substr('ab', 2, 1) . '', 1, [str_repeat('k', 2), 5], realpath('fresh.txtar')]; }
 `
@@ -35,8 +39,10 @@ func TestNewValuesOnRealPHP(t *testing.T) {
 			bodies[i] += g.alternatives(pick(g.rng, parts["uses"])) + " "
 		}
 		batch = append(batch, "ob_start(); try { $holders = ("+strings.Replace(inputs, " f", " ", 1)+bodies[i]+`
-			$one = is_array($x) ? [$n] : $s . '!'; $real = shown($x) - shown($one) + 1; $more = [$x, $x]; $counted = shown($x) - shown($one) + 1 > $real;
-			return $counted ? $real : 0; })(...input()); } catch (Throwable $e) { $holders = -1; } ob_end_clean(); echo $holders, "\n"; Box::$all = [];`)
+			$one = is_array($x) ? [$n] : $s . '!'; $real = shown($x) - shown($one) + 1;
+			$more = [$x, $x]; $counted = shown($x) - shown($one) + 1 > $real;
+			return $counted ? $real : 0; })(...input());
+			} catch (Throwable $e) { $holders = -1; } ob_end_clean(); echo $holders, "\n"; Box::$all = [];`)
 	}
 	onEachPHP(t, func(t *testing.T, engine zend.Engine, run func(string) string) {
 		ran, claims := 0, 0

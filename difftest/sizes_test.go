@@ -118,7 +118,8 @@ func (g *sizeGenerator) draw(section string) string {
 func (g *sizeGenerator) program() (p sizeProgram) {
 	names, arrays := []string{}, []string{}
 	for i := range 1 + g.rng.IntN(4) {
-		name, section := fmt.Sprint("$v", i), pick(g.rng, []string{"arrays", "arrays", "arrays", "arrays", "numbers", "strings", "objects", "objects"})
+		name := fmt.Sprint("$v", i)
+		section := pick(g.rng, []string{"arrays", "arrays", "arrays", "arrays", "numbers", "strings", "objects", "objects"})
 		text := g.draw(section)
 		for len(arrays) == 0 && strings.Contains(text, "$B") {
 			text = g.draw(section)
@@ -201,7 +202,8 @@ func TestGeneratedSizes(t *testing.T) {
 			for j, sizes := range claimedSizes(t, prelude, p, engine) {
 				real, _ := strconv.ParseInt(changes[j], 10, 64)
 				for _, c := range p.weighings[j].claims {
-					s.judge(t, sizes[c], real, fmt.Sprintf("seed %d, %s of %s\n%s", *firstSeed+uint64(i), claimNames[c], p.weighings[j].statement, p.setup))
+					what := fmt.Sprintf("seed %d, %s of %s\n%s", *firstSeed+uint64(i), claimNames[c], p.weighings[j].statement, p.setup)
+					s.judge(t, sizes[c], real, what)
 				}
 			}
 		}

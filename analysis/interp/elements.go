@@ -288,7 +288,8 @@ func (m *Machine) assignSpecialElement(base heap.Loc, step *ir.Instr, v heap.Val
 	}
 	m.mayRunMethod(bare, "offsetset")
 	if types := m.TypesHere(bare); types != heap.TString {
-		if types&heap.TString != 0 && types&(heap.TContainer|heap.TNull) == 0 && m.isFreshText(bare) { // the write may give it a string of its own
+		if types&heap.TString != 0 && types&(heap.TContainer|heap.TNull) == 0 && m.isFreshText(bare) {
+			// The write may give it a string of its own.
 			m.Expose(v, heap.UnknownKey)
 			m.ExposeString(bare)
 			m.Write(base, m.Unknown(types|heap.TArray, heap.Input))

@@ -230,7 +230,8 @@ func (m *Machine) discoverArrays(object heap.Value) {
 		return
 	}
 	for _, prop := range ClassOf(c).Layout {
-		isArray := prop.Default.Value.Kind == heap.Literal || prop.Type != nil && cmp.Or(prop.Type.Likely, prop.Type.Mask)&^heap.TNull == heap.TArray
+		isArray := prop.Default.Value.Kind == heap.Literal ||
+			prop.Type != nil && cmp.Or(prop.Type.Likely, prop.Type.Mask)&^heap.TNull == heap.TArray
 		if !isArray || prop.Get != nil {
 			continue
 		}

@@ -52,7 +52,8 @@ func (m *Machine) binary(in *ir.Instr) {
 func (m *Machine) asEmptiness(q question, negated bool) (question, bool) {
 	for _, pair := range [...][2]heap.Value{{q.a, q.b}, {q.b, q.a}} {
 		array, empty := m.CellOf(pair[0]), m.CellOf(pair[1])
-		if array != nil && empty != nil && array.Types == heap.TArray && empty.Types == heap.TArray && empty.Len == 0 && !empty.Has(heap.Open) {
+		if array != nil && empty != nil && array.Types == heap.TArray &&
+			empty.Types == heap.TArray && empty.Len == 0 && !empty.Has(heap.Open) {
 			return question{kind: isTruthy, a: pair[0]}, !negated
 		}
 	}

@@ -311,7 +311,8 @@ func (m *Machine) modify(in *ir.Instr, steps []ir.Instr) heap.Value {
 				}
 			}
 		}
-		if op == syntax.Add && m.Probably(old, heap.TArray) || op == syntax.Concat && m.TypesHere(old) == heap.TString && m.isNonEmpty(m.peek(in.B)) {
+		if op == syntax.Add && m.Probably(old, heap.TArray) ||
+			op == syntax.Concat && m.TypesHere(old) == heap.TString && m.isNonEmpty(m.peek(in.B)) {
 			m.noteExtended(old, 1)
 		}
 		v = m.operate(op, old, m.peek(in.B))

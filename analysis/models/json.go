@@ -24,7 +24,8 @@ func jsonDecode(m machine, c *interp.Invocation) (heap.Value, bool) {
 	text := args[0].S
 	if !isASCII(text) || strings.Contains(text, `\u`) || negativeZero.MatchString(text) ||
 		args[1].Kind != heap.True && strings.Contains(text, "{") ||
-		strings.Count(text, "[")+strings.Count(text, "{") >= maxDepth || !m.mayBuild(int64(strings.Count(text, ","))) || !json.Valid([]byte(text)) {
+		strings.Count(text, "[")+strings.Count(text, "{") >= maxDepth ||
+		!m.mayBuild(int64(strings.Count(text, ","))) || !json.Valid([]byte(text)) {
 		return heap.Nil, false
 	}
 	decoder := json.NewDecoder(strings.NewReader(text))

@@ -95,8 +95,10 @@ func longMap(m machine, c *interp.Invocation) (heap.Value, bool) {
 
 var longModels = func() map[string]native {
 	reorders := longInPlace(func(*interp.Invocation) int { return 0 }, func(machine) heap.Value { return heap.BoolValue(true) })
-	takes := longInPlace(func(*interp.Invocation) int { return -1 }, func(m machine) heap.Value { return m.Unknown(heap.TScalar|heap.TString, heap.TooLong) })
-	adds := longInPlace(func(c *interp.Invocation) int { return len(c.Args) - 1 }, func(m machine) heap.Value { return m.NewSymbol(heap.TInt) })
+	takes := longInPlace(func(*interp.Invocation) int { return -1 },
+		func(m machine) heap.Value { return m.Unknown(heap.TScalar|heap.TString, heap.TooLong) })
+	adds := longInPlace(func(c *interp.Invocation) int { return len(c.Args) - 1 },
+		func(m machine) heap.Value { return m.NewSymbol(heap.TInt) })
 	return map[string]native{
 		"array_keys": longCopy(1, 1), "array_reverse": longCopy(1, 1), "array_merge": longCopy(2, interp.MaxBuilt),
 		"array_slice": longSlice, "array_values": longValues, "array_map": longMap,

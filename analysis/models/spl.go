@@ -142,7 +142,8 @@ func resize(m machine, c *interp.Invocation) heap.Value {
 	case size.Kind == heap.Int && !m.Get(id).Has(heap.Open) && m.mayBuild(size.N):
 		entries := m.KnownEntries(m.Get(id))
 		kept := min(len(entries), int(size.N))
-		m.relist(id, slices.Concat(entries[:kept], listOf(slices.Repeat([]heap.Value{heap.Nil}, int(size.N)-kept)...)), interp.MakeList, heap.Table{})
+		padding := listOf(slices.Repeat([]heap.Value{heap.Nil}, int(size.N)-kept)...)
+		m.relist(id, slices.Concat(entries[:kept], padding), interp.MakeList, heap.Table{})
 		for _, e := range entries[kept:] {
 			m.NoteWrite(heap.Loc{Cell: id, At: -1}, e.Slot.Value)
 			m.Release(e.Slot.Value)

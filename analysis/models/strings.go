@@ -342,8 +342,9 @@ func init() {
 		"strtoupper": recasing(sameIfUnchanged, strings.ToUpper, whole), "ucfirst": recasing(internsNothing|sameIfUnchanged, strings.ToUpper, 1),
 		"trim": trimmer(strings.Trim), "ltrim": trimmer(strings.TrimLeft), "rtrim": trimmer(strings.TrimRight), "chop": trimmer(strings.TrimRight),
 		"substr": substr, "strstr": strstr, "strchr": strstr,
-		"str_pad": orLong(onText("sisi", sameIfUnchanged|roomy, pad), paddedLength), "str_repeat": orLong(onText("si", internsEmpty|roomy, repeat), repeatedLength),
-		"str_split": strSplit, "explode": explode, "implode": implode, "join": implode,
+		"str_pad":    orLong(onText("sisi", sameIfUnchanged|roomy, pad), paddedLength),
+		"str_repeat": orLong(onText("si", internsEmpty|roomy, repeat), repeatedLength),
+		"str_split":  strSplit, "explode": explode, "implode": implode, "join": implode,
 		"addslashes": mapping(internsNothing|sameIfUnchanged|roomy, slashes.Replace),
 		"strrev": mapping(alwaysNew, func(s string) string {
 			text := []byte(s)

@@ -18,7 +18,8 @@ func HiddenCaptures(program holds.Facts, fn *ir.Func, engine zend.Engine) (closu
 			continue
 		}
 		closure := fn.File.Funcs[in.B]
-		if !closure.IsStatic() && closure.Traits&ir.UsesThis == 0 && !slices.Contains(closures, closure) && escapeOf(program, fn, int32(pc), in.A) >= 0 {
+		if !closure.IsStatic() && closure.Traits&ir.UsesThis == 0 && !slices.Contains(closures, closure) &&
+			escapeOf(program, fn, int32(pc), in.A) >= 0 {
 			closures = append(closures, closure)
 		}
 	}

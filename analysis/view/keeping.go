@@ -3,6 +3,7 @@ package view
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"zvalens/analysis/heap"
 	"zvalens/analysis/interp"
@@ -16,7 +17,8 @@ func keeping(world interp.World, whole Program, s Subject, o origin, types heap.
 	if s.node.Kind == syntax.Var && s.node.Text == "this" && fn.Class != nil {
 		return lifetimeOfThis(world, whole, fn)
 	}
-	if s.node.Kind != syntax.Var || types&(heap.TContainer|heap.TString) == 0 || fn.Traits&(ir.IsScript|ir.IsGenerator|ir.DynamicScope) != 0 {
+	if s.node.Kind != syntax.Var || types&(heap.TContainer|heap.TString) == 0 ||
+		fn.Traits&(ir.IsScript|ir.IsGenerator|ir.DynamicScope) != 0 {
 		return ""
 	}
 	slot := fn.SlotOf(s.node.Text)
@@ -66,4 +68,28 @@ func howItEscapes(op ir.Op) string {
 	default:
 		return "stores it"
 	}
+}
+
+// keeperOf names the place in which a callee of a method has just put an array or an object, or returns "".
+// It also gives the types that the place is meant for.
+func (w wording) keeperOf(id heap.ID) (name string, expected heap.Types) {
+	m, c := w.m, w.m.Get(id)
+	if m.Act.Fn.Class == nil || c == nil || c.Probable()&heap.TContainer == 0 || c.RC <= max(m.Before(c), 1) {
+		return "", heap.TAny
+	}
+	var newest heap.Loc
+	var made heap.Site
+	for _, loc := range m.Holders(id) {
+		if slot := m.Get(loc.Cell).Slots[loc.At]; !slot.Found && slot.Made > made {
+			newest, made = loc, slot.Made
+		}
+	}
+	if chain := m.Chain(made); len(chain) < 2 || m.Act.Fn.StatementAt(chain[0].PC) != m.Act.Fn.StatementAt(m.Act.PC-1) {
+		return "", heap.TAny
+	}
+	name, expected = w.names().ofHolder(newest), m.ExpectedAt(newest)
+	if expected&heap.TContainer == 0 || !strings.HasPrefix(name, "$") && !strings.Contains(name, "::$") {
+		return "", expected
+	}
+	return clip(name, 2*maxName), expected
 }

@@ -194,30 +194,6 @@ func (s *subject) observe(w wording, trace interp.Trace) {
 	}
 }
 
-// keeperOf names the place in which a callee of a method has just put an array or an object, or returns "".
-// It also gives the types that the place is meant for.
-func (w wording) keeperOf(id heap.ID) (name string, expected heap.Types) {
-	m, c := w.m, w.m.Get(id)
-	if m.Act.Fn.Class == nil || c == nil || c.Probable()&heap.TContainer == 0 || c.RC <= max(m.Before(c), 1) {
-		return "", heap.TAny
-	}
-	var newest heap.Loc
-	var made heap.Site
-	for _, loc := range m.Holders(id) {
-		if slot := m.Get(loc.Cell).Slots[loc.At]; !slot.Found && slot.Made > made {
-			newest, made = loc, slot.Made
-		}
-	}
-	if chain := m.Chain(made); len(chain) < 2 || m.Act.Fn.StatementAt(chain[0].PC) != m.Act.Fn.StatementAt(m.Act.PC-1) {
-		return "", heap.TAny
-	}
-	name, expected = w.names().ofHolder(newest), m.ExpectedAt(newest)
-	if expected&heap.TContainer == 0 || !strings.HasPrefix(name, "$") && !strings.Contains(name, "::$") {
-		return "", expected
-	}
-	return clip(name, 2*maxName), expected
-}
-
 // expectedOf returns the types that a value is likely to have. If it has none of its own, the property that it was stored in may say.
 func expectedOf(m *interp.Machine, trace interp.Trace, id heap.ID) heap.Types {
 	types := m.Get(id).Probable()

@@ -61,7 +61,8 @@ func (t *Terms) Words(fn *ir.Func) (words []Word) {
 			continue
 		}
 		prop := access.Class.Prop(access.Property, t.world.Index.ScopeOf(fn))
-		if prop == nil || prop.Owner.Builtin != nil || prop.Set != nil || !prop.Type.MayHold() || access.Kind == holds.Extends && !isArray(prop) {
+		if prop == nil || prop.Owner.Builtin != nil || prop.Set != nil || !prop.Type.MayHold() ||
+			access.Kind == holds.Extends && !isArray(prop) {
 			continue
 		}
 		statement := fn.StatementAt(access.PC)
@@ -109,7 +110,8 @@ func (t *Terms) until(store holds.Access, prop *index.Prop) string {
 		replacers = []string{replaced}
 	}
 	names := append(clearers, replacers...)
-	isSealed := prop.Flags&syntax.Readonly != 0 || prop.Flags&(syntax.Private|syntax.Protected|syntax.PrivateSet) != 0 && !c.isOpen && !isBound
+	isSealed := prop.Flags&syntax.Readonly != 0 ||
+		prop.Flags&(syntax.Private|syntax.Protected|syntax.PrivateSet) != 0 && !c.isOpen && !isBound
 	isWritten := store.Kind == holds.Sets &&
 		(c.modified[prop.Name] || slices.ContainsFunc(writers, func(fn *ir.Func) bool { return t.changesElements(fn, prop) }))
 	switch {

@@ -81,7 +81,8 @@ func (w wording) doubt(d heap.Doubt, within heap.Value) facts.Note {
 // isResult reports whether a value has been unknown from the moment of a doubt, and so is what that call returned.
 func (w wording) isResult(d heap.Doubt, v heap.Value) bool {
 	c := w.m.CellOf(v)
-	return c != nil && c.Has(heap.Symbolic) && !c.Has(heap.Disturbed) && (d.Reason == heap.UnknownCall || d.Reason == heap.Builtin || d.Reason == heap.Input) &&
+	return c != nil && c.Has(heap.Symbolic) && !c.Has(heap.Disturbed) &&
+		(d.Reason == heap.UnknownCall || d.Reason == heap.Builtin || d.Reason == heap.Input) &&
 		!slices.ContainsFunc(w.m.Holders(w.m.Deref(v).ID), func(loc heap.Loc) bool { return w.m.Get(loc.Cell).Slots[loc.At].Made < d.Site })
 }
 

@@ -32,9 +32,9 @@ func (s Size) Or(other Size) Size { return Size{min(s.Bytes, other.Bytes), s.AtL
 
 // Shape is what the class of an object says of its layout.
 type Shape struct {
-	Slots     int  // its declared properties, and one more if it has magic methods for them
-	Dynamic   int  // its other properties, or the variables of a closure
-	IsClosure bool //
+	Slots     int // its declared properties, and one more if it has magic methods for them
+	Dynamic   int // its other properties, or the variables of a closure
+	IsClosure bool
 	IsNative  bool // a built-in class keeps more, in its own way
 }
 
