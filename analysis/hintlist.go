@@ -35,7 +35,7 @@ func (l *hintList) addTerms(words []view.Word) {
 	for _, word := range words {
 		for i := range l.hints {
 			if hint := &l.hints[i]; hint.Span == word.Statement && holdsValue(*hint) {
-				hint.Parts = append(hint.Parts, word.Part)
+				hint.Parts = append(hint.Parts, view.TermAfter(hint.Parts, word.Part))
 			}
 		}
 	}

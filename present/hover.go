@@ -82,8 +82,8 @@ func Hover(format Markup, hover *facts.Hover, links Links) string {
 	}
 	if hover.Lead.Text == "" {
 		sections = slices.Insert(sections, 0, dump)
-	} else { // the dump says little, so it comes last
-		sections[0] = strings.TrimSpace(links.note(format, hover.Lead) + ". " + sections[0])
+	} else { // what is said of this value comes before the general rule, and the dump, which says little, comes last
+		sections[0], sections[1] = strings.TrimSpace(links.note(format, hover.Lead)+". "+sections[1]), sections[0]
 		sections = append(sections, dump)
 	}
 

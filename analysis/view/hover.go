@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -58,6 +59,9 @@ func Hover(ctx context.Context, world interp.World, program Program, s Subject) 
 	} else if p.visits == 0 {
 		return nil, nil
 	}
+	if p.isMeantAsScalar() {
+		return p.scalarHover(), nil
+	}
 	hover := p.hover
 	if s.node.Kind == syntax.Call {
 		hover.Subject, hover.IsNative = "debug_zval_dump()", true
@@ -86,9 +90,9 @@ func Hover(ctx context.Context, world interp.World, program Program, s Subject) 
 		hover.Others = others(world, program, s.fn, p.origin)
 	}
 	if !p.unknown && !p.unset && p.count.Uncounted == "" {
-		hover.Memory = strings.TrimSpace(hover.Memory + " " + keeping(world, program, s, p.origin, p.cost.types))
+		hover.Memory = strings.TrimSpace(keeping(world, program, s, p.origin, p.cost.types) + " " + hover.Memory)
 	}
-	if p.count.Uncounted == dump.Scalar && !p.certain && strings.Contains(hover.Dump, "‹") {
+	if p.count.Uncounted == dump.Scalar && !p.certain && (p.hidden || strings.Contains(hover.Dump, "‹")) {
 		hover.IsDumpBlank, hover.Doubts = true, nil
 	}
 	if declaration, ok := s.Declaration(); ok && (p.unknown || hover.Lead.Text != "") {
@@ -115,10 +119,25 @@ type probe struct {
 	why              facts.Note
 	origin           origin
 	cost             cost
+	expected         heap.Types // what the value is likely to be, on any visit
 	certain, differs bool
+	isBoxed          bool // PHP 5 counts scalars too
 	hidden           bool // Xdebug does not print its count
 	unknown, unset   bool // on some path
 	hasEntries       bool // the code has written some part of the value
+}
+
+// isMeantAsScalar reports whether a value has a count only because PHP does not enforce the type that the code gives it.
+// Nothing gives the variables of a script a type.
+func (p *probe) isMeantAsScalar() bool {
+	return p.count.Outside && p.count.NotRef && !p.unknown && !p.unset && p.expected.Only(heap.TScalar) &&
+		!p.isBoxed && p.fn.Traits&ir.IsScript == 0
+}
+
+func (p *probe) scalarHover() *facts.Hover {
+	hover := p.emptyHover(p.world)
+	hover.Why = "The code expects " + cmp.Or(anyOf(kindsOf(p.expected, nil)), "a scalar") + " here. " + scalarsAreFree
+	return &hover
 }
 
 func (p *probe) fallbackDoubt() facts.Note {
@@ -168,6 +187,12 @@ func (p *probe) Statement(m *interp.Machine, in *ir.Instr) {
 	if c := m.CellOf(v); known && c != nil {
 		p.hasEntries = p.hasEntries || hasOwnEntries(c)
 	}
+	if c := m.CellOf(m.Deref(v)); c != nil {
+		p.expected |= c.Probable()
+	} else {
+		p.expected |= m.TypesOf(v)
+	}
+	p.isBoxed = m.Boxed()
 	if first {
 		p.hover.Type, p.origin = zvalType, originOf(m, p.fn, v)
 	}

@@ -46,7 +46,7 @@ func keeping(world interp.World, whole Program, s Subject, o origin, types heap.
 	case isSummarised && !program.Summary(fn).Keeps(position):
 		return name + " does not keep it after it returns."
 	default:
-		return fmt.Sprintf("$%s holds it until %s returns, at the latest.", s.node.Text, name)
+		return fmt.Sprintf("$%s lets go of it when %s returns, if not before.", s.node.Text, name)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"zvalens/analysis/builtins"
 	"zvalens/analysis/facts"
@@ -71,6 +72,14 @@ func (t *Terms) Words(fn *ir.Func) (words []Word) {
 		}
 	}
 	return words
+}
+
+// TermAfter words one of those to follow the other parts of a hint. With no count before it, "until" would have no subject.
+func TermAfter(parts []facts.HintPart, term facts.HintPart) facts.HintPart {
+	if strings.HasPrefix(term.Text, "until ") && !slices.ContainsFunc(parts, IsShownCount) {
+		term.Text = "held " + term.Text
+	}
+	return term
 }
 
 func isArray(prop *index.Prop) bool {

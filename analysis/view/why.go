@@ -1,9 +1,18 @@
 package view
 
 import (
+	"strings"
+
 	"zvalens/analysis/dump"
 	"zvalens/analysis/heap"
 )
+
+const scalarsAreFree = "A number, a boolean or null is stored in the variable itself. It takes no other memory, so PHP does not count it."
+
+// uncountedForms turns the short words of a count into a phrase.
+var uncountedForms = strings.NewReplacer(
+	dump.Interned, "an interned string", dump.Immutable, "the empty array",
+	dump.Scalar, "a number, a boolean, null, an interned string or the empty array")
 
 // why explains a count, and what follows from it.
 func (w wording) why(v heap.Value, count tally) string {
@@ -27,11 +36,11 @@ func (w wording) why(v heap.Value, count tally) string {
 	case count.Unbounded:
 		text += " It may have more holders than this code shows."
 	case count.Outside:
-		text += " In the count, n stands for the holders that this code cannot see."
+		text += " The n in the count stands for holders that this code cannot see."
 	case count.Least != count.Most:
 		text += " The count depends on the path taken, or on the pass of a loop."
 	case count.Unless != "":
-		text += " PHP does not count it if it turns out to be false, null, a number, an interned string or the empty array."
+		text += " PHP does not count it if it turns out to be " + uncountedForms.Replace(count.Unless) + "."
 	}
 	if count.isPartial() {
 		text += " On some paths it holds a value that PHP does not count."
@@ -44,7 +53,7 @@ func (w wording) whyUncounted(v heap.Value, c *heap.Cell, count tally) string {
 	case count.Uncounted == dump.Scalar && !w.m.TypesOf(v).Only(heap.TScalar):
 		return "It never holds a value that PHP counts."
 	case count.Uncounted == dump.Scalar:
-		return "A number, a boolean or null is stored in the variable itself. It takes no other memory, so PHP does not count it."
+		return scalarsAreFree
 	case count.Uncounted == dump.Interned:
 		return "PHP keeps one copy of an interned string for the whole request. Using it costs nothing, and it is not counted."
 	case c != nil && c.Len == 0:
