@@ -42,6 +42,7 @@ func (r *reader) recover() *ast.Root {
 			slices.SortStableFunc(r.problems, func(a, b Problem) int { return cmp.Compare(a.Start, b.Start) })
 			return root
 		case left > 0:
+			d.causes = append(d.causes, d.causeAt(bad))
 			d.repair(bad)
 		case left == 0:
 			d.abandon(d.statementAt(0, d.outermost(bad)).start)
@@ -56,6 +57,7 @@ type draft struct {
 	text     source
 	tokens   []token
 	unclosed []Problem // blocks in alternative syntax that were given an end
+	causes   []cause   // of the errors that were repaired
 }
 
 func (d *draft) kind(i int) tokenKind { return d.tokens[max(i, 0)].kind }
@@ -185,11 +187,15 @@ func (d *draft) problems() []Problem {
 }
 
 func (d *draft) describe(t token) string {
-	switch {
-	case string(d.text.of(t.Span)) == "}":
+	if string(d.text.of(t.Span)) == "}" {
 		return "this brace closes nothing"
-	case t.kind == tBadExpr:
-		return "syntax error in the head of this block"
 	}
-	return "syntax error"
+	message := "syntax error"
+	if t.kind == tBadExpr {
+		message += " in the head of this block"
+	}
+	if at := slices.IndexFunc(d.causes, func(c cause) bool { return t.Start <= c.at && c.at < t.End }); at >= 0 {
+		message += ": " + d.causes[at].text
+	}
+	return message
 }
