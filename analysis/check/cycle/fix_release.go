@@ -41,22 +41,27 @@ func (f fixer) release(variable string) *facts.Fix {
 		final.Kind == syntax.ExprStmt && final.Kids[0].Kind == syntax.Throw {
 		return nil
 	}
+	return releaseAt(f.Editor, f.closure.Outer, final, variable)
+}
+
+// releaseAt sets a variable to null once the last statement that uses it has run, or just before that unsets it.
+func releaseAt(e rewrite.Editor, fn *ir.Func, final *syntax.Node, variable string) *facts.Fix {
 	release := "$" + variable + " = null;"
 	fix := &facts.Fix{Title: "Release $" + variable + " after its last use"}
 	switch {
 	case final.Kind == syntax.Unset:
-		fix.Edits = []facts.Edit{f.Insert(final.Start, release+f.LineBreak(final.Start))}
-	case !f.HasRoomAfter(final):
+		fix.Edits = []facts.Edit{e.Insert(final.Start, release+e.LineBreak(final.Start))}
+	case !e.HasRoomAfter(final):
 		return nil
 	case final.Kind != syntax.Return:
-		fix.Edits = []facts.Edit{f.After(final, release)}
-	case f.closure.Outer.Flags&syntax.ByRef == 0 && f.origins.Oldest.Has(zend.HasFinally):
+		fix.Edits = []facts.Edit{e.After(final, release)}
+	case fn.Flags&syntax.ByRef == 0 && e.Audience().Oldest.Has(zend.HasFinally):
 		// A variable for the result would make one that the caller drops outlive the function's other variables.
-		outside := f.LineBreak(final.Start)
+		outside := e.LineBreak(final.Start)
 		inside := rewrite.Indented(outside)
 		fix.Edits = []facts.Edit{
-			f.Insert(final.Start, "try {"+inside),
-			f.Insert(f.EndOf(final), outside+"} finally {"+inside+release+outside+"}"),
+			e.Insert(final.Start, "try {"+inside),
+			e.Insert(e.EndOf(final), outside+"} finally {"+inside+release+outside+"}"),
 		}
 	default:
 		return nil

@@ -17,6 +17,9 @@ func (c checker) fixes(report check.Report) []facts.Fix {
 	if report.Ring == nil {
 		return nil
 	}
+	if fix := c.releaseArray(report.Ring); fix != nil {
+		return []facts.Fix{*fix}
+	}
 	var fixes []facts.Fix
 	for _, edge := range report.Ring.Edges {
 		f, ok := c.fixerOf(edge, report.Ring)
