@@ -18,16 +18,23 @@ func (v *view) codeActions(ctx context.Context, params *protocol.CodeActionParam
 	if only := params.Context.Only; len(only) > 0 && !slices.Contains(only, protocol.CodeActionKindQuickFix) {
 		return actions, nil
 	}
-	findings, err := v.findings(ctx)
+	findings, err := v.findings(ctx, nil)
 	if err != nil {
 		return nil, err
 	}
+	// Those around the cursor come first. Below a finding's first line they wait to be asked for, or a long closure would be all light bulbs.
+	var beside []*protocol.CodeAction
+	at, isAutomatic := v.document.offset(params.Range.Start), params.Context.TriggerKind == protocol.CodeActionTriggerKindAutomatic
 	for _, finding := range findings {
-		if line := v.document.position(finding.Start).Line; params.Range.Start.Line <= line && line <= params.Range.End.Line {
-			actions = append(actions, v.actionsFor(finding)...)
+		line := v.document.position(finding.Start).Line
+		isOnLine := params.Range.Start.Line <= line && line <= params.Range.End.Line
+		if finding.Start <= at && at <= finding.End && (isOnLine || !isAutomatic) {
+			actions = append(v.actionsFor(finding), actions...)
+		} else if isOnLine {
+			beside = append(beside, v.actionsFor(finding)...)
 		}
 	}
-	return actions, nil
+	return append(actions, beside...), nil
 }
 
 func (v *view) actionsFor(finding facts.Finding) []*protocol.CodeAction {

@@ -34,3 +34,11 @@ func TestAFixInAClosedFileLandsRightOrIsNotOffered(t *testing.T) {
 		})
 	}
 }
+
+func TestTheFixOfTheClosureAtTheCursorComesFirst(t *testing.T) {
+	e := start(t, nil)
+	e.open(scratch, "<?php class A { private $f, $g; function __construct() {\n$this->f = fn () => 1; $this->g = fn () => 2 +\n3; } }")
+	for part, column := range map[string]int{"=> 1": 11, "=> 2": 34, "3;": 34} {
+		equal(t, column, e.actions(scratch, part)[0].Edit.Changes[scratch][0].Range.Start.Character)
+	}
+}

@@ -3,6 +3,7 @@ package lsp
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"go.lsp.dev/protocol"
@@ -23,8 +24,8 @@ type foundIn struct {
 	findings []facts.Finding
 }
 
-// findings returns those that the user is to see in the document.
-func (v *view) findings(ctx context.Context) ([]facts.Finding, error) {
+// findings returns those that the user is to see in the document. Without standing, those of the code exactly as it is.
+func (v *view) findings(ctx context.Context, standing *analysis.Standing) ([]facts.Finding, error) {
 	path := v.document.path
 	if v.vanished {
 		return nil, nil
@@ -40,7 +41,21 @@ func (v *view) findings(ctx context.Context) ([]facts.Finding, error) {
 		last = &foundIn{v.snapshot, v.engine, found}
 		v.document.lastFindings.Store(last)
 	}
-	return v.shown(ctx, path, last.findings)
+	return v.shown(ctx, path, v.withStanding(standing, path, last.findings))
+}
+
+// withStanding adds the findings of a file that have gone only because an open document is half typed.
+func (v *view) withStanding(standing *analysis.Standing, path string, found []facts.Finding) []facts.Finding {
+	if standing == nil {
+		return found
+	}
+	standing.Retain(slices.Collect(maps.Keys(v.open)))
+	for _, open := range slices.SortedFunc(maps.Values(v.open), func(a, b *document) int { return a.serial - b.serial }) {
+		if file := v.snapshot.File(open.path); file != nil {
+			standing.Follow(file)
+		}
+	}
+	return standing.With(v.snapshot.File(path), v.engine, found)
 }
 
 // shown filters all the findings of a file, and adds what was measured there.
@@ -66,14 +81,14 @@ func refusalAsRemark(file *analysis.File, findings []facts.Finding) (kept []fact
 	return kept
 }
 
-func (v *view) diagnostics(ctx context.Context) ([]protocol.Diagnostic, error) {
+func (v *view) diagnostics(ctx context.Context, standing *analysis.Standing) ([]protocol.Diagnostic, error) {
 	if reason := v.document.lost; reason != nil {
 		return []protocol.Diagnostic{v.diagnostic(facts.Finding{
 			Place: facts.Place{Path: v.document.path}, Code: facts.CodeIncomplete, Severity: facts.Information,
 			Message: "Not analysed until it is opened again, because an edit was lost: " + reason.Error() + ".",
 		})}, nil
 	}
-	findings, err := v.findings(ctx)
+	findings, err := v.findings(ctx, standing)
 	return v.diagnosticsOf(findings), err
 }
 

@@ -12,6 +12,7 @@ import (
 const (
 	methodEngine        = "zvalens/engine"
 	methodEngineChanged = "zvalens/engineChanged"
+	methodSetEngine     = "zvalens/setEngine"
 	methodDump          = "zvalens/dump"
 	methodHeap          = "zvalens/heap"
 	methodOpenReport    = "zvalens/openReport"
@@ -38,6 +39,7 @@ func (s *server) routes() (map[string]requestHandler, map[string]notificationHan
 			methodClearReport:                      s.clearReport,
 			methodMeasured:                         query(s, (*view).measuredHeaps),
 			methodEngine:                           request(s.engine),
+			methodSetEngine:                        request(s.setEngine),
 		}, map[string]notificationHandler{
 			protocol.MethodInitialized:                        s.initialized,
 			protocol.MethodTextDocumentDidOpen:                notification(s.didOpen),

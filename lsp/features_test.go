@@ -216,7 +216,7 @@ func TestProjectSettingsShapeDiagnostics(t *testing.T) {
 
 	e.sync()
 	v := e.server.view(pathOf(uri.URI(a)))
-	accepted, err := v.findings(t.Context())
+	accepted, err := v.findings(t.Context(), nil)
 	check(t, err)
 	baseline := workspace.NewBaseline(v.project.BaselinePath)
 	baseline.Replace(func(string) bool { return true }, accepted)
@@ -240,7 +240,7 @@ func TestIdleIgnoresAreMarkedOnceTheProjectIsIndexed(t *testing.T) {
 	e.awaitDiagnostics(a, "unused-ignore")
 	v := e.server.view(pathOf(uri.URI(a)))
 	v.indexing = true
-	findings, err := v.findings(t.Context())
+	findings, err := v.findings(t.Context(), nil)
 	check(t, err)
 	equal(t, 0, len(findings))
 }
@@ -251,7 +251,7 @@ func TestBaselineOfAMonorepoCoversItsPackages(t *testing.T) {
 	a := e.openFile(dir, "a/a.php")
 	e.awaitDiagnostics(a, "cycle-leak")
 	e.sync()
-	accepted, err := e.server.view(pathOf(uri.URI(a))).findings(t.Context())
+	accepted, err := e.server.view(pathOf(uri.URI(a))).findings(t.Context(), nil)
 	check(t, err)
 	check(t, workspace.UpdateBaseline(workspace.Abs(dir)+"/"+workspace.BaselineName, func(string) bool { return true }, accepted))
 	e.changedOnDisk(created, dir, workspace.BaselineName)
@@ -319,7 +319,7 @@ func TestFixesNameTheVersionTheyAreFor(t *testing.T) {
 	e.replace(scratch, "hello", "hi")
 	changes := e.actions(scratch, "unset")[0].Edit.DocumentChanges
 	equal(t, 2, changes[0].TextDocument.Version)
-	equal(t, []textEdit{{textRange{position{3, 0}, position{3, 0}}, "// zvalens-ignore cycle-leak\n"}}, changes[0].Edits)
+	equal(t, []textEdit{{textRange{position{3, 0}, position{3, 0}}, "$a = null;\n"}}, changes[0].Edits)
 }
 
 type heap struct {
@@ -340,7 +340,7 @@ type heap struct {
 func TestShowTheRingLeadsToTheHeap(t *testing.T) {
 	e := start(t, withCommands)
 	e.open(scratch, ring+"$b = 1;\n")
-	show := e.actions(scratch, "unset")[0]
+	show := e.actions(scratch, "unset")[1]
 	equal(t, "Show the ring", show.Title)
 	equal(t, "zvalens.showHeap", show.Command.Command)
 

@@ -11,6 +11,7 @@ import (
 	"go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
 
+	"zvalens/analysis"
 	"zvalens/analysis/facts"
 )
 
@@ -34,6 +35,7 @@ type publisher struct {
 	lastCheck time.Duration          // how long the open documents took; a check that the next key would cancel waits for a longer pause
 	published map[string]publication // by path
 	sweep     sweep
+	standing  *analysis.Standing
 	faults    map[string]bool // in settings, which the user has been told of
 }
 
@@ -44,7 +46,10 @@ type publication struct {
 }
 
 func newPublisher(s *server) *publisher {
-	return &publisher{server: s, wake: newSignal(), cancelRound: func() {}, owed: map[string]bool{}, published: map[string]publication{}}
+	return &publisher{
+		server: s, wake: newSignal(), cancelRound: func() {}, owed: map[string]bool{}, published: map[string]publication{},
+		standing: analysis.NewStanding(),
+	}
 }
 
 func (p *publisher) now()       { p.restart(func() { p.eager = true }) }
@@ -154,7 +159,7 @@ func (p *publisher) takeTextChanged() bool {
 }
 
 func (p *publisher) publishDocument(ctx context.Context, v *view) {
-	if diagnostics, err := v.diagnostics(ctx); err == nil && ctx.Err() == nil {
+	if diagnostics, err := v.diagnostics(ctx, p.standing); err == nil && ctx.Err() == nil {
 		p.publish(v.document.path, v.document.serial, &protocol.PublishDiagnosticsParams{
 			URI: v.document.uri, Version: protocol.NewOptional(v.document.version), Diagnostics: diagnostics,
 		})

@@ -20,6 +20,7 @@ import (
 	"go.lsp.dev/protocol"
 
 	"zvalens/analysis"
+	"zvalens/analysis/zend"
 	"zvalens/present"
 )
 
@@ -56,18 +57,19 @@ type server struct {
 	hintsStale         signal
 
 	// mu guards the rest. It is never held while interpreting or writing to the client.
-	mu        sync.Mutex
-	files     map[string]*analysis.File // by path, as it is open or else on disk
-	contents  *contents
-	programs  map[string]*program  // by root
-	commits   int                  // how often the loader has changed files or contents
-	revisions int                  // how often a program has changed
-	indexed   []string             // the folders whose files have all been read
-	documents map[string]*document // by path
-	edits     int                  // how many revisions of any document there have been
-	measured  []measured           // the results of the report that is open
-	initial   settings             // from the flags and initializationOptions
-	settings  settings
+	mu         sync.Mutex
+	files      map[string]*analysis.File // by path, as it is open or else on disk
+	contents   *contents
+	programs   map[string]*program  // by root
+	commits    int                  // how often the loader has changed files or contents
+	revisions  int                  // how often a program has changed
+	indexed    []string             // the folders whose files have all been read
+	documents  map[string]*document // by path
+	edits      int                  // how many revisions of any document there have been
+	measured   []measured           // the results of the report that is open
+	initial    settings             // from the flags and initializationOptions
+	settings   settings
+	ownEngines map[string]zend.Engine // by path
 	// configurations counts the times that the client sent settings unasked.
 	configurations int
 }
@@ -86,6 +88,7 @@ func newServer(options Options) *server {
 		files:              map[string]*analysis.File{},
 		contents:           &contents{},
 		programs:           map[string]*program{},
+		ownEngines:         map[string]zend.Engine{},
 		documents:          map[string]*document{},
 	}
 	s.loader = newLoader(s)

@@ -1,7 +1,6 @@
 package lsp
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -175,25 +174,4 @@ func (s *server) engineMayHaveChanged() {
 func (s *server) factsMayHaveChanged() {
 	s.hintsStale.raise()
 	s.publisher.now()
-}
-
-type engineResult struct {
-	PHP      string   `json:"php"`
-	OPcache  bool     `json:"opcache"`
-	Source   string   `json:"source"`
-	Versions []string `json:"versions"`
-}
-
-func (s *server) engine(_ context.Context, params *documentParams) (any, error) {
-	path, err := params.path()
-	if err != nil {
-		return nil, err
-	}
-	chosen, project := s.currentSettings(), s.projects.of(path)
-	engine := project.engine(chosen)
-	source := chosen.phpSource
-	if chosen.php == "" {
-		source = project.VersionSource()
-	}
-	return engineResult{PHP: engine.Version(), OPcache: engine.OPcache(), Source: source, Versions: zend.Versions}, nil
 }

@@ -5,6 +5,8 @@ import (
 	"os"
 	"regexp"
 	"testing"
+
+	"zvalens/analysis/zend"
 )
 
 func (e *editor) wantEngine(document, want string) {
@@ -97,4 +99,18 @@ func TestTheDocsListEveryHintSwitchWithItsDefault(t *testing.T) {
 		actual[string(kind)] = fmt.Sprint(on)
 	}
 	equal(t, actual, documented)
+}
+
+func TestADocumentMayHaveItsOwnEngine(t *testing.T) {
+	const lesson, code = "zvalens-lesson:/a.php", "<?php\n$a = [1];\n$b = $a;\n"
+	e := start(t, object{"initializationOptions": object{"php": "7.4"}})
+	e.open(lesson, code)
+	e.open(scratch, code)
+	e.call(methodSetEngine, about(lesson), new(any))
+	equal(t, zend.DefaultVersion, e.engine(lesson).PHP)
+	e.call(methodSetEngine, object{"textDocument": object{"uri": lesson}, "php": "5.6", "opcache": true}, new(any))
+	e.awaitLabel(lesson, 2, "rc 2")
+	e.awaitLabel(scratch, 2, "rc 3")
+	equal(t, "7.4", e.engine(scratch).PHP)
+	e.wantError(e.ask(methodSetEngine, object{"textDocument": object{"uri": lesson}, "php": "4.0"}), -32602)
 }

@@ -146,7 +146,7 @@ func (p *publisher) sweepFile(ctx context.Context, path string, isOpen bool) {
 	if isOpen {
 		return
 	}
-	shown, err := v.shown(ctx, path, file.findings)
+	shown, err := v.shown(ctx, path, v.withStanding(p.standing, path, file.findings))
 	if err != nil {
 		return
 	}

@@ -17,7 +17,7 @@ func (e *editor) close(document string) { e.notify("textDocument/didClose", abou
 func (e *editor) accept(document, baseline string) {
 	e.t.Helper()
 	e.sync()
-	findings, err := e.server.view(e.server.openPaths()[0]).findings(e.t.Context())
+	findings, err := e.server.view(e.server.openPaths()[0]).findings(e.t.Context(), nil)
 	check(e.t, err)
 	check(e.t, os.MkdirAll(filepath.Dir(baseline), 0o750))
 	check(e.t, workspace.UpdateBaseline(workspace.Abs(baseline), func(string) bool { return true }, findings))
@@ -246,4 +246,26 @@ func TestAPackageInAMonorepoHasItsOwnJobs(t *testing.T) {
 		"p/a.php": "<?php class Importer { private $seen = []; function row(string $id) { $this->seen[$id] = 1; } }",
 	})
 	start(t, nil, dir).awaitDiagnostics(fileURI(dir, "p/a.php"), "growth")
+}
+
+func TestWarningsStayWhileCodeIsHalfTyped(t *testing.T) {
+	dir := folder(t, map[string]string{
+		"Log.php":    "<?php\nclass Log {\n  public $all = [];\n  function add($job) {\n    $this->all[] = $job;\n  }\n}\n",
+		"worker.php": "<?php\nfunction work($queue) {\n  $log = new Log;\n  while ($job = $queue->pop()) {\n    $log->add($job);\n    \n  }\n}\n",
+	})
+	e := start(t, nil, dir)
+	log := fileURI(dir, "Log.php")
+	e.awaitDiagnostics(log, "growth")
+	worker := e.openFile(dir, "worker.php")
+	e.replace(worker, "    \n", "    $log->all = \n")
+	save(t, dir, "ring.php", "<?php $a = [1]; $a[] = &$a; unset($a);")
+	e.changedOnDisk(1, dir, "ring.php")
+	e.await("the sweep to pass Log.php", func(m message) bool {
+		if m.Method == "textDocument/publishDiagnostics" && strings.Contains(string(m.Params), `Log.php","diagnostics":[]`) {
+			t.Error("the warning has gone")
+		}
+		return m.Method == "textDocument/publishDiagnostics" && strings.Contains(string(m.Params), "cycle-leak")
+	})
+	e.replace(worker, "all = ", "all = [];")
+	e.awaitDiagnostics(log)
 }

@@ -40,6 +40,9 @@ func (s *server) view(path string) *view {
 	}
 	v := s.lockedView(s.contents.rootOf(path), project)
 	v.document, v.vanished = s.documents[path], s.contents.vanished[path]
+	if own, isSet := s.ownEngines[path]; isSet {
+		v.engine = own
+	}
 	v.indexing = slices.ContainsFunc(roots, func(root string) bool { return !slices.Contains(s.indexed, root) })
 	if v.vanished { // it sees the project, which no longer sees it
 		v.snapshot = v.snapshot.With(s.files[path])

@@ -20,6 +20,7 @@ const path = "/playground.php"
 // Session keeps the last text, so that an edit costs only what it changed. The zero Session is ready.
 type Session struct {
 	snapshot *analysis.Snapshot
+	standing *analysis.Standing
 }
 
 // question carries all that its answer depends on, so a new Session can take over at any time.
@@ -79,7 +80,7 @@ func (s *Session) answer(ctx context.Context, q question) (any, error) {
 	case "hints":
 		return v.hints(ctx, q.Hints)
 	case "findings":
-		return v.findings(ctx)
+		return v.findings(ctx, s.standing)
 	case "output":
 		return v.output(ctx)
 	case "hover":
@@ -95,6 +96,7 @@ var wholeProgram = facts.Project{PackageOf: func(string) facts.Package { return 
 
 func (s *Session) update(code string) {
 	if s.snapshot == nil {
+		s.standing = analysis.NewStanding()
 		s.snapshot = new(analysis.Snapshot).In(wholeProgram).With(analysis.Parse(path, []byte(code)))
 	} else if last := s.snapshot.File(path); string(last.Text()) != code {
 		s.snapshot = s.snapshot.With(last.Edited([]byte(code)))

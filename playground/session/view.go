@@ -1,6 +1,7 @@
 package session
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"maps"
@@ -83,10 +84,11 @@ type edit struct {
 }
 
 // findings include syntax errors, unlike an editor's: the page has no other tool to report them.
-func (v view) findings(ctx context.Context) ([]finding, error) {
+func (v view) findings(ctx context.Context, standing *analysis.Standing) ([]finding, error) {
 	all, err := v.snapshot.Findings(ctx, path, v.engine)
-	var shown []finding
-	for _, f := range ignore.Filter(v.file, all, nil) {
+	standing.Follow(v.file)
+	shown := v.missingTag()
+	for _, f := range ignore.Filter(v.file, standing.With(v.file, v.engine, all), nil) {
 		item := finding{
 			Place: v.span(present.Underlined(f, v.file.Text())), Code: f.Code, Severity: f.Severity,
 			Message: present.Printable(f.Message), Fixes: v.fixes(f), HeapAction: present.HeapAction(f),
@@ -97,6 +99,19 @@ func (v view) findings(ctx context.Context) ([]finding, error) {
 		shown = append(shown, item)
 	}
 	return shown, err
+}
+
+// missingTag is for code that was pasted without its first line. To PHP that is a page of text, and no error.
+func (v view) missingTag() []finding {
+	text := v.file.Text()
+	if len(bytes.TrimSpace(text)) == 0 || bytes.Count(text, []byte("<?")) > bytes.Count(text, []byte("<?xml")) {
+		return nil
+	}
+	return []finding{{
+		Place: v.span(v.file.LineSpan(1)), Code: facts.CodeSyntax, Severity: facts.Warning,
+		Message: "The code does not start with <?php, so PHP would print it as text instead of running it.",
+		Fixes:   []fix{{Title: "Add <?php", Edits: []edit{{Insert: "<?php\n"}}}},
+	}}
 }
 
 func (v view) fixes(f facts.Finding) (offered []fix) {
