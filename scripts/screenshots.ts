@@ -84,10 +84,7 @@ async function measure(): Promise<void> {
   await editor.page.setViewportSize({ width: 1400, height: 860 });
   await editor.command('View: Close All Editors');
   await editor.measure(`${which.sync('php')} worker.php`);
-  await editor
-    .notification(/What grows/)
-    .getByRole('button', { name: 'Show What Grows' })
-    .click();
+  await editor.told(/What grows/, 'Show What Grows');
   await editor.heap.getByLabel('Compare versions').uncheck();
   await editor.heap.locator('.plot').waitFor();
   await editor.command('Problems: Focus on Problems View');

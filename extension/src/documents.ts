@@ -1,11 +1,19 @@
 import * as vscode from 'vscode';
 import type { Position, TextDocumentPositionParams } from 'vscode-languageclient';
 
+/** The scheme of the walkthrough's examples. */
+export const lessonScheme = 'zvalens-lesson';
+
 /** The documents that the server is told about. */
 export const phpDocuments = [
   { language: 'php', scheme: 'file' },
   { language: 'php', scheme: 'untitled' },
+  { language: 'php', scheme: lessonScheme },
 ];
+
+export function isLesson(uri: vscode.Uri): boolean {
+  return uri.scheme === lessonScheme;
+}
 
 export function isPhp(editor: vscode.TextEditor | undefined): editor is vscode.TextEditor {
   return editor !== undefined && vscode.languages.match(phpDocuments, editor.document) > 0;

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
-import { phpEditorInSight } from './documents';
+import { isLesson, phpEditorInSight } from './documents';
 import { messageOf } from './messages';
-import { engineRequest, type Engine } from './protocol';
+import { engineRequest, setEngineRequest, type Engine } from './protocol';
 import type { Server } from './server';
 import { chooseEngine } from './settings';
 
@@ -32,27 +32,36 @@ export class EngineStatus implements vscode.Disposable {
 
   async select(): Promise<void> {
     const engine = await this.engine();
+    const uri = phpEditorInSight()?.document.uri;
+    const lesson = uri && isLesson(uri) ? { uri: uri.toString() } : undefined;
+    const choose = async (change: { php: string } | { opcache: boolean }) => {
+      if (lesson) {
+        const { php, opcache } = engine;
+        await this.server.request(setEngineRequest, { textDocument: lesson, php, opcache, ...change });
+      } else {
+        await ('php' in change ? chooseEngine('php', change.php, '') : chooseEngine('opcache', change.opcache, null));
+      }
+    };
+    const followProject: Choice = {
+      label: 'Follow the project',
+      description: 'zvalens.toml, then composer.json',
+      apply: async () => {
+        await chooseEngine('php', '', '');
+        await chooseEngine('opcache', null, null);
+      },
+    };
     const choices: Choice[] = [
-      {
-        label: `Turn OPcache ${engine.opcache ? 'off' : 'on'}`,
-        apply: () => chooseEngine('opcache', !engine.opcache, null),
-      },
-      {
-        label: 'Follow the project',
-        description: 'zvalens.toml, then composer.json',
-        apply: async () => {
-          await chooseEngine('php', '', '');
-          await chooseEngine('opcache', null, null);
-        },
-      },
+      { label: `Turn OPcache ${engine.opcache ? 'off' : 'on'}`, apply: () => choose({ opcache: !engine.opcache }) },
+      ...(lesson ? [] : [followProject]),
       { label: 'version', kind: vscode.QuickPickItemKind.Separator },
       ...engine.versions.toReversed().map((version) => ({
         label: `PHP ${version}`,
         description: version === engine.php ? '$(check) in use' : undefined,
-        apply: () => chooseEngine('php', version, ''),
+        apply: () => choose({ php: version }),
       })),
     ];
-    const choice = await vscode.window.showQuickPick(choices, { placeHolder: 'Choose the engine that zvalens models' });
+    const placeHolder = `Choose the engine ${lesson ? 'for this example' : 'that zvalens models'}`;
+    const choice = await vscode.window.showQuickPick(choices, { placeHolder });
     await choice?.apply?.();
   }
 

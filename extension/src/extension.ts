@@ -8,7 +8,7 @@ import { Measurements } from './measure';
 import { Server } from './server';
 import { toggleHints } from './settings';
 import { verify } from './verify';
-import { exampleHeapColumn, openExample } from './walkthrough';
+import { exampleHeapColumn, Walkthrough } from './walkthrough';
 
 let running: Server | undefined;
 
@@ -22,6 +22,7 @@ export function activate({
   const status = new EngineStatus(server);
   const dumps = new Dumps(server);
   const measurements = new Measurements(server, extensionPath, workspaceState);
+  const walkthrough = new Walkthrough(server, extensionUri);
   const verifyOutput = vscode.window.createOutputChannel('zvalens verify');
   const commands = {
     showHeap: (at?: TextDocumentPositionParams | vscode.Uri) => HeapPanel.show(server, extensionUri, commandTarget(at)),
@@ -35,7 +36,7 @@ export function activate({
     restart: () => server.restart(),
     showLog: () => server.log.show(),
     openExample: async (name: string) => {
-      const { document, selection } = await openExample(extensionUri, name);
+      const { document, selection } = await walkthrough.open(name);
       await HeapPanel.show(server, extensionUri, positionParams(document, selection.active), exampleHeapColumn);
     },
   };
@@ -43,6 +44,7 @@ export function activate({
     status,
     dumps,
     measurements,
+    walkthrough,
     verifyOutput,
     HeapPanel.restoreAfterReload(server, extensionUri),
     vscode.workspace.onDidChangeConfiguration((change) => server.configure(change)),

@@ -77,7 +77,14 @@ export interface PanelState {
 
 export const noStatement = 'Put the cursor on a statement to see the heap after it.';
 
-/** One version for each generation of PHP's memory management. `versions` has all, oldest first. */
+/** The chosen version, then one of each other generation of PHP's memory management. `versions` has all, oldest first. */
 export function comparedVersions(chosen: string, versions: string[]): string[] {
-  return ['5.2', '5.6', chosen.startsWith('8.') ? chosen : (versions.at(-1) ?? chosen)];
+  const generationOf = (version: string) => (version === '5.2' ? 0 : version.startsWith('5.') ? 1 : 2);
+  const others = [versions.at(-1) ?? chosen, '5.6', '5.2'];
+  return [chosen, ...others.filter((other) => generationOf(other) !== generationOf(chosen))];
+}
+
+/** The heap on the chosen version. Those of a measured run come before it, and those of other versions after. */
+export function chosenHeap<Place>(heaps: Heap<Place>[]): Heap<Place> | undefined {
+  return heaps.find(({ series }) => !series);
 }

@@ -232,7 +232,7 @@ export class HeapPanel {
   /** Shows the heaps, or the notice when there are none. */
   private present(heaps: Heap<Location>[], notice: string): void {
     const document = this.target?.document;
-    const span = (heaps.find(({ series }) => series) ?? heaps.at(-1))?.statement.range;
+    const span = heaps[0]?.statement.range;
     const statement = span && new vscode.Range(toPosition(span.start), toPosition(span.end));
     for (const editor of vscode.window.visibleTextEditors) {
       editor.setDecorations(this.highlight, statement && editor.document === document ? [statement] : []);

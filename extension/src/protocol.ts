@@ -28,6 +28,11 @@ export interface RunSummary {
 }
 
 export const engineRequest = new RequestType<{ textDocument: TextDocumentIdentifier }, Engine, void>('zvalens/engine');
+export const setEngineRequest = new RequestType<
+  { textDocument: TextDocumentIdentifier; php?: string; opcache?: boolean },
+  null,
+  void
+>('zvalens/setEngine');
 export const engineChanged = new NotificationType<object>('zvalens/engineChanged');
 export const dumpRequest = new RequestType<TextDocumentPositionParams, Dump | null, void>('zvalens/dump');
 export const heapRequest = new RequestType<TextDocumentPositionParams & { php?: string }, Heap<Location> | null, void>(

@@ -18,8 +18,12 @@ export async function verify(extensionPath: string, output: vscode.OutputChannel
     return;
   }
   const editor = vscode.window.activeTextEditor;
-  if (!isPhp(editor) || editor.document.isUntitled || (editor.document.isDirty && !(await editor.document.save()))) {
-    void vscode.window.showErrorMessage('Verify runs a PHP file from disk. Open one, or save this one first.');
+  if (
+    !isPhp(editor) ||
+    editor.document.uri.scheme !== 'file' ||
+    (editor.document.isDirty && !(await editor.document.save()))
+  ) {
+    void vscode.window.showErrorMessage('Verify runs a PHP file from disk. Open one, or save this one there first.');
     return;
   }
   const program = programPath(extensionPath);

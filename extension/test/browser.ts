@@ -41,3 +41,12 @@ export async function captions(nodes: Locator): Promise<string[]> {
   );
   return all.sort();
 }
+
+/** The height on the screen of the smallest letters in some drawings, in pixels. */
+export function smallestText(drawings: Locator): Promise<number> {
+  return drawings
+    .locator('text')
+    .evaluateAll((all: SVGTextElement[]) =>
+      Math.min(...all.map((text) => parseFloat(getComputedStyle(text).fontSize) * (text.getScreenCTM()?.a ?? 0))),
+    );
+}

@@ -17,6 +17,8 @@ const quietSettings = {
   'chat.disableAIFeatures': true,
   'php.validate.enable': false,
   'git.enabled': false,
+  // As on the desktop. In a browser VS Code saves a second after each edit, which a test would race with.
+  'files.autoSave': 'off',
   'security.workspace.trust.startupPrompt': 'never',
   'editor.minimap.enabled': false,
   'editor.stickyScroll.enabled': false,

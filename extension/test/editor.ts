@@ -1,4 +1,5 @@
 // Drives real VS Code in Chromium. Everything here waits on a condition, never for a length of time.
+import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
@@ -102,11 +103,12 @@ export class Editor {
     await this.search(`:${line}:${column}`);
     await this.page.locator('.quick-input-list', { hasText: new RegExp(`line ${line}\\b`) }).waitFor();
     await this.page.keyboard.press('Enter');
-    await this.cursorOn(line);
+    await this.page.locator('[id="status.editor.selection"]', { hasText: `Ln ${line},` }).waitFor();
   }
 
+  /** Reads the margin. The status bar names no line while the heap panel has the focus, which it may take late. */
   async cursorOn(line: number): Promise<void> {
-    await this.page.locator('[id="status.editor.selection"]', { hasText: `Ln ${line},` }).waitFor();
+    await this.page.locator('.editor-instance .active-line-number', { hasText: new RegExp(`^${line}$`) }).waitFor();
   }
 
   /** Shows the hover at a position until it matches. A hover asked for too early is not refreshed. */
@@ -125,11 +127,10 @@ export class Editor {
     await eventually(async () => {
       await this.goTo(line, column);
       await this.page.keyboard.press('ControlOrMeta+.');
-      await action.waitFor(briefly);
+      // The menu ignores the pointer until it has moved.
+      await action.hover({ force: true, ...briefly });
+      await action.click(briefly);
     });
-    // The menu ignores the pointer until it has moved.
-    await action.hover({ force: true });
-    await action.click();
   }
 
   /** The lines in sight from the top down, each with its hints. */
@@ -140,16 +141,29 @@ export class Editor {
     return lines.sort((a, b) => a.top - b.top).map(({ text }) => text.replace(/[\s\u200a-\u200c]+/g, ' ').trim());
   }
 
+  /** The code and hints that need no scrolling in either direction, as one line. */
+  codeInSight(): Promise<string> {
+    return this.code.evaluate((lines) => {
+      const port = lines.closest('.monaco-scrollable-element')?.getBoundingClientRect() ?? new DOMRect();
+      return [...lines.querySelectorAll('.view-line > span > span')]
+        .map((piece) => ({ box: piece.getBoundingClientRect(), text: piece.textContent }))
+        .filter(({ box }) => box.top >= port.top && box.bottom <= port.bottom && box.right <= port.right)
+        .sort((a, b) => a.box.top - b.box.top || a.box.left - b.box.left)
+        .map(({ text }) => text)
+        .join('')
+        .replace(/[\s\u200a-\u200c]+/g, ' ');
+    });
+  }
+
   /** The rows of the Problems view, which must be open. */
   problems(): Promise<string[]> {
     return texts(this.page.locator('.markers-panel .monaco-list-row .marker-message-details-container'));
   }
 
-  notification(text: RegExp): Locator {
-    return this.page.locator('.notification-toast', { hasText: text }).first();
-  }
-
-  /** Every message and dialog. VS Code shows no toast for one that closely follows three others, so this opens its list. */
+  /**
+   * Every message and dialog. A toast is no proof: it goes after some seconds, and VS Code shows none for a message
+   * that closely follows three others. So this opens the list.
+   */
   async messages(): Promise<string[]> {
     const list = this.page.locator('.notifications-center.visible');
     if (!(await list.isVisible())) {
@@ -157,6 +171,20 @@ export class Editor {
       await list.waitFor(briefly);
     }
     return texts(this.page.locator('.notifications-center .notification-list-item-message, .monaco-dialog-box'));
+  }
+
+  /** Waits for a message, and presses its button if one is named. */
+  async told(text: RegExp, button?: string): Promise<void> {
+    await eventually(async () => {
+      assert.match((await this.messages()).join('\n'), text);
+      if (button) {
+        const message = this.page.locator('.notifications-center .notification-list-item', { hasText: text });
+        await message.getByRole('button', { name: button }).click(briefly);
+      }
+    });
+    if (await this.page.locator('.notifications-center.visible').isVisible()) {
+      await this.page.locator('[id="status.notifications"]').click();
+    }
   }
 
   /** Runs a command line under zvalens measure. The editor's PATH has no PHP, so name it in full. */

@@ -4,7 +4,7 @@ import path from 'node:path';
 import { after, before, describe, it } from 'node:test';
 import manifest from '../../package.json';
 import { root } from '../../scripts/project';
-import { captions, eventually, texts } from './browser';
+import { captions, eventually, smallestText, texts } from './browser';
 import { Editor } from './editor';
 import { needsEditor } from './tools';
 
@@ -69,7 +69,6 @@ describe('the heap panel in VS Code', needsEditor(), () => {
     await shows('ring.php:7');
     await press('Previous');
     await shows('ring.php:6');
-    await editor.command('View: Focus First Editor Group');
     await editor.cursorOn(6);
   });
 
@@ -130,17 +129,17 @@ describe('the heap panel in VS Code', needsEditor(), () => {
     await showAt('sharing.php', 3);
     await editor.heap.getByLabel('Compare versions').check();
     await eventually(async () =>
-      assert.deepEqual(await texts(editor.heap.locator('h2')), ['PHP 5.2', 'PHP 5.6', 'PHP 8.5']),
+      assert.deepEqual(await texts(editor.heap.locator('h2')), ['PHP 8.5', 'PHP 5.6', 'PHP 5.2']),
     );
     await drawn('figure:nth-child(2) .node.array', ['array(1) | refcount 2']);
-    await drawn('figure:nth-child(3) .node.array', ['array(1) | refcount 3']);
+    await drawn('figure:nth-child(1) .node.array', ['array(1) | refcount 3']);
 
     await showAt('ring.php', 9);
     await press('Free');
-    await editor.heap.locator('figure:nth-child(1)', { hasText: 'no collector' }).waitFor();
+    await editor.heap.locator('figure:nth-child(3)', { hasText: 'no collector' }).waitFor();
     const marks = async (column: number) =>
       new Set(await texts(editor.heap.locator(`figure:nth-child(${column}) .mark-text`)));
-    assert.deepEqual(await Promise.all([1, 2, 3].map(marks)), [
+    assert.deepEqual(await Promise.all([3, 2, 1].map(marks)), [
       new Set(['garbage']),
       new Set(['freed']),
       new Set(['freed']),
@@ -158,7 +157,7 @@ describe('the heap panel in VS Code', needsEditor(), () => {
     await press('Free');
     for (const [column, boxes] of [
       [2, 1],
-      [3, 2],
+      [1, 2],
     ] as const) {
       const figure = editor.heap.locator(`figure:nth-child(${column})`);
       await figure.getByText(`is freed: ${boxes} counted`).waitFor();
@@ -167,7 +166,7 @@ describe('the heap panel in VS Code', needsEditor(), () => {
     await compare(false);
   });
 
-  it('fits a wide ring on every version, and zooms', async () => {
+  it('keeps a wide ring legible on every version, and zooms', async () => {
     const cutOff = () =>
       editor.heap
         .locator('.canvas')
@@ -180,10 +179,12 @@ describe('the heap panel in VS Code', needsEditor(), () => {
     ] as const) {
       await showAt(file, line);
       await compare(true);
-      await editor.heap.locator('figure:nth-child(3) .node.ring').first().waitFor();
+      await editor.heap.locator('figure:nth-child(1) .node.ring').first().waitFor();
+      assert.ok((await smallestText(editor.heap.locator('.canvas'))) >= 10);
+      await press('Fit');
       assert.equal(await cutOff(), false);
     }
-    for (let step = 0; step < 3; step++) {
+    while (await editor.heap.getByRole('button', { name: 'Zoom in' }).isEnabled()) {
       await press('Zoom in');
     }
     assert.equal(await cutOff(), true);
@@ -240,24 +241,87 @@ describe('the heap panel in VS Code', needsEditor(), () => {
     await editor.heap.locator('h2', { hasText: 'PHP 5.2' }).waitFor();
   });
 
-  it('keeps each lesson of the walkthrough in sight beside its example, and ticks only those opened', async () => {
+  describe('the walkthrough, on a small screen', () => {
     const { title, steps } = manifest.contributes.walkthroughs[0] ?? assert.fail();
-    const outcomes = [/\$b\[\] = 4; ?copy/, /\$b = &\$a;.*&rc 2/];
-    await editor.command('View: Close All Editors');
-    await editor.choose(title, 'Select a walkthrough', () => editor.command('Welcome: Open Walkthrough...'));
-    for (const [index, outcome] of outcomes.entries()) {
-      const entry = editor.page.locator(`.getting-started-step[data-step-id$="#${steps[index]?.id ?? ''}"]`);
-      if (index > 0) {
-        await entry.locator('.step-title').click();
-      }
-      await entry.getByText('Open the Example').click();
-      await shows(`Untitled-${index + 1}`);
+    const opened = new Set<string>();
+    const inSight = (expected: RegExp) => eventually(async () => assert.match(await editor.codeInSight(), expected));
+    const openLesson = async (id: string) => {
+      const entry = editor.page.locator(`.getting-started-step[data-step-id$="#${id}"]`);
       await eventually(async () => {
-        assert.match((await editor.lines()).join('\n'), outcome);
-        assert.equal(await editor.page.locator('.getting-started-step .complete').count(), index + 1);
-        assert.ok(await entry.getByText('Try it:').isVisible());
-        assert.doesNotMatch(await entry.innerText(), /`|\*\*/);
+        if (!(await entry.getByText('Try it:').isVisible())) {
+          await entry.locator('.step-title').click();
+        }
+        await entry.getByText('Open the Example').click({ timeout: 5000 });
       });
-    }
+      opened.add(id);
+      // The step is ticked last of all.
+      await entry.locator('.complete').waitFor();
+      await shows(`${id}.php`);
+      assert.equal(await editor.page.locator('.getting-started-step .complete').count(), opened.size);
+      assert.ok(await entry.getByText('Try it:').isVisible());
+      assert.doesNotMatch(await entry.innerText(), /`|\*\*/);
+    };
+
+    before(async () => {
+      await editor.command('View: Close All Editors');
+      await editor.page.setViewportSize({ width: 1280, height: 720 });
+      await editor.choose(title, 'Select a walkthrough', () => editor.command('Welcome: Open Walkthrough...'));
+    });
+
+    it('keeps each lesson in sight beside its point, and ticks only those opened', async () => {
+      const points: Record<string, RegExp> = {
+        'copy-on-write': /\$b\[\] = 4; ?copy/,
+        'change-on-write': /\$b = &\$a;.*&rc 2/,
+        'self-reference': /leaked/,
+        generations: /leaked/,
+        collector: /leaked/,
+        'quadratic-copy': /trim\(\$line\)\);.*copy/,
+      };
+      for (const { id } of steps.filter((step) => step.id in points)) {
+        await openLesson(id);
+        await inSight(points[id] ?? assert.fail());
+      }
+    });
+
+    it('draws the ring of the closure, and no more once it is fixed', async () => {
+      await openLesson('closure');
+      await inSight(/holds \$this.*cycle/);
+      await drawn('.edge.ring', ['->format', 'implicit $this']);
+      await editor.quickFix(7, 26, /static/);
+      await inSight(/static fn/);
+      await drawn('.edge.ring', []);
+    });
+
+    it('draws what grows once and with whole labels, and no more once it is fixed', async () => {
+      await openLesson('worker');
+      await inSight(/grows/);
+      await drawn('.node.outside', ['each job of the loop | in worker.php']);
+      assert.equal(await editor.heap.locator('.node.array').count(), 1);
+      await editor.heap
+        .locator('.edge[aria-label="each job of the loop in worker.php reaches → $log"]')
+        .waitFor({ state: 'attached' });
+      await editor.goTo(6);
+      await editor.page.keyboard.insertText('$log = [];');
+      await editor.goTo(8);
+      await shows('worker.php:8');
+      await drawn('.node.outside', []);
+    });
+
+    it('turns OPcache on for one example, and leaves nothing behind', async () => {
+      await openLesson('uncounted');
+      await editor.chooseEngine('Turn OPcache on');
+      await editor.heap.locator('h2', { hasText: 'with OPcache' }).waitFor();
+      await editor.goTo(3);
+      await editor.page.keyboard.insertText('$mine = 1;');
+      await editor.page.locator('.tab.dirty').waitFor();
+      await editor.page.getByText('Mark Done').click();
+      await editor.page.locator('.tab.dirty').waitFor({ state: 'detached' });
+      assert.deepEqual(await texts(editor.page.locator('.tab', { hasText: '.php' }).locator('.label-name')), [
+        'uncounted.php',
+      ]);
+      await editor.open('ring.php');
+      await editor.status.filter({ hasText: /PHP 8\.5\s*$/ }).waitFor();
+      assert.ok(!fs.existsSync(path.join(editor.folder, '.vscode')));
+    });
   });
 });

@@ -53,6 +53,30 @@ describe('hints, hovers and warnings in VS Code', needsEditor(), () => {
     await eventually(async () => assert.deepEqual(await rings(), []));
   });
 
+  it('keeps a warning while code is half typed, until its fix is whole', async () => {
+    // Each piece moves the warning down a line, which only an answer from the server does in Problems.
+    const standsAt = (subject: RegExp, line: number) =>
+      eventually(async () => assert.match((await problemsAbout(subject)).join(), new RegExp(`\\[Ln ${line},`)));
+    const { keyboard } = editor.page;
+    await editor.open('src/Prices.php');
+    await standsAt(/Prices.*→/, 9);
+    await editor.goTo(8, 6);
+    await keyboard.insertText('\necho strlen(');
+    await standsAt(/Prices.*→/, 10);
+    await keyboard.insertText('\n"a');
+    await standsAt(/Prices.*→/, 11);
+    await editor.command('File: Revert File');
+    await standsAt(/Prices.*→/, 9);
+
+    await editor.open('growing.php');
+    await standsAt(/\$seen gains/, 4);
+    await editor.goTo(3, 31);
+    await keyboard.insertText('\n$seen = [');
+    await standsAt(/\$seen gains/, 5);
+    await keyboard.insertText('];');
+    await eventually(async () => assert.deepEqual(await problemsAbout(/\$seen gains/), []));
+  });
+
   it('removes a ring with a quick fix', async () => {
     const rings = () => problemsAbout(/Prices.*→/);
     await editor.open('src/Prices.php');
@@ -118,7 +142,7 @@ describe('hints, hovers and warnings in VS Code', needsEditor(), () => {
   it('verifies a file on real PHP', needsXdebug(), async () => {
     await editor.open('sharing.php');
     await editor.command('zvalens: Verify This File on Real PHP');
-    await editor.notification(/no difference from real PHP/).waitFor();
+    await editor.told(/no difference from real PHP/);
     const output = editor.page.locator('.output-view .view-lines');
     await eventually(async () => assert.match((await texts(output)).join(), /refcount=2, is_ref=0/));
   });

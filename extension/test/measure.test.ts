@@ -33,7 +33,7 @@ describe('measuring a real worker in VS Code', needsEditor('php'), () => {
 
   it('runs the line as it was typed, marks the adding line, and leaves no file behind', async () => {
     await editor.measure(line());
-    await editor.notification(/for each of 2,400 jobs.*What grows: RateBus::\$subscribers/).waitFor();
+    await editor.told(/for each of 2,400 jobs.*What grows: RateBus::\$subscribers/);
     await hintShows();
     const [script = '', word] = fs.readFileSync(inFolder('seen'), 'utf8').trim().split(' ');
     assert.equal(word, '${workspaceFolder}');
@@ -42,10 +42,7 @@ describe('measuring a real worker in VS Code', needsEditor('php'), () => {
   });
 
   it('draws the path and the plot', async () => {
-    await editor
-      .notification(/What grows/)
-      .getByRole('button', { name: 'Show What Grows' })
-      .click();
+    await editor.told(/What grows/, 'Show What Grows');
     const figure = editor.heap.locator('figure', { has: editor.heap.locator('.plot') });
     await figure.waitFor();
     assert.deepEqual(await captions(figure.locator('.node')), [
@@ -80,7 +77,7 @@ describe('measuring a real worker in VS Code', needsEditor('php'), () => {
 
   it('refuses a file that is no report, and clears the results', async () => {
     await openReport('src/Quote.php');
-    await editor.notification(/Cannot open .*Quote\.php: it is not a JSON report of zvalens measure/).waitFor();
+    await editor.told(/Cannot open .*Quote\.php: it is not a JSON report of zvalens measure/);
     await hintShows();
     await editor.command('zvalens: Clear Measurements');
     await hintGoes();
@@ -94,12 +91,12 @@ describe('measuring a real worker in VS Code', needsEditor('php'), () => {
     await eventually(() => assert.ok(fs.existsSync(inFolder('done'))));
     await editor.page.locator('.terminal-wrapper.active .xterm').click();
     await editor.page.keyboard.press('Control+c');
-    await editor.notification(/What grows: RateBus/).waitFor();
+    await editor.told(/What grows: RateBus/);
     await hintShows();
   });
 
   it('says so when the command starts no PHP', async () => {
     await editor.measure('true');
-    await editor.notification(/could not be measured/).waitFor();
+    await editor.told(/could not be measured/);
   });
 });

@@ -12,8 +12,6 @@ describe('a workspace that names its own server', needsEditor(), () => {
   let workspace = '';
   const inWorkspace = (name: string) => path.join(workspace, name);
   const hintsShow = () => eventually(async () => assert.match((await editor.lines()).join('\n'), /\$a \$b rc 2/));
-  const isTold = (expected: RegExp) =>
-    eventually(async () => assert.match((await editor.messages()).join('\n'), expected));
   const settingsFor = (server: string) => JSON.stringify({ 'zvalens.server.path': server });
   const nameServer = (server: string) =>
     fs.writeFileSync(path.join(editor.folder, '.vscode', 'settings.json'), settingsFor(server));
@@ -54,15 +52,15 @@ describe('a workspace that names its own server', needsEditor(), () => {
       .getByRole('button', { name: /^Trust\b/ })
       .first()
       .click();
-    await isTold(/cannot start:.*server failed with exit code 3, saying "out of order"/);
+    await editor.told(/cannot start:.*server failed with exit code 3, saying "out of order"/);
     assert.ok(fs.existsSync(inWorkspace('server.ran')));
   });
 
   it('is told when the server is missing or not executable, and recovers when the setting is cleared', async () => {
     nameServer(inWorkspace('absent'));
-    await isTold(/absent was not found.*zvalens\.server\.path/);
+    await editor.told(/absent was not found.*zvalens\.server\.path/);
     nameServer(inWorkspace('index.php'));
-    await isTold(/index\.php is not executable/);
+    await editor.told(/index\.php is not executable/);
     await editor.open('index.php');
     await editor.status.filter({ hasText: 'stopped' }).waitFor();
 

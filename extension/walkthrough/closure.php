@@ -1,14 +1,11 @@
 <?php
-class Prices
-{
+class Prices {
     private Closure $format;
 
-    public function __construct()
-    {
-        // It never names $this, and holds it anyway.
-        $this->format = fn ($cents) => $cents / 100;
+    function __construct() {
+        // It holds $this without naming it.
+        $this->format = fn ($n) => $n / 100;
     }
 }
-
 $prices = new Prices;
 unset($prices);

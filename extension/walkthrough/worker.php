@@ -1,20 +1,9 @@
 <?php
-class Log
-{
-    public array $entries = [];
+$log = [];
 
-    public function add(object $job): void
-    {
-        $this->entries[] = $job;
-    }
-}
-
-$log = new Log;
-
-while (true) {
-    $job = json_decode(fgets(STDIN));
-    if ($job === null) {
-        continue;
-    }
-    $log->add($job);
+while ($line = fgets(STDIN)) {
+    $job = new stdClass;
+    $job->line = $line;
+    // The log outlives the job, and keeps it.
+    $log[] = $job;
 }

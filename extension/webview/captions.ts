@@ -14,7 +14,11 @@ export const markWords: Record<Mark, string> = {
   freed: 'freed',
 };
 
-const longestLabel = 30;
+/** No text in a drawing is set smaller than this, in pixels. */
+export const smallestFont = 12;
+
+/** In characters. A longer label takes more lines. */
+const longestLine = 22;
 
 export interface Line {
   role: 'label' | 'count' | 'mark';
@@ -29,7 +33,7 @@ export function markOf(node: HeapNode, step: CollectorStep | undefined): Mark | 
 export function nodeLines(node: HeapNode, step: CollectorStep | undefined): Line[] {
   const mark = markOf(node, step);
   const lines: Line[] = [
-    { role: 'label', text: shorten(node.label) },
+    ...wrap(node.label).map((text): Line => ({ role: 'label', text })),
     { role: 'count', text: countText(node, step) },
     { role: 'mark', text: mark ? markWords[mark] : '' },
   ];
@@ -45,12 +49,17 @@ function countText({ id, refcount, isRef }: HeapNode, step: CollectorStep | unde
 }
 
 export function edgeText({ label = '', changed }: HeapEdge): string {
-  return `${changed ? changedSign : ''} ${shorten(label)}`.trim();
+  return `${changed ? changedSign : ''} ${label.replace(/\s/g, ' ')}`.trim();
 }
 
-function shorten(text: string): string {
-  const characters = Array.from(text.replace(/\s/g, ' '));
-  return characters.length > longestLabel ? `${characters.slice(0, longestLabel - 1).join('')}…` : characters.join('');
+/** Breaks at spaces, and after :: or |. A name is never cut. */
+function wrap(text: string): string[] {
+  const lines = [''];
+  for (const word of text.replace(/\s/g, ' ').split(/(?<= |::|\|)/)) {
+    const line = lines.pop() ?? '';
+    lines.push(...(line && (line + word).trimEnd().length > longestLine ? [line, word] : [line + word]));
+  }
+  return lines.map((line) => line.trimEnd());
 }
 
 const ruler = document.createElement('canvas').getContext('2d');
@@ -59,7 +68,13 @@ export function fontOf(role: Line['role'] | 'edge'): string {
   const theme = getComputedStyle(document.documentElement);
   const code = theme.getPropertyValue('--code-font');
   const prose = theme.getPropertyValue('--prose-font');
-  return { label: `bold 13px ${code}`, edge: `12px ${code}`, count: `12px ${prose}`, mark: `bold 11px ${prose}` }[role];
+  const small = `${smallestFont}px`;
+  return {
+    label: `bold 13px ${code}`,
+    edge: `${small} ${code}`,
+    count: `${small} ${prose}`,
+    mark: `bold ${small} ${prose}`,
+  }[role];
 }
 
 export function textWidth(text: string, role: Line['role'] | 'edge'): number {

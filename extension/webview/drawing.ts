@@ -92,7 +92,7 @@ function drawLine({ role, text }: Line, centre: Point): SVGElement {
   return svg(
     'g',
     {},
-    svg('rect', { class: 'tag', x: centre.x - width / 2, y: centre.y - 7, width, height: 15, rx: 7 }),
+    svg('rect', { class: 'tag', x: centre.x - width / 2, y: centre.y - 8, width, height: 16, rx: 8 }),
     words,
   );
 }

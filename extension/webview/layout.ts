@@ -1,6 +1,6 @@
 import type { ELK, ElkExtendedEdge, ElkNode } from 'elkjs/lib/elk-api';
 import type { Heap, HeapEdge, HeapNode } from '../src/heap';
-import { edgeText, lineHeight, nodeLines, textWidth } from './captions';
+import { edgeText, lineHeight, nodeLines, smallestFont, textWidth } from './captions';
 
 export interface Point {
   x: number;
@@ -19,14 +19,22 @@ export interface Layout<Place> extends Size {
   edges: { edge: HeapEdge<Place>; route: Point[]; label: Box | undefined }[];
 }
 
-/** Lays a heap out from the top down, or from the left where that fits the room clearly better. */
+/** A drawing scrolls rather than shrink further. Its smallest text is then just over 10 pixels. */
+export const legibleScale = 10.2 / smallestFont;
+
+/** Lays a heap out from the top down, or from the left where clearly more of it is then in sight. */
 export async function layOut<Place>(elk: ELK, heap: Heap<Place>, room: Size): Promise<Layout<Place>> {
   const down = await layOutTowards(elk, 'DOWN', heap, room);
-  if (fit(down, room) > 0.9) {
+  if (fit(down, room) >= legibleScale) {
     return down;
   }
   const right = await layOutTowards(elk, 'RIGHT', heap, room);
-  return fit(right, room) > fit(down, room) * 1.15 ? right : down;
+  return fit(right, room) >= legibleScale || inSight(right, room) > inSight(down, room) * 1.15 ? right : down;
+}
+
+/** The share of a drawing that needs no scrolling. */
+function inSight({ width, height }: Size, room: Size): number {
+  return Math.min(1, room.width / legibleScale / width) * Math.min(1, room.height / legibleScale / height);
 }
 
 /** The scale at which a drawing fills the room. */

@@ -1,11 +1,11 @@
 // The heap panel, for VS Code and the playground: its controls, and one drawing for each version shown.
 import type { ELK } from 'elkjs/lib/elk-api';
-import type { CollectorStep, Direction, Heap, Scene, ToPage } from '../src/heap';
+import { chosenHeap, type CollectorStep, type Direction, type Heap, type Scene, type ToPage } from '../src/heap';
 import { messageOf } from '../src/messages';
 import { arrange, type Arrangement } from './arrange';
 import { button, html } from './dom';
 import { draw, type Links } from './drawing';
-import { fit, type Size } from './layout';
+import { fit, legibleScale, type Size } from './layout';
 import { legend } from './legend';
 import { plot } from './plot';
 
@@ -15,14 +15,17 @@ export interface Host<Place> extends Links<Place> {
   compare(on: boolean): void;
 }
 
-const stageNames = { roots: 'Roots', trial: 'Trial', restore: 'Restore', free: 'Free' };
+/** The heap as it is, then the collector's steps in their order. */
+const stageNames = ['Heap', '1 Roots', '2 Trial', '3 Restore', '4 Free'];
 
 /** A small heap is not blown up to fill the room. */
-const [largestScale, largestStackedScale] = [1.25, 0.85];
-const [zoomFactor, mostZoom] = [1.4, 7];
+const [largestScale, largestStackedScale] = [1.25, 0.9];
+const [zoomFactor, mostZoom] = [1.4, 3];
 
 /** About what the controls, a caption and the legend take, in pixels. */
 const [controlsHeight, captionHeight] = [130, 50];
+/** The height to lay out for where the page itself scrolls. */
+const tallPage = 4000;
 const resizeRestMilliseconds = 100;
 
 export class HeapView<Place> {
@@ -34,11 +37,20 @@ export class HeapView<Place> {
   private readonly next = button('Next ›', 'The heap after the next statement', () => this.host.step('next'));
   private readonly compare = html('input', { type: 'checkbox' });
   private readonly statement = html('p', { id: 'statement' });
-  private readonly stages = html('nav', { id: 'stages', 'aria-label': 'Collector steps' });
+  private readonly stageButtons = stageNames.map((name, index) =>
+    button(name, index === 0 ? 'The heap as it is' : '', () => this.showStage(index - 1)),
+  );
+  private readonly stages = html(
+    'nav',
+    { id: 'stages', 'aria-label': 'Collector steps' },
+    this.stageButtons[0],
+    html('span', {}, 'Collector:'),
+    ...this.stageButtons.slice(1),
+  );
   private readonly figures = html('div', { class: 'figures' });
   private readonly keys = html('ul', { id: 'legend' });
-  private readonly zoomOut = button('−', 'Zoom out', () => this.zoomTo(this.zoom - 1));
-  private readonly zoomIn = button('+', 'Zoom in', () => this.zoomTo(this.zoom + 1));
+  private readonly zoomOut = button('−', 'Zoom out', () => this.zoomTo(this.scale / zoomFactor));
+  private readonly zoomIn = button('+', 'Zoom in', () => this.zoomTo(this.scale * zoomFactor));
   private readonly header = html(
     'header',
     {},
@@ -47,7 +59,7 @@ export class HeapView<Place> {
       { 'aria-label': 'Statements' },
       this.previous,
       this.next,
-      html('label', { title: 'PHP 5.2, 5.6 and 8 side by side' }, this.compare, 'Compare versions'),
+      html('label', { title: 'This version beside the other generations of PHP' }, this.compare, 'Compare versions'),
     ),
     this.statement,
     this.stages,
@@ -69,8 +81,10 @@ export class HeapView<Place> {
   private arrangement: Arrangement<Place> = { figures: [], stacked: false };
   /** The index of the collector step shown; -1 for the heap as it is. */
   private stage = -1;
-  /** In steps up from the scale that fits. */
-  private zoom = 0;
+  /** The scale that the user has asked for, if any. None goes below the one that shows the whole drawing. */
+  private zoom: number | undefined;
+  private scale = 1;
+  private drawnIn: Size | undefined;
 
   constructor(
     private readonly elk: ELK,
@@ -82,7 +96,10 @@ export class HeapView<Place> {
     let resizing: number | undefined;
     new ResizeObserver(() => {
       clearTimeout(resizing);
-      resizing = window.setTimeout(() => void this.render(), resizeRestMilliseconds);
+      // Drawing again would lose a click that is under way, so that waits for a real change.
+      if (JSON.stringify(this.room()) !== JSON.stringify(this.drawnIn)) {
+        resizing = window.setTimeout(() => void this.render(), resizeRestMilliseconds);
+      }
     }).observe(this.element);
   }
 
@@ -92,6 +109,7 @@ export class HeapView<Place> {
     }
     if (statementOf(message) !== statementOf(this.latest)) {
       this.stage = -1;
+      this.zoom = undefined;
     }
     this.latest = message;
     void this.render();
@@ -103,11 +121,7 @@ export class HeapView<Place> {
       this.showNotice(message.notice);
       return;
     }
-    const { offsetWidth, offsetHeight } = this.element;
-    const room = {
-      width: Math.max(100, offsetWidth),
-      height: Math.max(100, offsetHeight - controlsHeight - captionHeight),
-    };
+    const room = (this.drawnIn = this.room());
     try {
       const arrangement = await arrange(this.elk, message.scene.heaps, room);
       if (message === this.latest) {
@@ -120,6 +134,14 @@ export class HeapView<Place> {
     }
   }
 
+  /** A page sets --grows where the panel takes the height of its drawings, as the playground does on a phone. */
+  private room(): Size {
+    const { offsetWidth, offsetHeight } = this.element;
+    const grows = getComputedStyle(this.element).getPropertyValue('--grows') === 'yes';
+    const height = grows ? tallPage : offsetHeight - controlsHeight - captionHeight;
+    return { width: Math.max(100, offsetWidth), height: Math.max(100, height) };
+  }
+
   private showNotice(text: string): void {
     this.element.replaceChildren(html('p', { id: 'notice', role: 'status' }, text));
   }
@@ -128,8 +150,8 @@ export class HeapView<Place> {
     if (!this.header.isConnected) {
       this.element.replaceChildren(this.header, this.figures, this.footer);
     }
-    this.previous.disabled = !heaps.at(-1)?.previous;
-    this.next.disabled = !heaps.at(-1)?.next;
+    this.previous.disabled = !chosenHeap(heaps)?.previous;
+    this.next.disabled = !chosenHeap(heaps)?.next;
     this.compare.checked = comparing;
     this.statement.replaceChildren(html('span', {}, `After ${place}`), html('code', { title: code }, code));
 
@@ -138,23 +160,14 @@ export class HeapView<Place> {
       [],
     );
     this.stage = Math.min(this.stage, steps.length - 1);
-    const stageButton = (index: number, name: string, title: string) =>
-      button(name, title, () => {
-        this.stage = index;
-        this.showFigures();
-      });
-    const focused = this.stageButtons().findIndex((element) => element === document.activeElement);
+    // The buttons stay, so that they keep the focus and lose no click.
     this.stages.hidden = steps.length === 0;
-    this.stages.replaceChildren(
-      stageButton(-1, 'Heap', 'The heap as it is'),
-      html('span', {}, 'Collector:'),
-      ...steps.map((step, index) => stageButton(index, `${index + 1} ${stageNames[step.stage]}`, step.text)),
-    );
-    this.stageButtons()[focused]?.focus({ preventScroll: true });
+    steps.forEach(({ text }, index) => this.stageButtons[index + 1]?.setAttribute('title', text));
   }
 
-  private stageButtons(): HTMLButtonElement[] {
-    return [...this.stages.querySelectorAll('button')];
+  private showStage(stage: number): void {
+    this.stage = stage;
+    this.showFigures();
   }
 
   private zoomTo(zoom: number): void {
@@ -163,11 +176,9 @@ export class HeapView<Place> {
   }
 
   private showFigures(): void {
-    const { stage, figures, zoom } = this;
+    const { stage, figures } = this;
     const { stacked } = this.arrangement;
-    this.stageButtons().forEach((element, index) => element.setAttribute('aria-pressed', String(index - 1 === stage)));
-    this.zoomOut.disabled = zoom === 0;
-    this.zoomIn.disabled = zoom === mostZoom;
+    this.stageButtons.forEach((element, index) => element.setAttribute('aria-pressed', String(index - 1 === stage)));
     const scrolled = [...figures.querySelectorAll('.canvas')].map(({ scrollLeft, scrollTop }) => ({
       left: scrollLeft,
       top: scrollTop,
@@ -190,22 +201,31 @@ export class HeapView<Place> {
     figures.replaceChildren(...drawn.map(({ figure }) => figure));
     this.keys.replaceChildren(...legend(figures));
 
-    // Drawings get a size before any room is measured, so that a scroll bar that they need is already there.
+    this.scaleFigures(drawn);
+    drawn.forEach(({ canvas }, index) => canvas.scrollTo(scrolled[index] ?? {}));
+    figures.scrollTop = scrollTop;
+  }
+
+  /** One scale for all, so that versions can be compared. */
+  private scaleFigures(drawn: { layout: Size; drawing: SVGElement; canvas: HTMLElement }[]): void {
+    const { stacked } = this.arrangement;
     const resize = (scale: number) => {
       for (const { layout, drawing } of drawn) {
         drawing.setAttribute('width', String(Math.floor(layout.width * scale)));
       }
     };
+    // Drawings get a size before any room is measured, so that a scroll bar that they need is already there.
     const largest = stacked ? largestStackedScale : largestScale;
     resize(largest);
     const room = ({ offsetWidth, offsetHeight }: HTMLElement): Size => ({
       width: offsetWidth - 1,
-      height: Math.max(1, stacked ? figures.offsetHeight - captionHeight : offsetHeight - 1),
+      height: Math.max(1, stacked ? this.figures.offsetHeight - captionHeight : offsetHeight - 1),
     });
-    // One scale for all, so that versions can be compared.
-    resize(Math.min(largest, ...drawn.map(({ layout, canvas }) => fit(layout, room(canvas)))) * zoomFactor ** zoom);
-    drawn.forEach(({ canvas }, index) => canvas.scrollTo(scrolled[index]));
-    figures.scrollTop = scrollTop;
+    const whole = Math.min(largest, ...drawn.map(({ layout, canvas }) => fit(layout, room(canvas))));
+    this.scale = Math.max(whole, Math.min(this.zoom ?? legibleScale, mostZoom));
+    resize(this.scale);
+    this.zoomOut.disabled = this.scale === whole;
+    this.zoomIn.disabled = this.scale === mostZoom;
   }
 }
 

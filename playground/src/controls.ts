@@ -2,7 +2,7 @@
 import { html } from '../../extension/webview/dom';
 import type { Desk } from './desk';
 import { allDrafts, type Draft } from './drafts';
-import { findExample } from './gallery';
+import { findExample, type Example } from './gallery';
 import { renderMarkdown } from './markdown';
 import { notify } from './notices';
 import { part } from './page';
@@ -34,10 +34,6 @@ export class Controls {
   /** Shows the open sheet's lesson and settings. There are no choices until the analysis has loaded. */
   show(choices: Choices | undefined): void {
     const { sheet } = this.desk;
-    const example = findExample(sheet.example);
-    part('lesson').hidden = !example;
-    part('lesson-title').textContent = example?.title ?? '';
-    part('lesson-text').replaceChildren(...renderMarkdown(example?.lesson ?? ''));
     this.listSheets();
     this.opcache.checked = sheet.opcache;
     this.php.disabled = !choices;
@@ -65,8 +61,10 @@ export class Controls {
     );
   }
 
+  /** Also shows the lesson, which an edit may end or bring back. */
   listSheets(): void {
     const { draftId, sheet } = this.desk;
+    this.showLesson(findExample(sheet.example));
     const chosen = draftId
       ? `draft ${draftId}`
       : sheet.code === findExample(sheet.example)?.code && `example ${sheet.example ?? ''}`;
@@ -90,6 +88,14 @@ export class Controls {
     }
     this.sheets.value = chosen || '';
     part('delete').hidden = !draftId;
+  }
+
+  private showLesson(example: Example | undefined): void {
+    part('lesson').hidden = !example;
+    if (example && example.title !== part('lesson-title').textContent) {
+      part('lesson-title').textContent = example.title;
+      part('lesson-text').replaceChildren(...renderMarkdown(example.lesson));
+    }
   }
 
   private openChosen(): void {

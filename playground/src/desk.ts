@@ -1,9 +1,15 @@
 import { messageOf } from '../../extension/src/messages';
-import { allDrafts, deleteDraft, newDraftId, readDraft, writeDraft } from './drafts';
+import { allDrafts, deleteDraft, isStored, newDraftId, readDraft, writeDraft, type Draft } from './drafts';
 import { findExample, type Example } from './gallery';
 import { fromFragment, settingsFragment, toFragment } from './link';
 import { notify, withdraw } from './notices';
 import { newSheet, type Sheet } from './sheet';
+
+/** What a history entry keeps. It outlasts a reload, so it holds the whole of a draft that the browser will not store. */
+interface Entry {
+  draft: string;
+  unstored?: Draft;
+}
 
 /**
  * Which sheet is open, and where it is kept. An example or a link lives in the address. The first edit makes it a
@@ -25,7 +31,7 @@ export class Desk {
   /** Opens what the address names, or else the newest draft, or else the first example. */
   async openAddress(): Promise<void> {
     const fragment = location.hash.slice(1);
-    const named = readDraft((history.state as { draft?: string } | null)?.draft ?? '');
+    const named = draftOf(history.state as Entry | null);
     let trouble: string | undefined;
     if (fragment && !named) {
       try {
@@ -60,9 +66,10 @@ export class Desk {
   openDraft(id: string, entry: 'pushState' | 'replaceState' = 'pushState'): void {
     const draft = readDraft(id);
     if (draft) {
-      history[entry]({ draft: id }, '', address());
+      history[entry](entryFor(draft), '', address());
       withdraw('sheet');
       [this.sheet, this.draftId, this.draftTime] = [{ ...newSheet(''), ...draft.sheet }, id, draft.time];
+      warnUnlessStored(id);
       this.opened();
     } else {
       notify('sheet', 'That draft has been deleted.');
@@ -72,15 +79,22 @@ export class Desk {
 
   deleteDraft(): void {
     const draft = readDraft(this.draftId ?? '');
-    if (draft) {
+    if (draft && draft.time !== this.draftTime) {
+      this.openDraft(draft.id, 'replaceState');
+      notify('sheet', 'The draft was changed in another tab, so it was not deleted. This is its newer text.');
+    } else if (draft) {
       deleteDraft(draft.id);
+      history.replaceState(null, '', address());
       this.draftId = undefined;
       this.openExample(findExample(draft.sheet.example) ?? GALLERY[0]);
-      notify('sheet', 'The draft is deleted.', 'Undo', () => {
-        writeDraft(draft);
-        this.openDraft(draft.id);
-      });
+      notify('sheet', 'The draft is deleted.', 'Undo', () => this.openDraft(writeDraft(draft).id));
     }
+  }
+
+  /** Code that has taken the place of all the old is no longer the example, until Undo brings that back. */
+  edit(code: string, cursor: number, replacesAll: boolean): void {
+    const example = GALLERY.find((one) => one.code === code)?.id ?? (replacesAll ? undefined : this.sheet.example);
+    this.change({ code, cursor, example });
   }
 
   change(changes: Partial<Sheet>): void {
@@ -113,18 +127,33 @@ export class Desk {
     // If another tab has written to this draft meanwhile, both versions are kept.
     const isOwn = this.draftId !== undefined && readDraft(this.draftId)?.time === this.draftTime;
     const id = (isOwn ? this.draftId : undefined) ?? newDraftId();
-    if (!isOwn || location.hash) {
-      history.replaceState({ draft: id }, '', address());
+    const draft = writeDraft({ id, time: Math.max(Date.now(), this.draftTime + 1), sheet: this.sheet });
+    [this.draftId, this.draftTime] = [draft.id, draft.time];
+    warnUnlessStored(draft.id);
+    // Browsers limit how often the history may be written.
+    if (!isOwn || location.hash || !isStored(draft.id)) {
+      history.replaceState(entryFor(draft), '', address());
     }
-    [this.draftId, this.draftTime] = [id, Math.max(Date.now(), this.draftTime + 1)];
-    if (writeDraft({ id, time: this.draftTime, sheet: this.sheet })) {
-      withdraw('storage');
-    } else {
-      notify(
-        'storage',
-        'This browser will not store the draft, so a reload loses it. Press Share to keep it as a link.',
-      );
-    }
+  }
+}
+
+function entryFor(draft: Draft): Entry {
+  return { draft: draft.id, unstored: isStored(draft.id) ? undefined : draft };
+}
+
+function draftOf(entry: Entry | null): Draft | undefined {
+  const known = readDraft(entry?.draft ?? '');
+  return entry?.unstored && entry.unstored.time > (known?.time ?? 0) ? writeDraft(entry.unstored) : known;
+}
+
+function warnUnlessStored(id: string): void {
+  if (isStored(id)) {
+    withdraw('storage');
+  } else {
+    notify(
+      'storage',
+      'This browser will not store the draft, so it goes with this tab. Press Share to keep it as a link.',
+    );
   }
 }
 

@@ -40,15 +40,23 @@ function storedIds(): string[] {
   }
 }
 
-/** Returns false if the storage is full or forbidden. */
-export function writeDraft(draft: Draft): boolean {
+export function isStored(id: string): boolean {
+  return !unstored.has(id);
+}
+
+/**
+ * Returns the draft as it was kept. If the storage is full or forbidden, one that has a stored version gets an id of
+ * its own, so that neither can hide the other.
+ */
+export function writeDraft(draft: Draft): Draft {
   try {
     localStorage.setItem(prefix + draft.id, JSON.stringify(draft));
     unstored.delete(draft.id);
-    return true;
+    return draft;
   } catch {
-    unstored.set(draft.id, draft);
-    return false;
+    const kept = storedIds().includes(draft.id) ? { ...draft, id: newDraftId() } : draft;
+    unstored.set(kept.id, kept);
+    return kept;
   }
 }
 

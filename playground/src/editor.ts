@@ -22,7 +22,8 @@ import type { Finding, Hint } from './protocol';
 import { longestCode } from './sheet';
 
 export interface EditorEvents {
-  edited(): void;
+  /** `replacesAll` is true if none of the old code is left but its opening tag. */
+  edited(replacesAll: boolean): void;
   moved(): void;
   refused(length: number): void;
   hover(at: number): Promise<Tooltip | null>;
@@ -78,15 +79,19 @@ export class Editor {
         events.refused(transaction.newDoc.length);
         return [];
       }),
-      EditorView.updateListener.of(({ docChanged, selectionSet }) => {
+      EditorView.updateListener.of(({ docChanged, selectionSet, startState, changes }) => {
         if (docChanged) {
-          events.edited();
+          let left = '';
+          changes.iterGaps((from, _, length) => (left += startState.sliceDoc(from, from + length)));
+          events.edited(/^\s*(<\?php)?\s*$/i.test(left));
         } else if (selectionSet) {
           events.moved();
         }
       }),
     ];
     this.view = new EditorView({ parent });
+    // A lesson or a finding that appears takes its room from the editor.
+    new ResizeObserver(() => this.keepInSight()).observe(parent);
   }
 
   get code(): string {
@@ -101,19 +106,30 @@ export class Editor {
     return this.view.state.doc.lineAt(this.cursor).number;
   }
 
+  /** Takes the focus back without scrolling, and closes any hover. */
+  resume(): void {
+    this.view.dispatch({ effects: closeHoverTooltips });
+    this.view.focus();
+  }
+
   /** Starts afresh, with nothing to undo. */
   open(code: string, cursor: number): void {
     const doc = EditorState.create().toText(code);
     const selection = { anchor: Math.min(cursor, doc.length) };
     this.view.setState(EditorState.create({ doc, selection, extensions: this.extensions }));
+    this.view.requestMeasure({ read: () => null, write: () => this.keepInSight() });
   }
 
   moveTo(at: number): void {
     const anchor = Math.min(at, this.view.state.doc.length);
     this.view.dispatch({ selection: { anchor }, effects: closeHoverTooltips });
-    // Only the editor scrolls: on a phone the page would jump away from the button that was pressed.
+    this.keepInSight();
+  }
+
+  /** Only the editor scrolls: on a phone the page would jump away from the button that was pressed. */
+  private keepInSight(): void {
     const { scrollDOM } = this.view;
-    const { top, bottom } = this.view.lineBlockAt(anchor);
+    const { top, bottom } = this.view.lineBlockAt(this.cursor);
     if (top < scrollDOM.scrollTop || bottom > scrollDOM.scrollTop + scrollDOM.clientHeight) {
       scrollDOM.scrollTop = top - scrollDOM.clientHeight / 2;
     }

@@ -69,7 +69,7 @@ export class HeapPane {
   }
 
   private async step(to: Direction): Promise<void> {
-    const statement = (await this.source.heapsAt(this.target()))?.answer?.at(-1)?.[to];
+    const statement = (await this.source.heapsAt(this.target()))?.answer?.[0]?.[to];
     if (statement) {
       this.visiting = undefined;
       this.editor.moveTo(statement.from);
@@ -80,7 +80,7 @@ export class HeapPane {
     this.drawingIsQueued = false;
     const current = await this.source.heapsAt(this.target());
     const heaps = current?.answer;
-    const statement = heaps?.at(-1)?.statement;
+    const statement = heaps?.[0]?.statement;
     if (heaps && statement) {
       const code = this.editor.code.slice(statement.from, statement.to);
       this.view.show({ scene: { place: `line ${statement.line}`, code, comparing: this.source.comparing(), heaps } });

@@ -6,6 +6,7 @@ import { Controls } from './controls';
 import { Desk } from './desk';
 import { downloadAnalysis } from './download';
 import { Editor } from './editor';
+import { guardFocus } from './focus';
 import { HeapPane } from './heapPane';
 import { notify, withdraw } from './notices';
 import { part } from './page';
@@ -24,9 +25,9 @@ let resting: number | undefined;
 const desk = new Desk(showSheet, () => controls.listSheets());
 const controls = new Controls(desk, changeSettings);
 const editor = new Editor(part('editor'), {
-  edited: () => {
+  edited: (replacesAll) => {
     analyse(restMilliseconds);
-    desk.change({ code: editor.code, cursor: editor.cursor });
+    desk.edit(editor.code, editor.cursor, replacesAll);
   },
   moved: () => {
     desk.sheet.cursor = editor.cursor;
@@ -50,6 +51,7 @@ const heap = new HeapPane(editor, {
   compare: (comparing) => changeSettings({ comparing }),
 });
 const reports: Reports = new Reports(editor, heap);
+guardFocus(() => editor.resume());
 
 function program(): Program {
   const { php = analysis?.choices.php ?? '', opcache, hints } = desk.sheet;

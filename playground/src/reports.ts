@@ -11,7 +11,11 @@ import type { Finding, Hover, OutputLine, Place } from './protocol';
 const mostOutputLines = 200;
 
 export class Reports {
-  private findings: { line: number; item: HTMLElement }[] = [];
+  private findings: { finding: Finding; item: HTMLElement }[] = [];
+  /** The code that they were found in. */
+  private code: string | undefined;
+  /** The code in which a fix was asked for, before its findings had come. */
+  private fixAskedIn: string | undefined;
 
   constructor(
     private readonly editor: Editor,
@@ -45,7 +49,7 @@ export class Reports {
       })),
     );
     this.findings = (findings ?? []).map((finding) => ({
-      line: finding.place.line,
+      finding,
       item: html(
         'li',
         { class: `finding ${finding.severity}` },
@@ -63,12 +67,25 @@ export class Reports {
       ),
     }));
     fill('findings', findings && this.findings.map(({ item }) => item), 'None in this code.');
+    this.code = code;
+    if (this.fixAskedIn === code) {
+      this.focusFix();
+    }
+    this.fixAskedIn = undefined;
   }
 
-  /** Focuses the first action of the finding on the cursor's line, or else of the first finding. */
+  /** Focuses the first action of the finding that is nearest to the cursor. */
   focusFix(): void {
-    const { item } = this.findings.find(({ line }) => line === this.editor.cursorLine) ?? this.findings[0] ?? {};
-    item?.querySelector<HTMLElement>('.actions button')?.focus();
+    const { code, cursor, cursorLine } = this.editor;
+    if (code !== this.code) {
+      this.fixAskedIn = code;
+      return;
+    }
+    const [nearest] = this.findings
+      .filter(({ item }) => item.querySelector('.actions button'))
+      .map(({ finding, item }) => ({ item, rank: rankOf(finding, cursor, cursorLine) }))
+      .sort((a, b) => a.rank.closeness - b.rank.closeness || a.rank.extent - b.rank.extent);
+    nearest?.item.querySelector<HTMLElement>('.actions button')?.focus();
   }
 
   showOutput(lines: OutputLine[] | undefined): void {
@@ -105,6 +122,16 @@ export class Reports {
   private lineLink(place: Place | undefined): HTMLElement | undefined {
     return place && linkButton([`line ${place.line}`], () => this.editor.visit(place.from));
   }
+}
+
+/** A finding around the cursor is closest, then one that points there, then one on its line. Of two, the smaller wins. */
+function rankOf({ place, related }: Finding, cursor: number, line: number): { closeness: number; extent: number } {
+  const distance = ({ from, to }: Place) => Math.max(0, from - cursor, cursor - to);
+  if (distance(place) === 0) {
+    return { closeness: 0, extent: place.to - place.from };
+  }
+  const pointsThere = related.some((note) => note.place && distance(note.place) === 0);
+  return { closeness: pointsThere ? 1 : place.line === line ? 2 : 3, extent: distance(place) };
 }
 
 function fill(id: string, items: HTMLElement[] | undefined, whenEmpty: string): void {

@@ -4,7 +4,8 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { after, afterEach, before, beforeEach, describe, it } from 'node:test';
 import { gzipSync } from 'node:zlib';
-import { captions, eventually, texts } from '../../extension/test/browser';
+import type { Route } from 'playwright-core';
+import { captions, eventually, smallestText, texts } from '../../extension/test/browser';
 import { needsChromium } from '../../extension/test/tools';
 import { gallery } from '../../scripts/playgroundBuild';
 import { run } from '../../scripts/project';
@@ -51,8 +52,13 @@ describe('the playground in Chromium', needsChromium(), () => {
     assert.equal((await page.locator('.cm-lintRange-warning').allTextContents()).join(''), 'unset($a);');
     await drawn('.node.ring', ['array(2) | refcount 1 | garbage', 'reference | refcount 1 · is_ref | garbage']);
 
-    await page.locator('.cm-line').nth(2).locator('.tok-variableName').first().hover();
-    assert.match(await page.locator('.hover').innerText(), /IS_ARRAY[^]*refcount=2, is_ref=1[^]*Held by[^]*PHP 8\.5/);
+    // CodeMirror drops a hover if anything is redrawn while it waits.
+    const hover = await eventually(async () => {
+      await page.mouse.move(0, 0);
+      await page.locator('.cm-line').nth(2).locator('.tok-variableName').first().hover();
+      return page.locator('.hover').innerText({ timeout: 5000 });
+    });
+    assert.match(hover, /IS_ARRAY[^]*refcount=2, is_ref=1[^]*Held by[^]*PHP 8\.5/);
 
     await page.getByLabel('PHP version').selectOption('5.6');
     await drawn('.node.ring', ['array(2) | refcount 1 | garbage']);
@@ -75,7 +81,7 @@ describe('the playground in Chromium', needsChromium(), () => {
     assert.equal(await friend.page.getByLabel('PHP version').inputValue(), '5.6');
     assert.deepEqual(await friend.hints(), await visit.hints());
     await eventually(async () =>
-      assert.match((await texts(friend.page.locator('figure h2'))).join(), /^PHP 5\.2,PHP 5\.6,PHP 8\.\d$/),
+      assert.match((await texts(friend.page.locator('figure h2'))).join(), /^PHP 5\.6,PHP 8\.\d,PHP 5\.2$/),
     );
     await friend.page.context().close();
   });
@@ -150,6 +156,83 @@ describe('the playground in Chromium', needsChromium(), () => {
     assert.equal(await visit.page.locator('.cm-content:focus').count(), 0);
   });
 
+  it('gives the fix of the closure at the cursor, and always leads the keyboard back', async () => {
+    const { page } = visit;
+    const code =
+      '<?php class A { function f() {\n$this->a = fn () => 1; $this->b = function () {\nreturn 2; }; } }\n$list = [1];';
+    const typesAgain = () => page.locator('.cm-content:focus').waitFor();
+    const askForFix = async () => {
+      await page.keyboard.press('ControlOrMeta+.');
+      await page.locator('#findings button:focus').waitFor();
+    };
+    await visit.open(`${linkTo(code)}&at=${code.indexOf('2;')}`);
+    await page.getByLabel('PHP code').focus();
+    await askForFix();
+    await page.keyboard.press('Escape');
+    await typesAgain();
+    await askForFix();
+    await page.keyboard.press('4');
+    await askForFix();
+    await page.keyboard.press('Enter');
+    await holds(code.replace('2;', '42;').replace('function ()', 'static function ()'));
+
+    await page.keyboard.press('ControlOrMeta+End');
+    await page.keyboard.press('Home');
+    await visit.settled();
+    for (const leave of ['Escape', 'Enter']) {
+      await page.keyboard.press('ControlOrMeta+i');
+      await page.locator('.hover').getByRole('button', { name: 'Show the heap' }).press(leave);
+      await typesAgain();
+      await page.locator('.hover').waitFor({ state: 'detached' });
+    }
+  });
+
+  it('names the cause of a missing tag, a second tag and a missing semicolon', async () => {
+    await visit.open(playground.url);
+    for (const [code, cause] of [
+      ['<?php\n<?php\n$a = [1];', /line 2 .*needs no second <\?php$/],
+      ['<?php\n$a = [1]\n$b = $a;', /line 2 .*a semicolon is missing after "]"$/],
+      ['$a = [1];\n$b = $a;', /does not start with <\?php/],
+    ] as const) {
+      await visit.paste(code);
+      assert.match((await visit.findings()).join('\n'), cause);
+    }
+    await visit.press('Add <?php');
+    await visit.settled();
+    assert.deepEqual(await visit.findings(), []);
+    assert.match((await visit.hints()).join(), /\$a \$b rc/);
+  });
+
+  it('keeps a warning through every key of a statement, and cuts the ring of an array', async () => {
+    const code = '<?php\n$a = [1];\n\n$a[] = &$a; unset($a);';
+    await visit.open(`${linkTo(code)}&at=${code.indexOf('\n\n') + 1}`);
+    await visit.page.getByLabel('PHP code').focus();
+    for (const key of '$n = 1;') {
+      await visit.page.keyboard.type(key);
+      await visit.page.locator('.cm-activeLine', { hasText: key }).waitFor();
+      await visit.settled();
+      assert.match((await visit.findings()).join(), /warning cycle-leak line 4/, `after ${key}`);
+    }
+    await visit.press('Set $a to null');
+    await visit.settled();
+    assert.match(await visit.code(), /&\$a; \$a = null; unset\(\$a\);$/);
+    assert.deepEqual(await visit.findings(), []);
+  });
+
+  it('makes a plain draft of what is pasted over an example, and keeps the lesson through a smaller edit', async () => {
+    const chosen = () => visit.page.locator('#sheets option:checked').innerText();
+    await visit.open(`${playground.url}#example=closure`);
+    await visit.paste(ring);
+    assert.match(await chosen(), /^Draft: \$a = array/);
+    assert.ok(await visit.page.locator('#lesson').isHidden());
+    await visit.page.keyboard.press('ControlOrMeta+z');
+    await visit.page.keyboard.press('ControlOrMeta+End');
+    await visit.page.keyboard.press('Enter');
+    await visit.reload();
+    assert.match(await chosen(), /^Draft: A closure that holds/);
+    assert.ok(await visit.page.locator('#lesson').isVisible());
+  });
+
   it('hides a finding with a comment, and switches a kind of hint', async () => {
     await visit.open(linkTo(ring));
     await visit.press(/^Ignore/);
@@ -210,6 +293,43 @@ describe('the playground in Chromium', needsChromium(), () => {
     await visit.paste('<?php // mine');
     await Promise.all([visit.reload(), other.reload()]);
     assert.deepEqual([await visit.code(), await other.code()], ['<?php // mine', '<?php // theirs']);
+  });
+
+  it('does not delete the newer text of a draft from a stale tab', async () => {
+    await visit.open(playground.url);
+    await visit.paste('<?php // first');
+    const other = new Visit(await visit.page.context().newPage());
+    await other.open(playground.url);
+    await other.paste('<?php // newer');
+    await visit.page.locator('option', { hasText: 'newer' }).waitFor({ state: 'attached' });
+    await visit.press('Delete draft');
+    await told(/changed in another tab/);
+    await holds('<?php // newer');
+    await other.reload();
+    assert.equal(await other.code(), '<?php // newer');
+  });
+
+  it('keeps edits through Share and a reload when the storage is full', async () => {
+    await visit.open(playground.url);
+    await visit.paste('<?php // stored');
+    await visit.page.evaluate(() => {
+      for (let size = 1 << 23, key = 0; size >= 1;) {
+        try {
+          localStorage.setItem(String(key++), 'x'.repeat(size));
+        } catch {
+          size >>= 1;
+        }
+      }
+    });
+    await visit.paste('<?php // too long to be stored, and shared');
+    await visit.press('Share');
+    await told(/The link is/);
+    await visit.reload();
+    await holds('<?php // too long to be stored, and shared');
+    await visit.paste('<?php // too long to be stored, and changed since');
+    await visit.reload();
+    await holds('<?php // too long to be stored, and changed since');
+    await told(/will not store the draft/);
   });
 
   it('says when the browser will not store a draft, and keeps it for the visit', async () => {
@@ -273,19 +393,37 @@ describe('the playground in Chromium', needsChromium(), () => {
   });
 
   it('shows progress and takes typing while it loads, and says when it cannot load', async () => {
-    const asked = visit.page.waitForRequest(/\.bin$/);
-    let refuse: (() => Promise<void>) | undefined;
-    await visit.page.route(/\.bin$/, (route) => (refuse = () => route.fulfill({ status: 404 })), { times: 1 });
+    let asked: Route | undefined;
+    await visit.page.route(/\.bin$/, (route) => (asked = route), { times: 1 });
     await visit.page.goto(playground.url);
-    await asked;
+    const download = await eventually(() => asked ?? assert.fail('The analysis was not asked for.'));
     await visit.page.getByRole('progressbar').waitFor();
     await visit.selectAll();
     await visit.page.keyboard.type(ring);
-    await refuse?.();
+    await download.fulfill({ status: 404 });
     await told(/could not be loaded: the server answered 404/);
     await visit.press('Reload');
     await visit.settled();
     assert.match((await visit.hints()).join(), /leaked/);
+  });
+
+  it('draws the chosen version first, and no text under 10 pixels on a phone', async () => {
+    const { page } = visit;
+    await page.setViewportSize({ width: 360, height: 640 });
+    await visit.open(playground.url);
+    const wide = `<?php\n$all = [${'new stdClass, '.repeat(8)}];\n$all[] = &$all;`;
+    const links = [...gallery().map(({ id }) => `${playground.url}#example=${id}`), linkTo(wide)];
+    for (const link of links) {
+      for (const [settings, engines] of [
+        ['php=8.2', 'PHP 8.2'],
+        ['php=7.4&compare=1', 'PHP 7.4,PHP 5.6,PHP 5.2'],
+      ]) {
+        await visit.open(`${link}&${settings}`);
+        await eventually(async () => assert.equal((await texts(page.locator('figure h2'))).join(), engines));
+        const smallest = await smallestText(page.locator('.canvas'));
+        assert.ok(smallest >= 10 && smallest < 20, `${smallest} pixels in ${link}&${settings}`);
+      }
+    }
   });
 
   it('fits a phone, and follows light and dark', async () => {

@@ -1,0 +1,5 @@
+<?php
+$seen = [];
+while ($line = fgets(STDIN)) {
+    $seen[] = $line;
+}
