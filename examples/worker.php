@@ -30,4 +30,5 @@ function handle(string $job): void
 {
     $connection = new Connection();
     $connection->send($job);
+    // The ring is lost at the brace below. Put the cursor there to step the collector in the heap panel.
 }

@@ -22,8 +22,9 @@ const (
 )
 
 // Graph draws the heap after the statement at an offset, or the nearest one before it, or returns nil.
+// A function's closing brace counts as its last statement.
 func Graph(ctx context.Context, world interp.World, file *ir.File, tree *syntax.File, offset int32) (*facts.Graph, error) {
-	fn := file.FuncAt(offset)
+	fn := functionAround(world, file, offset)
 	for _, large := range file.Funcs {
 		if large.Traits&ir.TooLarge != 0 && (large == fn || large.Start <= offset && offset < large.End && large.Start > fn.Start) {
 			return &facts.Graph{Statement: world.Place(file, large.NameSpan), Engine: world.Engine.String(), Remark: "This code is too large to analyse."}, nil
@@ -39,6 +40,9 @@ func Graph(ctx context.Context, world interp.World, file *ir.File, tree *syntax.
 	spans = slices.Compact(spans)
 	if len(spans) == 0 {
 		return nil, nil
+	}
+	if brace, found := endOf(world, fn); found {
+		spans = append(spans, brace)
 	}
 	at := 0
 	for i, span := range spans {
@@ -103,11 +107,14 @@ func (s *sketcher) Statement(m *interp.Machine, in *ir.Instr) {
 	if s.visits++; s.visits > 1 {
 		return
 	}
-	defer func(work int) { m.Work = work }(m.Work) // looking must not change what the run can afford
 	if before := m.Trace().Collected; before != nil {
 		defer func(now *heap.Heap) { m.Heap = now }(m.Heap)
 		m.Heap, s.graph.Remark = before, "The heap as the collector finds it."
 	}
+	s.sketch(m)
+}
+
+func (s *sketcher) sketch(m *interp.Machine) {
 	d := &drawing{wording: wording{s.world, m}, sketcher: s, live: m.Live(), ringOf: map[heap.ID]int{}, drawn: map[heap.ID]bool{}}
 	d.holds, d.owners, d.counted = map[hold]bool{}, map[heap.ID]string{}, map[string]heap.ID{}
 	for i, ring := range m.Rings() {

@@ -22,6 +22,7 @@ export interface Setup {
 export class Editor {
   page!: Page;
   folder = '';
+  private hasMessages = false;
   private readonly cleanups: (() => void | Promise<void>)[] = [];
 
   /** Installs the released .vsix in a fresh code-server and opens a copy of the workspace. */
@@ -166,11 +167,21 @@ export class Editor {
    */
   async messages(): Promise<string[]> {
     const list = this.page.locator('.notifications-center.visible');
-    if (!(await list.isVisible())) {
+    // A list that is opened empty keeps its later rows for good, and shows them twice.
+    this.hasMessages ||= await this.page.locator('[id="status.notifications"] .codicon-bell-dot').isVisible();
+    if (this.hasMessages && !(await list.isVisible())) {
       await this.command('Notifications: Show Notifications');
       await list.waitFor(briefly);
     }
-    return texts(this.page.locator('.notifications-center .notification-list-item-message, .monaco-dialog-box'));
+    return texts(
+      this.page.locator('.notifications-center.visible .notification-list-item-message, .monaco-dialog-box'),
+    );
+  }
+
+  async clearMessages(): Promise<void> {
+    await this.command('Notifications: Clear All Notifications');
+    await this.page.locator('.notifications-center.visible').waitFor({ state: 'hidden' });
+    this.hasMessages = false;
   }
 
   /** Waits for a message, and presses its button if one is named. */
@@ -180,11 +191,11 @@ export class Editor {
       if (button) {
         const message = this.page.locator('.notifications-center .notification-list-item', { hasText: text });
         await message.getByRole('button', { name: button }).click(briefly);
+        this.hasMessages = false;
       }
     });
-    if (await this.page.locator('.notifications-center.visible').isVisible()) {
-      await this.page.locator('[id="status.notifications"]').click();
-    }
+    // Not a real click: the list may have closed by itself, or lie under a dialog.
+    await this.page.locator('.notifications-center .codicon-notifications-hide').dispatchEvent('click');
   }
 
   /** Runs a command line under zvalens measure. The editor's PATH has no PHP, so name it in full. */

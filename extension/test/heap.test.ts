@@ -103,6 +103,16 @@ describe('the heap panel in VS Code', needsEditor(), () => {
     await eventually(async () => assert.deepEqual(await texts(editor.heap.locator('.mark-text')), ['freed', 'freed']));
   });
 
+  it("steps the collector at the end of the example's function, where its ring is lost", async () => {
+    await showAt('connection.php', 32);
+    await press('Next');
+    await shows('connection.php:34');
+    await drawn('.node.variable', []);
+    await drawn('.node.ring:has-text("Connection")', ['Connection | refcount 1 | garbage']);
+    await press('Free');
+    await drawn('.node.ring:has-text("Connection")', ['Connection | refcount 1 → 0 | freed']);
+  });
+
   it('shows the collector restoring a ring that a variable still holds', async () => {
     await showAt('ring.php', 8);
     await press('Trial');
@@ -295,7 +305,7 @@ describe('the heap panel in VS Code', needsEditor(), () => {
     it('draws what grows once and with whole labels, and no more once it is fixed', async () => {
       await openLesson('worker');
       await inSight(/grows/);
-      await drawn('.node.outside', ['each job of the loop | in worker.php']);
+      await drawn('.node.outside', ['each job of the loop in | worker.php']);
       assert.equal(await editor.heap.locator('.node.array').count(), 1);
       await editor.heap
         .locator('.edge[aria-label="each job of the loop in worker.php reaches → $log"]')

@@ -16,7 +16,7 @@ describe('measuring a real worker in VS Code', needsEditor('php'), () => {
   const hintShows = () => eventually(async () => assert.match(await code(), hint));
   const hintGoes = () => eventually(async () => assert.doesNotMatch(await code(), /measured/));
   const openReport = async (name: string) => {
-    await editor.command('Notifications: Clear All Notifications');
+    await editor.clearMessages();
     await editor.command('zvalens: Open Measurement Report');
     await editor.page.locator('.quick-input-list', { hasText: 'Quote.php' }).waitFor();
     await editor.page.locator('.quick-input-box input').fill(inFolder(name));

@@ -76,11 +76,11 @@ describe('a workspace that names its own server', needsEditor(), () => {
         assert.equal(shown.length, 1, shown.join('\n'));
         assert.match(shown.join(), expected);
       });
-    await editor.command('Notifications: Clear All Notifications');
+    await editor.clearMessages();
     await editor.command('zvalens: Verify This File on Real PHP');
     await messagesAre(/cannot find no-php: .*name a PHP with the setting zvalens\.verify\.phpBinary$/);
 
-    await editor.command('Notifications: Clear All Notifications');
+    await editor.clearMessages();
     nameServer('nowhere');
     const advice = /^zvalens cannot start: nowhere was not found\. .* zvalens\.server\.path\.$/;
     await messagesAre(advice);
@@ -88,7 +88,7 @@ describe('a workspace that names its own server', needsEditor(), () => {
       await editor.open('index.php');
       await editor.command(`zvalens: ${command}`);
       await messagesAre(advice);
-      await editor.command('Notifications: Clear All Notifications');
+      await editor.clearMessages();
     }
   });
 });

@@ -18,7 +18,7 @@ export const markWords: Record<Mark, string> = {
 export const smallestFont = 12;
 
 /** In characters. A longer label takes more lines. */
-const longestLine = 22;
+const longestLine = 24;
 
 export interface Line {
   role: 'label' | 'count' | 'mark';
