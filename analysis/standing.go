@@ -49,7 +49,14 @@ func (s *Standing) Follow(f *File) {
 		return
 	}
 	now := &typedFile{File: f}
-	if s.files[f.path] = now; before == nil {
+	s.files[f.path] = now
+	// The first edit may come before the file has been seen open.
+	if checked := s.results[f.path].file; before == nil && checked != nil && checked != f {
+		before = &typedFile{File: checked}
+	} else if before == nil {
+		if len(f.problems) > 0 && !s.isHalfTyped(s.edited) {
+			s.edited = &unit{f.path, f.functionAt(f.problems[0].Start)}
+		}
 		return
 	}
 	change := changeBetween(before.Text(), f.Text())

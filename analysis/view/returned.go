@@ -44,7 +44,7 @@ func (s *sketcher) Returning(m *interp.Machine) {
 	var memory zend.Memory
 	host := onlooker{Host: m.Host}
 	memory.Init(m.Fork(), m.Engine, &host)
-	for at := range int32(s.fn.FirstTemp()) {
+	for at := range s.fn.FirstTemp() {
 		if slot := memory.Get(m.Frame()).Slots[at]; at != ir.TableSlot && at != ir.ClosureSlot {
 			memory.EditSlots(m.Frame()).Slots[at] = heap.Slot{}
 			memory.ReleaseSlot(slot)
