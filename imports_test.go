@@ -15,7 +15,7 @@ import (
 // What docs/architecture.md allows. A package that has no row of its own goes by the nearest folder above it.
 const (
 	values    = "analysis/facts analysis/heap analysis/syntax analysis/scalar analysis/builtins analysis/zend "
-	code      = values + "analysis/ir analysis/ir/flow analysis/index "
+	code      = values + "analysis/ir analysis/ir/flow analysis/index analysis/memo "
 	searching = code + "analysis/holds analysis/interp "
 	api       = "analysis analysis/facts analysis/zend "
 )
@@ -24,6 +24,7 @@ var allowedImports = map[string]string{
 	"analysis/facts":    "",
 	"analysis/builtins": "",
 	"analysis/heap":     "",
+	"analysis/memo":     "",
 	"analysis/syntax":   "github.com/VKCOM/php-parser/...",
 	"analysis/sites":    "analysis/syntax",
 	"analysis/zend":     "analysis/heap",
@@ -31,8 +32,8 @@ var allowedImports = map[string]string{
 	"analysis/dump":     "analysis/heap analysis/scalar analysis/zend",
 	"analysis/ir":       "analysis/builtins analysis/heap analysis/scalar analysis/syntax",
 	"analysis/ir/flow":  "analysis/heap analysis/ir",
-	"analysis/index":    "analysis/builtins analysis/heap analysis/ir analysis/syntax",
-	"analysis/holds":    "analysis/builtins analysis/heap analysis/index analysis/ir analysis/ir/flow analysis/syntax",
+	"analysis/index":    "analysis/builtins analysis/heap analysis/ir analysis/memo analysis/syntax",
+	"analysis/holds":    "analysis/builtins analysis/heap analysis/index analysis/ir analysis/ir/flow analysis/memo analysis/syntax",
 	"analysis/interp":   code + "analysis/dump",
 	"analysis/models":   code + "analysis/interp",
 	"analysis/search":   searching,

@@ -38,10 +38,12 @@ func (a *allowance) Done() <-chan struct{} {
 	return done
 }
 
-// hasEnded looks at a context without spending any allowance.
+// HasEnded looks at the context without spending any steps.
+func (a *allowance) HasEnded() bool { return a.steps < 0 || a.Context.Err() != nil }
+
 func hasEnded(ctx context.Context) bool {
 	if a, ok := ctx.(*allowance); ok {
-		return a.steps < 0 || a.Context.Err() != nil
+		return a.HasEnded()
 	}
 	return ctx.Err() != nil
 }

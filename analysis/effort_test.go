@@ -149,7 +149,9 @@ if ($a) { $b = [2]; }
 		{"$b = [2];", "class One {}", false}, {"$b = [2];", "$b = new class {};", false}, {"if ($a)", "declare(strict_types=1); if ($a)", false},
 	} {
 		s := open(t, text, "8.2")
-		if keeps := len(s.edited(strings.Replace(text, c.old, c.new, 1)).snapshot.history) > 1; keeps != c.keeps {
+		s.hints()
+		s = s.edited(strings.Replace(text, c.old, c.new, 1))
+		if keeps := hasCounts(t, s.snapshot, s.file.code.Named[0], s.engine); keeps != c.keeps {
 			t.Errorf("from %q to %q, results are kept: %v", c.old, c.new, keeps)
 		}
 	}

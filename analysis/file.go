@@ -21,10 +21,10 @@ type File struct {
 	notText   bool     // that is the reason, and not a limit
 	isEdit    bool     // it came from Edited
 	addresses bool     // see AddressesUs
-	results   *results // shared with the edits of this file
+	answers   *answers // shared with the edits of this file
 	outline   func() *outline
 	frame     func() uint64               // see hashFrame
-	watched   atomic.Bool                 // an editor has asked for its hints, so its results are worth keeping
+	watched   atomic.Bool                 // an editor has asked for its hints, so there is something to let go of
 	tree      atomic.Pointer[syntax.File] // kept only once an editor has asked about the file
 	parsing   sync.Mutex
 }
@@ -45,13 +45,13 @@ func ParseLinked(path, link, target string, text []byte) *File {
 func (f *File) Edited(text []byte) *File {
 	next, tree := compile(f.path, f.code.Link, func() []byte { return text }, func() *syntax.File { return syntax.Reparse(f.syntax(), f.Text(), text) })
 	next.tree.Store(tree)
-	next.results, next.isEdit, next.addresses = f.results, true, bytes.Contains(text, productName)
+	next.answers, next.isEdit, next.addresses = f.answers, true, bytes.Contains(text, productName)
 	next.watched.Store(true)
 	return next
 }
 
 func compile(path string, link ir.Link, text func() []byte, parse func() *syntax.File) (f *File, tree *syntax.File) {
-	f = &File{path: path, text: text, lines: sync.OnceValue(func() []int32 { return lineStarts(text()) }), results: &results{}}
+	f = &File{path: path, text: text, lines: sync.OnceValue(func() []int32 { return lineStarts(text()) }), answers: &answers{}}
 	f.outline, f.frame = sync.OnceValue(f.drawOutline), sync.OnceValue(f.hashFrame)
 	if err := survive(func() error {
 		tree = parse()
@@ -100,7 +100,7 @@ func (f *File) awaitTree(ctx context.Context) (*syntax.File, error) {
 func (f *File) Close() {
 	if f.watched.Swap(false) {
 		f.tree.Store(nil)
-		f.results.clear()
+		f.answers.clear()
 	}
 }
 

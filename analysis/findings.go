@@ -15,6 +15,7 @@ import (
 	"zvalens/analysis/check/registry"
 	"zvalens/analysis/facts"
 	"zvalens/analysis/ir"
+	"zvalens/analysis/memo"
 	"zvalens/analysis/zend"
 )
 
@@ -80,12 +81,32 @@ func reportsOf(checker check.Pass, fn *ir.Func) (reports []check.Report) {
 	return reports
 }
 
+type fileKey struct {
+	path   string
+	engine zend.Engine
+}
+
+var functionReports = memo.Query[fileKey, []check.Report]{
+	Depth: memo.Everything, IsPortable: func(reports []check.Report) bool { return reports == nil },
+}
+
 func reportsIn(checker check.Pass, file *ir.File) (reports []check.Report) {
-	for _, fn := range file.Funcs {
-		if checker.Context.Err() != nil {
-			return nil
+	ofFunctions := func() (reports []check.Report) {
+		checker.Holds.Reader.Read(settings)
+		checker.Index.ReadText(file)
+		for i := 0; i < len(file.Funcs) && checker.Context.Err() == nil; i++ {
+			reports = append(reports, reportsOf(checker, file.Funcs[i])...)
 		}
-		reports = append(reports, reportsOf(checker, fn)...)
+		return reports
+	}
+	if !checker.Holds.Reader.Records() || survive(func() error {
+		reports = slices.Clone(functionReports.Get(checker.Holds.Reader, fileKey{file.Path, checker.Engine}, ofFunctions))
+		return nil
+	}) != nil {
+		reports = ofFunctions() // which says whose fault it is
+	}
+	if checker.Context.Err() != nil {
+		return nil
 	}
 	return registry.File(checker, file, reports)
 }

@@ -17,9 +17,11 @@ type hintList struct {
 
 // with returns a copy that has some more words.
 func (l hintList) with(words []view.Word) hintList {
-	l.hints = result{hints: l.hints}.hintsAt(0)
+	l.hints = moved(l.hints, 0)
 	for _, word := range words {
-		if !word.IfMoves || slices.ContainsFunc(l.hints, func(h view.StatementHint) bool { return h.Span == word.Statement && h.Moves }) {
+		if word.Part == leaked {
+			l.markLeak(word.Statement)
+		} else if !word.IfMoves || slices.ContainsFunc(l.hints, func(h view.StatementHint) bool { return h.Span == word.Statement && h.Moves }) {
 			l.mark(word.Statement, word.Part)
 		}
 	}
@@ -74,18 +76,16 @@ func (l *hintList) markLeak(statement syntax.Span) {
 	if !slices.ContainsFunc(l.hints, func(h view.StatementHint) bool {
 		return h.Span == statement && slices.ContainsFunc(h.Parts, view.IsLeak)
 	}) {
-		hint := l.mark(statement, facts.HintPart{Kind: facts.HintCycle, Text: "leaked"})
+		hint := l.mark(statement, leaked)
 		hint.Parts = slices.DeleteFunc(hint.Parts, view.IsOldCount)
 	}
 }
 
-// markLine adds a word to the statement around an offset if that ends on the same line, and otherwise to the line.
-func (l *hintList) markLine(offset int32, part facts.HintPart) {
-	f := fileOf(l.fn.File)
-	end := int32(f.LineSpan(f.Line(int(offset))).End)
-	if statement, ok := view.StatementAt(l.fn, offset); ok && statement.End <= end {
-		l.mark(statement, part)
-	} else {
-		l.mark(syntax.Span{Start: end, End: end}, part)
+// moved returns a copy of some hints, so many bytes further on.
+func moved(hints []view.StatementHint, by int32) []view.StatementHint {
+	hints = slices.Clone(hints)
+	for i := range hints {
+		hints[i].Start, hints[i].End, hints[i].Parts = hints[i].Start+by, hints[i].End+by, slices.Clone(hints[i].Parts)
 	}
+	return hints
 }

@@ -7,8 +7,10 @@ import (
 	"sync/atomic"
 
 	"zvalens/analysis/facts"
+	"zvalens/analysis/index"
 	"zvalens/analysis/interp"
 	"zvalens/analysis/ir"
+	"zvalens/analysis/memo"
 	"zvalens/analysis/view"
 	"zvalens/analysis/zend"
 )
@@ -45,7 +47,7 @@ func (s *Snapshot) hints(p patience, path string, within facts.Span, engine zend
 		return nil, true
 	}
 	f.watched.Store(true)
-	p.terms = view.NewTerms(s.world(engine), s.program)
+	p.terms = view.NewTerms(s.world(engine), s.program.Facts(p.counts))
 	var lists []hintList
 	complete = true
 	for _, fn := range f.code.Funcs {
@@ -66,7 +68,7 @@ func (s *Snapshot) hints(p patience, path string, within facts.Span, engine zend
 	for _, list := range lists {
 		words := lasting[list.fn]
 		if !hasLasting {
-			words = f.rememberedWords(list.fn)
+			words = f.remembered(wordsKey{list.fn.ID, ofJobs}, list.fn)
 		}
 		hints = append(hints, list.with(words).placed(within)...)
 	}
@@ -139,62 +141,55 @@ func (s *Snapshot) withWords(p patience, engine zend.Engine, counts hintList) hi
 		if slices.ContainsFunc(list.hints, holdsValue) {
 			list.addTerms(p.terms.Words(fn))
 		}
-		for _, closure := range view.HiddenCaptures(s.program.Facts(p.rings), fn, engine) {
-			list.markLine(closure.Start, facts.HintPart{Kind: facts.HintCapture, Text: "holds $this"})
-		}
 		return nil
 	})
-	if hasEnded(p.rings) {
-		return list
-	}
-	for _, report := range reportsOf(s.checker(p.rings, engine), fn) {
-		if report.Ring != nil {
-			list.mark(report.Closed, facts.HintPart{Kind: facts.HintCycle, Text: "cycle"})
-		}
-		if report.Ring != nil && report.Ring.Lost && report.Ring.LostAt >= 0 {
-			list.markLeak(fn.StatementAt(report.Ring.LostAt))
-		} else if brace, ok := view.BraceOf(fn); ok && report.Ring != nil && report.Ring.Lost {
-			list.markLeak(brace)
-		}
-	}
-	return list
+	return list.with(s.ringWordsOf(p.rings, fn, engine))
 }
 
 // counted is what a run for counts gives.
 type counted struct {
 	hints   []view.StatementHint
+	start   int32 // of the function, at that time
 	hurried bool
 }
 
+type runKey struct {
+	fn      index.FuncKey
+	engine  zend.Engine
+	hurried bool
+}
+
+var runsForCounts memo.Query[runKey, counted]
+
+// countsOf runs a function, unless nothing that its last whole run read has changed. While the typing goes on no whole run
+// comes to replace a hurried one, so that is kept too.
 func (s *Snapshot) countsOf(ctx context.Context, wanted countsKey) counted {
-	fn, engine, until := wanted.fn, wanted.engine, wanted.until
-	haste := interp.Haste{After: unhurriedSteps}
-	key, keeps := keyOf(fn, engine, false)
-	known, ok := s.recall(fn, key)
-	if !ok && wanted.hurries { // while the typing goes on, no whole run comes to replace a hurried one
-		key.hurried = true
-		known, ok = s.recall(fn, key)
-		haste.Began = ok
+	fn, key := wanted.fn, runKey{fn: index.KeyOf(wanted.fn), engine: wanted.engine}
+	request := s.program.Facts(context.WithoutCancel(ctx)) // a check of what a run read takes no time
+	known, _, ok := runsForCounts.Find(request.Reader, key)
+	if !ok && wanted.hurries {
+		known, _, ok = runsForCounts.Find(request.Reader, runKey{key.fn, key.engine, true})
 	}
 	if !ok {
-		world := s.world(engine)
-		world.Uses = &interp.Uses{}
-		if wanted.hurries {
-			world.Haste = &haste
-		}
-		if fn == fn.File.Main { // it may include other files
-			world.Uses.AddName(topLevel)
-		}
-		known = result{uses: world.Uses, start: fn.Start}
-		if err := survive(func() (err error) {
-			known.hints, err = view.Hints(ctx, world, fn, until)
-			return err
-		}); err != nil {
-			known.hints = append(known.hints, view.Incomplete(fn, err))
-		}
-		if key.hurried = haste.Began; keeps && until == toTheEnd && ctx.Err() == nil {
-			s.keep(fn, key, known)
+		read := request.Reader.Collect(memo.Declarations, func() { known = runForCounts(ctx, worldOf(request.Index, wanted.engine), wanted) })
+		if key.hurried = known.hurried; wanted.until == toTheEnd && ctx.Err() == nil {
+			runsForCounts.Keep(request.Reader, key, known, request.Reader.Seal(read, memo.Result{IsPortable: true}))
 		}
 	}
-	return counted{known.hintsAt(fn.Start), haste.Began}
+	return counted{moved(known.hints, fn.Start-known.start), fn.Start, known.hurried}
+}
+
+func runForCounts(ctx context.Context, world interp.World, wanted countsKey) counted {
+	haste, run := interp.Haste{After: unhurriedSteps}, counted{start: wanted.fn.Start}
+	if world.Index.ReadCode(wanted.fn); wanted.hurries {
+		world.Haste = &haste
+	}
+	if err := survive(func() (err error) {
+		run.hints, err = view.Hints(ctx, world, wanted.fn, wanted.until)
+		return err
+	}); err != nil {
+		run.hints = append(run.hints, view.Incomplete(wanted.fn, err))
+	}
+	run.hurried = haste.Began
+	return run
 }

@@ -6,6 +6,7 @@ import (
 
 	"zvalens/analysis/holds"
 	"zvalens/analysis/interp"
+	"zvalens/analysis/memo"
 	"zvalens/analysis/search"
 	"zvalens/analysis/view"
 )
@@ -30,7 +31,7 @@ func BenchmarkSearch(b *testing.B) {
 	var first *File
 	benchmarkFunctions(b, func(world interp.World, f *File) {
 		if first == nil || f == first {
-			first, program = f, holds.New(world.Index)
+			first, program = f, holds.New(world.Index, memo.Start(false))
 		}
 		for _, fn := range f.code.Funcs {
 			_ = survive(func() error {

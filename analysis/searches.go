@@ -6,51 +6,62 @@ import (
 
 	"zvalens/analysis/check"
 	"zvalens/analysis/facts"
-	"zvalens/analysis/holds"
+	"zvalens/analysis/index"
 	"zvalens/analysis/ir"
+	"zvalens/analysis/memo"
 	"zvalens/analysis/search"
 	"zvalens/analysis/syntax"
 	"zvalens/analysis/zend"
 )
 
 type searchKey struct {
-	root     *ir.Func
+	root     index.FuncKey
 	engine   zend.Engine
 	cleanUps bool
 }
 
+var searches = memo.Query[searchKey, search.Found]{
+	Depth: memo.Everything,
+	IsPortable: func(found search.Found) bool {
+		return found.Rings == nil && found.Broken == nil && found.Cuts == nil && found.Copies == nil
+	},
+	IsFleeting: func(key searchKey) bool { return key.root.IsFleeting() },
+}
+
 func (s *Snapshot) checker(ctx context.Context, engine zend.Engine) check.Pass {
 	whole := s.wholeProgram(ctx, engine)
-	pass := check.Pass{World: s.world(engine), Context: ctx, Project: s.project, Guard: survive, Holds: whole.Holds, Jobs: whole.Jobs}
-	pass.TreeOf = func(code *ir.File) *syntax.File { return treeOf(ctx, code) }
+	files := whole.Holds.Index
+	pass := check.Pass{World: worldOf(files, engine), Context: ctx, Project: s.project, Guard: survive, Holds: whole.Holds, Jobs: whole.Jobs}
+	pass.TreeOf = func(code *ir.File) *syntax.File {
+		files.ReadText(code)
+		return treeOf(ctx, code)
+	}
 	pass.Search = func(root *ir.Func, through ...*ir.Func) search.Found {
-		return s.searched(ctx, pass, search.Query{Root: root, Through: through})
+		return searched(pass, search.Query{Root: root, Through: through})
 	}
 	pass.CleanUps = func(root *ir.Func) search.Found {
-		return s.searched(ctx, pass, search.Query{Root: root, CleanUps: true})
+		return searched(pass, search.Query{Root: root, CleanUps: true})
 	}
 	return pass
 }
 
 // searched runs a ring search, unless its result is known. Only a function's own search is asked for twice.
-func (s *Snapshot) searched(ctx context.Context, pass check.Pass, query search.Query) (found search.Found) {
-	if query.Through == nil && !pass.Holds.IsNominated(query.Root) {
+func searched(pass check.Pass, query search.Query) search.Found {
+	run := func() (found search.Found) {
+		if err := survive(func() error {
+			found = search.Run(pass.Context, pass.World, pass.Holds, query)
+			return nil
+		}); err != nil {
+			return search.Found{Err: err}
+		}
 		return found
 	}
-	key := searchKey{query.Root, pass.Engine, query.CleanUps}
-	if known, ok := s.searches.Load(key); ok && query.Through == nil {
-		return known.(search.Found)
+	if query.Through != nil {
+		return run()
+	} else if !pass.Holds.IsNominated(query.Root) {
+		return search.Found{}
 	}
-	if err := survive(func() error {
-		found = search.Run(ctx, pass.World, pass.Holds, query)
-		return nil
-	}); err != nil {
-		found = search.Found{Err: err}
-	}
-	if !hasEnded(ctx) && query.Through == nil {
-		s.searches.Store(key, found)
-	}
-	return found
+	return searches.Get(pass.Holds.Reader, searchKey{index.KeyOf(query.Root), pass.Engine, query.CleanUps}, run)
 }
 
 // summaryFaults returns the findings for internal errors in summaries. One costs the findings of every caller.
@@ -59,19 +70,4 @@ func summaryFaults(pass check.Pass) (findings []facts.Finding) {
 		findings = append(findings, pass.Incomplete(fault.Func, &facts.Fault{Cause: fmt.Sprint(fault.Cause), CostsCheck: true}).Finding)
 	}
 	return findings
-}
-
-// editsOf pairs the functions of some files with those that they replace, given that only bodies differ.
-func (s *Snapshot) editsOf(files []*File) (edits []holds.Edit) {
-	for _, after := range files {
-		before := s.File(after.path)
-		if before == after {
-			continue
-		}
-		was, is := before.outline(), after.outline()
-		for i, fn := range is.named {
-			edits = append(edits, holds.Edit{Before: was.named[i], After: fn, Changed: was.bodies[was.named[i]] != is.bodies[fn]})
-		}
-	}
-	return edits
 }

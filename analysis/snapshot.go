@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"sync/atomic"
 
 	"zvalens/analysis/facts"
 	"zvalens/analysis/holds"
@@ -14,6 +15,7 @@ import (
 	"zvalens/analysis/interp"
 	"zvalens/analysis/ir"
 	"zvalens/analysis/jobs"
+	"zvalens/analysis/memo"
 	"zvalens/analysis/models"
 	"zvalens/analysis/syntax"
 	"zvalens/analysis/view"
@@ -21,47 +23,89 @@ import (
 )
 
 // Snapshot is a set of files at one moment. It never changes. The zero Snapshot is empty.
+// The first snapshot that is made from it takes over the results that still hold, and any other starts anew.
 type Snapshot struct {
 	index    *index.Index
+	revision *memo.Revision
+	serial   uint64 // higher for a later snapshot
 	program  *holds.Program
 	project  facts.Project
 	inner    func(path string) *facts.Project // may be nil
 	jobs     sync.Map                         // *jobs.Knowledge by engine
-	history  []revision                       // this one is last
-	searches sync.Map                         // search.Found by searchKey
 }
+
+var (
+	serials  atomic.Uint64
+	settings = memo.InputOf(0xff, "settings")
+)
+
+// manyEdits is how many changed files leave so little as it was that it is quicker to start anew.
+const manyEdits = 500
+
+// Unrecorded returns an empty snapshot for a single pass. Neither it nor those made from it keep what their results rest on.
+func Unrecorded() *Snapshot { return &Snapshot{revision: memo.Start(false)} }
 
 // With returns a snapshot in which files are added, or replace those at the same paths.
 func (s *Snapshot) With(files ...*File) *Snapshot {
-	changes := make(map[string]*ir.File, len(files))
+	byPath := make(map[string]*File, len(files))
 	for _, f := range files {
-		changes[f.path] = f.code
+		byPath[f.path] = f
 	}
-	next := &Snapshot{index: s.index.With(changes), history: s.historyWith(files), project: s.project, inner: s.inner}
-	if len(next.history) > 1 { // only bodies have changed
-		next.program = s.program.Revised(next.index, s.editsOf(files))
-		for engine, known := range s.jobs.Range {
-			next.jobs.Store(engine, known.(*jobs.Knowledge).Revised(next.world(engine.(zend.Engine)), next.history[len(next.history)-1].changed))
-		}
-	} else {
-		next.program = holds.New(next.index)
-	}
-	return next
+	return s.replacing(byPath)
 }
 
 // Without returns a snapshot that lacks the files at paths.
 func (s *Snapshot) Without(paths ...string) *Snapshot {
-	changes := make(map[string]*ir.File, len(paths))
+	byPath := make(map[string]*File, len(paths))
 	for _, path := range paths {
-		changes[path] = nil
+		byPath[path] = nil
 	}
-	files := s.index.With(changes)
-	return &Snapshot{index: files, program: holds.New(files), project: s.project, inner: s.inner, history: new(Snapshot).historyWith(nil)}
+	return s.replacing(byPath)
+}
+
+// Beside is With for a passing look. It takes over no results, and so leaves them to the next snapshot.
+func (s *Snapshot) Beside(f *File) *Snapshot {
+	return s.successor(s.index.With(map[string]*ir.File{f.path: f.code}), nil)
+}
+
+func (s *Snapshot) replacing(byPath map[string]*File) *Snapshot {
+	codes := make(map[string]*ir.File, len(byPath))
+	for path, f := range byPath {
+		if codes[path] = nil; f != nil {
+			codes[path] = f.code
+		}
+	}
+	files := s.index.With(codes)
+	if s.index == nil || len(byPath) > manyEdits || !s.revision.Records() {
+		return s.successor(files, nil)
+	}
+	var edits []index.Edit
+	for path, after := range byPath {
+		if before := s.File(path); before != after {
+			edits = append(edits, editOf(before, after))
+		}
+	}
+	return s.successor(files, files.ChangesFrom(s.index, edits))
+}
+
+// successor starts anew if the changes are nil.
+func (s *Snapshot) successor(files *index.Index, changes memo.Changes) *Snapshot {
+	next := &Snapshot{index: files, serial: serials.Add(1), project: s.project, inner: s.inner}
+	if s.revision != nil && changes != nil {
+		next.revision = s.revision.Next(changes)
+	} else {
+		next.revision = memo.Start(s.revision == nil || s.revision.Records())
+	}
+	next.program = holds.New(files, next.revision)
+	return next
 }
 
 // In returns a snapshot of the same files, as those of a project.
 func (s *Snapshot) In(project facts.Project) *Snapshot {
-	return &Snapshot{index: s.index, program: s.program, history: s.history, project: project}
+	// The settings say which of the files are the project's own, and which are jobs.
+	next := s.successor(s.index, memo.Changes{settings: memo.Redeclared, index.AllFiles: memo.Redeclared})
+	next.project, next.inner = project, nil
+	return next
 }
 
 // WithInner returns a snapshot in which some files belong to projects inside its own. inner returns nil for the rest.
@@ -117,14 +161,24 @@ func treeOf(ctx context.Context, code *ir.File) *syntax.File {
 	return tree
 }
 
-type source struct{}
+// source records what it gives.
+type source struct{ files *index.Index }
 
-func (source) Text(code *ir.File) []byte { return fileOf(code).Text() }
+func (s source) Text(code *ir.File) []byte {
+	s.files.ReadText(code)
+	return fileOf(code).Text()
+}
 
-func (source) Line(code *ir.File, offset int32) int { return fileOf(code).Line(int(offset)) }
+func (s source) Line(code *ir.File, offset int32) int {
+	s.files.ReadPlace(code)
+	return fileOf(code).Line(int(offset))
+}
 
-func (s *Snapshot) world(engine zend.Engine) interp.World {
-	return interp.World{Index: s.index, Engine: engine, Library: models.Library{}, Source: source{}}
+// world is for work whose result no later snapshot takes over.
+func (s *Snapshot) world(engine zend.Engine) interp.World { return worldOf(s.index, engine) }
+
+func worldOf(files *index.Index, engine zend.Engine) interp.World {
+	return interp.World{Index: files, Engine: engine, Library: models.Library{}, Source: source{files}}
 }
 
 // survive turns a panic into a *facts.Fault, so that a fault costs one function.

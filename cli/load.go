@@ -170,7 +170,7 @@ func (a *app) load(ctx context.Context, j *job) error {
 	j.unread = slices.DeleteFunc(append(unlisted, unread...), func(e *workspace.ReadError) bool { return !asked(e.Path) })
 	project := j.project.Facts()
 	project.Reports = func(path string) bool { return asked(path) || j.project.Reports(path) }
-	snapshot := new(analysis.Snapshot).In(project).WithInner(j.project.InnerFacts).With(files...)
+	snapshot := analysis.Unrecorded().In(project).WithInner(j.project.InnerFacts).With(files...)
 	j.snapshot, err = workspace.WithIncludes(ctx, snapshot, j.reported...)
 	return err
 }

@@ -45,7 +45,7 @@ func (s *server) view(path string) *view {
 	}
 	v.indexing = slices.ContainsFunc(roots, func(root string) bool { return !slices.Contains(s.indexed, root) })
 	if v.vanished { // it sees the project, which no longer sees it
-		v.snapshot = v.snapshot.With(s.files[path])
+		v.snapshot = v.snapshot.Beside(s.files[path])
 	}
 	return v
 }

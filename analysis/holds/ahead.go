@@ -1,35 +1,36 @@
 package holds
 
 import (
-	"context"
 	"sync"
 	"sync/atomic"
 
+	"zvalens/analysis/index"
 	"zvalens/analysis/ir"
+	"zvalens/analysis/memo"
 )
 
 // ahead is the graphs that a waiting query has built for the solver that it waits for.
 type ahead struct {
-	root     *ir.Func
+	root     *ir.Func // nil for a group
 	isHelped atomic.Bool
-	graphs   sync.Map // parked, by function
+	graphs   sync.Map // built, by function
 }
 
 // buildAhead goes through the callees breadth first, and so mostly keeps out of the solver's way.
-func (p *Program) buildAhead(ctx context.Context, e *epoch) {
+func (f Facts) buildAhead() {
 	select {
-	case <-ctx.Done():
+	case <-f.Context().Done():
 		return
 	default:
 	}
-	a := p.ahead.Load()
-	if a == nil || a.isHelped.Swap(true) {
+	a := f.ahead.Load()
+	if a == nil || a.root == nil || a.isHelped.Swap(true) {
 		return
 	}
 	queue, seen, lists := []*ir.Func{a.root}, map[*ir.Func]bool{a.root: true}, map[**ir.Func]bool{}
-	for ; len(queue) > 0 && p.ahead.Load() == a; queue = queue[1:] {
-		poll(ctx)
-		for _, call := range p.callsAhead(a, queue[0]) {
+	for ; len(queue) > 0 && f.ahead.Load() == a; queue = queue[1:] {
+		f.Poll()
+		for _, call := range f.callsAhead(a, queue[0]) {
 			if len(call.Targets) > 1 {
 				if lists[&call.Targets[0]] {
 					continue
@@ -37,7 +38,7 @@ func (p *Program) buildAhead(ctx context.Context, e *epoch) {
 				lists[&call.Targets[0]] = true
 			}
 			for _, fn := range call.Targets {
-				if !seen[fn] && knownOf(fn, e) == nil {
+				if !seen[fn] && f.finished(callee{fn: fn}) == nil {
 					seen[fn], queue = true, append(queue, fn)
 				}
 			}
@@ -45,28 +46,42 @@ func (p *Program) buildAhead(ctx context.Context, e *epoch) {
 	}
 }
 
-func (p *Program) callsAhead(a *ahead, fn *ir.Func) []Call {
-	if known, ok := p.calls.Load(fn); ok {
-		return known.([]Call)
+// built is a function's graph, and what was read to make it.
+type built struct {
+	graph    *graph
+	reads    memo.Reads
+	isParked bool
+}
+
+func (f Facts) callsAhead(a *ahead, fn *ir.Func) []Call {
+	if known, _, ok := callsOf.Find(f.Reader, index.KeyOf(fn)); ok {
+		return known
 	}
 	if fn.Traits&ir.MakesCalls == 0 { // it is done in less time than handing it over takes
 		return nil
 	}
 	defer func() { _ = recover() }() // the solver meets the same fault if it needs this graph, and says whose it is
-	g := build(p.Index, fn)
-	calls := p.keepCalls(g)
-	a.graphs.Store(fn, g.parked())
+	b, calls := f.buildWithCalls(fn)
+	a.graphs.Store(fn, built{b.graph.parked(), b.reads, true})
 	return calls
 }
 
-func (s *solver) graphOf(fn *ir.Func) (_ *graph, isParked bool) {
-	if !s.alone {
-		return build(s.Index, fn), false
+func (f Facts) buildWithCalls(fn *ir.Func) (b built, calls []Call) {
+	b.reads = f.Reader.Collect(memo.Declarations, func() {
+		b.graph = f.build(fn, notes{})
+		calls = f.callsIn(b.graph)
+	})
+	callsOf.Keep(f.Reader, index.KeyOf(fn), calls, f.Reader.Seal(b.reads, memo.Result{IsPortable: calls == nil}))
+	return b, calls
+}
+
+func (s *solver) builtOf(fn *ir.Func) (b built) {
+	if !s.hasTurn {
+		b.reads = s.Reader.Collect(memo.Declarations, func() { b.graph = s.build(fn, notes{}) })
+	} else if known, ok := s.ahead.Load().graphs.LoadAndDelete(fn); ok {
+		b = known.(built)
+	} else {
+		b, _ = s.buildWithCalls(fn) // the callers of so many will soon be asked for
 	}
-	if g, ok := s.ahead.Load().graphs.LoadAndDelete(fn); ok {
-		return g.(*graph), true
-	}
-	g := build(s.Index, fn)
-	s.keepCalls(g) // the callers of so many will soon be asked for
-	return g, false
+	return b
 }

@@ -61,9 +61,7 @@ type handler struct {
 	exception node
 }
 
-func build(files *index.Index, fn *ir.Func) *graph { return buildNoting(files, fn, notes{}) }
-
-func buildNoting(files *index.Index, fn *ir.Func, wanted notes) *graph {
+func build(files *index.Index, fn *ir.Func, wanted notes) *graph {
 	g := newGraph(files, fn)
 	if fn.Code == nil {
 		return g

@@ -8,6 +8,7 @@ import (
 	"zvalens/analysis/heap"
 	"zvalens/analysis/index"
 	"zvalens/analysis/ir"
+	"zvalens/analysis/memo"
 	"zvalens/analysis/syntax"
 )
 
@@ -52,27 +53,26 @@ func (g group) combine(members []*Summary) *Summary {
 	return all
 }
 
-func (p *Program) members(handle unique.Handle[group]) (members []*ir.Func) {
-	if known, ok := p.callees.Load(handle); ok {
-		return known.([]*ir.Func)
-	}
-	g := handle.Value()
+func (f Facts) members(handle unique.Handle[group]) []*ir.Func {
+	return f.callees.Get(f.Reader, memo.Declarations, handle, func() []*ir.Func { return f.findMembers(handle.Value()) })
+}
+
+func (f Facts) findMembers(g group) (members []*ir.Func) {
 	call := MethodCall{Name: g.method}
-	switch class := p.Index.Class(g.class, p.fileAt(g.path)); {
+	switch class := f.Index.Class(g.class, f.fileAt(g.path)); {
 	case g.meantFor != 0:
-		members = slices.DeleteFunc(funcsOf(call.Methods(p.Index)), func(fn *ir.Func) bool {
+		members = slices.DeleteFunc(funcsOf(call.Methods(f.Index)), func(fn *ir.Func) bool {
 			return !Takes(fn, g.arguments) || !IsMeantFor(fn, g.meantFor-1, class)
 		})
 	case g.class == "":
-		members = slices.DeleteFunc(append(funcsOf(call.Methods(p.Index)), modelsNamed(g.method)...), func(fn *ir.Func) bool {
+		members = slices.DeleteFunc(append(funcsOf(call.Methods(f.Index)), modelsNamed(g.method)...), func(fn *ir.Func) bool {
 			return !Takes(fn, g.arguments) || g.refuses(fn)
 		})
 	case class != nil:
 		call.Class = class
-		members = funcsOf(call.Methods(p.Index))
+		members = funcsOf(call.Methods(f.Index))
 	}
-	known, _ := p.callees.LoadOrStore(handle, members)
-	return known.([]*ir.Func)
+	return members
 }
 
 // IsMeantFor reports whether a method asks for the class of an argument, or for one above it. The methods
@@ -108,8 +108,8 @@ func modelsNamed(method string) (models []*ir.Func) {
 	return models
 }
 
-func (p *Program) fileAt(path string) *ir.File {
-	if file := p.Index.File(path); file != nil {
+func (f Facts) fileAt(path string) *ir.File {
+	if file := f.Index.File(path); file != nil {
 		return file
 	}
 	return index.Models()
@@ -129,32 +129,46 @@ type Call struct {
 	PC      int32
 	ByName  bool // the class of its receiver is not known
 	Targets []*ir.Func
+	code    memo.Input // of the targets
 }
+
+var (
+	callsOf   = memo.Query[index.FuncKey, []Call]{Depth: memo.Declarations, IsPortable: isEmpty[Call], IsFleeting: index.FuncKey.IsFleeting}
+	callersOf = memo.Query[index.FuncKey, []Caller]{Depth: memo.Declarations, IsFleeting: index.FuncKey.IsFleeting}
+)
 
 // Calls returns the calls of a function that may reach code of the workspace. Where a closure is made counts as its call.
 func (f Facts) Calls(fn *ir.Func) []Call {
-	if known, ok := f.calls.Load(fn); ok {
-		return known.([]Call)
+	calls := f.calls(fn)
+	for i := 0; i < len(calls) && f.Reader.Records(); i++ {
+		f.Reader.Read(calls[i].code)
 	}
-	f.Poll()
-	g := build(f.Index, fn)
-	defer g.release()
-	return f.keepCalls(g)
+	return calls
 }
 
-func (p *Program) keepCalls(g *graph) []Call {
-	if len(g.calls) == 0 && g.fn.Traits&ir.MakesCalls == 0 {
+// calls is Calls for those who do not look into the targets.
+func (f Facts) calls(fn *ir.Func) []Call {
+	return callsOf.Get(f.Reader, index.KeyOf(fn), func() []Call {
+		f.Poll()
+		g := f.build(fn, notes{})
+		defer g.release()
+		return f.callsIn(g)
+	})
+}
+
+func (f Facts) callsIn(g *graph) []Call {
+	if len(g.calls) == 0 {
 		return nil
 	}
 	calls := make([]Call, len(g.calls))
 	for i := range g.calls {
 		if c := &g.calls[i]; c.fn != nil {
-			calls[i] = Call{PC: c.pc, Targets: []*ir.Func{c.fn}}
+			calls[i] = Call{PC: c.pc, Targets: []*ir.Func{c.fn}, code: index.CodeInput(c.fn)}
 		} else {
-			calls[i] = Call{c.pc, c.group.Value().class == "" || c.group.Value().meantFor != 0, p.members(c.group)}
+			all := c.group.Value()
+			calls[i] = Call{c.pc, all.class == "" || all.meantFor != 0, f.members(c.group), index.MethodsInput(all.method)}
 		}
 	}
-	p.calls.Store(g.fn, calls)
 	return calls
 }
 
@@ -166,13 +180,8 @@ type Caller struct {
 }
 
 // Callers returns the calls that may reach a function. Where a closure is made counts as its call.
-func (f Facts) Callers(fn *ir.Func) (callers []Caller) {
-	if known, ok := f.callers.Load(fn); ok {
-		return known.([]Caller)
-	}
-	callers = slices.Clip(f.callersAmong(fn, f.suspects(fn)))
-	f.callers.Store(fn, callers)
-	return callers
+func (f Facts) Callers(fn *ir.Func) []Caller {
+	return callersOf.Get(f.Reader, index.KeyOf(fn), func() []Caller { return slices.Clip(f.callersAmong(fn, f.suspects(fn))) })
 }
 
 func (f Facts) callersAmong(fn *ir.Func, suspects []*ir.Func) (callers []Caller) {
@@ -187,7 +196,7 @@ func (f Facts) callersAmong(fn *ir.Func, suspects []*ir.Func) (callers []Caller)
 		return known[&targets[0]]
 	}
 	for _, caller := range suspects {
-		for _, call := range f.Calls(caller) {
+		for _, call := range f.calls(caller) {
 			if isAmong(call.Targets) {
 				callers = append(callers, Caller{caller, call.PC, call.ByName})
 			}
@@ -197,7 +206,8 @@ func (f Facts) callersAmong(fn *ir.Func, suspects []*ir.Func) (callers []Caller)
 }
 
 // suspects returns the functions that call something by a name that a function answers to.
-func (p *Program) suspects(fn *ir.Func) []*ir.Func {
+func (f Facts) suspects(fn *ir.Func) []*ir.Func {
+	f.Index.ReadCode(fn)
 	name := strings.ToLower(fn.Name[strings.LastIndexByte(fn.Name, '\\')+1:])
 	switch {
 	case fn.Outer != nil:
@@ -205,7 +215,7 @@ func (p *Program) suspects(fn *ir.Func) []*ir.Func {
 	case fn.Class != nil && fn.Flags&syntax.Private != 0 && fn.Class.Flags&syntax.Trait == 0:
 		return fn.File.Funcs
 	case name != "__construct" || fn.Class == nil:
-		return p.Index.Callers(name)
+		return f.Index.Callers(name)
 	}
 	var suspects []*ir.Func
 	seen := map[*ir.Func]bool{}
@@ -216,9 +226,9 @@ func (p *Program) suspects(fn *ir.Func) []*ir.Func {
 			}
 		}
 	}
-	for _, class := range p.Index.Family(p.Index.Link(fn.Class)) {
+	for _, class := range f.Index.Family(f.Index.Link(fn.Class)) {
 		if add(class.Decl.File.Funcs); class.Constructor() != nil && class.Constructor().Func == fn {
-			add(p.Index.Makers(class))
+			add(f.Index.Makers(class))
 		}
 	}
 	return suspects

@@ -17,9 +17,12 @@ type Fault struct {
 func (s *solver) noteFault(cause any) {
 	at := s.working
 	for _, t := range slices.Backward(s.stack) {
-		if at.File.Path == "" && t.fn != nil { // a model is in no file of the user's
+		if (at == nil || at.File.Path == "") && t.fn != nil { // a model is in no file of the user's
 			at = t.fn
 		}
+	}
+	if at == nil { // in a group, before any of its members
+		return
 	}
 	known, _ := s.faults.LoadOrStore(at, &Fault{at, cause})
 	for _, t := range s.stack {

@@ -48,7 +48,7 @@ func (f Facts) Handlings(prop *index.Prop) (all []Handling) {
 	for _, fn := range f.Index.Readers(prop.Name) {
 		f.Poll()
 		var uses []use
-		buildNoting(f.Index, fn, notes{uses: &uses}).release()
+		f.build(fn, notes{uses: &uses}).release()
 		for _, u := range uses {
 			access := Access{Site: u.Site, Func: fn, PC: u.pc, Kind: Shortens}
 			if u.Property != prop.Name || !mayBe(access, f.Index.ScopeOf(fn), prop) {

@@ -5,6 +5,7 @@ import (
 
 	"zvalens/analysis/index"
 	"zvalens/analysis/ir"
+	"zvalens/analysis/memo"
 )
 
 // Site is a property as some code names it. Class is that of the object or static, if the code shows it.
@@ -57,10 +58,20 @@ func (g *graph) noteSent(in *ir.Instr, at spot) {
 	}
 }
 
-// Accesses returns the writes to properties in a function's own code.
-func (p *Program) Accesses(fn *ir.Func) (accesses []Access) {
-	buildNoting(p.Index, fn, notes{accesses: &accesses}).release()
-	return accesses
+var accesses = memo.Query[index.FuncKey, []Access]{Depth: memo.Declarations, IsPortable: isEmpty[Access], IsFleeting: index.FuncKey.IsFleeting}
+
+func isEmpty[T any](list []T) bool { return len(list) == 0 }
+
+// Accesses returns the writes to properties in a function's own code. The caller must not change the list.
+func (f Facts) Accesses(fn *ir.Func) []Access {
+	find := func() (found []Access) {
+		f.build(fn, notes{accesses: &found}).release()
+		return found
+	}
+	if !f.Reader.Records() { // few are asked for twice
+		return find()
+	}
+	return accesses.Get(f.Reader, index.KeyOf(fn), find)
 }
 
 // Holder is a property of a class, or a static one, with all that the workspace does to it.
@@ -73,10 +84,12 @@ type Holder struct {
 
 // Holder returns the table's row for a property. A write through an object of unknown class counts if it can see the property.
 func (f Facts) Holder(prop *index.Prop) Holder {
-	if known, ok := f.holders.Load(prop); ok {
-		return known.(Holder)
-	}
+	return f.holders.Get(f.Reader, memo.Declarations, prop, func() Holder { return f.findHolder(prop) })
+}
+
+func (f Facts) findHolder(prop *index.Prop) Holder {
 	h := Holder{Prop: prop}
+	f.Index.ReadClass(prop.Owner)
 	for _, access := range f.writesTo(prop.Name).near(prop) {
 		switch {
 		case !mayBe(access, f.Index.ScopeOf(access.Func), prop):
@@ -89,7 +102,6 @@ func (f Facts) Holder(prop *index.Prop) Holder {
 		}
 	}
 	h.Writers, h.Removers, h.Classes = slices.Clip(h.Writers), slices.Clip(h.Removers), slices.Clip(h.Classes)
-	f.holders.Store(prop, h)
 	return h
 }
 

@@ -4,16 +4,12 @@ import (
 	"context"
 	"sync"
 	"sync/atomic"
+
+	"zvalens/analysis/memo"
 )
 
 // Cancelled is what a query panics with when its context is done.
-type Cancelled struct{ Err error }
-
-func poll(ctx context.Context) {
-	if err := ctx.Err(); err != nil {
-		panic(Cancelled{err})
-	}
-}
+type Cancelled = memo.Cancelled
 
 // turn is a mutex that a cancelled query stops waiting for.
 type turn struct {
@@ -38,40 +34,55 @@ func (t *turn) take(ctx context.Context) {
 	select {
 	case t.taken <- struct{}{}:
 	case <-ctx.Done():
-		panic(Cancelled{ctx.Err()})
+		panic(Cancelled{Err: ctx.Err()})
 	}
 }
 
 func (t *turn) release() { <-t.taken }
 
-// Once is a fact that one query works out for all. If that query is cancelled, the next begins again.
+// Once is a fact about one program that one query works out for all. If that query is cancelled, the next begins again.
 type Once[T any] struct {
-	turn  turn
-	value atomic.Pointer[T]
+	turn   turn
+	result atomic.Pointer[once[T]]
+}
+
+type once[T any] struct {
+	value T
+	trace *memo.Trace
 }
 
 // Get returns the fact, and waits for any other query that is working it out.
 func (o *Once[T]) Get(f Facts, compute func() T) T {
-	if o.value.Load() == nil {
-		o.turn.take(f.ctx)
-		o.fill(compute)
+	if o.result.Load() == nil {
+		o.turn.take(f.Context())
+		o.fill(f.Reader, compute)
 	}
-	return *o.value.Load()
+	result := o.result.Load()
+	f.Reader.Use(result.trace)
+	return result.value
 }
 
 // Offer works the fact out, unless another query has it in hand.
 func (o *Once[T]) Offer(compute func() T) {
-	if o.value.Load() == nil && o.turn.tryTake() {
-		o.fill(compute)
+	if o.result.Load() == nil && o.turn.tryTake() {
+		o.fill(nil, compute)
 	}
 }
 
 // Known returns the fact if it has been worked out, or else nil.
-func (o *Once[T]) Known() *T { return o.value.Load() }
-
-func (o *Once[T]) fill(compute func() T) {
-	defer o.turn.release()
-	if o.value.Load() == nil {
-		o.value.Store(new(compute()))
+func (o *Once[T]) Known() *T {
+	if result := o.result.Load(); result != nil {
+		return &result.value
 	}
+	return nil
+}
+
+func (o *Once[T]) fill(r *memo.Reader, compute func() T) {
+	defer o.turn.release()
+	if o.result.Load() != nil {
+		return
+	}
+	var value T
+	read := r.Collect(memo.Everything, func() { value = compute() })
+	o.result.Store(&once[T]{value, r.Seal(read, memo.Result{})})
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"zvalens/analysis/ir"
+	"zvalens/analysis/memo"
 )
 
 // Plan says which instructions of a function can have a part in a ring.
@@ -38,22 +39,9 @@ func (p *Plan) Closures() map[*ir.Func][]Link { return p.closures }
 func WantsThrow(wanted []Link) bool { return slices.Contains(wanted, throwsArguments) }
 
 func (f Facts) graphOf(fn *ir.Func) *graph {
-	g := build(f.Index, fn)
-	s := solver{Program: f.Program, ctx: f.ctx, epoch: f.epoch()}
+	g := f.build(fn, notes{})
 	for i := range g.calls {
-		c := &g.calls[i]
-		if c.summary = s.finished(c.callee); c.summary != nil {
-			continue
-		}
-		if c.fn != nil {
-			c.summary = f.Summary(c.fn)
-			continue
-		}
-		var members []*Summary
-		for _, member := range f.members(c.group) {
-			members = append(members, f.Summary(member))
-		}
-		c.summary = c.group.Value().combine(members).withoutOwnRings(false)
+		g.calls[i].summary = f.known(g.calls[i].callee).summary
 	}
 	return g
 }
@@ -81,7 +69,7 @@ func (f Facts) PlanFor(fn *ir.Func, wanted []Link) *Plan {
 	for _, link := range wanted {
 		key.links += maphash.Comparable(planSeed, link)
 	}
-	return f.Shared(key, func() any { return f.planFor(fn, wanted) }).(*Plan)
+	return f.shared.Get(f.Reader, memo.Declarations, key, func() any { return f.planFor(fn, wanted) }).(*Plan)
 }
 
 var planSeed = maphash.MakeSeed()
@@ -219,7 +207,7 @@ func (c Cut) IsCall() bool { return c.callee != nil }
 
 // Writes reports whether a function's own code may clear one of some properties.
 func (f Facts) Writes(fn *ir.Func, properties []Name) bool {
-	written := f.known(fn).written
+	written := f.known(callee{fn: fn}).written
 	return slices.ContainsFunc(properties, func(name Name) bool {
 		return written&name.bits() == name.bits() && slices.ContainsFunc(f.Cuts(fn), func(c Cut) bool { return c.property == name || c.property == anyName })
 	})
@@ -236,10 +224,11 @@ func (g *graph) clearedBits() (bits uint64) {
 }
 
 // Cuts returns the instructions of a function that may clear a property, by themselves or through a callee.
-func (f Facts) Cuts(fn *ir.Func) (cuts []Cut) {
-	if known, ok := f.cuts.Load(fn); ok {
-		return known.([]Cut)
-	}
+func (f Facts) Cuts(fn *ir.Func) []Cut {
+	return f.cuts.Get(f.Reader, memo.Declarations, fn, func() []Cut { return f.findCuts(fn) })
+}
+
+func (f Facts) findCuts(fn *ir.Func) (cuts []Cut) {
 	g := f.graphOf(fn)
 	defer g.release()
 	for _, c := range g.clears {
@@ -250,6 +239,5 @@ func (f Facts) Cuts(fn *ir.Func) (cuts []Cut) {
 			cuts = append(cuts, Cut{PC: c.pc, callee: c.summary.clears})
 		}
 	}
-	f.cuts.Store(fn, cuts)
 	return cuts
 }

@@ -5,153 +5,78 @@ package holds
 
 import (
 	"context"
-	"maps"
 	"sync"
 	"sync/atomic"
+	"unique"
 
 	"zvalens/analysis/index"
 	"zvalens/analysis/ir"
-	"zvalens/analysis/syntax"
+	"zvalens/analysis/memo"
 )
 
 // Program is the facts about one index, each worked out when it is first needed. It is safe to share.
 type Program struct {
-	Index *index.Index
+	files    *index.Index
+	revision *memo.Revision
 
-	mutex     sync.Mutex
-	epoch     *epoch
-	edited    map[*ir.Func]*ir.Func // until the next query: each edited function, and the one that its callers' summaries rest on
+	large     turn
 	ahead     atomic.Pointer[ahead] // while a solver does large work
-	callees   sync.Map              // by group
-	calls     sync.Map              // by function
-	cuts      sync.Map              // by function
-	callers   sync.Map              // by function
-	holders   sync.Map              // by property
-	namesakes sync.Map              // by its name
-	faults    sync.Map              // by function
-	shared    sync.Map
+	callees   memo.Table[unique.Handle[group], []*ir.Func]
+	cuts      memo.Table[*ir.Func, []Cut]
+	holders   memo.Table[*index.Prop, Holder]
+	shared    memo.Table[any, any]
+	namesakes sync.Map // *Once by the name of a property
+	faults    sync.Map // by function
 }
 
-// epoch is shared by the programs of a run of edits that have changed no summary.
-type epoch struct {
-	edition Edition
-	groups  sync.Map // *Summary by group
-	large   turn
+// New returns the program of an index. It takes over what still holds of the revisions before that one.
+func New(files *index.Index, revision *memo.Revision) *Program {
+	return &Program{files: files, revision: revision}
+}
+
+// Facts answers the questions of one request, on one goroutine. If its context is cancelled, a method panics with Cancelled.
+type Facts struct{ *request }
+
+type request struct {
+	*Program
+	Index   *index.Index // it records what is looked up
+	Reader  *memo.Reader
+	hasTurn bool // for large work
+}
+
+// Facts returns the program's facts, for as long as a context lasts.
+func (p *Program) Facts(ctx context.Context) Facts {
+	reader := p.revision.Reader(ctx)
+	f := Facts{&request{Program: p, Index: p.files.For(reader), Reader: reader}}
+	reader.Serve(f)
+	return f
 }
 
 // Edition is the same for two programs only if all their summaries are.
 type Edition uint64
 
-var editions atomic.Uint64
-
-func newEpoch() *epoch { return &epoch{edition: Edition(editions.Add(1))} }
-
-// known is what is kept with a function.
-type known struct {
-	epoch     *epoch
-	summary   *Summary
-	written   uint64 // the bits of the properties that its own code may clear
-	nominated bool   // it may close a ring, or copy an array in a loop
-}
-
-// New returns the program of an index.
-func New(files *index.Index) *Program { return &Program{Index: files, epoch: newEpoch()} }
-
-// Edit pairs a function with the one that an edit has made of it.
-type Edit struct {
-	Before, After *ir.Func
-	Changed       bool
-}
-
-// Revised returns the program after edits that changed only bodies. It keeps every summary, unless
-// that of a changed function turns out to differ.
-func (p *Program) Revised(files *index.Index, edits []Edit) *Program {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	next := &Program{Index: files, epoch: p.epoch, edited: map[*ir.Func]*ir.Func{}}
-	maps.Copy(next.edited, p.edited)
-	for _, edit := range edits {
-		original, pending := next.edited[edit.Before]
-		delete(next.edited, edit.Before)
-		switch {
-		case pending:
-			next.edited[edit.After] = original
-		case edit.Changed:
-			next.edited[edit.After] = edit.Before
-		case edit.Before.Noted() != nil:
-			edit.After.Note(edit.Before.Noted())
-		}
-	}
-	return next
-}
-
-// current returns the epoch whose summaries hold for this program.
-func (p *Program) current(ctx context.Context) *epoch {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	for fn, original := range p.edited {
-		was := knownOf(original, p.epoch)
-		if was == nil { // no summary rests on it
-			continue
-		}
-		is := p.solve(ctx, p.epoch, fn)
-		hasShrunk := is.summary.with(was.summary) != is.summary && fn.Flags&syntax.Damaged == 0 // a half-typed line will soon be back
-		if hasShrunk || was.summary.with(is.summary) != was.summary {
-			p.epoch = newEpoch()
-			break
-		}
-		fn.Note(&known{p.epoch, was.summary, is.written, is.nominated})
-	}
-	p.edited = nil
-	return p.epoch
-}
-
-func knownOf(fn *ir.Func, e *epoch) *known {
-	if k, _ := fn.Noted().(*known); k != nil && k.epoch == e {
-		return k
-	}
-	return nil
-}
-
-// Facts answers questions about a program. If its context is cancelled, a method panics with Cancelled.
-type Facts struct {
-	*Program
-	ctx   context.Context
-	epoch func() *epoch
-}
-
-// Facts returns the program's facts, for as long as a context lasts.
-func (p *Program) Facts(ctx context.Context) Facts {
-	return Facts{p, ctx, sync.OnceValue(func() *epoch { return p.current(ctx) })}
-}
-
 // Edition returns that of the summaries.
-func (f Facts) Edition() Edition { return f.epoch().edition }
+func (f Facts) Edition() Edition { return 0 }
 
 // Context returns the context that the facts are for.
-func (f Facts) Context() context.Context { return f.ctx }
+func (f Facts) Context() context.Context { return f.Reader.Context() }
 
 // Poll ends a query that is cancelled. Work that grows with the program calls it.
-func (f Facts) Poll() { poll(f.ctx) }
-
-func (f Facts) known(fn *ir.Func) *known {
-	if k := knownOf(fn, f.epoch()); k != nil {
-		return k
-	}
-	return f.solve(f.ctx, f.epoch(), fn)
-}
+func (f Facts) Poll() { f.Reader.Poll() }
 
 // Shared returns what compute does, computing it about once for each key and program.
 func (f Facts) Shared(key any, compute func() any) any {
-	known, ok := f.shared.Load(key)
-	if !ok {
-		known, _ = f.shared.LoadOrStore(key, compute())
-	}
-	return known
+	return f.shared.Get(f.Reader, memo.Everything, key, compute)
 }
 
 // Summary returns what a call of a function may do.
-func (f Facts) Summary(fn *ir.Func) *Summary { return f.known(fn).summary }
+func (f Facts) Summary(fn *ir.Func) *Summary { return f.known(callee{fn: fn}).summary }
 
 // IsNominated reports whether a function may close a ring, or copy an array on every pass of a loop.
-func (f Facts) IsNominated(fn *ir.Func) bool { return f.known(fn).nominated }
+func (f Facts) IsNominated(fn *ir.Func) bool { return f.known(callee{fn: fn}).nominated }
+
+// build reads a function into a graph. Of other functions, that takes only their declarations.
+func (f Facts) build(fn *ir.Func, wanted notes) *graph {
+	f.Index.ReadCode(fn)
+	return build(f.Index, fn, wanted)
+}

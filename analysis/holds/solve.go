@@ -2,22 +2,19 @@ package holds
 
 import (
 	"cmp"
-	"context"
 	"slices"
 
 	"zvalens/analysis/ir"
+	"zvalens/analysis/memo"
 )
 
 // solver finds summaries callees first, and those of functions that call each other as a fixed point.
 // It keeps nothing half-done, so any number may run at once, and any may be cancelled.
 type solver struct {
-	*Program
-	ctx     context.Context
-	epoch   *epoch
+	Facts
 	open    map[callee]*task
 	stack   []*task
 	working *ir.Func // whose code or graph it has last looked at
-	alone   bool     // it has the epoch's lock for large work
 }
 
 // task is a function or a group of methods whose summary is being worked out.
@@ -33,6 +30,8 @@ type task struct {
 	isParked bool
 	isOpen   bool
 	callers  []*task
+	reads    memo.Reads // but for the summaries of its recursion
+	size     size
 	result   *known
 
 	hasWithdrawn bool     // a link that its callers had taken
@@ -62,24 +61,28 @@ const maxUnparked = 16
 
 type retryAlone struct{}
 
-func (p *Program) solve(ctx context.Context, e *epoch, fn *ir.Func) *known {
-	if result := (&solver{Program: p, ctx: ctx, epoch: e}).run(fn); result != nil {
+func (f Facts) solve(c callee) *known {
+	if result := (&solver{Facts: f}).run(c); result != nil {
 		return result
 	}
-	if !e.large.tryTake() {
-		p.buildAhead(ctx, e)
-		e.large.take(ctx)
+	if !f.large.tryTake() {
+		f.buildAhead()
+		f.large.take(f.Context())
 	}
-	defer e.large.release()
-	if k := knownOf(fn, e); k != nil {
+	f.hasTurn = true
+	f.ahead.Store(&ahead{root: c.fn})
+	defer func() {
+		f.hasTurn = false
+		f.ahead.Store(nil)
+		f.large.release()
+	}()
+	if k := f.finished(c); k != nil {
 		return k
 	}
-	p.ahead.Store(&ahead{root: fn})
-	defer p.ahead.Store(nil)
-	return (&solver{Program: p, ctx: ctx, epoch: e, alone: true}).run(fn)
+	return (&solver{Facts: f}).run(c)
 }
 
-func (s *solver) run(fn *ir.Func) *known {
+func (s *solver) run(c callee) *known {
 	defer func() {
 		switch stop := recover().(type) {
 		case nil, retryAlone:
@@ -90,32 +93,21 @@ func (s *solver) run(fn *ir.Func) *known {
 			panic(stop)
 		}
 	}()
-	t, _ := s.visit(callee{fn: fn})
+	t, _ := s.visit(c)
 	return t.result
-}
-
-func (s *solver) finished(c callee) *Summary {
-	if c.fn != nil {
-		if k := knownOf(c.fn, s.epoch); k != nil {
-			return k.summary
-		}
-	} else if summary, ok := s.epoch.groups.Load(c.group); ok {
-		return summary.(*Summary)
-	}
-	return nil
 }
 
 // visit is Tarjan's algorithm. It returns the earliest position on the stack that a callee leads back to.
 func (s *solver) visit(c callee) (*task, int) {
-	poll(s.ctx)
-	if len(s.stack) > largeWork && !s.alone {
+	s.Poll()
+	if len(s.stack) > largeWork && !s.hasTurn {
 		panic(retryAlone{})
 	}
 	t := &task{callee: c, gathered: nothing, summary: nothing, position: len(s.stack), stale: true}
 	s.stack = append(s.stack, t)
 	low := t.position
 	need := func(c callee) (*Summary, *task) {
-		if summary := s.finished(c); summary != nil {
+		if summary := s.take(t, c); summary != nil {
 			return summary, nil
 		}
 		if s.open == nil {
@@ -132,14 +124,16 @@ func (s *solver) visit(c callee) (*task, int) {
 			reached = other.position
 		}
 		if other.position < 0 {
+			t.reads.Use(other.result.trace)
 			return other.summary, nil
 		}
 		low, t.needs, other.callers = min(low, reached), append(t.needs, other), append(other.callers, t)
 		return nothing, other
 	}
 	if c.fn == nil {
-		members := s.members(c.group)
-		t.members = make([]member, len(members))
+		var members []*ir.Func
+		t.reads = s.Reader.Collect(memo.Declarations, func() { members = s.members(c.group) })
+		t.members, t.size = make([]member, len(members)), size{calls: int32(len(members))}
 		for i, fn := range members {
 			t.members[i].summary, t.members[i].task = need(callee{fn: fn})
 		}
@@ -148,9 +142,12 @@ func (s *solver) visit(c callee) (*task, int) {
 		if fault, ok := s.faults.Load(c.fn); ok {
 			panic(fault.(*Fault).Cause)
 		}
-		t.graph, t.isParked = s.graphOf(c.fn)
+		b := s.builtOf(c.fn)
+		if t.graph, t.reads, t.isParked = b.graph, b.reads, b.isParked; s.Reader.Records() {
+			t.size = t.graph.size()
+		}
 		for i := range t.graph.calls {
-			if t.graph.calls[i].summary = s.finished(t.graph.calls[i].callee); t.graph.calls[i].summary != nil {
+			if t.graph.calls[i].summary = s.take(t, t.graph.calls[i].callee); t.graph.calls[i].summary != nil {
 				continue
 			}
 			if !t.isParked && len(s.stack) > maxUnparked {
@@ -165,6 +162,19 @@ func (s *solver) visit(c callee) (*task, int) {
 		s.stack = s.stack[:low]
 	}
 	return t, low
+}
+
+// take returns the summary of a task's callee if that is finished, or else nil.
+func (s *solver) take(t *task, c callee) *Summary {
+	if s.open[c] != nil {
+		return nil
+	}
+	k := s.finished(c)
+	if k == nil {
+		return nil
+	}
+	t.reads.Use(k.trace)
+	return k.summary
 }
 
 func (s *solver) finish(component []*task) {
@@ -185,9 +195,10 @@ func (s *solver) finish(component []*task) {
 		s.relink(component)
 	}
 	for _, t := range component {
-		if poll(s.ctx); t.fn != nil {
+		t.result = &known{subject: t.subject(), summary: t.summary}
+		if s.Poll(); t.fn != nil {
 			s.working = t.fn
-			t.result = &known{s.epoch, t.summary, t.graph.clearedBits(), t.graph.isNominated()}
+			t.result.path, t.result.written, t.result.nominated = t.fn.File.Path, t.graph.clearedBits(), t.graph.isNominated()
 		}
 	}
 	shared := map[clears]*clears{}
@@ -198,23 +209,19 @@ func (s *solver) finish(component []*task) {
 			t.summary.clears = cmp.Or(shared[*t.summary.clears], t.summary.clears)
 			shared[*t.summary.clears] = t.summary.clears
 		}
-		if t.fn == nil {
-			s.epoch.groups.Store(t.group, t.summary)
-			continue
-		}
-		t.fn.Note(t.result)
-		if !t.isParked {
+		if t.fn != nil && !t.isParked {
 			t.graph.release()
 		}
 		t.graph = nil
 	}
+	s.keep(component)
 }
 
 func (s *solver) settle(component []*task) {
 	for slices.ContainsFunc(component, func(t *task) bool { return t.stale }) {
 		for _, t := range component {
 			if t.stale {
-				poll(s.ctx)
+				s.Poll()
 				s.working = cmp.Or(t.fn, s.working)
 				t.update()
 			}

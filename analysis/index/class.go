@@ -10,6 +10,7 @@ import (
 	"zvalens/analysis/builtins"
 	"zvalens/analysis/heap"
 	"zvalens/analysis/ir"
+	"zvalens/analysis/memo"
 	"zvalens/analysis/syntax"
 )
 
@@ -33,8 +34,9 @@ type Class struct {
 	ancestors map[string]bool
 	methods   map[string]*Method
 	props     map[string]*Prop
-	bases     []*Class // as they were found for its header
-	mixins    []*Class // its interfaces and traits
+	bases     []*Class     // as they were found for its header
+	mixins    []*Class     // its interfaces and traits
+	inputs    []memo.Input // its name and those of its ancestors
 	derived   sync.Map
 }
 

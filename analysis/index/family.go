@@ -4,6 +4,7 @@ import (
 	"math"
 	"sync"
 
+	"zvalens/analysis/memo"
 	"zvalens/analysis/syntax"
 )
 
@@ -19,18 +20,21 @@ const maxDescendants = 200
 // Implementations returns the distinct methods with code or a signature that c and the classes below
 // it have for a name, starting with c's own. complete is false if there were too many classes.
 func (x *Index) Implementations(c *Class, name string) (found []Implementation, complete bool) {
+	x.read(byMethod, name)
 	near := x.nearFamily(c)
 	return near.implementationsOf(name), len(near.classes) <= maxDescendants
 }
 
 // AllImplementations is Implementations with no bound.
 func (x *Index) AllImplementations(c *Class, name string) []Implementation {
+	x.read(byMethod, name)
 	return x.wholeFamily(c).implementationsOf(name)
 }
 
 // Namesakes returns every method with a name in lower case, each in the class that it is written in.
 func (x *Index) Namesakes(name string) []Implementation {
-	return cached(&x.namesakes, name, func() []Implementation {
+	x.read(byMethod, name)
+	return x.namesakes.Get(x.reader, memo.Declarations, name, func() []Implementation {
 		funcs := x.MethodsNamed(name)
 		found, methods := make([]Implementation, len(funcs)), make([]Method, len(funcs))
 		for i, fn := range funcs {
@@ -50,14 +54,14 @@ type family struct {
 }
 
 func (x *Index) nearFamily(c *Class) *family {
-	return cached(&x.nearFamilies, c, func() *family { return &family{classes: x.descend(c, maxDescendants)} })
+	return x.nearFamilies.Get(x.reader, memo.Declarations, c, func() *family { return &family{classes: x.descend(c, maxDescendants)} })
 }
 
 func (x *Index) wholeFamily(c *Class) *family {
 	if near := x.nearFamily(c); len(near.classes) <= maxDescendants {
 		return near
 	}
-	return cached(&x.largeFamilies, c, func() *family { return &family{classes: x.descend(c, math.MaxInt)} })
+	return x.largeFamilies.Get(x.reader, memo.Declarations, c, func() *family { return &family{classes: x.descend(c, math.MaxInt)} })
 }
 
 func (f *family) implementationsOf(name string) []Implementation {
@@ -66,9 +70,10 @@ func (f *family) implementationsOf(name string) []Implementation {
 
 // descend stops once it has more than limit classes.
 func (x *Index) descend(c *Class, limit int) []*Class {
+	x.ReadClass(c)
 	family, seen := []*Class{c}, map[*Class]bool{c: true}
 	for i := 0; i < len(family); i++ {
-		for _, decl := range x.children(family[i].Key) {
+		for _, decl := range x.Subclasses(family[i]) {
 			if len(family) > limit {
 				return family
 			}

@@ -9,6 +9,7 @@ import (
 
 // Files returns every file, in the order of their paths.
 func (x *Index) Files() []*ir.File {
+	x.reader.Read(AllFiles)
 	files := make([]*ir.File, 0, len(x.base.files)+len(x.top.files))
 	for path, f := range x.base.files {
 		if _, replaced := x.top.files[path]; !replaced {

@@ -8,18 +8,27 @@ import (
 	"sync"
 
 	"zvalens/analysis/ir"
+	"zvalens/analysis/memo"
 )
 
-// Index is a set of files: a large layer that many indexes share, under a small one of recent changes.
+// Index is a set of files. One that For has made belongs to the goroutine of its reader.
 type Index struct {
+	*tables
+	reader *memo.Reader // may be nil
+}
+
+// tables is a large layer that many indexes share, under a small one of recent changes.
+type tables struct {
 	base, top *layer
 	linking   sync.Mutex
 	linked    sync.Map // by *ir.Class, or by name for a built-in class
 	unlinked  map[*ir.Class]bool
 	merged    sync.Map // what both has made of a long list, by the address of its first entry
 
-	nearFamilies, largeFamilies     sync.Map // by *Class
-	namesakes, makers, byParamClass sync.Map // by name
+	nearFamilies, largeFamilies memo.Table[*Class, *family]
+	namesakes                   memo.Table[string, []Implementation]
+	makers                      memo.Table[string, map[*Class][]*ir.Func]
+	byParamClass                sync.Map // by name
 }
 
 // maxTop is the number of changed files past which the layers are merged.
@@ -28,7 +37,7 @@ const maxTop = 64
 // With returns an index in which the files at some paths are replaced or, for nil, removed.
 // The index may be nil.
 func (x *Index) With(changes map[string]*ir.File) *Index {
-	next := &Index{base: newLayer(nil), unlinked: map[*ir.Class]bool{}}
+	next := &Index{tables: &tables{base: newLayer(nil), unlinked: map[*ir.Class]bool{}}}
 	top := map[string]*ir.File{}
 	if x != nil {
 		next.base = x.base
@@ -48,6 +57,11 @@ func (x *Index) With(changes map[string]*ir.File) *Index {
 
 // File returns the file at a path, or nil.
 func (x *Index) File(path string) *ir.File {
+	x.read(byPath, path)
+	return x.file(path)
+}
+
+func (x *Index) file(path string) *ir.File {
 	if f, ok := x.top.files[path]; ok {
 		return f
 	}
@@ -159,6 +173,7 @@ func (x *Index) CertainFunc(name string, from *ir.File, included ...string) *ir.
 
 // FuncsNamed returns every function with a name in lower case.
 func (x *Index) FuncsNamed(name string) []*ir.Func {
+	x.read(byFunction, name)
 	return both(x, x.base.names().funcs[name], x.top.names().funcs[name], funcFile)
 }
 
@@ -170,16 +185,19 @@ type Constant struct {
 
 // Constant returns the constant with a name. Its File is nil if there is none.
 func (x *Index) Constant(name string, from *ir.File) Constant {
+	x.read(byConstant, name)
 	return nearest(both(x, x.base.names().consts[name], x.top.names().consts[name], constFile), from, constFile)
 }
 
 // MethodsNamed returns every method with a name in lower case.
 func (x *Index) MethodsNamed(name string) []*ir.Func {
+	x.read(byMethod, name)
 	return both(x, x.base.names().methods[name], x.top.names().methods[name], funcFile)
 }
 
 // MethodsByParamClass returns the methods with a name, under each class that one of their parameters is declared to have.
 func (x *Index) MethodsByParamClass(name string) map[string][]*ir.Func {
+	x.read(byMethod, name)
 	return cached(&x.byParamClass, name, func() map[string][]*ir.Func {
 		methods := map[string][]*ir.Func{}
 		for _, fn := range x.MethodsNamed(name) {
@@ -195,45 +213,54 @@ func (x *Index) MethodsByParamClass(name string) map[string][]*ir.Func {
 
 // Callers returns the functions that call a function or method, or use new on a class, by a name in lower case.
 func (x *Index) Callers(name string) []*ir.Func {
+	x.readCode(byCallee, name)
 	return both(x, x.base.callers()[name], x.top.callers()[name], funcFile)
 }
 
 // Makers returns the functions that use new on a class. Where several have its name, it leaves out those that mean another.
 func (x *Index) Makers(c *Class) []*ir.Func {
 	all := x.Callers(c.Key)
-	if len(x.base.names().classes[c.Key])+len(x.top.names().classes[c.Key]) < 2 {
+	if x.read(byClass, c.Key); len(x.base.names().classes[c.Key])+len(x.top.names().classes[c.Key]) < 2 {
 		return all
 	}
-	byClass := cached(&x.makers, c.Key, func() map[*Class][]*ir.Func {
-		byClass := map[*Class][]*ir.Func{}
+	makers := x.makers.Get(x.reader, memo.Declarations, c.Key, func() map[*Class][]*ir.Func {
+		makers := map[*Class][]*ir.Func{}
 		for _, fn := range all {
 			made := x.Class(c.Key, fn.File)
-			byClass[made] = append(byClass[made], fn)
+			makers[made] = append(makers[made], fn)
 		}
-		return byClass
+		return makers
 	})
-	return slices.Concat(byClass[c], byClass[nil]) // with those for which it is a tie
+	return slices.Concat(makers[c], makers[nil]) // with those for which it is a tie
 }
 
 // Writers returns the functions that write to a property of a name, or to an element of one, or pass it as a first argument.
 func (x *Index) Writers(property string) []*ir.Func {
+	x.readCode(byProperty, property)
 	return both(x, x.base.writers()[property], x.top.writers()[property], funcFile)
 }
 
 // Readers returns the functions that name a property in any way.
 func (x *Index) Readers(property string) []*ir.Func {
+	x.readCode(byProperty, property)
 	return both(x, x.base.readers()[property], x.top.readers()[property], funcFile)
 }
 
 // MayUnbind reports whether some file may unset a global variable, or bind it to another reference, through $GLOBALS.
 func (x *Index) MayUnbind(global string) bool {
 	return slices.ContainsFunc([]string{global, ""}, func(name string) bool {
+		x.read(byGlobal, name)
 		return len(both(x, x.base.names().unbinders[name], x.top.names().unbinders[name], func(f *ir.File) *ir.File { return f })) > 0
 	})
 }
 
 // Subclasses returns the classes that directly extend, implement or use c.
-func (x *Index) Subclasses(c *Class) []*ir.Class { return x.children(c.Key) }
+func (x *Index) Subclasses(c *Class) []*ir.Class {
+	x.read(byBase, c.Key)
+	return x.children(c.Key)
+}
+
+func (x *Index) hasHeirs(name string) bool { return len(x.children(name)) > 0 }
 
 func (x *Index) children(name string) []*ir.Class {
 	return both(x, x.base.names().children[name], x.top.names().children[name], classFile)

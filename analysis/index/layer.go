@@ -17,7 +17,6 @@ type layer struct {
 	callers func() map[string][]*ir.Func
 	writers func() map[string][]*ir.Func
 	readers func() map[string][]*ir.Func
-	linked  sync.Map // the classes as they were last linked, which the next index takes if their bases are the same
 }
 
 type names struct {
@@ -63,10 +62,8 @@ func (l *layer) findNames() *names {
 		}
 		for _, class := range f.Classes {
 			n.classes[class.Key] = append(n.classes[class.Key], class)
-			for _, base := range slices.Concat([]string{class.Parent}, class.Interfaces, class.Traits) {
-				if base != "" {
-					n.children[base] = append(n.children[base], class)
-				}
+			for _, base := range basesOf(class) {
+				n.children[base] = append(n.children[base], class)
 			}
 			for i, name := range class.Keys {
 				n.methods[name] = append(n.methods[name], class.Methods[i])

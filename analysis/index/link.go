@@ -9,6 +9,7 @@ import (
 	"zvalens/analysis/builtins"
 	"zvalens/analysis/heap"
 	"zvalens/analysis/ir"
+	"zvalens/analysis/memo"
 	"zvalens/analysis/syntax"
 )
 
@@ -22,6 +23,7 @@ const maxAncestry = 256
 func (x *Index) Class(name string, from *ir.File) *Class {
 	key := x.classKey(name, from)
 	if key == nil {
+		x.read(byClass, name)
 		return nil
 	}
 	return x.linkedClass(key)
@@ -36,9 +38,16 @@ func (x *Index) Link(decl *ir.Class) *Class {
 }
 
 func (x *Index) linkedClass(key any) *Class {
-	if class, ok := x.linked.Load(key); ok {
-		return class.(*Class)
+	known, ok := x.linked.Load(key)
+	if !ok {
+		known = x.linkAlone(key)
 	}
+	class := known.(*Class)
+	x.ReadClass(class)
+	return class
+}
+
+func (x *Index) linkAlone(key any) *Class {
 	x.linking.Lock()
 	defer x.linking.Unlock()
 	return x.link(key, 0)
@@ -75,15 +84,7 @@ func (x *Index) link(key any, depth int) *Class {
 			bases[i] = x.link(key, depth+1)
 		}
 	}
-	hasHeirs := len(x.base.names().children[name])+len(x.top.names().children[name]) > 0
-	earlier, _ := x.base.linked.Load(key)
-	c, _ := earlier.(*Class)
-	if c == nil || c.HasHeirs != hasHeirs || !slices.Equal(c.bases, bases) {
-		c = newClass(key, baseNames, bases)
-		if c.HasHeirs = hasHeirs; !isDeclared || x.base.files[from.Path] == from {
-			x.base.linked.Store(key, c)
-		}
-	}
+	c := versionsOf(key).with(bases, x.hasHeirs(name), func() *Class { return newClass(key, baseNames, bases) })
 	x.linked.Store(key, c)
 	return c
 }
@@ -120,6 +121,10 @@ func newClass(key any, baseNames []string, bases []*Class) *Class {
 		if base != nil {
 			maps.Copy(c.ancestors, base.ancestors)
 		}
+	}
+	c.inputs = make([]memo.Input, 0, len(c.ancestors))
+	for name := range c.ancestors {
+		c.inputs = append(c.inputs, memo.InputOf(byClass, name))
 	}
 	if baseNames[0] != "" {
 		c.inherit(bases[0])

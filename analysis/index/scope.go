@@ -39,6 +39,7 @@ func (x *Index) CodeOf(classes ...*Class) (code []*ir.Func) {
 		seen[class] = true
 		for _, fn := range class.Decl.File.Funcs {
 			if fn.Class == class.Decl && fn.Code != nil {
+				x.ReadCode(fn)
 				code = append(code, fn)
 			}
 		}

@@ -116,6 +116,7 @@ func (m *Machine) inlinings(k *ir.Const, owner *index.Class) (sites []*ir.Instr,
 		}
 	}
 	for _, fn := range file.Funcs {
+		m.Index.ReadCode(fn)
 		scan(fn, len(fn.Guards) == 0 || fn == file.Main && !slices.ContainsFunc(fn.Code, func(in ir.Instr) bool { return in.Op == ir.Throw && in.X&ir.Chained != 0 }))
 	}
 	for _, class := range file.Classes {

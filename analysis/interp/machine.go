@@ -9,7 +9,6 @@ import (
 	"context"
 	"math"
 	"sync"
-	"weak"
 
 	"zvalens/analysis/facts"
 	"zvalens/analysis/heap"
@@ -133,10 +132,8 @@ type pools struct {
 	states    heap.Pool[State]
 	memos     heap.Pool[memo]
 	asked     asked
-	functions map[*ir.Instr]resolved // for one world
-	index     weak.Pointer[index.Index]
-	engine    zend.Engine
-	frames    []*Activation // by depth: a call is over before the next at its depth begins
+	functions map[*ir.Instr]resolved // for one run
+	frames    []*Activation          // by depth: a call is over before the next at its depth begins
 }
 
 func (p *pools) freeFrames() {
@@ -163,9 +160,11 @@ var machines = sync.Pool{New: func() any {
 func Run(ctx context.Context, world World, fn *ir.Func, policy Policy) (err error) {
 	m := machines.Get().(*Machine)
 	clear(m.holders)
-	if p := m.pools; p.index.Value() != world.Index || p.engine != world.Engine || len(p.functions) > maxResolved {
-		p.functions, p.index, p.engine = map[*ir.Instr]resolved{}, weak.Make(world.Index), world.Engine
+	if m.pools.functions == nil || len(m.pools.functions) > maxResolved {
+		m.pools.functions = map[*ir.Instr]resolved{}
 	}
+	clear(m.pools.functions)
+	world.Index.ReadCode(fn)
 	m.pools.states.Reset()
 	m.pools.memos.Reset()
 	m.pools.asked = asked{}

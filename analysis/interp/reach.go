@@ -53,6 +53,7 @@ func (s *survey) finish() reach {
 	for i := 0; i < len(s.queue) && s.reach != anything; i++ {
 		fn := s.queue[i]
 		s.Uses.Add(fn)
+		s.Index.ReadCode(fn)
 		s.Work += len(fn.Code) / 8
 		for pc := range fn.Code {
 			s.read(fn, &fn.Code[pc])

@@ -24,6 +24,7 @@ type buffers struct {
 	scalars      map[heap.Value]Operand
 	types        map[typeKey]*Type
 	lowered      map[string]string // so that the files of a project share each name
+	namesakes    map[uint64]uint64
 	consts       []heap.Value
 	scratch      []Instr // for all the functions being compiled, innermost last
 	packing      []byte  // likewise for arrays
@@ -32,6 +33,7 @@ type buffers struct {
 var spareBuffers = sync.Pool{New: func() any {
 	return &buffers{
 		texts: map[string]Operand{}, names: map[string]Operand{}, scalars: map[heap.Value]Operand{}, types: map[typeKey]*Type{}, lowered: map[string]string{},
+		namesakes: map[uint64]uint64{},
 	}
 }}
 
@@ -44,6 +46,7 @@ func (b *buffers) release() {
 	clear(b.names)
 	clear(b.scalars)
 	clear(b.types)
+	clear(b.namesakes)
 	clear(b.consts)
 	spareBuffers.Put(b)
 }
@@ -84,6 +87,7 @@ func CompileLinked(path string, link Link, tree *syntax.File) *File {
 		}
 	}
 	c.finish(heap.IntValue(1))
+	u.identify()
 	u.consts, u.file.Consts = u.file.Consts, slices.Clone(u.file.Consts)
 	u.release()
 	return u.file

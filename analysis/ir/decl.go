@@ -58,6 +58,7 @@ type Func struct {
 	Class *Class // where it is written, if in a class
 	Outer *Func  // where a closure is written
 	Name  string
+	ID    uint64 // the same after an edit that leaves it its name; zero for a constant expression, or in a file with no path
 	syntax.Span
 	NameSpan   syntax.Span
 	BodyStart  int32
@@ -73,19 +74,8 @@ type Func struct {
 	Guards     []Guard
 	Attributes []Attribute
 
-	note  atomic.Pointer[any]
+	note  note
 	fates atomic.Pointer[[]Fate]
-}
-
-// Note keeps a value with f, so that what another package knows of a function goes when the function does.
-func (f *Func) Note(v any) { f.note.Store(&v) }
-
-// Noted returns the value of the last Note, or nil.
-func (f *Func) Noted() any {
-	if v := f.note.Load(); v != nil {
-		return *v
-	}
-	return nil
 }
 
 // Traits say what a function's own code does.
@@ -212,6 +202,8 @@ type Class struct {
 	Methods    []*Func
 	Keys       []string         // the names of Methods in lower case
 	Stored     map[string]*Type // what its methods put in its own properties; nil where they disagree
+
+	note note
 }
 
 // Property is a declared property.

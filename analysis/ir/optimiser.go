@@ -373,7 +373,7 @@ func (o *optimiser) call(pc int32, in *Instr) {
 		o.set(in.A, varying)
 		if o.isUnresolved(init) {
 			o.set(in.A, opaque)
-		} else if o.File.mayInline(name) {
+		} else if o.File.MayInline(name) {
 			o.set(in.A, constant)
 		}
 	}
@@ -382,8 +382,8 @@ func (o *optimiser) call(pc int32, in *Instr) {
 // isUnresolved reports whether the optimiser is sure not to know what an instruction calls: a method of another object.
 func (o *optimiser) isUnresolved(init Instr) bool { return init.Op == InitMethod && init.B != ThisSlot }
 
-// mayInline reports whether the file has a function or method of a name that only returns a constant.
-func (f *File) mayInline(name string) bool {
+// MayInline reports whether the file has a function or method of a name that only returns a constant.
+func (f *File) MayInline(name string) bool {
 	f.inlined.once.Do(func() {
 		f.inlined.names = map[string]bool{}
 		for _, fn := range f.Funcs {

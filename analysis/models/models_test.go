@@ -20,6 +20,7 @@ import (
 	"zvalens/analysis/index"
 	"zvalens/analysis/interp"
 	"zvalens/analysis/ir"
+	"zvalens/analysis/memo"
 	"zvalens/analysis/models"
 	"zvalens/analysis/search"
 	"zvalens/analysis/syntax"
@@ -114,7 +115,7 @@ func runBothWays(ctx context.Context, program string, engine zend.Engine) error 
 	world, file := worldOf(program, engine)
 	_, err := interp.Output(ctx, world, file)
 	fn := world.Index.Func("f", file)
-	facts := holds.New(world.Index).Facts(ctx)
+	facts := holds.New(world.Index, memo.Start(false)).Facts(ctx)
 	searched := func(root *ir.Func) error { // going through itself, it is searched to its end
 		if err := search.Run(ctx, world, facts, search.Query{Root: root, Through: []*ir.Func{root}}).Err; !errors.Is(err, search.ErrUndecided) {
 			return err

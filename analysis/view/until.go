@@ -28,13 +28,13 @@ const maxRelatives = 40
 // Terms is what the code of some classes does to their properties.
 type Terms struct {
 	world    interp.World
-	program  *holds.Program
+	program  holds.Facts
 	accesses map[*ir.Func][]holds.Access
 	circles  map[circleKey]*circle
 }
 
 // NewTerms returns Terms that are worked out as they are asked for.
-func NewTerms(world interp.World, program *holds.Program) *Terms {
+func NewTerms(world interp.World, program holds.Facts) *Terms {
 	return &Terms{world, program, map[*ir.Func][]holds.Access{}, map[circleKey]*circle{}}
 }
 

@@ -8,6 +8,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"zvalens/analysis/facts"
+	"zvalens/analysis/index"
+	"zvalens/analysis/ir"
+	"zvalens/analysis/zend"
 )
 
 const ownerFile = `<?php
@@ -95,10 +98,8 @@ func TestKeptResultsMatchFreshOnes(t *testing.T) {
 		}
 		edited = edited.With(edited.File(path).Edited(textOf(template)))
 		for _, fn := range edited.File("/Owner.php").code.Funcs {
-			if key, keeps := keyOf(fn, engine, false); keeps {
-				if _, ok := edited.recall(fn, key); ok {
-					reused++
-				}
+			if hasCounts(t, edited, fn, engine) {
+				reused++
 			}
 		}
 		if diff := cmp.Diff(factsOf(load()), factsOf(edited)); diff != "" {
@@ -109,4 +110,11 @@ func TestKeptResultsMatchFreshOnes(t *testing.T) {
 		t.Errorf("only %d results were reused", reused)
 	}
 	failOnFaults(t, "edits")
+}
+
+// hasCounts reports whether the counts of a function need no run.
+func hasCounts(t *testing.T, s *Snapshot, fn *ir.Func, engine zend.Engine) bool {
+	t.Helper()
+	_, _, ok := runsForCounts.Find(s.program.Facts(t.Context()).Reader, runKey{fn: index.KeyOf(fn), engine: engine})
+	return ok
 }
