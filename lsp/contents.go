@@ -56,11 +56,15 @@ func setOf(paths []string) map[string]bool {
 func foldersAbove(paths []string) map[string]bool {
 	folders := map[string]bool{}
 	for _, path := range paths {
-		for dir := workspace.Dir(path); !folders[dir]; dir = workspace.Dir(dir) {
-			folders[dir] = true
-		}
+		addFoldersAbove(folders, path)
 	}
 	return folders
+}
+
+func addFoldersAbove(folders map[string]bool, path string) {
+	for dir := workspace.Dir(path); !folders[dir]; dir = workspace.Dir(dir) {
+		folders[dir] = true
+	}
 }
 
 // includedBy returns the files outside a tree that some files include, directly or not, and reads them.

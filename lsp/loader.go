@@ -92,31 +92,13 @@ func (l *loader) takeJobs() loaderJobs {
 	return jobs
 }
 
-// changesMembers reports whether an event may mean that there are other PHP files than were found.
-func (l *loader) changesMembers(path string, cameOrWent bool) bool {
-	info, err := os.Stat(path)
-	switch {
-	case err != nil:
-		return l.folders[path]
-	case info.IsDir():
-		return cameOrWent
-	default:
-		return workspace.IsPHP(path) && !l.members[path]
-	}
-}
-
 // work commits once, at its end, so that findings do not come and go with a half-read project.
 func (l *loader) work() {
 	jobs, s := l.takeJobs(), l.server
 	if s.projects.baselineMoved(len(jobs.events) > 0) {
 		s.rereadProjects()
 	}
-	for path, cameOrWent := range jobs.events {
-		if l.wanted[path] {
-			jobs.reload[path] = true
-		}
-		jobs.rescan = jobs.rescan || l.changesMembers(path, cameOrWent)
-	}
+	l.heed(&jobs)
 	open := s.openPaths()
 	vanished, roots := l.findVanished(open, jobs.events), s.projects.roots(open)
 	rescans := jobs.rescan || !slices.Equal(roots, l.roots) || !maps.Equal(vanished, l.vanished)

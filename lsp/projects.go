@@ -83,16 +83,21 @@ func (p *projects) timesForgotten() int {
 // baselineMoved reports whether a baseline has changed with no event of its own, as when its folder
 // is renamed or lies outside the workspace. With search, it also looks for one in a new place.
 func (p *projects) baselineMoved(search bool) bool {
-	p.mu.Lock()
-	opened := slices.Collect(maps.Values(p.byRoot))
-	p.mu.Unlock()
-	return slices.ContainsFunc(opened, func(project *project) bool {
-		if now, _ := stampOf(project.BaselinePath); now != project.baseline || !search {
-			return now != project.baseline
-		}
-		fresh, _ := workspace.OpenSettings(project.Root)
-		return fresh.BaselinePath != project.BaselinePath
+	return slices.ContainsFunc(p.opened(), func(project *project) bool {
+		now, _ := stampOf(project.BaselinePath)
+		return now != project.baseline || search && project.HasAnotherBaseline()
 	})
+}
+
+func (p *projects) opened() []*project {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.Collect(maps.Values(p.byRoot))
+}
+
+// hasSettingsIn reports whether a folder holds, or held, a file that a project in use depends on.
+func (p *projects) hasSettingsIn(dir string) bool {
+	return slices.ContainsFunc(p.opened(), func(project *project) bool { return project.HasSettingsIn(dir) })
 }
 
 // of returns the project of a document. An unsaved one belongs to that of the first folder.

@@ -13,9 +13,9 @@ const dumpPattern = "var/cache/{dev,prod}/*DebugContainer.xml"
 
 // readContainerDump returns the services of the newest dump that is no older than the configuration. It knows what compiler
 // passes and bundles have done. A dump that cannot be read says nothing: Symfony may be writing it.
-func readContainerDump(root string, configuration []string) (services []facts.Service) {
-	for _, path := range slices.Backward(glob(root, dumpPattern)) {
-		if slices.ContainsFunc(append(configuration, join(root, "composer.lock")), func(other string) bool { return isNewer(other, path) }) {
+func readContainerDump(root string, dumps, configuration []string) (services []facts.Service) {
+	for _, path := range slices.Backward(dumps) {
+		if slices.ContainsFunc(append(configuration, join(root, lockName)), func(other string) bool { return isNewer(other, path) }) {
 			continue
 		}
 		var dump struct {

@@ -40,6 +40,15 @@ func Discover(ctx context.Context, folders ...string) ([]string, []*ReadError, e
 	return w.files, w.failures, ctx.Err()
 }
 
+// IsPlainlyUnder reports whether Discover would come to a file from a folder without following a link.
+func IsPlainlyUnder(folder, file string) bool {
+	rel, inside := below(folder, file)
+	info, err := os.Lstat(file)
+	isSkipped := func(name string) bool { return slices.Contains(skippedFolders, name) }
+	return inside && err == nil && info.Mode().IsRegular() && !slices.ContainsFunc(strings.Split(rel, "/"), isSkipped) &&
+		realPath(file) == join(realPath(folder), rel)
+}
+
 type walker struct {
 	ctx      context.Context
 	tops     []string

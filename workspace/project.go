@@ -22,6 +22,7 @@ const (
 	ConfigName   = "zvalens.toml"
 	BaselineName = "zvalens-baseline.json"
 	composerName = "composer.json"
+	lockName     = "composer.lock"
 	ignoreName   = ".gitignore"
 	vendorName   = "vendor"
 )
@@ -44,6 +45,7 @@ type Project struct {
 	services    serviceFiles
 	stubs       [][]byte
 	runtimes    []string
+	described   []string // the paths of the stubs and of what shows the runtimes
 	scope       *Scope
 	packages    *packages
 	facts       func() *facts.Project
@@ -69,7 +71,7 @@ func (p *Project) readSettings() {
 	p.config, p.ConfigErr = readConfig(p.ConfigPath())
 	p.composer, p.composerErr = readComposer(join(p.Root, composerName))
 	p.services, p.ServicesErr = readServices(p.Root)
-	if p.runtimes = runtimesOf(p.Root, p.composer.packages); p.ConfigErr == nil {
+	if p.runtimes = p.readRuntimes(); p.ConfigErr == nil {
 		p.stubs, p.ConfigErr = p.readStubs()
 	}
 	p.scope, p.facts = p.Scope(p.Root), sync.OnceValue(p.inheritedFacts)
@@ -92,6 +94,13 @@ func (p *Project) findBaselines() {
 			p.BaselineRoot, p.BaselinePath, hasOwn = dir, path, true
 		}
 	}
+}
+
+// HasAnotherBaseline reports whether the project would find its baseline elsewhere, were it opened now.
+func (p *Project) HasAnotherBaseline() bool {
+	now := &Project{Root: p.Root, config: p.config}
+	now.findBaselines()
+	return now.BaselinePath != p.BaselinePath
 }
 
 // UseBaseline sets the project's baselines aside for the one at path, which it does not read.
@@ -183,8 +192,24 @@ func (p *Project) Reports(file string) bool { return p.scope.Reports(file) }
 // IsSetting reports whether a change to a file calls for opening the project again.
 func (p *Project) IsSetting(file string) bool {
 	return file == p.BaselinePath || slices.Contains(p.outerPaths, file) ||
-		slices.Contains([]string{ConfigName, BaselineName, composerName, ignoreName}, filepath.Base(file)) ||
+		slices.Contains([]string{ConfigName, BaselineName, composerName, lockName, ignoreName}, filepath.Base(file)) ||
 		p.services.isServiceFile(file) || p.isStub(file) || strings.HasSuffix(file, "Caddyfile")
+}
+
+// HasSettingsIn is IsSetting for a folder that has come, gone or been replaced.
+func (p *Project) HasSettingsIn(dir string) bool {
+	found := slices.ContainsFunc(slices.Concat(p.services.paths, p.services.dumps, p.described), func(path string) bool { return Within(dir, path) })
+	_ = fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case found:
+			return fs.SkipAll
+		case err == nil && slices.Contains(skippedFolders, entry.Name()) && entry.IsDir():
+			return fs.SkipDir
+		}
+		found = err == nil && !entry.IsDir() && p.IsSetting(join(dir, name))
+		return nil // a folder that cannot be read says nothing
+	})
+	return found
 }
 
 // FindRoot returns the project around a folder: the nearest folder at or above it with a zvalens.toml,

@@ -18,6 +18,7 @@ import (
 type serviceFiles struct {
 	root     string
 	paths    []string // that were read
+	dumps    []string // of the compiled container
 	services []facts.Service
 }
 
@@ -33,7 +34,8 @@ func readServices(root string) (files serviceFiles, err error) {
 			}
 		}
 	}
-	files.services = append(files.services, readContainerDump(root, files.paths)...)
+	files.dumps = glob(root, dumpPattern)
+	files.services = append(files.services, readContainerDump(root, files.dumps, files.paths)...)
 	return files, nil
 }
 

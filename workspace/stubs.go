@@ -32,6 +32,7 @@ func (p *Project) readStubs() (texts [][]byte, err error) {
 		if paths == nil {
 			return nil, &SettingError{Path: p.ConfigPath(), Message: fmt.Sprintf("the stubs pattern %q matches no file", pattern)}
 		}
+		p.described = append(p.described, paths...)
 		for _, path := range paths {
 			text, err := ReadText(path)
 			if err != nil {
@@ -56,13 +57,14 @@ const caddyfiles = "{.,*}/*Caddyfile"
 
 var workerDirective = regexp.MustCompile(`(?m)^\s*worker\b`)
 
-// runtimesOf returns the names by which stubs know the runtimes that are no packages.
-func runtimesOf(root string, packages []string) []string {
-	if !slices.Contains(packages, "symfony/runtime") {
+// readRuntimes returns the names by which stubs know the runtimes that are no packages.
+func (p *Project) readRuntimes() []string {
+	if !slices.Contains(p.composer.packages, "symfony/runtime") {
 		return nil
 	}
-	for _, path := range glob(root, caddyfiles) {
+	for _, path := range glob(p.Root, caddyfiles) {
 		if text, err := ReadText(path); err == nil && workerDirective.Match(text) {
+			p.described = append(p.described, path)
 			return []string{"frankenphp worker"}
 		}
 	}
