@@ -23,7 +23,7 @@ import (
 )
 
 var (
-	only      = flag.String("only", "check,editor,views,hardest,scaling,probe,heap", "the parts to run")
+	only      = flag.String("only", "check,editor,idle,views,hardest,scaling,probe,heap", "the parts to run")
 	names     = flag.String("projects", "", "the folders of CORPUS to use, with commas between them (default all)")
 	noverify  = flag.String("noverify", "noverify", "the NoVerify to compare with; empty to leave it out")
 	earlier   = flag.String("earlier", "", "another zvalens binary, such as the last release, to compare check with")
@@ -67,8 +67,8 @@ func run(ctx context.Context, corpus string) error {
 	debug.SetGCPercent(10) // this process must stay smaller than those it measures
 	b := &bench{}
 	// The heap part runs the server in this process, so it comes last: see measure.
-	order := []string{"check", "editor", "views", "hardest", "scaling", "probe", "heap"}
-	parts := []func(context.Context) error{b.check, b.editor, b.views, b.hardest, b.scaling, b.probe, b.heap}
+	order := []string{"check", "editor", "idle", "views", "hardest", "scaling", "probe", "heap"}
+	parts := []func(context.Context) error{b.check, b.editor, b.idle, b.views, b.hardest, b.scaling, b.probe, b.heap}
 	chosen := strings.Split(*only, ",")
 	for _, name := range chosen {
 		if !slices.Contains(order, name) {

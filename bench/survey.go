@@ -21,6 +21,7 @@ import (
 const (
 	longFileLines    = 5000
 	typicalFileLines = 500
+	spreadFiles      = 7
 	fewestBodies     = 5 // so that a table of data is never the file edited
 )
 
@@ -31,6 +32,7 @@ type project struct {
 	Functions     int // in the files that check reports on
 	Floor         time.Duration
 	Long, Typical sample
+	Spread        []sample // evenly over its files
 
 	tour *tour // nil until a part needs it
 }
@@ -103,6 +105,7 @@ func printSurvey(ctx context.Context, dir string) error {
 			syntax.ParseOnly(text)
 		}
 	})
+	var editable []sample
 	for i, text := range texts {
 		file := sample{Path: paths[i], Lines: bytes.Count(text, []byte("\n"))}
 		p.Lines += file.Lines
@@ -117,7 +120,11 @@ func printSurvey(ctx context.Context, dir string) error {
 		})
 		if len(file.Bodies) >= fewestBodies {
 			p.Long, p.Typical = nearer(longFileLines, p.Long, file), nearer(typicalFileLines, p.Typical, file)
+			editable = append(editable, file)
 		}
+	}
+	for i := 0; i < spreadFiles && len(editable) > 0; i++ {
+		p.Spread = append(p.Spread, editable[(2*i+1)*len(editable)/(2*spreadFiles)])
 	}
 	if i := slices.Index(paths, p.Long.Path); i >= 0 {
 		p.Long.ParseTime = medianParseTime(texts[i])
