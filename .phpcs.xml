@@ -10,7 +10,10 @@
       <property name="lineLimit" value="140"/>
     </properties>
   </rule>
-  <rule ref="Generic.PHP.Syntax"/>
+  <rule ref="Generic.PHP.Syntax">
+    <!-- It declares PHP's own functions again, which no engine accepts. -->
+    <exclude-pattern>analysis/stubs/php.php</exclude-pattern>
+  </rule>
   <rule ref="Generic.PHP.DeprecatedFunctions"/>
   <rule ref="Generic.CodeAnalysis.EmptyStatement"/>
   <rule ref="Generic.CodeAnalysis.JumbledIncrementer"/>

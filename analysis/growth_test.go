@@ -42,7 +42,7 @@ func TestWhatGrowsInALoop(t *testing.T) {
 		`$this->a[get_class($m)] = $m;`: false,
 		`$this->a[$m->id()] = 1; try { $q->send($m); } finally { unset($this->a[$m->id()]); }`:                      false,
 		`if ($m->isBig()) { $this->a[] = $m; } $q->send(1); if ($m->isBig()) { array_pop($this->a); }`:              false,
-		`$k = $m->id(); $this->a[$k][] = $m; if (count($this->a[$k]) > 9) { array_shift($this->a[$k]); }`:           false,
+		`$k = $m->id(); $this->a[$k][] = $m; if (count($this->a[$k]) > 9) { array_shift($this->a[$k]); }`: true,
 		`foreach ($q->free() as $slot) { $this->a[] = $slot; } if ($m->isBig()) { continue; } array_pop($this->a);`: false,
 		`$this->a[date('D H')] = $m;`:                                                                    false,
 		`$this->a[date('Y-m-d H:i')] = $m;`:                                                              true,
@@ -150,7 +150,7 @@ func TestAJobSaysWhenALibraryIsTooDeepToFollow(t *testing.T) {
 	snapshot, engine, _ := growthOf(t, `function run(Queue $q, Log $log): void { while ($m = $q->next()) { $log->add($m); } }`)
 	snapshot = snapshot.With(analysis.Parse("/vendor/log.php", []byte(library.String()))).In(facts.Project{Reports: func(path string) bool { return path == "/a.php" }})
 	findings, err := snapshot.Findings(t.Context(), "/a.php", engine)
-	if err != nil || len(findings) != 1 || !strings.Contains(findings[0].Message, "calls into libraries go deeper") {
+	if err != nil || len(findings) != 1 || !strings.Contains(findings[0].Message, "before its call of Log::keep()") {
 		t.Errorf("the findings are %v, %v", findings, err)
 	}
 }

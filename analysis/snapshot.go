@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"zvalens/analysis/facts"
+	"zvalens/analysis/growth"
 	"zvalens/analysis/holds"
 	"zvalens/analysis/index"
 	"zvalens/analysis/interp"
@@ -31,7 +32,7 @@ type Snapshot struct {
 	program  *holds.Program
 	project  facts.Project
 	inner    func(path string) *facts.Project // may be nil
-	jobs     sync.Map                         // *jobs.Knowledge by engine
+	jobs     sync.Map                         // *growth.Knowledge by engine
 }
 
 var (
@@ -119,10 +120,10 @@ func (s *Snapshot) WithInner(inner func(path string) *facts.Project) *Snapshot {
 func (s *Snapshot) wholeProgram(ctx context.Context, engine zend.Engine) view.Program {
 	known, ok := s.jobs.Load(engine)
 	if !ok {
-		known, _ = s.jobs.LoadOrStore(engine, jobs.New(s.world(engine), s.project, s.inner, survive))
+		known, _ = s.jobs.LoadOrStore(engine, growth.New(jobs.New(s.world(engine), s.project, s.inner, survive)))
 	}
 	program := s.program.Facts(ctx)
-	return view.Program{Holds: program, Jobs: known.(*jobs.Knowledge).Program(program)}
+	return view.Program{Holds: program, Jobs: known.(*growth.Knowledge).For(program)}
 }
 
 // Prepare does work that the findings of any file will need. It gives a second core something to do while the

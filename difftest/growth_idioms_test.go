@@ -2,15 +2,15 @@ package difftest
 
 import (
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
 	"golang.org/x/tools/txtar"
-
-	"zvalens/analysis/facts"
 )
+
+// idiomSlack is what a bounded holder's size may vary by.
+const idiomSlack = 8000
 
 type idiom struct {
 	name, code, driver string
@@ -38,7 +38,7 @@ func TestGrowthIdioms(t *testing.T) {
 	for _, c := range readIdioms(t) {
 		t.Run(c.name, func(t *testing.T) {
 			findings := growthIn(t, Sources{"case.php": c.code}, nil)
-			isReported := slices.ContainsFunc(findings, func(f facts.Finding) bool { return f.Severity == facts.Warning })
+			isReported := warnsOfGrowth(findings)
 			if isRight := isReported == c.grows; isRight && c.isMisjudged {
 				t.Error("the verdict is right now: shorten the label")
 			} else if !isRight && !c.isMisjudged {
@@ -61,8 +61,7 @@ func TestGrowthIdiomsOnRealPHP(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			const slack = 8000 // what a bounded holder's size may vary by
-			if kept, err := strconv.Atoi(out); err != nil || kept > slack != c.grows {
+			if kept, err := strconv.Atoi(out); err != nil || kept > idiomSlack != c.grows {
 				t.Errorf("it keeps %q bytes", out)
 			}
 		})

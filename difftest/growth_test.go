@@ -14,7 +14,7 @@ import (
 )
 
 func TestGrowthFindings(t *testing.T) {
-	for _, path := range casePaths(t, "growth", ".txtar") {
+	for _, path := range slices.Concat(casePaths(t, "growth", ".txtar"), casePaths(t, "growth-hard", ".txtar")) {
 		t.Run(caseName(path), func(t *testing.T) { checkGrowthCase(t, readLeakCase(t, path), nil) })
 	}
 }
@@ -75,7 +75,7 @@ func growthWith(t *testing.T, sources Sources, installed *analysis.Snapshot) (fi
 	}
 	root := workspace.Abs(t.TempDir())
 	for name, text := range sources {
-		if path := filepath.Join(root, name); name != "drive.php" {
+		if path := filepath.Join(root, name); name != "drive.php" && name != "outside.php" {
 			must(os.MkdirAll(filepath.Dir(path), 0o700))
 			must(os.WriteFile(path, []byte(text), 0o600))
 		}

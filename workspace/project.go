@@ -168,7 +168,7 @@ func (p *Project) ConfigPath() string { return join(p.Root, ConfigName) }
 // Facts returns what the settings, composer.json and Symfony's configuration say of how the program runs.
 func (p *Project) Facts() facts.Project {
 	project := facts.Project{
-		Root: p.Root, Packages: slices.Concat(p.composer.packages, p.runtimes), IsLibrary: p.composer.isLibrary(),
+		Root: p.Root, Packages: slices.Concat(p.composer.packages, p.runtimes), IsLibrary: p.composer.isLibrary(), IsApplication: p.composer.isApplication(),
 		Services: p.services.services, Stubs: p.stubs, PackageOf: p.packages.of,
 	}
 	project.IsDevelopment = func(path string) bool {

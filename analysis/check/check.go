@@ -6,10 +6,10 @@ import (
 	"errors"
 
 	"zvalens/analysis/facts"
+	"zvalens/analysis/growth"
 	"zvalens/analysis/holds"
 	"zvalens/analysis/interp"
 	"zvalens/analysis/ir"
-	"zvalens/analysis/jobs"
 	"zvalens/analysis/search"
 	"zvalens/analysis/syntax"
 )
@@ -39,7 +39,7 @@ type Pass struct {
 	Project facts.Project
 	Guard   func(work func() error) error // turns a panic into a *facts.Fault
 	Holds   holds.Facts
-	Jobs    *jobs.Program
+	Jobs    *growth.Program
 	Search  func(root *ir.Func, through ...*ir.Func) search.Found // search.Run, cached
 	// CleanUps is Search, with the clean-up method of each ring.
 	CleanUps func(root *ir.Func) search.Found
@@ -49,7 +49,7 @@ type Pass struct {
 // Report is a finding, with what it was made from.
 type Report struct {
 	facts.Finding
-	Growth *jobs.Growth
+	Growth *growth.Growth
 	Ring   *search.Ring
 	Closed syntax.Span // the statement that closed the ring
 }

@@ -5,13 +5,14 @@ import "regexp"
 // Project is what settings and configuration files say of how a program runs. The zero Project says nothing.
 type Project struct {
 	Root          string
-	Stubs         [][]byte               // the text of the project's own
-	Reports       func(path string) bool // false for vendor code; nil means that all is reported
-	IsDevelopment func(path string) bool // true for what composer.json loads only for development; may be nil
-	Jobs          []*regexp.Regexp       // functions and Class::method that run again and again
-	LongLived     []*regexp.Regexp       // classes whose objects last as long as the process
-	Packages      []string               // that composer.json requires
-	IsLibrary     bool
+	Stubs         [][]byte                  // the text of the project's own
+	Reports       func(path string) bool    // false for vendor code; nil means that all is reported
+	IsDevelopment func(path string) bool    // true for what composer.json loads only for development; may be nil
+	Jobs          []*regexp.Regexp          // functions and Class::method that run again and again
+	LongLived     []*regexp.Regexp          // classes whose objects last as long as the process
+	Packages      []string                  // that composer.json requires
+	IsLibrary     bool                      // composer.json gives it a type, and not "project"
+	IsApplication bool                      // it gives that
 	Services      []Service                 // in order: a later one overrides an earlier
 	PackageOf     func(path string) Package // may be nil
 }

@@ -11,7 +11,7 @@ import (
 // census is the jobs of a program, and the places where a fault stopped the search for them.
 type census struct {
 	jobs   []*Job
-	faults []Outcome
+	faults []Fault
 }
 
 func (p *Program) addJobsIn(file *ir.File, all *census) {
@@ -19,10 +19,10 @@ func (p *Program) addJobsIn(file *ir.File, all *census) {
 		return
 	}
 	add := func(place *ir.Func, find func() []*Job) {
-		if fault := p.survive(func() {
-			all.jobs = append(all.jobs, slices.DeleteFunc(find(), func(job *Job) bool { return job == nil || p.isTest(job.Func) })...)
+		if fault := p.Survive(func() {
+			all.jobs = append(all.jobs, slices.DeleteFunc(find(), func(job *Job) bool { return job == nil || p.IsTest(job.Func) })...)
 		}); fault != nil {
-			all.faults = append(all.faults, Outcome{Job: &Job{Func: place}, Err: fault})
+			all.faults = append(all.faults, Fault{place, fault})
 		}
 	}
 	mayRegister := namesServer(file)
@@ -39,17 +39,21 @@ func (p *Program) jobsOf(fn *ir.Func, mayRegister bool) (jobs []*Job) {
 		return nil // a half-typed line may be the one that cleans up
 	}
 	for _, l := range p.loopsOf(fn) {
-		jobs = append(jobs, &Job{Func: fn, PC: l.top, Unit: "job", Where: "the loop in " + fn.ShortName(), loop: l})
+		job := &Job{Func: fn, PC: l.Top, Unit: "job", Where: "the loop in " + fn.ShortName(), Loop: l, Rows: l.Rows}
+		if jobs = append(jobs, job); l.Rows != nil {
+			job.Unit = l.Rows.Unit()
+		}
 	}
+	jobs = append(jobs, p.rowCallbacksOf(fn)...)
 	if mayRegister {
 		triggers, ends := p.triggersOf(fn)
-		if first := slices.IndexFunc(triggers, trigger.isJob); first >= 0 {
+		if first := slices.IndexFunc(triggers, Trigger.IsJob); first >= 0 {
 			where := "the callbacks that " + fn.ShortName() + " registers"
-			jobs = append(jobs, &Job{Func: fn, PC: triggers[first].pc, Unit: "event", Where: where, triggers: triggers, ends: ends})
+			jobs = append(jobs, &Job{Func: fn, PC: triggers[first].PC, Unit: "event", Where: where, Triggers: triggers, Ends: ends})
 		}
 	}
 	if fn.Class == nil && fn.Name != "" && p.isNamedJob(fn.File, fn.Name) {
-		jobs = append(jobs, &Job{Func: fn, PC: -1, Unit: "call", Where: fn.ShortName() + "()", methods: []*ir.Func{fn}})
+		jobs = append(jobs, &Job{Func: fn, PC: -1, Unit: "call", Where: fn.ShortName() + "()", Methods: []*ir.Func{fn}})
 	}
 	return jobs
 }
@@ -63,13 +67,13 @@ func (p *Program) entriesOf(decl *ir.Class) *Job {
 	if decl.Key[0] == '@' || decl.Flags&(syntax.Interface|syntax.Trait|syntax.Enum|syntax.Damaged) != 0 {
 		return nil
 	}
-	job := &Job{PC: -1, class: p.world.Index.Link(decl)}
-	if job.worker, job.entries = p.wiredOf(decl.File).EntriesOf(job.class); job.worker == nil {
+	job := &Job{PC: -1, Class: p.World.Index.Link(decl)}
+	if job.Worker, job.Entries = p.WiringOf(decl.File).EntriesOf(job.Class); job.Worker == nil {
 		return nil
 	}
-	for _, entry := range job.entries {
-		job.methods = append(job.methods, entry.Func)
+	for _, entry := range job.Entries {
+		job.Methods = append(job.Methods, entry.Func)
 	}
-	job.Func, job.Unit, job.Where = job.methods[0], job.worker.Unit, job.methods[0].ShortName()+"()"
+	job.Func, job.Unit, job.Where = job.Methods[0], job.Worker.Unit, job.Methods[0].ShortName()+"()"
 	return job
 }

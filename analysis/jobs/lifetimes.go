@@ -25,8 +25,8 @@ func (p *Program) lifetimeOf(class *index.Class, asking []*index.Class) Lifetime
 	if known, ok := p.lifetimes.Load(class); ok && asking == nil {
 		return known.(Lifetime)
 	}
-	lifetime := p.sharedLifetime(class)
-	if !lifetime.Shared && len(asking) < maxCallerDepth {
+	lifetime := p.SharedLifetime(class)
+	if !lifetime.Shared {
 		lifetime.Evidence = p.whereMade(class, append(asking, class))
 	}
 	if asking == nil {
@@ -35,18 +35,18 @@ func (p *Program) lifetimeOf(class *index.Class, asking []*index.Class) Lifetime
 	return lifetime
 }
 
-// sharedLifetime asks the settings and the containers.
-func (p *Program) sharedLifetime(class *index.Class) Lifetime {
+// SharedLifetime asks the settings and the containers.
+func (p *Program) SharedLifetime(class *index.Class) Lifetime {
 	if class.Decl == nil || class.Builtin != nil {
 		return Lifetime{}
 	}
-	service, isShared := p.wiredOf(class.Decl.File).SharedAs(class)
+	service, isShared := p.WiringOf(class.Decl.File).SharedAs(class)
 	return Lifetime{service.Evidence, isShared}
 }
 
-// sharedService returns the service of a class whose one object a run calls for each job.
-func (p *Program) sharedService(class *index.Class, unit string) wiring.Service {
-	if service, isShared := p.wiredOf(class.Decl.File).SharedAs(class); isShared {
+// SharedService returns the service of a class whose one object a run calls for each job.
+func (p *Program) SharedService(class *index.Class, unit string) wiring.Service {
+	if service, isShared := p.WiringOf(class.Decl.File).SharedAs(class); isShared {
 		return service
 	}
 	return wiring.Service{ID: class.Key, Class: class, Evidence: "is reused for every " + unit}
@@ -64,7 +64,7 @@ func (p *Program) whereMade(class *index.Class, asking []*index.Class) (evidence
 		}
 	}
 	for _, fn := range makers {
-		p.holds.Poll()
+		p.Holds.Poll()
 		for pc, in := range fn.Code {
 			name := fn.CalleeName(in)
 			isOwn := (name == "self" || name == "static") && fn.Class != nil && class.Is(fn.Class.Key)
@@ -84,20 +84,20 @@ func (p *Program) madeOnce(fn *ir.Func, pc int32, asking []*index.Class) string 
 		return ""
 	}
 	for _, l := range p.loopsOf(fn) {
-		if pc < l.top {
+		if pc < l.Top && l.Rows == nil {
 			return "is made once, before the loop in " + fn.ShortName()
 		}
 	}
 	step, root := destinationOf(fn, pc)
 	switch {
-	case step == nil && isStaticVariable(fn, root), step != nil && step.Op == ir.StepStatic:
+	case step == nil && slices.Contains(fn.Lasting, root), step != nil && step.Op == ir.StepStatic:
 		return "is made once, and kept in a static by " + fn.ShortName()
 	case root == ir.ThisSlot && step != nil && fn.IsConstructor() && fn.Class != nil:
-		if owner := p.world.Index.Link(fn.Class); p.lifetimeOf(owner, asking).Evidence != "" {
+		if owner := p.World.Index.Link(fn.Class); p.lifetimeOf(owner, asking).Evidence != "" {
 			return "is made once, with the " + owner.Label()
 		}
-	case root == ir.None && fn.IsStatic() && fn.Outer == nil && fn.Traits&ir.ReturnsValue != 0 && len(asking) < maxCallerDepth: // a factory
-		return p.calledOnce(p.callersOf(fn), append(asking, nil))
+	case root == ir.None && fn.IsStatic() && fn.Outer == nil && fn.Traits&ir.ReturnsValue != 0 && len(asking) < maxFactories: // a factory
+		return p.calledOnce(p.CallersOf(fn), append(asking, nil))
 	}
 	return ""
 }
@@ -127,8 +127,4 @@ func destinationOf(fn *ir.Func, pc int32) (step *ir.Instr, root ir.Operand) {
 		}
 	}
 	return nil, ir.None
-}
-
-func isStaticVariable(fn *ir.Func, slot ir.Operand) bool {
-	return slices.Contains(fn.Lasting, slot)
 }

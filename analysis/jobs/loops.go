@@ -7,67 +7,101 @@ import (
 	"zvalens/analysis/heap"
 	"zvalens/analysis/holds"
 	"zvalens/analysis/ir"
+	"zvalens/analysis/ir/flow"
 	"zvalens/analysis/syntax"
+	"zvalens/analysis/wiring"
 )
 
-// loop is one with no end in sight, that waits for something outside the process.
-type loop struct {
-	fn       *ir.Func
-	top, end int32
-	sources  []int32 // the calls that give it its input
+// Loop is one with no end in sight: it waits for something outside the process, or goes through data of any size.
+type Loop struct {
+	Func     *ir.Func
+	Top, End int32
+	Sources  []int32 // the calls that give it its input
+	Rows     *Rows   // nil if it waits
 }
 
-func (l *loop) contains(pc int32) bool { return l.top <= pc && pc <= l.end }
+// Contains reports whether an instruction of the loop's function is in it.
+func (l *Loop) Contains(pc int32) bool { return l.Top <= pc && pc <= l.End }
+
+// IsForeach reports whether each pass takes a value from an iteration.
+func (l *Loop) IsForeach() bool { return l.Func.Code[l.Top+1].Op == ir.IterNext }
+
+// EndsOnlyByFailing reports whether every way out of a loop is in a catch block, so that what follows it is a shutdown.
+func (l *Loop) EndsOnlyByFailing() bool {
+	catchesFrom := l.End
+	for _, guard := range l.Func.Guards {
+		if guard.From > l.Top && guard.Handler >= 0 {
+			catchesFrom = min(catchesFrom, guard.Handler)
+		}
+	}
+	for pc := l.Top; pc < l.End; pc++ {
+		in := &l.Func.Code[pc]
+		if in.Op == ir.Jump && pc < catchesFrom && in.C > catchesFrom && in.C <= l.End { // past the catch blocks
+			pc = in.C - 1
+		} else if in.Op == ir.Return || (in.Op == ir.Jump || in.Op == ir.JumpIf || in.Op == ir.IterNext) && in.C > l.End {
+			return false
+		}
+	}
+	return true
+}
 
 // loopsOf returns the job loops of a function. One inside another is part of its job.
-func (p *Program) loopsOf(fn *ir.Func) (loops []*loop) {
-	var calls []holds.Call
+func (p *Program) loopsOf(fn *ir.Func) (loops []*Loop) {
 	for end := int32(len(fn.Code)) - 1; fn.Traits&ir.HasLoop != 0 && end >= 0; end-- {
 		if fn.Code[end].Op != ir.Loop {
 			continue
 		}
-		l := &loop{fn: fn, top: fn.Code[end].C, end: end}
-		source, isForeach := l.iterated()
-		if isForeach && source < 0 || !isForeach && (!l.isEndless() && !l.servesRequests() || p.drains(l)) {
-			continue
-		}
-		if calls == nil {
-			calls = p.holds.Calls(fn)
-		}
-		if isForeach {
-			if p.streams(fn, source, calls) {
-				l.sources = []int32{source}
-			}
-		} else if l.sources = p.waitingCalls(l, calls); l.sources == nil && l.neverEnds() {
-			l.sources = p.fetchingCalls(l, calls)
-		}
-		if l.sources != nil && !l.gathers() {
-			loops, end = append(loops, l), l.top
+		if l := (&Loop{Func: fn, Top: fn.Code[end].C, End: end}); p.takesRows(l, nil) || p.waitsForWork(l) {
+			loops, end = append(loops, l), l.Top
 		}
 	}
 	return loops
 }
 
+// waitsForWork reports whether a loop is a worker's, and gives it its sources.
+func (p *Program) waitsForWork(l *Loop) bool {
+	source, isForeach := l.iterated()
+	if isForeach && source < 0 || !isForeach && (!l.isEndless() && !l.servesRequests() || p.drains(l)) {
+		return false
+	}
+	calls := p.Holds.Calls(l.Func)
+	if isForeach {
+		if p.streams(l.Func, source, calls) {
+			l.Sources = []int32{source}
+		}
+	} else if l.Sources = p.waitingCalls(l, calls); l.Sources == nil && l.neverEnds() {
+		l.Sources = p.fetchingCalls(l, calls)
+	}
+	if l.Sources != nil && !slices.ContainsFunc(l.Sources, func(pc int32) bool { return isTaken(l.Func, pc) }) { // it sleeps, and polls
+		for source := range l.pages {
+			if p.fetches(l.Func, source, nil) {
+				l.Sources = append(l.Sources, source)
+			}
+		}
+	}
+	return l.Sources != nil && !l.gathers()
+}
+
 // iterated returns the call whose result a foreach goes through, or -1.
-func (l *loop) iterated() (call int32, isForeach bool) {
-	if l.fn.Code[l.top+1].Op != ir.IterNext {
+func (l *Loop) iterated() (call int32, isForeach bool) {
+	if !l.IsForeach() {
 		return -1, false
 	}
-	if in, at := definition(l.fn, l.fn.Code[l.top-1].B, l.top-1); in != nil && in.Op == ir.Call {
+	if in, at := flow.Maker(l.Func, l.Func.Code[l.Top-1].B, l.Top-1); in != nil && in.Op == ir.Call {
 		return at, true
 	}
 	return -1, true
 }
 
 // isEndless is false for a loop that counts, or that works through an array or a string which it has.
-func (l *loop) isEndless() bool {
-	for pc := l.top + 1; pc < l.end; pc++ {
-		in := &l.fn.Code[pc]
-		if in.Op != ir.JumpIf || in.C <= l.end {
+func (l *Loop) isEndless() bool {
+	for pc := l.Top + 1; pc < l.End; pc++ {
+		in := &l.Func.Code[pc]
+		if in.Op != ir.JumpIf || in.C <= l.End {
 			continue
 		}
-		isHead := l.fn.IsHead(l.fn.StatementAt(pc))
-		if test, at := definition(l.fn, in.B, pc); isHead && test != nil && test.Op == ir.Binary && isOrdering(test) && l.counts(test, at) {
+		isHead := l.Func.IsHead(l.Func.StatementAt(pc))
+		if test, at := flow.Maker(l.Func, in.B, pc); isHead && test != nil && test.Op == ir.Binary && isOrdering(test) && l.counts(test, at) {
 			return false
 		}
 	}
@@ -75,17 +109,17 @@ func (l *loop) isEndless() bool {
 }
 
 // neverEnds reports whether nothing in a loop leaves it, and no catch around it waits for a callee to.
-func (l *loop) neverEnds() bool {
-	return l.fn.GuardAt(l.top).Handler < 0 && !l.fn.MayLeave(l.top, l.end)
+func (l *Loop) neverEnds() bool {
+	return l.Func.GuardAt(l.Top).Handler < 0 && !l.Func.MayLeave(l.Top, l.End)
 }
 
 // fetchingCalls returns the calls of a loop whose results come from code that is not the user's.
-func (p *Program) fetchingCalls(l *loop, calls []holds.Call) (fetching []int32) {
-	for pc := l.top; pc < l.end; pc++ {
-		if l.fn.Code[pc].Op != ir.Call || !isTaken(l.fn, pc) {
+func (p *Program) fetchingCalls(l *Loop, calls []holds.Call) (fetching []int32) {
+	for pc := l.Top; pc < l.End; pc++ {
+		if l.Func.Code[pc].Op != ir.Call || !isTaken(l.Func, pc) {
 			continue
 		}
-		if init, _ := initOf(l.fn, pc); (init.Op == ir.InitMethod || init.Op == ir.InitStatic) && !p.isOwnCall(calls, pc) {
+		if init, _ := flow.CalleeOf(l.Func, pc); (init.Op == ir.InitMethod || init.Op == ir.InitStatic) && !p.isOwnCall(calls, pc) {
 			fetching = append(fetching, pc)
 		}
 	}
@@ -93,26 +127,27 @@ func (p *Program) fetchingCalls(l *loop, calls []holds.Call) (fetching []int32) 
 }
 
 func (p *Program) isOwnCall(calls []holds.Call, pc int32) bool {
-	return slices.ContainsFunc(targetsAt(calls, pc), func(fn *ir.Func) bool { return p.Reports(fn.File) })
+	return slices.ContainsFunc(TargetsAt(calls, pc), func(fn *ir.Func) bool { return p.Reports(fn.File) })
 }
 
-func (l *loop) servesRequests() bool {
-	return slices.ContainsFunc(l.fn.Code[l.top:l.end], func(in ir.Instr) bool { return in.Op == ir.InitCall && isAmong(l.fn.CalleeName(in), requestServers) })
+func (l *Loop) servesRequests() bool {
+	return slices.ContainsFunc(l.Func.Code[l.Top:l.End], func(in ir.Instr) bool { return in.Op == ir.InitCall && l.Func.CalleeName(in) == wiring.RequestServer })
 }
 
 // drains reports whether a loop's condition asks an array or a built-in container for more, or tests a list that its calls work off.
-func (p *Program) drains(l *loop) bool {
-	head := slices.IndexFunc(l.fn.Code[l.top:l.end], func(in ir.Instr) bool { return in.Op != ir.Label && in.Op != ir.Stmt })
+func (p *Program) drains(l *Loop) bool {
+	head := slices.IndexFunc(l.Func.Code[l.Top:l.End], func(in ir.Instr) bool { return in.Op != ir.Label && in.Op != ir.Stmt })
 	if head < 0 {
 		return false
 	}
-	if test := &l.fn.Code[int(l.top)+head]; test.Op == ir.JumpIf && test.B >= ir.FirstVar && test.B < l.fn.FirstTemp() {
-		return !l.writes(test.B) && slices.ContainsFunc(l.fn.Code[l.top:l.end], func(in ir.Instr) bool { return in.Op == ir.Send && in.C == test.B })
+	if test := &l.Func.Code[int(l.Top)+head]; test.Op == ir.JumpIf && test.B >= ir.FirstVar && test.B < l.Func.FirstTemp() {
+		return !l.Writes(test.B) && slices.ContainsFunc(l.Func.Code[l.Top:l.End], func(in ir.Instr) bool { return in.Op == ir.Send && in.C == test.B })
 	}
-	for pc := l.top; pc < l.end && l.fn.Code[pc].Op != ir.JumpIf; pc++ {
-		if l.fn.Code[pc].Op == ir.Call && l.fn.IsHead(l.fn.StatementAt(pc)) {
-			class, name := p.receiverOf(l.fn, pc)
-			return builtins.ClassNamed(class) != nil && isAmong(name, "isempty count valid") || class == "" && isAmong(name, "array_shift array_pop")
+	for pc := l.Top; pc < l.End && l.Func.Code[pc].Op != ir.JumpIf; pc++ {
+		if l.Func.Code[pc].Op == ir.Call && l.Func.IsHead(l.Func.StatementAt(pc)) {
+			class, name := p.ReceiverOf(l.Func, pc)
+			return builtins.ClassNamed(class) != nil && (name == "isempty" || name == "count" || name == "valid") ||
+				class == "" && (name == "array_shift" || name == "array_pop")
 		}
 	}
 	return false
@@ -122,39 +157,49 @@ func isOrdering(in *ir.Instr) bool {
 	return syntax.Op(in.X) >= syntax.Less && syntax.Op(in.X) <= syntax.GreaterEqual
 }
 
-func (l *loop) counts(test *ir.Instr, pc int32) bool {
+func (l *Loop) counts(test *ir.Instr, pc int32) bool {
 	for _, o := range [...]ir.Operand{test.B, test.C} {
-		if in, _ := definition(l.fn, o, pc); in != nil && in.Op == ir.Modify {
+		if in, _ := flow.Maker(l.Func, o, pc); in != nil && in.Op == ir.Modify {
 			return true
 		}
-		slot := variableIn(l.fn, o, pc)
-		if slot != ir.None && slices.ContainsFunc(l.fn.Code[l.top:l.end], func(in ir.Instr) bool { return in.Op == ir.Modify && in.C == slot }) {
+		slot := flow.VariableIn(l.Func, o, pc)
+		if slot != ir.None && slices.ContainsFunc(l.Func.Code[l.Top:l.End], func(in ir.Instr) bool { return in.Op == ir.Modify && in.C == slot }) {
 			return true
 		}
 	}
 	return false
 }
 
-// gathers reports whether the function hands on something that the loop has built, as a parser or a reader does.
-func (l *loop) gathers() bool {
-	if returns := l.fn.Returns; returns != nil && returns.Text != "" && l.fn.Traits&ir.IsGenerator == 0 {
+// gathers reports whether the function returns something that the loop may have found or built, as a parser, a reader or a retry does.
+func (l *Loop) gathers() bool {
+	if returns := l.Func.Returns; returns != nil && returns.Text != "" && l.Func.Traits&ir.IsGenerator == 0 {
 		return returns.MayHold() || returns.Mask&heap.TString != 0
 	}
-	return slices.ContainsFunc(l.fn.Code[l.top:], func(in ir.Instr) bool {
-		return in.Op == ir.Return && in.B >= 0 && !l.isCounter(in.B)
+	return slices.ContainsFunc(l.Func.Code[l.Top:], func(in ir.Instr) bool {
+		isVariable := in.B >= ir.FirstVar && in.B < l.Func.FirstTemp()
+		return in.Op == ir.Return && in.B >= 0 && !l.isCounter(in.B) && (!isVariable || l.mentions(in.B))
 	})
 }
 
-func (l *loop) isCounter(slot ir.Operand) bool {
-	return slices.ContainsFunc(l.fn.Code[l.top:l.end], func(in ir.Instr) bool { return in.Op == ir.Modify && in.C == slot && in.B == ir.None })
+func (l *Loop) mentions(slot ir.Operand) bool {
+	return slices.ContainsFunc(l.Func.Code[l.Top:l.End], func(in ir.Instr) bool { return flow.Mentions(in, slot) || flow.Shares(l.Func, in, slot) })
+}
+
+// Writes reports whether a loop assigns to a variable, or to something under it.
+func (l *Loop) Writes(slot ir.Operand) bool {
+	return slices.ContainsFunc(l.Func.Code[l.Top:l.End], func(in ir.Instr) bool { return (in.Op == ir.Assign || in.Op == ir.Modify) && in.C == slot })
+}
+
+func (l *Loop) isCounter(slot ir.Operand) bool {
+	return slices.ContainsFunc(l.Func.Code[l.Top:l.End], func(in ir.Instr) bool { return in.Op == ir.Modify && in.C == slot && in.B == ir.None })
 }
 
 // streams reports whether a call gives a generator that has no end in sight.
 func (p *Program) streams(fn *ir.Func, pc int32, calls []holds.Call) bool {
-	targets := targetsAt(calls, pc)
+	targets := TargetsAt(calls, pc)
 	if targets == nil { // it is as its declaration says
-		class, name := p.receiverOf(fn, pc)
-		if declared := p.world.Index.Class(class, fn.File); declared != nil && declared.Method(name) != nil && declared.Method(name).Func != nil {
+		class, name := p.ReceiverOf(fn, pc)
+		if declared := p.World.Index.Class(class, fn.File); declared != nil && declared.Method(name) != nil && declared.Method(name).Func != nil {
 			returns := declared.Method(name).Func.Returns
 			return returns != nil && returns.Class == "generator"
 		}
@@ -162,7 +207,7 @@ func (p *Program) streams(fn *ir.Func, pc int32, calls []holds.Call) bool {
 	return slices.ContainsFunc(targets, func(target *ir.Func) bool {
 		for end, in := range target.Code {
 			if target.Traits&ir.IsGenerator != 0 && in.Op == ir.Loop && target.Code[in.C+1].Op != ir.IterNext {
-				if l := (&loop{fn: target, top: in.C, end: int32(end)}); l.isEndless() && p.waitingCalls(l, p.holds.Calls(target)) != nil {
+				if l := (&Loop{Func: target, Top: in.C, End: int32(end)}); l.isEndless() && p.waitingCalls(l, p.Holds.Calls(target)) != nil {
 					return true
 				}
 			}
@@ -171,7 +216,8 @@ func (p *Program) streams(fn *ir.Func, pc int32, calls []holds.Call) bool {
 	})
 }
 
-func targetsAt(calls []holds.Call, pc int32) []*ir.Func {
+// TargetsAt returns what the call at pc may reach, of the calls of a function.
+func TargetsAt(calls []holds.Call, pc int32) []*ir.Func {
 	if i := slices.IndexFunc(calls, func(c holds.Call) bool { return c.PC == pc }); i >= 0 && len(calls[i].Targets) > 0 {
 		return slices.DeleteFunc(slices.Clone(calls[i].Targets), func(fn *ir.Func) bool { return fn.File.Path == "" && calls[i].ByName })
 	}
@@ -180,23 +226,23 @@ func targetsAt(calls []holds.Call, pc int32) []*ir.Func {
 
 // waitingCalls returns the calls of a loop that wait: those that sleep, and those whose answer comes from
 // outside the workspace and decides whether the loop goes on, or is its first business.
-func (p *Program) waitingCalls(l *loop, calls []holds.Call) (waiting []int32) {
-	lastExit := l.top
-	for pc := l.top; pc < l.end; pc++ {
-		if in := &l.fn.Code[pc]; (in.Op == ir.JumpIf || in.Op == ir.Jump) && in.C > l.end || in.Op == ir.Return {
+func (p *Program) waitingCalls(l *Loop, calls []holds.Call) (waiting []int32) {
+	lastExit := l.Top
+	for pc := l.Top; pc < l.End; pc++ {
+		if in := &l.Func.Code[pc]; (in.Op == ir.JumpIf || in.Op == ir.Jump) && in.C > l.End || in.Op == ir.Return {
 			lastExit = pc
 		}
 	}
-	if lastExit == l.top {
-		lastExit = l.end
+	if lastExit == l.Top {
+		lastExit = l.End
 	}
-	for pc := l.top; pc < l.end; pc++ {
-		if l.fn.Code[pc].Op != ir.Call || walks(l.fn, pc) {
+	for pc := l.Top; pc < l.End; pc++ {
+		if l.Func.Code[pc].Op != ir.Call || walks(l.Func, pc) {
 			continue
 		}
-		asks := isTaken(l.fn, pc) && (pc < lastExit || l.isTestedNext(lastExit, pc))
-		asks = asks || (isTaken(l.fn, pc) || targetsAt(calls, pc) != nil) && p.opensBody(l, lastExit, pc)
-		if p.waitsAt(l.fn, pc, calls, asks, 0) {
+		asks := isTaken(l.Func, pc) && (pc < lastExit || l.isTestedNext(lastExit, pc))
+		asks = asks || (isTaken(l.Func, pc) || TargetsAt(calls, pc) != nil) && p.opensBody(l, lastExit, pc)
+		if p.waitsAt(l.Func, pc, calls, asks, nil) {
 			waiting = append(waiting, pc)
 		}
 	}
@@ -205,85 +251,84 @@ func (p *Program) waitingCalls(l *loop, calls []holds.Call) (waiting []int32) {
 
 // walks reports whether a call goes along a chain, as $node = $node->parent() does.
 func walks(fn *ir.Func, pc int32) bool {
-	init, at := initOf(fn, pc)
+	init, at := flow.CalleeOf(fn, pc)
 	step, slot := destinationOf(fn, pc)
-	return init.Op == ir.InitMethod && step == nil && slot >= ir.FirstVar && variableIn(fn, init.B, at) == slot
+	return init.Op == ir.InitMethod && step == nil && slot >= ir.FirstVar && flow.VariableIn(fn, init.B, at) == slot
 }
 
 // opensBody reports whether a call is the first thing that a loop does once a flag or a call has said to go on.
-func (p *Program) opensBody(l *loop, exit, pc int32) bool {
-	if exit == l.end {
-		exit = l.top
+func (p *Program) opensBody(l *Loop, exit, pc int32) bool {
+	if exit == l.End {
+		exit = l.Top
 	}
-	start, _ := statementAround(l.fn, pc)
-	class, _ := p.receiverOf(l.fn, pc)
-	isOwn := func(slot ir.Operand) bool { return slot >= ir.FirstVar && slot < l.fn.FirstTemp() }
-	testsVariable := slices.ContainsFunc(l.fn.Code[l.top:exit+1], func(in ir.Instr) bool {
+	start, _ := flow.StatementAround(l.Func, pc)
+	class, _ := p.ReceiverOf(l.Func, pc)
+	isOwn := func(slot ir.Operand) bool { return slot >= ir.FirstVar && slot < l.Func.FirstTemp() }
+	testsVariable := slices.ContainsFunc(l.Func.Code[l.Top:exit+1], func(in ir.Instr) bool {
 		return (in.Op == ir.Binary || in.Op == ir.JumpIf || in.Op == ir.Unary) && isOwn(in.B)
 	})
-	isWritten := slices.ContainsFunc(l.fn.Code[exit:l.end], func(in ir.Instr) bool { return in.Op == ir.Assign && isOwn(in.C) && in.B >= l.fn.FirstTemp() })
-	isOwnMethod := class == "" && slices.ContainsFunc(l.fn.Code[start:pc], func(in ir.Instr) bool { return in.Op == ir.InitMethod && in.B == ir.ThisSlot })
-	return (class != "" && isTaken(l.fn, pc) || isOwnMethod) && pc > exit && (!testsVariable || !isWritten) && !slices.ContainsFunc(l.fn.Code[exit:max(start-1, exit)], func(in ir.Instr) bool { return in.Op == ir.Call })
+	isWritten := slices.ContainsFunc(l.Func.Code[exit:l.End], func(in ir.Instr) bool { return in.Op == ir.Assign && isOwn(in.C) && in.B >= l.Func.FirstTemp() })
+	isOwnMethod := class == "" && slices.ContainsFunc(l.Func.Code[start:pc], func(in ir.Instr) bool { return in.Op == ir.InitMethod && in.B == ir.ThisSlot })
+	return (class != "" && isTaken(l.Func, pc) || isOwnMethod) && pc > exit && (!testsVariable || !isWritten) && !slices.ContainsFunc(l.Func.Code[exit:max(start-1, exit)], func(in ir.Instr) bool { return in.Op == ir.Call })
 }
 
 // isTestedNext reports whether a call fetches what the next pass tests, and does not find it from what this one had.
-func (l *loop) isTestedNext(exit, pc int32) bool {
-	step, slot := destinationOf(l.fn, pc)
-	start, _ := statementAround(l.fn, pc)
+func (l *Loop) isTestedNext(exit, pc int32) bool {
+	step, slot := destinationOf(l.Func, pc)
+	start, _ := flow.StatementAround(l.Func, pc)
 	uses := func(in ir.Instr) bool {
 		return in.Op != ir.Stmt && in.Op != ir.JumpIf && (in.B == slot || in.Op >= ir.Read && in.Op <= ir.Send && in.C == slot) || in.Op == ir.Binary && in.C == slot
 	}
-	_, at := initOf(l.fn, pc)
-	return step == nil && slot >= ir.FirstVar && !slices.ContainsFunc(l.fn.Code[max(start, at-2):pc], uses) &&
-		slices.ContainsFunc(l.fn.Code[l.top:exit+1], func(in ir.Instr) bool { return uses(in) || in.Op == ir.JumpIf && in.B == slot })
+	_, at := flow.CalleeOf(l.Func, pc)
+	return step == nil && slot >= ir.FirstVar && !slices.ContainsFunc(l.Func.Code[max(start, at-2):pc], uses) &&
+		slices.ContainsFunc(l.Func.Code[l.Top:exit+1], func(in ir.Instr) bool { return uses(in) || in.Op == ir.JumpIf && in.B == slot })
 }
 
 // isTaken reports whether the result of a call is kept or passed on, and not merely tested.
 func isTaken(fn *ir.Func, pc int32) bool {
-	next := pc + 1
-	for fn.Code[next].Op == ir.ArgShape {
-		next++
-	}
-	op := fn.Code[next].Op
-	return isUsed(fn, pc) && op != ir.JumpIf && op != ir.Unary && op != ir.Binary
+	use := flow.UseOf(fn, pc)
+	return use != nil && use.Op != ir.JumpIf && use.Op != ir.Unary && use.Op != ir.Binary
 }
 
-func isUsed(fn *ir.Func, pc int32) bool {
-	call, next := &fn.Code[pc], pc+1
-	for fn.Code[next].Op == ir.ArgShape {
-		next++
-	}
-	return call.A != ir.None && (fn.Code[next].Op != ir.Free || fn.Code[next].B != call.A)
-}
-
-func (p *Program) waitsAt(fn *ir.Func, pc int32, calls []holds.Call, asks bool, depth int) bool {
-	init, _ := initOf(fn, pc)
-	name, targets := fn.CalleeName(*init), targetsAt(calls, pc)
+// waitsAt is asked of a call in a loop, or in the last of some callees that lead down from one.
+func (p *Program) waitsAt(fn *ir.Func, pc int32, calls []holds.Call, asks bool, callees []*ir.Func) bool {
+	init, _ := flow.CalleeOf(fn, pc)
+	name, targets, isInLoop := fn.CalleeName(*init), TargetsAt(calls, pc), callees == nil
 	switch {
-	case init.Op == ir.InitCall && isAmong(name, waiters):
+	case init.Op == ir.InitCall && wiring.Waiters[name]:
 		return true
-	case init.Op != ir.InitCall && isAmong(name, waitingMethods) && !p.isOwnCall(calls, pc):
+	case init.Op != ir.InitCall && wiring.WaitingMethods[name] && !p.isOwnCall(calls, pc):
 		return true
-	case init.Op == ir.InitCall && (name == "fgets" || name == "stream_get_line"):
-		stream, _ := definition(fn, argument(fn, pc, 0), pc)
-		return stream != nil && stream.Op == ir.Constant && fn.Const(stream.C).S == "STDIN"
+	case init.Op == ir.InitCall && wiring.RowFunctions[name]:
+		return readsStandardInput(fn, pc)
 	case !asks:
 		return false
+	case len(targets) > 0 && !isInLoop: // one of many implementations says nothing of a call so far from the loop
+		return !slices.ContainsFunc(targets, func(target *ir.Func) bool { return !p.waits(target, callees) })
 	case len(targets) > 0:
-		return depth < maxWaitDepth && slices.ContainsFunc(targets, func(target *ir.Func) bool { return p.waits(target, depth+1) })
+		return slices.ContainsFunc(targets, func(target *ir.Func) bool { return p.waits(target, callees) }) ||
+			isTaken(fn, pc) && !slices.ContainsFunc(targets, func(target *ir.Func) bool { return !isEmpty(target) && (target.File != fn.File || !p.standsIn(target)) })
 	case init.Op == ir.InitValue:
-		return depth == 0
-	case init.Op == ir.InitMethod && depth == 0 && fn.Traits&ir.IsGenerator != 0 && isAmong(name, rowFetchers):
-		return true // rows are yielded one by one so that they need not all fit in memory
-	case init.Op != ir.InitMethod || builtins.IsMethodName(name) && name != "pop" && name != "next" && name != "get":
+		return isInLoop
+	case init.Op != ir.InitMethod || !isTaken(fn, pc) && !isInLoop || builtins.IsMethodName(name) && name != "pop" && name != "next" && name != "get":
 		return false
 	}
-	// No code answers it. It waits, unless it is PHP's own, or one step down where nothing even names its class.
-	class, _ := p.receiverOf(fn, pc)
+	// No code answers it. It waits, unless it is PHP's own, or in a callee where nothing even names its class.
+	class, _ := p.ReceiverOf(fn, pc)
 	if class == "" {
-		return depth == 0 && len(p.world.Index.MethodsNamed(name)) == 0 && !isBuiltinMethod(name)
+		return isInLoop && len(p.World.Index.MethodsNamed(name)) == 0 && !isBuiltinMethod(name)
 	}
-	return builtins.ClassNamed(class) == nil && depth <= 1
+	return builtins.ClassNamed(class) == nil
+}
+
+func readsStandardInput(fn *ir.Func, pc int32) bool {
+	stream, _ := flow.Maker(fn, flow.Argument(fn, pc, 0), pc)
+	return stream != nil && stream.Op == ir.Constant && fn.Const(stream.C).S == "STDIN"
+}
+
+// isBuiltin reports whether a method is PHP's own. Its class is "" if that is not known.
+func isBuiltin(class, method string) bool {
+	return builtins.ClassNamed(class) != nil || class == "" && isBuiltinMethod(method)
 }
 
 func isBuiltinMethod(name string) bool {
@@ -293,18 +338,73 @@ func isBuiltinMethod(name string) bool {
 		})
 }
 
-func (p *Program) waits(fn *ir.Func, depth int) bool {
-	if known, ok := p.waiting.Load(depthKey{fn, depth}); ok {
+// waits reports whether a function sleeps or blocks itself, or hands that on: to the call whose result it returns or,
+// if it returns only constants, to the one that it begins with.
+func (p *Program) waits(fn *ir.Func, callers []*ir.Func) bool {
+	if known, ok := p.waiting.Load(fn); ok {
 		return known.(bool)
 	}
-	waits := false
-	if fn.Traits&ir.MakesCalls != 0 {
-		calls := p.holds.Calls(fn)
-		for pc := int32(0); int(pc) < len(fn.Code) && !waits; pc++ {
-			isGuess := slices.ContainsFunc(calls, func(c holds.Call) bool { return c.PC == pc && c.ByName })
-			waits = fn.Code[pc].Op == ir.Call && !isGuess && p.waitsAt(fn, pc, calls, isTaken(fn, pc), depth)
+	if fn.Traits&ir.MakesCalls == 0 || slices.Contains(callers, fn) {
+		return false
+	}
+	calls, waits, isFirst := p.Holds.Calls(fn), false, true
+	answers := slices.ContainsFunc(fn.Code, func(in ir.Instr) bool { return in.Op == ir.Return && in.B >= 0 })
+	for pc := int32(0); int(pc) < len(fn.Code) && !waits; pc++ {
+		if fn.Code[pc].Op != ir.Call {
+			continue
+		}
+		init, _ := flow.CalleeOf(fn, pc)
+		isGuess := slices.ContainsFunc(calls, func(c holds.Call) bool { return c.PC == pc && c.ByName })
+		waits = !isGuess && p.waitsAt(fn, pc, calls, isFirst && !answers || isReturned(fn, pc), append(callers, fn))
+		isFirst = isFirst && init.Op == ir.InitCall && TargetsAt(calls, pc) == nil
+	}
+	if waits || callers == nil { // inside a recursion, a no may only be that of the call that was cut
+		p.waiting.Store(fn, waits)
+	}
+	return waits
+}
+
+func isEmpty(fn *ir.Func) bool {
+	return fn.Traits&ir.MakesCalls == 0 && !slices.ContainsFunc(fn.Code, func(in ir.Instr) bool {
+		return in.Op == ir.Return && in.B != ir.None && (in.B >= 0 || fn.Const(in.B).Kind != heap.Null)
+	})
+}
+
+// standsIn reports whether a function of the user's makes up what it gives, as a fake queue does. One that is given data, or looks
+// into its object's, works through something that the process already holds.
+func (p *Program) standsIn(fn *ir.Func) bool {
+	if !p.Reports(fn.File) || len(fn.Params) > 0 && !fn.Params[0].Optional || fn.Traits&ir.IsGenerator != 0 {
+		return false
+	}
+	for pc, in := range fn.Code {
+		switch {
+		case in.Op == ir.InitMethod, in.Op == ir.InitStatic, in.Op == ir.InitValue, in.Op == ir.StepDim, in.Op == ir.IterInit,
+			(in.Op == ir.Read || in.Op == ir.Send) && fn.Code[pc+1].Op.IsStep() && !isCounted(fn, int32(pc)) && fn.Code[pc+len(fn.Steps(int32(pc)))+1].Op != ir.Binary:
+			return false
 		}
 	}
-	p.waiting.Store(depthKey{fn, depth}, waits)
-	return waits
+	return true
+}
+
+// isCounted reports whether a function steps the place that it reads.
+func isCounted(fn *ir.Func, read int32) bool {
+	for pc := range int32(len(fn.Code)) {
+		if fn.Code[pc].Op == ir.Modify && flow.SamePlace(fn, pc, read) {
+			return true
+		}
+	}
+	return false
+}
+
+// isReturned reports whether a function returns the result of a call, at once or from a variable.
+func isReturned(fn *ir.Func, pc int32) bool {
+	step, slot := destinationOf(fn, pc)
+	for at := pc + 1; int(at) < len(fn.Code); at++ {
+		if in := &fn.Code[at]; in.Op == ir.Return {
+			if _, made := flow.Maker(fn, in.B, at); made == pc || step == nil && slot >= ir.FirstVar && in.B == slot {
+				return true
+			}
+		}
+	}
+	return false
 }

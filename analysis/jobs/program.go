@@ -1,11 +1,9 @@
-// Package jobs knows what runs again and again in one process, how long objects live, and what grows from job to job.
-// The code nominates jobs and holders; running a job several times confirms that a holder grows.
+// Package jobs knows what runs again and again in one process, and how long objects live.
 package jobs
 
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"sync"
 
 	"zvalens/analysis/facts"
@@ -18,38 +16,33 @@ import (
 
 // Knowledge is what is known of the jobs of one world, each part worked out when it is first needed. It is safe to share.
 type Knowledge struct {
-	world   interp.World
+	World   interp.World
+	Guard   func(func() error) error // turns a panic into a *facts.Fault
 	project facts.Project
 	inner   func(path string) *facts.Project // the project inside that one which a file belongs to, if any; may be nil
-	guard   func(func() error) error         // turns a panic into a *facts.Fault
 
-	jobs       holds.Once[census]
-	outcomes   holds.Once[[]Outcome]
-	reached    holds.Once[map[*ir.Func]*Job]
-	wirings    sync.Map // *wired by *facts.Project
-	shrinkers  holds.Once[map[string][]shrinker]
-	emptyRuns  sync.Map // *emptyRun by a plan's key
-	lifetimes  sync.Map // Lifetime by *index.Class
-	waiting    sync.Map // bool by depthKey
-	finite     sync.Map // *finiteSet by depthKey
-	reported   sync.Map // bool by *ir.File
-	unattended sync.Map // Outcome by *ir.Func
-}
-
-type depthKey struct {
-	fn    *ir.Func
-	depth int
+	jobs      holds.Once[census]
+	reached   holds.Once[map[*ir.Func]*Job]
+	wirings   sync.Map // *holds.Once[*wiring.Wiring] by *facts.Project
+	lifetimes sync.Map // Lifetime by *index.Class
+	roles     sync.Map // Role by *index.Class
+	waiting   sync.Map // bool by *ir.Func
+	tests     sync.Map // bool by testKey
+	reported  sync.Map // bool by *ir.File
 }
 
 // New returns the knowledge of a world, which is none yet.
 func New(world interp.World, project facts.Project, inner func(string) *facts.Project, guard func(func() error) error) *Knowledge {
-	return &Knowledge{world: world, project: project, inner: inner, guard: guard}
+	return &Knowledge{World: world, project: project, inner: inner, Guard: guard}
 }
+
+// In returns the knowledge of the same project in another world.
+func (k *Knowledge) In(world interp.World) *Knowledge { return New(world, k.project, k.inner, k.Guard) }
 
 // Program answers one query's questions about jobs. If that is cancelled, a method panics with holds.Cancelled.
 type Program struct {
 	*Knowledge
-	holds holds.Facts
+	Holds holds.Facts
 }
 
 // Program returns the knowledge for as long as the context of some facts lasts.
@@ -62,21 +55,19 @@ type Job struct {
 	Unit  string   // what one run is for: a job, message or request
 	Where string   // such as "the loop in Consumer::run"
 
-	loop     *loop
-	triggers []trigger
-	ends     bool         // its events come to an end, and only a static outlives them for sure
-	class    *index.Class // whose methods are the entries; nil for a function
-	methods  []*ir.Func
-	worker   *wiring.Worker // that calls them, if they are methods
-	entries  []wiring.Entry
-	outcome  holds.Once[Outcome]
+	Loop     *Loop
+	Rows     *Rows // nil unless it goes through data that comes to an end
+	Triggers []Trigger
+	Ends     bool         // its events come to an end, and only a static outlives them for sure
+	Class    *index.Class // whose methods are the entries; nil for a function
+	Methods  []*ir.Func
+	Worker   *wiring.Worker // that calls them, if they are methods
+	Entries  []wiring.Entry
 }
 
-// Outcome is what running a job has shown.
-type Outcome struct {
-	Job     *Job
-	Growths []*Growth
-	Err     error
+// Repeats reports whether an instruction of a job's function is in its loop, or makes one of its callbacks.
+func (j *Job) Repeats(pc int32) bool {
+	return j.Loop != nil && j.Loop.Contains(pc) || slices.ContainsFunc(j.Triggers, func(t Trigger) bool { return t.IsJob() && t.start < pc && pc < t.PC })
 }
 
 // Reports says whether findings in a file are wanted.
@@ -99,92 +90,41 @@ func (p *Program) ProjectOf(file *ir.File) *facts.Project {
 	return cmp.Or(p.inner(file.Path), &p.project)
 }
 
-// wired is the wiring of one project, and what follows from it.
-type wired struct {
-	*wiring.Wiring
-	read        holds.Once[*wired]
-	fingerprint uint64
-	nominated   holds.Once[nominees]
-	usersHash   holds.Once[uint64]
-}
-
-// wiredOf returns the wiring of the project that a file belongs to.
-func (p *Program) wiredOf(file *ir.File) *wired {
+// WiringOf returns the wiring of the project that a file belongs to.
+func (p *Program) WiringOf(file *ir.File) *wiring.Wiring {
 	project := p.ProjectOf(file)
 	known, ok := p.wirings.Load(project)
 	if !ok {
-		known, _ = p.wirings.LoadOrStore(project, &wired{})
+		known, _ = p.wirings.LoadOrStore(project, new(holds.Once[*wiring.Wiring]))
 	}
-	w := known.(*wired)
-	return tableOf(p, &w.read, func() *wired {
-		w.Wiring = wiring.Read(wiring.Source{Index: p.world.Index, Project: project, IsOwn: p.Reports, IsTest: p.isTest, Poll: p.holds.Poll})
-		w.fingerprint = w.Fingerprint()
-		return w
+	return Table(p, known.(*holds.Once[*wiring.Wiring]), func() *wiring.Wiring {
+		return wiring.Read(wiring.Source{Index: p.World.Index, Project: project, IsOwn: p.Reports, IsTest: p.IsTest, Poll: p.Holds.Poll})
 	})
-}
-
-func (w *wired) nominees(p *Program) nominees {
-	return tableOf(p, &w.nominated, func() nominees { return p.nominate(w.Wiring) })
 }
 
 // Jobs returns the jobs of the code that is reported on.
 func (p *Program) Jobs() []*Job { return p.census().jobs }
 
 func (p *Program) census() census {
-	return tableOf(p, &p.jobs, func() (all census) {
-		for _, file := range p.world.Index.Files() {
-			p.holds.Poll()
+	return Table(p, &p.jobs, func() (all census) {
+		for _, file := range p.World.Index.Files() {
+			p.Holds.Poll()
 			p.addJobsIn(file, &all)
 		}
 		return all
 	})
 }
 
-// Prepare works out what needs no summary.
-func (p *Program) Prepare() {
-	p.Jobs()
-	tableOf(p, &p.shrinkers, p.findShrinkers)
-}
+// Faults returns the places where an internal error stopped the search for jobs.
+func (p *Program) Faults() []Fault { return p.census().faults }
 
-// Outcomes runs every job, and returns those that grow or are undecided. Queries that ask at once share the work.
-func (p *Program) Outcomes() []Outcome {
-	run := func(job *Job) Outcome {
-		outcome := Outcome{Job: job}
-		outcome.Err = p.guard(func() (err error) {
-			outcome.Growths, err = p.runJob(job)
-			return err
-		})
-		p.holds.Poll()
-		return outcome
-	}
-	jobs := p.Jobs()
-	for i := 0; i < len(jobs) && p.outcomes.Known() == nil; i++ {
-		jobs[i].outcome.Offer(func() Outcome { return run(jobs[i]) })
-	}
-	return p.outcomes.Get(p.holds, func() (outcomes []Outcome) {
-		confirmed := map[interp.Spot]bool{}
-		for _, job := range jobs {
-			outcome := job.outcome.Get(p.holds, func() Outcome { return run(job) })
-			if job.worker != nil && outcome.Growths != nil {
-				if fault := p.survive(func() { outcome.Growths = p.confirmOnce(job, outcome.Growths, confirmed) }); fault != nil {
-					outcome.Growths, outcome.Err = nil, fault
-				}
-			}
-			if len(outcome.Growths) > 0 || outcome.Err != nil {
-				outcomes = append(outcomes, outcome)
-			}
-		}
-		return append(outcomes, p.census().faults...)
-	})
-}
-
-// JobOf returns a job that calls an instruction's function, or has the instruction in its loop, or nil.
+// JobOf returns a worker's job that calls an instruction's function, or has the instruction in its loop, or nil.
 func (p *Program) JobOf(fn *ir.Func, pc int32) *Job {
-	jobs := p.Jobs()
-	if i := slices.IndexFunc(jobs, func(j *Job) bool { return j.Func == fn && j.loop != nil && j.loop.contains(pc) }); i >= 0 {
+	jobs := slices.DeleteFunc(slices.Clone(p.Jobs()), func(job *Job) bool { return job.Rows != nil })
+	if i := slices.IndexFunc(jobs, func(j *Job) bool { return j.Func == fn && j.Loop != nil && j.Loop.Contains(pc) }); i >= 0 {
 		return jobs[i]
 	}
-	return p.reached.Get(p.holds, func() map[*ir.Func]*Job { return p.findReached(jobs) })[fn]
+	return p.reached.Get(p.Holds, func() map[*ir.Func]*Job { return p.findReached(jobs) })[fn]
 }
 
 // findReached follows the calls that have one target, nearest first.
@@ -199,19 +139,18 @@ func (p *Program) findReached(jobs []*Job) map[*ir.Func]*Job {
 		}
 	}
 	for _, job := range jobs {
-		add(job, job.methods...)
-		for _, call := range p.holds.Calls(job.Func) {
-			isCallback := slices.ContainsFunc(job.triggers, func(t trigger) bool { return t.isJob() && t.start < call.PC && call.PC < t.pc })
-			if len(call.Targets) == 1 && (isCallback || job.loop != nil && job.loop.contains(call.PC)) {
+		add(job, job.Methods...)
+		for _, call := range p.Holds.Calls(job.Func) {
+			if len(call.Targets) == 1 && job.Repeats(call.PC) {
 				add(job, call.Targets...)
 			}
 		}
 	}
-	for depth := 0; depth < maxJobDepth; depth++ {
+	for len(queue) > 0 {
 		level := queue
 		queue = nil
 		for _, fn := range level {
-			for _, call := range p.holds.Calls(fn) {
+			for _, call := range p.Holds.Calls(fn) {
 				if len(call.Targets) == 1 && !call.ByName && call.Targets[0].Outer == nil {
 					add(reached[fn], call.Targets...)
 				}
@@ -219,24 +158,4 @@ func (p *Program) findReached(jobs []*Job) map[*ir.Func]*Job {
 		}
 	}
 	return reached
-}
-
-// isAmong reports whether a word is in a list with spaces between.
-func isAmong(word, list string) bool {
-	for at := 0; word != ""; at++ {
-		found := strings.Index(list[at:], word)
-		if found < 0 {
-			break
-		}
-		at += found
-		if end := at + len(word); (at == 0 || list[at-1] <= ' ') && (end == len(list) || list[end] <= ' ') {
-			return !strings.Contains(word, " ")
-		}
-	}
-	return false
-}
-
-// isNamed reports whether a class is the one of a row, or lies in its namespace.
-func isNamed(class, row string) bool {
-	return class == row || strings.HasSuffix(row, `\`) && strings.HasPrefix(class, row)
 }

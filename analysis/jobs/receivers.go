@@ -1,105 +1,84 @@
 package jobs
 
 import (
-	"slices"
-
-	"zvalens/analysis/builtins"
-	"zvalens/analysis/heap"
-	"zvalens/analysis/holds"
-	"zvalens/analysis/index"
-	"zvalens/analysis/interp"
 	"zvalens/analysis/ir"
+	"zvalens/analysis/ir/flow"
 	"zvalens/analysis/wiring"
 )
 
-// This file chooses the object and the method of a call.
+// This file says which class the code names for a receiver. Unlike a call's targets, it need not be in the workspace.
 
-// resolve chooses the method for a virtual call: the declared class's own, or one of its implementations if they all agree.
-func (m *runner) resolve(c *interp.Invocation) {
-	receiver := m.CellOf(c.Receiver)
-	if c.Fn != nil && c.Fn.Code != nil && !onlyThrows(c.Fn) {
-		c.Overridden = false
-		return
+// DeclaredClass returns, in lower case, the class that an operand is declared or made with, or "".
+// The class need not be in the workspace.
+func (p *Program) DeclaredClass(fn *ir.Func, o ir.Operand, pc int32) string {
+	if slot := flow.VariableIn(fn, o, pc); slot >= ir.FirstVar {
+		return p.classOfVariable(fn, slot, pc)
 	}
-	if receiver == nil || c.Name == "" || receiver.Has(heap.Unlisted|heap.ExactClass) || wiring.IsStub(interp.ClassOf(receiver)) {
-		return
-	}
-	var found []index.Implementation
-	if class := interp.ClassOf(receiver); class != nil {
-		found = m.Index.AllImplementations(class, c.Name)
-	} else if namesakes := m.Index.MethodsNamed(c.Name); len(namesakes) == 1 && !builtins.IsMethodName(c.Name) && holds.Takes(namesakes[0], len(c.Args)) {
-		class := m.Index.Link(namesakes[0].Class)
-		found = []index.Implementation{{Class: class, Method: class.Method(c.Name)}}
-	}
-	// Which of a library's the user has chosen is not known, and each keeps things in its own way.
-	if len(found) > 1 && receiver.Has(heap.Symbolic) && !slices.ContainsFunc(found, func(i index.Implementation) bool { return i.Method.Func != nil && !m.isLibrary(i.Method.Func) }) {
-		return
-	}
-	found = slices.DeleteFunc(slices.Clone(found), func(i index.Implementation) bool {
-		return i.Method == nil || i.Method.Func == nil || onlyThrows(i.Method.Func) || len(found) > 1 && m.wraps(i.Class, interp.ClassOf(receiver))
-	})
-	adds := func(i index.Implementation) bool { return m.facts.Summary(i.Method.Func).Extends != 0 }
-	differs := func(i index.Implementation) bool {
-		return !adds(i) || m.isLibrary(found[0].Method.Func) && i.Method.Func != found[0].Method.Func
-	}
-	if len(found) == 0 || slices.ContainsFunc(found, adds) && slices.ContainsFunc(found, differs) {
-		return
-	}
-	lendsThis := c.LendsThis
-	m.NarrowClass(m.Deref(c.Receiver), found[0].Class)
-	c.Target = interp.MethodTarget(found[0].Method, c.Name)
-	c.LendsThis = lendsThis
-}
-
-func onlyThrows(fn *ir.Func) bool {
-	at := slices.IndexFunc(fn.Code, func(in ir.Instr) bool { return in.Op == ir.Throw || in.Op == ir.Return || in.Op == ir.JumpIf })
-	return at >= 0 && fn.Code[at].Op == ir.Throw
-}
-
-// wraps reports whether a class is made with another object of its own interface, which does its work.
-func (m *runner) wraps(class, face *index.Class) bool {
-	constructor := class.Constructor()
-	return constructor != nil && constructor.Func != nil && slices.ContainsFunc(constructor.Func.Params, func(p ir.Param) bool {
-		return p.Type != nil && p.Type.Class != "" && class.Is(p.Type.Class) && face != nil && !p.Optional
-	})
-}
-
-// assumeDefaults takes the switches of an unknown object to be as its class declares them: a log that is off by default is off.
-// Behind an interface, the class is that of the method which runs.
-func (m *runner) assumeDefaults(object heap.Value, owner *index.Class) {
-	c, id := m.CellOf(object), m.Deref(object).ID
-	if c == nil || !c.Has(heap.Symbolic) || !c.IsObject() {
-		return
-	}
-	class := interp.ClassOf(c)
-	if class == nil || owner != nil && !class.Is(owner.Key) {
-		class = owner
-	}
-	if class == nil {
-		return
-	}
-	m.Uses.AddName("__construct")
-	for _, prop := range m.program.switchesOf(class) {
-		if at := m.Get(id).Find(prop.Key); at < 0 {
-			m.Swap(m.Add(id, prop.Key), prop.Default.Value)
-		} else if loc := (heap.Loc{Cell: id, At: at}); m.At(loc).Kind == heap.Undef { // only one of two paths that met had looked
-			m.Swap(loc, prop.Default.Value)
+	in, at := flow.Maker(fn, o, pc)
+	switch {
+	case in == nil:
+	case in.Op == ir.InitNew && ir.IsConst(in.B):
+		return fn.Lower(in.B)
+	case in.Op == ir.Call:
+		init, _ := flow.CalleeOf(fn, at)
+		if asked := flow.ClassNameIn(fn, flow.Argument(fn, at, 0), at); wiring.Resolves(fn.CalleeName(*init)) && p.World.Index.Class(asked, fn.File) != nil {
+			return asked
+		} else if init.Op == ir.InitStatic && ir.IsConst(init.B) { // a factory, such as Loop::get()
+			return fn.Lower(init.B)
+		}
+	case in.Op == ir.Read && in.C == ir.ThisSlot && fn.Class != nil:
+		if steps := fn.Steps(at); len(steps) == 1 && ir.IsConst(steps[0].B) {
+			return p.classOfProperty(fn.Class, fn.Const(steps[0].B).S)
 		}
 	}
+	return ""
 }
 
-// switchesOf returns the properties that are declared true or false, and that no constructor sets.
-func (p *Program) switchesOf(class *index.Class) []*index.Prop {
-	return class.Cached("switches", func() any {
-		var written []holds.Access
-		for k := class; k != nil; k = k.Parent {
-			if constructor := k.Constructor(); constructor != nil && constructor.Func != nil {
-				written = append(written, p.holds.Accesses(constructor.Func)...)
-			}
+func (p *Program) classOfProperty(decl *ir.Class, name string) string {
+	class := p.World.Index.Link(decl)
+	if prop := class.Prop(name, class); prop != nil && prop.Type != nil && prop.Type.Class != "" {
+		return prop.Type.Class
+	} else if stored, _ := class.Stored(name); stored != nil {
+		return stored.Class
+	}
+	return ""
+}
+
+func (p *Program) classOfVariable(fn *ir.Func, slot ir.Operand, pc int32) string {
+	if at := int(slot - ir.FirstVar); at < len(fn.Params) && fn.Params[at].Type != nil {
+		return fn.Params[at].Type.Class
+	}
+	for _, capture := range fn.Captures {
+		if capture.Inner == slot {
+			return p.classOfVariable(fn.Outer, capture.Outer, int32(len(fn.Outer.Code)))
 		}
-		return slices.DeleteFunc(slices.Clone(class.Layout), func(prop *index.Prop) bool {
-			kind := prop.Default.Value.Kind
-			return kind != heap.True && kind != heap.False || slices.ContainsFunc(written, func(a holds.Access) bool { return a.Property == prop.Name })
-		})
-	}).([]*index.Prop)
+	}
+	if value, at := assignedTo(fn, slot, pc); value != ir.None {
+		return p.DeclaredClass(fn, value, at)
+	}
+	return ""
+}
+
+// assignedTo returns the temporary that a variable was last given before pc, or None.
+func assignedTo(fn *ir.Func, slot ir.Operand, pc int32) (value ir.Operand, at int32) {
+	for pc--; pc >= 0; pc-- {
+		if in := &fn.Code[pc]; in.Op == ir.Assign && in.C == slot && !fn.Code[pc+1].Op.IsStep() && in.B >= fn.FirstTemp() {
+			return in.B, pc
+		}
+	}
+	return ir.None, 0
+}
+
+// ReceiverOf returns, in lower case, the declared class and the name of what the Call at pc calls.
+func (p *Program) ReceiverOf(fn *ir.Func, pc int32) (class, name string) {
+	switch init, at := flow.CalleeOf(fn, pc); {
+	case init.Op == ir.InitNew:
+		return fn.CalleeName(*init), "__construct"
+	case init.Op == ir.InitStatic && ir.IsConst(init.B):
+		return fn.Lower(init.B), fn.CalleeName(*init)
+	case init.Op == ir.InitMethod:
+		return p.DeclaredClass(fn, init.B, at), fn.CalleeName(*init)
+	default:
+		return "", fn.CalleeName(*init)
+	}
 }

@@ -11,6 +11,7 @@ namespace Doctrine\ORM {
         protected array $identityMap = [];
 
         // The same entity in each job is kept only once.
+        #[\Zvalens\Remedy('Call clear() on the EntityManager after each job, or after each batch of them.')]
         public function keep(mixed $entity): mixed
         {
             if (!\Zvalens\isInput($entity)) {
@@ -58,15 +59,28 @@ namespace Doctrine\ORM {
     class EntityRepository
     {
         #[\Zvalens\Also('findBy', 'findOneBy')]
-        public function find(mixed $criteria): mixed
+        public function find(mixed $criteria, mixed $order = null, mixed $limit = null, mixed $offset = null): mixed
         {
-            return \Zvalens\lasts($this) ? \Zvalens\service(UnitOfWork::class)->keep($criteria) : \Zvalens\input();
+            return \Zvalens\lasts($this) ? \Zvalens\service(UnitOfWork::class)->keep($offset ?? $criteria) : \Zvalens\input();
         }
 
         public function clear(): void
         {
             \Zvalens\service(UnitOfWork::class)->clear();
         }
+    }
+
+    #[\Zvalens\Rows('toIterable', 'iterate', pages: ['getResult'])]
+    function hydrate(): void
+    {
+        \Zvalens\service(UnitOfWork::class)->keep(\Zvalens\input());
+    }
+}
+
+namespace Doctrine\DBAL {
+    #[\Zvalens\Rows('iterateAssociative', 'iterateNumeric', 'iterateColumn', 'iterateKeyValue', 'iterateAssociativeIndexed')]
+    function rows(): void
+    {
     }
 }
 

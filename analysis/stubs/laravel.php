@@ -6,11 +6,13 @@ namespace Illuminate\Events {
     {
         protected array $listeners = [];
 
+        #[\Zvalens\Remedy('Listen once, in a service provider, or forget() the event after each job.')]
         public function listen(mixed $events, mixed $listener = null): void
         {
             $this->listeners[\is_string($events) ? $events : '*'][] = $listener ?? $events;
         }
 
+        #[\Zvalens\Remedy('Register it once, in a service provider.')]
         public function subscribe(mixed $subscriber): void
         {
             $this->listeners['*'][] = $subscriber;
@@ -38,6 +40,7 @@ namespace Illuminate\Queue {
     class QueueManager
     {
         #[\Zvalens\Also('after', 'looping', 'failing', 'exceptionOccurred', 'stopping')]
+        #[\Zvalens\Remedy('Register it once, in a service provider.')]
         public function before(mixed $callback): void
         {
             \Zvalens\service('events')->listen('queue', $callback);
@@ -50,6 +53,7 @@ namespace Illuminate\View {
     class Factory
     {
         #[\Zvalens\Also('creator')]
+        #[\Zvalens\Remedy('Register it once, in a service provider.')]
         public function composer(mixed $views, mixed $callback): void
         {
             \Zvalens\service('events')->listen('composing', $callback);
@@ -75,12 +79,14 @@ namespace Illuminate\Database {
             return $this;
         }
 
+        #[\Zvalens\Remedy('Register it once, in a service provider.')]
         public function listen(mixed $callback): void
         {
             \Zvalens\service('events')->listen('Illuminate\Database\Events\QueryExecuted', $callback);
         }
 
         // A query is taken to follow: most are made through models, where no connection is in sight.
+        #[\Zvalens\Remedy('Call flushQueryLog() after each job, or leave the log off.')]
         public function enableQueryLog(): void
         {
             $this->loggingQueries = true;
@@ -98,6 +104,7 @@ namespace Illuminate\Database {
         }
 
         #[\Zvalens\Also('selectOne', 'insert', 'update', 'delete', 'statement', 'unprepared', 'table')]
+        #[\Zvalens\Remedy('Call flushQueryLog() after each job, or leave the log off.')]
         public function select(mixed $query): mixed
         {
             if ($this->loggingQueries) {
@@ -113,6 +120,7 @@ namespace Illuminate\Database\Eloquent {
     class Model
     {
         #[\Zvalens\Also('retrieved', 'saving', 'saved', 'updating', 'updated', 'creating', 'created', 'replicating', 'deleting', 'deleted')]
+        #[\Zvalens\Remedy('Register it once, in a service provider or in booted().')]
         public static function observe(mixed $listener): void
         {
             \Zvalens\service('events')->listen('eloquent', $listener);
@@ -130,6 +138,33 @@ namespace Illuminate\Database\Eloquent {
             return true;
         }
     }
+
+    #[\Zvalens\Rows(
+        'cursor',
+        'lazy',
+        'lazyById',
+        'lazyByIdDesc',
+        'chunk',
+        'chunkById',
+        'chunkByIdDesc',
+        'eachById',
+        'Illuminate\Support\LazyCollection',
+    )]
+    function rows(): void
+    {
+    }
+}
+
+namespace Illuminate\Auth {
+    #[\Zvalens\Service('auth', 'Auth', 'Illuminate\Support\Facades\Auth', 'Illuminate\Contracts\Auth\Factory')]
+    class AuthManager
+    {
+        #[\Zvalens\Also('id', 'guard')]
+        public function user(): mixed
+        {
+            return \Zvalens\request();
+        }
+    }
 }
 
 namespace Illuminate\Http\Client {
@@ -139,6 +174,7 @@ namespace Illuminate\Http\Client {
         protected array $globalMiddleware = [];
 
         #[\Zvalens\Also('globalRequestMiddleware', 'globalResponseMiddleware')]
+        #[\Zvalens\Remedy('Add it once, or use withMiddleware() on the one request.')]
         public function globalMiddleware(mixed $middleware): self
         {
             $this->globalMiddleware[] = $middleware;
@@ -178,6 +214,7 @@ namespace Illuminate\Cache {
 
         // An entry that has expired goes only when its own key is read again.
         #[\Zvalens\Also('set', 'add', 'forever', 'remember', 'rememberForever')]
+        #[\Zvalens\Remedy('Use a store outside the process, or flush() this one after each job.')]
         public function put(mixed $key): mixed
         {
             return $this->storage[$key] = \Zvalens\input();
@@ -231,6 +268,16 @@ namespace {
     function event(mixed $event): void
     {
         \Zvalens\announce($event);
+    }
+
+    function request(): mixed
+    {
+        return \Zvalens\request();
+    }
+
+    function auth(): mixed
+    {
+        return \Zvalens\request();
     }
 
     // It calls its callback only once for each place and object.

@@ -15,6 +15,7 @@ class Logger
         return $this;
     }
 
+    #[\Zvalens\Remedy('Push it once, or call popProcessor() in a finally block.')]
     public function pushProcessor(mixed $processor): self
     {
         $this->processors[] = $processor;
@@ -26,6 +27,7 @@ class Logger
         return array_pop($this->processors);
     }
 
+    #[\Zvalens\Remedy('Push it once, or call popHandler() in a finally block.')]
     public function pushHandler(mixed $handler): self
     {
         $this->handlers[] = $handler;

@@ -2,15 +2,17 @@
 
 namespace Evenement;
 
-// ReactPHP's streams, sockets, servers and processes are all emitters.
-#[\Zvalens\StandsFor('Evenement\*', 'React\*')]
+// ReactPHP's streams, sockets, servers and processes are all emitters, and so are the clients of many packages.
+#[\Zvalens\StandsFor('Evenement\*', 'React\*', absent: true)]
 class EventEmitter
 {
     protected array $listeners = [];
 
     public function on(mixed $event, mixed $listener): self
     {
-        $this->listeners[$event][] = $listener;
+        if ($listener instanceof \Closure || \is_array($listener)) {
+            $this->listeners[$event][] = $listener;
+        }
         return $this;
     }
 
@@ -26,9 +28,10 @@ class EventEmitter
         }
     }
 
-    #[\Zvalens\Also('close')]
-    public function removeAllListeners(): void
+    #[\Zvalens\Also('close', 'off')]
+    public function removeAllListeners(): mixed
     {
         $this->listeners = [];
+        return \Zvalens\unknown();
     }
 }

@@ -5,17 +5,17 @@ import (
 	"slices"
 
 	"zvalens/analysis/facts"
+	"zvalens/analysis/growth"
 	"zvalens/analysis/holds"
 	"zvalens/analysis/index"
 	"zvalens/analysis/ir"
-	"zvalens/analysis/jobs"
 	"zvalens/analysis/syntax"
 )
 
 // Program is what is known of all the code together.
 type Program struct {
 	Holds holds.Facts
-	Jobs  *jobs.Program
+	Jobs  *growth.Program
 }
 
 // Word is "grows" or "kept", for a statement.
@@ -41,7 +41,7 @@ func LastingWords(ctx context.Context, p Program, file *ir.File, guard func(func
 			words[fn] = append(words[fn], Word{statement, part, ifMoves})
 		}
 	}
-	var growths []*jobs.Growth
+	var growths []*growth.Growth
 	for _, outcome := range p.Jobs.Outcomes() {
 		growths = append(growths, outcome.Growths...)
 	}

@@ -22,8 +22,11 @@ func endOf(world interp.World, fn *ir.Func) (_ syntax.Span, found bool) {
 	return brace, text[at] == '\n' || text[at] == '\r'
 }
 
-// functionAround takes any place on the line of a named function's closing brace to be in that function.
+// functionAround takes any place on the line of a named function's closing brace to be in that function, unless it is in another.
 func functionAround(world interp.World, file *ir.File, offset int32) *ir.Func {
+	if inside := file.FuncAt(offset); inside != file.Main && inside.Outer == nil {
+		return inside
+	}
 	for _, fn := range file.Funcs {
 		if brace, found := endOf(world, fn); found && fn.Outer == nil && world.Line(file, brace.Start) == world.Line(file, offset) {
 			return fn

@@ -41,7 +41,9 @@ func (b *builder) readLaravel() {
 	b.readBindings()
 	b.readLaravelListeners()
 	b.readOctaneSettings()
-	b.readRoutes()
+	if b.isHandled(routeTag) {
+		b.readRoutes()
+	}
 }
 
 func (b *builder) readLaravelClass(class *index.Class) {
@@ -274,6 +276,8 @@ func (b *builder) readOctaneSettings() {
 	}
 }
 
+const routeTag = "laravel.route"
+
 var resourceActions = strings.Fields("index create store show edit update destroy")
 
 func (b *builder) readRoutes() {
@@ -287,7 +291,7 @@ func (b *builder) readRoutes() {
 	}
 	route := func(action Callback) {
 		if class := b.Service(action.Service).Class; class != nil {
-			b.tag(class, "laravel.route", action.Method)
+			b.tag(class, routeTag, action.Method)
 		}
 	}
 	b.eachCall(b.isOwnCode, func(c call) {

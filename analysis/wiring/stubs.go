@@ -22,15 +22,18 @@ type stubSet struct {
 	methods   map[string]bool // the names that some class has
 	workers   []*Worker
 	deeds     map[*ir.Func]Deeds
+	remedies  map[*ir.Func]string
+	rows      map[string]*Rows
 	events    []string // that some worker may announce, be it one that the project does not use
 }
 
 // stub is a class that stands for some of a library's.
 type stub struct {
-	class    *index.Class
-	names    []string // one that ends in * stands for all that start so
-	methods  map[string]*index.Method
-	evidence string
+	class     *index.Class
+	names     []string // one that ends in * stands for all that start so
+	methods   map[string]*index.Method
+	evidence  string
+	forAbsent bool // it also stands for any class that is not installed
 }
 
 // Worker is a function of a stub whose loop calls the user's code, as a runtime's does.
@@ -38,6 +41,7 @@ type Worker struct {
 	Func         *ir.Func
 	Unit         string // what one job is called
 	Sandbox      bool   // each job gets a clone of the container
+	Resets       bool   // it resets services between jobs
 	KeepsHandler bool   // it makes the object whose methods it calls before its loop
 	handles      []selector
 }
@@ -64,7 +68,10 @@ var builtInStubs = sync.OnceValue(func() (files []*ir.File) {
 
 // readStubs puts the project's own first, so that they win.
 func (b *builder) readStubs() {
-	b.stubs = &stubSet{services: map[string]*stub{}, functions: map[string]*ir.Func{}, methods: map[string]bool{}, deeds: map[*ir.Func]Deeds{}}
+	b.stubs = &stubSet{
+		services: map[string]*stub{}, functions: map[string]*ir.Func{}, methods: map[string]bool{},
+		deeds: map[*ir.Func]Deeds{}, remedies: map[*ir.Func]string{}, rows: map[string]*Rows{},
+	}
 	var files []*ir.File
 	for _, text := range b.project.Stubs {
 		files = append(files, compileStub(text))
@@ -76,6 +83,8 @@ func (b *builder) readStubs() {
 		for _, fn := range file.Named {
 			if settings := b.attribute(file, fn.Attributes, `zvalens\worker`); settings != nil {
 				b.readWorker(fn, settings[0])
+			} else if rows := b.attribute(file, fn.Attributes, `zvalens\rows`); rows != nil {
+				b.readRows(fn, rows[0])
 			} else if name := strings.ToLower(fn.Name); b.stubs.functions[name] == nil {
 				b.stubs.functions[name] = fn
 			}
@@ -84,13 +93,20 @@ func (b *builder) readStubs() {
 	for _, file := range append(files, builtInStubs()...) {
 		for _, fn := range file.Funcs {
 			b.stubs.deeds[fn] = b.deedsOf(fn, nil)
+			for _, args := range b.attribute(file, fn.Attributes, `zvalens\remedy`) {
+				b.stubs.remedies[fn] = args.at("text", 0).text
+			}
 		}
 	}
 }
 
+// RemedyOf returns what a warning is to advise for a holder that a function of a stub adds to, or "".
+func (w *Wiring) RemedyOf(stub *ir.Func) string { return w.stubs.remedies[stub] }
+
 // Deeds is what a function of a stub does that a run must not miss.
 type Deeds struct {
 	Keeps           bool     // it adds to a holder that no kernel resets
+	KeepsUntilReset bool     // it adds to any holder
 	Removes         bool     // it replaces a holder, or takes something out of one
 	Events          []string // that it announces by name
 	AnnouncesObject bool     // it announces its object or an argument
@@ -101,7 +117,8 @@ func (w *Wiring) DeedsOf(stub *ir.Func) Deeds { return w.stubs.deeds[stub] }
 
 func (b *builder) deedsOf(fn *ir.Func, callers []*ir.Func) (does Deeds) {
 	scope := b.index.ScopeOf(fn)
-	does.Keeps = fn.Traits&ir.WritesArray != 0 && (scope == nil || b.Resets(scope) == nil)
+	does.KeepsUntilReset = fn.Traits&ir.WritesArray != 0
+	does.Keeps = does.KeepsUntilReset && (scope == nil || b.Resets(scope) == nil)
 	for pc, in := range fn.Code {
 		if in.Op == ir.Unset || in.Op == ir.Assign || in.Op == ir.Send {
 			steps := fn.Steps(int32(pc))
@@ -119,6 +136,7 @@ func (b *builder) deedsOf(fn *ir.Func, callers []*ir.Func) (does Deeds) {
 		if callee := b.StubMethod(nil, name, c.name); callee != nil && !slices.Contains(callers, callee.Func) {
 			inner := b.deedsOf(callee.Func, append(callers, fn))
 			does.Keeps, does.Removes = does.Keeps || inner.Keeps, does.Removes || inner.Removes
+			does.KeepsUntilReset = does.KeepsUntilReset || inner.KeepsUntilReset
 		}
 	})
 	return does
@@ -127,7 +145,7 @@ func (b *builder) deedsOf(fn *ir.Func, callers []*ir.Func) (does Deeds) {
 func (b *builder) readStubClass(decl *ir.Class) {
 	s := &stub{class: b.index.Link(decl), names: []string{decl.Key}, methods: map[string]*index.Method{}}
 	for _, args := range b.attribute(decl.File, decl.Attributes, `zvalens\standsfor`) {
-		s.names = append(s.names, args.names()...)
+		s.names, s.forAbsent = append(s.names, args.names()...), args.get("absent").truth == heap.True
 	}
 	for _, args := range b.attribute(decl.File, decl.Attributes, `zvalens\service`) {
 		s.names, s.evidence = append(s.names, args.names()...), cmp.Or(args.get("lifetime").text, "is shared by the framework")
@@ -159,6 +177,7 @@ func (b *builder) readWorker(fn *ir.Func, settings literal) {
 		return
 	}
 	worker := &Worker{Func: fn, Unit: cmp.Or(settings.at("unit", 0).text, "job"), Sandbox: settings.get("sandbox").truth == heap.True}
+	b.eachCallIn(fn, func(call) { worker.Resets = true }, `zvalens\resetservices`)
 	b.eachCallIn(fn, func(c call) { worker.KeepsHandler = fn.EndOfLoopsAround(c.pc) == c.pc }, `zvalens\handler`)
 	for _, args := range b.attribute(fn.File, fn.Attributes, `zvalens\handles`) {
 		worker.handles = append(worker.handles, selector{
@@ -167,6 +186,13 @@ func (b *builder) readWorker(fn *ir.Func, settings literal) {
 		})
 	}
 	b.stubs.workers = append(b.stubs.workers, worker)
+}
+
+// isHandled reports whether a worker of this project calls the methods that have a tag.
+func (b *builder) isHandled(tag string) bool {
+	return slices.ContainsFunc(b.stubs.workers, func(w *Worker) bool {
+		return slices.ContainsFunc(w.handles, func(s selector) bool { return s.tag == tag })
+	})
 }
 
 func (s *stub) hasName(name string) bool {
@@ -191,7 +217,7 @@ func (w *Wiring) StubMethod(class *index.Class, className, method string) *index
 
 func (w *Wiring) standsFor(s *stub, class *index.Class, className string) bool {
 	if class == nil {
-		return s.hasName(className)
+		return s.hasName(className) || s.forAbsent && strings.Contains(className, `\`) && w.stubs.services[className] == nil
 	}
 	for name := range class.Ancestors() {
 		if s.hasName(name) && (class == s.class || w.mayBeStubbed(name)) {
@@ -210,6 +236,23 @@ func (w *Wiring) mayBeStubbed(name string) bool {
 // HasStub reports whether a stub stands for a class.
 func (w *Wiring) HasStub(class *index.Class) bool {
 	return slices.ContainsFunc(w.stubs.classes, func(s *stub) bool { return w.standsFor(s, class, "") })
+}
+
+// StubRemovers returns the methods of a name that take something out of a stub's holder.
+func (w *Wiring) StubRemovers(name string) (methods []*index.Method) {
+	for _, s := range w.stubs.classes {
+		if method := s.methods[name]; method != nil && w.stubs.deeds[method.Func].Removes {
+			methods = append(methods, method)
+		}
+	}
+	return methods
+}
+
+// KeepsInEngine reports whether a method of a built-in class that has a name may add to one of PHP's own lists.
+func (w *Wiring) KeepsInEngine(method string) bool {
+	return w.stubs.methods[method] && slices.ContainsFunc(w.stubs.classes, func(s *stub) bool {
+		return s.methods[method] != nil && !strings.Contains(s.class.Key, `\`) && w.stubs.deeds[s.methods[method].Func].Keeps
+	})
 }
 
 // HasStubNamed reports whether any stub has a method of a name.

@@ -318,6 +318,11 @@ func (w *Wiring) Resets(class *index.Class) []string {
 	return []string{"reset"} // a bundle tags its own
 }
 
+// IsReset reports whether a method is the one by which a class lets a kernel reset it.
+func IsReset(class *index.Class, method *ir.Func) bool {
+	return strings.EqualFold(method.Name, "reset") && slices.ContainsFunc(resettable, class.Is)
+}
+
 var seed = maphash.MakeSeed()
 
 // Fingerprint is equal for two wirings that say the same.

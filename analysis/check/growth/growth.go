@@ -7,9 +7,9 @@ import (
 
 	"zvalens/analysis/check"
 	"zvalens/analysis/facts"
+	"zvalens/analysis/growth"
 	"zvalens/analysis/interp"
 	"zvalens/analysis/ir"
-	"zvalens/analysis/jobs"
 )
 
 //go:embed growth.md
@@ -22,7 +22,7 @@ var Check = check.Check{
 }
 
 func reports(pass check.Pass, file *ir.File) (reports []check.Report) {
-	add := func(g *jobs.Growth) {
+	add := func(g *growth.Growth) {
 		at := placeOf(pass, g)
 		if at < 0 || g.Chain[at].Func.File != file {
 			return
@@ -45,7 +45,7 @@ func reports(pass check.Pass, file *ir.File) (reports []check.Report) {
 		}
 	}
 	for _, fn := range file.Funcs {
-		var growths []*jobs.Growth
+		var growths []*growth.Growth
 		if err := pass.Guard(func() (err error) {
 			growths, err = pass.Jobs.Unattended(fn)
 			return err
@@ -60,7 +60,7 @@ func reports(pass check.Pass, file *ir.File) (reports []check.Report) {
 }
 
 // placeOf returns the last call towards the write that is in the user's own code, or -1.
-func placeOf(pass check.Pass, g *jobs.Growth) int {
+func placeOf(pass check.Pass, g *growth.Growth) int {
 	for at, spot := range slices.Backward(g.Chain) {
 		if g.Job == nil || pass.Jobs.Reports(spot.Func.File) {
 			return at
@@ -70,7 +70,7 @@ func placeOf(pass check.Pass, g *jobs.Growth) int {
 }
 
 // removerOf returns a write that takes something out of a holder, though the run did not come to it.
-func removerOf(pass check.Pass, g *jobs.Growth) (spot interp.Spot, found bool) {
+func removerOf(pass check.Pass, g *growth.Growth) (spot interp.Spot, found bool) {
 	if g.Prop == nil {
 		return spot, false
 	}
@@ -83,7 +83,7 @@ func removerOf(pass check.Pass, g *jobs.Growth) (spot interp.Spot, found bool) {
 	return spot, found
 }
 
-func reportOf(pass check.Pass, g *jobs.Growth, at int) check.Report {
+func reportOf(pass check.Pass, g *growth.Growth, at int) check.Report {
 	report := check.Report{Growth: g}
 	report.Place, report.Code, report.Severity = pass.StatementOf(g.Chain[at]), facts.CodeGrowth, facts.Warning
 	report.Function, report.Subject, report.Holders, report.Urgency = g.Chain[at].Func.FullName(), g.FullName, []string{g.FullName}, check.Grows
@@ -116,6 +116,7 @@ func reportOf(pass check.Pass, g *jobs.Growth, at int) check.Report {
 		report.Message += " on each call of " + g.Chain[0].Func.ShortName() + "() with new input" + removal + g.Lifetime +
 			" No job is seen to call it; in a worker it would grow."
 	}
+	report.Message += newKeyOf(pass, g) + " " + remedyFor(g)
 	for i, spot := range g.Chain {
 		note := facts.Note{Place: pass.StatementOf(spot), Text: "this adds the entry"}
 		if i < len(g.Chain)-1 {

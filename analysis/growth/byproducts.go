@@ -1,0 +1,127 @@
+package growth
+
+import (
+	"slices"
+
+	"zvalens/analysis/holds"
+	"zvalens/analysis/index"
+	"zvalens/analysis/ir"
+	"zvalens/analysis/ir/flow"
+	"zvalens/analysis/syntax"
+)
+
+// A loop over rows, and the user of a package, gather things on purpose all the time. This file tells those from what is kept by the way.
+
+// holderAt returns the name of the property, static or static variable that a place starts with, or "", and the steps from there.
+func holderAt(fn *ir.Func, pc int32) (name string, steps []ir.Instr) {
+	in := &fn.Code[pc]
+	if in.Op < ir.Read || in.Op > ir.Send {
+		return "", nil
+	}
+	if steps = fn.Steps(pc); slices.Contains(fn.Lasting, in.C) {
+		return fn.VarName(in.C), steps
+	}
+	for at, step := range slices.Backward(steps) {
+		if step.Op != ir.StepDim {
+			return fn.PropertyName(step), steps[at+1:]
+		}
+	}
+	return "", nil
+}
+
+// isMemo reports whether a function looks a key up in the holder that a write of its own adds to, and gives an answer.
+func isMemo(fn *ir.Func, write int32) bool {
+	holder, _ := holderAt(fn, write)
+	if holder == "" || !answers(fn) {
+		return false
+	}
+	for pc := range write {
+		name, steps := holderAt(fn, pc)
+		in := &fn.Code[pc]
+		if name == holder && (len(steps) > 0 && (in.Op == ir.Isset || in.Op == ir.Read && in.X&ir.Quiet != 0) || isArgumentOf(fn, pc, "array_key_exists")) {
+			return true
+		}
+	}
+	return false
+}
+
+func hasMemo(fn *ir.Func) bool {
+	for pc := range int32(len(fn.Code)) {
+		if fn.Code[pc].Op != ir.Assign {
+			continue
+		} else if _, steps := holderAt(fn, pc); len(steps) > 0 && isMemo(fn, pc) {
+			return true
+		}
+	}
+	return false
+}
+
+// answers reports whether a function returns more than its own object or a constant.
+func answers(fn *ir.Func) bool {
+	return slices.ContainsFunc(fn.Code, func(in ir.Instr) bool { return in.Op == ir.Return && in.B != ir.ThisSlot && in.B >= 0 })
+}
+
+func isArgumentOf(fn *ir.Func, pc int32, function string) bool {
+	if in := fn.Code[pc]; in.Op == ir.Send {
+		init, _ := flow.CalleeOf(fn, pc)
+		return init.Op == ir.InitCall && fn.CalleeName(*init) == function
+	}
+	return false
+}
+
+// isUnread reports whether no code that is in use takes anything out of a property. To count it is not to need its entries.
+func (p *Program) isUnread(prop *index.Prop) bool {
+	if prop.Flags&(syntax.Private|syntax.Protected) == 0 && p.ProjectOf(prop.File).IsLibrary {
+		return false
+	}
+	return !slices.ContainsFunc(p.World.Index.Readers(prop.Name), func(fn *ir.Func) bool {
+		return index.Visible(prop.Flags, prop.Owner, p.World.Index.ScopeOf(fn)) && reads(fn, prop.Name) && !p.IsTest(fn) &&
+			(fn.Name == "" || len(fn.Code) > getterLength || len(p.CallersOf(fn)) > 0)
+	})
+}
+
+// getterLength is the most instructions of a method that only gives a property out. A framework may call a longer one unseen.
+const getterLength = 8
+
+func reads(fn *ir.Func, property string) bool {
+	for pc := range int32(len(fn.Code)) {
+		op := fn.Code[pc].Op
+		if op != ir.Read && op != ir.Isset && op != ir.Send && op != ir.MakeRef {
+			continue
+		}
+		if slices.ContainsFunc(fn.Steps(pc), func(step ir.Instr) bool { return fn.PropertyName(step) == property }) &&
+			!isArgumentOf(fn, pc, "count") && !isArgumentOf(fn, pc, "array_push") {
+			return true
+		}
+	}
+	return false
+}
+
+// isByproduct reports whether a holder that grows in a loop over rows is something that the loop did not set out to gather.
+func (p *Program) isByproduct(g *Growth) bool {
+	write := g.Write()
+	isLoopsOwn := write.Func == g.Job.Func || write.Func.Outer == g.Job.Func
+	switch {
+	case g.IsStubbed && !g.isCollection, g.Kind == Table:
+		return true
+	case g.Prop == nil && !g.IsStatic:
+		return false
+	case g.Kind == Listeners && !isLoopsOwn:
+		return true
+	case isMemo(write.Func, write.PC):
+		scope := p.World.Index.ScopeOf(g.Job.Func)
+		return !isLoopsOwn && (g.Prop == nil || scope == nil || !scope.Is(g.Prop.Owner.Key))
+	}
+	return g.Prop != nil && p.isUnread(g.Prop)
+}
+
+// keepsByproduct reports whether a function's own code may add to a memo, or to a property that nothing reads.
+func (p *Program) keepsByproduct(fn *ir.Func) bool {
+	return hasMemo(fn) || (addsTo(fn, ir.ThisSlot) || addsTo(fn, ir.None)) && slices.ContainsFunc(p.Holds.Accesses(fn), func(a holds.Access) bool {
+		if a.Class == nil || a.Constructs() || a.Removes() || a.Kind == holds.Sets && !isBuiltOnItself(fn, a.PC) && fn.Code[a.PC].Op != ir.Modify {
+			return false
+		}
+		prop := a.Class.Prop(a.Property, p.World.Index.ScopeOf(fn))
+		return prop != nil && p.isUnread(prop)
+	})
+}
