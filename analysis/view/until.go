@@ -31,11 +31,17 @@ type Terms struct {
 	program  holds.Facts
 	accesses map[*ir.Func][]holds.Access
 	circles  map[circleKey]*circle
+	graphs   map[*ir.Func]*flow.Graph
+	lines    map[interp.Spot]string // by write
+	earlier  map[interp.Spot][]bool // by write: the instructions that may run before it
 }
 
 // NewTerms returns Terms that are worked out as they are asked for.
 func NewTerms(world interp.World, program holds.Facts) *Terms {
-	return &Terms{world, program, map[*ir.Func][]holds.Access{}, map[circleKey]*circle{}}
+	return &Terms{
+		world: world, program: program, accesses: map[*ir.Func][]holds.Access{}, circles: map[circleKey]*circle{},
+		graphs: map[*ir.Func]*flow.Graph{}, lines: map[interp.Spot]string{}, earlier: map[interp.Spot][]bool{},
+	}
 }
 
 type circleKey struct {
@@ -105,7 +111,7 @@ func (t *Terms) until(store holds.Access, prop *index.Prop) string {
 				continue
 			}
 			switch name := t.nameOfWriter(store, other); {
-			case other.Kind == holds.Extends || other.IsLazy || other.Constructs() && !follows(other, store):
+			case other.Kind == holds.Extends || other.IsLazy || other.Constructs() && !t.follows(other, store):
 			case other.Kind == holds.Shortens && store.Kind == holds.Sets && isArray(prop): // it takes an element, and leaves the array
 			case other.Removes() && !slices.Contains(clearers, name):
 				clearers = append(clearers, name)
@@ -148,14 +154,19 @@ func (t *Terms) until(store holds.Access, prop *index.Prop) string {
 }
 
 // follows reports whether one call may make a write after a store.
-func follows(write, store holds.Access) (found bool) {
-	if write.Func == store.Func {
-		flow.Of(write.Func).Earlier(write.PC, func(pc int32) bool {
-			found = found || pc == store.PC
-			return !found
-		})
+func (t *Terms) follows(write, store holds.Access) bool {
+	fn, spot := write.Func, interp.Spot{Func: write.Func, PC: write.PC}
+	if fn != store.Func {
+		return false
+	} else if t.graphs[fn] == nil {
+		t.graphs[fn] = flow.Of(fn)
 	}
-	return found
+	if t.earlier[spot] == nil {
+		earlier := make([]bool, len(fn.Code)+1)
+		t.graphs[fn].Earlier(write.PC, func(pc int32) bool { earlier[pc-flow.Entry] = true; return true })
+		t.earlier[spot] = earlier
+	}
+	return t.earlier[spot][store.PC-flow.Entry]
 }
 
 func hasFixedKeys(store holds.Access) bool {
@@ -200,8 +211,12 @@ func (t *Terms) changesElements(fn *ir.Func, prop *index.Prop) bool {
 func (t *Terms) nameOfWriter(store, write holds.Access) string {
 	fn := write.Func
 	switch {
-	case write.Removes() && write.PC > store.PC && follows(write, store):
-		return fmt.Sprint("line ", t.world.StatementOf(interp.Spot{Func: fn, PC: write.PC}).Line)
+	case write.Removes() && write.PC > store.PC && t.follows(write, store):
+		spot := interp.Spot{Func: fn, PC: write.PC}
+		if t.lines[spot] == "" {
+			t.lines[spot] = fmt.Sprint("line ", t.world.StatementOf(spot).Line)
+		}
+		return t.lines[spot]
 	case !write.Removes() && (fn == store.Func || fn.Outer != nil):
 		return replaced
 	case fn.Outer != nil:

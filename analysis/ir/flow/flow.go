@@ -4,6 +4,7 @@ package flow
 
 import (
 	"slices"
+	"sync"
 
 	"zvalens/analysis/ir"
 )
@@ -21,13 +22,14 @@ type Graph struct {
 // Of builds the graph of a function. Code that nothing reaches comes before nothing.
 func Of(fn *ir.Func) *Graph {
 	g := &Graph{Func: fn, before: make([][]int32, len(fn.Code)), caught: map[int32]ir.Operand{}}
-	var queue []int32
+	queue := make([]int32, 0, len(fn.Code))
+	first := make([]int32, len(fn.Code)) // most come after only one
 	link := func(from, to int32) {
 		if int(to) >= len(fn.Code) {
 			return
 		}
 		if g.before[to] == nil {
-			queue = append(queue, to)
+			queue, g.before[to] = append(queue, to), first[to:to:to+1]
 		}
 		g.before[to] = append(g.before[to], from)
 	}
@@ -58,15 +60,31 @@ func (g *Graph) IsReached(pc int32) bool { return g.before[pc] != nil }
 
 // Earlier visits each instruction that may run before the one at pc, and Entry. It goes no further back from one for which visit is false.
 func (g *Graph) Earlier(pc int32, visit func(pc int32) (goOn bool)) {
-	seen := map[int32]bool{}
-	for queue := slices.Clone(g.before[pc]); len(queue) > 0; queue = queue[1:] {
-		if at := queue[0]; !seen[at] {
-			if seen[at] = true; visit(at) && at != Entry {
-				queue = append(queue, g.before[at]...)
+	w := walks.Get().(*walk)
+	if len(w.seen) <= len(g.before) {
+		w.seen = make([]bool, len(g.before)+1)
+	}
+	w.queue = append(w.queue[:0], g.before[pc]...)
+	for i := 0; i < len(w.queue); i++ {
+		if at := w.queue[i]; !w.seen[at-Entry] {
+			if w.seen[at-Entry] = true; visit(at) && at != Entry {
+				w.queue = append(w.queue, g.before[at]...)
 			}
 		}
 	}
+	for _, at := range w.queue {
+		w.seen[at-Entry] = false
+	}
+	walks.Put(w)
 }
+
+// walk is what Earlier needs. Most walks are a few steps in a long function, so they do not start with a new one.
+type walk struct {
+	seen  []bool
+	queue []int32
+}
+
+var walks = sync.Pool{New: func() any { return new(walk) }}
 
 // Definitions returns the writes that may have made a variable or a temporary what it is at pc. Entry is among them if
 // it may still have the value that it began with.
