@@ -14,6 +14,7 @@ import (
 	"zvalens/analysis/check"
 	"zvalens/analysis/check/registry"
 	"zvalens/analysis/facts"
+	"zvalens/analysis/index"
 	"zvalens/analysis/ir"
 	"zvalens/analysis/memo"
 	"zvalens/analysis/zend"
@@ -29,6 +30,46 @@ func (s *Snapshot) Findings(ctx context.Context, path string, engine zend.Engine
 		return nil, ctx.Err()
 	}
 	checker := s.checker(ctx, engine)
+	findings := ofFile(checker, &findingsOf, f.code, func() []facts.Finding { return findingsIn(checker, f) })
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	return findings, nil
+}
+
+type fileKey struct {
+	path   string
+	engine zend.Engine
+}
+
+// The findings rest on the jobs, and so on all declarations. Those of the functions by themselves outlast more edits.
+var (
+	findingsOf      = memo.Query[fileKey, []facts.Finding]{IsPortable: memo.IsEmpty[facts.Finding]}
+	functionReports = memo.Query[fileKey, []check.Report]{IsPortable: memo.IsEmpty[check.Report]}
+)
+
+// ofFile returns a copy of a list that is remembered for a file.
+func ofFile[T any](checker check.Pass, query *memo.Query[fileKey, []T], file *ir.File, find func() []T) (list []T) {
+	r := checker.Holds.Reader
+	if !r.Records() {
+		return find()
+	}
+	key, trace, isKnown := fileKey{file.Path, checker.Engine}, (*memo.Trace)(nil), false
+	// A fault in what the list rests on is met again by find, which says whose it is.
+	_ = survive(func() error { list, trace, isKnown = query.Find(r, key); return nil })
+	if isKnown {
+		r.Use(trace)
+		return slices.Clone(list)
+	}
+	return slices.Clone(query.Make(r, key, func() []T {
+		r.Read(index.Settings)
+		checker.Index.ReadText(file)
+		return find()
+	}))
+}
+
+func findingsIn(checker check.Pass, f *File) []facts.Finding {
+	path := f.path
 	var findings []facts.Finding
 	if f.refusal != "" {
 		refusal := facts.Finding{
@@ -50,12 +91,9 @@ func (s *Snapshot) Findings(ctx context.Context, path string, engine zend.Engine
 	for _, report := range reportsIn(checker, f.code) {
 		findings = append(findings, report.Finding)
 	}
-	if ctx.Err() != nil {
-		return nil, ctx.Err()
-	}
 	addDigests(f, findings)
 	slices.SortStableFunc(findings, func(a, b facts.Finding) int { return cmp.Or(a.Start-b.Start, cmp.Compare(a.Code, b.Code)) })
-	return findings, ctx.Err()
+	return findings
 }
 
 func addDigests(f *File, findings []facts.Finding) {
@@ -81,30 +119,13 @@ func reportsOf(checker check.Pass, fn *ir.Func) (reports []check.Report) {
 	return reports
 }
 
-type fileKey struct {
-	path   string
-	engine zend.Engine
-}
-
-var functionReports = memo.Query[fileKey, []check.Report]{
-	Depth: memo.Everything, IsPortable: func(reports []check.Report) bool { return reports == nil },
-}
-
-func reportsIn(checker check.Pass, file *ir.File) (reports []check.Report) {
-	ofFunctions := func() (reports []check.Report) {
-		checker.Holds.Reader.Read(settings)
-		checker.Index.ReadText(file)
+func reportsIn(checker check.Pass, file *ir.File) []check.Report {
+	reports := ofFile(checker, &functionReports, file, func() (reports []check.Report) {
 		for i := 0; i < len(file.Funcs) && checker.Context.Err() == nil; i++ {
 			reports = append(reports, reportsOf(checker, file.Funcs[i])...)
 		}
 		return reports
-	}
-	if !checker.Holds.Reader.Records() || survive(func() error {
-		reports = slices.Clone(functionReports.Get(checker.Holds.Reader, fileKey{file.Path, checker.Engine}, ofFunctions))
-		return nil
-	}) != nil {
-		reports = ofFunctions() // which says whose fault it is
-	}
+	})
 	if checker.Context.Err() != nil {
 		return nil
 	}

@@ -42,7 +42,7 @@ func TestWhatGrowsInALoop(t *testing.T) {
 		`$this->a[get_class($m)] = $m;`: false,
 		`$this->a[$m->id()] = 1; try { $q->send($m); } finally { unset($this->a[$m->id()]); }`:                      false,
 		`if ($m->isBig()) { $this->a[] = $m; } $q->send(1); if ($m->isBig()) { array_pop($this->a); }`:              false,
-		`$k = $m->id(); $this->a[$k][] = $m; if (count($this->a[$k]) > 9) { array_shift($this->a[$k]); }`: true,
+		`$k = $m->id(); $this->a[$k][] = $m; if (count($this->a[$k]) > 9) { array_shift($this->a[$k]); }`:           true,
 		`foreach ($q->free() as $slot) { $this->a[] = $slot; } if ($m->isBig()) { continue; } array_pop($this->a);`: false,
 		`$this->a[date('D H')] = $m;`:                                                                    false,
 		`$this->a[date('Y-m-d H:i')] = $m;`:                                                              true,

@@ -149,7 +149,8 @@ func (s *Snapshot) withWords(p patience, engine zend.Engine, counts hintList) hi
 // counted is what a run for counts gives.
 type counted struct {
 	hints   []view.StatementHint
-	start   int32 // of the function, at that time
+	start   int32  // of the function, at that time
+	text    uint64 // and a hash of its text, since a space moves its hints and changes no code
 	hurried bool
 }
 
@@ -166,17 +167,19 @@ var runsForCounts memo.Query[runKey, counted]
 func (s *Snapshot) countsOf(ctx context.Context, wanted countsKey) counted {
 	fn, key := wanted.fn, runKey{fn: index.KeyOf(wanted.fn), engine: wanted.engine}
 	request := s.program.Facts(context.WithoutCancel(ctx)) // a check of what a run read takes no time
+	text := fileOf(fn.File).outline().bodies[fn.ID]
 	known, _, ok := runsForCounts.Find(request.Reader, key)
-	if !ok && wanted.hurries {
+	if ok = ok && known.text == text; !ok && wanted.hurries {
 		known, _, ok = runsForCounts.Find(request.Reader, runKey{key.fn, key.engine, true})
+		ok = ok && known.text == text
 	}
 	if !ok {
 		read := request.Reader.Collect(memo.Declarations, func() { known = runForCounts(ctx, worldOf(request.Index, wanted.engine), wanted) })
-		if key.hurried = known.hurried; wanted.until == toTheEnd && ctx.Err() == nil {
+		if key.hurried, known.text = known.hurried, text; wanted.until == toTheEnd && ctx.Err() == nil {
 			runsForCounts.Keep(request.Reader, key, known, request.Reader.Seal(read, memo.Result{IsPortable: true}))
 		}
 	}
-	return counted{moved(known.hints, fn.Start-known.start), fn.Start, known.hurried}
+	return counted{hints: moved(known.hints, fn.Start-known.start), hurried: known.hurried}
 }
 
 func runForCounts(ctx context.Context, world interp.World, wanted countsKey) counted {

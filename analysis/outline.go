@@ -71,7 +71,9 @@ func editOf(before, after *File) (edit index.Edit) {
 		return edit
 	}
 	was, is := before.outline().bodies, after.outline().bodies
-	edit.Bodies = map[uint64]bool{}
+	if edit.Bodies = map[uint64]bool{}; before.code.HasSameCode(after.code) {
+		return edit
+	}
 	for _, bodies := range []map[uint64]uint64{was, is} {
 		for id := range bodies {
 			if was[id] != is[id] {

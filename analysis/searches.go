@@ -20,13 +20,7 @@ type searchKey struct {
 	cleanUps bool
 }
 
-var searches = memo.Query[searchKey, search.Found]{
-	Depth: memo.Everything,
-	IsPortable: func(found search.Found) bool {
-		return found.Rings == nil && found.Broken == nil && found.Cuts == nil && found.Copies == nil
-	},
-	IsFleeting: func(key searchKey) bool { return key.root.IsFleeting() },
-}
+var searches = memo.Query[searchKey, search.Found]{IsFleeting: func(key searchKey) bool { return key.root.IsFleeting() }}
 
 func (s *Snapshot) checker(ctx context.Context, engine zend.Engine) check.Pass {
 	whole := s.wholeProgram(ctx, engine)
@@ -61,7 +55,7 @@ func searched(pass check.Pass, query search.Query) search.Found {
 	} else if !pass.Holds.IsNominated(query.Root) {
 		return search.Found{}
 	}
-	return searches.Get(pass.Holds.Reader, searchKey{index.KeyOf(query.Root), pass.Engine, query.CleanUps}, run)
+	return index.Remember(pass.Holds.Reader, pass.Index, &searches, searchKey{index.KeyOf(query.Root), pass.Engine, query.CleanUps}, run)
 }
 
 // summaryFaults returns the findings for internal errors in summaries. One costs the findings of every caller.

@@ -35,10 +35,7 @@ type Snapshot struct {
 	jobs     sync.Map                         // *growth.Knowledge by engine
 }
 
-var (
-	serials  atomic.Uint64
-	settings = memo.InputOf(0xff, "settings")
-)
+var serials atomic.Uint64
 
 // manyEdits is how many changed files leave so little as it was that it is quicker to start anew.
 const manyEdits = 500
@@ -104,16 +101,26 @@ func (s *Snapshot) successor(files *index.Index, changes memo.Changes) *Snapshot
 // In returns a snapshot of the same files, as those of a project.
 func (s *Snapshot) In(project facts.Project) *Snapshot {
 	// The settings say which of the files are the project's own, and which are jobs.
-	next := s.successor(s.index, memo.Changes{settings: memo.Redeclared, index.AllFiles: memo.Redeclared})
+	next := s.successor(s.index, memo.Changes{index.Settings: memo.Redeclared, index.AllFiles: memo.Redeclared})
 	next.project, next.inner = project, nil
+	next.project.Reports = onceEach(project.Reports)
 	return next
 }
 
 // WithInner returns a snapshot in which some files belong to projects inside its own. inner returns nil for the rest.
 func (s *Snapshot) WithInner(inner func(path string) *facts.Project) *Snapshot {
 	next := s.In(s.project)
-	next.inner = inner
+	next.project, next.inner = s.project, onceEach(inner)
 	return next
+}
+
+// onceEach asks the settings once about each path, and not again after each edit. The question may be nil.
+func onceEach[T any](ask func(path string) T) func(string) T {
+	if ask == nil {
+		return nil
+	}
+	var answers memo.Table[string, T]
+	return func(path string) T { return answers.Get(nil, memo.Everything, path, func() T { return ask(path) }) }
 }
 
 // wholeProgram is for one query.

@@ -2,29 +2,31 @@ package growth
 
 import (
 	"fmt"
-	"hash/maphash"
+	"maps"
 	"slices"
 
-	"zvalens/analysis/holds"
+	"zvalens/analysis/index"
 	"zvalens/analysis/interp"
 	"zvalens/analysis/ir"
+	"zvalens/analysis/jobs"
+	"zvalens/analysis/memo"
+	"zvalens/analysis/zend"
 )
 
-// Most runs find nothing, and most edits are far from them. This file carries such runs from one snapshot to
-// the next. It keeps only names, so that no old code stays in memory.
+// Most edits are far from any job. This file lets a later snapshot take over the runs of jobs.
 
 // landmark names an instruction for as long as the body around it is not edited.
 type landmark struct {
-	path, function string
-	closure, pc    int32 // where in the outermost function its own begins
+	function uint64 // its ID, or else where it starts
+	name     string
+	pc       int32
 }
 
 func landmarkOf(spot interp.Spot) landmark {
-	outermost := spot.Func
-	for outermost.Outer != nil {
-		outermost = outermost.Outer
+	if fn := spot.Func; fn.ID == 0 {
+		return landmark{uint64(fn.Start), fn.FullName(), spot.PC}
 	}
-	return landmark{spot.Func.File.Path, spot.Func.FullName(), spot.Func.Start - outermost.Start, spot.PC}
+	return landmark{function: spot.Func.ID, pc: spot.PC}
 }
 
 // emptyRun is a run in which nothing grew.
@@ -36,40 +38,90 @@ type emptyRun struct {
 	err      error
 }
 
-// basis is what a run rests on besides the bodies that it has used.
-type basis struct {
-	summaries holds.Edition
-	tables    uint64 // a hash of the wiring, and of the functions that use it
+type jobKey struct {
+	engine     zend.Engine
+	job, given uint64 // digests
 }
 
-// Revised returns the knowledge after edits that changed only the bodies of the functions with some names in lower case.
-func (k *Knowledge) Revised(world interp.World, changed []string) *Knowledge {
-	next := New(k.jobs.In(world))
-	for key, run := range k.emptyRuns.Range {
-		if !slices.ContainsFunc(changed, run.(*emptyRun).uses.Has) {
-			next.emptyRuns.Store(key, run)
-		}
+var (
+	outcomes memo.Query[jobKey, Outcome]
+	verdicts memo.Query[jobKey, verdict]
+	ofAll    memo.Query[zend.Engine, []Outcome]
+)
+
+// remembered returns what a run of a job shows, given some other value with a digest.
+func remembered[T any](p *Program, query *memo.Query[jobKey, T], job *jobs.Job, given uint64, run func() T) T {
+	r, files := p.Holds.Reader, p.World.Index
+	if !r.Records() {
+		return run()
 	}
-	return next
+	return index.Remember(r, files, query, jobKey{p.World.Engine, index.Digest(job), given}, func() T {
+		files.ReadCode(job.Func)
+		return run()
+	})
 }
 
-var tableSeed = maphash.MakeSeed()
+// judgements is the suspects that the jobs so far have settled.
+type judgements struct {
+	suspects map[suspect]bool
+	digest   uint64
+}
 
-func (p *Program) basis(todo plan) basis {
-	w := p.wiredOf(todo.place())
-	fingerprint := w.fingerprint.Get(p.Holds, p.WiringOf(todo.place()).Fingerprint)
-	if todo.job == nil {
-		return basis{p.Holds.Edition(), fingerprint}
+// verdict is what judge gives.
+type verdict struct {
+	growths []*Growth
+	wasRun  bool
+	err     error
+	settled []suspect
+}
+
+func (p *Program) verdictOn(job *jobs.Job, suspects []suspect, judged *judgements) verdict {
+	if !p.Holds.Reader.Records() {
+		growths, wasRun, err := p.judge(job, suspects, judged.suspects)
+		return verdict{growths: growths, wasRun: wasRun, err: err}
 	}
-	return basis{p.Holds.Edition(), fingerprint + w.usersHash.Get(p.Holds, func() (sum uint64) {
-		for i, set := range []map[*ir.Func]bool{p.nomineesOf(todo.place()).adders, p.nomineesOf(todo.place()).wired} {
-			for fn := range set {
-				sum += maphash.Comparable(tableSeed, landmarkOf(interp.Spot{Func: fn, PC: int32(i)}))
+	v := remembered(p, &verdicts, job, judged.digest+index.Digest(suspects), func() (v verdict) {
+		after := maps.Clone(judged.suspects)
+		v.growths, v.wasRun, v.err = p.judge(job, suspects, after)
+		for s, isSettled := range after {
+			if isSettled && !judged.suspects[s] {
+				v.settled = append(v.settled, s)
 			}
 		}
-		return sum
-	})}
+		return v
+	})
+	for _, s := range v.settled {
+		judged.suspects[s] = true
+		judged.digest += index.Digest(s)
+	}
+	return v
 }
+
+// nominated is nominees, with what their leads may look up later: the callers on the ways to each listener.
+type nominated struct {
+	nominees
+	ways map[*ir.Func][]*ir.Func
+}
+
+func (p *Program) withWays(n nominees) nominated {
+	if !p.Holds.Reader.Records() {
+		return nominated{nominees: n}
+	}
+	ways := map[*ir.Func][]*ir.Func{}
+	for fn := range p.withCallers(slices.Concat(slices.Collect(maps.Values(n.hidden))...), p.isProgram, n.hidden) {
+		for _, caller := range p.Holds.Callers(fn) {
+			if !p.callsNamesake(caller, fn) {
+				ways[fn] = append(ways[fn], caller.Func)
+			}
+		}
+	}
+	return nominated{n, ways}
+}
+
+// basis is empty: what a run rests on is recorded as it reads.
+type basis struct{}
+
+func (p *Program) basis(plan) basis { return basis{} }
 
 // key tells a plan from all others. A driver's code follows from the rest.
 func (todo plan) key() string {

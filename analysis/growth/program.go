@@ -9,33 +9,48 @@ import (
 	"sync"
 
 	"zvalens/analysis/holds"
+	"zvalens/analysis/index"
 	"zvalens/analysis/ir"
 	"zvalens/analysis/jobs"
+	"zvalens/analysis/memo"
 )
 
 // Knowledge is what grows in one world, each part worked out when it is first needed. It is safe to share.
 type Knowledge struct {
-	jobs         *jobs.Knowledge
-	outcomes     holds.Once[[]Outcome]
-	ofJobs       sync.Map // *holds.Once[Outcome] by *jobs.Job
-	wired        sync.Map // *wired by *wiring.Wiring
-	shrinkers    holds.Once[map[string][]shrinker]
-	emptyRuns    sync.Map // *emptyRun by a plan's key
-	staticAdders sync.Map // bool by *ir.Func
-	unattended   sync.Map // Outcome by *ir.Func
+	jobs      *jobs.Knowledge
+	outcomes  holds.Once[[]Outcome]
+	ofJobs    sync.Map // *holds.Once[Outcome] by *jobs.Job
+	nominated sync.Map // *holds.Once[nominated] by *wiring.Wiring
+	shrinkers holds.Once[map[string][]shrinker]
+
+	runTable, adderTable, unattendedTable memo.Table[any, any]
 }
 
 // New returns the knowledge of the world that some jobs are in, which is none yet.
-func New(known *jobs.Knowledge) *Knowledge { return &Knowledge{jobs: known} }
+func New(known *jobs.Knowledge) *Knowledge {
+	k := &Knowledge{jobs: known}
+	k.outcomes.Ask = func(r *memo.Reader) { memo.Owner[*Program](r).Outcomes() }
+	k.shrinkers.Ask = func(r *memo.Reader) { memo.Owner[*Program](r).Prepare() }
+	return k
+}
 
 // Program answers one query's questions about growth. If that is cancelled, a method panics with holds.Cancelled.
 type Program struct {
 	*jobs.Program
 	*Knowledge
+
+	emptyRuns    *memo.Loose // *emptyRun by a plan's key
+	staticAdders *memo.Loose // bool by *ir.Func
+	unattended   *memo.Loose // Outcome by *ir.Func
 }
 
 // For returns the knowledge for as long as the context of some facts lasts.
-func (k *Knowledge) For(facts holds.Facts) *Program { return &Program{k.jobs.Program(facts), k} }
+func (k *Knowledge) For(facts holds.Facts) *Program {
+	r := facts.Reader
+	p := &Program{k.jobs.Program(facts), k, memo.Loosely(&k.runTable, r), memo.Loosely(&k.adderTable, r), memo.Loosely(&k.unattendedTable, r)}
+	r.Serve(p)
+	return p
+}
 
 // Outcome is what running a job has shown.
 type Outcome struct {
@@ -46,15 +61,6 @@ type Outcome struct {
 	suspects []suspect
 }
 
-// wired is what follows from the wiring of one project.
-type wired struct {
-	fingerprint holds.Once[uint64]
-	nominated   holds.Once[nominees]
-	usersHash   holds.Once[uint64]
-}
-
-func (p *Program) wiredOf(file *ir.File) *wired { return entryOf[wired](&p.wired, p.WiringOf(file)) }
-
 func entryOf[T any](table *sync.Map, key any) *T {
 	known, ok := table.Load(key)
 	if !ok {
@@ -64,7 +70,13 @@ func entryOf[T any](table *sync.Map, key any) *T {
 }
 
 func (p *Program) nomineesOf(file *ir.File) nominees {
-	return jobs.Table(p.Program, &p.wiredOf(file).nominated, func() nominees { return p.nominate(p.WiringOf(file)) })
+	w := p.WiringOf(file)
+	known, ok := p.nominated.Load(w)
+	if !ok {
+		place := &ir.File{Path: file.Path}
+		known, _ = p.nominated.LoadOrStore(w, &holds.Once[nominated]{Ask: func(r *memo.Reader) { memo.Owner[*Program](r).nomineesOf(place) }})
+	}
+	return jobs.Table(p.Program, known.(*holds.Once[nominated]), func() nominated { return p.withWays(p.nominate(w)) }).nominees
 }
 
 // Prepare works out what needs no summary.
@@ -73,38 +85,51 @@ func (p *Program) Prepare() {
 	jobs.Table(p.Program, &p.shrinkers, p.findShrinkers)
 }
 
-// Outcomes runs every job, and returns those that grow or are undecided. Queries that ask at once share the work.
+// Outcomes runs every job, and returns those that grow or are undecided. The queries of a single pass share the work.
 func (p *Program) Outcomes() []Outcome {
-	all := p.Jobs()
-	for i := 0; i < len(all) && p.outcomes.Known() == nil; i++ {
-		entryOf[holds.Once[Outcome]](&p.ofJobs, all[i]).Offer(func() Outcome { return p.outcomeOf(all[i]) })
+	if !p.Holds.Reader.Records() && p.outcomes.Known() == nil {
+		for _, job := range p.Jobs() {
+			entryOf[holds.Once[Outcome]](&p.ofJobs, job).Offer(p.Holds, func() Outcome { return p.outcomeOf(job) })
+		}
 	}
-	return p.outcomes.Get(p.Holds, func() (outcomes []Outcome) {
-		judged := map[suspect]bool{}
-		for _, job := range all {
-			outcome := entryOf[holds.Once[Outcome]](&p.ofJobs, job).Get(p.Holds, func() Outcome { return p.outcomeOf(job) })
-			if outcome.suspects != nil {
-				if fault := p.Survive(func() {
-					if growths, wasRun, err := p.judge(job, outcome.suspects, judged); wasRun {
-						outcome.Growths, outcome.Err = growths, err
-					}
-				}); fault != nil {
-					outcome.Err = fault
-				}
-			}
-			if len(outcome.Growths) > 0 || outcome.Err != nil {
-				outcomes = append(outcomes, outcome)
-			}
+	return p.outcomes.Get(p.Holds, func() []Outcome {
+		if !p.Holds.Reader.Records() {
+			return p.findOutcomes()
 		}
-		for _, fault := range p.Faults() {
-			outcomes = append(outcomes, Outcome{Job: &jobs.Job{Func: fault.Func}, Err: fault.Err})
-		}
-		return outcomes
+		return index.Remember(p.Holds.Reader, p.World.Index, &ofAll, p.World.Engine, p.findOutcomes)
 	})
 }
 
+func (p *Program) findOutcomes() (found []Outcome) {
+	judged := judgements{suspects: map[suspect]bool{}}
+	for _, job := range p.Jobs() {
+		outcome := entryOf[holds.Once[Outcome]](&p.ofJobs, job).Get(p.Holds, func() Outcome { return p.outcomeOf(job) })
+		if outcome.suspects != nil {
+			if fault := p.Survive(func() {
+				if v := p.verdictOn(job, outcome.suspects, &judged); v.wasRun {
+					outcome.Growths, outcome.Err = v.growths, v.err
+				}
+			}); fault != nil {
+				outcome.Err = fault
+			}
+		}
+		if len(outcome.Growths) > 0 || outcome.Err != nil {
+			found = append(found, Outcome{Job: job, Growths: outcome.Growths, Err: outcome.Err})
+		}
+	}
+	for _, fault := range p.Faults() {
+		found = append(found, Outcome{Job: &jobs.Job{Func: fault.Func}, Err: fault.Err})
+	}
+	return found
+}
+
 func (p *Program) outcomeOf(job *jobs.Job) Outcome {
-	outcome := Outcome{Job: job}
+	outcome := remembered(p, &outcomes, job, 0, func() Outcome { return p.runOrProbe(job) })
+	outcome.Job = job
+	return outcome
+}
+
+func (p *Program) runOrProbe(job *jobs.Job) (outcome Outcome) {
 	outcome.Err = p.Guard(func() (err error) {
 		if job.Worker != nil {
 			outcome.suspects, err = p.probe(job)

@@ -133,7 +133,7 @@ type Call struct {
 }
 
 var (
-	callsOf   = memo.Query[index.FuncKey, []Call]{Depth: memo.Declarations, IsPortable: isEmpty[Call], IsFleeting: index.FuncKey.IsFleeting}
+	callsOf   = memo.Query[index.FuncKey, []Call]{Depth: memo.Declarations, IsPortable: memo.IsEmpty[Call], IsFleeting: index.FuncKey.IsFleeting}
 	callersOf = memo.Query[index.FuncKey, []Caller]{Depth: memo.Declarations, IsFleeting: index.FuncKey.IsFleeting}
 )
 

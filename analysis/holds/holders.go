@@ -58,9 +58,7 @@ func (g *graph) noteSent(in *ir.Instr, at spot) {
 	}
 }
 
-var accesses = memo.Query[index.FuncKey, []Access]{Depth: memo.Declarations, IsPortable: isEmpty[Access], IsFleeting: index.FuncKey.IsFleeting}
-
-func isEmpty[T any](list []T) bool { return len(list) == 0 }
+var accesses = memo.Query[index.FuncKey, []Access]{Depth: memo.Declarations, IsPortable: memo.IsEmpty[Access], IsFleeting: index.FuncKey.IsFleeting}
 
 // Accesses returns the writes to properties in a function's own code. The caller must not change the list.
 func (f Facts) Accesses(fn *ir.Func) []Access {

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"zvalens/analysis/index"
 	"zvalens/analysis/memo"
 )
 
@@ -42,6 +43,9 @@ func (t *turn) release() { <-t.taken }
 
 // Once is a fact about one program that one query works out for all. If that query is cancelled, the next begins again.
 type Once[T any] struct {
+	// Ask, if it is set, gets the same fact of a later program. A change to code then stops here if the fact comes out the same.
+	Ask memo.Asking
+
 	turn   turn
 	result atomic.Pointer[once[T]]
 }
@@ -63,9 +67,9 @@ func (o *Once[T]) Get(f Facts, compute func() T) T {
 }
 
 // Offer works the fact out, unless another query has it in hand.
-func (o *Once[T]) Offer(compute func() T) {
+func (o *Once[T]) Offer(f Facts, compute func() T) {
 	if o.result.Load() == nil && o.turn.tryTake() {
-		o.fill(nil, compute)
+		o.fill(f.Reader, compute)
 	}
 }
 
@@ -84,5 +88,9 @@ func (o *Once[T]) fill(r *memo.Reader, compute func() T) {
 	}
 	var value T
 	read := r.Collect(memo.Everything, func() { value = compute() })
-	o.result.Store(&once[T]{value, r.Seal(read, memo.Result{})})
+	var result memo.Result
+	if o.Ask != nil && r.Records() {
+		result = memo.Result{Source: o.Ask, Digest: index.Digest(value)}
+	}
+	o.result.Store(&once[T]{value, r.Seal(read, result)})
 }

@@ -52,12 +52,6 @@ func (p *Program) Facts(ctx context.Context) Facts {
 	return f
 }
 
-// Edition is the same for two programs only if all their summaries are.
-type Edition uint64
-
-// Edition returns that of the summaries.
-func (f Facts) Edition() Edition { return 0 }
-
 // Context returns the context that the facts are for.
 func (f Facts) Context() context.Context { return f.Reader.Context() }
 

@@ -99,9 +99,13 @@ func merge[T any](x *Index, base, top []T, file func(T) *ir.File) []T {
 	if len(top) == 0 && !slices.ContainsFunc(base, replaced) {
 		return base
 	}
-	all := append(slices.DeleteFunc(slices.Clone(base), replaced), top...)
-	slices.SortStableFunc(all, func(a, b T) int { return strings.Compare(file(a).Path, file(b).Path) })
-	return all
+	base = slices.DeleteFunc(slices.Clone(base), replaced)
+	all := make([]T, 0, len(base)+len(top))
+	for _, entry := range top {
+		at := firstAt(base, file(entry).Path, file)
+		all, base = append(append(all, base[:at]...), entry), base[at:]
+	}
+	return append(all, base...)
 }
 
 // nearest picks the declaration that shares the most of its path with a file. A tie is no answer.

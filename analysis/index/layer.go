@@ -13,6 +13,7 @@ import (
 // layer is some files, with tables that are built when they are first needed.
 type layer struct {
 	files   map[string]*ir.File // nil hides a file of the layer below
+	sorted  func() []*ir.File
 	names   func() *names
 	callers func() map[string][]*ir.Func
 	writers func() map[string][]*ir.Func
@@ -28,6 +29,7 @@ type names struct {
 
 func newLayer(files map[string]*ir.File) *layer {
 	l := &layer{files: files}
+	l.sorted = sync.OnceValue(l.sort)
 	l.names = sync.OnceValue(l.findNames)
 	l.callers = sync.OnceValue(func() map[string][]*ir.Func { return l.funcsBy(calledAt) })
 	l.writers = sync.OnceValue(func() map[string][]*ir.Func { return l.funcsBy(writtenAt) })
@@ -35,11 +37,15 @@ func newLayer(files map[string]*ir.File) *layer {
 	return l
 }
 
+func (l *layer) sort() []*ir.File {
+	files := slices.DeleteFunc(slices.Collect(maps.Values(l.files)), func(f *ir.File) bool { return f == nil })
+	slices.SortFunc(files, func(a, b *ir.File) int { return strings.Compare(a.Path, b.Path) })
+	return files
+}
+
 func (l *layer) each(visit func(*ir.File)) {
-	for _, path := range slices.Sorted(maps.Keys(l.files)) {
-		if f := l.files[path]; f != nil {
-			visit(f)
-		}
+	for _, f := range l.sorted() {
+		visit(f)
 	}
 }
 

@@ -27,6 +27,9 @@ const (
 // AllFiles is what Files reads. It counts as Redeclared only for a file that declares something.
 var AllFiles = memo.InputOf(ofAll, "")
 
+// Settings is read by a query that asks how the project runs.
+var Settings = memo.InputOf(ofAll, "settings")
+
 // For returns the same index, for a reader to record what is looked up in it.
 func (x *Index) For(reader *memo.Reader) *Index {
 	if x == nil || !reader.Records() {
@@ -54,9 +57,9 @@ func (x *Index) ReadCode(fn *ir.Func) {
 	}
 }
 
-// ReadClass records that the query under way looks at a class which it has not looked up itself.
+// ReadClass records that the query under way looks at a class which it has not looked up itself. It may be nil.
 func (x *Index) ReadClass(c *Class) {
-	if x.reader != nil {
+	if x.reader != nil && c != nil {
 		x.reader.Read(c.inputs...)
 	}
 }
@@ -147,6 +150,9 @@ func (e Edit) addChanges(changes memo.Changes, file *ir.File) {
 	}
 	add(byPath, file.Path, max(least, memo.Rewritten))
 	inAll := memo.Rewritten
+	if e.Bodies != nil && len(e.Bodies) == 0 {
+		inAll = memo.Moved
+	}
 	if len(file.Classes)+len(file.Named)+len(file.Defines)+len(file.Unbinds) > 0 {
 		inAll = max(inAll, least)
 	}

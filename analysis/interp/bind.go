@@ -21,6 +21,7 @@ type frameInfo struct {
 
 func (m *Machine) newFrame(t Target, argc int) heap.ID {
 	m.Index.ReadCode(t.Fn)
+	m.Index.ReadClass(t.Scope)
 	id, c := m.New(heap.Frame, 0, int(t.Fn.Slots))
 	m.Work += int(t.Fn.Slots) / 16
 	if !m.Assumes(LinksOnly) || t.Fn.Traits&ir.IsGenerator != 0 {

@@ -67,7 +67,6 @@ func (p *proof) enters(q borrowing) (enters, answer bool) {
 	if slices.Contains(p.asked, q) {
 		return false, true
 	}
-	p.Uses.Add(q.fn)
 	p.Index.ReadCode(q.fn)
 	p.asked, p.proofSteps = append(p.asked, q), p.proofSteps+len(q.fn.Code)
 	return q.fn.Code != nil && q.fn.Flags&syntax.Damaged == 0 && q.fn.Traits&(ir.IsGenerator|ir.DynamicScope|ir.TooLarge) == 0 &&

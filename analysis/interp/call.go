@@ -201,8 +201,7 @@ func (m *Machine) goesByReference(argument ir.Operand) bool {
 
 // begin starts a call. It returns the activation to run, or else the result, owned.
 func (m *Machine) begin(c *Invocation) (*Activation, heap.Value) {
-	m.Index.ReadCode(c.Fn)
-	if m.Uses.Add(c.Fn); c.Closure {
+	if m.Index.ReadCode(c.Fn); c.Closure {
 		m.openClosure(c)
 	}
 	switch {

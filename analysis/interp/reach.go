@@ -52,7 +52,6 @@ func (m *Machine) reachOf(callback heap.Value, loads bool) reach {
 func (s *survey) finish() reach {
 	for i := 0; i < len(s.queue) && s.reach != anything; i++ {
 		fn := s.queue[i]
-		s.Uses.Add(fn)
 		s.Index.ReadCode(fn)
 		s.Work += len(fn.Code) / 8
 		for pc := range fn.Code {

@@ -11,42 +11,72 @@ import (
 	"zvalens/analysis/index"
 	"zvalens/analysis/interp"
 	"zvalens/analysis/ir"
+	"zvalens/analysis/memo"
 	"zvalens/analysis/wiring"
 )
 
 // Knowledge is what is known of the jobs of one world, each part worked out when it is first needed. It is safe to share.
 type Knowledge struct {
-	World   interp.World
 	Guard   func(func() error) error // turns a panic into a *facts.Fault
+	world   interp.World
 	project facts.Project
 	inner   func(path string) *facts.Project // the project inside that one which a file belongs to, if any; may be nil
 
-	jobs      holds.Once[census]
-	reached   holds.Once[map[*ir.Func]*Job]
-	wirings   sync.Map // *holds.Once[*wiring.Wiring] by *facts.Project
-	lifetimes sync.Map // Lifetime by *index.Class
-	roles     sync.Map // Role by *index.Class
-	waiting   sync.Map // bool by *ir.Func
-	tests     sync.Map // bool by testKey
-	reported  sync.Map // bool by *ir.File
+	jobs    holds.Once[census]
+	reached holds.Once[map[*ir.Func]*Job]
+	wirings sync.Map // *holds.Once[wired] by *facts.Project
+
+	lifetimeTable, roleTable, waitingTable memo.Table[any, any]
+
+	// These follow from declarations and settings alone, and a change to those reaches all that rests on the wiring.
+	tests    sync.Map // bool by testKey
+	reported sync.Map // bool by *ir.File
+	projects sync.Map // *facts.Project by *ir.File
 }
 
 // New returns the knowledge of a world, which is none yet.
 func New(world interp.World, project facts.Project, inner func(string) *facts.Project, guard func(func() error) error) *Knowledge {
-	return &Knowledge{World: world, project: project, inner: inner, Guard: guard}
+	k := &Knowledge{world: world, project: project, inner: inner, Guard: guard}
+	k.jobs.Ask = func(r *memo.Reader) { memo.Owner[*Program](r).census() }
+	k.reached.Ask = func(r *memo.Reader) { memo.Owner[*Program](r).reachedByJobs() }
+	return k
 }
-
-// In returns the knowledge of the same project in another world.
-func (k *Knowledge) In(world interp.World) *Knowledge { return New(world, k.project, k.inner, k.Guard) }
 
 // Program answers one query's questions about jobs. If that is cancelled, a method panics with holds.Cancelled.
 type Program struct {
 	*Knowledge
 	Holds holds.Facts
+	World interp.World
+
+	lifetimes *memo.Loose // Lifetime by *index.Class
+	roles     *memo.Loose // Role by *index.Class
+	waiting   *memo.Loose // bool by *ir.Func
 }
 
 // Program returns the knowledge for as long as the context of some facts lasts.
-func (k *Knowledge) Program(facts holds.Facts) *Program { return &Program{k, facts} }
+func (k *Knowledge) Program(facts holds.Facts) *Program {
+	r := facts.Reader
+	p := &Program{k, facts, k.world, memo.Loosely(&k.lifetimeTable, r), memo.Loosely(&k.roleTable, r), memo.Loosely(&k.waitingTable, r)}
+	p.World.Index = facts.Index
+	p.lifetimes.Lasting(&lifetimes, nameOfClass)
+	r.Serve(p)
+	return p
+}
+
+var (
+	lifetimes memo.Query[any, any]
+	jobsIn    memo.Query[string, census] // by path
+)
+
+func nameOfClass(class any) any {
+	decl := class.(*index.Class).Decl
+	return className{decl.File.Path, decl.Key, slices.Index(decl.File.Classes, decl)}
+}
+
+type className struct {
+	path, key string
+	position  int
+}
 
 // Job is code that runs again and again in one process.
 type Job struct {
@@ -87,7 +117,17 @@ func (p *Program) ProjectOf(file *ir.File) *facts.Project {
 	if p.inner == nil {
 		return &p.project
 	}
-	return cmp.Or(p.inner(file.Path), &p.project)
+	known, ok := p.projects.Load(file)
+	if !ok {
+		known, _ = p.projects.LoadOrStore(file, cmp.Or(p.inner(file.Path), &p.project))
+	}
+	return known.(*facts.Project)
+}
+
+// wired is the wiring of a project. Requests share it, so it looks things up with no reader to record them.
+type wired struct {
+	*wiring.Wiring
+	made []string // what it may look up later in code: the project's classes that some code makes
 }
 
 // WiringOf returns the wiring of the project that a file belongs to.
@@ -95,11 +135,28 @@ func (p *Program) WiringOf(file *ir.File) *wiring.Wiring {
 	project := p.ProjectOf(file)
 	known, ok := p.wirings.Load(project)
 	if !ok {
-		known, _ = p.wirings.LoadOrStore(project, new(holds.Once[*wiring.Wiring]))
+		place := &ir.File{Path: file.Path}
+		known, _ = p.wirings.LoadOrStore(project, &holds.Once[wired]{Ask: func(r *memo.Reader) { memo.Owner[*Program](r).WiringOf(place) }})
 	}
-	return Table(p, known.(*holds.Once[*wiring.Wiring]), func() *wiring.Wiring {
-		return wiring.Read(wiring.Source{Index: p.World.Index, Project: project, IsOwn: p.Reports, IsTest: p.IsTest, Poll: p.Holds.Poll})
-	})
+	return Table(p, known.(*holds.Once[wired]), func() wired {
+		p.Holds.Reader.Read(index.AllFiles)
+		source := wiring.Source{Index: p.world.Index, Project: project, IsOwn: p.Reports, IsTest: p.IsTest, Poll: p.Holds.Poll}
+		return wired{wiring.Read(source), p.madeClasses()}
+	}).Wiring
+}
+
+func (p *Program) madeClasses() (keys []string) {
+	if !p.Holds.Reader.Records() {
+		return nil
+	}
+	for _, file := range p.world.Index.Files() {
+		for _, class := range file.Classes {
+			if p.Reports(file) && len(p.world.Index.Callers(class.Key)) > 0 {
+				keys = append(keys, class.Key)
+			}
+		}
+	}
+	return keys
 }
 
 // Jobs returns the jobs of the code that is reported on.
@@ -109,9 +166,25 @@ func (p *Program) census() census {
 	return Table(p, &p.jobs, func() (all census) {
 		for _, file := range p.World.Index.Files() {
 			p.Holds.Poll()
-			p.addJobsIn(file, &all)
+			own := p.censusOf(file)
+			all.jobs, all.faults = append(all.jobs, own.jobs...), append(all.faults, own.faults...)
 		}
 		return all
+	})
+}
+
+func (p *Program) censusOf(file *ir.File) census {
+	find := func() (own census) {
+		p.addJobsIn(file, &own)
+		return own
+	}
+	if !p.Holds.Reader.Records() || !p.Reports(file) {
+		return find()
+	}
+	return index.Remember(p.Holds.Reader, p.World.Index, &jobsIn, file.Path, func() census {
+		p.Holds.Reader.Read(index.Settings)
+		p.World.Index.ReadCode(file.Main) // which any edit of the file changes
+		return find()
 	})
 }
 
@@ -124,7 +197,11 @@ func (p *Program) JobOf(fn *ir.Func, pc int32) *Job {
 	if i := slices.IndexFunc(jobs, func(j *Job) bool { return j.Func == fn && j.Loop != nil && j.Loop.Contains(pc) }); i >= 0 {
 		return jobs[i]
 	}
-	return p.reached.Get(p.Holds, func() map[*ir.Func]*Job { return p.findReached(jobs) })[fn]
+	return p.reachedByJobs()[fn]
+}
+
+func (p *Program) reachedByJobs() map[*ir.Func]*Job {
+	return p.reached.Get(p.Holds, func() map[*ir.Func]*Job { return p.findReached(p.Jobs()) })
 }
 
 // findReached follows the calls that have one target, nearest first.

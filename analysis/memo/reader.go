@@ -17,21 +17,23 @@ type Reader struct {
 
 	inputs []Input  // of all the queries under way, the innermost last
 	parts  []*Trace // likewise
-	frame  Mark     // where the innermost begins
+	frame  mark     // where the innermost begins
 
 	// Where an input or a part was last added, by its lowest bits. A run looks up the same few again and again.
 	inputAt, partAt *[recent]int32
 
+	frames   int
 	checking map[*reads]bool
 	checked  int
 }
 
 const recent = 256
 
-// Mark is the place in a reader's records at which a query began.
-type Mark struct {
+// mark is the place in a reader's records at which a query began.
+type mark struct {
 	inputs, parts int
 	depth         Depth
+	number        int // zero outside any query
 }
 
 // Depth is how much of what it looks up a query is taken to read.
@@ -39,11 +41,10 @@ type Depth uint8
 
 // The depths.
 const (
-	_ Depth = iota
+	// Everything takes in the code of each class and function that it is given.
+	Everything Depth = iota
 	// Declarations is for a query that calls ReadCode for each body that it looks into.
 	Declarations
-	// Everything takes in the code of each class and function that it is given.
-	Everything
 )
 
 // Reader returns a reader for as long as a context lasts.
@@ -92,7 +93,7 @@ func Owner[T any](r *Reader) (owner T) {
 
 // Read records that the query under way has looked something up.
 func (r *Reader) Read(inputs ...Input) {
-	if r == nil || r.frame.depth == 0 {
+	if r == nil || r.frame.number == 0 {
 		return
 	}
 	for _, input := range inputs {
@@ -105,14 +106,14 @@ func (r *Reader) Read(inputs ...Input) {
 
 // ReadCode is Read, with all the code of the input at any depth.
 func (r *Reader) ReadCode(input Input) {
-	if r != nil && r.frame.depth != 0 {
+	if r != nil && r.frame.number != 0 {
 		r.add(input | withCode)
 	}
 }
 
 // ReadDeclaration is Read, without the code of the input at any depth.
 func (r *Reader) ReadDeclaration(input Input) {
-	if r != nil && r.frame.depth != 0 {
+	if r != nil && r.frame.number != 0 {
 		r.add(input)
 	}
 }
@@ -123,7 +124,7 @@ func (r *Reader) add(input Input) {
 
 // Use records that the query under way has taken the result of another. The trace may be nil.
 func (r *Reader) Use(t *Trace) {
-	if t != nil && r != nil && r.frame.depth != 0 {
+	if t != nil && r != nil && r.frame.number != 0 {
 		r.parts = addOnce(r.parts, r.frame.parts, &r.partAt[t.number%recent], t)
 	}
 }
@@ -155,23 +156,18 @@ func (r *Reader) Collect(depth Depth, work func()) Reads {
 		work()
 		return Reads{}
 	}
-	outer := r.frame
-	start := r.Begin(depth)
+	if r.inputAt == nil {
+		r.inputAt, r.partAt = new([recent]int32), new([recent]int32)
+	}
+	r.frames++
+	outer, start := r.frame, mark{len(r.inputs), len(r.parts), depth, r.frames}
 	defer func() { r.frame = outer }()
+	r.frame = start
 	work()
 	return r.end(start)
 }
 
-// Begin is the first half of Collect.
-func (r *Reader) Begin(depth Depth) Mark {
-	if r.inputAt == nil {
-		r.inputAt, r.partAt = new([recent]int32), new([recent]int32)
-	}
-	r.frame = Mark{len(r.inputs), len(r.parts), depth}
-	return r.frame
-}
-
-func (r *Reader) end(start Mark) Reads {
+func (r *Reader) end(start mark) Reads {
 	inputs, parts := r.inputs[start.inputs:], r.parts[start.parts:]
 	slices.Sort(inputs)
 	r.inputs, r.parts = r.inputs[:start.inputs], r.parts[:start.parts]

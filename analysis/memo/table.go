@@ -68,14 +68,25 @@ type Query[K comparable, V any] struct {
 func (q *Query[K, V]) Get(r *Reader, key K, compute func() V) V {
 	value, trace, ok := q.Find(r, key)
 	if !ok {
-		read := r.Collect(q.Depth, func() { value = compute() })
-		if trace = r.Seal(read, Result{IsPortable: q.IsPortable != nil && q.IsPortable(value)}); !r.HasEnded() {
-			q.Keep(r, key, value, trace)
-		}
+		return q.Make(r, key, compute)
 	}
 	r.Use(trace)
 	return value
 }
+
+// Make is Get for a key that Find has no result for.
+func (q *Query[K, V]) Make(r *Reader, key K, compute func() V) (value V) {
+	read := r.Collect(q.Depth, func() { value = compute() })
+	trace := r.Seal(read, Result{IsPortable: q.IsPortable != nil && q.IsPortable(value)})
+	if !r.HasEnded() {
+		q.Keep(r, key, value, trace)
+	}
+	r.Use(trace)
+	return value
+}
+
+// IsEmpty is IsPortable for a list whose entries are not.
+func IsEmpty[T any](list []T) bool { return len(list) == 0 }
 
 // Find returns a result that still holds. The caller has not read it until it calls Use.
 func (q *Query[K, V]) Find(r *Reader, key K) (_ V, _ *Trace, ok bool) {

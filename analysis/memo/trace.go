@@ -33,6 +33,15 @@ type Source interface {
 	Again(r *Reader) *Trace
 }
 
+// Asking is a Source that asks for the result, after any others that it needs for that.
+type Asking func(r *Reader)
+
+// Again implements Source.
+func (ask Asking) Again(r *Reader) *Trace {
+	parts := r.Collect(Declarations, func() { ask(r) }).parts
+	return parts[len(parts)-1]
+}
+
 var (
 	traces atomic.Uint32
 	// differing stands for the reads of a result that has come out otherwise.
