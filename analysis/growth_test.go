@@ -21,11 +21,16 @@ abstract class Message { public string $kind; abstract function id(): string; ab
 
 func growthOf(t *testing.T, source string) (*analysis.Snapshot, zend.Engine, []facts.Finding) {
 	t.Helper()
+	return growthIn(t, facts.Project{}, source)
+}
+
+func growthIn(t *testing.T, project facts.Project, source string) (*analysis.Snapshot, zend.Engine, []facts.Finding) {
+	t.Helper()
 	engine, err := zend.NewEngine("8.2", false)
 	if err != nil {
 		t.Fatal(err)
 	}
-	snapshot := new(analysis.Snapshot).With(analysis.Parse("/a.php", []byte(growthPrelude+source)))
+	snapshot := new(analysis.Snapshot).In(project).With(analysis.Parse("/a.php", []byte(growthPrelude+source)))
 	findings, err := snapshot.Findings(t.Context(), "/a.php", engine)
 	if err != nil {
 		t.Fatal(err)
@@ -155,8 +160,15 @@ func TestAJobSaysWhenALibraryIsTooDeepToFollow(t *testing.T) {
 	}
 }
 
-func TestWorkersAndTheirFixedTwins(t *testing.T) {
-	archive, err := txtar.ParseFile("testdata/workers.txtar")
+func TestWorkersAndTheirFixedTwins(t *testing.T) { checkTwins(t, "workers", facts.Warning) }
+
+func TestImportsAndTheirFixedTwins(t *testing.T) { checkTwins(t, "imports", facts.Warning) }
+
+func TestPackagesAndTheirFixedTwins(t *testing.T) { checkTwins(t, "packages", facts.Information) }
+
+func checkTwins(t *testing.T, name string, severity facts.Severity) {
+	t.Helper()
+	archive, err := txtar.ParseFile("testdata/" + name + ".txtar")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -164,10 +176,10 @@ func TestWorkersAndTheirFixedTwins(t *testing.T) {
 	for _, worker := range archive.Files[1:] {
 		for twin, grows := range map[string]bool{"$1": true, "$2": false} {
 			source := string(archive.Files[0].Data) + twins.ReplaceAllString(string(worker.Data), twin)
-			snapshot, engine, findings := growthOf(t, source)
+			snapshot, engine, findings := growthIn(t, facts.Project{IsApplication: severity == facts.Warning}, source)
 			all, _ := snapshot.Findings(t.Context(), "/a.php", engine)
 			isBroken := slices.ContainsFunc(all, func(f facts.Finding) bool { return f.Code == facts.CodeSyntax })
-			if isBroken || len(findings) > 0 != grows || grows && findings[0].Severity != facts.Warning {
+			if isBroken || len(findings) > 0 != grows || grows && findings[0].Severity != severity {
 				t.Errorf("%s: it grows: %v, but the findings are %v", worker.Name, grows, all)
 			}
 		}

@@ -106,7 +106,7 @@ func TestAnEditRedoesOnlyWhatReadIt(t *testing.T) {
 
 func TestAHintFollowsTheSettings(t *testing.T) {
 	s := open(t, "<?php class Importer { private $rows = []; function import($row) { $this->rows[] = $row; } }", "8.2")
-	for _, jobs := range [][]*regexp.Regexp{{regexp.MustCompile("Importer::import")}, nil} {
+	for _, jobs := range [][]facts.Pattern{{{Regexp: regexp.MustCompile("Importer::import")}}, nil} {
 		s.snapshot = s.snapshot.In(facts.Project{Jobs: jobs})
 		if hints := fmt.Sprint(s.hints()); strings.Contains(hints, "grows") != (jobs != nil) {
 			t.Errorf("with the jobs %v, the hints are %s", jobs, hints)
@@ -119,7 +119,7 @@ func TestAFindingFollowsTheLastPlaceThatMakesAService(t *testing.T) {
 	s := open(t, `<?php
 		class Audit { private array $notes = []; function note($id) { $this->notes[$id] = 1; } }
 		class Importer { function __construct(private Audit $audit) {} function import($row) { $this->audit->note($row->id); } }`, "8.2", maker)
-	s.snapshot = s.snapshot.In(facts.Project{Jobs: []*regexp.Regexp{regexp.MustCompile("Importer::import")}, Packages: []string{"hyperf/di"}})
+	s.snapshot = s.snapshot.In(facts.Project{Jobs: []facts.Pattern{{Regexp: regexp.MustCompile("Importer::import")}}, Packages: []string{"hyperf/di"}})
 	before := describeFindings(s.findings())
 	maker = maker.Edited([]byte("<?php function make() { return null; }"))
 	s.snapshot = s.snapshot.With(maker)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"strings"
 
+	"zvalens/analysis/check/growth"
 	"zvalens/analysis/check/registry"
 	"zvalens/analysis/facts"
 	"zvalens/analysis/interp"
@@ -43,6 +44,11 @@ func (s *Snapshot) Hover(ctx context.Context, path string, offset int, engine ze
 					hover = cmp.Or(hover, declared)
 				} else {
 					hover.Property = declared.Property
+				}
+				if pass := s.checker(ctx, engine); hover != nil && hover.Property != nil {
+					if why, isAddedTo := growth.Why(pass, declaration.Prop(pass.World)); isAddedTo {
+						hover.Property.Growth = &why
+					}
 				}
 				return nil
 			})

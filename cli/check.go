@@ -93,7 +93,12 @@ func (a *app) check(ctx context.Context, args []string, options checkOptions) er
 			return err
 		}
 		if options.format == "text" {
+			coverage, err := coverageOf(ctx, jobs)
+			if err != nil {
+				return err
+			}
 			a.tellTotals(&r, jobs, options)
+			a.tellCoverage(coverage)
 		}
 	}
 	a.tellFaults(allFaults, r.Findings)

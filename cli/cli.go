@@ -111,7 +111,7 @@ func (a *app) rootCommand() *cobra.Command {
 	flags.StringVar(&a.cpuProfile, "cpuprofile", "", "write a Go CPU profile to `FILE`")
 	flags.Lookup("cpuprofile").Hidden = true
 	root.AddCommand(a.annotateCommand(), a.checkCommand(), a.dumpCommand(), a.explainCommand(),
-		a.graphCommand(), a.lspCommand(), a.measureCommand(), a.verifyCommand())
+		a.graphCommand(), a.jobsCommand(), a.lspCommand(), a.measureCommand(), a.verifyCommand(), a.whyCommand())
 	return root
 }
 

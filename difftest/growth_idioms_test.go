@@ -2,15 +2,35 @@ package difftest
 
 import (
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
+
+	"zvalens/analysis/facts"
 
 	"golang.org/x/tools/txtar"
 )
 
 // idiomSlack is what a bounded holder's size may vary by.
 const idiomSlack = 8000
+
+const (
+	idiomJobs  = 5400 // between the driver's two readings
+	tableSlack = 4    // bytes for each job, since an array doubles at other times than it is read
+)
+
+var leastBytes = regexp.MustCompile(`Each job adds at least (\d+) B\.`)
+
+func leastForEachJob(findings []facts.Finding) (least int) {
+	for _, finding := range findings {
+		if match := leastBytes.FindStringSubmatch(finding.Message); match != nil {
+			bytes, _ := strconv.Atoi(match[1])
+			least = max(least, bytes)
+		}
+	}
+	return least
+}
 
 type idiom struct {
 	name, code, driver string
@@ -63,6 +83,8 @@ func TestGrowthIdiomsOnRealPHP(t *testing.T) {
 			}
 			if kept, err := strconv.Atoi(out); err != nil || kept > idiomSlack != c.grows {
 				t.Errorf("it keeps %q bytes", out)
+			} else if least := leastForEachJob(growthIn(t, Sources{"case.php": c.code}, nil)); c.grows && len(args) == 1 && kept+idiomJobs*tableSlack < least*idiomJobs {
+				t.Errorf("each job is said to add at least %d bytes, and adds %d", least, kept/idiomJobs)
 			}
 		})
 	}

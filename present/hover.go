@@ -72,13 +72,13 @@ func Hover(format Markup, hover *facts.Hover, links Links) string {
 	}
 	if p := hover.Property; p != nil {
 		summary := format.prose(p.Holds)
-		if p.Lifetime.Text != "" {
+		if p.Lifetime.Text != "" && p.Growth == nil {
 			summary += " " + links.note(format, p.Lifetime) + "."
 		}
 		if hover.Why != "" {
 			summary = format.heading("As a property") + "\n\n" + summary
 		}
-		sections = append(sections, summary, links.notes(format, "Filled by", p.Fillers), links.notes(format, "Emptied by", p.Emptiers))
+		sections = append(sections, summary, links.notes(format, "Filled by", p.Fillers), links.notes(format, "Emptied by", p.Emptiers), links.growth(format, p.Growth))
 	}
 	if hover.Lead.Text == "" {
 		sections = slices.Insert(sections, 0, dump)
@@ -94,6 +94,23 @@ func Hover(format Markup, hover *facts.Hover, links Links) string {
 		}
 	}
 	return text.String() + strings.Join(footer, " · ")
+}
+
+// maxAnswers is how many places a hover gives for each fact about growth. `zvalens why` gives all.
+const maxAnswers = 2
+
+func (links Links) growth(format Markup, why *facts.Why) string {
+	if why == nil {
+		return ""
+	}
+	lines := []string{format.heading("Growth") + "\n\n" + format.prose(why.Verdict) + "\n"}
+	for _, answer := range why.Facts {
+		for _, note := range answer[:min(len(answer), maxAnswers)] {
+			note.Text = strings.TrimSuffix(note.Text, ".")
+			lines = append(lines, "- "+links.note(format, note))
+		}
+	}
+	return strings.Join(lines, "\n")
 }
 
 func (links Links) notes(format Markup, heading string, notes []facts.Note) string {

@@ -178,10 +178,10 @@ func (p *Project) Facts() facts.Project {
 		project.Reports = p.Reports
 	}
 	for _, name := range p.config.jobs {
-		project.Jobs = append(project.Jobs, namePattern(name))
+		project.Jobs = append(project.Jobs, facts.Pattern{Regexp: namePattern(name), Text: name})
 	}
 	for _, name := range p.config.longLived {
-		project.LongLived = append(project.LongLived, namePattern(name))
+		project.LongLived = append(project.LongLived, facts.Pattern{Regexp: namePattern(name), Text: name})
 	}
 	return project
 }

@@ -1,7 +1,6 @@
 package workspace_test
 
 import (
-	"regexp"
 	"slices"
 	"testing"
 
@@ -10,8 +9,8 @@ import (
 
 func TestJobsAndLongLived(t *testing.T) {
 	project := open(t, tree(t, "zvalens.toml", `jobs = ['\App\Importer::row()', 'tick', 'App\*::handle']`+"\n"+`long-lived = ['App\Café\*']`))
-	matches := func(patterns []*regexp.Regexp, name string) bool {
-		return slices.ContainsFunc(patterns, func(p *regexp.Regexp) bool { return p.MatchString(name) })
+	matches := func(patterns []facts.Pattern, name string) bool {
+		return slices.ContainsFunc(patterns, func(p facts.Pattern) bool { return p.MatchString(name) })
 	}
 	for name, want := range map[string]bool{`app\importer::ROW`: true, "tick": true, `App\Mail\Send::handle`: true, "ticker": false, `App\Importer::rows`: false} {
 		if matches(project.Facts().Jobs, name) != want {

@@ -30,7 +30,7 @@ func (p *Project) readStubs() (texts [][]byte, err error) {
 	for _, pattern := range p.config.stubs {
 		paths := glob(p.Root, pattern)
 		if paths == nil {
-			return nil, &SettingError{Path: p.ConfigPath(), Message: fmt.Sprintf("the stubs pattern %q matches no file", pattern)}
+			return nil, &SettingError{Path: p.ConfigPath(), Message: fmt.Sprintf("the stubs pattern %q matches no file.%s", pattern, analysis.Suggestion(pattern, p.stubFiles()))}
 		}
 		p.described = append(p.described, paths...)
 		for _, path := range paths {
@@ -46,6 +46,14 @@ func (p *Project) readStubs() (texts [][]byte, err error) {
 		}
 	}
 	return texts, nil
+}
+
+// stubFiles returns, from the root, the files near it that a pattern may have been meant for.
+func (p *Project) stubFiles() (names []string) {
+	for _, path := range glob(p.Root, "{*,*/*,*/*/*}.stub") {
+		names = append(names, Rel(p.Root, path))
+	}
+	return names
 }
 
 func (p *Project) isStub(file string) bool {

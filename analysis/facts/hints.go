@@ -77,4 +77,5 @@ type Property struct {
 	Lifetime Note   // of its owner
 	Fillers  []Note
 	Emptiers []Note
+	Growth   *Why // nil if nothing adds to it
 }

@@ -8,8 +8,8 @@ type Project struct {
 	Stubs         [][]byte                  // the text of the project's own
 	Reports       func(path string) bool    // false for vendor code; nil means that all is reported
 	IsDevelopment func(path string) bool    // true for what composer.json loads only for development; may be nil
-	Jobs          []*regexp.Regexp          // functions and Class::method that run again and again
-	LongLived     []*regexp.Regexp          // classes whose objects last as long as the process
+	Jobs          []Pattern                 // functions and Class::method that run again and again
+	LongLived     []Pattern                 // classes whose objects last as long as the process
 	Packages      []string                  // that composer.json requires
 	IsLibrary     bool                      // composer.json gives it a type, and not "project"
 	IsApplication bool                      // it gives that
@@ -37,3 +37,9 @@ type Service struct {
 
 // Tag is a tag of a service.
 type Tag struct{ Name, Method, Event string }
+
+// Pattern is a name in the settings, in which * stands for any text.
+type Pattern struct {
+	*regexp.Regexp
+	Text string
+}

@@ -102,7 +102,7 @@ func (p *Program) isByproduct(g *Growth) bool {
 	write := g.Write()
 	isLoopsOwn := write.Func == g.Job.Func || write.Func.Outer == g.Job.Func
 	switch {
-	case g.IsStubbed && !g.isCollection, g.Kind == Table:
+	case g.isFrameworks, g.Kind == Table:
 		return true
 	case g.Prop == nil && !g.IsStatic:
 		return false
@@ -110,7 +110,8 @@ func (p *Program) isByproduct(g *Growth) bool {
 		return true
 	case isMemo(write.Func, write.PC):
 		scope := p.World.Index.ScopeOf(g.Job.Func)
-		return !isLoopsOwn && (g.Prop == nil || scope == nil || !scope.Is(g.Prop.Owner.Key))
+		isOfLoopsClass := write.Func.Class != nil && write.Func.Class == g.Job.Func.Class
+		return !isLoopsOwn && !isOfLoopsClass && (g.Prop == nil || scope == nil || !scope.Is(g.Prop.Owner.Key))
 	}
 	return g.Prop != nil && p.isUnread(g.Prop)
 }

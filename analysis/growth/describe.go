@@ -21,6 +21,7 @@ type Growth struct {
 	Prop      *index.Prop // if it is a declared property
 	Entry     string      // what it gains, such as "a closure that holds the Cart"
 	Kind      Kind
+	Bytes     int64         // the least that an entry takes, or zero if that is not known
 	Source    Source        // of its keys, if it is a Map
 	Step      int           // which step of the write's place has that key, or -1
 	Remedy    string        // a sentence, if a stub gives one
@@ -31,7 +32,7 @@ type Growth struct {
 	IsStubbed bool          // it is a stub's, which stands for a library's
 	IsStatic  bool          // it is a static, a global or a table of the engine
 
-	isCollection bool // it is a stub's, and no service's
+	isFrameworks bool // a stub says that a framework keeps it by the way
 	stakes       []holds.Stake
 	links        []*index.Prop // the declared properties on the way
 	static       interp.Static // that the way starts at
@@ -100,8 +101,22 @@ func (m *runner) describe(r reading) *Growth {
 	if !m.name(g, way[len(way)-1]) || m.isGathered(way) || isImport(m.job) && !m.program.isByproduct(g) || m.mayBeDrainedAtYield(g) {
 		return nil
 	}
-	g.Lifetime = m.lifetime(g, way)
+	if g.Lifetime = m.lifetime(g, way); !g.IsStubbed && m.Engine.HasSizes() {
+		g.Bytes = m.leastBytes(r)
+	}
 	return g
+}
+
+// leastBytes counts an entry's place in its array, and what only that holds.
+func (m *runner) leastBytes(r reading) int64 {
+	switch c := m.CellOf(r.entry); {
+	case r.kind == Text || r.kind == Chain && c == nil:
+		return 0
+	case r.kind == Chain:
+		return m.OwnSize(c).Bytes
+	}
+	return m.Engine.ElementBytes(false) + // keys that count upwards make a list too
+		m.Weigh(r.entry).Freed.Bytes
 }
 
 func (m *runner) kindOf(r reading) Kind {
@@ -189,8 +204,9 @@ func (m *runner) name(g *Growth, loc heap.Loc) bool {
 	property, _, _ := strings.Cut(c.Keys[loc.At].S, "\x00")
 	g.Holder, g.FullName = "The property $"+property, "$"+property
 	if class := interp.ClassOf(c); class != nil {
+		g.isFrameworks = m.wiring.HasStub(class) && (g.Kind == Listeners || g.Remedy != "")
 		if g.Prop = class.Prop(property, nil); wiring.IsStub(class) {
-			g.Prop, g.IsStubbed, g.isCollection = nil, true, !m.isSingleton(loc.Cell)
+			g.Prop, g.IsStubbed = nil, true
 		} else if g.Prop != nil && g.Prop.File.Path == "" { // the inside of a built-in parent
 			g.Holder, g.FullName, g.Prop = "The "+class.Label(), class.Name, nil
 			return true

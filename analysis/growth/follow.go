@@ -242,8 +242,8 @@ func (m *runner) hasEffect(c *interp.Invocation, summary *holds.Summary) bool {
 }
 
 func (m *runner) mayAdd(c *interp.Invocation, summary *holds.Summary) bool {
-	if m.onlyWays {
-		return false
+	if m.onlyWays || m.witness != nil && m.witness.towards[c.Fn] {
+		return !m.onlyWays
 	}
 	runsCallbacks := summary.Does&holds.RunsCallbacks != 0 && m.isGivenClosure(c)
 	if m.ways != nil && !m.isLibrary(c.Fn) {

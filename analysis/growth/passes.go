@@ -56,6 +56,9 @@ func (m *runner) endPass(group []*interp.State) (next []*interp.State) {
 		if m.IsRunning() {
 			m.makesAs(blank)
 			now := m.takeCensus(factsOf(m.Current()).past)
+			if m.witness != nil {
+				m.witnessPass(now)
+			}
 			m.noteLosses(now)
 			ended, censuses = append(ended, m.Current()), append(censuses, now)
 		}
@@ -70,7 +73,9 @@ func (m *runner) endPass(group []*interp.State) (next []*interp.State) {
 				growing[r.trail], isNeeded = true, true
 				m.sometimes[r.trail] = m.sometimes[r.trail] || slices.ContainsFunc(censuses, func(other *census) bool { return other.sizes[r.trail] == 0 })
 				if m.watch(r); m.pass == passes {
-					m.grown = append(m.grown, m.describe(r))
+					if m.grown = append(m.grown, m.describe(r)); m.witness != nil {
+						m.witnessGrowth(r, m.grown[len(m.grown)-1])
+					}
 				} else if m.isProbe && m.pass >= warmUp {
 					m.suspects = append(m.suspects, m.program.suspectOf(m.Chain(r.newest.site)))
 				}
@@ -114,7 +119,7 @@ func (m *runner) isGrowing(r reading) bool {
 		return false
 	}
 	chain := m.Chain(r.newest.site)
-	return len(chain) > 0 && m.concerns(chain[len(chain)-1].Func) && (m.ways == nil || m.describe(r) != nil)
+	return len(chain) > 0 && m.concerns(chain[len(chain)-1].Func) && (m.ways == nil || m.witness != nil || m.describe(r) != nil)
 }
 
 // carryOver readies the current path for the next pass, in which it is joined with no other.

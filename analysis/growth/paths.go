@@ -74,9 +74,9 @@ func (m *runner) join(a, b *interp.State) {
 	m.OnJoin(func(v, x, y heap.Value) {
 		first, second := m.counting(x, m.on(a, x, nil)), m.counting(y, m.on(b, y, nil))
 		joined := either(first, second)
-		if slices.Contains(theirs.few, first.shows) { // the other path has seen as much
+		if slices.Contains(theirs.few, first.shows) || y.Kind == heap.Null { // the other path has seen as much, or has nothing
 			joined.shows = first.shows
-		} else if slices.Contains(ours.few, second.shows) {
+		} else if slices.Contains(ours.few, second.shows) || x.Kind == heap.Null {
 			joined.shows = second.shows
 		}
 		m.relabel(v, joined)

@@ -39,6 +39,7 @@ type plan struct {
 	onlyWays bool              // no other callee is followed for what it may add
 	isProbe  bool              // the run ends as soon as it has suspects
 	thorough bool              // every call is followed while the steps last
+	witness  *witness          // nil unless someone has asked about one write
 	exits    []interp.Spot     // the tests by which a worker ends once a number is huge, which are left undecided
 	judged   map[landmark]bool // the writes that other runs have repeated; this one adds its own
 }

@@ -12,6 +12,9 @@ import (
 
 func (m *runner) Step(in *ir.Instr) {
 	outer := m.current
+	if w := m.witness; w != nil && m.pass > 0 && in == &w.write.Func.Code[w.write.PC] {
+		w.saw(NoGain)
+	}
 	m.makesAs(blank)
 	switch in.Op {
 	case ir.Binary, ir.Same:

@@ -1,9 +1,9 @@
 package jobs
 
 import (
-	"regexp"
 	"slices"
 
+	"zvalens/analysis/facts"
 	"zvalens/analysis/ir"
 	"zvalens/analysis/syntax"
 )
@@ -59,7 +59,7 @@ func (p *Program) jobsOf(fn *ir.Func, mayRegister bool) (jobs []*Job) {
 }
 
 func (p *Program) isNamedJob(file *ir.File, name string) bool {
-	return slices.ContainsFunc(p.ProjectOf(file).Jobs, func(pattern *regexp.Regexp) bool { return pattern.MatchString(name) })
+	return slices.ContainsFunc(p.ProjectOf(file).Jobs, func(pattern facts.Pattern) bool { return pattern.MatchString(name) })
 }
 
 // entriesOf returns the job that a class's methods are, or nil.

@@ -66,11 +66,13 @@ func (p *Program) waitsForWork(l *Loop) bool {
 	}
 	calls := p.Holds.Calls(l.Func)
 	if isForeach {
-		if p.streams(l.Func, source, calls) {
+		if p.streams(l, source, calls) {
 			l.Sources = []int32{source}
 		}
 	} else if l.Sources = p.waitingCalls(l, calls); l.Sources == nil && l.neverEnds() {
-		l.Sources = p.fetchingCalls(l, calls)
+		if l.Sources = p.fetchingCalls(l, calls); l.Sources == nil && l.Func.Traits&ir.IsGenerator == 0 {
+			l.Sources = []int32{} // it needs no input to go on for ever
+		}
 	}
 	if l.Sources != nil && !slices.ContainsFunc(l.Sources, func(pc int32) bool { return isTaken(l.Func, pc) }) { // it sleeps, and polls
 		for source := range l.pages {
@@ -113,17 +115,33 @@ func (l *Loop) neverEnds() bool {
 	return l.Func.GuardAt(l.Top).Handler < 0 && !l.Func.MayLeave(l.Top, l.End)
 }
 
+// hasExit reports whether a loop's own code can leave it, from some instruction on.
+func (l *Loop) hasExit(from int32) bool {
+	return slices.ContainsFunc(l.Func.Code[from:l.End], func(in ir.Instr) bool {
+		return in.Op == ir.Return || in.Op == ir.Throw || (in.Op == ir.Jump || in.Op == ir.JumpIf) && in.C > l.End
+	})
+}
+
 // fetchingCalls returns the calls of a loop whose results come from code that is not the user's.
 func (p *Program) fetchingCalls(l *Loop, calls []holds.Call) (fetching []int32) {
 	for pc := l.Top; pc < l.End; pc++ {
 		if l.Func.Code[pc].Op != ir.Call || !isTaken(l.Func, pc) {
 			continue
 		}
-		if init, _ := flow.CalleeOf(l.Func, pc); (init.Op == ir.InitMethod || init.Op == ir.InitStatic) && !p.isOwnCall(calls, pc) {
+		if init, _ := flow.CalleeOf(l.Func, pc); (init.Op == ir.InitMethod || init.Op == ir.InitStatic || p.isUndeclared(l.Func, init)) && !p.isOwnCall(calls, pc) {
 			fetching = append(fetching, pc)
 		}
 	}
 	return fetching
+}
+
+// isUndeclared reports whether a call is of a function that neither PHP nor the workspace has.
+func (p *Program) isUndeclared(fn *ir.Func, init *ir.Instr) bool {
+	if init.Op != ir.InitCall {
+		return false
+	}
+	callee := holds.ResolveFunction(p.World.Index, fn, init)
+	return callee.Func == nil && callee.Builtin == ""
 }
 
 func (p *Program) isOwnCall(calls []holds.Call, pc int32) bool {
@@ -195,7 +213,8 @@ func (l *Loop) isCounter(slot ir.Operand) bool {
 }
 
 // streams reports whether a call gives a generator that has no end in sight.
-func (p *Program) streams(fn *ir.Func, pc int32, calls []holds.Call) bool {
+func (p *Program) streams(from *Loop, pc int32, calls []holds.Call) bool {
+	fn := from.Func
 	targets := TargetsAt(calls, pc)
 	if targets == nil { // it is as its declaration says
 		class, name := p.ReceiverOf(fn, pc)
@@ -207,7 +226,7 @@ func (p *Program) streams(fn *ir.Func, pc int32, calls []holds.Call) bool {
 	return slices.ContainsFunc(targets, func(target *ir.Func) bool {
 		for end, in := range target.Code {
 			if target.Traits&ir.IsGenerator != 0 && in.Op == ir.Loop && target.Code[in.C+1].Op != ir.IterNext {
-				if l := (&Loop{Func: target, Top: in.C, End: int32(end)}); l.isEndless() && p.waitingCalls(l, p.Holds.Calls(target)) != nil {
+				if l := (&Loop{Func: target, Top: in.C, End: int32(end)}); l.isEndless() && p.waitingCalls(l, p.Holds.Calls(target)) != nil || !l.hasExit(l.Top) && !from.hasExit(from.Top+2) && fn.Traits&ir.IsGenerator == 0 {
 					return true
 				}
 			}
@@ -310,6 +329,8 @@ func (p *Program) waitsAt(fn *ir.Func, pc int32, calls []holds.Call, asks bool, 
 			isTaken(fn, pc) && !slices.ContainsFunc(targets, func(target *ir.Func) bool { return !isEmpty(target) && (target.File != fn.File || !p.standsIn(target)) })
 	case init.Op == ir.InitValue:
 		return isInLoop
+	case p.isUndeclared(fn, init): // one that is given something may only be working through that
+		return isInLoop && isTaken(fn, pc) && fn.Code[pc].C == 0
 	case init.Op != ir.InitMethod || !isTaken(fn, pc) && !isInLoop || builtins.IsMethodName(name) && name != "pop" && name != "next" && name != "get":
 		return false
 	}

@@ -95,6 +95,21 @@ type Job struct {
 	Entries  []wiring.Entry
 }
 
+// Runtime says what calls a job.
+func (j *Job) Runtime() string {
+	switch {
+	case j.Worker != nil:
+		return j.Worker.Name
+	case j.Rows != nil && j.Loop == nil:
+		return "a library"
+	case j.Loop != nil:
+		return "its own code"
+	case j.Triggers != nil:
+		return j.Triggers[0].Server()
+	}
+	return "what zvalens.toml names"
+}
+
 // Repeats reports whether an instruction of a job's function is in its loop, or makes one of its callbacks.
 func (j *Job) Repeats(pc int32) bool {
 	return j.Loop != nil && j.Loop.Contains(pc) || slices.ContainsFunc(j.Triggers, func(t Trigger) bool { return t.IsJob() && t.start < pc && pc < t.PC })

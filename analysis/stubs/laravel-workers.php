@@ -10,7 +10,7 @@ use Zvalens\Handles;
 use Zvalens\Worker;
 
 // One container serves every job. A job, listener, mailable or notification is unserialised anew each time.
-#[Worker(unit: 'job')]
+#[Worker(name: 'Laravel\'s queue', unit: 'job')]
 #[Handles(
     extends: [ShouldQueue::class, ShouldQueueAfterCommit::class],
     methods: [
@@ -37,7 +37,7 @@ function queue(): void
 }
 
 // Each request gets a clone of the container, so a singleton lasts only if it was there when the worker had booted.
-#[Worker(unit: 'request', packages: ['laravel/octane'], sandbox: true)]
+#[Worker(name: 'Octane', unit: 'request', packages: ['laravel/octane'], sandbox: true)]
 #[Handles(extends: ['Illuminate\Routing\Controller'])]
 #[Handles(parameter: ['Illuminate\Http\Request', 'Illuminate\Foundation\Http\FormRequest'])]
 #[Handles(tag: 'laravel.route')]

@@ -5,7 +5,7 @@ namespace Zvalens\Servers;
 use Zvalens\Handles;
 use Zvalens\Worker;
 
-#[Worker(unit: 'request', packages: [
+#[Worker(name: 'the HTTP server', unit: 'request', packages: [
     'spiral/roadrunner-http', 'spiral/roadrunner', 'mezzio/mezzio-swoole', 'hyperf/http-server', 'react/http', 'workerman/webman-framework',
 ])]
 #[Handles(extends: ['Psr\Http\Server\RequestHandlerInterface'], methods: ['handle'], message: true)]
@@ -23,7 +23,7 @@ function http(): void
     }
 }
 
-#[Worker(unit: 'request')]
+#[Worker(name: 'Amp\'s HTTP server', unit: 'request')]
 #[Handles(extends: ['Amp\Http\Server\RequestHandler'], methods: ['handleRequest'], message: true)]
 function amp(): void
 {
@@ -33,7 +33,7 @@ function amp(): void
     }
 }
 
-#[Worker(unit: 'message')]
+#[Worker(name: 'the message consumer', unit: 'message')]
 #[Handles(extends: ['Ratchet\MessageComponentInterface'], methods: ['onOpen', 'onMessage', 'onClose', 'onError'], message: true)]
 #[Handles(extends: ['Hyperf\Amqp\Message\ConsumerMessage'], methods: ['consume', 'consumeMessage'], message: true)]
 #[Handles(extends: ['Hyperf\Kafka\AbstractConsumer', 'Hyperf\Nsq\AbstractConsumer'], methods: ['consume'], message: true)]
@@ -47,7 +47,7 @@ function consumer(): void
 }
 
 // Webman makes a controller for each request, unless controller_reuse is on.
-#[Worker(unit: 'request', packages: ['workerman/webman-framework'])]
+#[Worker(name: 'Webman', unit: 'request', packages: ['workerman/webman-framework'])]
 #[Handles(parameter: ['support\Request', 'Webman\Http\Request'])]
 function webman(): void
 {
@@ -56,7 +56,7 @@ function webman(): void
     }
 }
 
-#[Worker(unit: 'job')]
+#[Worker(name: 'Hyperf\'s queue', unit: 'job')]
 #[Handles(extends: ['Hyperf\AsyncQueue\Job', 'Hyperf\AsyncQueue\JobInterface'], methods: ['handle'])]
 function hyperfQueue(): void
 {
@@ -66,7 +66,7 @@ function hyperfQueue(): void
 }
 
 // What `jobs` in zvalens.toml names.
-#[Worker(unit: 'call')]
+#[Worker(name: 'what zvalens.toml names', unit: 'call')]
 #[Handles(tag: 'zvalens.job', message: true)]
 function named(): void
 {

@@ -8,7 +8,7 @@ use Symfony\Component\Messenger\Event as Messenger;
 use Zvalens\Handles;
 use Zvalens\Worker;
 
-#[Worker(unit: 'message')]
+#[Worker(name: 'Symfony Messenger', unit: 'message')]
 #[Handles(tag: 'messenger.message_handler', message: true)]
 #[Handles(tag: 'scheduler.task')]
 #[Handles(tag: 'messenger.middleware', message: true)]
@@ -25,7 +25,7 @@ function messenger(): void
     }
 }
 
-#[Worker(unit: 'request', packages: [
+#[Worker(name: 'Symfony\'s worker runtime', unit: 'request', packages: [
     'runtime/frankenphp-symfony', 'runtime/roadrunner-symfony-nyholm', 'runtime/swoole', 'runtime/swoole-nyholm', 'runtime/reactphp',
     'runtime/bref', 'baldinof/roadrunner-bundle', 'k911/swoole-bundle', 'swoole-bundle/swoole-bundle', 'frankenphp worker',
 ])]

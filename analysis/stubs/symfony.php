@@ -29,6 +29,7 @@ namespace Symfony\Component\EventDispatcher {
             }
         }
 
+        #[\Zvalens\Remedy('Register it once as a service, or pass it to removeSubscriber().')]
         public function addSubscriber(mixed $subscriber): void
         {
             $this->addListener('*', $subscriber);

@@ -50,10 +50,15 @@ func (s Subject) Declaration() (Declaration, bool) {
 	return Declaration{s.Span(), s.fn.Class, n.Kids[1].Text}, true
 }
 
+// Prop returns the property, or nil.
+func (d Declaration) Prop(world interp.World) *index.Prop {
+	class := world.Index.Link(d.class)
+	return class.Prop(d.name, class)
+}
+
 // Describe says what a property holds, and who fills and empties it. It returns nil if the class has no such property.
 func (d Declaration) Describe(world interp.World, program Program) *facts.Hover {
-	class := world.Index.Link(d.class)
-	prop := class.Prop(d.name, class)
+	prop := d.Prop(world)
 	if prop == nil || prop.Owner.Builtin != nil {
 		return nil
 	}

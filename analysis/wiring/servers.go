@@ -58,6 +58,17 @@ var registrations = []Registration{
 	{class: `illuminate\support\facades\redis`, names: "subscribe psubscribe", Callback: 1},
 }
 
+// Server names the library that calls the callback.
+func (r Registration) Server() string {
+	vendor, _, _ := strings.Cut(r.class, `\`)
+	return serverNames[vendor]
+}
+
+var serverNames = map[string]string{
+	"swoole": "Swoole", "openswoole": "OpenSwoole", "workerman": "Workerman", "react": "ReactPHP", "revolt": "Revolt", "amp": "Amp",
+	"phpamqplib": "php-amqplib", "redis": "Redis", "illuminate": "Redis",
+}
+
 func (r Registration) isOf(class string) bool {
 	return class == r.class || strings.HasSuffix(r.class, `\`) && strings.HasPrefix(class, r.class)
 }

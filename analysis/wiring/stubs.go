@@ -39,6 +39,7 @@ type stub struct {
 // Worker is a function of a stub whose loop calls the user's code, as a runtime's does.
 type Worker struct {
 	Func         *ir.Func
+	Name         string // of the runtime
 	Unit         string // what one job is called
 	Sandbox      bool   // each job gets a clone of the container
 	Resets       bool   // it resets services between jobs
@@ -176,7 +177,7 @@ func (b *builder) readWorker(fn *ir.Func, settings literal) {
 	if packages := settings.get("packages").names(); packages != nil && !slices.ContainsFunc(packages, b.requires) {
 		return
 	}
-	worker := &Worker{Func: fn, Unit: cmp.Or(settings.at("unit", 0).text, "job"), Sandbox: settings.get("sandbox").truth == heap.True}
+	worker := &Worker{Func: fn, Name: cmp.Or(settings.get("name").text, "the stub "+fn.ShortName()+"()"), Unit: cmp.Or(settings.at("unit", 0).text, "job"), Sandbox: settings.get("sandbox").truth == heap.True}
 	b.eachCallIn(fn, func(call) { worker.Resets = true }, `zvalens\resetservices`)
 	b.eachCallIn(fn, func(c call) { worker.KeepsHandler = fn.EndOfLoopsAround(c.pc) == c.pc }, `zvalens\handler`)
 	for _, args := range b.attribute(fn.File, fn.Attributes, `zvalens\handles`) {

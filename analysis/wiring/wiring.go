@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"hash/maphash"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -169,8 +168,8 @@ func (w *Wiring) CodeOf(c Callback) *ir.Func {
 }
 
 func (b *builder) readSettings() {
-	matches := func(patterns []*regexp.Regexp, name string) bool {
-		return slices.ContainsFunc(patterns, func(pattern *regexp.Regexp) bool { return pattern.MatchString(name) })
+	matches := func(patterns []facts.Pattern, name string) bool {
+		return slices.ContainsFunc(patterns, func(pattern facts.Pattern) bool { return pattern.MatchString(name) })
 	}
 	for _, class := range b.classes {
 		for i := 0; i < len(class.Decl.Methods) && b.project.Jobs != nil; i++ {
@@ -209,7 +208,7 @@ func (w *Wiring) serviceOf(name string, asking []string) Service {
 		service.Class = w.classNamed(name)
 	}
 	if class := service.Class; class != nil && class.Decl != nil && class.Builtin == nil {
-		if slices.ContainsFunc(w.project.LongLived, func(pattern *regexp.Regexp) bool { return pattern.MatchString(class.Name) }) {
+		if slices.ContainsFunc(w.project.LongLived, func(pattern facts.Pattern) bool { return pattern.MatchString(class.Name) }) {
 			service.Evidence = "is long-lived, as zvalens.toml says"
 		} else if bound == nil && (isProvider(class) || slices.ContainsFunc(w.alwaysShared, class.Is)) {
 			service.Evidence = sharedService

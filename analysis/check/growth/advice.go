@@ -2,19 +2,22 @@ package growth
 
 import (
 	"zvalens/analysis/check"
+	"zvalens/analysis/facts"
 	"zvalens/analysis/growth"
 	"zvalens/analysis/ir"
 	"zvalens/analysis/syntax"
 )
 
+var sources = map[growth.Source]string{
+	growth.FromInput:    "comes from the input",
+	growth.FromChance:   "comes from the clock or from chance",
+	growth.FromCounter:  "comes from a counter",
+	growth.FromIdentity: "is that of a new object",
+}
+
 // newKeyOf returns a sentence, after a space, on the key that is new each time, or "" if the holder is only appended to.
 func newKeyOf(pass check.Pass, g *growth.Growth) string {
-	why := map[growth.Source]string{
-		growth.FromInput:    "comes from the input",
-		growth.FromChance:   "comes from the clock or from chance",
-		growth.FromCounter:  "comes from a counter",
-		growth.FromIdentity: "is that of a new object",
-	}[g.Source]
+	why := sources[g.Source]
 	if why == "" || g.Kind == growth.Text {
 		return ""
 	}
@@ -46,6 +49,17 @@ func keyText(pass check.Pass, g *growth.Growth) string {
 }
 
 const maxKeyText = 60
+
+// costOf returns a sentence, after a space, on the least that a holder gains, or "".
+func costOf(g *growth.Growth) string {
+	switch {
+	case g.Bytes == 0 || g.Job == nil:
+		return ""
+	case g.Always:
+		return " Each " + g.Job.Unit + " adds at least " + facts.Size{Bytes: g.Bytes}.String() + "."
+	}
+	return " Each entry takes at least " + facts.Size{Bytes: g.Bytes}.String() + "."
+}
 
 // remedyFor returns the fix that fits a holder, as a sentence.
 func remedyFor(g *growth.Growth) string {

@@ -41,7 +41,7 @@ func reports(pass check.Pass, file *ir.File) (reports []check.Report) {
 			add(g)
 		}
 		if outcome.Err != nil && outcome.Job.Func.File == file {
-			reports = append(reports, pass.Incomplete(outcome.Job.Func, outcome.Err))
+			reports = append(reports, incomplete(pass, outcome))
 		}
 	}
 	for _, fn := range file.Funcs {
@@ -107,7 +107,7 @@ func reportOf(pass check.Pass, g *growth.Growth, at int) check.Report {
 	case g.Job != nil:
 		report.Message += " for each " + g.Job.Unit + removal + g.Lifetime
 		if g.Job.PC >= 0 {
-			report.Related = append(report.Related, facts.Note{Place: pass.StatementOf(interp.Spot{Func: g.Job.Func, PC: g.Job.PC + 1}), Text: "each " + g.Job.Unit + " starts here"})
+			report.Related = append(report.Related, facts.Note{Place: placeOfJob(pass, g.Job), Text: "each " + g.Job.Unit + " starts here"})
 		}
 	case g.Always && g.IsStatic && pass.Jobs.ProjectOf(g.Chain[at].Func.File).IsLibrary:
 		report.Message += " on each call of " + g.Chain[0].Func.ShortName() + "()" + removal + g.Lifetime
@@ -116,7 +116,7 @@ func reportOf(pass check.Pass, g *growth.Growth, at int) check.Report {
 		report.Message += " on each call of " + g.Chain[0].Func.ShortName() + "() with new input" + removal + g.Lifetime +
 			" No job is seen to call it; in a worker it would grow."
 	}
-	report.Message += newKeyOf(pass, g) + " " + remedyFor(g)
+	report.Message += newKeyOf(pass, g) + costOf(g) + " " + remedyFor(g)
 	for i, spot := range g.Chain {
 		note := facts.Note{Place: pass.StatementOf(spot), Text: "this adds the entry"}
 		if i < len(g.Chain)-1 {
