@@ -8,6 +8,7 @@ import (
 	"zvalens/analysis/ir"
 	"zvalens/analysis/ir/flow"
 	"zvalens/analysis/syntax"
+	"zvalens/analysis/wiring"
 )
 
 // A loop over rows, and the user of a package, gather things on purpose all the time. This file tells those from what is kept by the way.
@@ -29,27 +30,40 @@ func holderAt(fn *ir.Func, pc int32) (name string, steps []ir.Instr) {
 	return "", nil
 }
 
-// isMemo reports whether a function looks a key up in the holder that a write of its own adds to, and gives an answer.
-func isMemo(fn *ir.Func, write int32) bool {
-	holder, _ := holderAt(fn, write)
-	if holder == "" || !answers(fn) {
+// isMemo reports whether a write fills a holder in which keys are looked up so as to give an answer. Either its function does that first,
+// or it is a private helper of a method that does, so that no caller can have asked for the entry.
+func (p *Program) isMemo(fn *ir.Func, write int32) bool {
+	holder, steps := holderAt(fn, write)
+	if holder == "" || len(steps) == 0 || steps[len(steps)-1].B == ir.None {
 		return false
 	}
-	for pc := range write {
+	if answers(fn) && looksUp(fn, holder, write) {
+		return true
+	}
+	return fn.Flags&(syntax.Private|syntax.Protected) != 0 && slices.ContainsFunc(p.CallersOf(fn), func(caller holds.Caller) bool {
+		return answers(caller.Func) && (looksUp(caller.Func, holder, caller.PC) || slices.ContainsFunc(p.Holds.Calls(caller.Func), func(c holds.Call) bool {
+			return c.PC < caller.PC && len(c.Targets) == 1 && c.Targets[0].Class == fn.Class && answers(c.Targets[0]) && looksUp(c.Targets[0], holder, int32(len(c.Targets[0].Code)))
+		}))
+	})
+}
+
+var keyTests = wiring.WordsOf("contains offsetexists") // of PHP's own containers
+
+// looksUp reports whether a function asks a holder for a key before some instruction.
+func looksUp(fn *ir.Func, holder string, before int32) bool {
+	for pc := range before {
 		name, steps := holderAt(fn, pc)
-		in := &fn.Code[pc]
-		if name == holder && (len(steps) > 0 && (in.Op == ir.Isset || in.Op == ir.Read && in.X&ir.Quiet != 0) || isArgumentOf(fn, pc, "array_key_exists")) {
+		if in := &fn.Code[pc]; name == holder && (len(steps) > 0 && (in.Op == ir.Isset || in.Op == ir.Read && in.X&ir.Quiet != 0) ||
+			isArgumentOf(fn, pc, "array_key_exists") || keyTests[fn.CalleeName(fn.Code[int(pc)+len(fn.Steps(pc))+1])]) {
 			return true
 		}
 	}
 	return false
 }
 
-func hasMemo(fn *ir.Func) bool {
+func (p *Program) hasMemo(fn *ir.Func) bool {
 	for pc := range int32(len(fn.Code)) {
-		if fn.Code[pc].Op != ir.Assign {
-			continue
-		} else if _, steps := holderAt(fn, pc); len(steps) > 0 && isMemo(fn, pc) {
+		if fn.Code[pc].Op == ir.Assign && p.isMemo(fn, pc) {
 			return true
 		}
 	}
@@ -108,7 +122,7 @@ func (p *Program) isByproduct(g *Growth) bool {
 		return false
 	case g.Kind == Listeners && !isLoopsOwn:
 		return true
-	case isMemo(write.Func, write.PC):
+	case p.isMemo(write.Func, write.PC):
 		scope := p.World.Index.ScopeOf(g.Job.Func)
 		isOfLoopsClass := write.Func.Class != nil && write.Func.Class == g.Job.Func.Class
 		return !isLoopsOwn && !isOfLoopsClass && (g.Prop == nil || scope == nil || !scope.Is(g.Prop.Owner.Key))
@@ -118,7 +132,7 @@ func (p *Program) isByproduct(g *Growth) bool {
 
 // keepsByproduct reports whether a function's own code may add to a memo, or to a property that nothing reads.
 func (p *Program) keepsByproduct(fn *ir.Func) bool {
-	return hasMemo(fn) || (addsTo(fn, ir.ThisSlot) || addsTo(fn, ir.None)) && slices.ContainsFunc(p.Holds.Accesses(fn), func(a holds.Access) bool {
+	return p.hasMemo(fn) || (addsTo(fn, ir.ThisSlot) || addsTo(fn, ir.None)) && slices.ContainsFunc(p.Holds.Accesses(fn), func(a holds.Access) bool {
 		if a.Class == nil || a.Constructs() || a.Removes() || a.Kind == holds.Sets && !isBuiltOnItself(fn, a.PC) && fn.Code[a.PC].Op != ir.Modify {
 			return false
 		}

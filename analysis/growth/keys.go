@@ -59,6 +59,7 @@ func (m *runner) narrow(q interp.Question, a, b label, holds bool) {
 			m.learnFew(label{name: a.shows, source: FromInput})
 		} else if isSet && a.isEarlier { // a join would forget that this path adds nothing under the key
 			m.note(0)
+			m.learn(func(f *facts) { f.isRepeat = true })
 		} else if holds && q.Kind == interp.HasType && q.Types == heap.TNull && a.isOwn {
 			m.learnFew(a)
 		}

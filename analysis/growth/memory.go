@@ -132,6 +132,9 @@ func (todo plan) key() string {
 			key = fmt.Append(key, " for ", job.Class.Decl.File.Path, job.Class.Key)
 		}
 	}
+	if todo.job != nil {
+		key = fmt.Append(key, " at ", todo.job.PC)
+	}
 	if todo.shared != nil {
 		key = fmt.Append(key, " sharing ", todo.shared.Key)
 	}

@@ -17,6 +17,7 @@ type facts struct {
 	unsets    []unset  // in this pass, under keys that it had not added
 	doubts    uint64   // the tests that this pass has got through, and that no job may ever get through
 	isSampled bool     // in this pass, one element has stood for those of an unknown array
+	isRepeat  bool     // in this pass, a new key has been taken to be that of an earlier job
 	past      *census  // at the end of the pass before
 }
 
@@ -85,7 +86,7 @@ func (m *runner) join(a, b *interp.State) {
 	if m.JoinPaths(a, b, heap.Branches); ours != theirs {
 		a.Facts = &facts{
 			few: common(ours.few, theirs.few), answers: commonAnswers(ours.answers, theirs.answers), unsets: ours.unsets,
-			doubts: ours.doubts & theirs.doubts, isSampled: ours.isSampled || theirs.isSampled, past: ours.past,
+			doubts: ours.doubts & theirs.doubts, isSampled: ours.isSampled || theirs.isSampled, isRepeat: ours.isRepeat && theirs.isRepeat, past: ours.past,
 		}
 	}
 }
@@ -172,7 +173,10 @@ func (m *runner) Merge(group []*interp.State) []*interp.State {
 
 // interest ranks paths by what they have added and not taken out again.
 func interest(st *interp.State) int {
-	score := int(st.Linked - st.Cuts)
+	score := 2 * int(st.Linked-st.Cuts)
+	if factsOf(st).isRepeat {
+		score--
+	}
 	if st.Flow == interp.Exiting {
 		score -= 1 << 20
 	}

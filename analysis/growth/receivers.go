@@ -24,12 +24,10 @@ func (m *runner) resolve(c *interp.Invocation) {
 	if receiver == nil || c.Name == "" || receiver.Has(heap.Unlisted|heap.ExactClass) || wiring.IsStub(interp.ClassOf(receiver)) {
 		return
 	}
-	var found []index.Implementation
-	if class := interp.ClassOf(receiver); class != nil {
-		found = m.index.AllImplementations(class, c.Name)
-	} else if namesakes := m.index.MethodsNamed(c.Name); len(namesakes) == 1 && !builtins.IsMethodName(c.Name) && holds.Takes(namesakes[0], len(c.Args)) {
-		class := m.index.Link(namesakes[0].Class)
-		found = []index.Implementation{{Class: class, Method: class.Method(c.Name)}}
+	call := holds.MethodCall{Name: c.Name, Class: interp.ClassOf(receiver), Scope: m.Running().Scope}
+	found := call.Methods(m.index)
+	if call.Class == nil && (len(found) != 1 || builtins.IsMethodName(c.Name) || found[0].Method.Func == nil || !holds.Takes(found[0].Method.Func, len(c.Args))) {
+		return // a name is a guess, and good only if nothing else has it
 	}
 	// Which of a library's the user has chosen is not known, and each keeps things in its own way.
 	if len(found) > 1 && receiver.Has(heap.Symbolic) && !slices.ContainsFunc(found, func(i index.Implementation) bool { return i.Method.Func != nil && !m.isLibrary(i.Method.Func) }) {

@@ -18,14 +18,17 @@ import (
 // Unattended returns what grows when a function is called again and again, though no job is seen to do that.
 // It must add to a static, to one of the engine's tables, or to an object that lives for the process.
 func (p *Program) Unattended(fn *ir.Func) ([]*Growth, error) {
-	if fn.Outer != nil || fn.Name == "" || fn.Code == nil || fn.Class != nil && fn.Class.Key[0] == '@' || strings.EqualFold(fn.Name, "__destruct") {
+	if fn.Outer != nil {
+		return p.runListener(fn)
+	}
+	if fn.Name == "" || fn.Code == nil || fn.Class != nil && fn.Class.Key[0] == '@' || strings.EqualFold(fn.Name, "__destruct") {
 		return nil, nil
 	}
 	if !addsTo(fn, ir.ThisSlot) && !addsTo(fn, ir.None) && !p.callsEngineStub(fn) || p.IsTest(fn) {
 		return nil, nil
 	}
 	w := writer{Func: fn}
-	if addsTo(fn, ir.ThisSlot) && !fn.IsConstructor() && p.Holds.Summary(fn).Extends&holds.AtReceiver != 0 {
+	if addsTo(fn, ir.ThisSlot) && !fn.IsConstructor() && p.Holds.Summary(fn).Extends&(holds.AtReceiver|holds.AtReceiver.Deeper()) != 0 {
 		w.owner, w.role = p.ownerOf(fn)
 	}
 	if w.owner == nil && !p.callsEngineStub(fn) && (!addsTo(fn, ir.None) || p.Holds.Summary(fn).Extends&holds.InStatics == 0) {
@@ -38,6 +41,22 @@ func (p *Program) Unattended(fn *ir.Func) ([]*Growth, error) {
 	p.Holds.Poll()
 	p.unattended.Store(fn, Outcome{Growths: growths, Err: err})
 	return growths, err
+}
+
+// runListener returns what grows in the object of a closure that a package registers as a listener.
+func (p *Program) runListener(fn *ir.Func) ([]*Growth, error) {
+	if !addsTo(fn, ir.ThisSlot) || p.IsTest(fn) || p.JobOf(fn, -1) != nil {
+		return nil, nil
+	}
+	job := p.Subscription(fn)
+	if job == nil {
+		return nil, nil
+	}
+	growths, err := p.run(plan{root: job.Func, loop: callbackDriver(job.Triggers), job: job})
+	for _, g := range growths {
+		g.Job, g.Lifetime = nil, job.Func.ShortName()+"() registers a listener that holds its object."
+	}
+	return slices.DeleteFunc(growths, func(g *Growth) bool { return g.Write().Func != fn || g.Prop == nil || len(p.rewritesOf(g.Prop)) > 0 }), err
 }
 
 // writer is a function that may add to something, with the object that it is called on.
@@ -53,7 +72,7 @@ func (p *Program) ownerOf(fn *ir.Func) (*index.Class, jobs.Role) {
 	if p.SharedLifetime(class).Shared {
 		return class, jobs.Role{}
 	}
-	if role := p.RoleOf(class); role.Evidence != "" && p.JobOf(fn, -1) == nil && (role.IsPassive || hasMemo(fn) || slices.ContainsFunc(fn.Code, func(in ir.Instr) bool { return makesKey(fn, in) })) {
+	if role := p.RoleOf(class); role.Evidence != "" && p.JobOf(fn, -1) == nil && (role.IsPassive || p.hasMemo(fn) || slices.ContainsFunc(fn.Code, func(in ir.Instr) bool { return makesKey(fn, in) })) {
 		return class, role
 	}
 	return nil, jobs.Role{}
@@ -78,7 +97,7 @@ func (p *Program) isFilledOnPurpose(g *Growth, w writer) bool {
 	} else if g.Prop == nil || slices.ContainsFunc(p.rewritesOf(g.Prop), func(a holds.Access) bool { return a.Func != w.Func && p.isInUse(a.Func) }) {
 		return true
 	}
-	return !isMemo(write.Func, write.PC) && !hasOwnKey(g) && !w.role.IsPassive
+	return !p.isMemo(write.Func, write.PC) && !hasOwnKey(g) && !w.role.IsPassive
 }
 
 // isInUse reports whether an object calls one of its methods itself, or a kernel does. Whether other code ever does is not known.
@@ -93,10 +112,10 @@ func hasOwnKey(g *Growth) bool {
 }
 
 // isRegistration reports whether a function merely keeps what it is given, under a name or in a service: that is how a program is set up.
-func isRegistration(g *Growth) bool {
+func (p *Program) isRegistration(g *Growth) bool {
 	write := g.Write()
 	fn, in := write.Func, &write.Func.Code[write.PC]
-	if g.IsStatic && g.Always || hasOwnKey(g) {
+	if g.IsStatic && g.Always || hasOwnKey(g) || p.isMemo(fn, write.PC) {
 		return false
 	}
 	isParameter := func(slot ir.Operand) bool { return slot >= ir.FirstVar && int(slot-ir.FirstVar) < len(fn.Params) }
@@ -110,10 +129,10 @@ func (p *Program) repeat(chain []*ir.Func, w writer) ([]*Growth, error) {
 	todo := plan{root: l.Func, loop: l, shared: w.owner, role: w.role.Evidence, leading: chain, onlyWays: true}
 	growths, err := p.run(todo)
 	growths = slices.DeleteFunc(growths, func(g *Growth) bool {
-		return g.Write().Func != w.Func || !g.IsStatic && isRegistration(g) || p.isFilledOnPurpose(g, w) || p.hasEmptierInUse(g) || p.isEmptiedBetweenJobs(g)
+		return g.Write().Func != w.Func || !g.IsStatic && p.isRegistration(g) || p.isFilledOnPurpose(g, w) || p.hasEmptierInUse(g) || p.isEmptiedBetweenJobs(g)
 	})
-	confirmed := func() []*Growth { return p.confirm(todo, slices.DeleteFunc(growths, isRegistration)) }
-	isOpen := fn.Class != nil && fn.Flags&(syntax.Private|syntax.Protected) == 0 && p.IsPackage(fn.File) && hasMemo(w.Func) // to input that the package never gives it
+	confirmed := func() []*Growth { return p.confirm(todo, slices.DeleteFunc(growths, p.isRegistration)) }
+	isOpen := fn.Class != nil && fn.Flags&(syntax.Private|syntax.Protected) == 0 && p.IsPackage(fn.File) && p.hasMemo(w.Func) // to input that the package never gives it
 	if len(growths) == 0 || len(chain) > maxCallerDepth || isOpen && p.JobOf(fn, -1) == nil {
 		return confirmed(), err
 	}

@@ -9,6 +9,7 @@ import (
 	"zvalens/analysis/index"
 	"zvalens/analysis/ir"
 	"zvalens/analysis/ir/flow"
+	"zvalens/analysis/wiring"
 )
 
 // A package has no job and no container of its own. This file says which of its objects a user's worker is likely to keep.
@@ -42,20 +43,44 @@ func (p *Program) RoleOf(class *index.Class) Role {
 	return role
 }
 
-// subscribes reports whether a method gives one of its object's methods to another object, together with the name of an event.
+// subscribes reports whether a method gives one of its object's methods to another object as a listener.
 func (p *Program) subscribes(fn *ir.Func) bool {
 	for pc := range int32(len(fn.Code)) {
-		if in := &fn.Code[pc]; in.Op != ir.Call || in.C < 2 || flow.UseOf(fn, pc) != nil {
-			continue
-		}
-		init, at := flow.CalleeOf(fn, pc)
-		event := flow.Argument(fn, pc, 0)
-		isNamed := flow.ClassNameIn(fn, event, pc) != "" || slices.ContainsFunc(fn.Code[at:pc], func(in ir.Instr) bool { return in.Op == ir.ClassConst && in.A == event })
-		if isNamed && (init.Op == ir.InitStatic || init.Op == ir.InitMethod && init.B != ir.ThisSlot) && p.methodNamedIn(fn, at, pc) != nil {
+		if start := listensAt(fn, pc); start >= 0 && p.methodNamedIn(fn, start, pc) != nil {
 			return true
 		}
 	}
 	return false
+}
+
+// listensAt returns the start of a call that gives another object the name of an event and something more, and wants no answer. Or else -1.
+func listensAt(fn *ir.Func, pc int32) int32 {
+	if in := &fn.Code[pc]; in.Op != ir.Call || in.C < 2 || flow.UseOf(fn, pc) != nil {
+		return -1
+	}
+	init, at := flow.CalleeOf(fn, pc)
+	event := flow.Argument(fn, pc, 0)
+	isNamed := flow.ClassNameIn(fn, event, pc) != "" || slices.ContainsFunc(fn.Code[at:pc], func(in ir.Instr) bool { return in.Op == ir.ClassConst && in.A == event })
+	if !isNamed || init.Op != ir.InitStatic && (init.Op != ir.InitMethod || init.B == ir.ThisSlot) {
+		return -1
+	}
+	return at
+}
+
+// Subscription returns a job that calls a closure which a package registers as a listener, or nil. It is none of the project's Jobs.
+func (p *Program) Subscription(closure *ir.Func) *Job {
+	fn := closure.Outer
+	for pc := int32(0); p.IsPackage(fn.File) && fn.Outer == nil && int(pc) < len(fn.Code); pc++ {
+		start := listensAt(fn, pc)
+		if start < 0 {
+			continue
+		}
+		if in, _ := flow.Maker(fn, flow.Argument(fn, pc, 1), pc); in != nil && in.Op == ir.Closure && fn.File.Funcs[in.B] == closure {
+			t := Trigger{start: start, PC: pc, Registration: wiring.Registration{Callback: 1}}
+			return &Job{Func: fn, PC: pc, Unit: "event", Where: "the listener in " + fn.ShortName(), Triggers: []Trigger{t}}
+		}
+	}
+	return nil
 }
 
 // methodNamedIn returns the method that some instructions make a callback of, as [$this, 'name'] or $this->name(...), or nil.

@@ -157,8 +157,13 @@ func (m *searcher) movesArray(c *interp.Invocation, summary *holds.Summary) bool
 		}
 	}
 	returnsArray := c.Used && (c.Fn.Returns == nil || c.Fn.Returns.Mask&heap.TArray != 0) && c.Receiver.ID != 0
-	return summary.Does&holds.GrowsProperty != 0 || returnsArray && c.Fn.Traits&ir.MakesCalls == 0 &&
+	return summary.Does&holds.GrowsProperty != 0 || returnsArray && m.onlyHandsOn(c.Fn) &&
 		slices.ContainsFunc(summary.Links, func(l holds.Link) bool { return l.Is && l.To.Input == holds.This && l.To.Property != 0 })
+}
+
+// onlyHandsOn reports whether a function makes no call, or only one.
+func (m *searcher) onlyHandsOn(fn *ir.Func) bool {
+	return fn.Traits&ir.MakesCalls == 0 || len(m.facts.Calls(fn)) == 1
 }
 
 func (m *searcher) Follows(c *interp.Invocation) bool {

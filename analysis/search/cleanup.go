@@ -104,7 +104,8 @@ func (m *searcher) mayCleanUp(class *index.Class, fn *ir.Func, stakes []holds.St
 		method.Flags&(syntax.Private|syntax.Protected|syntax.Static) != 0 || fn.Traits&ir.IsGenerator != 0 {
 		return false
 	}
-	if t := fn.Returns; t != nil && cmp.Or(t.Likely, t.Mask).Only(heap.TString|heap.TArray|heap.TNull) && cmp.Or(t.Likely, t.Mask) != heap.TNull {
+	computes := slices.ContainsFunc(fn.Code, func(in ir.Instr) bool { return in.Op == ir.Return && in.B >= 0 })
+	if t := fn.Returns; computes && t != nil && cmp.Or(t.Likely, t.Mask).Only(heap.TString|heap.TArray|heap.TNull) && cmp.Or(t.Likely, t.Mask) != heap.TNull {
 		return false
 	}
 	summary := m.facts.Summary(fn)
