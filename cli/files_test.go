@@ -107,7 +107,7 @@ func TestFilesOfTheFirstReleaseOpenWhole(t *testing.T) {
 // The folder holds what release 0.2.0 read and wrote. Never write it again.
 func TestFilesOfTheSecondReleaseOpenWhole(t *testing.T) {
 	t.Chdir("../testdata/stored/0.2.0")
-	if got := run(t, 0, "check"); got != "No warnings in 1 PHP file, on PHP 8.5.\n" {
+	if got := run(t, 0, "check"); got != "No warnings in 1 PHP file, on PHP 8.5.\n1 job was checked for growth.\n" {
 		t.Error(got)
 	}
 	got := run(t, 1, "check", "--no-baseline", "--format", "github")
