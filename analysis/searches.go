@@ -54,14 +54,16 @@ func searched(pass check.Pass, query search.Query) search.Found {
 		return run()
 	} else if !pass.Holds.IsNominated(query.Root) {
 		return search.Found{}
+	} else if cause := pass.Holds.FaultOf(query.Root); cause != nil {
+		return search.Found{Err: &facts.Fault{Cause: fmt.Sprint(cause)}}
 	}
 	return index.Remember(pass.Holds.Reader, pass.Index, &searches, searchKey{index.KeyOf(query.Root), pass.Engine, query.CleanUps}, run)
 }
 
-// summaryFaults returns the findings for internal errors in summaries. One costs the findings of every caller.
+// summaryFaults returns the findings for internal errors in summaries.
 func summaryFaults(pass check.Pass) (findings []facts.Finding) {
 	for _, fault := range pass.Holds.Faults() {
-		findings = append(findings, pass.Incomplete(fault.Func, &facts.Fault{Cause: fmt.Sprint(fault.Cause), CostsCheck: true}).Finding)
+		findings = append(findings, pass.Incomplete(fault.Func, &facts.Fault{Cause: fmt.Sprint(fault.Cause), CostsCheck: fault.IsFatal}).Finding)
 	}
 	return findings
 }

@@ -10,29 +10,36 @@ import (
 	"zvalens/analysis/ir"
 )
 
-func TestAFaultInASummaryCostsTheCheck(t *testing.T) {
+func TestWhatAFaultInASummaryCosts(t *testing.T) {
 	defer func(watch func(any)) { onFault = watch }(onFault)
-	onFault = func(any) {}
-	library := Parse("/vendor/library.php", []byte("<?php function spoiled($a) { return fn () => $a; }"))
-	code := library.code.Named[0].Code
-	code[slices.IndexFunc(code, func(in ir.Instr) bool { return in.Op == ir.Closure })].B = 1000
-	s := new(Snapshot).With(library, Parse("/app.php", []byte(`<?php
-		function first($a) { spoiled($a); }
-		function second($a) { first($a); $a->self = $a; }
-		function apart($a) { $a->self = $a; }`)))
-	engine := engineOf(t, "8.2")
-	findings, _ := s.Findings(t.Context(), "/app.php", engine)
-	outcomes := map[string]bool{}
-	for _, finding := range findings {
-		outcomes[fmt.Sprint(finding.Function, " ", finding.Code, " ", finding.Fault != nil)] = true
-	}
-	if !outcomes["first incomplete true"] || !outcomes["second incomplete true"] || !outcomes["apart cycle false"] {
-		t.Errorf("the callers have %v", outcomes)
-	}
-	faults, _ := s.JobFaults(t.Context(), engine)
-	faults = slices.DeleteFunc(faults, func(f facts.Finding) bool { return !f.IsLostCheck() })
-	if len(faults) != 1 || faults[0].Function != "spoiled" {
-		t.Errorf("want one lost check, at the function that has no summary: %+v", faults)
+	for _, spoiled := range []int{1, 20} {
+		logged := 0
+		onFault = func(any) { logged++ }
+		library := Parse("/library.php", []byte("<?php\n"+numbered(spoiled, "function spoiled#($a) { return fn () => $a; }\n")))
+		for _, fn := range library.code.Named {
+			fn.Code[slices.IndexFunc(fn.Code, func(in ir.Instr) bool { return in.Op == ir.Closure })].B = 1000
+		}
+		s := new(Snapshot).With(library, Parse("/app.php", []byte(`<?php
+			function first($a) { `+numbered(spoiled, "spoiled#($a);")+` }
+			function second($a) { first(1); $a->self = $a; }`)))
+		engine := engineOf(t, "8.2")
+		describe := func(findings []facts.Finding, _ error) (all []string) {
+			for _, f := range findings {
+				all = append(all, fmt.Sprint(f.Function, " ", f.Code, " ", f.Fault != nil, " ", f.IsLostCheck()))
+			}
+			return slices.Compact(all)
+		}
+		callers, own := describe(s.Findings(t.Context(), "/app.php", engine)), describe(s.Findings(t.Context(), "/library.php", engine))
+		counted := describe(s.JobFaults(t.Context(), engine))
+		isLost := slices.ContainsFunc(counted, func(f string) bool { return strings.HasSuffix(f, "true true") })
+		if logged == 0 || isLost != (spoiled > 1) {
+			t.Errorf("of %d faults, %d are logged, and those of the check are %q", spoiled, logged, counted)
+		}
+		name := library.code.Named[0].Name
+		want := []string{"second cycle false false", name + " incomplete true false", name + " incomplete true false"}
+		if got := slices.Concat(callers, own, counted); spoiled == 1 && !slices.Equal(got, want) {
+			t.Errorf("one fault gives %q", got)
+		}
 	}
 }
 

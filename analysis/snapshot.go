@@ -95,6 +95,7 @@ func (s *Snapshot) successor(files *index.Index, changes memo.Changes) *Snapshot
 		next.revision = memo.Start(s.revision == nil || s.revision.Records())
 	}
 	next.program = holds.New(files, next.revision)
+	next.program.OnFault = func(cause any) { onFault(cause) }
 	return next
 }
 

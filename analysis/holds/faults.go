@@ -2,18 +2,43 @@ package holds
 
 import (
 	"cmp"
+	"maps"
 	"slices"
+	"sync"
 
 	"zvalens/analysis/ir"
 )
 
-// Fault is a panic while a summary was made. Every function that may call that one has no summary either.
+// Fault is a panic while a summary was made. It costs only that function: its callers take it to link nothing, and to cut anything.
 type Fault struct {
-	Func  *ir.Func
-	Cause any
+	Func    *ir.Func
+	Cause   any
+	IsFatal bool // there were too many, so no further summary is made
 }
 
-// noteFault has the functions that wait for a summary fail at once from now on, and not each after the same work.
+// maxFaults bounds how often a recursion is begun again.
+const maxFaults = 8
+
+type faults struct {
+	mutex  sync.Mutex
+	byFunc map[*ir.Func]Fault
+	fatal  any
+}
+
+// standIn is the summary of a function that has a fault.
+var standIn = sync.OnceValue(func() *Summary {
+	var all clears
+	for _, sets := range [][]names{all.empties[:], all.sets[:], all.statics[:]} {
+		for i := range sets {
+			for j := range sets[i] {
+				sets[i][j] = ^uint64(0)
+			}
+		}
+	}
+	return &Summary{clears: &all, Escapes: 1<<inputCount - 1, Does: Writes | RunsCallbacks}
+})
+
+// noteFault has the next attempt leave out the function that the solver was at.
 func (s *solver) noteFault(cause any) {
 	at := s.working
 	for _, t := range slices.Backward(s.stack) {
@@ -21,26 +46,49 @@ func (s *solver) noteFault(cause any) {
 			at = t.fn
 		}
 	}
-	if at == nil { // in a group, before any of its members
+	all := &s.faults
+	all.mutex.Lock()
+	defer all.mutex.Unlock()
+	if _, isKnown := all.byFunc[at]; at == nil || at.File.Path == "" || all.fatal != nil {
+		panic(cause)
+	} else if isKnown && !s.hasLeftOut[at] { // another query has just met it
 		return
+	} else if isKnown || len(all.byFunc) == maxFaults {
+		all.fatal = cause
 	}
-	known, _ := s.faults.LoadOrStore(at, &Fault{at, cause})
-	for _, t := range s.stack {
-		if t.fn != nil {
-			s.faults.LoadOrStore(t.fn, known)
-		}
+	if all.byFunc == nil {
+		all.byFunc = map[*ir.Func]Fault{}
+	}
+	all.byFunc[at] = Fault{at, cause, all.fatal != nil}
+	if s.OnFault != nil {
+		s.OnFault(cause)
 	}
 }
 
-// Faults returns those that queries have met so far, in the order of their functions.
-func (p *Program) Faults() (faults []Fault) {
-	for fn, known := range p.faults.Range {
-		if fault := known.(*Fault); fault.Func == fn && fault.Func.File.Path != "" {
-			faults = append(faults, *fault)
-		}
+// faultOf returns why the solver is to leave a function out, or nil.
+func (s *solver) faultOf(fn *ir.Func) any {
+	s.faults.mutex.Lock()
+	defer s.faults.mutex.Unlock()
+	if s.faults.fatal != nil {
+		panic(s.faults.fatal)
 	}
-	slices.SortFunc(faults, func(a, b Fault) int { return compareFuncs(a.Func, b.Func) })
-	return faults
+	fault, ok := s.faults.byFunc[fn]
+	if ok && s.hasLeftOut == nil {
+		s.hasLeftOut = map[*ir.Func]bool{fn: true}
+	} else if ok {
+		s.hasLeftOut[fn] = true
+	}
+	return fault.Cause
+}
+
+// FaultOf returns the cause of the panic that has cost a function its summary, or nil.
+func (f Facts) FaultOf(fn *ir.Func) any { return f.known(callee{fn: fn}).fault }
+
+// Faults returns those that queries have met so far, in the order of their functions.
+func (p *Program) Faults() []Fault {
+	p.faults.mutex.Lock()
+	defer p.faults.mutex.Unlock()
+	return slices.SortedFunc(maps.Values(p.faults.byFunc), func(a, b Fault) int { return compareFuncs(a.Func, b.Func) })
 }
 
 func compareFuncs(a, b *ir.Func) int {

@@ -32,6 +32,7 @@ type known struct {
 	summary   *Summary
 	written   uint64 // the bits of the properties that its own code may clear
 	nominated bool   // it may close a ring, or copy an array in a loop
+	fault     any    // why its summary is a stand-in, or nil
 	trace     *memo.Trace
 	line      uint64
 }
@@ -180,6 +181,11 @@ func (m *inRecursion) summaryOf(f Facts, c callee) *Summary {
 }
 
 func (m *inRecursion) recheckFunc(f Facts, fn *ir.Func) (_ size, isSame bool) {
+	defer func() { // the solver meets a fault again, and says whose it is
+		if stop, isCancelled := recover().(Cancelled); isCancelled {
+			panic(stop)
+		}
+	}()
 	g := f.build(fn, notes{})
 	defer g.release()
 	if fn.Flags&syntax.Damaged != 0 { // a half-typed line will soon be back

@@ -16,6 +16,8 @@ import (
 
 // Program is the facts about one index, each worked out when it is first needed. It is safe to share.
 type Program struct {
+	OnFault func(cause any) // is told of a panic that the solver survives; may be nil
+
 	files    *index.Index
 	revision *memo.Revision
 
@@ -26,7 +28,7 @@ type Program struct {
 	holders   memo.Table[*index.Prop, Holder]
 	shared    memo.Table[any, any]
 	namesakes sync.Map // *Once by the name of a property
-	faults    sync.Map // by function
+	faults    faults
 }
 
 // New returns the program of an index. It takes over what still holds of the revisions before that one.

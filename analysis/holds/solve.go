@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"zvalens/analysis/index"
 	"zvalens/analysis/ir"
 	"zvalens/analysis/memo"
 )
@@ -12,9 +13,11 @@ import (
 // It keeps nothing half-done, so any number may run at once, and any may be cancelled.
 type solver struct {
 	Facts
-	open    map[callee]*task
-	stack   []*task
-	working *ir.Func // whose code or graph it has last looked at
+	open       map[callee]*task
+	stack      []*task
+	hasLeftOut map[*ir.Func]bool // for a fault
+	isLarge    bool
+	working    *ir.Func // whose code or graph it has last looked at
 }
 
 // task is a function or a group of methods whose summary is being worked out.
@@ -32,6 +35,7 @@ type task struct {
 	callers  []*task
 	reads    memo.Reads // but for the summaries of its recursion
 	size     size
+	fault    any
 	result   *known
 
 	hasWithdrawn bool     // a link that its callers had taken
@@ -62,7 +66,7 @@ const maxUnparked = 16
 type retryAlone struct{}
 
 func (f Facts) solve(c callee) *known {
-	if result := (&solver{Facts: f}).run(c); result != nil {
+	if result := f.attempt(c); result != nil {
 		return result
 	}
 	if !f.large.tryTake() {
@@ -79,18 +83,29 @@ func (f Facts) solve(c callee) *known {
 	if k := f.finished(c); k != nil {
 		return k
 	}
-	return (&solver{Facts: f}).run(c)
+	return f.attempt(c)
+}
+
+// attempt begins again after each fault. It returns nil for large work that must wait for its turn.
+func (f Facts) attempt(c callee) *known {
+	for {
+		s := &solver{Facts: f}
+		if result := s.run(c); result != nil || s.isLarge {
+			return result
+		}
+	}
 }
 
 func (s *solver) run(c callee) *known {
 	defer func() {
 		switch stop := recover().(type) {
-		case nil, retryAlone:
+		case nil:
+		case retryAlone:
+			s.isLarge = true
 		case Cancelled:
 			panic(stop)
 		default:
 			s.noteFault(stop)
-			panic(stop)
 		}
 	}()
 	t, _ := s.visit(c)
@@ -139,10 +154,13 @@ func (s *solver) visit(c callee) (*task, int) {
 		}
 	} else {
 		s.working = c.fn
-		if fault, ok := s.faults.Load(c.fn); ok {
-			panic(fault.(*Fault).Cause)
+		var b built
+		if t.fault = s.faultOf(c.fn); t.fault == nil {
+			b = s.builtOf(c.fn)
+		} else {
+			b.reads = s.Reader.Collect(memo.Everything, func() { s.Reader.Read(index.AllFiles) }) // what it rests on is not known
+			b.graph, t.gathered, t.summary = newGraph(s.Index, c.fn), standIn(), standIn()
 		}
-		b := s.builtOf(c.fn)
 		if t.graph, t.reads, t.isParked = b.graph, b.reads, b.isParked; s.Reader.Records() {
 			t.size = t.graph.size()
 		}
@@ -195,10 +213,10 @@ func (s *solver) finish(component []*task) {
 		s.relink(component)
 	}
 	for _, t := range component {
-		t.result = &known{subject: t.subject(), summary: t.summary}
+		t.result = &known{subject: t.subject(), summary: t.summary, fault: t.fault}
 		if s.Poll(); t.fn != nil {
 			s.working = t.fn
-			t.result.path, t.result.written, t.result.nominated = t.fn.File.Path, t.graph.clearedBits(), t.graph.isNominated()
+			t.result.path, t.result.written, t.result.nominated = t.fn.File.Path, t.graph.clearedBits(), t.fault != nil || t.graph.isNominated()
 		}
 	}
 	shared := map[clears]*clears{}
@@ -234,6 +252,7 @@ func (t *task) update() {
 	before := t.gathered
 	t.stale = false
 	switch {
+	case t.fault != nil:
 	case t.fn != nil:
 		t.gathered = t.gathered.with(t.graph.summarize(t.onlyLinks))
 	case !t.group.Value().needsAgreement():
