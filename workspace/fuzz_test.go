@@ -26,9 +26,7 @@ var (
 	firstSeed = flag.Uint64("seed", 0, "the seed of the first")
 )
 
-// TestSpoiledProjects asks of each file what an editor and check would. No answer may meet an internal error.
-func TestSpoiledProjects(t *testing.T) {
-	var samples []map[string]string
+func sampleProjects(t *testing.T) (samples []map[string]string) {
 	for _, folder := range []string{"growth", "frameworks", "leaks", "rings"} {
 		paths, _ := filepath.Glob("../testdata/" + folder + "/*.txtar")
 		for _, path := range paths {
@@ -39,6 +37,12 @@ func TestSpoiledProjects(t *testing.T) {
 			}
 		}
 	}
+	return samples
+}
+
+// TestSpoiledProjects asks of each file what an editor and check would. No answer may meet an internal error.
+func TestSpoiledProjects(t *testing.T) {
+	samples := sampleProjects(t)
 	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			s := spoiler{rand.New(rand.NewPCG(seed, 0))}
