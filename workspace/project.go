@@ -34,7 +34,7 @@ type Project struct {
 	BaselineRoot string    // the folder that the baseline was made for: Root, or one above it
 	Baseline     *Baseline // nil when there is none
 	ConfigErr    error     // why zvalens.toml says nothing
-	ServicesErr  error     // why Symfony's service configuration says nothing; it stops no check
+	ServicesErr  error     // why a file of Symfony's service configuration says nothing; it stops no check
 
 	outerPaths     []string // the baselines of folders further up, which accept findings too
 	outerBaselines []*Baseline

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"io/fs"
@@ -29,14 +30,12 @@ func readServices(root string) (files serviceFiles, err error) {
 	files.root = root
 	for _, pattern := range servicePatterns {
 		for _, path := range glob(root, pattern) {
-			if err := files.read(path); err != nil {
-				return serviceFiles{root: root, paths: files.paths}, err
-			}
+			err = cmp.Or(err, files.read(path)) // a file that cannot be read costs only its own services
 		}
 	}
 	files.dumps = glob(root, dumpPattern)
 	files.services = append(files.services, readContainerDump(root, files.dumps, files.paths)...)
-	return files, nil
+	return files, err
 }
 
 // glob returns the files that a pattern matches from a folder, in order.
@@ -72,6 +71,9 @@ func (f *serviceFiles) read(path string) error {
 		return nil
 	} else if err != nil {
 		return err
+	}
+	if !bytes.Contains(text, []byte("services")) && !bytes.Contains(text, []byte("imports")) {
+		return nil // most are a bundle's settings, in which Symfony takes patterns that YAML does not allow
 	}
 	var document struct {
 		Always     serviceSection `yaml:",inline"`

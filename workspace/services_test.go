@@ -81,3 +81,11 @@ func TestBrokenServicesStopNothing(t *testing.T) {
 		t.Errorf("got %v", project.ServicesErr)
 	}
 }
+
+func TestABrokenFileCostsOnlyItsOwnServices(t *testing.T) {
+	project := open(t, tree(t, "config/packages/a.yaml", "services: [\n", "config/packages/security.yaml", "paths: [{ path: ^/api(/.+)*?, roles: [\n",
+		"config/services.yaml", "services:\n  App\\Audit: ~\n"))
+	if services := project.Facts().Services; len(services) != 1 || !strings.Contains(project.ServicesErr.Error(), "a.yaml: not valid") {
+		t.Errorf("got %v, and %v", services, project.ServicesErr)
+	}
+}

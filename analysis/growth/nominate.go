@@ -190,18 +190,29 @@ func (n *nominator) readCalls(fn *ir.Func) {
 			n.wired, n.removers = append(n.wired, fn), append(n.removers, fn)
 			n.noteHidden(fn, wiring.Callback{Service: n.wiring.Facade(fn.Lower(init.B)), Method: name}, true)
 		case n.wiring.HasStubNamed(name):
-			declared, _ := n.ReceiverOf(fn, pc)
+			declared := n.receiverOf(fn, pc)
 			class := n.World.Index.ClassIn(fn, declared)
 			if init.Op == ir.InitMethod && init.B == ir.ThisSlot {
 				class = n.World.Index.ScopeOf(fn)
 			}
 			if stub := n.wiring.StubMethod(class, declared, name); stub != nil {
 				n.readStubCall(fn, pc, stub.Func, class)
-			} else if class == nil && declared == "" && n.wiring.StubRemovers(name) != nil {
+			} else if named, _ := n.ReceiverOf(fn, pc); named == "" && n.wiring.StubRemovers(name) != nil {
 				n.wired, n.stubRemovers = append(n.wired, fn), append(n.stubRemovers, fn)
 			}
 		}
 	}
+}
+
+// receiverOf returns the declared class of a call's receiver. In a chain that no type describes, as in Log::driver()->getLogger(), it is the first link's.
+func (n *nominator) receiverOf(fn *ir.Func, pc int32) string {
+	declared, _ := n.ReceiverOf(fn, pc)
+	if init, at := flow.CalleeOf(fn, pc); declared == "" && init.Op == ir.InitMethod {
+		if in, before := flow.Maker(fn, init.B, at); in != nil && in.Op == ir.Call {
+			return n.receiverOf(fn, before)
+		}
+	}
+	return declared
 }
 
 func (n *nominator) readStubCall(fn *ir.Func, pc int32, stub *ir.Func, receiver *index.Class) {
@@ -212,8 +223,14 @@ func (n *nominator) readStubCall(fn *ir.Func, pc int32, stub *ir.Func, receiver 
 	} else if does.KeepsUntilReset {
 		n.untilReset = append(n.untilReset, fn)
 	}
+	if does.RemovesFromArgument {
+		n.removers = append(n.removers, fn)
+	}
 	if does.Removes {
 		n.stubRemovers = append(n.stubRemovers, fn)
+	}
+	for i := 0; i < len(does.Forwards) && receiver != nil; i++ {
+		n.noteHidden(fn, wiring.Callback{Service: receiver.Key, Method: does.Forwards[i]}, true)
 	}
 	events := does.Events
 	if does.AnnouncesObject {

@@ -49,6 +49,8 @@ func (m *runner) resultOf(c *interp.Invocation) label {
 	switch {
 	case wiring.JobIdentities[c.Name]:
 		return label{name: mix(result.name, uint64(m.pass)), source: FromChance}
+	case wiring.FewAnswers[c.Name] && len(c.Args) == 0 && isUnseen(c), c.Name == "format" && isUnseen(c) && comesRound(m.Arg(c, 0).S):
+		return result.few()
 	case isBuiltin(c):
 		return m.resultOfBuiltin(c, from, result)
 	case len(c.Args) > 0 || isOfJob || result.isNew():
@@ -97,8 +99,7 @@ func (m *runner) hasFewResults(c *interp.Invocation, from []label) bool {
 	number := func(i int) (int64, bool) { return m.Arg(c, i).N, m.Arg(c, i).Kind == heap.Int }
 	switch c.Name {
 	case "date", "gmdate", "datetime::format", "datetimeimmutable::format", "datetimeinterface::format":
-		const endlessParts = "YyoXxUuvcr" // without one of these, the text of a date comes round again
-		return m.Arg(c, 0).S != "" && !strings.ContainsAny(m.Arg(c, 0).S, endlessParts)
+		return comesRound(m.Arg(c, 0).S)
 	case "substr", "mb_substr":
 		start, _ := number(1)
 		length, _ := number(2)
@@ -115,6 +116,11 @@ func (m *runner) hasFewResults(c *interp.Invocation, from []label) bool {
 		return part == extension
 	}
 	return false
+}
+
+// comesRound reports whether a format gives a date few texts: they repeat each year, or change only once a day.
+func comesRound(format string) bool {
+	return format != "" && !strings.ContainsAny(format, "Uuvcr") && (!strings.ContainsAny(format, "YyoXx") || !strings.ContainsAny(format, "HGhgisB"))
 }
 
 // answerBuiltin returns, owned, the result of a built-in that is given what jobs have added to, if its model would lose that. Otherwise Undef.

@@ -45,7 +45,9 @@ type plan struct {
 }
 
 func (p *Program) runJob(job *jobs.Job) ([]*Growth, error) {
-	switch {
+	switch ways := p.nomineesOf(job.Func.File).ways[job]; {
+	case ways != nil && !ways.mayKeep:
+		return nil, ways.gap()
 	case job.Loop != nil:
 		return p.runLoop(job, []*ir.Func{job.Func}, map[landmark]bool{})
 	case job.Triggers != nil:
@@ -215,8 +217,8 @@ func (p *Program) runAnew(todo plan) (*emptyRun, []*Growth) {
 		run.err = errUndecided
 	} else if all = r.growths(); len(r.skipped) > 0 {
 		run.err = &Unseen{r.skipped[0].at, r.skipped[0].callee}
-	} else if r.ways != nil && r.ways.left != nil {
-		run.err = &Unseen{r.ways.left[0].at, r.ways.left[0].callee}
+	} else if r.ways != nil {
+		run.err = r.ways.gap()
 	}
 	for e := range r.events {
 		if e.change > 0 && e.spot.Func != nil && todo.judged != nil && r.pass > 1 && run.err == nil {

@@ -20,6 +20,7 @@ type services struct {
 	evidence     map[heap.ID]string   // why each of those lasts
 	provided     map[heap.ID]struct{} // those that it made for one use
 	handling     *ir.Func             // what Zvalens\handle() runs
+	calledClass  *index.Class         // whose method a stub last stood for
 	payload      int32                // the input that Zvalens\payload() last gave
 	isGivenInput bool                 // a stub's worker has given the job some
 }
@@ -142,7 +143,8 @@ func (m *runner) share(c *interp.Invocation, declared string) {
 // isOfMessage reports whether an unknown object came with the job's input. A payload is made by the container, and so has services too.
 func (m *runner) isOfMessage(id heap.ID) bool {
 	l := m.given(heap.To(id))
-	return l.isNew() && !m.wiring.IsOnlyInjected(interp.ClassOf(m.Get(id))) && (l.input == 0 || l.input != m.payload)
+	isWhole := l.name == nameOf(l.input) // a message is no service, though the container is told of its whole folder
+	return l.isNew() && (isWhole || !m.wiring.IsOnlyInjected(interp.ClassOf(m.Get(id)))) && (l.input == 0 || l.input != m.payload)
 }
 
 // nameResolved returns the name for which a call asks a container that is not the user's own, or "".

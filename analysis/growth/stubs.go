@@ -51,6 +51,7 @@ func (m *runner) useStub(c *interp.Invocation, declared string) {
 		}
 		m.assumeStubDefaults(id, method.Owner)
 	}
+	m.calledClass = class
 	m.runStub(c, interp.MethodTarget(method, c.Name))
 }
 
@@ -72,6 +73,9 @@ func (m *runner) takeRow() {
 
 // runStub fits a call to a stub, whose parameters need not have the library's names or defaults.
 func (m *runner) runStub(c *interp.Invocation, stub interp.Target) {
+	if array := m.CellOf(c.Raw(0)); array != nil && c.Args[0].Kind != heap.Ref && m.wiring.DeedsOf(stub.Fn).RemovesFromArgument {
+		m.claimFrom(array, label{}, true) // the library is not installed, so the call has only been given a copy
+	}
 	stub.LendsThis = c.LendsThis
 	c.Target, c.Names, c.Open = stub, nil, false
 	for _, param := range stub.Fn.Params[min(len(c.Args), len(stub.Fn.Params)):] {
@@ -134,6 +138,10 @@ func (m *runner) callIntrinsic(in *ir.Instr, c *interp.Invocation) bool {
 		result = m.provide(ir.KeyOf(first.S))
 	case "input":
 		result = m.unknownInput(heap.TAny)
+	case "chance":
+		result = m.relabel(m.NewUnknown(heap.TAny, heap.UnknownCall), m.novel(FromChance))
+	case "instance":
+		result = m.relabel(m.unknownObject(m.calledClass), m.newInput())
 	case "request":
 		if result = m.NewUnknown(heap.TAny, heap.UnknownCall); m.job != nil && m.job.Unit == "request" {
 			m.relabel(result, label{name: mix(nameOf("request"), uint64(m.pass)), source: FromInput})

@@ -6,6 +6,7 @@ import (
 	"zvalens/analysis/holds"
 	"zvalens/analysis/interp"
 	"zvalens/analysis/ir"
+	"zvalens/analysis/ir/flow"
 	"zvalens/analysis/jobs"
 )
 
@@ -14,8 +15,17 @@ import (
 
 // ways is what a run of one loop over rows follows.
 type ways struct {
-	calls map[[2]*ir.Func]bool // by caller and callee
-	left  []skip               // the calls that lead to a by-product, and were left to nearer loops
+	calls   map[[2]*ir.Func]bool // by caller and callee
+	mayKeep bool                 // there is anything to run it for
+	left    []skip               // the calls that lead to a by-product, and were left to nearer loops
+}
+
+// gap returns the first of the calls that were left, or nil.
+func (w *ways) gap() error {
+	if w.left == nil {
+		return nil
+	}
+	return &Unseen{w.left[0].at, w.left[0].callee}
 }
 
 // visit is a function as one loop comes to it.
@@ -47,7 +57,9 @@ func (p *Program) findWays(n nominees) map[*jobs.Job]*ways {
 		if _, isKnown := isEnd[v.fn]; !isKnown {
 			isEnd[v.fn] = n.keepers[v.fn] || p.keepsByproduct(v.fn)
 		}
-		for at := v; isEnd[v.fn] && at.from != nil; at = at.from {
+		isLast := isEnd[v.fn] || p.handsOverClosure(v)
+		found[v.job].mayKeep = found[v.job].mayKeep || isLast || v.job.Rows.Each != nil
+		for at := v; isLast && at.from != nil; at = at.from {
 			found[v.job].calls[[2]*ir.Func{at.from.fn, at.fn}], isOnWay[at.fn] = true, true
 		}
 		for _, call := range append(p.callsFrom(v), holds.Call{Targets: hidden[v.fn]}) {
@@ -73,6 +85,17 @@ func (p *Program) findWays(n nominees) map[*jobs.Job]*ways {
 		}
 	}
 	return found
+}
+
+// handsOverClosure reports whether a function gives a new closure to one that may keep it in its object, as a listener.
+func (p *Program) handsOverClosure(v *visit) bool {
+	return slices.ContainsFunc(p.callsFrom(v), func(call holds.Call) bool {
+		if v.fn.Code[call.PC].Op != ir.Call || len(call.Targets) != 1 || !addsTo(call.Targets[0], ir.ThisSlot) && !addsTo(call.Targets[0], ir.None) {
+			return false
+		}
+		_, start := flow.CalleeOf(v.fn, call.PC)
+		return slices.ContainsFunc(v.fn.Code[start:call.PC], func(in ir.Instr) bool { return in.Op == ir.Closure })
+	})
 }
 
 // callsFrom returns the calls that are repeated in a function, and that more than a common name leads from.

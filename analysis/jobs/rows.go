@@ -32,7 +32,22 @@ func (p *Program) takesRows(l *Loop, asking []*ir.Func) bool {
 			l.Sources, l.Rows = []int32{source}, &Rows{Each: p.eachRow(fn, source, inner), ArePaged: true}
 		}
 	}
+	for pc := l.Top; pc < l.End && l.Rows == nil && l.hasExit(l.Top) && l.isEndless(); pc++ {
+		if fn.Code[pc].Op == ir.Call && !l.hasInner(pc) && p.turnsPage(fn, pc) {
+			l.Sources, l.Rows = []int32{pc}, &Rows{ArePaged: true}
+		}
+	}
 	return l.Rows != nil
+}
+
+// turnsPage reports whether a call is of a library's method that a stub says gives a page, and is told how large.
+func (p *Program) turnsPage(fn *ir.Func, pc int32) bool {
+	init, _ := flow.CalleeOf(fn, pc)
+	if init.Op != ir.InitMethod || fn.Code[pc].C == 0 {
+		return false
+	}
+	rows := p.WiringOf(fn.File).RowsOf(fn.CalleeName(*init))
+	return rows != nil && rows.AreLoaded && !p.isSurelyOwnCall(fn, pc)
 }
 
 // Rows is what is known of a loop over data.

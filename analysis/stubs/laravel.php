@@ -35,6 +35,43 @@ namespace Illuminate\Events {
     }
 }
 
+namespace Illuminate\Foundation\Events {
+    class Dispatchable
+    {
+        #[\Zvalens\Also('dispatchIf', 'dispatchUnless')]
+        public static function dispatch(): mixed
+        {
+            \Zvalens\announce(\Zvalens\instance());
+            return \Zvalens\unknown();
+        }
+    }
+}
+
+namespace Illuminate\Container {
+    #[\Zvalens\Service(lifetime: 'serves every job of a queue worker')]
+    class Callbacks
+    {
+        public array $registered = [];
+    }
+}
+
+namespace Illuminate\Foundation {
+    #[\Zvalens\StandsFor('Illuminate\Contracts\Foundation\Application', 'Illuminate\Contracts\Container\Container')]
+    class Application
+    {
+        // Octane gives each request a clone, which takes its callbacks with it.
+        #[\Zvalens\Also('resolving', 'afterResolving', 'beforeResolving', 'rebinding')]
+        #[\Zvalens\Remedy('A queue worker never terminates the application: use finally, or register it once in a service provider.')]
+        public function terminating(mixed $callback): self
+        {
+            if (!\Zvalens\isInput(\Zvalens\request())) {
+                \Zvalens\service('Illuminate\Container\Callbacks')->registered[] = $callback;
+            }
+            return $this;
+        }
+    }
+}
+
 namespace Illuminate\Queue {
     #[\Zvalens\Service('queue', 'Queue', 'Illuminate\Support\Facades\Queue')]
     class QueueManager
@@ -149,6 +186,7 @@ namespace Illuminate\Database\Eloquent {
         'chunkByIdDesc',
         'eachById',
         'Illuminate\Support\LazyCollection',
+        pages: ['paginate', 'simplePaginate', 'cursorPaginate'],
     )]
     function rows(): void
     {
@@ -236,6 +274,31 @@ namespace Illuminate\Cache {
 }
 
 namespace Illuminate\Support {
+    // Each of these keeps a memo. They are taken to be given names from the program, of which there are few.
+    class Str
+    {
+        #[\Zvalens\Also('snake', 'studly', 'kebab')]
+        public static function camel(mixed $name): mixed
+        {
+            return $name;
+        }
+    }
+
+    class Arr
+    {
+        public static function pull(mixed &$array, mixed $key, mixed $default = null): mixed
+        {
+            $value = $array[$key] ?? $default;
+            unset($array[$key]);
+            return $value;
+        }
+
+        public static function forget(mixed &$array, mixed $key): void
+        {
+            unset($array[$key]);
+        }
+    }
+
     #[\Zvalens\StandsFor('Illuminate\Database\Eloquent\Collection')]
     class Collection
     {
@@ -264,10 +327,31 @@ namespace Illuminate\Support {
     }
 }
 
+namespace Lorisleiva\Actions\Concerns {
+    #[\Zvalens\StandsFor('Lorisleiva\Actions\Concerns\AsObject')]
+    class AsAction
+    {
+        public static function run(mixed ...$arguments): mixed
+        {
+            return \Zvalens\instance()->handle(...$arguments);
+        }
+    }
+}
+
 namespace {
     function event(mixed $event): void
     {
         \Zvalens\announce($event);
+    }
+
+    function throw_if(mixed $condition): mixed
+    {
+        return $condition ? throw \Zvalens\unknown() : $condition;
+    }
+
+    function throw_unless(mixed $condition): mixed
+    {
+        return $condition ?: throw \Zvalens\unknown();
     }
 
     function request(): mixed

@@ -54,8 +54,23 @@ namespace Symfony\Component\EventDispatcher {
 }
 
 namespace Symfony\Component\HttpFoundation {
+    #[\Zvalens\Service('request_stack')]
     class RequestStack
     {
+        protected array $requests = [];
+
+        #[\Zvalens\Remedy('Call pop() in a finally block.')]
+        public function push(mixed $request): void
+        {
+            $this->requests[] = $request;
+        }
+
+        public function pop(): mixed
+        {
+            array_pop($this->requests);
+            return \Zvalens\unknown();
+        }
+
         #[\Zvalens\Also('getMainRequest', 'getMasterRequest', 'getSession')]
         public function getCurrentRequest(): mixed
         {

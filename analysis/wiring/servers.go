@@ -100,6 +100,10 @@ var (
 	// WaitingMethods do so in the libraries that have them, most of which reach a socket through __call().
 	WaitingMethods = WordsOf("sleep usleep blpop brpop brpoplpush blmove blmpop bzpopmin bzpopmax xread xreadgroup receivemessage")
 
+	// FewAnswers are the methods of requests, responses, files, dates and models that give one of a small set of values.
+	FewAnswers = WordsOf(`getmethod getscheme getport getstatuscode getlocale getmimetype getclientmimetype getextension getclientoriginalextension
+		guessextension todatestring getmorphclass gettable getconnectionname getqueue`)
+
 	// JobIdentities are the methods that tell which coroutine is running. Each job has its own.
 	JobIdentities = WordsOf("getcid getuid fiber::getcurrent")
 )

@@ -106,11 +106,13 @@ func (w *Wiring) RemedyOf(stub *ir.Func) string { return w.stubs.remedies[stub] 
 
 // Deeds is what a function of a stub does that a run must not miss.
 type Deeds struct {
-	Keeps           bool     // it adds to a holder that no kernel resets
-	KeepsUntilReset bool     // it adds to any holder
-	Removes         bool     // it replaces a holder, or takes something out of one
-	Events          []string // that it announces by name
-	AnnouncesObject bool     // it announces its object or an argument
+	Keeps               bool     // it adds to a holder that no kernel resets
+	KeepsUntilReset     bool     // it adds to any holder
+	Removes             bool     // it replaces a holder, or takes something out of one
+	RemovesFromArgument bool     // that holder is one of the user's, which it takes by reference
+	Events              []string // that it announces by name
+	Forwards            []string // the methods that it calls on an object of the class that it was called on
+	AnnouncesObject     bool     // it announces its object or an argument
 }
 
 // DeedsOf returns those of a function or method of a stub.
@@ -126,13 +128,16 @@ func (b *builder) deedsOf(fn *ir.Func, callers []*ir.Func) (does Deeds) {
 			does.Removes = does.Removes || len(steps) > 0 && (in.Op == ir.Unset || steps[len(steps)-1].Op != ir.StepDim)
 		}
 	}
+	does.RemovesFromArgument = does.Removes && len(fn.Params) > 0 && fn.Params[0].ByRef
 	b.eachCallIn(fn, func(c call) {
 		if c.name == `zvalens\announce` {
 			does.Events, does.AnnouncesObject = append(does.Events, c.arg("", 0).name()), does.AnnouncesObject || c.arg("", 0).text == ""
 		}
 		name := c.receiver().asked
 		if service, ok := c.chainedTo(); ok {
-			name = service.arg("", 0).name()
+			if name = service.arg("", 0).name(); service.name == `zvalens\instance` {
+				does.Forwards = append(does.Forwards, c.name)
+			}
 		}
 		if callee := b.StubMethod(nil, name, c.name); callee != nil && !slices.Contains(callers, callee.Func) {
 			inner := b.deedsOf(callee.Func, append(callers, fn))
