@@ -50,7 +50,7 @@ var allowedImports = map[string]string{
 	"process":           "",
 	"measure":           "analysis/facts analysis/sites measure/result process workspace",
 	"measure/result":    "",
-	"lsp":               api + "ignore measure/result present workspace go.lsp.dev/...",
+	"lsp":               api + "analysis/check/explain ignore measure/result present workspace go.lsp.dev/...",
 	"playground":        api + "ignore present playground/...",
 	"cli":               api + "analysis/check/explain cli/... lsp measure/... present process workspace",
 	"bench":             api + "analysis/syntax lsp present workspace go.lsp.dev/...",

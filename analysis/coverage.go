@@ -24,8 +24,10 @@ func (s *Snapshot) Coverage(ctx context.Context, engine zend.Engine) (coverage f
 	pass := s.checker(ctx, engine)
 	_ = survive(func() error { // the findings of every file meet the same fault
 		coverage.Jobs = growth.Jobs(pass)
-		classes, functions := declaredNames(pass)
-		coverage.Advice = slices.Concat(unmatched("jobs", s.project.Jobs, functions), unmatched("long-lived", s.project.LongLived, classes))
+		if s.project.Jobs != nil || s.project.LongLived != nil {
+			classes, functions := declaredNames(pass)
+			coverage.Advice = slices.Concat(unmatched("jobs", s.project.Jobs, functions), unmatched("long-lived", s.project.LongLived, classes))
+		}
 		for _, name := range pass.Jobs.WiringOf(&ir.File{Path: s.project.Root + "/"}).Uncovered() {
 			coverage.Advice = append(coverage.Advice, fmt.Sprintf("No stub covers %s, so the code that it calls is not seen as a job. Name that under jobs in zvalens.toml, or add a stub.", name))
 		}

@@ -10,6 +10,7 @@ import (
 const (
 	commandShowHeap = "zvalens.showHeap"
 	commandShowDump = "zvalens.showDump"
+	commandExplain  = "zvalens.explain"
 )
 
 // client is what the editor said it can do.
@@ -25,6 +26,7 @@ type client struct {
 	readsActionLiterals    bool
 	appliesEdits           bool
 	showsHeap, showsDump   bool
+	explains               bool
 }
 
 func newClient(params *protocol.InitializeParams) client {
@@ -48,6 +50,7 @@ func newClient(params *protocol.InitializeParams) client {
 		appliesEdits:           orZero(workspace.ApplyEdit),
 		showsHeap:              slices.Contains(options.Commands, commandShowHeap),
 		showsDump:              slices.Contains(options.Commands, commandShowDump),
+		explains:               slices.Contains(options.Commands, commandExplain),
 	}
 	if slices.Contains(orZero(params.Capabilities.General).PositionEncodings, protocol.PositionEncodingKindUTF8) {
 		c.encoding = protocol.PositionEncodingKindUTF8

@@ -113,6 +113,7 @@ func diagnosticAt(place protocol.Range, finding facts.Finding) protocol.Diagnost
 func (v *view) diagnostic(finding facts.Finding) protocol.Diagnostic {
 	mapper := v.mapperOf(finding.Path)
 	diagnostic := diagnosticAt(mapper.rangeOf(present.Underlined(finding, mapper.text)), finding)
+	diagnostic.CodeDescription = v.client.explanationOf(finding.Code)
 	for _, note := range finding.Related {
 		if location := v.location(note.Place); location != nil {
 			diagnostic.RelatedInformation = append(diagnostic.RelatedInformation,

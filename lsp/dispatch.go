@@ -18,6 +18,8 @@ const (
 	methodOpenReport    = "zvalens/openReport"
 	methodClearReport   = "zvalens/clearReport"
 	methodMeasured      = "zvalens/measured"
+	methodExplain       = "zvalens/explain"
+	methodCoverage      = "zvalens/coverage"
 )
 
 type (
@@ -40,6 +42,7 @@ func (s *server) routes() (map[string]requestHandler, map[string]notificationHan
 			methodMeasured:                         query(s, (*view).measuredHeaps),
 			methodEngine:                           request(s.engine),
 			methodSetEngine:                        request(s.setEngine),
+			methodExplain:                          request(s.explain),
 		}, map[string]notificationHandler{
 			protocol.MethodInitialized:                        s.initialized,
 			protocol.MethodTextDocumentDidOpen:                notification(s.didOpen),

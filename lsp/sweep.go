@@ -33,6 +33,7 @@ type sweep struct {
 	rested  time.Time
 
 	unusedRules map[*project][]facts.Finding // as of the last sweep that ended
+	told        map[string]coverageParams    // by folder
 }
 
 type listing struct {
@@ -104,6 +105,11 @@ func (p *publisher) sweepProjects(ctx context.Context, open []string, measured m
 		w.reviewRules(p.server, p.server.projects.around(folder))
 	}
 	p.publishSettingFaults(open)
+	for _, folder := range p.server.projects.currentFolders() {
+		if !w.listing.openOnly {
+			w.tellCoverage(ctx, p.server, folder)
+		}
+	}
 }
 
 // sweepFiles reports whether it got through them all.

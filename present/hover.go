@@ -78,7 +78,7 @@ func Hover(format Markup, hover *facts.Hover, links Links) string {
 		if hover.Why != "" {
 			summary = format.heading("As a property") + "\n\n" + summary
 		}
-		sections = append(sections, summary, links.notes(format, "Filled by", p.Fillers), links.notes(format, "Emptied by", p.Emptiers), links.growth(format, p.Growth))
+		sections = append(sections, summary, links.growth(format, p.Growth), links.notes(format, "Filled by", p.Fillers), links.notes(format, "Emptied by", p.Emptiers))
 	}
 	if hover.Lead.Text == "" {
 		sections = slices.Insert(sections, 0, dump)

@@ -1,8 +1,10 @@
 import * as vscode from 'vscode';
 import type { TextDocumentPositionParams } from 'vscode-languageclient';
 import { commandTarget, positionParams } from './documents';
+import { CoverageStatus } from './coverageStatus';
 import { Dumps } from './dumps';
 import { EngineStatus } from './engineStatus';
+import { explain, provideExplanations } from './explanations';
 import { HeapPanel } from './heapPanel';
 import { Measurements } from './measure';
 import { Server } from './server';
@@ -27,6 +29,7 @@ export function activate({
   const commands = {
     showHeap: (at?: TextDocumentPositionParams | vscode.Uri) => HeapPanel.show(server, extensionUri, commandTarget(at)),
     showDump: (at?: TextDocumentPositionParams) => dumps.show(commandTarget(at)),
+    explain,
     toggleHints,
     selectEngine: () => status.select(),
     verify: () => verify(extensionPath, verifyOutput),
@@ -42,6 +45,8 @@ export function activate({
   };
   subscriptions.push(
     status,
+    new CoverageStatus(server),
+    provideExplanations(server),
     dumps,
     measurements,
     walkthrough,

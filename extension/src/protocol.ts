@@ -27,6 +27,13 @@ export interface RunSummary {
   location?: Location;
 }
 
+export interface Coverage {
+  folder: string;
+  jobs: number;
+  partial: number;
+  message: string;
+}
+
 export const engineRequest = new RequestType<{ textDocument: TextDocumentIdentifier }, Engine, void>('zvalens/engine');
 export const setEngineRequest = new RequestType<
   { textDocument: TextDocumentIdentifier; php?: string; opcache?: boolean },
@@ -34,6 +41,8 @@ export const setEngineRequest = new RequestType<
   void
 >('zvalens/setEngine');
 export const engineChanged = new NotificationType<object>('zvalens/engineChanged');
+export const coverageChanged = new NotificationType<Coverage>('zvalens/coverage');
+export const explainRequest = new RequestType<{ code: string }, string, void>('zvalens/explain');
 export const dumpRequest = new RequestType<TextDocumentPositionParams, Dump | null, void>('zvalens/dump');
 export const heapRequest = new RequestType<TextDocumentPositionParams & { php?: string }, Heap<Location> | null, void>(
   'zvalens/heap',

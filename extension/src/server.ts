@@ -9,13 +9,16 @@ import {
 import { phpDocuments } from './documents';
 import { messageOf, withoutLinks } from './messages';
 import { checkProgram, programPath, reportBadProgram } from './program';
-import { engineChanged, linkedCommands } from './protocol';
+import { coverageChanged, engineChanged, linkedCommands, type Coverage } from './protocol';
 import { settings } from './settings';
 
 /** The language server's process and the connection to it. */
 export class Server {
   readonly log = vscode.window.createOutputChannel('zvalens', { log: true });
   private readonly changed = new vscode.EventEmitter<void>();
+  private readonly covered = new vscode.EventEmitter<void>();
+  private readonly coverage = new Map<string, Coverage>();
+  readonly onDidChangeCoverage = this.covered.event;
   /** Fires when any answer may have changed: the server started or stopped, or has another engine or report. */
   readonly onDidChange = this.changed.event;
   private client: LanguageClient | undefined;
@@ -31,6 +34,11 @@ export class Server {
       return 'running';
     }
     return this.restarting || this.client?.state === State.Starting ? 'starting' : 'stopped';
+  }
+
+  /** Undefined until the server has checked the folder. */
+  coverageOf(folder: vscode.WorkspaceFolder): Coverage | undefined {
+    return this.state === 'running' ? this.coverage.get(folder.uri.toString()) : undefined;
   }
 
   async request<P, R>(
@@ -110,7 +118,7 @@ export class Server {
         // configure() tells the server. The client's own notice would race with the restart for a new server.path.
         middleware: { workspace: { didChangeConfiguration: () => Promise.resolve() } },
         initializationOptions: () => ({
-          commands: linkedCommands,
+          commands: [...linkedCommands, 'zvalens.explain'],
           php: settings().get('php'),
           opcache: settings().get('opcache'),
           hints: settings().get('hints'),
@@ -120,6 +128,11 @@ export class Server {
     );
     this.client.onDidChangeState(() => this.changed.fire());
     this.client.onNotification(engineChanged, () => this.changed.fire());
+    this.coverage.clear();
+    this.client.onNotification(coverageChanged, (coverage) => {
+      this.coverage.set(vscode.Uri.parse(coverage.folder).toString(), coverage);
+      this.covered.fire();
+    });
     await this.client.start();
   }
 }
