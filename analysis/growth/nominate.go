@@ -190,29 +190,39 @@ func (n *nominator) readCalls(fn *ir.Func) {
 			n.wired, n.removers = append(n.wired, fn), append(n.removers, fn)
 			n.noteHidden(fn, wiring.Callback{Service: n.wiring.Facade(fn.Lower(init.B)), Method: name}, true)
 		case n.wiring.HasStubNamed(name):
-			declared := n.receiverOf(fn, pc)
-			class := n.World.Index.ClassIn(fn, declared)
-			if init.Op == ir.InitMethod && init.B == ir.ThisSlot {
-				class = n.World.Index.ScopeOf(fn)
-			}
-			if stub := n.wiring.StubMethod(class, declared, name); stub != nil {
-				n.readStubCall(fn, pc, stub.Func, class)
-			} else if named, _ := n.ReceiverOf(fn, pc); named == "" && n.wiring.StubRemovers(name) != nil {
-				n.wired, n.stubRemovers = append(n.wired, fn), append(n.stubRemovers, fn)
-			}
+			n.readMethodCall(fn, pc, init, name)
 		}
 	}
 }
 
-// receiverOf returns the declared class of a call's receiver. In a chain that no type describes, as in Log::driver()->getLogger(), it is the first link's.
-func (n *nominator) receiverOf(fn *ir.Func, pc int32) string {
+// readMethodCall is for a name that some stub has.
+func (n *nominator) readMethodCall(fn *ir.Func, pc int32, init *ir.Instr, name string) {
 	declared, _ := n.ReceiverOf(fn, pc)
-	if init, at := flow.CalleeOf(fn, pc); declared == "" && init.Op == ir.InitMethod {
-		if in, before := flow.Maker(fn, init.B, at); in != nil && in.Op == ir.Call {
-			return n.receiverOf(fn, before)
+	class := n.World.Index.ClassIn(fn, declared)
+	if init.Op == ir.InitMethod && init.B == ir.ThisSlot {
+		class = n.World.Index.ScopeOf(fn)
+	}
+	stubs := []*index.Method{n.wiring.StubMethod(class, declared, name)}
+	if n.followsStub(fn, pc) { // that may have given any other
+		stubs = n.wiring.StubsNamed(name)
+	} else if stubs[0] == nil && declared == "" && len(n.wiring.StubRemovers(name)) > 0 {
+		n.wired, n.stubRemovers = append(n.wired, fn), append(n.stubRemovers, fn)
+	}
+	for _, stub := range stubs {
+		if stub != nil {
+			n.readStubCall(fn, pc, stub.Func, class)
 		}
 	}
-	return declared
+}
+
+// followsStub reports whether the receiver of a call comes from a stub, as in Log::driver()->getLogger() or through a variable.
+func (n *nominator) followsStub(fn *ir.Func, pc int32) bool {
+	before := jobs.ReceiverMadeAt(fn, pc)
+	if before < 0 {
+		return false
+	}
+	declared, name := n.ReceiverOf(fn, before)
+	return n.wiring.HasStubNamed(name) && (n.wiring.StubMethod(n.World.Index.ClassIn(fn, declared), declared, name) != nil || n.followsStub(fn, before))
 }
 
 func (n *nominator) readStubCall(fn *ir.Func, pc int32, stub *ir.Func, receiver *index.Class) {

@@ -82,3 +82,19 @@ func (p *Program) ReceiverOf(fn *ir.Func, pc int32) (class, name string) {
 		return "", fn.CalleeName(*init)
 	}
 }
+
+// ReceiverMadeAt returns the call that gave the receiver of the Call at pc, at once or through a variable, or -1.
+func ReceiverMadeAt(fn *ir.Func, pc int32) int32 {
+	init, at := flow.CalleeOf(fn, pc)
+	if init.Op != ir.InitMethod {
+		return -1
+	}
+	receiver := init.B
+	if slot := flow.VariableIn(fn, receiver, at); slot >= ir.FirstVar {
+		receiver, at = assignedTo(fn, slot, at)
+	}
+	if made, call := flow.Maker(fn, receiver, at); made != nil && made.Op == ir.Call {
+		return call
+	}
+	return -1
+}

@@ -98,18 +98,9 @@ func (l *Loop) pages(yield func(source, inner int32) bool) {
 		if fn.Code[top+1].Op != ir.IterNext {
 			continue
 		}
-		for source := l.originOf(top); l.Contains(source) && !l.hasInner(source); {
+		for source := l.originOf(top); l.Contains(source) && !l.hasInner(source); source = ReceiverMadeAt(fn, source) {
 			if !yield(source, top) {
 				return
-			}
-			init, at := flow.CalleeOf(fn, source)
-			if source = -1; init.Op == ir.InitMethod {
-				if slot := flow.VariableIn(fn, init.B, at); slot >= ir.FirstVar {
-					value, assigned := assignedTo(fn, slot, at)
-					if in, made := flow.Maker(fn, value, assigned); value != ir.None && in != nil && in.Op == ir.Call {
-						source = made
-					}
-				}
 			}
 		}
 	}
@@ -159,6 +150,9 @@ func (p *Program) fetchesRow(fn *ir.Func, pc int32) bool {
 		return false
 	}
 	class, name := p.ReceiverOf(fn, pc)
+	if query := flow.ConstantIn(fn, flow.Argument(fn, pc, 0), pc); !wiring.RowStreams[class] && query != ir.None && fn.Const(query).S != "" {
+		return false // it asks anew each time
+	}
 	return wiring.RowStreams[class] || name != "read" && (class == "" || wiring.IsDatabase(class)) && !p.isSurelyOwnCall(fn, pc)
 }
 
@@ -203,6 +197,8 @@ func (p *Program) cursorIn(fn *ir.Func, pc int32) int32 {
 		if init.Op != ir.InitMethod && init.Op != ir.InitStatic {
 			return -1
 		} else if rows := p.WiringOf(fn.File).RowsOf(fn.CalleeName(*init)); rows != nil && !rows.AreLoaded && !p.isSurelyOwnCall(fn, pc) {
+			return pc
+		} else if init.Op == ir.InitStatic && ir.IsConst(init.B) && p.WiringOf(fn.File).RowsOf(fn.Lower(init.B)) != nil {
 			return pc
 		}
 		in, before := flow.Maker(fn, init.B, at)
@@ -256,7 +252,8 @@ func (p *Program) rowCallbacksOf(fn *ir.Func) (jobs []*Job) {
 			continue
 		}
 		for at := range int(fn.Code[pc].C) {
-			if in, _ := flow.Maker(fn, flow.Argument(fn, pc, at), pc); in == nil || in.Op != ir.Closure || p.cursorIn(fn, pc) < 0 || flow.UseOf(fn, pc) != nil && flow.UseOf(fn, pc).Op == ir.InitMethod {
+			if in, _ := flow.Maker(fn, flow.Argument(fn, pc, at), pc); in == nil || in.Op != ir.Closure || fn.File.Funcs[in.B].Traits&ir.IsGenerator != 0 || p.cursorIn(fn, pc) < 0 ||
+				flow.UseOf(fn, pc) != nil && flow.UseOf(fn, pc).Op == ir.InitMethod {
 				continue
 			}
 			_, start := flow.CalleeOf(fn, pc)

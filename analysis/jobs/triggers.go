@@ -78,20 +78,11 @@ func (t Trigger) IsJob() bool { return !wiring.StartEvents[t.Event] && !wiring.S
 
 // makerOf returns the class whose method gave the receiver of the Call at pc, or "". The two are of one library,
 // as a connection and its channel are.
-func (p *Program) makerOf(fn *ir.Func, pc int32) string {
-	init, at := flow.CalleeOf(fn, pc)
-	if init.Op != ir.InitMethod {
-		return ""
+func (p *Program) makerOf(fn *ir.Func, pc int32) (class string) {
+	if call := ReceiverMadeAt(fn, pc); call >= 0 {
+		class, _ = p.ReceiverOf(fn, call)
 	}
-	receiver := init.B
-	if slot := flow.VariableIn(fn, receiver, at); slot >= ir.FirstVar {
-		receiver, at = assignedTo(fn, slot, at)
-	}
-	if made, call := flow.Maker(fn, receiver, at); made != nil && made.Op == ir.Call {
-		class, _ := p.ReceiverOf(fn, call)
-		return class
-	}
-	return ""
+	return class
 }
 
 // EndsItself reports whether a callback, which may be nil, has a call that tells its server to stop calling.

@@ -27,8 +27,14 @@ namespace Doctrine\ORM {
     }
 
     #[\Zvalens\StandsFor('Doctrine\ORM\EntityManagerInterface', 'Doctrine\Persistence\ObjectManager')]
+    #[\Zvalens\Service]
     class EntityManager
     {
+        public function getEventManager(): mixed
+        {
+            return \Zvalens\service(\Doctrine\Common\EventManager::class);
+        }
+
         #[\Zvalens\Also('getReference')]
         public function find(mixed $class, mixed $id): mixed
         {
@@ -87,10 +93,40 @@ namespace Doctrine\DBAL {
 namespace Doctrine\Persistence {
     class ManagerRegistry
     {
+        #[\Zvalens\Also('getManagerForClass')]
+        public function getManager(): mixed
+        {
+            return \Zvalens\service(\Doctrine\ORM\EntityManager::class);
+        }
+
         public function resetManager(): mixed
         {
             \Zvalens\service(\Doctrine\ORM\UnitOfWork::class)->clear();
             return \Zvalens\unknown();
+        }
+    }
+}
+
+namespace Doctrine\Common {
+    #[\Zvalens\Service]
+    class EventManager
+    {
+        protected array $listeners = [];
+
+        // The same object is registered only once.
+        #[\Zvalens\Also('addEventSubscriber')]
+        #[\Zvalens\Remedy('Register it once as a service, or remove it in a finally block.')]
+        public function addEventListener(mixed $events, mixed $listener = null): void
+        {
+            if (!\Zvalens\lasts($listener ?? $events)) {
+                $this->listeners[] = $listener ?? $events;
+            }
+        }
+
+        #[\Zvalens\Also('removeEventSubscriber')]
+        public function removeEventListener(): void
+        {
+            $this->listeners = [];
         }
     }
 }

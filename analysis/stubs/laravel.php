@@ -47,6 +47,20 @@ namespace Illuminate\Foundation\Events {
     }
 }
 
+namespace Illuminate\Foundation\Bus {
+    class Dispatchable
+    {
+        #[\Zvalens\Remedy('A queue worker sends no response, so the job never runs: use dispatch() or dispatchSync().')]
+        public static function dispatchAfterResponse(mixed ...$arguments): mixed
+        {
+            if (!\Zvalens\isInput(\Zvalens\request())) {
+                \Zvalens\service('Illuminate\Container\Callbacks')->registered[] = $arguments;
+            }
+            return \Zvalens\unknown();
+        }
+    }
+}
+
 namespace Illuminate\Container {
     #[\Zvalens\Service(lifetime: 'serves every job of a queue worker')]
     class Callbacks

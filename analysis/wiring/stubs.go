@@ -244,14 +244,19 @@ func (w *Wiring) HasStub(class *index.Class) bool {
 	return slices.ContainsFunc(w.stubs.classes, func(s *stub) bool { return w.standsFor(s, class, "") })
 }
 
-// StubRemovers returns the methods of a name that take something out of a stub's holder.
-func (w *Wiring) StubRemovers(name string) (methods []*index.Method) {
+// StubsNamed returns the methods of all stubs that have a name.
+func (w *Wiring) StubsNamed(name string) (methods []*index.Method) {
 	for _, s := range w.stubs.classes {
-		if method := s.methods[name]; method != nil && w.stubs.deeds[method.Func].Removes {
-			methods = append(methods, method)
+		if s.methods[name] != nil {
+			methods = append(methods, s.methods[name])
 		}
 	}
 	return methods
+}
+
+// StubRemovers returns those of them that take something out of a holder.
+func (w *Wiring) StubRemovers(name string) []*index.Method {
+	return slices.DeleteFunc(w.StubsNamed(name), func(method *index.Method) bool { return !w.stubs.deeds[method.Func].Removes })
 }
 
 // KeepsInEngine reports whether a method of a built-in class that has a name may add to one of PHP's own lists.
