@@ -75,8 +75,8 @@ func (s *Snapshot) hoverOf(ctx context.Context, subject view.Subject, engine zen
 	}); err != nil {
 		return subject.Incomplete(world, err)
 	}
-	if hover == nil {
-		return nil
+	if hover == nil || hover.Dump == "" && hover.Property == nil { // it is meant as a scalar, whoever calls
+		return hover
 	}
 	for _, root := range subject.Roots() {
 		if calls := s.callsFrom(ctx, root, engine); calls != nil {

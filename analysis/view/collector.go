@@ -79,7 +79,7 @@ func (d *drawing) collectorSteps() []facts.CollectorStep {
 	}
 	outcome := "Nothing is left at zero, so nothing is freed."
 	if len(trial.Garbage) > 0 {
-		outcome = "What stayed at zero is held only by itself, and is freed: " + d.countBoxes(trial.Garbage, "counted value") + "."
+		outcome = "What is still at zero is garbage, and is freed: " + d.countBoxes(trial.Garbage, "counted value") + "."
 	}
 	if slices.ContainsFunc(trial.Garbage, func(id heap.ID) bool { return m.Get(id).Has(heap.Finalizes) }) {
 		outcome += " Destructors run first."
@@ -95,9 +95,9 @@ func (d *drawing) collectorSteps() []facts.CollectorStep {
 				}
 				return "", m.Get(id).RC
 			}),
-		step("trial", "Trial deletion: each hold that the roots lead to is taken off its target's count.",
+		step("trial", "The collector follows the arrows from the roots, and subtracts 1 from a count for each arrow.",
 			func(id heap.ID) (string, int32) { return "grey", trial.Counts[id] }),
-		step("restore", "A count above zero means a holder outside. That value is live, and so is all it holds: their counts are put back.",
+		step("restore", "If a count is still above zero, something else holds that value. It and all that it holds are live, and get their counts back.",
 			settled("garbage")),
 		step("free", outcome, settled("freed")),
 	}

@@ -173,6 +173,9 @@ func isContainer(types heap.Types) bool {
 	return types&heap.TContainer != 0 && types.Only(heap.TContainer|heap.TNull|heap.TFalse)
 }
 
+// maxKeepers is how many arguments of a call can each say where they are kept, before the hint gets too long.
+const maxKeepers = 2
+
 const leaked = "leaked"
 
 // IsLeak reports whether a part of a hint says that a ring was lost.
@@ -223,7 +226,7 @@ func (c *collector) hintOf(s *statement) StatementHint {
 		if g.old && s.leaks.times == s.visits {
 			continue
 		}
-		if add(kind, g.text()); g.keeper != "" && keepers == 1 {
+		if add(kind, g.text()); g.keeper != "" && keepers <= maxKeepers {
 			add(facts.HintCount, "kept in "+g.keeper)
 		}
 		if size := sized(engine, facts.HintCount, "", g.made.size); g.made.times == g.visits && size.Text != "" && s.copies.times == 0 {

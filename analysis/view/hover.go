@@ -82,7 +82,7 @@ func Hover(ctx context.Context, world interp.World, program Program, s Subject) 
 		holder = ""
 	}
 	p.cost.describe(&hover, world.Engine, holder)
-	if hover.Lead.Text != "" {
+	if hover.Lead.Text != "" && p.why.Text != "" {
 		hover.Doubts = nil // the sentence gives the one that matters
 	}
 	hover.IsDumpBlank = hover.Lead.Text != "" && !p.hasEntries || p.unknown
@@ -211,7 +211,7 @@ func (p *probe) Statement(m *interp.Machine, in *ir.Instr) {
 	case p.unset && p.hover.Type == "":
 		p.hover.Why = "It is not set on some paths."
 	default:
-		p.hover.Why = words.why(v, p.count)
+		p.hover.Why = words.why(v, p.count, p.expected)
 	}
 	if p.spent > probeBudget {
 		p.hover.Dump, p.certain, p.hover.Holders, p.hover.InRing = p.name+": …", false, nil, false
@@ -241,14 +241,14 @@ func (p *probe) Statement(m *interp.Machine, in *ir.Instr) {
 
 // addLead keeps a first sentence only if the value is mostly unknown on every visit.
 func (p *probe) addLead(words wording, v heap.Value, first bool) {
-	what, why := words.lead(v)
+	what, why := words.lead(v, p.node.Kind == syntax.Var)
 	switch {
 	case what == "":
 		p.hover.Lead = facts.Note{}
 	case first:
 		p.what, p.why, p.hover.Lead = what, why, joinLead(what, why)
 	case what != p.what:
-		p.hover.Lead = joinLead("a value whose type depends on the path", p.why)
+		p.hover.Lead = joinLead(cmp.Or(anyOf(kindsOf(p.expected, nil)), "a value whose type depends on the path"), p.why)
 	}
 }
 

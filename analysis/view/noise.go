@@ -21,9 +21,12 @@ func (s subject) isOpen() bool { return s.count.Outside || s.count.Unbounded }
 // where people try things out, it is shown.
 func (c *collector) isRoutine(s *statement, g subject) bool {
 	isShared := strings.Contains(g.name, " ")
+	mayBeString := g.isOpen() && !isContainer(g.types) && !g.count.Ref
 	switch {
 	case c.fn.Class != nil && g.old:
-		return g.count.Most == 0 && isLocal(c.fn, g.store) && len(c.fn.Steps(g.store)) == 0
+		return (g.count.Most == 0 || mayBeString) && isLocal(c.fn, g.store) && len(c.fn.Steps(g.store)) == 0
+	case c.fn.Class != nil && mayBeString && g.slot >= 0 && !g.inProperty && g.keeper == "" && !s.storesElement:
+		return true
 	case c.fn.Class == nil || g.drops == g.visits || g.keeper != "" || g.made.size.Bytes > zend.Notable || s.copies.times > 0:
 		return false
 	case g.count.Ref: // one that a call such as sort() has left behind, or that global or static makes

@@ -66,7 +66,7 @@ func others(world interp.World, program Program, fn *ir.Func, o origin) []facts.
 			}
 		}
 	}
-	if o.class == nil || o.class.Key == "stdclass" { // that class says nothing of what an object is for
+	if o.class == nil || o.class.Key == "stdclass" || o.class.Key == "closure" { // those say nothing of what an object is for
 		return variables
 	}
 	makers := world.Index.Callers(o.class.Key)

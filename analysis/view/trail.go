@@ -1,6 +1,7 @@
 package view
 
 import (
+	"maps"
 	"slices"
 
 	"zvalens/analysis/builtins"
@@ -38,7 +39,13 @@ func (t trail) takes(o ir.Operand) relation {
 // or give it to code that keeps it. It returns -1 if none is seen to.
 func escapeOf(program holds.Facts, fn *ir.Func, from int32, operand ir.Operand) int32 {
 	t := trail{program, fn, map[ir.Operand]relation{operand: isIt}}
-	for pc := from + 1; int(pc) < len(fn.Code) && len(t.holders) > 0; pc++ {
+	landing := map[int32]map[ir.Operand]relation{} // the variables that have it at a jump, by its target
+	for pc := from + 1; int(pc) < len(fn.Code) && len(t.holders)+len(landing) > 0; pc++ {
+		maps.Copy(t.holders, landing[pc])
+		delete(landing, pc)
+		if in := fn.Code[pc]; in.Op >= ir.Jump && in.Op <= ir.JumpPassed && in.Op != ir.Loop || in.Op == ir.IterNext {
+			landing[in.C] = t.addVariables(landing[in.C])
+		}
 		result, escapes := t.step(pc)
 		if escapes {
 			return pc
@@ -47,6 +54,19 @@ func escapeOf(program holds.Facts, fn *ir.Func, from int32, operand ir.Operand) 
 		}
 	}
 	return -1
+}
+
+// addVariables adds the variables that have the value now to some others.
+func (t trail) addVariables(to map[ir.Operand]relation) map[ir.Operand]relation {
+	if to == nil {
+		to = map[ir.Operand]relation{}
+	}
+	for operand, held := range t.holders {
+		if operand < t.fn.FirstTemp() && held != unrelated {
+			to[operand] = held
+		}
+	}
+	return to
 }
 
 // step returns how the result of an instruction has the value.

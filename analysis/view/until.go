@@ -55,7 +55,9 @@ type circle struct {
 	sent     map[string][]interp.Spot // where they pass each to a function
 	bound    map[string]bool          // those that they take a reference to
 	modified map[string]bool          // those that they change with an operator
-	isOpen   bool                     // one writes under a name that is computed, or some were not read
+	isOpen   bool                     // some of it was not read
+
+	computesName, computesStaticName bool // it writes to a property whose name it computes
 }
 
 // Words returns, for the statements of a function that store into a property, until when that holds the value.
@@ -125,8 +127,9 @@ func (t *Terms) until(store holds.Access, prop *index.Prop) string {
 		replacers = []string{replaced}
 	}
 	names := append(clearers, replacers...)
-	isSealed := prop.Flags&syntax.Readonly != 0 ||
-		prop.Flags&(syntax.Private|syntax.Protected|syntax.PrivateSet) != 0 && !c.isOpen && !isBound
+	isStatic := prop.Flags&syntax.Static != 0
+	isOpen := c.isOpen || isBound || isStatic && c.computesStaticName || !isStatic && c.computesName
+	isSealed := prop.Flags&syntax.Readonly != 0 || prop.Flags&(syntax.Private|syntax.Protected|syntax.PrivateSet) != 0 && !isOpen
 	isWritten := store.Kind == holds.Sets &&
 		(c.modified[prop.Name] || slices.ContainsFunc(writers, func(fn *ir.Func) bool { return t.changesElements(fn, prop) }))
 	switch {
@@ -144,7 +147,7 @@ func (t *Terms) until(store holds.Access, prop *index.Prop) string {
 		return "until " + replaced
 	case store.Kind == holds.Extends:
 		return "never removed"
-	case prop.Flags&syntax.Static != 0:
+	case isStatic:
 		return "until the process ends"
 	case store.Func.Code[store.PC].C == ir.ThisSlot && len(store.Func.Steps(store.PC)) == 1:
 		return "until $this is freed"
@@ -259,9 +262,10 @@ func (c *circle) read(fn *ir.Func) {
 		}
 		for _, step := range fn.Steps(int32(pc)) {
 			switch name := fn.PropertyName(step); {
+			case name == "" && (op == ir.Send || fn.Flags&syntax.Damaged != 0): // a name that is being typed is not computed
 			case name == "":
-				isComputed := op != ir.Send && (step.Op == ir.StepProp && fn.Code[pc].C == ir.ThisSlot || step.Op == ir.StepStatic)
-				c.isOpen = c.isOpen || isComputed && fn.Flags&syntax.Damaged == 0 // a name that is being typed is not computed
+				c.computesName = c.computesName || step.Op == ir.StepProp && fn.Code[pc].C == ir.ThisSlot
+				c.computesStaticName = c.computesStaticName || step.Op == ir.StepStatic
 			case op == ir.Modify && len(fn.Steps(int32(pc))) == 1:
 				c.modified[name] = true
 			case op == ir.MakeRef || op == ir.Bind:

@@ -14,8 +14,8 @@ var uncountedForms = strings.NewReplacer(
 	dump.Interned, "an interned string", dump.Immutable, "the empty array",
 	dump.Scalar, "a number, a boolean, null, an interned string or the empty array")
 
-// why explains a count, and what follows from it.
-func (w wording) why(v heap.Value, count tally) string {
+// why explains a count, and what follows from it. The count and the types are those of every path so far.
+func (w wording) why(v heap.Value, count tally, types heap.Types) string {
 	c := w.m.Get(w.m.Deref(v).ID)
 	switch {
 	case v.Kind == heap.Undef:
@@ -31,7 +31,7 @@ func (w wording) why(v heap.Value, count tally) string {
 	case !count.NotRef:
 		return "It is a reference, so a write through any holder changes the value for all of them."
 	}
-	text := w.whatFollows(c, count)
+	text := w.whatFollows(types&^heap.TScalar, count)
 	switch {
 	case count.Unbounded:
 		text += " It may have more holders than this code shows."
@@ -64,11 +64,7 @@ func (w wording) whyUncounted(v heap.Value, c *heap.Cell, count tally) string {
 }
 
 // whatFollows says what a write or an assignment does to a counted value of some kind.
-func (w wording) whatFollows(c *heap.Cell, count tally) string {
-	kind := heap.TString
-	if c != nil {
-		kind = c.Probable() &^ heap.TScalar
-	}
+func (w wording) whatFollows(kind heap.Types, count tally) string {
 	switch {
 	case kind == heap.TObject && w.m.Boxed():
 		return "PHP 5 counts the zval that holds the object's handle. The object is freed with the last such zval."
