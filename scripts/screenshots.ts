@@ -47,41 +47,43 @@ async function drag(part: string, side: 'x' | 'y', to: number): Promise<void> {
 }
 
 async function hints(): Promise<void> {
-  await editor.page.setViewportSize({ width: 1200, height: 880 });
+  await editor.page.setViewportSize({ width: 1320, height: 1040 });
   await editor.open('Client.php');
   await editor.code.getByText('cycle').waitFor();
   await themes.dark();
   await editor.command('Problems: Focus on Problems View');
-  await drag('.part.panel', 'y', 705);
+  await drag('.part.panel', 'y', 865);
   await editor.open('Client.php');
-  await editor.hover(23, 27, /IS_ARRAY/);
+  await editor.hover(28, 25, /IS_ARRAY/);
   await save('hints');
   await editor.command('View: Hide Panel');
 }
 
 async function heaps(): Promise<void> {
-  await editor.page.setViewportSize({ width: 1540, height: 820 });
+  await editor.page.setViewportSize({ width: 1740, height: 820 });
   await showHeap('Client.php', 15, 9);
-  await drag('.editor-group-container', 'x', 1100);
+  await drag('.editor-group-container', 'x', 1280);
   await saveInBothThemes('heap-class');
 
   await editor.page.setViewportSize({ width: 1200, height: 700 });
   await editor.command('View: Close All Editors');
   await showHeap('ring.php', 6, 12);
-  await drag('.editor-group-container', 'x', 480);
+  await drag('.editor-group-container', 'x', 520);
   await saveInBothThemes('heap-textbook');
 
+  await editor.page.setViewportSize({ width: 1300, height: 800 });
   await showHeap('collector.php', 5, 11);
-  await drag('.editor-group-container', 'x', 340);
+  await drag('.editor-group-container', 'x', 420);
   await editor.heap.getByLabel('Compare versions').check();
   await editor.heap.locator('h2', { hasText: 'PHP 5.2' }).waitFor();
   await editor.heap.getByRole('button', { name: 'Trial' }).click();
   await themes.light();
+  await editor.page.mouse.move(200, 400);
   await save('heap-collector-light');
 }
 
 async function measure(): Promise<void> {
-  await editor.page.setViewportSize({ width: 1400, height: 860 });
+  await editor.page.setViewportSize({ width: 1600, height: 860 });
   await editor.command('View: Close All Editors');
   await editor.measure(`${which.sync('php')} worker.php`);
   await editor.told(/What grows/, 'Show What Grows');
@@ -89,7 +91,7 @@ async function measure(): Promise<void> {
   await editor.heap.locator('.plot').waitFor();
   await editor.command('Problems: Focus on Problems View');
   await drag('.part.panel', 'y', 700);
-  await drag('.editor-group-container', 'x', 800);
+  await drag('.editor-group-container', 'x', 1060);
   await saveInBothThemes('measure');
 }
 

@@ -12,6 +12,14 @@ import { checkProgram, programPath, reportBadProgram } from './program';
 import { coverageChanged, engineChanged, linkedCommands, type Coverage } from './protocol';
 import { settings } from './settings';
 
+/** VS Code pads a hint by half a letter, so one that starts with a variable would read as more code. */
+function setApart(hint: vscode.InlayHint): vscode.InlayHint {
+  if (typeof hint.label === 'string') {
+    hint.label = `   ${hint.label}`;
+  }
+  return hint;
+}
+
 /** The language server's process and the connection to it. */
 export class Server {
   readonly log = vscode.window.createOutputChannel('zvalens', { log: true });
@@ -115,8 +123,12 @@ export class Server {
         documentSelector: phpDocuments,
         outputChannel: this.log,
         markdown: { isTrusted: { enabledCommands: linkedCommands } },
-        // configure() tells the server. The client's own notice would race with the restart for a new server.path.
-        middleware: { workspace: { didChangeConfiguration: () => Promise.resolve() } },
+        middleware: {
+          // configure() tells the server. The client's own notice would race with the restart for a new server.path.
+          workspace: { didChangeConfiguration: () => Promise.resolve() },
+          provideInlayHints: async (document, range, token, next) =>
+            (await next(document, range, token))?.map(setApart),
+        },
         initializationOptions: () => ({
           commands: [...linkedCommands, 'zvalens.explain'],
           php: settings().get('php'),

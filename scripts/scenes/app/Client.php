@@ -2,8 +2,8 @@
 final class Client
 {
     private array $handlers = [];
-    private array $delays = [];
-    private Logger $log;
+    private array $slots = [];
+    private ?Logger $log;
 
     public function __construct(Logger $log)
     {
@@ -15,11 +15,16 @@ final class Client
         $this->handlers[] = fn () => $backoff->wait();
     }
 
-    public function waitLonger(): void
+    public function close(): void
     {
-        $defaults = range(1, 2);
-        $delays = $defaults;
-        $delays[] = 30;
-        $this->delays = $delays;
+        $this->log = null;
+    }
+
+    public function reserve(): void
+    {
+        $all = range(1, 100_000);
+        $free = $all;
+        unset($free[0]);
+        $this->slots = $free;
     }
 }

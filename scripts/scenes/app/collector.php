@@ -1,5 +1,5 @@
 <?php
 
-$a = ['hello'];
+$a = array('hello');
 $a[] = &$a;
 unset($a);
