@@ -1,10 +1,11 @@
 package models
 
 import (
-	"encoding/json"
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"zvalens/analysis/heap"
 	"zvalens/analysis/interp"
@@ -25,36 +26,37 @@ func jsonDecode(m machine, c *interp.Invocation) (heap.Value, bool) {
 	if !isASCII(text) || strings.Contains(text, `\u`) || negativeZero.MatchString(text) ||
 		args[1].Kind != heap.True && strings.Contains(text, "{") ||
 		strings.Count(text, "[")+strings.Count(text, "{") >= maxDepth ||
-		!m.mayBuild(int64(strings.Count(text, ","))) || !json.Valid([]byte(text)) {
+		!m.mayBuild(int64(strings.Count(text, ","))) || !jsontext.Value(text).IsValid(lastKeyWins) {
 		return heap.Nil, false
 	}
-	decoder := json.NewDecoder(strings.NewReader(text))
-	decoder.UseNumber()
-	return m.decoded(decoder), true
+	return m.decoded(jsontext.NewDecoder(strings.NewReader(text), lastKeyWins)), true
 }
 
+var lastKeyWins = jsontext.AllowDuplicateNames(true)
+
 // decoded returns, owned, the next value of valid JSON.
-func (m machine) decoded(decoder *json.Decoder) heap.Value {
-	next, _ := decoder.Token()
-	switch token := next.(type) {
-	case bool:
-		return heap.BoolValue(token)
-	case string:
-		return m.stringResult(token, heap.Value{}, internsEmpty)
-	case json.Number:
-		if n, err := token.Int64(); err == nil {
+func (m machine) decoded(decoder *jsontext.Decoder) heap.Value {
+	token, _ := decoder.ReadToken()
+	switch kind := token.Kind(); kind {
+	case 't', 'f':
+		return heap.BoolValue(token.Bool())
+	case '"':
+		return m.stringResult(token.String(), heap.Value{}, internsEmpty)
+	case '0':
+		if n, err := strconv.ParseInt(token.String(), 10, 64); err == nil {
 			return heap.IntValue(n)
 		}
-		f, _ := strconv.ParseFloat(string(token), 64)
+		f, _ := strconv.ParseFloat(token.String(), 64)
 		return heap.FloatValue(f)
-	case json.Delim:
-		defer func() { _, _ = decoder.Token() }()
-		if !decoder.More() {
+	case '[', '{':
+		defer func() { _, _ = decoder.ReadToken() }()
+		hasMore := func() bool { return decoder.PeekKind() != ']' && decoder.PeekKind() != '}' }
+		if !hasMore() {
 			return m.EmptyArray()
 		}
 		id := m.NewArray()
-		for decoder.More() {
-			if token == '[' {
+		for hasMore() {
+			if kind == '[' {
 				m.Append(id, m.decoded(decoder))
 				continue
 			}
