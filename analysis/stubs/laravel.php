@@ -313,7 +313,7 @@ namespace Illuminate\Support {
         }
     }
 
-    #[\Zvalens\StandsFor('Illuminate\Database\Eloquent\Collection')]
+    #[\Zvalens\StandsFor('Illuminate\Database\Eloquent\Collection', 'Doctrine\Common\Collections\ArrayCollection')]
     class Collection
     {
         protected mixed $items;
@@ -325,6 +325,7 @@ namespace Illuminate\Support {
             return $this;
         }
 
+        #[\Zvalens\Also('set')]
         public function put(mixed $key, mixed $value): self
         {
             $this->items[$key] = $value;
@@ -332,7 +333,7 @@ namespace Illuminate\Support {
         }
 
         // Which entries go is not modelled, so each of these counts as a bound.
-        #[\Zvalens\Also('pop', 'splice', 'pull', 'forget')]
+        #[\Zvalens\Also('pop', 'splice', 'pull', 'forget', 'remove', 'removeElement', 'clear')]
         public function shift(): mixed
         {
             $this->items = [];
