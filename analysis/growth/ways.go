@@ -89,12 +89,13 @@ func (p *Program) findWays(n nominees) map[*jobs.Job]*ways {
 
 // handsOverClosure reports whether a function gives a new closure to one that may keep it in its object, as a listener.
 func (p *Program) handsOverClosure(v *visit) bool {
-	return slices.ContainsFunc(p.callsFrom(v), func(call holds.Call) bool {
-		if v.fn.Code[call.PC].Op != ir.Call || len(call.Targets) != 1 || !addsTo(call.Targets[0], ir.ThisSlot) && !addsTo(call.Targets[0], ir.None) {
+	isClosure := func(in ir.Instr) bool { return in.Op == ir.Closure }
+	return slices.ContainsFunc(v.fn.Code, isClosure) && slices.ContainsFunc(p.callsFrom(v), func(call holds.Call) bool {
+		if v.fn.Code[call.PC].Op != ir.Call || len(call.Targets) != 1 {
 			return false
 		}
 		_, start := flow.CalleeOf(v.fn, call.PC)
-		return slices.ContainsFunc(v.fn.Code[start:call.PC], func(in ir.Instr) bool { return in.Op == ir.Closure })
+		return slices.ContainsFunc(v.fn.Code[start:call.PC], isClosure) && (addsTo(call.Targets[0], ir.ThisSlot) || addsTo(call.Targets[0], ir.None))
 	})
 }
 
