@@ -29,6 +29,7 @@ var (
 	earlier   = flag.String("earlier", "", "another zvalens binary, such as the last release, to compare check with")
 	runs      = flag.Int("runs", 3, "how often to repeat a timing; the fastest counts")
 	edits     = flag.Int("edits", 100, "how many edits to time")
+	saves     = flag.Int("saves", 7, "in how many files to time a save")
 	heapEdits = flag.Int("heap-edits", 10000, "how many edits to watch the heap over")
 )
 
@@ -47,7 +48,7 @@ func main() {
 		flag.PrintDefaults()
 	}
 	flag.Parse()
-	if flag.NArg() != 1 && *only != "probe" || *runs < 1 || *edits < 1 || *heapEdits < 1 {
+	if flag.NArg() != 1 && *only != "probe" || *runs < 1 || *edits < 1 || *heapEdits < 1 || *saves < 1 {
 		flag.Usage()
 		os.Exit(2)
 	}

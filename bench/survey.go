@@ -21,7 +21,6 @@ import (
 const (
 	longFileLines    = 5000
 	typicalFileLines = 500
-	spreadFiles      = 7
 	fewestBodies     = 5 // so that a table of data is never the file edited
 )
 
@@ -68,7 +67,8 @@ func findProjects(ctx context.Context, corpus string) ([]project, error) {
 	}
 	projects := make([]project, len(folders))
 	for i, folder := range folders {
-		survey, err := measure(exec.CommandContext(ctx, self, "-survey", "-runs", strconv.Itoa(*runs), filepath.Join(corpus, folder)), 0)
+		args := []string{"-survey", "-runs", strconv.Itoa(*runs), "-saves", strconv.Itoa(*saves), filepath.Join(corpus, folder)}
+		survey, err := measure(exec.CommandContext(ctx, self, args...), 0)
 		if err == nil {
 			err = json.Unmarshal(survey.stdout, &projects[i])
 		}
@@ -123,8 +123,8 @@ func printSurvey(ctx context.Context, dir string) error {
 			editable = append(editable, file)
 		}
 	}
-	for i := 0; i < spreadFiles && len(editable) > 0; i++ {
-		p.Spread = append(p.Spread, editable[(2*i+1)*len(editable)/(2*spreadFiles)])
+	for i := 0; i < *saves && len(editable) > 0; i++ {
+		p.Spread = append(p.Spread, editable[(2*i+1)*len(editable) / *saves / 2])
 	}
 	if i := slices.Index(paths, p.Long.Path); i >= 0 {
 		p.Long.ParseTime = medianParseTime(texts[i])

@@ -64,7 +64,7 @@ func (w *sweep) list(s *server) {
 	if now == w.listing {
 		return
 	}
-	before := w.files
+	before, hasSameSettings := w.files, now.readings == w.listing.readings
 	if now.readings != w.listing.readings || now.openOnly || w.unusedRules == nil {
 		w.unusedRules = map[*project][]facts.Finding{}
 	}
@@ -72,12 +72,14 @@ func (w *sweep) list(s *server) {
 	for _, folder := range s.projects.currentFolders() {
 		outer := s.projects.around(folder)
 		for path := range contents.byRoot[outer.Root] {
-			if now.openOnly || !workspace.IsPHP(path) || !workspace.Within(outer.Root, path) || contents.vanished[path] || !outer.Reports(path) {
+			if now.openOnly || !workspace.IsPHP(path) || !workspace.Within(outer.Root, path) || contents.vanished[path] || s.file(path) == nil {
 				continue
 			}
-			if project := s.projects.of(path); project.Reports(path) && s.file(path) != nil {
-				file := cmp.Or(before[path], &sweptFile{})
-				file.root, file.project, w.files[path] = contents.rootOf(path), project, file
+			if file := before[path]; file != nil && hasSameSettings { // matching each path against .gitignore is slow
+				file.root, w.files[path] = contents.rootOf(path), file
+			} else if outer.Reports(path) && s.projects.of(path).Reports(path) {
+				file = cmp.Or(file, &sweptFile{})
+				file.root, file.project, w.files[path] = contents.rootOf(path), s.projects.of(path), file
 			}
 		}
 	}

@@ -272,11 +272,11 @@ func below(dir, path string) (string, bool) {
 	if samePath(path, dir) {
 		return "", true
 	}
-	prefix := strings.TrimSuffix(dir, "/") + "/"
-	if len(path) < len(prefix) || !samePath(path[:len(prefix)], prefix) {
+	dir = strings.TrimSuffix(dir, "/")
+	if len(path) <= len(dir) || path[len(dir)] != '/' || !samePath(path[:len(dir)], dir) {
 		return path, false
 	}
-	return path[len(prefix):], true
+	return path[len(dir)+1:], true
 }
 
 func samePath(a, b string) bool {

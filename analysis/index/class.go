@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"zvalens/analysis/builtins"
 	"zvalens/analysis/heap"
@@ -38,6 +39,8 @@ type Class struct {
 	mixins    []*Class     // its interfaces and traits
 	inputs    []memo.Input // its name and those of its ancestors
 	derived   sync.Map
+
+	allMethods atomic.Pointer[[]*ir.Func]
 }
 
 // Method is a method as a class has it.
@@ -105,15 +108,23 @@ func (c *Class) Method(name string) *Method {
 func (c *Class) Constructor() *Method { return c.Method("__construct") }
 
 // Methods returns the methods with code that c has, inherited ones too, in a fixed order.
-func (c *Class) Methods() []*ir.Func {
-	var all []*ir.Func
+func (c *Class) Methods() []*ir.Func { return slices.Clone(c.sharedMethods()) }
+
+func (c *Class) sharedMethods() []*ir.Func {
+	if c.allMethods.Load() == nil {
+		c.allMethods.Store(new(slices.Clip(c.listMethods())))
+	}
+	return *c.allMethods.Load()
+}
+
+func (c *Class) listMethods() (all []*ir.Func) {
 	for k := c; k != nil; k = k.Parent {
 		if k.Decl != nil {
 			all = append(all, k.Decl.Methods...)
 		}
 		for _, mixin := range k.mixins {
 			if mixin.Flags&syntax.Trait != 0 {
-				all = append(all, mixin.Methods()...)
+				all = append(all, mixin.sharedMethods()...)
 			}
 		}
 	}

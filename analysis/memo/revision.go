@@ -4,6 +4,7 @@ package memo
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -57,6 +58,7 @@ type Revision struct {
 	line    *line
 	events  []event  // the last of each kind for each input, the oldest first
 	floor   uint64   // the events up to this serial are forgotten
+	latest  []event  // its own, in the order of their inputs
 	changes sync.Map // what since has returned
 	private sync.Map // its own table for each query, once it has a successor
 }
@@ -97,9 +99,10 @@ func (r *Revision) Next(changes Changes) *Revision {
 			next.events = append(next.events, e)
 		}
 	}
-	for input, change := range changes {
-		next.events = append(next.events, event{input, change, next.serial})
+	for _, input := range slices.Sorted(maps.Keys(changes)) {
+		next.events = append(next.events, event{input, changes[input], next.serial})
 	}
+	next.latest = next.events[len(next.events)-len(changes):]
 	if extra := len(next.events) - maxEvents; extra > 0 {
 		next.floor, next.events = next.events[extra-1].serial, next.events[extra:]
 	}
@@ -118,6 +121,9 @@ func (r *Revision) isHead() bool { return r.line.head.Load() == r }
 
 // since returns the events after a serial, in the order of their inputs.
 func (r *Revision) since(serial uint64) []event {
+	if serial == r.serial-1 {
+		return r.latest
+	}
 	known, ok := r.changes.Load(serial)
 	if !ok {
 		first, _ := slices.BinarySearchFunc(r.events, serial+1, func(e event, serial uint64) int { return cmp.Compare(e.serial, serial) })
