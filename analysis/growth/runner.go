@@ -13,7 +13,7 @@ import (
 // runner is the interpreter's policy for running a job several times. Like the ring search it follows a few real paths.
 type runner struct {
 	*zend.Memory
-	interp.Controls
+	interp.TrackerControls
 	interp.NoEvents
 	plan
 	*labels
@@ -63,7 +63,7 @@ func newRunner(p *Program, todo plan, uses *interp.Uses) *runner {
 }
 
 func (m *runner) Start(machine *interp.Machine, _ *ir.Func) (interp.Assumptions, interp.Limits) {
-	m.Memory, m.Controls, m.budget = &machine.Memory, machine, passSteps
+	m.Memory, m.TrackerControls, m.budget = &machine.Memory, machine, passSteps
 	if m.onlyWays {
 		m.budget = writerSteps
 	}
@@ -79,7 +79,7 @@ func (m *runner) Start(machine *interp.Machine, _ *ir.Func) (interp.Assumptions,
 func (m *runner) Stop() {
 	m.undecided = m.undecided || m.Spent() && !m.finished
 	labelTables.Put(m.labels)
-	m.Memory, m.Controls, m.labels = nil, nil, nil
+	m.Memory, m.TrackerControls, m.labels = nil, nil, nil
 }
 
 func (m *runner) IsDone() bool      { return m.finished }

@@ -14,7 +14,7 @@ import (
 // is such parts, and to fork at each and join again is most of what a search would cost.
 func (m *searcher) OnlySide(a, b int32) (target int32, learns bool) {
 	near, far := min(a, b), max(a, b)
-	fn := m.Act.Fn
+	fn := m.Running().Fn
 	if m.Spent() { // one path is left: the side that comes first, unless that leaves at once
 		if leaves(fn.Code[max(far-2, near)].Op) {
 			return far, true
@@ -26,7 +26,7 @@ func (m *searcher) OnlySide(a, b int32) (target int32, learns bool) {
 	} else if m.isDeadEnd(far) {
 		return near, true
 	}
-	if op := fn.Code[m.Act.PC].Op; op == ir.IterNext || near <= m.Act.PC || interp.IsModel(fn) {
+	if op := fn.Code[m.Running().PC].Op; op == ir.IterNext || near <= m.Running().PC || interp.IsModel(fn) {
 		return -1, false
 	}
 	part, ok := partAt(fn, near, far)
@@ -48,8 +48,8 @@ func (m *searcher) OnlySide(a, b int32) (target int32, learns bool) {
 
 // setsReference reports whether a part gives a new value to a variable that is a reference, and so may be on a ring.
 func (m *searcher) setsReference(p part) bool {
-	fn := m.Act.Fn
-	for pc := p.start; pc < p.end && len(m.State.Closers) > 0; pc++ {
+	fn := m.Running().Fn
+	for pc := p.start; pc < p.end && len(m.Current().Closers) > 0; pc++ {
 		if in := &fn.Code[pc]; in.Op == ir.Assign && in.C >= ir.FirstVar && len(fn.Steps(pc)) == 0 && m.At(m.Slot(in.C)).Kind == heap.Ref {
 			return true
 		}
@@ -59,9 +59,9 @@ func (m *searcher) setsReference(p part) bool {
 
 // isDeadEnd reports whether a target leads straight out of the root, by an exception, past nothing that matters.
 func (m *searcher) isDeadEnd(target int32) bool {
-	end, plan := m.Act.DeadEnd(target), m.planOf(m.Act)
-	for pc := target; pc <= end && m.Act == m.Root; pc++ {
-		if plan.Matters(pc) || len(m.State.Closers) > 0 {
+	end, plan := m.Running().DeadEnd(target), m.planOf(m.Running())
+	for pc := target; pc <= end && m.Running() == m.Outermost(); pc++ {
+		if plan.Matters(pc) || len(m.Current().Closers) > 0 {
 			return false
 		}
 	}
@@ -123,8 +123,8 @@ func endsStatement(fn *ir.Func, pc int32) bool {
 }
 
 func (m *searcher) isNeeded(p part) bool {
-	act := m.Act
-	if act == m.Root && p.start <= m.own.LastCopy && m.rootIsInLoop() {
+	act := m.Running()
+	if act == m.Outermost() && p.start <= m.own.LastCopy && m.rootIsInLoop() {
 		return true
 	}
 	plan := m.planOf(act)
@@ -136,11 +136,11 @@ func (m *searcher) isNeeded(p part) bool {
 	if p.calls && m.trial == nil && (m.hasWantedClosure || m.leadsOnward(act.Fn, p.start, p.end)) {
 		return true
 	}
-	if m.State.Linked == 0 && m.trial == nil {
+	if m.Current().Linked == 0 && m.trial == nil {
 		return false
 	}
 	// What a callee's optional part may cut through further calls still stands on the path that goes round it.
-	isOptional := act != m.Root && m.trial == nil && !p.hasElse && !p.leaves
+	isOptional := act != m.Outermost() && m.trial == nil && !p.hasElse && !p.leaves
 	// A way out matters too, if it gets round a cut.
 	return slices.ContainsFunc(m.facts.Cuts(act.Fn), func(cut holds.Cut) bool {
 		return (!isOptional || !cut.IsCall()) && cut.PC >= p.start && (cut.PC < p.end || p.leaves && m.trial == nil) && slices.ContainsFunc(m.atStake, cut.Clears)

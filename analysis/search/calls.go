@@ -28,10 +28,10 @@ func (m *searcher) needsOf(c *interp.Invocation) (n needs) {
 	act := m.user()
 	if plan := m.planOf(act); plan.Matters(act.PC) && m.trial == nil {
 		n.links = plan.Wanted(act.PC)
-		n.anyLink = act != m.Act || act.Native != nil || act.Fn.Code[act.PC].Op != ir.Call
+		n.anyLink = act != m.Running() || act.Native != nil || act.Fn.Code[act.PC].Op != ir.Call
 	}
 	n.onward = m.trial == nil && m.leadsOnward(act.Fn, act.PC, act.PC+1)
-	n.copies = m.trial == nil && m.Act.Depth < maxCopyDepth && m.Root.PC < m.own.LastCopy && m.rootIsInLoop()
+	n.copies = m.trial == nil && m.Running().Depth < maxCopyDepth && m.Outermost().PC < m.own.LastCopy && m.rootIsInLoop()
 	m.eachGiven(c, func(id heap.ID, cell *heap.Cell, reach holds.Reach) {
 		if interp.IsClosure(cell) {
 			n.callbacks = n.callbacks || m.isWanted(interp.FuncOf(cell))
@@ -51,7 +51,7 @@ func (m *searcher) needsOf(c *interp.Invocation) (n needs) {
 
 // mayUndo reports whether a closure, which may be nil, may empty a property of a ring that this path has closed.
 func (m *searcher) mayUndo(closure *ir.Func) bool {
-	return closure != nil && closure.Code != nil && len(m.State.Closers) > 0 && slices.ContainsFunc(m.atStake, func(stake holds.Stake) bool {
+	return closure != nil && closure.Code != nil && len(m.Current().Closers) > 0 && slices.ContainsFunc(m.atStake, func(stake holds.Stake) bool {
 		return m.facts.Summary(closure).Empties(holds.Stake{Reach: holds.Anywhere, Property: stake.Property})
 	})
 }
@@ -64,7 +64,7 @@ func (m *searcher) isAtStake(loc heap.Loc, cell *heap.Cell, ofReceiver bool) boo
 	switch {
 	case held == nil || held.Has(heap.Immutable):
 		return false
-	case m.hasLink(slot, 0) || len(m.State.Closers) > 0 && m.onRings[loc]:
+	case m.hasLink(slot, 0) || len(m.Current().Closers) > 0 && m.onRings[loc]:
 		return true
 	}
 	return ofReceiver && slot.Found && held.IsObject() && held.RC > 1 && m.watched[nameAt(cell, int(loc.At))]
@@ -169,13 +169,13 @@ func (m *searcher) onlyHandsOn(fn *ir.Func) bool {
 func (m *searcher) Follows(c *interp.Invocation) bool {
 	n := m.needsOf(c)
 	why := m.reasonFor(c, &n)
-	if why == none && (m.trial == nil || m.Act != m.Root) && !m.testsClass(c) {
+	if why == none && (m.trial == nil || m.Running() != m.Outermost()) && !m.testsClass(c) {
 		return false
 	}
 	if m.trial != nil && !m.leadsToCut(c.Fn) {
 		return false
 	}
-	if m.Act.Depth >= maxDepth {
+	if m.Running().Depth >= maxDepth {
 		m.undecided = true
 		return false
 	}
@@ -186,7 +186,7 @@ func (m *searcher) Follows(c *interp.Invocation) bool {
 		}
 		why = mayCut
 	}
-	if why == mayCut && m.Act != m.Root && (m.fruitless[m.attemptOf(c)] || m.anotherPathKeeps(n.cuttable)) {
+	if why == mayCut && m.Running() != m.Outermost() && (m.fruitless[m.attemptOf(c)] || m.anotherPathKeeps(n.cuttable)) {
 		return false
 	}
 	if n.anyLink {
@@ -195,22 +195,22 @@ func (m *searcher) Follows(c *interp.Invocation) bool {
 	m.want(c.Fn, n.links)
 	m.Grant(m.enter(c.Fn))
 	m.entries++
-	m.State.MayLose, m.subjects = true, append(m.subjects[:min(m.Act.Depth, len(m.subjects))], m.attemptOf(c))
+	m.Current().MayLose, m.subjects = true, append(m.subjects[:min(m.Running().Depth, len(m.subjects))], m.attemptOf(c))
 	return true
 }
 
 // anotherPathKeeps reports whether a path with the same links has got round this call, and has nothing
 // ahead that could cut them. They then outlast the activation, whatever the call does.
 func (m *searcher) anotherPathKeeps(cuttable []holds.Stake) bool {
-	if m.trial != nil || interp.IsModel(m.Act.Fn) {
+	if m.trial != nil || interp.IsModel(m.Running().Fn) {
 		return false
 	}
-	waiting, left := m.Act.Others()
-	if slices.ContainsFunc(left, func(st *interp.State) bool { return st.Shape == m.State.Shape && st.Flow == interp.Returning }) {
+	waiting, left := m.Running().Others()
+	if slices.ContainsFunc(left, func(st *interp.State) bool { return st.Shape == m.Current().Shape && st.Flow == interp.Returning }) {
 		return true
 	}
 	return slices.ContainsFunc(waiting, func(st *interp.State) bool {
-		return st.Shape == m.State.Shape && st.PC > m.Act.PC && m.Act.Fn.Code[st.PC].Op != ir.Loop && !slices.ContainsFunc(m.facts.Cuts(m.Act.Fn), func(cut holds.Cut) bool {
+		return st.Shape == m.Current().Shape && st.PC > m.Running().PC && m.Running().Fn.Code[st.PC].Op != ir.Loop && !slices.ContainsFunc(m.facts.Cuts(m.Running().Fn), func(cut holds.Cut) bool {
 			return cut.PC >= st.PC && slices.ContainsFunc(cuttable, cut.Clears)
 		})
 	})
@@ -224,7 +224,7 @@ type attempt struct {
 }
 
 func (m *searcher) attemptOf(c *interp.Invocation) attempt {
-	a := attempt{fn: c.Fn, receiver: m.Deref(c.Receiver).ID, shape: m.State.Shape}
+	a := attempt{fn: c.Fn, receiver: m.Deref(c.Receiver).ID, shape: m.Current().Shape}
 	for _, arg := range c.Args {
 		if cell := m.CellOf(arg); cell != nil && len(cell.Slots) > 0 && a.argument == 0 {
 			a.argument = m.Deref(arg).ID
@@ -236,13 +236,13 @@ func (m *searcher) attemptOf(c *interp.Invocation) attempt {
 // recursion counts the calls of a callee that are under way, and says whether one has the same objects.
 func (m *searcher) recursion(c *interp.Invocation) (levels int, isSame bool) {
 	a := m.attemptOf(c)
-	for act := m.Act; act != nil; act = act.Parent {
-		if act.Fn == c.Fn && (act != m.Root || m.trial == nil) {
+	for act := m.Running(); act != nil; act = act.Parent {
+		if act.Fn == c.Fn && (act != m.Outermost() || m.trial == nil) {
 			levels++
-			isSame = isSame || act == m.Root && a.receiver == m.this && a.argument == 0
+			isSame = isSame || act == m.Outermost() && a.receiver == m.this && a.argument == 0
 		}
 	}
-	return levels, levels > 0 && (isSame || slices.ContainsFunc(m.subjects[:min(m.Act.Depth, len(m.subjects))], func(outer attempt) bool {
+	return levels, levels > 0 && (isSame || slices.ContainsFunc(m.subjects[:min(m.Running().Depth, len(m.subjects))], func(outer attempt) bool {
 		return outer.fn == a.fn && outer.receiver == a.receiver && outer.argument == a.argument
 	}))
 }
@@ -250,7 +250,7 @@ func (m *searcher) recursion(c *interp.Invocation) (levels int, isSame bool) {
 // passesOnArgument reports whether a recursion goes through unknown objects with one argument. The levels that are followed show all that it does to that.
 func (m *searcher) passesOnArgument(c *interp.Invocation) bool {
 	a, receiver := m.attemptOf(c), m.CellOf(c.Receiver)
-	return a.argument != 0 && receiver != nil && receiver.Has(heap.Symbolic) && slices.ContainsFunc(m.subjects[:min(m.Act.Depth, len(m.subjects))], func(outer attempt) bool {
+	return a.argument != 0 && receiver != nil && receiver.Has(heap.Symbolic) && slices.ContainsFunc(m.subjects[:min(m.Running().Depth, len(m.subjects))], func(outer attempt) bool {
 		return outer.fn == a.fn && outer.argument == a.argument
 	})
 }
@@ -268,14 +268,14 @@ func (m *searcher) callOne(in *ir.Instr, c *interp.Invocation, handOver bool) {
 }
 
 func (m *searcher) Call(in *ir.Instr, c *interp.Invocation) {
-	if m.Act == m.Root {
+	if m.Running() == m.Outermost() {
 		m.noteCall(c)
 	}
-	if act := m.Act; m.trial == nil && holds.WantsThrow(m.planOf(act).Wanted(act.PC)) && m.State.Flow == interp.Running {
-		links := m.State.Links
+	if act := m.Running(); m.trial == nil && holds.WantsThrow(m.planOf(act).Wanted(act.PC)) && m.Current().Flow == interp.Running {
+		links := m.Current().Links
 		m.distinguish(0, true)
 		m.ForkThrowFrom(c)
-		m.State.Links, m.State.Made = links, slices.Clip(links.Made)
+		m.Current().Links, m.Current().Made = links, slices.Clip(links.Made)
 	}
 	if c.Method && (c.Overridden || c.IsUnknown()) {
 		m.dispatch(in, c)

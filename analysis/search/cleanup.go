@@ -29,7 +29,7 @@ type cleanUp struct {
 
 // mayUseKey reports whether a trial's argument may choose an element that is being removed. Another object's method must be given it as it is.
 func (m *searcher) mayUseKey() bool {
-	if in := &m.Act.Fn.Code[m.Act.PC]; in.Op == ir.Assign && !ir.IsConst(in.B) {
+	if in := &m.Running().Fn.Code[m.Running().PC]; in.Op == ir.Assign && !ir.IsConst(in.B) {
 		return false
 	}
 	frame := m.Get(m.user().Frame)
@@ -55,7 +55,7 @@ func (m *searcher) cleanUpOf(ring *Ring, path []heap.Loc) *ir.Func {
 			builds := slices.ContainsFunc(ring.Edges, func(e Edge) bool {
 				return slices.ContainsFunc(e.Made, func(s interp.Spot) bool { return s.Func == fn })
 			})
-			if !builds && fn != m.Root.Fn && m.mayCleanUp(class, fn, stakes) {
+			if !builds && fn != m.Outermost().Fn && m.mayCleanUp(class, fn, stakes) {
 				candidates = append(candidates, cleanUp{loc.Cell, fn, m.writesBesides(fn, names)})
 			}
 		}
@@ -161,12 +161,12 @@ func (m *searcher) cutsWith(candidate cleanUp, path []heap.Loc, member heap.ID) 
 	if member != 0 && !takesMember {
 		return false
 	}
-	st, work, budget, undecided := m.State, m.Work, m.Budget(), m.undecided
+	st, work, budget, undecided := m.Current(), m.Work, m.Budget(), m.undecided
 	m.Use(m.ForkPath())
-	m.State.Flow, m.State.Cuts, m.trial = interp.Running, 0, &trial{object: candidate.object, args: args}
+	m.Current().Flow, m.Current().Cuts, m.trial = interp.Running, 0, &trial{object: candidate.object, args: args}
 	m.Grant(work + cleanUpSteps - budget)
 	m.CallMethod(heap.To(candidate.object), strings.ToLower(candidate.fn.Name), args...)
-	isCut := m.State.Flow == interp.Running && m.State.Cuts > 0 && !m.Spent() && !m.trial.relinks && (len(args) == 0 || takesMember || m.trial.usesKey) && m.isBroken(st.Heap, path)
+	isCut := m.Current().Flow == interp.Running && m.Current().Cuts > 0 && !m.Spent() && !m.trial.relinks && (len(args) == 0 || takesMember || m.trial.usesKey) && m.isBroken(st.Heap, path)
 	m.Grant(budget - m.Budget())
 	m.Use(st)
 	m.Work, m.trial, m.undecided = work, nil, undecided

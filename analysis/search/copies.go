@@ -28,7 +28,7 @@ type copies struct {
 }
 
 func (m *searcher) rootIsInLoop() bool {
-	return slices.ContainsFunc(m.loops, func(l flow.Loop) bool { return l.Top <= m.Root.PC && m.Root.PC < l.End })
+	return slices.ContainsFunc(m.loops, func(l flow.Loop) bool { return l.Top <= m.Outermost().PC && m.Outermost().PC < l.End })
 }
 
 // separation is what a search has seen of one write.
@@ -53,10 +53,10 @@ func (m *searcher) separationHere() *separation {
 
 // cameFromHere reports whether an array is a copy that the current write made on an earlier pass.
 func (m *searcher) cameFromHere(c *heap.Cell) bool {
-	if c.Copied == 0 || len(m.Root.Loops) == 0 || interp.IsModel(m.Act.Fn) {
+	if c.Copied == 0 || len(m.Outermost().Loops) == 0 || interp.IsModel(m.Running().Fn) {
 		return false
 	}
-	return m.SpotOf(c.Copied) == interp.Spot{Func: m.Act.Fn, PC: m.Act.PC} && m.RootSite(c.Copied) != m.RootSite(m.Now()) && slices.Equal(m.Chain(c.Copied), m.Chain(m.Now()))
+	return m.SpotOf(c.Copied) == interp.Spot{Func: m.Running().Fn, PC: m.Running().PC} && m.RootSite(c.Copied) != m.RootSite(m.Now()) && slices.Equal(m.Chain(c.Copied), m.Chain(m.Now()))
 }
 
 // WroteArray is told of each write to an array, which was source before any separation.
@@ -74,7 +74,7 @@ func (m *searcher) WroteArray(from, to heap.ID, source *heap.Cell) {
 	shared := from != to && source.RC > 1
 	switch {
 	case !m.cameFromHere(source):
-		if from != to && m.Root.Loops != nil && !source.Has(heap.Symbolic) && slices.Contains(m.copiedAt, m.Root.PC) {
+		if from != to && m.Outermost().Loops != nil && !source.Has(heap.Symbolic) && slices.Contains(m.copiedAt, m.Outermost().PC) {
 			m.copiesAgain = true
 		}
 	case !shared || !m.grows(source):
@@ -88,8 +88,8 @@ func (m *searcher) WroteArray(from, to heap.ID, source *heap.Cell) {
 		s.Holder, s.Held = m.otherHolder(from)
 	}
 	if from != to {
-		if m.copiedAt = m.copiedAt[max(len(m.copiedAt)-maxElements, 0):]; !slices.Contains(m.copiedAt, m.Root.PC) {
-			m.copiedAt = append(m.copiedAt, m.Root.PC)
+		if m.copiedAt = m.copiedAt[max(len(m.copiedAt)-maxElements, 0):]; !slices.Contains(m.copiedAt, m.Outermost().PC) {
+			m.copiedAt = append(m.copiedAt, m.Outermost().PC)
 		}
 	}
 	if shared || source.Copied == 0 {
@@ -101,12 +101,12 @@ func (m *searcher) WroteArray(from, to heap.ID, source *heap.Cell) {
 
 // grows reports whether the array that is being copied gets a new entry on each pass.
 func (m *searcher) grows(source *heap.Cell) bool {
-	if m.Act.Fn.Code[m.Act.PC].Op == ir.Call {
-		return len(m.Act.Native) > 1 // array_push and array_unshift
+	if m.Running().Fn.Code[m.Running().PC].Op == ir.Call {
+		return len(m.Running().Native) > 1 // array_push and array_unshift
 	}
 	nth := m.nthWrite
-	for _, step := range m.Act.Fn.Steps(m.Act.PC) {
-		if step.Op != ir.StepDim || m.Act.Fn.Code[m.Act.PC].Op == ir.Unset {
+	for _, step := range m.Running().Fn.Steps(m.Running().PC) {
+		if step.Op != ir.StepDim || m.Running().Fn.Code[m.Running().PC].Op == ir.Unset {
 			continue
 		}
 		if nth--; nth < 0 {
@@ -118,12 +118,12 @@ func (m *searcher) grows(source *heap.Cell) bool {
 
 // isInvariant reports whether a key is the same on every pass of the innermost loop around the write.
 func (m *searcher) isInvariant(key ir.Operand) bool {
-	if key < 0 || m.Act != m.Root || m.IsTemp(key) {
+	if key < 0 || m.Running() != m.Outermost() || m.IsTemp(key) {
 		return key < 0
 	}
 	for _, l := range m.loops { // inner loops end first
-		if l.Top <= m.Act.PC && m.Act.PC < l.End {
-			return !slices.ContainsFunc(m.Act.Fn.Code[l.Top:l.End], func(in ir.Instr) bool {
+		if l.Top <= m.Running().PC && m.Running().PC < l.End {
+			return !slices.ContainsFunc(m.Running().Fn.Code[l.Top:l.End], func(in ir.Instr) bool {
 				return in.C == key && (in.Op == ir.Assign || in.Op == ir.Modify || in.Op == ir.Bind)
 			})
 		}
@@ -132,8 +132,8 @@ func (m *searcher) isInvariant(key ir.Operand) bool {
 }
 
 func (m *searcher) loopIsUnbounded() bool {
-	return m.unbounded || slices.ContainsFunc(m.Root.Loops, func(l *interp.Loop) bool {
-		return l.Top <= m.Root.PC && m.Root.PC < l.End && (l.Undecided || l.Passes >= knownPasses-1)
+	return m.unbounded || slices.ContainsFunc(m.Outermost().Loops, func(l *interp.Loop) bool {
+		return l.Top <= m.Outermost().PC && m.Outermost().PC < l.End && (l.Undecided || l.Passes >= knownPasses-1)
 	})
 }
 
@@ -153,7 +153,7 @@ func (m *searcher) otherHolder(id heap.ID) (name string, held []interp.Spot) {
 		if slot := holder.Slots[loc.At]; !slot.Found {
 			held = m.Chain(slot.Made)
 		}
-		for act := m.Act; act != nil; act = act.Parent {
+		for act := m.Running(); act != nil; act = act.Parent {
 			if act.Frame == loc.Cell && act.Fn.VarName(loc.At) != "" {
 				return "$" + act.Fn.VarName(loc.At), held
 			}

@@ -20,13 +20,13 @@ func (m *searcher) dispatch(in *ir.Instr, c *interp.Invocation) {
 		return
 	}
 	m.EndOperands()
-	st, missing, hasSeveral := m.State, slices.Clone(n.links), countOf(candidates) > 1
+	st, missing, hasSeveral := m.Current(), slices.Clone(n.links), countOf(candidates) > 1
 	for i := 0; len(candidates) > 0; i++ {
 		var candidate target
 		candidate, candidates = takeFirst(candidates, c.Fn)
 		if m.Use(st); hasSeveral {
 			m.Use(m.ForkPath())
-			m.State.Shape += uint64(i) * uint64(m.State.Linked+1)
+			m.Current().Shape += uint64(i) * uint64(m.Current().Linked+1)
 		}
 		call := as(c, candidate)
 		call.Args = slices.Clone(c.Args)
@@ -123,7 +123,7 @@ func (m *searcher) byName(c *interp.Invocation, receiver *heap.Cell) (found []ki
 		return nil, true
 	}
 	found = slices.DeleteFunc(kindsOf(m.facts, holds.MethodCall{Name: c.Name}, len(c.Args)), func(k kind) bool {
-		return !m.fits(k[0].Method.Func, c) || !index.Visible(k[0].Method.Flags, k[0].Class, m.Act.Scope)
+		return !m.fits(k[0].Method.Func, c) || !index.Visible(k[0].Method.Flags, k[0].Class, m.Running().Scope)
 	})
 	meant := slices.DeleteFunc(slices.Clone(found), func(k kind) bool {
 		return !slices.ContainsFunc(c.Args, func(arg heap.Value) bool {
@@ -145,7 +145,7 @@ func (m *searcher) fits(fn *ir.Func, c *interp.Invocation) bool {
 			return false
 		}
 		if arg := m.CellOf(c.Args[i]); arg != nil && arg.Types == heap.TObject && p.Type.Class != "" && !p.Type.Hinted {
-			if wanted := m.Index.Class(p.Type.Class, fn.File); wanted != nil && m.IsInstance(m.Deref(c.Args[i]), wanted.Key, wanted) == interp.No {
+			if wanted := m.facts.Index.Class(p.Type.Class, fn.File); wanted != nil && m.IsInstance(m.Deref(c.Args[i]), wanted.Key, wanted) == interp.No {
 				return false
 			}
 		}

@@ -112,7 +112,7 @@ func (g *guide) enter(fn *ir.Func) (steps int) {
 
 // user returns the innermost activation of the user's code: a model acts for the instruction that called it.
 func (m *searcher) user() *interp.Activation {
-	act := m.Act
+	act := m.Running()
 	for act.Parent != nil && interp.IsModel(act.Fn) {
 		act = act.Parent
 	}
@@ -120,7 +120,7 @@ func (m *searcher) user() *interp.Activation {
 }
 
 func (m *searcher) planOf(act *interp.Activation) *holds.Plan {
-	if act == m.Root {
+	if act == m.Outermost() {
 		return m.own
 	} else if f := m.callees[act.Fn]; f != nil {
 		return f.plan

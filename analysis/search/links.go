@@ -11,7 +11,7 @@ import (
 // This file follows the links that the paths of a ring search make and cut.
 
 func (m *searcher) Chose(v heap.Value) {
-	if m.Act == m.Root && m.Act.Fn.Code[m.Act.PC].Op == ir.Return {
+	if m.Running() == m.Outermost() && m.Running().Fn.Code[m.Running().PC].Op == ir.Return {
 		m.returned = m.Deref(v).ID
 	}
 	if v.ID != 0 && m.matters() {
@@ -22,7 +22,7 @@ func (m *searcher) Chose(v heap.Value) {
 // Suspended counts a generator that stays suspended as a link: it keeps its frame.
 func (m *searcher) Suspended(generator heap.ID) {
 	m.distinguish(generator, true)
-	m.State.Linked++
+	m.Current().Linked++
 }
 
 func (m *searcher) Stored(loc heap.Loc, old heap.Value) {
@@ -30,15 +30,15 @@ func (m *searcher) Stored(loc heap.Loc, old heap.Value) {
 	if loc.At >= 0 && int(loc.At) < len(m.Get(loc.Cell).Slots) {
 		v = m.At(loc)
 	}
-	holder, st := loc.Cell, m.State
+	holder, st := loc.Cell, m.Current()
 	if v.Kind == heap.Ref && m.Get(loc.Cell).Slots[loc.At].Made != m.Now() { // it was written through
 		holder, v = v.ID, m.Deref(v)
 	}
 	st.MayLose = st.MayLose || m.Get(old.ID) != nil && len(m.Get(old.ID).Slots) > 0
-	if loc.Cell == m.Root.Frame && v.ID != 0 {
+	if loc.Cell == m.Outermost().Frame && v.ID != 0 {
 		m.named[m.Deref(v).ID] = true
 	}
-	if m.Get(holder).Sort == heap.Frame && (holder != m.Act.Frame || m.Act.Owner == 0) {
+	if m.Get(holder).Sort == heap.Frame && (holder != m.Running().Frame || m.Running().Owner == 0) {
 		if m.Chose(v); old.ID != 0 && len(st.Closers) > 0 && m.isOnRing(m.Deref(old).ID) {
 			m.distinguish(0, false)
 		}
@@ -72,12 +72,12 @@ func (m *searcher) watchSlot(loc heap.Loc) {
 
 func (m *searcher) noteCut() {
 	m.distinguish(0, false)
-	m.State.Cuts++
+	m.Current().Cuts++
 	m.cutsMade++
 }
 
 func (m *searcher) notePlaceOfCut() {
-	if len(m.State.Closers) == 0 || m.trial != nil {
+	if len(m.Current().Closers) == 0 || m.trial != nil {
 		return
 	}
 	for _, spot := range m.Chain(m.Now()) {
@@ -102,7 +102,7 @@ func (m *searcher) link(holder heap.ID, v heap.Value) {
 		return
 	}
 	m.distinguish(m.Deref(v).ID, true)
-	m.State.Linked++
+	m.Current().Linked++
 	m.linked++
 	m.held[m.Deref(v).ID] = true
 	m.isLink = append(m.isLink, make([]bool, max(int(m.Now())+1-len(m.isLink), 0))...)
@@ -111,21 +111,21 @@ func (m *searcher) link(holder heap.ID, v heap.Value) {
 	if !m.reaches(v.ID, holder) {
 		return
 	}
-	m.State.Closers = append(m.State.Closers, m.Now())
+	m.Current().Closers = append(m.Current().Closers, m.Now())
 	m.noteInputs(holder)
 	isHeldOutside := m.Get(holder).Has(heap.Outside)
 	for _, step := range m.Path(v.ID, holder, func(id heap.ID) bool { return m.Get(id) != nil }) {
 		isHeldOutside, m.onRings[step] = isHeldOutside || m.Get(step.Cell).Has(heap.Outside), true
 		m.watchSlot(step)
 	}
-	m.State.MayLose = m.State.MayLose || !isHeldOutside
+	m.Current().MayLose = m.Current().MayLose || !isHeldOutside
 	if chain := m.Chain(m.Now()); !slices.ContainsFunc(m.closed, func(seen []interp.Spot) bool { return slices.Equal(seen, chain) }) {
 		m.closed, m.Work = append(m.closed, chain), work // finding one ring must not cost the search for the next
 	}
 }
 
 func (m *searcher) noteInputs(member heap.ID) {
-	if m.Act == m.Root || m.Root.Fn.Code[m.Root.PC].Op != ir.Call || len(m.Chain(m.Now())) < 2 || m.isInRootsClosure() {
+	if m.Running() == m.Outermost() || m.Outermost().Fn.Code[m.Outermost().PC].Op != ir.Call || len(m.Chain(m.Now())) < 2 || m.isInRootsClosure() {
 		return
 	}
 	leading := 0
@@ -139,8 +139,8 @@ func (m *searcher) noteInputs(member heap.ID) {
 
 // isInRootsClosure reports whether a closure of the root is running. What it is given and has captured are inputs too.
 func (m *searcher) isInRootsClosure() bool {
-	for act := m.Act; act != nil; act = act.Parent {
-		if act.Fn.Outer == m.Root.Fn {
+	for act := m.Running(); act != nil; act = act.Parent {
+		if act.Fn.Outer == m.Outermost().Fn {
 			return true
 		}
 	}

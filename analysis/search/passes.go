@@ -12,12 +12,12 @@ import (
 
 // limitPasses ends a loop of a ring search after a few passes.
 func (m *searcher) limitPasses(l *interp.Loop, group []*interp.State) {
-	act := m.Act
+	act := m.Running()
 	limit := knownPasses
 	if l.Undecided || l.Unsure > unknownPasses || m.Spent() {
 		limit = unknownPasses
 	}
-	if m.copiesAgain && act == m.Root && !m.Spent() {
+	if m.copiesAgain && act == m.Outermost() && !m.Spent() {
 		limit = max(limit, 2*unknownPasses+1)
 	}
 	code := act.Fn.Code
@@ -60,8 +60,8 @@ func (m *searcher) GoRound(l *interp.Loop, group []*interp.State) []*interp.Stat
 
 // confirmCopies gives a foreach a third pass if its second has copied a copy. That shows whether the other holder follows the array.
 func (m *searcher) confirmCopies(l *interp.Loop, group []*interp.State) {
-	next := m.Act.Fn.Code[l.Top+1]
-	if m.Act != m.Root || next.Op != ir.IterNext || !slices.ContainsFunc(m.separating, func(s *separation) bool { return s.repeated }) {
+	next := m.Running().Fn.Code[l.Top+1]
+	if m.Running() != m.Outermost() || next.Op != ir.IterNext || !slices.ContainsFunc(m.separating, func(s *separation) bool { return s.repeated }) {
 		return
 	}
 	for _, st := range group {
@@ -71,11 +71,11 @@ func (m *searcher) confirmCopies(l *interp.Loop, group []*interp.State) {
 }
 
 func (m *searcher) SampleSize() int32 {
-	switch next := m.Act.Fn.Code[m.Act.PC+2]; {
+	switch next := m.Running().Fn.Code[m.Running().PC+2]; {
 	case next.Op != ir.IterNext:
-	case m.onlyOverwrites(m.Act.PC+2, next.C):
+	case m.onlyOverwrites(m.Running().PC+2, next.C):
 		return 0
-	case m.Act.Fn.EndOfLoopsAround(m.Act.PC) == m.Act.PC && m.carriesOver(m.Act.PC+1, next.C):
+	case m.Running().Fn.EndOfLoopsAround(m.Running().PC) == m.Running().PC && m.carriesOver(m.Running().PC+1, next.C):
 		return unknownPasses
 	}
 	return 1
@@ -83,27 +83,27 @@ func (m *searcher) SampleSize() int32 {
 
 // onlyOverwrites reports whether all that a loop can do to a ring is to put something else in a variable that has a part of it.
 func (m *searcher) onlyOverwrites(top, end int32) (overwrites bool) {
-	code, plan := m.Act.Fn.Code, m.planOf(m.Act)
+	code, plan := m.Running().Fn.Code, m.planOf(m.Running())
 	for pc := top; pc < end; pc++ {
-		if in := code[pc]; in.Op == ir.Assign && in.C >= ir.FirstVar && in.B >= m.Act.Fn.FirstTemp() && !code[pc+1].Op.IsStep() {
+		if in := code[pc]; in.Op == ir.Assign && in.C >= ir.FirstVar && in.B >= m.Running().Fn.FirstTemp() && !code[pc+1].Op.IsStep() {
 			held := m.CellOf(m.At(m.Slot(in.C)))
 			overwrites = overwrites || held != nil && held.IsObject() && len(held.Slots) > 0
 		} else if plan.Matters(pc) && !m.onlyWraps(top, pc, end) {
 			return false
 		}
 	}
-	return overwrites && len(m.State.Closers) == 0
+	return overwrites && len(m.Current().Closers) == 0
 }
 
 // onlyWraps reports whether an instruction of a loop is a call that adds nothing to a ring but a new object
 // around a variable that the loop overwrites.
 func (m *searcher) onlyWraps(top, pc, end int32) bool {
-	code := m.Act.Fn.Code
+	code := m.Running().Fn.Code
 	if code[pc].Op != ir.Call {
 		return code[pc].Op == ir.InitNew
 	}
 	constructs := slices.ContainsFunc(code[top:pc], func(in ir.Instr) bool { return in.Op == ir.InitNew && in.A+1 == code[pc].B })
-	return !slices.ContainsFunc(m.planOf(m.Act).Wanted(pc), func(link holds.Link) bool {
+	return !slices.ContainsFunc(m.planOf(m.Running()).Wanted(pc), func(link holds.Link) bool {
 		if link.IsMaking() {
 			return false
 		}
@@ -119,14 +119,14 @@ func (m *searcher) onlyWraps(top, pc, end int32) bool {
 // carriesOver reports whether a second pass of a loop can show what the first cannot. Of loops that call
 // each other, only the outermost has one.
 func (m *searcher) carriesOver(top, end int32) bool {
-	act := m.Act
+	act := m.Running()
 	for outer := act.Parent; outer != nil; outer = outer.Parent {
 		if outer.Fn.EndOfLoopsAround(outer.PC) > outer.PC {
 			return false
 		}
 	}
 	for pc := top; pc < end; pc++ {
-		if op := act.Fn.Code[pc].Op; m.planOf(act).Matters(pc) || act == m.Root && (op == ir.Call || op == ir.StepDim) {
+		if op := act.Fn.Code[pc].Op; m.planOf(act).Matters(pc) || act == m.Outermost() && (op == ir.Call || op == ir.StepDim) {
 			return true
 		}
 	}
@@ -135,7 +135,7 @@ func (m *searcher) carriesOver(top, end int32) bool {
 
 // skipToLatePass lets a counter stand for any later pass, if the loop may go on and waits for a count that it has not reached.
 func (m *searcher) skipToLatePass(l *interp.Loop, group []*interp.State) {
-	code := m.Act.Fn.Code
+	code := m.Running().Fn.Code
 	for _, st := range group {
 		m.Use(st)
 		if in := code[l.Top+1]; in.Op == ir.IterNext {
@@ -146,7 +146,7 @@ func (m *searcher) skipToLatePass(l *interp.Loop, group []*interp.State) {
 			continue
 		}
 		for pc := l.Top; pc < l.End; pc++ {
-			counter, awaited := countedTo(m.Act.Fn, pc)
+			counter, awaited := countedTo(m.Running().Fn, pc)
 			if counter == ir.None || !slices.ContainsFunc(code[l.Top:l.End], func(in ir.Instr) bool { return isIncrement(in) && in.C == counter }) {
 				continue
 			}
@@ -180,7 +180,7 @@ func countedTo(fn *ir.Func, pc int32) (counter ir.Operand, awaited int64) {
 	return counter, fn.Const(limit).N
 }
 
-func (m *searcher) Sampled() { m.unbounded = m.unbounded || m.Act == m.Root }
+func (m *searcher) Sampled() { m.unbounded = m.unbounded || m.Running() == m.Outermost() }
 
 func (m *searcher) iterationIsFinite(st *interp.State, iterator ir.Operand) bool {
 	m.Use(st)

@@ -9,7 +9,7 @@ import (
 
 // distinguish records that this path has done something that others may not have. A gain is worth keeping a path for.
 func (m *searcher) distinguish(id heap.ID, isGain bool) {
-	spot := interp.Spot{Func: m.Act.Fn, PC: m.Act.PC}
+	spot := interp.Spot{Func: m.Running().Fn, PC: m.Running().PC}
 	if interp.IsModel(spot.Func) {
 		spot = interp.Spot{Func: m.user().Fn, PC: m.user().PC}
 	}
@@ -18,12 +18,12 @@ func (m *searcher) distinguish(id heap.ID, isGain bool) {
 		number = int32(len(m.numbers))
 		m.numbers[spot] = number
 	}
-	h := m.State.Shape ^ uint64(number+1)<<32 ^ uint64(m.Root.PC)<<8 ^ uint64(m.Act.Depth)
+	h := m.Current().Shape ^ uint64(number+1)<<32 ^ uint64(m.Outermost().PC)<<8 ^ uint64(m.Running().Depth)
 	if c := m.Get(id); c != nil && c.Has(heap.Symbolic) && c.Meta != nil {
 		h ^= uint64(id) << 48
 	}
-	if m.State.Shape = (h ^ h>>29) * 0x9E3779B97F4A7C15; isGain {
-		m.State.Made = append(m.State.Made, number)
+	if m.Current().Shape = (h ^ h>>29) * 0x9E3779B97F4A7C15; isGain {
+		m.Current().Made = append(m.Current().Made, number)
 	}
 }
 

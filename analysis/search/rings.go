@@ -52,21 +52,21 @@ const (
 
 // StatementEnded reports the rings that the statement has let go of.
 func (m *searcher) StatementEnded() {
-	if st := m.State; len(st.Closers) > 0 && st.MayLose && m.Act.Fn.Code[m.Act.PC].X != ir.Leaving && !m.Spent() {
-		m.reportRings(m.Act.PC)
+	if st := m.Current(); len(st.Closers) > 0 && st.MayLose && m.Running().Fn.Code[m.Running().PC].X != ir.Leaving && !m.Spent() {
+		m.reportRings(m.Running().PC)
 	}
-	m.State.MayLose = false
+	m.Current().MayLose = false
 }
 
 func (m *searcher) Ended() {
-	if m.State.Flow == interp.Returning && len(m.State.Closers) > 0 {
+	if m.Current().Flow == interp.Returning && len(m.Current().Closers) > 0 {
 		m.reportRings(-1)
 	}
 }
 
 func (m *searcher) reportRings(statement int32) {
-	isCloser := make(map[heap.Site]bool, len(m.State.Closers))
-	for _, site := range m.State.Closers {
+	isCloser := make(map[heap.Site]bool, len(m.Current().Closers))
+	for _, site := range m.Current().Closers {
 		isCloser[site] = true
 	}
 	var closers []heap.Loc
@@ -92,7 +92,7 @@ func (m *searcher) reportRings(statement int32) {
 			m.Work = work // describing one ring must not cost the search for the next
 		}
 	}
-	m.State.Closers = standing
+	m.Current().Closers = standing
 }
 
 func (m *searcher) record(closer heap.Loc, lost bool, statement int32) {

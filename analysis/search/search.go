@@ -12,6 +12,7 @@ import (
 	"zvalens/analysis/interp"
 	"zvalens/analysis/ir"
 	"zvalens/analysis/ir/flow"
+	"zvalens/analysis/zend"
 )
 
 // Found is what a ring search of one function has found.
@@ -43,7 +44,8 @@ type Query struct {
 
 // searcher is the policy and the state of a ring search.
 type searcher struct {
-	*interp.Machine
+	*zend.Memory
+	interp.SearchControls
 	interp.NoEvents
 	Found
 	guide
@@ -96,7 +98,7 @@ func Run(ctx context.Context, world interp.World, facts holds.Facts, query Query
 const assumptions = interp.Isolation | interp.LinksOnly | interp.NoErrors | interp.Hints | interp.Samples | interp.NoDestructors
 
 func (m *searcher) Start(machine *interp.Machine, root *ir.Func) (interp.Assumptions, interp.Limits) {
-	m.Machine = machine
+	m.Memory, m.SearchControls = &machine.Memory, machine
 	return assumptions, interp.Limits{Steps: baseSteps + stepsFor(root), Paths: maxPaths, Resumed: maxDepth}
 }
 
@@ -105,15 +107,15 @@ func stepsFor(fn *ir.Func) int { return (stepsPerInstr + int(fn.Slots)/16) * len
 
 func (m *searcher) Stop() {
 	m.undecided = m.undecided || m.Spent()
-	m.Machine = nil
+	m.Memory, m.SearchControls = nil, nil
 }
 
 func (m *searcher) Entered() {
 	m.this = m.At(m.Slot(ir.ThisSlot)).ID
-	for _, slot := range m.Get(m.Root.Frame).Slots {
+	for _, slot := range m.Get(m.Outermost().Frame).Slots {
 		m.named[m.Deref(slot.Value).ID] = true
 	}
 }
 
 // IsDone reports whether nothing ahead can close a ring.
-func (m *searcher) IsDone() bool { return m.State.PC > m.last && len(m.State.Closers) == 0 }
+func (m *searcher) IsDone() bool { return m.Current().PC > m.last && len(m.Current().Closers) == 0 }

@@ -48,7 +48,7 @@ func (m *searcher) Skip(c *interp.Invocation) {
 
 // keepListener applies a method of a well-known library that is not in the workspace, or a constructor of any.
 func (m *searcher) keepListener(c *interp.Invocation) {
-	at, emitter := holds.KeptListener(m.planOf(m.Act).Wanted(m.Act.PC)), m.CellOf(c.Receiver)
+	at, emitter := holds.KeptListener(m.planOf(m.Running()).Wanted(m.Running().PC)), m.CellOf(c.Receiver)
 	if at < 0 || at >= len(c.Args) || c.Fn != nil || emitter == nil || !emitter.IsObject() ||
 		c.Name == "__construct" && !m.awaitsInput(c.Args[at]) {
 		return

@@ -107,7 +107,7 @@ func (m *searcher) clearers(call holds.Call, ring *Ring, names []holds.Name) (li
 // isOfRing reports whether one of a ring's objects may have a method.
 func (m *searcher) isOfRing(method *ir.Func, ring *Ring) bool {
 	return slices.ContainsFunc(ring.Edges, func(e Edge) bool {
-		return e.From == FromObject && (e.Class == nil || e.Class.Is(method.Class.Key) || m.Index.Link(method.Class).Is(e.Class.Key))
+		return e.From == FromObject && (e.Class == nil || e.Class.Is(method.Class.Key) || m.facts.Index.Link(method.Class).Is(e.Class.Key))
 	})
 }
 
