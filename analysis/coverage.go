@@ -13,6 +13,8 @@ import (
 	"zvalens/analysis/facts"
 	"zvalens/analysis/index"
 	"zvalens/analysis/ir"
+	"zvalens/analysis/jobs"
+	"zvalens/analysis/wiring"
 	"zvalens/analysis/zend"
 )
 
@@ -28,7 +30,13 @@ func (s *Snapshot) Coverage(ctx context.Context, engine zend.Engine) (coverage f
 			classes, functions := declaredNames(pass)
 			coverage.Advice = slices.Concat(unmatched("jobs", s.project.Jobs, functions), unmatched("long-lived", s.project.LongLived, classes))
 		}
-		for _, name := range pass.Jobs.WiringOf(&ir.File{Path: s.project.Root + "/"}).Uncovered() {
+		w := pass.Jobs.WiringOf(&ir.File{Path: s.project.Root + "/"})
+		for _, worker := range w.OwnWorkers() {
+			if !slices.ContainsFunc(pass.Jobs.Jobs(), func(job *jobs.Job) bool { return job.Worker != nil && job.Worker.Name == worker.Name }) {
+				coverage.Advice = append(coverage.Advice, fmt.Sprintf("The Handles of the stub %s() match no method. Check the names in them.", worker.Func.ShortName()))
+			}
+		}
+		for _, name := range w.Uncovered() {
 			coverage.Advice = append(coverage.Advice, fmt.Sprintf("No stub covers %s, so the code that it calls is not seen as a job. Name that under jobs in zvalens.toml, or add a stub.", name))
 		}
 		return nil
@@ -114,3 +122,6 @@ func (s *Snapshot) Why(ctx context.Context, holder string, engine zend.Engine) (
 	})
 	return answers, names, err
 }
+
+// SlipInStub says what zvalens would not understand in a stub that is valid PHP, or returns "".
+func SlipInStub(text []byte) string { return wiring.SlipIn(text) }

@@ -13,7 +13,7 @@ import (
 func TestStubsOfTheManual(t *testing.T) {
 	blocks := regexp.MustCompile("(?s)```(?:php|toml)\n(.*?)```").FindAllStringSubmatch(readText(t, "../docs/stubs.md"), -1)
 	worker, settings, hooks := blocks[0][1], blocks[1][1], blocks[2][1]
-	perMessage := strings.NewReplacer("$consumer = Zvalens\\handler();", "", "handle($consumer)", `handle(Zvalens\handler())`).Replace(worker)
+	perMessage := strings.NewReplacer("$consumer = \\Zvalens\\handler();", "", "handle($consumer)", `handle(Zvalens\handler())`).Replace(worker)
 	const remembers, hooksUp = `$this->seen[$message->id] = true;`, `$this->hooks->after(fn () => $message);`
 	for name, c := range map[string]struct{ worker, body, want string }{
 		"no runtime":                 {"<?php", remembers, ""},

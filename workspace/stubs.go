@@ -41,6 +41,8 @@ func (p *Project) readStubs() (texts [][]byte, err error) {
 				return nil, &SettingError{Path: path, Message: "end this stub's name in .stub, or its classes would be read as the real ones"}
 			} else if analysis.Parse(path, text).ProblemCount() > 0 {
 				return nil, &SettingError{Path: path, Message: "this stub is not valid PHP"}
+			} else if slip := analysis.SlipInStub(text); slip != "" {
+				return nil, &SettingError{Path: path, Message: slip}
 			}
 			texts = append(texts, text)
 		}

@@ -47,7 +47,8 @@ func (m *runner) prepare(in *ir.Instr, c *interp.Invocation) bool {
 	c.Overridden = c.Overridden || m.entersLibrary(c) && !m.isNominated(c)
 	if m.isSource(act) {
 		m.takeRow()
-		c.Overridden = c.Overridden || c.Fn != nil && c.Fn.Traits&ir.IsGenerator != 0
+		receiver := m.CellOf(c.Receiver)
+		c.Overridden = c.Overridden || c.Fn != nil && c.Fn.Traits&ir.IsGenerator != 0 || m.entersLibrary(c) && receiver != nil && receiver.Has(heap.Symbolic)
 		m.makes(m.newInput())
 	} else if m.fetchesInput(c) {
 		m.makes(m.newInput())

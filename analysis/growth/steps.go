@@ -14,6 +14,7 @@ func (m *runner) Step(in *ir.Instr) {
 	outer := m.current
 	if w := m.witness; w != nil && m.pass > 0 && in == &w.write.Func.Code[w.write.PC] {
 		w.saw(NoGain)
+		w.lasts = w.lasts || in.C == ir.ThisSlot && m.isFromBefore(m.At(m.Slot(ir.ThisSlot)))
 	}
 	m.makesAs(blank)
 	switch in.Op {

@@ -66,8 +66,13 @@ func (m *runner) mayEmptyStubs(name string) {
 
 // takeRow does what a stub says that a library does for each row.
 func (m *runner) takeRow() {
-	if rows := m.loop.Rows; rows != nil && rows.Each != nil && m.IsRunning() {
-		m.Drop(m.CallValue(m.Hold(m.EmptyClosure(interp.Target{Fn: rows.Each}, heap.Value{}))))
+	if m.job == nil || m.job.Rows == nil {
+		return
+	}
+	for _, stub := range append(m.wiring.ForEveryRow(), m.job.Rows.Each) {
+		if stub != nil && m.IsRunning() {
+			m.Drop(m.CallValue(m.Hold(m.EmptyClosure(interp.Target{Fn: stub}, heap.Value{}))))
+		}
 	}
 }
 

@@ -32,6 +32,7 @@ type Trial struct {
 	Write interp.Spot
 	Fate  Fate
 	Key   Source
+	Lasts bool // the object that was written to was there before the job
 	Err   error
 }
 
@@ -41,6 +42,7 @@ type witness struct {
 	towards map[*ir.Func]bool // the functions that lead there
 	fate    Fate
 	key     Source
+	lasts   bool
 }
 
 func (w *witness) saw(fate Fate) { w.fate = max(w.fate, fate) }
@@ -78,6 +80,11 @@ func (m *runner) witnessGrowth(r reading, g *Growth) {
 	}
 }
 
+// Rebuilds reports whether a write gives a place a value that is made from what it had, as a filter or a merge does.
+func Rebuilds(write interp.Spot) bool {
+	return write.Func.Code[write.PC].Op == ir.Assign && isBuiltOnItself(write.Func, write.PC)
+}
+
 // IsCalled reports whether the program, or a framework, is seen to call a function.
 func (p *Program) IsCalled(fn *ir.Func) bool {
 	w := p.WiringOf(fn.File)
@@ -102,10 +109,14 @@ func (p *Program) AddersOf(prop *index.Prop) (adders []interp.Spot) {
 	return adders
 }
 
-// Try runs the first few jobs that lead to a write, or else its function alone. It also returns how many jobs lead there.
+// Try runs the nearest few jobs that lead to a write, or else its function alone. It also returns how many jobs lead there.
 func (p *Program) Try(write interp.Spot) (trials []Trial, leading int) {
-	towards := p.withCallers([]*ir.Func{write.Func}, func(fn *ir.Func) bool { return !p.IsTest(fn) }, p.nomineesOf(write.Func.File).hidden)
-	for _, job := range p.Jobs() {
+	nearness := map[*ir.Func]int{}
+	towards := p.withCallers([]*ir.Func{write.Func}, func(fn *ir.Func) bool {
+		nearness[fn] = -len(nearness)
+		return !p.IsTest(fn)
+	}, p.nomineesOf(write.Func.File).hidden)
+	for _, job := range slices.SortedStableFunc(slices.Values(p.Jobs()), func(a, b *jobs.Job) int { return nearness[b.Func] - nearness[a.Func] }) {
 		if !p.leadsTo(job, write, towards) {
 			continue
 		} else if leading++; len(trials) == maxLoopsTried {
@@ -144,5 +155,5 @@ func (p *Program) try(todo plan, write interp.Spot, towards map[*ir.Func]bool) T
 	} else if err == nil && len(r.skipped) > 0 {
 		err = &Unseen{r.skipped[0].at, r.skipped[0].callee}
 	}
-	return Trial{todo.job, write, todo.witness.fate, todo.witness.key, err}
+	return Trial{todo.job, write, todo.witness.fate, todo.witness.key, todo.witness.lasts, err}
 }

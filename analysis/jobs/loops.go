@@ -80,6 +80,11 @@ func (p *Program) waitsForWork(l *Loop) bool {
 				l.Sources = append(l.Sources, source)
 			}
 		}
+		for pc := l.Top; pc < l.End && !slices.ContainsFunc(l.Sources, func(pc int32) bool { return isTaken(l.Func, pc) }); pc++ {
+			if l.Func.Code[pc].Op == ir.Call && flow.UseOf(l.Func, pc) != nil && flow.UseOf(l.Func, pc).Op == ir.Assign && p.fetches(l.Func, pc, nil) {
+				l.Sources = append(l.Sources, pc)
+			}
+		}
 	}
 	return l.Sources != nil && !l.gathers()
 }
@@ -360,7 +365,7 @@ func isBuiltinMethod(name string) bool {
 }
 
 // waits reports whether a function sleeps or blocks itself, or hands that on: to the call whose result it returns or,
-// if it returns only constants, to the one that it begins with.
+// if it is given nothing or returns only constants, to the one that it begins with.
 func (p *Program) waits(fn *ir.Func, callers []*ir.Func) bool {
 	if known, ok := p.waiting.Load(fn); ok {
 		return known.(bool)
@@ -376,7 +381,7 @@ func (p *Program) waits(fn *ir.Func, callers []*ir.Func) bool {
 		}
 		init, _ := flow.CalleeOf(fn, pc)
 		isGuess := slices.ContainsFunc(calls, func(c holds.Call) bool { return c.PC == pc && c.ByName })
-		waits = !isGuess && p.waitsAt(fn, pc, calls, isFirst && !answers || isReturned(fn, pc), append(callers, fn))
+		waits = !isGuess && p.waitsAt(fn, pc, calls, isFirst && (!answers || len(fn.Params) == 0) || isReturned(fn, pc), append(callers, fn))
 		isFirst = isFirst && init.Op == ir.InitCall && TargetsAt(calls, pc) == nil
 	}
 	if waits || callers == nil { // inside a recursion, a no may only be that of the call that was cut

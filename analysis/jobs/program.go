@@ -107,7 +107,7 @@ func (j *Job) Runtime() string {
 	case j.Triggers != nil:
 		return j.Triggers[0].Server()
 	}
-	return "what zvalens.toml names"
+	return "a worker, as zvalens.toml says"
 }
 
 // Repeats reports whether an instruction of a job's function is in its loop, or makes one of its callbacks.

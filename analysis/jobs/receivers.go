@@ -23,6 +23,8 @@ func (p *Program) DeclaredClass(fn *ir.Func, o ir.Operand, pc int32) string {
 		init, _ := flow.CalleeOf(fn, at)
 		if asked := flow.ClassNameIn(fn, flow.Argument(fn, at, 0), at); wiring.Resolves(fn.CalleeName(*init)) && p.World.Index.Class(asked, fn.File) != nil {
 			return asked
+		} else if init.Op == ir.InitCall && in.C == 0 && wiring.GivenBy[fn.CalleeName(*init)] != "" {
+			return wiring.GivenBy[fn.CalleeName(*init)]
 		} else if init.Op == ir.InitStatic && ir.IsConst(init.B) { // a factory, such as Loop::get()
 			return fn.Lower(init.B)
 		}

@@ -22,7 +22,7 @@ func (p *Program) takesRows(l *Loop, asking []*ir.Func) bool {
 		return l.Rows != nil
 	}
 	for pc := l.Top; pc < l.End && l.isEndless(); pc++ {
-		if fn.Code[pc].Op == ir.Call && !l.hasInner(pc) && p.fetchesRow(fn, pc) {
+		if fn.Code[pc].Op == ir.Call && !l.hasInner(pc) && (p.fetchesRow(fn, pc) || p.fetchesRowFor(l, pc)) {
 			l.Sources, l.Rows = append(l.Sources, pc), &Rows{}
 		}
 	}
@@ -154,6 +154,20 @@ func (p *Program) fetchesRow(fn *ir.Func, pc int32) bool {
 		return false // it asks anew each time
 	}
 	return wiring.RowStreams[class] || name != "read" && (class == "" || wiring.IsDatabase(class)) && !p.isSurelyOwnCall(fn, pc)
+}
+
+// fetchesRowFor reports whether a loop's condition calls a method of the user's that takes one row and gives what it makes of that.
+func (p *Program) fetchesRowFor(l *Loop, pc int32) bool {
+	if !l.Func.IsHead(l.Func.StatementAt(pc)) || l.Func.Code[pc].C > 0 || !isTaken(l.Func, pc) || !p.isSurelyOwnCall(l.Func, pc) {
+		return false
+	}
+	targets := TargetsAt(p.Holds.Calls(l.Func), pc)
+	for at, in := range targets[0].Code {
+		if len(targets) == 1 && in.Op == ir.Call && p.fetchesRow(targets[0], int32(at)) {
+			return true
+		}
+	}
+	return false
 }
 
 // isSurelyOwnCall is false for a call that only its name leads to the user's code.

@@ -9,6 +9,7 @@ namespace Doctrine\ORM {
     class UnitOfWork
     {
         protected array $identityMap = [];
+        public bool $isFlushing = false;
 
         // The same entity in each job is kept only once.
         #[\Zvalens\Remedy('Call clear() on the EntityManager after each job, or after each batch of them.')]
@@ -50,11 +51,23 @@ namespace Doctrine\ORM {
 
         public function flush(): void
         {
+            $work = \Zvalens\service(UnitOfWork::class);
+            $work->isFlushing = true;
             \Zvalens\announce('doctrine.flush');
+            $work->isFlushing = false;
         }
 
-        // Which entity goes is not modelled, so each of these counts as a bound.
-        #[\Zvalens\Also('close', 'detach', 'remove')]
+        // Which entity goes is not modelled, so this counts as a bound. A listener only sees to the entities of its event.
+        #[\Zvalens\Also('remove')]
+        public function detach(): void
+        {
+            $work = \Zvalens\service(UnitOfWork::class);
+            if (!$work->isFlushing) {
+                \Zvalens\service(UnitOfWork::class)->clear();
+            }
+        }
+
+        #[\Zvalens\Also('close')]
         public function clear(): void
         {
             \Zvalens\service(UnitOfWork::class)->clear();

@@ -164,9 +164,22 @@ namespace Illuminate\Database {
             return \Zvalens\input();
         }
     }
+
+    // While the log is on, each row is taken to make a query.
+    #[\Zvalens\Rows]
+    function query(): void
+    {
+        \Zvalens\service('db')->select('');
+    }
 }
 
 namespace Illuminate\Database\Eloquent {
+    #[\Zvalens\Service(lifetime: 'of a model are kept in a static')]
+    class Scopes
+    {
+        public array $global = [];
+    }
+
     #[\Zvalens\StandsFor('Illuminate\Foundation\Auth\User', 'Illuminate\Database\Eloquent\Relations\Pivot')]
     class Model
     {
@@ -175,6 +188,15 @@ namespace Illuminate\Database\Eloquent {
         public static function observe(mixed $listener): void
         {
             \Zvalens\service('events')->listen('eloquent', $listener);
+        }
+
+        // A scope with a name, or of a class, replaces the one before.
+        #[\Zvalens\Remedy('Add it once in booted(), or give it a name.')]
+        public static function addGlobalScope(mixed $scope): void
+        {
+            if ($scope instanceof \Closure) {
+                \Zvalens\service(Scopes::class)->global[] = $scope;
+            }
         }
 
         public static function flushEventListeners(): void
@@ -256,6 +278,19 @@ namespace Illuminate\Cache {
         public function rememberForever(mixed $key, mixed $callback): mixed
         {
             return $this->remember($key, null, $callback);
+        }
+    }
+
+    #[\Zvalens\Service('RateLimiter', 'Illuminate\Support\Facades\RateLimiter')]
+    class RateLimiter
+    {
+        protected array $limiters = [];
+
+        #[\Zvalens\Remedy('Define one limiter in a service provider, and vary its key with by().')]
+        public function for(mixed $name, mixed $callback): self
+        {
+            $this->limiters[$name] = $callback;
+            return $this;
         }
     }
 

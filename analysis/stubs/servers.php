@@ -66,7 +66,7 @@ function hyperfQueue(): void
 }
 
 // What `jobs` in zvalens.toml names.
-#[Worker(name: 'what zvalens.toml names', unit: 'call')]
+#[Worker(name: 'a worker, as zvalens.toml says', unit: 'call')]
 #[Handles(tag: 'zvalens.job', message: true)]
 function named(): void
 {

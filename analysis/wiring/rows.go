@@ -2,6 +2,7 @@ package wiring
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"zvalens/analysis/ir"
@@ -33,7 +34,13 @@ type Rows struct {
 // RowsOf returns that for the name of a method or a class, or nil.
 func (w *Wiring) RowsOf(name string) *Rows { return w.stubs.rows[name] }
 
+// ForEveryRow returns the functions of stubs that are called for each row of any loop.
+func (w *Wiring) ForEveryRow() []*ir.Func { return slices.Clone(w.stubs.everyRow) }
+
 func (b *builder) readRows(fn *ir.Func, args literal) {
+	if len(args.entries) == 0 {
+		b.stubs.everyRow = append(b.stubs.everyRow, fn)
+	}
 	for _, name := range args.names() {
 		b.stubs.rows[name] = cmp.Or(b.stubs.rows[name], &Rows{Each: fn})
 	}

@@ -113,3 +113,6 @@ const Configuration = "config"
 
 // Engine is the class of the stub whose properties are PHP's own lists.
 const Engine = `zvalens\engine`
+
+// GivenBy has the class that each of these functions gives when it is asked for nothing.
+var GivenBy = map[string]string{"app": `illuminate\foundation\application`}

@@ -23,6 +23,7 @@ type stubSet struct {
 	workers   []*Worker
 	deeds     map[*ir.Func]Deeds
 	remedies  map[*ir.Func]string
+	everyRow  []*ir.Func
 	rows      map[string]*Rows
 	events    []string // that some worker may announce, be it one that the project does not use
 }
@@ -192,6 +193,11 @@ func (b *builder) readWorker(fn *ir.Func, settings literal) {
 		})
 	}
 	b.stubs.workers = append(b.stubs.workers, worker)
+}
+
+// OwnWorkers returns those of the project's own stubs.
+func (w *Wiring) OwnWorkers() []*Worker {
+	return slices.DeleteFunc(slices.Clone(w.stubs.workers), func(worker *Worker) bool { return slices.Contains(builtInStubs(), worker.Func.File) })
 }
 
 // isHandled reports whether a worker of this project calls the methods that have a tag.

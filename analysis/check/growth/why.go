@@ -59,16 +59,16 @@ func Why(pass check.Pass, prop *index.Prop) (_ facts.Why, isAddedTo bool) {
 	}
 	var furthest *growth.Trial
 	for _, adder := range adders {
+		if growth.Rebuilds(adder) && slices.ContainsFunc(adders, func(other interp.Spot) bool { return !growth.Rebuilds(other) }) {
+			continue // it may be what trims the holder
+		}
 		trials, leading := pass.Jobs.Try(adder)
 		if leading == 0 {
 			why.Repeats = append(why.Repeats, facts.Note{Place: pass.StatementOf(adder), Text: "No job is seen to lead to this write. " + nameTheJob})
 		} else if more := leading - len(trials); more > 0 {
-			why.Repeats = append(why.Repeats, facts.Note{Place: pass.StatementOf(adder), Text: fmt.Sprintf("%d jobs may lead to this write. These are the first %d.", leading, len(trials))})
+			why.Repeats = append(why.Repeats, facts.Note{Place: pass.StatementOf(adder), Text: fmt.Sprintf("%d jobs may lead to this write. These are the nearest %d.", leading, len(trials))})
 		}
 		for _, trial := range trials {
-			if trial.Fate == growth.NoGain && len(adders) > 1 && replaces(adder) { // it rebuilds the holder, and may be what trims it
-				continue
-			}
 			if tell(pass, &why, trial); furthest == nil || trial.Fate > furthest.Fate {
 				furthest = &trial
 			}
@@ -152,7 +152,7 @@ func lifetimeOf(pass check.Pass, prop *index.Prop, furthest *growth.Trial) facts
 		note.Text = "It is static, so it lasts as long as the process."
 	case evidence != "":
 		note.Text = "The " + owner.Label() + " " + evidence + "."
-	case furthest != nil && furthest.Job != nil && furthest.Fate >= growth.Bounded:
+	case furthest != nil && furthest.Job != nil && (furthest.Lasts || furthest.Fate >= growth.Bounded):
 		note.Text = "The " + owner.Label() + " outlives each " + furthest.Job.Unit + " of " + furthest.Job.Where + "."
 	default:
 		note.Text = "No container, static or loop is seen to keep the " + owner.Label() + ". If it outlives a job, name it under long-lived in zvalens.toml."
@@ -168,19 +168,20 @@ func emptiersOf(pass check.Pass, prop *index.Prop) (notes []facts.Note) {
 	}
 	var listed []holds.Access
 	for _, a := range accesses {
-		if !a.Removes() && (a.Kind != holds.Sets || a.IsLazy || !replaces(interp.Spot{Func: a.Func, PC: a.PC})) || a.Constructs() ||
-			slices.ContainsFunc(listed, func(other holds.Access) bool { return other.Func == a.Func }) {
+		write := interp.Spot{Func: a.Func, PC: a.PC}
+		mayTrim := a.Removes() || growth.Rebuilds(write) || a.Kind == holds.Sets && !a.IsLazy && replaces(write)
+		if !mayTrim || a.Constructs() || slices.ContainsFunc(listed, func(other holds.Access) bool { return other.Func == a.Func }) {
 			continue
 		}
 		text := a.Func.ShortName() + "() can take entries out"
 		if !a.Removes() {
-			text = a.Func.ShortName() + "() gives it a new value"
+			text = a.Func.ShortName() + "() replaces what it holds"
 		}
 		at := len(notes)
 		if listed = append(listed, a); a.Func.Name != "" && !pass.Jobs.IsCalled(a.Func) {
 			text, at = text+", but nothing calls it", 0
 		}
-		notes = slices.Insert(notes, at, facts.Note{Place: pass.StatementOf(interp.Spot{Func: a.Func, PC: a.PC}), Text: text + "."})
+		notes = slices.Insert(notes, at, facts.Note{Place: pass.StatementOf(write), Text: text + "."})
 	}
 	return notes
 }
