@@ -1,7 +1,6 @@
 package growth
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 
@@ -29,10 +28,8 @@ func landmarkOf(spot interp.Spot) landmark {
 	return landmark{function: spot.Func.ID, pc: spot.PC}
 }
 
-// emptyRun is a run in which nothing grew.
-type emptyRun struct {
-	basis
-	uses     *interp.Uses
+// ran is what a run shows besides its growths.
+type ran struct {
 	judged   []landmark
 	suspects []suspect
 	err      error
@@ -109,37 +106,7 @@ func (p *Program) withWays(n nominees) nominated {
 	}
 	ways := map[*ir.Func][]*ir.Func{}
 	for fn := range p.withCallers(slices.Concat(slices.Collect(maps.Values(n.hidden))...), p.isProgram, n.hidden) {
-		for _, caller := range p.Holds.Callers(fn) {
-			if !p.callsNamesake(caller, fn) {
-				ways[fn] = append(ways[fn], caller.Func)
-			}
-		}
+		ways[fn] = p.likelyCallers(fn)
 	}
 	return nominated{n, ways}
-}
-
-// basis is empty: what a run rests on is recorded as it reads.
-type basis struct{}
-
-func (p *Program) basis(plan) basis { return basis{} }
-
-// key tells a plan from all others. A driver's code follows from the rest.
-func (todo plan) key() string {
-	functions := append([]*ir.Func{todo.root, todo.loop.Func}, todo.leading...)
-	key := fmt.Appendf(nil, "%d %t %t", todo.loop.Top, todo.onlyWays, todo.isProbe)
-	if job := todo.job; job != nil {
-		if functions = append(functions, job.Func); job.Class != nil {
-			key = fmt.Append(key, " for ", job.Class.Decl.File.Path, job.Class.Key)
-		}
-	}
-	if todo.job != nil {
-		key = fmt.Append(key, " at ", todo.job.PC)
-	}
-	if todo.shared != nil {
-		key = fmt.Append(key, " sharing ", todo.shared.Key)
-	}
-	for _, fn := range functions {
-		key = fmt.Append(key, landmarkOf(interp.Spot{Func: fn}))
-	}
-	return string(key)
 }

@@ -10,6 +10,7 @@ import (
 	"zvalens/analysis/ir"
 	"zvalens/analysis/ir/flow"
 	"zvalens/analysis/jobs"
+	"zvalens/analysis/memo"
 	"zvalens/analysis/syntax"
 	"zvalens/analysis/wiring"
 )
@@ -286,14 +287,24 @@ func (p *Program) withCallers(functions []*ir.Func, wanted func(*ir.Func) bool, 
 			queue = append(queue, fn.Outer)
 			continue
 		}
-		for _, caller := range p.Holds.Callers(fn) {
-			if !p.callsNamesake(caller, fn) {
-				queue = append(queue, caller.Func)
-			}
-		}
+		queue = append(queue, p.likelyCallers(fn)...)
 	}
 	return found
 }
+
+// likelyCallers leaves out those that are seen to call a namesake. Many sets of callers pass through one function.
+func (p *Program) likelyCallers(fn *ir.Func) []*ir.Func {
+	return likelyCallers.Get(p.Holds.Reader, index.KeyOf(fn), func() (callers []*ir.Func) {
+		for _, caller := range p.Holds.Callers(fn) {
+			if !p.callsNamesake(caller, fn) {
+				callers = append(callers, caller.Func)
+			}
+		}
+		return callers
+	})
+}
+
+var likelyCallers = memo.Query[index.FuncKey, []*ir.Func]{IsFleeting: index.FuncKey.IsFleeting}
 
 // callsNamesake reports whether a caller that only a name has matched is seen to call on another class.
 func (p *Program) callsNamesake(caller holds.Caller, method *ir.Func) bool {

@@ -23,7 +23,7 @@ type Knowledge struct {
 	nominated sync.Map // *holds.Once[nominated] by *wiring.Wiring
 	shrinkers holds.Once[map[string][]shrinker]
 
-	runTable, adderTable, unattendedTable memo.Table[any, any]
+	adderTable, unattendedTable memo.Table[any, any]
 }
 
 // New returns the knowledge of the world that some jobs are in, which is none yet.
@@ -39,7 +39,6 @@ type Program struct {
 	*jobs.Program
 	*Knowledge
 
-	emptyRuns    *memo.Loose // *emptyRun by a plan's key
 	staticAdders *memo.Loose // bool by *ir.Func
 	unattended   *memo.Loose // Outcome by *ir.Func
 }
@@ -47,7 +46,7 @@ type Program struct {
 // For returns the knowledge for as long as the context of some facts lasts.
 func (k *Knowledge) For(facts holds.Facts) *Program {
 	r := facts.Reader
-	p := &Program{k.jobs.Program(facts), k, memo.Loosely(&k.runTable, r), memo.Loosely(&k.adderTable, r), memo.Loosely(&k.unattendedTable, r)}
+	p := &Program{k.jobs.Program(facts), k, memo.Loosely(&k.adderTable, r), memo.Loosely(&k.unattendedTable, r)}
 	r.Serve(p)
 	return p
 }

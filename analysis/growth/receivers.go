@@ -80,7 +80,7 @@ func (m *runner) assumeDefaults(object heap.Value, owner *index.Class) {
 	if class == nil {
 		return
 	}
-	m.uses.AddName("__construct")
+	m.index.ReadClass(class) // it keeps what its constructors say
 	for _, prop := range m.program.switchesOf(class) {
 		if at := m.Get(id).Find(prop.Key); at < 0 {
 			m.Swap(m.Add(id, prop.Key), prop.Default.Value)

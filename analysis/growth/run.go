@@ -78,7 +78,7 @@ func (p *Program) probe(job *jobs.Job) ([]suspect, error) {
 		return nil, errNoLoop
 	}
 	todo.isProbe = true
-	run, _ := p.recallOrRun(todo)
+	run, _ := p.runOnce(todo)
 	return run.suspects, run.err
 }
 
@@ -92,7 +92,7 @@ func (p *Program) judge(job *jobs.Job, suspects []suspect, judged map[suspect]bo
 		return suspect{write, write} // whoever calls it
 	}
 	todo, _ := planOf(job)
-	run, growths := p.recallOrRun(todo)
+	run, growths := p.runOnce(todo)
 	growths = p.confirm(todo, slices.DeleteFunc(growths, func(g *Growth) bool { return judged[grows(g)] }))
 	for _, g := range growths {
 		judged[grows(g)] = true
@@ -167,15 +167,8 @@ func (p *Program) runLoop(job *jobs.Job, chain []*ir.Func, judged map[landmark]b
 	return growths, err
 }
 
-func (p *Program) recallOrRun(todo plan) (*emptyRun, []*Growth) {
-	if known, ok := p.emptyRuns.Load(todo.key()); ok && known.(*emptyRun).basis == p.basis(todo) {
-		return known.(*emptyRun), nil
-	}
-	return p.runAnew(todo)
-}
-
 func (p *Program) run(todo plan) ([]*Growth, error) {
-	run, growths := p.recallOrRun(todo)
+	run, growths := p.runOnce(todo)
 	if todo.job != nil { // a writer's callers are run first
 		growths = p.confirm(todo, growths)
 	}
@@ -188,13 +181,12 @@ func (p *Program) run(todo plan) ([]*Growth, error) {
 }
 
 // attempt runs a plan. A worker that ends after so many jobs is run again without that limit, and so is told what grows until then.
-func (p *Program) attempt(todo plan, uses *interp.Uses) (*runner, error) {
-	r, world := newRunner(p, todo, uses), p.World
-	world.Uses = uses
-	err := interp.Run(p.Holds.Context(), world, todo.root, r)
+func (p *Program) attempt(todo plan) (*runner, error) {
+	r := newRunner(p, todo)
+	err := interp.Run(p.Holds.Context(), p.World, todo.root, r)
 	if err == nil && !r.finished && !r.undecided && r.lastDecided.Func != nil && len(todo.exits) < passes {
 		todo.exits = append(slices.Clip(todo.exits), r.lastDecided)
-		return p.attempt(todo, uses)
+		return p.attempt(todo)
 	}
 	if errors.Is(err, interp.ErrBudget) {
 		r.undecided, err = true, nil
@@ -202,14 +194,11 @@ func (p *Program) attempt(todo plan, uses *interp.Uses) (*runner, error) {
 	return r, err
 }
 
-func (p *Program) runAnew(todo plan) (*emptyRun, []*Growth) {
-	run := &emptyRun{basis: p.basis(todo), uses: &interp.Uses{}}
-	for _, fn := range append([]*ir.Func{todo.root, todo.loop.Func}, todo.leading...) {
-		run.uses.Add(fn)
-	}
-	r, err := p.attempt(todo, run.uses)
+func (p *Program) runOnce(todo plan) (*ran, []*Growth) {
+	run := &ran{}
+	r, err := p.attempt(todo)
 	if err != nil {
-		return &emptyRun{err: err}, nil
+		return &ran{err: err}, nil
 	}
 	var all []*Growth
 	run.suspects = r.suspects
@@ -224,9 +213,6 @@ func (p *Program) runAnew(todo plan) (*emptyRun, []*Growth) {
 		if e.change > 0 && e.spot.Func != nil && todo.judged != nil && r.pass > 1 && run.err == nil {
 			run.judged = append(run.judged, landmarkOf(e.spot))
 		}
-	}
-	if _, isUnseen := errors.AsType[*Unseen](run.err); len(all) == 0 && !isUnseen { // an Unseen would keep old code in memory
-		p.emptyRuns.Store(todo.key(), run)
 	}
 	return run, slices.DeleteFunc(all, func(g *Growth) bool {
 		call, mayBeRemoved := r.unseenRemover(g)
@@ -244,7 +230,7 @@ func (p *Program) confirm(todo plan, growths []*Growth) []*Growth {
 		return nil
 	}
 	todo.thorough = true
-	r, err := p.attempt(todo, nil)
+	r, err := p.attempt(todo)
 	if err != nil || r.undecided {
 		return growths
 	}

@@ -27,7 +27,6 @@ type runner struct {
 	wiring   *wiring.Wiring
 	nominees nominees // none without a job
 	ways     *ways    // nil unless the job is a loop over rows
-	uses     *interp.Uses
 
 	pass      int       // from one, once the loop is reached
 	began     moment    // when this pass did
@@ -48,9 +47,9 @@ type runner struct {
 	lastDecided interp.Spot // by a huge number
 }
 
-func newRunner(p *Program, todo plan, uses *interp.Uses) *runner {
+func newRunner(p *Program, todo plan) *runner {
 	m := &runner{
-		program: p, index: p.World.Index, facts: p.Holds, wiring: p.WiringOf(todo.place()), plan: todo, uses: uses, services: newServices(), labels: newLabels(),
+		program: p, index: p.World.Index, facts: p.Holds, wiring: p.WiringOf(todo.place()), plan: todo, services: newServices(), labels: newLabels(),
 		ledger: ledger{losses: map[trail][]uint64{}, idleUnsets: map[uint64]bool{}, sometimes: map[trail]bool{}},
 		keys:   map[uint64]heap.Value{}, events: map[event]int32{}, firstCounts: map[heap.Loc]float64{},
 	}

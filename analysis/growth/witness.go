@@ -149,7 +149,7 @@ func (p *Program) leadsTo(job *jobs.Job, write interp.Spot, towards map[*ir.Func
 
 func (p *Program) try(todo plan, write interp.Spot, towards map[*ir.Func]bool) Trial {
 	todo.witness = &witness{write: write, towards: towards}
-	r, err := p.attempt(todo, nil)
+	r, err := p.attempt(todo)
 	if err == nil && r.undecided {
 		err = errUndecided
 	} else if err == nil && len(r.skipped) > 0 {

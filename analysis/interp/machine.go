@@ -23,7 +23,6 @@ type World struct {
 	Index   *index.Index
 	Engine  zend.Engine
 	Library Library
-	Uses    *Uses
 	Haste   *Haste // or nil
 	Source
 }
@@ -55,7 +54,6 @@ type Machine struct {
 	zend.Memory
 	Index *index.Index
 	Source
-	Uses     *Uses
 	ctx      context.Context
 	shared   heap.Run
 	State    *State
@@ -170,7 +168,7 @@ func Run(ctx context.Context, world World, fn *ir.Func, policy Policy) (err erro
 	m.pools.asked = asked{}
 	m.pools.freeFrames()
 	*m = Machine{
-		Index: world.Index, Source: world.Source, Uses: world.Uses, ctx: ctx, shared: m.shared, pools: m.pools, scratch: m.scratch[:0], holders: m.holders, sites: append(m.sites[:0], site{}), targets: m.targets[:0],
+		Index: world.Index, Source: world.Source, ctx: ctx, shared: m.shared, pools: m.pools, scratch: m.scratch[:0], holders: m.holders, sites: append(m.sites[:0], site{}), targets: m.targets[:0],
 		symbolic: fn.Traits&ir.IsScript == 0, policy: policy, library: world.Library, nextPoll: pollEvery, haste: world.Haste, hurryAt: math.MaxInt,
 	}
 	m.tracker, _ = policy.(Tracker)

@@ -34,5 +34,5 @@ func (p *Program) CallersOf(fn *ir.Func) []holds.Caller {
 }
 
 func (p *Program) makersOf(class *index.Class) []*ir.Func {
-	return slices.DeleteFunc(slices.Clone(p.World.Index.Callers(class.Key)), p.IsTest)
+	return slices.DeleteFunc(slices.Clone(p.World.Index.Makers(class)), p.IsTest)
 }

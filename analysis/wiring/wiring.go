@@ -4,8 +4,6 @@ package wiring
 
 import (
 	"cmp"
-	"fmt"
-	"hash/maphash"
 	"maps"
 	"slices"
 	"strings"
@@ -320,26 +318,4 @@ func (w *Wiring) Resets(class *index.Class) []string {
 // IsReset reports whether a method is the one by which a class lets a kernel reset it.
 func IsReset(class *index.Class, method *ir.Func) bool {
 	return strings.EqualFold(method.Name, "reset") && slices.ContainsFunc(resettable, class.Is)
-}
-
-var seed = maphash.MakeSeed()
-
-// Fingerprint is equal for two wirings that say the same.
-func (w *Wiring) Fingerprint() (sum uint64) {
-	add := func(parts ...any) { sum += maphash.String(seed, fmt.Sprintln(parts...)) }
-	for name, bound := range w.bindings {
-		add(name, *bound)
-	}
-	for event, callbacks := range w.listeners {
-		for _, c := range callbacks {
-			if add(event, c.Service, c.Method, c.Captures); c.Closure != nil {
-				add(event, c.Closure.FullName(), c.Closure.Start)
-			}
-		}
-	}
-	for key, methods := range w.tags {
-		add(key, methods)
-	}
-	add(w.fewValued, w.facades, w.booted, w.flushed)
-	return sum
 }
