@@ -71,6 +71,9 @@ func (p *Program) nominate(w *wiring.Wiring) nominees {
 			}
 		}
 	}
+	if !hasWorker { // only its runs go by these
+		n.adders, n.untilReset = nil, nil
+	}
 	found := nominees{
 		adders: p.withCallers(n.adders, p.isProgram, n.givers), wired: p.withCallers(n.wired, p.isProgram, nil),
 		removers: p.withCallers(n.removers, p.isProgram, n.hidden), stubRemovers: p.withCallers(n.stubRemovers, p.isProgram, n.hidden),

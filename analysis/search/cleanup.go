@@ -10,6 +10,7 @@ import (
 	"zvalens/analysis/index"
 	"zvalens/analysis/interp"
 	"zvalens/analysis/ir"
+	"zvalens/analysis/ir/flow"
 	"zvalens/analysis/syntax"
 )
 
@@ -104,8 +105,7 @@ func (m *searcher) mayCleanUp(class *index.Class, fn *ir.Func, stakes []holds.St
 		method.Flags&(syntax.Private|syntax.Protected|syntax.Static) != 0 || fn.Traits&ir.IsGenerator != 0 {
 		return false
 	}
-	computes := slices.ContainsFunc(fn.Code, func(in ir.Instr) bool { return in.Op == ir.Return && in.B >= 0 })
-	if t := fn.Returns; computes && t != nil && cmp.Or(t.Likely, t.Mask).Only(heap.TString|heap.TArray|heap.TNull) && cmp.Or(t.Likely, t.Mask) != heap.TNull {
+	if t := fn.Returns; t != nil && cmp.Or(t.Likely, t.Mask).Only(heap.TString|heap.TArray|heap.TNull) && cmp.Or(t.Likely, t.Mask) != heap.TNull && m.computes(fn, nil) {
 		return false
 	}
 	summary := m.facts.Summary(fn)
@@ -116,6 +116,22 @@ func (m *searcher) mayCleanUp(class *index.Class, fn *ir.Func, stakes []holds.St
 		}
 		return l.From.Input == holds.This && l.To.Input.IsParam() && l.To.Property == 0 && l.To.Input.Position() < required(fn)
 	})
+}
+
+// computes reports whether a function returns more than a constant, itself or through those that it hands on to.
+func (m *searcher) computes(fn *ir.Func, callers []*ir.Func) bool {
+	for pc, in := range fn.Code {
+		if in.Op != ir.Return || in.B < 0 {
+			continue
+		}
+		_, made := flow.Maker(fn, in.B, int32(pc))
+		if !slices.ContainsFunc(m.facts.Calls(fn), func(call holds.Call) bool {
+			return call.PC == made && len(call.Targets) == 1 && !slices.Contains(callers, fn) && !m.computes(call.Targets[0], append(callers, fn))
+		}) {
+			return true
+		}
+	}
+	return false
 }
 
 func (m *searcher) writesBesides(fn *ir.Func, names []holds.Name) (n int) {
