@@ -54,6 +54,15 @@ namespace Symfony\Component\EventDispatcher {
 }
 
 namespace Symfony\Component\HttpFoundation {
+    class Request
+    {
+        // The real one keeps each host in a static, but only those that match a trusted pattern.
+        public function getHost(): mixed
+        {
+            return \Zvalens\isInput($this) ? \Zvalens\input() : \Zvalens\unknown();
+        }
+    }
+
     #[\Zvalens\Service('request_stack')]
     class RequestStack
     {

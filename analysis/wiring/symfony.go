@@ -57,7 +57,8 @@ func (b *builder) readSymfony() {
 		if own == nil {
 			own = b.definitionByFolder(class, general, injected[class])
 		}
-		if own == nil && isUnconfigured && (injected[class] || slices.ContainsFunc(b.alwaysShared, class.Is)) {
+		// What a handler is given must be a service, even if the file that says so is a bundle's, and is not read.
+		if own == nil && (injected[class] && !b.requires("laravel/framework") || isUnconfigured && slices.ContainsFunc(b.alwaysShared, class.Is)) {
 			own = []facts.Service{{ID: class.Key}}
 		}
 		if own != nil {
