@@ -261,6 +261,8 @@ describe('the heap panel in VS Code', needsEditor(), () => {
         if (!(await entry.getByText('Try it:').isVisible())) {
           await entry.locator('.step-title').click();
         }
+        // The page focuses a step 250 ms after it is chosen. A later timer of its own cannot fire before that one.
+        await editor.page.evaluate(() => new Promise((resolve) => setTimeout(resolve, 400)));
         await entry.getByText('Open the Example').click({ timeout: 5000 });
       });
       opened.add(id);
