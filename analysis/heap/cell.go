@@ -80,6 +80,7 @@ const (
 	TooLong
 	Input
 	Cloned
+	Converted
 )
 
 // Cell is something that is counted. Get one with Heap.Get to read it, and Heap.Edit to change it.

@@ -58,8 +58,8 @@ func (m *Machine) coerce(v heap.Value, t *ir.Type) heap.Value {
 	if types&mask == 0 && m.mayRaise("typeerror") {
 		return heap.Nil
 	}
-	m.Expose(v, heap.Builtin)
-	return m.Unknown(t.Mask, heap.Builtin)
+	m.Expose(v, heap.Converted)
+	return m.Unknown(t.Mask, heap.Converted)
 }
 
 // within returns a type with self, parent and static replaced by the classes that they mean. static may be nil.

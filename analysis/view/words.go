@@ -25,6 +25,7 @@ var reasons = map[heap.Reason]string{
 	heap.Alias:        "another variable may name the same object or reference",
 	heap.UnknownKey:   "% depends on a key or a property name that is not known",
 	heap.Builtin:      "a built-in function or class may keep or share %",
+	heap.Converted:    "PHP may have converted % to a declared type",
 	heap.Dynamic:      "the code names variables, or makes code, at run time",
 	heap.Unreadable:   "some code could not be read",
 	heap.Budget:       "the analysis ran out of steps",
@@ -72,7 +73,9 @@ func (w wording) doubt(d heap.Doubt, within heap.Value) facts.Note {
 		}
 	case d.Reason == heap.FromCaller:
 		note.Place = w.world.Place(spot.Func.File, spot.Func.NameSpan)
-	case isCall && (d.Reason == heap.UnknownCall || d.Reason == heap.Builtin):
+	case isCall && d.Reason == heap.Builtin:
+		note.Text = "zvalens does not follow what " + strings.TrimSpace(callee) + "() does with " + value
+	case isCall && d.Reason == heap.UnknownCall:
 		note.Text = strings.TrimSpace(callee) + "() may keep, change or return " + value
 	}
 	return note
