@@ -62,7 +62,7 @@ namespace Illuminate\Foundation\Bus {
 }
 
 namespace Illuminate\Container {
-    #[\Zvalens\Service(lifetime: 'serves every job of a queue worker')]
+    #[\Zvalens\Service(lifetime: 'are kept by the application, which serves every job')]
     class Callbacks
     {
         public array $registered = [];
