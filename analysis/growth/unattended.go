@@ -24,14 +24,15 @@ func (p *Program) Unattended(fn *ir.Func) ([]*Growth, error) {
 	if fn.Name == "" || fn.Code == nil || fn.Class != nil && fn.Class.Key[0] == '@' || strings.EqualFold(fn.Name, "__destruct") {
 		return nil, nil
 	}
-	if !addsTo(fn, ir.ThisSlot) && !addsTo(fn, ir.None) && !p.callsEngineStub(fn) || p.IsTest(fn) {
+	addsToObject, addsToStatic, callsStub := addsTo(fn, ir.ThisSlot), addsTo(fn, ir.None), p.callsEngineStub(fn)
+	if !addsToObject && !addsToStatic && !callsStub || p.IsTest(fn) {
 		return nil, nil
 	}
 	w := writer{Func: fn}
-	if addsTo(fn, ir.ThisSlot) && !fn.IsConstructor() && p.Holds.Summary(fn).Extends&(holds.AtReceiver|holds.AtReceiver.Deeper()) != 0 {
+	if addsToObject && !fn.IsConstructor() && p.Holds.Summary(fn).Extends&(holds.AtReceiver|holds.AtReceiver.Deeper()) != 0 {
 		w.owner, w.role = p.ownerOf(fn)
 	}
-	if w.owner == nil && !p.callsEngineStub(fn) && (!addsTo(fn, ir.None) || p.Holds.Summary(fn).Extends&holds.InStatics == 0) {
+	if w.owner == nil && !callsStub && (!addsToStatic || p.Holds.Summary(fn).Extends&holds.InStatics == 0) {
 		return nil, nil
 	}
 	if known, ok := p.unattended.Load(fn); ok {
@@ -132,8 +133,11 @@ func (p *Program) repeat(chain []*ir.Func, w writer) ([]*Growth, error) {
 		return g.Write().Func != w.Func || !g.IsStatic && p.isRegistration(g) || p.isFilledOnPurpose(g, w) || p.hasEmptierInUse(g) || p.isEmptiedBetweenJobs(g)
 	})
 	confirmed := func() []*Growth { return p.confirm(todo, slices.DeleteFunc(growths, p.isRegistration)) }
+	if len(growths) == 0 || len(chain) > maxCallerDepth {
+		return confirmed(), err
+	}
 	isOpen := fn.Class != nil && fn.Flags&(syntax.Private|syntax.Protected) == 0 && p.IsPackage(fn.File) && p.hasMemo(w.Func) // to input that the package never gives it
-	if len(growths) == 0 || len(chain) > maxCallerDepth || isOpen && p.JobOf(fn, -1) == nil {
+	if isOpen && p.JobOf(fn, -1) == nil {
 		return confirmed(), err
 	}
 	callers := slices.DeleteFunc(p.CallersOf(fn), func(c holds.Caller) bool { return slices.Contains(chain, c.Func) || c.ByName && fn.IsStatic() })

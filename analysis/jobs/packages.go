@@ -32,7 +32,7 @@ func (p *Program) RoleOf(class *index.Class) Role {
 		return known.(Role)
 	}
 	var role Role
-	if at := slices.IndexFunc(class.Decl.Methods, func(fn *ir.Func) bool { return p.subscribes(fn) }); at >= 0 {
+	if at := slices.IndexFunc(class.Decl.Methods, p.subscribes); at >= 0 {
 		role = Role{"registers itself as a listener in " + class.Decl.Methods[at].ShortName() + "()", true}
 	} else if evidence := p.madeForUsers(class, nil); evidence != "" {
 		role = Role{evidence, p.wraps(class)}
