@@ -9,7 +9,6 @@ import (
 	"github.com/VKCOM/php-parser/pkg/ast"
 	"github.com/VKCOM/php-parser/pkg/conf"
 	"github.com/VKCOM/php-parser/pkg/errors"
-	"github.com/VKCOM/php-parser/pkg/parser"
 	"github.com/VKCOM/php-parser/pkg/version"
 )
 
@@ -60,7 +59,7 @@ func parse(text []byte, known knownBodies) (file *File) {
 // ParseOnly runs the bare parser on text and drops the result. It is the floor for benchmarks.
 func ParseOnly(text []byte) {
 	defer func() { _ = recover() }() // the parser panics on some invalid files
-	_, _ = parser.Parse(text, conf.Config{Version: newestGrammar, ErrorHandlerFunc: func(*errors.Error) {}})
+	_, _ = runGrammar(text, conf.Config{Version: newestGrammar, ErrorHandlerFunc: func(*errors.Error) {}})
 }
 
 // screen refuses what is not PHP source of a readable size.
@@ -130,7 +129,7 @@ func (r *reader) parse(locate bool) (root *ast.Root, bad int) {
 	o.emit(0, "/**/ ") // the parser's lexer looks past the blanks after &, without checking for the end
 	bad = catch(func() {
 		// The parser's own recovery drops code silently, so its first error ends the parse.
-		tree, err := parser.Parse(o.out, conf.Config{Version: newestGrammar, ErrorHandlerFunc: func(e *errors.Error) {
+		tree, err := runGrammar(o.out, conf.Config{Version: newestGrammar, ErrorHandlerFunc: func(e *errors.Error) {
 			if e.Pos != nil {
 				panic(unexpected(o.origin[e.Pos.StartPos]))
 			}
