@@ -28,10 +28,11 @@ type node struct {
 	strings     int
 	entries     [3]int // by depth
 	lastEntry   [3]*path
+	middleEntry [3]*path
 }
 
 // nodeFields is how many numbers Census.php sends for a node.
-const nodeFields = 17
+const nodeFields = 20
 
 // mostNodes is how many it tells apart.
 const mostNodes = 20_000
@@ -47,11 +48,13 @@ func (n *node) units() float64 {
 // census is one count of all that a process holds.
 type census struct {
 	reading
-	jobs   int
-	freed  int         // the bytes of garbage that were collected just before, or -1 if the collector was left alone
-	passes map[int]int // of each site
-	nodes  []node      // each after its parent
-	index  map[*path]int
+	jobs    int
+	freed   int         // the bytes of garbage that were collected just before, or -1 if the collector was left alone
+	queued  int         // the microseconds for which the program has waited for a processor
+	isClean bool        // it has no garbage in it, as zvalens or PHP had just run the collector
+	passes  map[int]int // of each site
+	nodes   []node      // each after its parent
+	index   map[*path]int
 }
 
 // paths gives equal paths one address.
@@ -74,9 +77,10 @@ func (c *census) add(fields []string, known paths) {
 			path: known.intern(path{labelAt(v[1]), parents[v[0]]}), owners: v[2], firstOwner: v[3], objects: v[4],
 			objectBytes: v[5], dataBytes: v[6], spareBytes: v[7], text: v[8], opaque: v[9], strings: v[10], entries: [3]int(v[11:14]),
 		}
-		for depth, entry := range v[14:nodeFields] {
+		for depth, entry := range v[14:17] {
 			if entry != 0 {
 				n.lastEntry[depth] = known.intern(path{label: labelAt(entry)})
+				n.middleEntry[depth] = known.intern(path{label: labelAt(v[17+depth])})
 			}
 		}
 		parents = append(parents, n.path)
@@ -106,6 +110,13 @@ func (c *census) bytes() (total, spare int) {
 	return total, spare
 }
 
+func (c *census) units() (total float64) {
+	for i := range c.nodes {
+		total += c.nodes[i].units()
+	}
+	return total
+}
+
 // missed returns the bytes in use that the census did not find: code, garbage, and what extensions keep.
 func (c *census) missed() int {
 	found, _ := c.bytes()
@@ -126,6 +137,15 @@ func residentBytes(pid int) int {
 	text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/statm", pid))
 	if pages := numbers(string(text)); len(pages) > 1 {
 		return pages[1] * os.Getpagesize()
+	}
+	return 0
+}
+
+// queuedTime returns the microseconds for which a process has been ready to run while others ran, or 0 where there is no /proc.
+func queuedTime(pid int) int {
+	text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/schedstat", pid))
+	if nanoseconds := numbers(string(text)); len(nanoseconds) > 1 {
+		return nanoseconds[1] / 1000
 	}
 	return 0
 }

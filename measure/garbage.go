@@ -7,11 +7,12 @@ import (
 )
 
 // mayCollect reports whether to run the cycle collector before a census, which tells garbage from a leak that no root leads to.
-// PHP may run it at any time. Even so it is left alone until something unexplained has risen, and always if it is off, or
-// if it could call a destructor of the project's.
+// PHP may run it at any time. Even so it is left alone until the census and PHP's own figure move apart, and always if it
+// is off, or if it could call a destructor of the project's.
 func (w *watcher) mayCollect(st *stretch) (bool, error) {
 	if n := len(st.censuses); n > 1 && !st.needsCollecting {
-		st.needsCollecting = st.censuses[n-1].missed() > st.censuses[n-2].missed()
+		rise := st.censuses[n-1].missed() - st.censuses[n-2].missed()
+		st.needsCollecting = rise > 0 || rise < -smallRise
 	}
 	if !st.needsCollecting || !st.last.collectorIsOn {
 		return false, nil
@@ -20,7 +21,8 @@ func (w *watcher) mayCollect(st *stretch) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	return !slices.ContainsFunc(files[1:], func(name string) bool { f := w.fileNamed(name); return f == nil || f.inProject }), nil
+	st.cannotCollect = slices.ContainsFunc(files[1:], func(name string) bool { f := w.fileNamed(name); return f == nil || f.inProject })
+	return !st.cannotCollect, nil
 }
 
 func garbageIn(censuses []*census) result.Garbage {

@@ -147,7 +147,7 @@ func (g *growth) entries(t timeline) (entry string, counts []float64) {
 		}
 	}
 	consider("byte", seriesOf(g.history, func(n *node) int { return n.text }))
-	for depth, last := range slices.Backward(g.last().lastEntry[:]) {
+	for depth, last := range slices.Backward(g.newEntries()) {
 		consider(entryName(last), seriesOf(g.history, func(n *node) int { return n.entries[depth] }))
 	}
 	if entry != "object" && (isSettled || g.links == nil) {
@@ -170,6 +170,18 @@ func (g *growth) entries(t timeline) (entry string, counts []float64) {
 		}
 	})
 	return entry, counts
+}
+
+// newEntries returns the type of what the holder gains at each depth. In a list that has more than doubled, the entry in the
+// middle is a new one, at whichever end they are added.
+func (g *growth) newEntries() []*path {
+	types := g.last().lastEntry
+	for depth, count := range g.last().entries {
+		if count > 2*g.history[0].entries[depth] {
+			types[depth] = g.last().middleEntry[depth]
+		}
+	}
+	return types[:]
 }
 
 func entryName(last *path) string {

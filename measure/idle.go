@@ -5,15 +5,19 @@ import "slices"
 // interval is the passes between two censuses.
 type interval struct {
 	passes   int
-	waitEach float64 // microseconds by the clock, for each pass
+	waitEach float64 // microseconds by the clock for each pass, without those in which other programs had the processor
+	keeps    bool    // the holders gained as much as an entry for every four passes
 	isAsleep bool    // the passes waited for something, and hardly ran
 	regulars int     // how many sites ran in at least a quarter as many passes
 }
 
 func intervalBetween(from, to *census) interval {
 	in := interval{passes: to.jobs - from.jobs}
-	in.waitEach = float64(to.clock-from.clock) / float64(in.passes)
-	in.isAsleep = 2*(to.waits-from.waits) >= in.passes && to.clock-from.clock > 3*(to.time-from.time)
+	cpu := to.time - from.time
+	clock := max(cpu, to.clock-from.clock-(to.queued-from.queued))
+	in.waitEach = float64(clock) / float64(in.passes)
+	in.isAsleep = 2*(to.waits-from.waits) >= in.passes && clock > 3*cpu
+	in.keeps = 4*(to.units()-from.units()) >= float64(in.passes)
 	for _, passes := range activityBetween(from, to) {
 		if 4*passes >= in.passes {
 			in.regulars++
@@ -24,7 +28,7 @@ func intervalBetween(from, to *census) interval {
 
 // withoutIdling leaves out the passes in which a worker only polled an empty queue, or growth would seem to have stopped.
 // Those run less code than jobs do, and yet take longer. It returns copies whose jobs are counted without them.
-func withoutIdling(censuses []*census) (busy []*census, idled bool) {
+func withoutIdling(censuses []*census, keepingIsWork bool) (busy []*census, idled bool) {
 	intervals := make([]interval, len(censuses)-1)
 	for i := range intervals {
 		intervals[i] = intervalBetween(censuses[i], censuses[i+1])
@@ -37,7 +41,7 @@ func withoutIdling(censuses []*census) (busy []*census, idled bool) {
 		}
 	}
 	isBusy := func(in interval) bool {
-		return !in.isAsleep || 10*in.regulars > 9*regulars || in.waitEach <= 2*slices.Min(waits)
+		return !in.isAsleep || 10*in.regulars > 9*regulars || in.waitEach <= 2*slices.Min(waits) || keepingIsWork && in.keeps
 	}
 	// The jobs begin and end somewhere inside an interval, which is left out too.
 	first, last := slices.IndexFunc(intervals, isBusy), len(intervals)-1

@@ -45,7 +45,12 @@ func (w *watcher) judge() (v verdict) {
 	}
 	switch {
 	case st != nil && w.canJudge(st):
-		v.judgeJob(st)
+		all := v
+		if v.judgeJob(st, false); v.Idled && v.Verdict == result.Steady { // the passes that were left out may be the ones that leak
+			if all.judgeJob(st, true); all.Verdict == result.Grows {
+				v = all
+			}
+		}
 	case w.outOfMemory != nil:
 		v.doubt("It ran out of memory before enough jobs had run to compare. One job may need more than the limit.")
 	case st != nil:
@@ -76,12 +81,12 @@ func (v *verdict) doubt(format string, args ...any) {
 	v.Verdict, v.Reason = result.Undecided, fmt.Sprintf(format, args...)
 }
 
-func (v *verdict) judgeJob(st *stretch) {
+func (v *verdict) judgeJob(st *stretch, keepingIsWork bool) {
 	w, censuses := v.watcher, st.censuses
 	if last := censuses[len(censuses)-1]; slices.Contains(slices.Collect(maps.Values(w.awaited)), last) && len(censuses) > leastCensuses {
 		censuses = censuses[:len(censuses)-1] // the run ended before all its parts had come
 	}
-	if busy, idled := withoutIdling(censuses); idled {
+	if busy, idled := withoutIdling(censuses, keepingIsWork); idled {
 		if censuses, v.Idled = busy, true; len(busy) < leastCensuses || busy[len(busy)-1].jobs < fewJobs {
 			v.doubt("The run was too short to tell: the worker was idle for most of it.")
 			return
@@ -108,6 +113,8 @@ func (v *verdict) judgeJob(st *stretch) {
 		v.doubt("Memory rose, but that may be garbage. Run it for longer, so that PHP collects a few times.")
 	case len(v.Others) > 0 && isRising(v.Others[0].Trend) || isRising(m.trend):
 		v.doubt("Memory was still rising at the end, though not steadily. Run it for longer, to see whether it levels off.")
+	case m.isHidden && w.outOfMemory == nil:
+		v.doubt("No holder grew, but garbage may hide a rise. Run it for longer, so that PHP collects a few times.")
 	case w.outOfMemory != nil:
 		v.doubt("It ran out of memory, though nothing grew from job to job. One job may need more than the limit.")
 	case st.outer != nil:

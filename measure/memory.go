@@ -1,6 +1,10 @@
 package measure
 
-import "zvalens/measure/result"
+import (
+	"slices"
+
+	"zvalens/measure/result"
+)
 
 const (
 	// leastUnexplained is the bytes for each job under which a rise outside any holder is within the error of the sizes.
@@ -16,16 +20,30 @@ type memory struct {
 	residual     float64      // its rate
 	trend        result.Trend // and its trend, if the whole has risen too
 	mayBeGarbage bool
+	isHidden     bool // garbage comes and goes, and a rise could not be seen behind it
 	native       float64
 	garbage      result.Garbage
 }
 
-func measureMemory(censuses []*census, t timeline) (m memory) {
-	var resident, missedUnits []float64
+func measureMemory(censuses []*census, t timeline) memory {
+	m := memoryIn(censuses, t)
+	resident := seriesOf(censuses, func(c *census) int { return c.resident })
+	if rise := t.rate(resident) - 2*max(0, t.rate(m.used)); rise*t.span() >= leastNative && t.trend(resident) == result.Growing {
+		m.native = rise
+	}
+	judged := censuses[t.from:]
+	m.garbage = garbageIn(judged)
+	if last := judged[len(judged)-1]; last.freed < 0 && last.collectorIsOn && last.roots != judged[0].roots {
+		m.allowForGarbage(censuses, t)
+	}
+	return m
+}
+
+func memoryIn(censuses []*census, t timeline) (m memory) {
+	var missedUnits []float64
 	for _, c := range censuses {
 		_, spare := c.bytes()
 		m.used, m.missed = append(m.used, float64(c.memory-spare)), append(m.missed, float64(c.missed()))
-		resident = append(resident, float64(c.resident))
 	}
 	if !isLoadingMany(censuses, t) {
 		m.missed = withoutLoading(m.missed, censuses, t)
@@ -36,20 +54,50 @@ func measureMemory(censuses []*census, t timeline) (m memory) {
 	if m.residual = t.slope(m.missed); m.residual >= leastUnexplained && t.slope(m.used) >= leastUnexplained {
 		m.trend = t.trend(missedUnits)
 	}
-	if rise := t.rate(resident) - 2*max(0, t.rate(m.used)); rise*t.span() >= leastNative && t.trend(resident) == result.Growing {
-		m.native = rise
-	}
-	judged := censuses[t.from:]
-	m.garbage = garbageIn(judged)
-	last := judged[len(judged)-1]
-	if last.freed < 0 && last.collectorIsOn && last.roots != judged[0].roots { // garbage may be in the figures
-		m.mayBeGarbage = isRising(m.trend) && last.collections-judged[0].collections < 3 && (!m.garbage.Known || m.garbage.ValuesPerJob > 0)
-		m.garbage.Known = m.garbage.Known && !m.mayBeGarbage
-		if m.garbage.ValuesPerJob > 0 && !isRising(m.trend) {
+	return m
+}
+
+// allowForGarbage goes by the clean censuses. Without those, it says whether garbage may be the rise, or may hide one.
+func (m *memory) allowForGarbage(censuses []*census, t timeline) {
+	collections := censuses[len(censuses)-1].collections - censuses[t.from].collections
+	hasGarbage := m.garbage.ValuesPerJob > 0
+	if clean := cleanAmong(censuses, t); clean != nil {
+		cleanTime := timeline{jobs: seriesOf(clean, func(c *census) int { return c.jobs })}
+		settled := memoryIn(clean, cleanTime)
+		if m.residual, m.trend = settled.residual, settled.trend; cleanTime.isNoise(settled.missed) && !isRising(m.trend) {
+			m.residual = 0
+		}
+		m.garbage.Known = true
+	} else if isRising(m.trend) {
+		m.mayBeGarbage = collections < 3 && (!m.garbage.Known || hasGarbage)
+	} else if hasGarbage {
+		m.isHidden = t.scatter(m.missed) >= leastUnexplained*t.span()
+		if m.residual > 0 || t.isNoise(m.missed) {
 			m.residual = 0
 		}
 	}
-	return m
+	if m.garbage.Known = m.garbage.Known && !m.mayBeGarbage && !m.isHidden; hasGarbage {
+		for i, jobs := range t.jobs {
+			m.missed[i] = m.residual * jobs
+		}
+	}
+}
+
+// cleanAmong returns the judged censuses that have no garbage in them, and the one before if they are few. It returns
+// nil unless they cover a third of what is judged, and some two have no loading of files between them.
+func cleanAmong(censuses []*census, t timeline) (clean []*census) {
+	for i, c := range slices.Backward(censuses) {
+		if c.isClean && (i >= t.from || len(clean) < 2) {
+			clean = slices.Insert(clean, 0, c)
+		}
+	}
+	for i := 1; i < len(clean); i++ {
+		judgedJobs := float64(clean[len(clean)-1].jobs) - max(float64(clean[0].jobs), t.jobs[t.from])
+		if 3*judgedJobs >= t.span() && (clean[i].files == clean[i-1].files || isLoadingMany(censuses, t)) {
+			return clean
+		}
+	}
+	return nil
 }
 
 // withoutLoading takes compiled code out of a series: where a file was loaded, it rises at its usual rate.

@@ -244,18 +244,18 @@ func (w *watcher) placesOf(g *growth, a activity) (places []result.Place) {
 	for _, adder := range adders {
 		add(adder.file.place(adder.file.line(adder.Start), result.Adds))
 	}
-	keeper := g.last()
+	keeper := g
 	if g.inside != nil {
-		keeper = g.inside.last()
-		adders = w.addersTo(keeper, w.code.addersOf(a, keeper.label))
+		keeper = g.inside
+		adders = w.addersTo(keeper.last(), w.code.addersOf(a, keeper.last().label))
 	}
 	for _, adder := range adders {
-		for _, call := range w.trailOf(adder, keeper).calls {
+		for _, call := range w.trailOf(adder, keeper.last()).calls {
 			add(call.place(result.Calls))
 		}
 	}
 	if !slices.ContainsFunc(places, func(place result.Place) bool { return place.Role == result.Calls }) {
-		for _, entry := range keeper.lastEntry {
+		for _, entry := range keeper.newEntries() {
 			if entry == nil {
 				continue
 			}

@@ -64,6 +64,11 @@ type stretch struct {
 	censuses        []*census
 	hasSuspects     bool
 	needsCollecting bool
+
+	// Where zvalens may not run the collector, it takes a census just after PHP has.
+	cannotCollect    bool
+	awaitsCollection bool
+	cleanAt          int // the job of the last census with no garbage in it
 }
 
 // follow notes a pass and takes a census if one is due. It returns the passes until the site should report again.
@@ -82,6 +87,8 @@ func (w *watcher) follow(s *site, at pass) (countdown int, wanted []int, err err
 		st = w.beginStretch(s, r, callers, at)
 	}
 	sinceHeard, jobsBefore := at.clock-st.last.clock, st.jobs
+	isJustCollected := st.awaitsCollection && at.collections > st.last.collections
+	st.awaitsCollection = false
 	st.jobs, st.last = at.count-st.skipped, at.reading
 
 	each, unheard, err := w.findOuter(r, at)
@@ -94,8 +101,8 @@ func (w *watcher) follow(s *site, at pass) (countdown int, wanted []int, err err
 	}
 	due := w.nextCensus(st)
 	isLarge := st.last.memory-st.memoryAtCensus() >= largeRise && st.jobs < fewJobs && st.outer == nil
-	if st.jobs >= due || isLarge {
-		if wanted, err = w.takeCensus(st); err != nil {
+	if st.jobs >= due || isLarge || isJustCollected {
+		if wanted, err = w.takeCensus(st, isJustCollected); err != nil {
 			return 0, nil, err
 		}
 		due = w.nextCensus(st)
@@ -109,6 +116,12 @@ func (w *watcher) follow(s *site, at pass) (countdown int, wanted []int, err err
 	}
 	if isLarge || jobsBefore == 0 {
 		countdown = 1
+	}
+	if st.cannotCollect {
+		rest := st.cleanAt + (due-st.censuses[len(st.censuses)-1].jobs)*3/4 - st.jobs
+		if st.awaitsCollection = rest <= 0; rest > 0 {
+			countdown = min(countdown, rest)
+		}
 	}
 	return max(1, countdown), append(wanted, unheard...), nil
 }
@@ -170,6 +183,9 @@ func thinned(censuses []*census) []*census {
 		if censuses[i].jobs-censuses[i-1].jobs < censuses[nearest].jobs-censuses[nearest-1].jobs {
 			nearest = i
 		}
+	}
+	if censuses[nearest].isClean && !censuses[nearest-1].isClean {
+		nearest--
 	}
 	return slices.Delete(censuses, nearest, nearest+1)
 }

@@ -64,6 +64,20 @@ func (t timeline) slope(series []float64) float64 {
 	return slopes[len(slopes)/2]
 }
 
+// scatter returns the width of the band about its slope in which the judged part of a series lies.
+func (t timeline) scatter(series []float64) float64 {
+	var offsets []float64
+	for i, slope := t.from, t.slope(series); i < len(series); i++ {
+		offsets = append(offsets, series[i]-slope*t.jobs[i])
+	}
+	return slices.Max(offsets) - slices.Min(offsets)
+}
+
+// isNoise reports whether a series has moved less by its slope than by its scatter.
+func (t timeline) isNoise(series []float64) bool {
+	return math.Abs(t.slope(series))*t.span() < t.scatter(series)
+}
+
 // shape is what trend asks of the judged part of a series.
 type shape struct {
 	gain     float64

@@ -23,14 +23,15 @@ type watcher struct {
 	php, script string
 	forked      bool
 
-	files, reports int
-	loaded         map[string]*file // by the name that PHP gives it
-	repeats        map[*site]*repeat
-	stretches      []*stretch // those with a census, and the latest of each site
-	paths          paths
-	censusCost     int
-	awaited        map[*site]*census // suspended loops, whose locals belong to that census
-	trails         map[*site][]*trail
+	files, reports   int
+	loaded           map[string]*file // by the name that PHP gives it
+	repeats          map[*site]*repeat
+	stretches        []*stretch // those with a census, and the latest of each site
+	paths            paths
+	censusCost       int
+	queuedInCensuses int
+	awaited          map[*site]*census // suspended loops, whose locals belong to that census
+	trails           map[*site][]*trail
 
 	first, last reading
 	passes      map[int]int // of each site, when last heard
@@ -131,11 +132,11 @@ func (w *watcher) answerPass(head []int, reading, frames string) error {
 	if err != nil {
 		return err
 	}
-	return w.link.send("go", strconv.Itoa(countdown), spell(wanted))
+	return w.link.send("go", strconv.Itoa(countdown), spell(wanted), flag(w.repeats[s].stretch.awaitsCollection))
 }
 
 // takeCensus adds a census to a stretch, and returns the sites that should report their next pass.
-func (w *watcher) takeCensus(st *stretch) (wanted []int, err error) {
+func (w *watcher) takeCensus(st *stretch, isJustCollected bool) (wanted []int, err error) {
 	clear(w.awaited)
 	var suspended []*site
 	for s, r := range w.repeats {
@@ -143,6 +144,7 @@ func (w *watcher) takeCensus(st *stretch) (wanted []int, err error) {
 			suspended = append(suspended, s)
 		}
 	}
+	queued := queuedTime(w.pid)
 	collects, err := w.mayCollect(st)
 	if err != nil {
 		return nil, err
@@ -155,6 +157,11 @@ func (w *watcher) takeCensus(st *stretch) (wanted []int, err error) {
 		reading: w.read(answer[1]), jobs: st.jobs, freed: numbers(answer[0])[0],
 		passes: parsePasses(answer[2]), index: map[*path]int{},
 	}
+	if c.isClean = collects || isJustCollected; c.isClean {
+		st.cleanAt = st.jobs
+	}
+	c.queued = queued - w.queuedInCensuses
+	w.queuedInCensuses += queuedTime(w.pid) - queued
 	c.add(answer[3:], w.paths)
 	c.resident = cmp.Or(residentBytes(w.pid), c.resident)
 	w.addHiddenTables(c)

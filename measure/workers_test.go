@@ -87,6 +87,12 @@ func TestWorkers(t *testing.T) {
 		if bytes, err := strconv.ParseFloat(p.directive("bytes"), 64); err == nil && math.Abs(last.Holders[0].BytesPerJob-bytes) > bytes/4 {
 			t.Errorf("want about %g bytes, got %s", bytes, brief(report))
 		}
+		if bytes, err := strconv.ParseFloat(p.directive("unexplained"), 64); err == nil && math.Abs(last.UnexplainedBytesPerJob-bytes) > bytes/4 {
+			t.Errorf("want about %g bytes unexplained, got %s", bytes, brief(report))
+		}
+		if entry := p.directive("entry"); entry != "" && last.Holders[0].Entry != entry {
+			t.Errorf("want entries of %s, got %s", entry, brief(report))
+		}
 		if detail == "" && last.UnexplainedBytesPerJob+last.NativeBytesPerJob == 0 {
 			t.Errorf("nothing is unexplained: %s", brief(report))
 		}

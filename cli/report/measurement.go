@@ -163,6 +163,8 @@ func (m *measurement) remainder(p result.Process) {
 	case p.UnexplainedBytesPerJob >= 1:
 		m.line("%s for each job is unexplained: it is in no holder that PHP code can see, so look at resources and extensions.",
 			result.Size(p.UnexplainedBytesPerJob))
+	case len(p.Holders) > 0 && !p.Garbage.Known && !p.Garbage.CollectorOff:
+		m.line("Garbage may hide a further rise, so the sizes are rough. Run it for longer, so that PHP collects a few times.")
 	case len(p.Holders) > 0:
 		m.line("No part of the rise is unexplained.")
 	}

@@ -26,8 +26,9 @@ final class Census
     private const OPAQUE = 9; // values whose size cannot be worked out: resources, internal objects and arrays that were emptied
     private const STRINGS = 10;
     private const ENTRIES = 11; // three counts: its own entries, theirs, and all deeper ones
-    private const LAST_ENTRY = 14; // the label of the last entry's type, at each of those depths
-    private const BLANK = [0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0];
+    private const LAST_ENTRY = 14; // the label of the last entry's type, in the longest array at each of those depths
+    private const MIDDLE_ENTRY = 17; // and of the one in the middle
+    private const BLANK = [0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0];
 
     /** Past this many nodes, what is found goes to the node above. census.go has the same number. */
     private const MOST_NODES = 20000;
@@ -56,6 +57,8 @@ final class Census
     private array $nodes = [self::BLANK];
     /** @var array<int, int> the node for each pair of a parent and a label */
     private array $children = [];
+    /** @var array<int, int> the length of the longest array, for each node times four plus a depth */
+    private array $longest = [];
     /** @var list<string> a kind, an owner and a name for each label */
     private array $labels = ['', '', ''];
     /** @var array<string, int> */
@@ -316,12 +319,20 @@ final class Census
         $this->nodes[$node][self::DATA_BYTES] += $bytes;
         $this->nodes[$node][self::TEXT] += $text;
         $this->nodes[$node][self::STRINGS] += $strings;
-        if ($count > 8 || $this->nodes[$node][self::LAST_ENTRY + $depth] === 0) {
-            $last = $entries[$lastKey];
-            $origin = $last instanceof \Closure ? self::origin(new \ReflectionFunction($last)) : '';
-            $type = \is_object($last) ? \get_class($last) : \gettype($last);
-            $this->nodes[$node][self::LAST_ENTRY + $depth] = $this->label('type', $origin, $type);
+        if ($count > ($this->longest[$node << 2 | $depth] ?? 0)) {
+            $this->longest[$node << 2 | $depth] = $count;
+            $this->nodes[$node][self::LAST_ENTRY + $depth] = $last = $this->typeOf($entries[$lastKey]);
+            $middle = $count > 8 ? $this->typeOf(\current(\array_slice($entries, $count >> 1, 1))) : $last;
+            $this->nodes[$node][self::MIDDLE_ENTRY + $depth] = $middle;
         }
+    }
+
+    /** @param mixed $value */
+    private function typeOf($value): int
+    {
+        $origin = $value instanceof \Closure ? self::origin(new \ReflectionFunction($value)) : '';
+
+        return $this->label('type', $origin, \is_object($value) ? \get_class($value) : \gettype($value));
     }
 
     private function open(object $object, int $node, int $depth): void

@@ -31,6 +31,9 @@ final class Probe
     /** @var array<int, int> the countdown with which each site began */
     private static array $first = [];
 
+    /** @var array<int, array{int, int}> sites that report as soon as the collector has run: its runs so far, and the most passes to wait */
+    private static array $waiting = [];
+
     /** Room to report in, once the program has used up its memory. */
     private static string $reserve = '';
 
@@ -70,6 +73,8 @@ final class Probe
     {
         if (!Link::isOpen()) {
             self::countDown($site, self::NEVER);
+        } elseif (isset(self::$waiting[$site]) && self::$waiting[$site][0] === gc_status()['runs'] && --self::$waiting[$site][1] > 0) {
+            self::countDown($site, 1);
         } elseif (!Quiet::$isInside) {
             Quiet::enter();
             try {
@@ -90,6 +95,7 @@ final class Probe
             return false;
         }
         self::$left = self::$granted = self::$first;
+        self::$waiting = [];
 
         return true;
     }
@@ -135,8 +141,15 @@ final class Probe
         while ($order !== [] && $order[0] !== 'go') {
             $order = Link::ask(...self::carryOut($order, $site, $locals));
         }
-        self::countDown($site, (int) ($order[1] ?? 0) ?: self::NEVER);
+        unset(self::$waiting[$site]);
+        if (empty($order[3])) {
+            self::countDown($site, (int) ($order[1] ?? 0) ?: self::NEVER);
+        } else {
+            self::$waiting[$site] = [gc_status()['runs'], (int) $order[1]];
+            self::countDown($site, 1);
+        }
         foreach (self::numbers($order[2] ?? '') as $wanted) {
+            unset(self::$waiting[$wanted]);
             self::countDown($wanted, 1);
         }
     }

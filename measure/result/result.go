@@ -84,7 +84,7 @@ type Loop struct {
 
 // Garbage is what a job leaves in rings, for the collector.
 type Garbage struct {
-	Known        bool    `json:"known"` // false if the unexplained bytes may be garbage
+	Known        bool    `json:"known"` // false if the unexplained bytes may be garbage, or garbage may hide some
 	ValuesPerJob float64 `json:"valuesPerJob"`
 	BytesPerJob  float64 `json:"bytesPerJob"`
 	CollectorOff bool    `json:"collectorOff"`
