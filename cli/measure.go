@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -64,8 +66,8 @@ func (a *app) measure(ctx context.Context, command []string, options measureOpti
 	if err := canWrite(options.output); err != nil { // before the run, which may be long
 		return err
 	}
-	a.dir = withoutLinks(a.dir)
-	jobs, err := a.plan([]string{withoutLinks(a.folderOf(command))})
+	a.dir = measure.RealPath(a.dir)
+	jobs, err := a.plan([]string{measure.RealPath(a.folderOf(command))})
 	if err != nil {
 		return err
 	}
@@ -81,7 +83,7 @@ func (a *app) measure(ctx context.Context, command []string, options measureOpti
 	status := term.NewStatusLine(a.stderr)
 	recording, err := measure.Run(ctx, measure.Options{
 		Command: command, Stdin: a.stdin, Stdout: a.stdout, Stderr: a.stderr, For: options.duration,
-		InProject: func(path string) bool { return workspace.Within(j.root, path) && j.project.Reports(path) },
+		InProject: ownFiles(ctx, j),
 		Progress:  func(p measure.Progress) { status.Show(report.MeasuringStatus(p.Processes, p.Jobs, p.Memory)) },
 	})
 	status.Close()
@@ -113,24 +115,66 @@ func (a *app) folderOf(command []string) string {
 		return folder
 	}
 	for _, word := range command {
-		if path := workspace.Abs(word); workspace.IsPHP(path) && workspace.Exists(path) {
-			if _, isMarked := workspace.FindRoot(workspace.Dir(path)); isMarked {
-				return workspace.Dir(path)
-			} else if workspace.Within(a.dir, path) && !workspace.TooBroad(a.dir) {
-				return a.dir
-			}
+		path := workspace.Abs(word)
+		if !workspace.Exists(path) {
+			continue
+		}
+		switch _, isMarked := workspace.FindRoot(workspace.Dir(path)); {
+		case isMarked: // artisan and bin/console have no extension
+			return workspace.Dir(path)
+		case !workspace.IsPHP(path):
+		case workspace.Within(a.dir, path) && !workspace.TooBroad(a.dir):
+			return a.dir
+		default:
 			folder = workspace.Dir(path)
 		}
 	}
 	return folder
 }
 
-// withoutLinks spells a folder as PHP does.
-func withoutLinks(folder string) string {
-	if real, err := filepath.EvalSymlinks(folder); err == nil {
-		return workspace.Abs(real)
+// ownFiles returns a test of whether a file that PHP has loaded is the user's own. Outside the project, that is one to which
+// the project has a link, or one that another project does not take for a library.
+func ownFiles(ctx context.Context, j *job) func(path string) bool {
+	linked := sync.OnceValue(func() map[string]bool {
+		targets := map[string]bool{}
+		if !workspace.TooBroad(j.root) {
+			paths, _, _ := workspace.Discover(ctx, j.root) // the check says what could not be read
+			for _, path := range paths {
+				if j.project.Reports(path) {
+					targets[measure.RealPath(path)] = true
+				}
+			}
+		}
+		return targets
+	})
+	var projects sync.Map
+	return func(path string) bool {
+		if workspace.Within(j.root, path) {
+			return j.project.Reports(path)
+		}
+		root := outermostRoot(workspace.Dir(path))
+		if root == "" {
+			return linked()[path]
+		}
+		other, isOpen := projects.Load(root)
+		if !isOpen {
+			other, _ = workspace.OpenSettings(root) // its defaults will do
+			projects.Store(root, other)
+		}
+		return other.(*workspace.Project).Reports(path)
 	}
-	return folder
+}
+
+// outermostRoot looks past the composer.json of a library's part, or returns "" if a folder is in no project.
+func outermostRoot(dir string) string {
+	if !filepath.IsAbs(dir) { // in a phar
+		return ""
+	}
+	root, isMarked := workspace.FindRoot(dir)
+	if !isMarked {
+		return ""
+	}
+	return cmp.Or(outermostRoot(workspace.Dir(root)), root)
 }
 
 // checkMeanwhile checks the whole project while the command runs, and says nothing: the terminal is the command's.

@@ -15,9 +15,11 @@ const (
 
 // trail is what was seen of one adding statement, and one holder that it may add to.
 type trail struct {
-	owner   int     // the id of the holder's object, or 0 if any pass counts
-	calls   []frame // the project's nearest call to the statement's file
-	outside int     // how many frames are outside the job
+	holder  label
+	lenders []*write // if the statement adds through a reference, those that may have made it
+	owner   int      // the id of the holder's object, or 0 if any pass counts
+	calls   []frame  // the project's nearest call to the statement's file
+	outside int      // how many frames are outside the job
 	caught  int
 	found   int // of those, the passes that came from the project
 	missed  int
@@ -34,10 +36,10 @@ func ownerFor(adder *write, n *node) int {
 
 func (w *watcher) trailOf(adder *write, n *node) *trail {
 	owner := ownerFor(adder, n)
-	if i := slices.IndexFunc(w.trails[adder.site], func(t *trail) bool { return t.owner == owner }); i >= 0 {
+	if i := slices.IndexFunc(w.trails[adder.site], func(t *trail) bool { return t.owner == owner && t.holder == n.label }); i >= 0 {
 		return w.trails[adder.site][i]
 	}
-	t := &trail{owner: owner}
+	t := &trail{holder: n.label, owner: owner}
 	w.trails[adder.site] = append(w.trails[adder.site], t)
 	return t
 }
@@ -45,9 +47,17 @@ func (w *watcher) trailOf(adder *write, n *node) *trail {
 // seekCallers returns the adding statements of some nodes, which should report their next passes.
 func (w *watcher) seekCallers(st *stretch, suspects []*node) (wanted []int) {
 	for _, suspect := range suspects {
-		for _, adder := range w.code.writesOf(suspect.label) {
-			if t := w.trailOf(adder, suspect); adder.site != nil && t.found < enoughCalls {
+		direct := w.code.writesOf(suspect.label)
+		lenders := slices.DeleteFunc(slices.Clone(direct), func(direct *write) bool { return direct.How != sites.Lends })
+		for i, adder := range w.code.throughReferences(direct, w.passes) {
+			if adder.site == nil {
+				continue
+			}
+			if t := w.trailOf(adder, suspect); t.found < enoughCalls {
 				t.tries, t.outside, wanted = mostTries, len(st.callers), append(wanted, adder.site.id)
+				if i >= len(direct) {
+					t.lenders = lenders
+				}
 			}
 		}
 	}
@@ -59,7 +69,7 @@ func (w *watcher) noteCallers(s *site, object int, frames []frame) (countdown in
 	for _, t := range w.trails[s] {
 		switch {
 		case t.tries == 0:
-		case t.owner != 0 && t.owner != object:
+		case t.owner != 0 && t.owner != object, t.lenders != nil && !slices.ContainsFunc(frames, t.isInLender):
 			t.missed, t.tries = t.missed+1, t.tries-1
 		default:
 			t.caught, t.tries = t.caught+1, t.tries-1
@@ -75,6 +85,10 @@ func (w *watcher) noteCallers(s *site, object int, frames []frame) (countdown in
 		countdown = max(countdown, min(1, t.tries))
 	}
 	return countdown
+}
+
+func (t *trail) isInLender(at frame) bool {
+	return slices.ContainsFunc(t.lenders, func(lender *write) bool { return at.file == lender.file && at.file.funcAt(at.line) == lender.Func })
 }
 
 // addersTo leaves out the statements that were only ever seen adding to other objects, if some were seen adding to this one.

@@ -139,8 +139,7 @@ func (c *code) addSites(f *file) {
 	}
 	counted := map[sites.Span]*site{}
 	for _, w := range f.Writes {
-		isLocal := w.Kind == sites.Variable && w.Func != nil && !f.isStatic(w.Func, w.Name) && !slices.Contains(w.Func.Globals, w.Name)
-		if w.How == sites.Appends && w.Before.Offset > 0 && !isLocal && counted[w.Span] == nil {
+		if w.How == sites.Appends && w.Before.Offset > 0 && counted[w.Span] == nil && !f.isLocal(w) {
 			counted[w.Span] = add(writeSite, w.Span, w.Func, w.Before)
 		}
 	}
@@ -172,7 +171,20 @@ func (c *code) writesTo(name string) []*write {
 	return c.writes[name]
 }
 
+func (c *code) borrowersIn(function string) []variable {
+	c.mutex.RLock()
+	defer c.mutex.RUnlock()
+	return c.borrowers[function]
+}
+
 func (f *file) line(offset int32) int { return f.lines.Line(f.lines.Pos(int(offset))) }
+
+// isLocal reports whether a write is to a variable that no other function can see.
+func (f *file) isLocal(w sites.Write) bool {
+	isAlias := func(other sites.Write) bool { return other.Func == w.Func && other.Alias == w.Name }
+	return w.Kind == sites.Variable && w.Func != nil && !f.isStatic(w.Func, w.Name) &&
+		!slices.Contains(w.Func.Globals, w.Name) && !slices.Contains(w.Func.ByRef, w.Name) && !slices.ContainsFunc(f.Writes, isAlias)
+}
 
 func (f *file) isStatic(fn *sites.Func, name string) bool {
 	return slices.ContainsFunc(f.Statics, func(s sites.Static) bool { return s.Func == fn && s.Name == name })

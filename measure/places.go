@@ -179,7 +179,7 @@ func (c *code) throughReferences(writes []*write, a activity) []*write {
 			continue
 		}
 		aliases := []variable{{lender.file, lender.Func, lender.Alias}}
-		for _, param := range c.borrowers[lender.Callee] {
+		for _, param := range c.borrowersIn(lender.Callee) {
 			if slices.Index(param.fn.Params, param.name) == lender.Position {
 				aliases = append(aliases, param)
 			}

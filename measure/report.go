@@ -2,6 +2,7 @@ package measure
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -35,10 +36,14 @@ func (r *Recording) Report(root string, findings []facts.Finding) *result.Report
 		v.Group = groups[key]
 	}
 	for _, finding := range findings {
+		place := result.Place{File: finding.Path, Line: finding.Line}
+		finding = asPHPNames(finding)
+		if workspace.Within(r.probeFolder, finding.Path) { // TMPDIR is in the project
+			continue
+		}
 		if status := r.statusOf(finding, verdicts); status != "" {
-			place := result.Place{File: finding.Path, Line: finding.Line}
 			if f := r.code.fileAt(finding.Path); f != nil {
-				place = f.place(finding.Line, "")
+				place.Scope = f.place(finding.Line, "").Scope
 			}
 			report.Findings = append(report.Findings,
 				result.Finding{Place: place, Code: finding.Code, Holder: strings.Join(finding.Holders, ", "), Status: status})
@@ -49,6 +54,22 @@ func (r *Recording) Report(root string, findings []facts.Finding) *result.Report
 	}
 	makeRelative(report)
 	return report
+}
+
+// RealPath spells a path as PHP does, with no symbolic link in it.
+func RealPath(path string) string {
+	if real, err := filepath.EvalSymlinks(path); err == nil {
+		return workspace.Abs(real)
+	}
+	return path
+}
+
+func asPHPNames(finding facts.Finding) facts.Finding {
+	finding.Path, finding.Related = RealPath(finding.Path), slices.Clone(finding.Related)
+	for i := range finding.Related {
+		finding.Related[i].Path = RealPath(finding.Related[i].Path)
+	}
+	return finding
 }
 
 func (v *verdict) likeness() string {

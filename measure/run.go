@@ -46,11 +46,12 @@ type Progress struct{ Processes, Jobs, Memory int }
 
 // Recording is what the probes sent during one run.
 type Recording struct {
-	code      *code
-	processes []*watcher
-	ended     result.Ending
-	status    int
-	refusal   string // why some PHP could not be watched
+	code        *code
+	processes   []*watcher
+	probeFolder string
+	ended       result.Ending
+	status      int
+	refusal     string // why some PHP could not be watched
 }
 
 // Run runs the command until it ends, the time is up or zvalens is interrupted.
@@ -87,7 +88,7 @@ func Run(ctx context.Context, options Options) (*Recording, error) {
 	s.wait(options, signals)
 
 	r := &Recording{code: server.code, processes: server.close(), ended: s.ended, status: cmd.ProcessState.ExitCode()}
-	r.refusal = probe.refusal()
+	r.refusal, r.probeFolder = probe.refusal(), RealPath(probe.dir)
 	switch {
 	case len(r.processes) > 0:
 		return r, nil
