@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -58,23 +57,36 @@ func (b *bench) probe(ctx context.Context) error {
 	}
 	watch := []string{b.zvalens, "measure", "--"}
 
-	table("zvalens measure on Laravel's queue:work, "+queuedJobs+" jobs", "Worker", "Alone", "Measured", "CPU time alone", "Measured")
+	table("zvalens measure on Laravel's queue:work, "+queuedJobs+" jobs", "Worker", "Alone", "Measured", "CPU time")
 	for status, variant := range []string{"fixed", "leaky"} {
+		if _, err := runIn(0, "php", "fill.php", "PriceCart", variant, queuedJobs); err != nil {
+			return err
+		}
+		queue := filepath.Join(dir, "queue.sqlite")
+		full, err := os.ReadFile(queue)
+		if err != nil {
+			return err
+		}
 		work := []string{"php", "-d", "memory_limit=-1", "artisan", "queue:work", "--stop-when-empty", "--sleep=0", "--memory=1024"}
-		best := [2]cost{{time: math.MaxInt64, cpu: math.MaxInt64}, {time: math.MaxInt64, cpu: math.MaxInt64}}
+		commands := [2][]string{work, slices.Concat(watch, work)}
+		var alone []time.Duration
+		var times, cpus []float64
 		for range *runs {
-			for i, command := range [][]string{work, slices.Concat(watch, work)} {
-				if _, err := runIn(0, "php", "fill.php", "PriceCart", variant, queuedJobs); err != nil {
+			var sums [2]cost
+			for _, i := range []int{0, 1, 1, 0} { // so that a drift in the machine's speed falls on both alike
+				if err := os.WriteFile(queue, full, 0o600); err != nil {
 					return err
 				}
-				c, err := runIn(i*status, command...)
+				c, err := runIn(i*status, commands[i]...)
 				if err != nil {
 					return err
 				}
-				best[i].time, best[i].cpu = min(best[i].time, c.time), min(best[i].cpu, c.cpu)
+				sums[i].time, sums[i].cpu = sums[i].time+c.time, sums[i].cpu+c.cpu
 			}
+			alone = append(alone, sums[0].time/2)
+			times, cpus = append(times, float64(sums[1].time)/float64(sums[0].time)), append(cpus, float64(sums[1].cpu)/float64(sums[0].cpu))
 		}
-		row(variant, duration(best[0].time), against(best[1].time, best[0].time), duration(best[0].cpu), against(best[1].cpu, best[0].cpu))
+		row(variant, duration(percentile(alone, 50)), medianAndRange(times), medianAndRange(cpus))
 	}
 
 	table("One census", "Objects", "Pause, and against a tenth as many")
@@ -96,4 +108,8 @@ func (b *bench) probe(ctx context.Context) error {
 		before = pause
 	}
 	return nil
+}
+
+func medianAndRange(ratios []float64) string {
+	return fmt.Sprintf("%.2f× (%.2f to %.2f)", percentile(ratios, 50), slices.Min(ratios), slices.Max(ratios))
 }

@@ -1,6 +1,9 @@
 package measure
 
-import "slices"
+import (
+	"math"
+	"slices"
+)
 
 // When a site reports, and when a census is taken. These choose what is looked at and what it costs; trend.go judges.
 const (
@@ -16,7 +19,7 @@ const (
 	// Censuses come at these ratios of the jobs done: close while they take under cheapShare of the run, wide once nothing
 	// is rising, and otherwise by whether they take over dearShare. So all together cost a few times the last one.
 	closeRatio, suspectRatio, dearRatio, wideRatio = 1.1, 1.25, 1.5, 2.0
-	cheapShare, dearShare                          = 0.02, 0.03
+	cheapShare, dearShare                          = 0.01, 0.02
 	cheapAnyway                                    = 150_000 // microseconds, by census.cost
 
 	// A loop that passes this often for each pass of an outer one is the job, if the outer one proves too short.
@@ -162,9 +165,23 @@ func (w *watcher) nextCensus(st *stretch) int {
 	case !st.hasSuspects && st.last.memory-st.memoryAtCensus() < smallRise:
 		ratio = wideRatio
 	case share > dearShare:
-		ratio = dearRatio
+		ratio = st.ratioByPace()
 	}
 	return last + max(firstCensus/2, int(float64(last)*(ratio-1)))
+}
+
+// ratioByPace spaces dear censuses by how memory has risen since the last, against how it rose before. At the same pace
+// another would tell little. At half the pace a cache may have reached its cap, and must not be left to look like a leak.
+func (st *stretch) ratioByPace() float64 {
+	before, last := st.censuses[len(st.censuses)-2], st.censuses[len(st.censuses)-1]
+	due := float64(last.memory-before.memory) / float64(last.jobs-before.jobs) * float64(st.jobs-last.jobs)
+	switch rise := float64(st.last.memory - last.memory); {
+	case due > 0 && math.Abs(rise-due) <= due/10:
+		return wideRatio
+	case due > 0 && rise < due/2:
+		return suspectRatio
+	}
+	return dearRatio
 }
 
 func (st *stretch) memoryRose() bool {

@@ -356,13 +356,28 @@ final class Census
         }
         $id = \spl_object_id($object);
         $dynamic = [];
-        foreach ($slots as $key => $value) {
+        $strings = $bytes = $empty = 0;
+        foreach ($slots as $key => $value) { // most properties hold little, and a call for each would double the pause
             if (!isset($labels[$key])) {
                 $dynamic[$key] = $value; // its name may be data
-            } elseif ($value !== null && !\is_int($value) && !\is_bool($value)) {
+            } elseif (\is_array($value)) {
+                if ($value) {
+                    $this->addSlot($node, $labels[$key], $id, $slots, $key);
+                } else {
+                    $empty++;
+                }
+            } elseif ($value === null || \is_bool($value) || \is_int($value)) {
+                continue;
+            } elseif (!\is_string($value) || \strlen($value) >= self::SHORT_TEXT) {
                 $this->addSlot($node, $labels[$key], $id, $slots, $key);
+            } elseif (isset($value[1])) {
+                $strings++;
+                $bytes += \strlen($value) + 32 & ~7;
             }
         }
+        $this->nodes[$node][self::STRINGS] += $strings;
+        $this->nodes[$node][self::DATA_BYTES] += $bytes;
+        $this->nodes[$node][self::OPAQUE] += $empty;
         if ($dynamic !== []) {
             $this->addEntries($dynamic, $node, $depth);
         }
