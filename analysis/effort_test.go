@@ -311,3 +311,21 @@ func TestAHurriedRunIsKeptWhileTheTypingIsElsewhere(t *testing.T) {
 		t.Errorf("the first and the second edit took %d looks at the context", polls)
 	}
 }
+
+func TestAnEmptyFunctionElsewhereMayBeAStub(t *testing.T) {
+	const caller = "<?php %s function f() {\n$x = new stdClass;\n$x = filter('name', $x);\n}"
+	for _, c := range []struct {
+		include, declaration string
+		isFreed              bool
+	}{
+		{"", "function filter() {}", false},
+		{"", "function filter($name, $value = null) { /* see the manual */ }", false},
+		{"", "function filter() { return 1; }", true},
+		{"require __DIR__ . '/other.php';", "function filter() {}", true},
+	} {
+		s := open(t, fmt.Sprintf(caller, c.include), "8.2", Parse("/other.php", []byte("<?php "+c.declaration)))
+		if hint := s.hintsByLine()[3]; strings.Contains(hint, "freed") != c.isFreed {
+			t.Errorf("%s %s: the hint is %q", c.include, c.declaration, hint)
+		}
+	}
+}

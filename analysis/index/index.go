@@ -175,6 +175,20 @@ func (x *Index) CertainFunc(name string, from *ir.File, included ...string) *ir.
 	return nearest(loaded, from, funcFile)
 }
 
+// RunningFunc is CertainFunc for one who will take the body at its word. An empty function in a file that is not seen to
+// be included may only stand in for one that is outside the workspace, as a stub for an editor does.
+func (x *Index) RunningFunc(name string, from *ir.File, included ...string) *ir.Func {
+	fn := x.CertainFunc(name, from, included...)
+	if fn == nil || fn.File.Path == from.Path || slices.Contains(from.Includes, fn.File.Path) || slices.Contains(included, fn.File.Path) {
+		return fn
+	}
+	x.ReadCode(fn)
+	if slices.ContainsFunc(fn.Code, func(in ir.Instr) bool { return in.Op == ir.Stmt && in.Pos >= fn.BodyStart }) {
+		return fn
+	}
+	return nil
+}
+
 // FuncsNamed returns every function with a name in lower case.
 func (x *Index) FuncsNamed(name string) []*ir.Func {
 	x.read(byFunction, name)

@@ -186,7 +186,7 @@ func (p *proof) calleeAt(t Target, init int32, slot ir.Operand) Target {
 		for _, name := range [...]string{fn.Lower(in.B), name} {
 			if signature := builtins.Function(name); signature != nil {
 				return Target{Signature: signature, Name: name}
-			} else if callee := p.Index.CertainFunc(name, fn.File); callee != nil {
+			} else if callee := p.Index.RunningFunc(name, fn.File); callee != nil {
 				return Target{Fn: callee, Name: name}
 			}
 		}

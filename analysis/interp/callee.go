@@ -178,12 +178,10 @@ func (m *Machine) FunctionNamed(names ...string) Target {
 				return Target{Name: name, unlisted: true}
 			}
 		}
-		if all := m.Index.FuncsNamed(name); len(all) == 1 {
-			return Target{Fn: all[0], Name: name}
-		} else if len(all) > 1 && m.Assumes(Hints) {
+		if all := m.Index.FuncsNamed(name); len(all) > 0 && m.Assumes(Hints) {
 			return Target{Fn: m.Index.Func(name, m.Act.Fn.File), Name: name}
-		} else if len(all) > 1 {
-			return Target{Fn: m.Index.CertainFunc(name, m.Act.Fn.File, m.State.included...), Name: name}
+		} else if len(all) > 0 {
+			return Target{Fn: m.Index.RunningFunc(name, m.Act.Fn.File, m.State.included...), Name: name}
 		}
 	}
 	return Target{Name: names[len(names)-1]}
