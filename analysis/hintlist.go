@@ -7,6 +7,7 @@ import (
 	"zvalens/analysis/ir"
 	"zvalens/analysis/syntax"
 	"zvalens/analysis/view"
+	"zvalens/analysis/zend"
 )
 
 // hintList is the hints of a function, to which words are added.
@@ -33,11 +34,11 @@ func holdsValue(hint view.StatementHint) bool {
 }
 
 // addTerms says until when a property holds a value, where the statement is seen to store one.
-func (l *hintList) addTerms(words []view.Word) {
+func (l *hintList) addTerms(words []view.Word, engine zend.Engine) {
 	for _, word := range words {
 		for i := range l.hints {
 			if hint := &l.hints[i]; hint.Span == word.Statement && holdsValue(*hint) {
-				hint.Parts = append(hint.Parts, view.TermAfter(hint.Parts, word.Part))
+				hint.Parts = view.WithTerm(hint.Parts, word.Part, engine)
 			}
 		}
 	}

@@ -139,7 +139,7 @@ func (s *Snapshot) withWords(p patience, engine zend.Engine, counts hintList) hi
 	fn, list := counts.fn, counts.with(nil)
 	_ = survive(func() error { // a fault is logged, and costs only these words
 		if slices.ContainsFunc(list.hints, holdsValue) {
-			list.addTerms(p.terms.Words(fn))
+			list.addTerms(p.terms.Words(fn), engine)
 		}
 		return nil
 	})

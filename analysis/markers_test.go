@@ -127,9 +127,9 @@ func describeHover(h *facts.Hover) string {
 	if h.Lead.Text != "" {
 		describeNotes(&out, "", []facts.Note{h.Lead})
 	}
-	fmt.Fprint(&out, when(h.Dump != "", h.Dump+"\n"), when(h.Why != "", h.Why+"\n"), when(h.Memory != "", h.Memory+"\n"))
+	fmt.Fprint(&out, when(h.Dump != "" && !h.IsDumpBlank, h.Dump+"\n"), when(h.Why != "", h.Why+"\n"), when(h.Memory != "", h.Memory+"\n"))
 	describeNotes(&out, "held by ", h.Holders)
-	describeNotes(&out, "n may include ", h.Others)
+	describeNotes(&out, "may also be held by ", h.Others)
 	describeNotes(&out, "uncertain because ", h.Doubts)
 	describeNotes(&out, "called: ", h.Calls)
 	if p := h.Property; p != nil {

@@ -3,6 +3,7 @@ package analysis
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"zvalens/analysis/check/growth"
@@ -82,6 +83,9 @@ func (s *Snapshot) hoverOf(ctx context.Context, subject view.Subject, engine zen
 		if calls := s.callsFrom(ctx, root, engine); calls != nil {
 			hover.Calls = calls.AddTo(hover.Calls, subject)
 		}
+	}
+	if hover.Legend != "" && !slices.ContainsFunc(hover.Calls, func(call facts.Note) bool { return call.Text != hover.Count }) {
+		hover.Calls = nil // they only repeat the title
 	}
 	return hover
 }

@@ -50,23 +50,31 @@ func Hover(format Markup, hover *facts.Hover, links Links) string {
 		dump = format.block(dump)
 	}
 	holders := hover.Holders
-	if len(holders) == 1 && holders[0] == (facts.Note{Text: hover.Subject}) { // that says nothing
+	if len(holders) == 1 && holders[0].Text == hover.Subject && (holders[0].Path == "" || hover.Lead.Text != "") { // that says nothing
 		holders = nil
 	}
 
+	isInStatement := hover.Why != "" || hover.Count != "" || hover.Lead.Text != "" // a declaration is in none
 	footer := []string{format.prose(hover.Engine)}
+	if hover.Legend != "" {
+		footer = append(footer, format.prose(hover.Legend))
+	}
 	if offersDump && shortened {
 		footer = append(footer, format.link("Show the whole dump", links.WholeDump))
 	}
-	if links.Heap != "" && (hover.Why != "" || len(hover.Measured) > 0) { // a declaration is in no statement
+	if links.Heap != "" && (isInStatement || len(hover.Measured) > 0) {
 		footer = append(footer, format.link("Show the heap", links.Heap))
 	}
 
+	why := format.prose(hover.Why)
+	if hover.Lead.Text != "" {
+		why = strings.TrimSpace(links.note(format, hover.Lead) + ". " + why)
+	}
 	sections := []string{
-		format.prose(hover.Why),
+		why,
 		format.prose(hover.Memory),
 		links.notes(format, "Held by", holders),
-		links.notes(format, "Its n may include", hover.Others),
+		links.notes(format, "May also be held by", hover.Others),
 		links.notes(format, "Uncertain because", hover.Doubts),
 		links.notes(format, "When this file calls it", hover.Calls),
 	}
@@ -75,15 +83,16 @@ func Hover(format Markup, hover *facts.Hover, links Links) string {
 		if p.Lifetime.Text != "" && p.Growth == nil {
 			summary += " " + links.note(format, p.Lifetime) + "."
 		}
-		if hover.Why != "" {
+		if why == "" {
+			sections[0], summary = summary, ""
+		} else {
 			summary = format.heading("As a property") + "\n\n" + summary
 		}
 		sections = append(sections, summary, links.growth(format, p.Growth), links.notes(format, "Filled by", p.Fillers), links.notes(format, "Emptied by", p.Emptiers))
 	}
 	if hover.Lead.Text == "" {
 		sections = slices.Insert(sections, 0, dump)
-	} else { // what is said of this value comes before the general rule, and the dump, which says little, comes last
-		sections[0], sections[1] = strings.TrimSpace(links.note(format, hover.Lead)+". "+sections[1]), sections[0]
+	} else { // it says little
 		sections = append(sections, dump)
 	}
 

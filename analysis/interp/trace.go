@@ -51,18 +51,19 @@ type ReturnObserver interface {
 
 // Trace is what the statement has done on one path.
 type Trace struct {
-	Stores     []Store
-	Copied     bool     // a write has separated an array
-	MayCopy    bool     // on some of the paths that were joined
-	CopiesHere bool     // the watched function's own code has done so, on some path
-	Freed      bool     // an array or object from before the statement is gone
-	Destructed []string // the classes of the objects whose destructors have run
-	CopiedSize zend.Size
-	FreedSize  zend.Size // strings included
-	Shrunk     []heap.ID // some of the arrays and objects that have lost a holder, and so may be garbage
-	unreal     []heap.ID // cells that go from the heap, though the engine frees no such thing
-	Printed    []Printed
-	Collected  *heap.Heap // the heap just before the statement ran the collector
+	Stores         []Store
+	Copied         bool     // a write has separated an array
+	MayCopy        bool     // on some of the paths that were joined
+	CopiesArgument bool     // that is because the caller may still hold the array
+	CopiesHere     bool     // the watched function's own code has done so, on some path
+	Freed          bool     // an array or object from before the statement is gone
+	Destructed     []string // the classes of the objects whose destructors have run
+	CopiedSize     zend.Size
+	FreedSize      zend.Size // strings included
+	Shrunk         []heap.ID // some of the arrays and objects that have lost a holder, and so may be garbage
+	unreal         []heap.ID // cells that go from the heap, though the engine frees no such thing
+	Printed        []Printed
+	Collected      *heap.Heap // the heap just before the statement ran the collector
 }
 
 // Store is a write that the watched function itself has made to a place.
@@ -87,7 +88,7 @@ type Printed struct {
 
 func (t *Trace) join(other *Trace) {
 	t.MayCopy = t.MayCopy || other.MayCopy || t.Copied != other.Copied
-	t.CopiesHere = t.CopiesHere || other.CopiesHere
+	t.CopiesHere, t.CopiesArgument = t.CopiesHere || other.CopiesHere, t.CopiesArgument || other.CopiesArgument
 	t.Copied, t.Freed = t.Copied && other.Copied, t.Freed && other.Freed
 	t.CopiedSize, t.FreedSize = t.CopiedSize.Or(other.CopiedSize), t.FreedSize.Or(other.FreedSize)
 	if !slices.Equal(t.Destructed, other.Destructed) {

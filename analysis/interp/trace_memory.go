@@ -24,7 +24,9 @@ func (m *Machine) noteCopy(from heap.ID, held int32) {
 	if shared && (!source.Has(heap.Symbolic) || source.Probable().Only(heap.TArray|heap.TNull|heap.TFalse)) && !m.isKnownEmpty(from) {
 		trace.Copied, trace.CopiedSize = true, trace.CopiedSize.Plus(m.CopySize(source))
 	}
-	trace.MayCopy = trace.MayCopy || m.isArgument(from)
+	if m.isArgument(from) {
+		trace.MayCopy, trace.CopiesArgument = true, true
+	}
 	trace.CopiesHere = trace.CopiesHere || m.watching() && (trace.Copied || trace.MayCopy)
 }
 

@@ -81,7 +81,7 @@ func (c *CallCounts) AddTo(notes []facts.Note, s Subject) []facts.Note {
 			where := c.world.StatementOf(call.spot)
 			isPartial := c.skipped[call.spot] || call.spot.Func != c.root && c.skipped[interp.Spot{Func: call.spot.Func, PC: -1}]
 			isListed := slices.ContainsFunc(notes, func(n facts.Note) bool { return n.Place == where })
-			isBare := (call.count.Outside || call.count.Unbounded) && call.count.Most <= 1 || call.count.Uncounted == dump.Scalar
+			isBare := call.count.Outside && call.count.Most <= 1 || call.count.Unbounded || call.count.Uncounted == dump.Scalar
 			if !call.count.Mixed && !isBare && !isPartial && !isListed && len(notes) < maxCalls {
 				notes = append(notes, facts.Note{Place: where, Text: call.count.String()})
 			}

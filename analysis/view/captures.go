@@ -19,7 +19,7 @@ func HiddenCaptures(program holds.Facts, fn *ir.Func, engine zend.Engine) (closu
 		}
 		closure := fn.File.Funcs[in.B]
 		if !closure.IsStatic() && closure.Traits&ir.UsesThis == 0 && !slices.Contains(closures, closure) &&
-			escapeOf(program, fn, int32(pc), in.A) >= 0 {
+			hasEscape(program, fn, int32(pc), in.A) {
 			closures = append(closures, closure)
 		}
 	}

@@ -83,6 +83,7 @@ type statement struct {
 	isHead, inScript     bool
 	storesElement        bool // of a local array
 	copiesHere, keeps    bool
+	copiesArgument       bool
 	lost, stores, moves  bool
 	visits, mayCopy      int
 	copies, frees, leaks event
@@ -116,6 +117,7 @@ func (c *collector) Statement(m *interp.Machine, in *ir.Instr) {
 	s.moves = s.moves || slices.ContainsFunc(trace.Stores, func(store interp.Store) bool { return puts(m, store) || takes(m, store) })
 	s.lost = s.lost || m.Lost()
 	s.mayCopy, s.copiesHere = s.mayCopy+oneIf(trace.MayCopy), s.copiesHere || trace.CopiesHere
+	s.copiesArgument = s.copiesArgument || trace.CopiesArgument
 	s.storesElement = s.storesElement || slices.ContainsFunc(trace.Stores, func(store interp.Store) bool {
 		return store.Loc.Cell != m.Frame() && isLocal(store.Func, store.PC)
 	})
@@ -198,12 +200,10 @@ func (c *collector) hintOf(s *statement) StatementHint {
 	if s.lost {
 		return hint
 	}
-	if s.copies.times == s.visits {
-		hint.Parts = append(hint.Parts, sized(engine, facts.HintCopy, "copy", s.copies.size))
-	} else if s.copies.times+s.mayCopy > 0 && (s.copiesHere || s.inScript) { // a callee that may copy says so on its own line
-		add(facts.HintCopy, "may copy")
+	if part := c.copyOf(s); part.Text != "" {
+		hint.Parts = append(hint.Parts, part)
 	}
-	groups, keepers := s.groups(), 0
+	groups, keepers, shares := s.groups(), 0, false
 	for _, g := range groups {
 		keepers += oneIf(g.keeper != "")
 	}
@@ -231,13 +231,24 @@ func (c *collector) hintOf(s *statement) StatementHint {
 		}
 		if size := sized(engine, facts.HintCount, "", g.made.size); g.made.times == g.visits && size.Text != "" && s.copies.times == 0 {
 			hint.Parts = append(hint.Parts, size)
+		} else if cost := c.costOf(s, g, kind); cost == notCopied {
+			shares = true
+		} else if cost != "" {
+			add(facts.HintCount, cost)
 		}
+	}
+	if shares {
+		add(facts.HintCount, notCopied)
 	}
 	for _, class := range s.destructed {
 		hint.Parts = append(hint.Parts, destructorPart(class))
 	}
 	if s.frees.times == s.visits {
-		if hint.Parts = append(hint.Parts, sized(engine, facts.HintFree, "freed", s.frees.size)); hint.Shown == "" && s.moves {
+		freed := sized(engine, facts.HintFree, "freed", s.frees.size)
+		if c.fn.Class != nil && !s.stores && freed.Size.Bytes == 0 && s.destructed == nil { // something small, inside a callee
+			freed.Kind = facts.HintBare
+		}
+		if hint.Parts = append(hint.Parts, freed); hint.Shown == "" && s.moves {
 			hint.Shown = "freed"
 		}
 	}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"zvalens/analysis/index"
+
 	"zvalens/analysis/dump"
 	"zvalens/analysis/facts"
 	"zvalens/analysis/heap"
@@ -26,6 +28,7 @@ const (
 // Subject is a variable, element, property or debug_zval_dump() call in a statement.
 type Subject struct {
 	fn        *ir.Func
+	tree      *syntax.File
 	node      *syntax.Node
 	statement syntax.Span
 }
@@ -35,7 +38,7 @@ func SubjectAt(file *ir.File, tree *syntax.File, text []byte, offset int32) (s S
 	if s.node = subjectAt(tree, text, offset); s.node == nil {
 		return s, false
 	}
-	s.fn = file.FuncAt(offset)
+	s.fn, s.tree = file.FuncAt(offset), tree
 	if s.statement, ok = StatementAt(s.fn, offset); !ok && s.fn.Outer != nil { // a capture belongs to the statement that makes the closure
 		s.fn = s.fn.Outer
 		s.statement, ok = StatementAt(s.fn, offset)
@@ -82,27 +85,27 @@ func Hover(ctx context.Context, world interp.World, program Program, s Subject) 
 		holder = ""
 	}
 	p.cost.describe(&hover, world.Engine, holder)
-	if hover.Lead.Text != "" && p.why.Text != "" {
-		hover.Doubts = nil // the sentence gives the one that matters
+	if p.isSketchy && (p.why.Text != "" || s.fn.Traits&ir.IsScript == 0) {
+		hover.Doubts = nil // the sentences say what matters
 	}
-	hover.IsDumpBlank = hover.Lead.Text != "" && !p.hasEntries || p.unknown
+	hover.IsDumpBlank = p.isSketchy && !p.hasEntries || p.unknown || !p.certain && showsNoPart(hover.Dump)
 	if p.count.Outside && !p.count.Mixed {
 		hover.Others = others(world, program, s.fn, p.origin)
-	}
-	if !p.unknown && !p.unset && p.count.Uncounted == "" {
-		hover.Memory = strings.TrimSpace(keeping(world, program, s, p.origin, p.cost.types) + " " + hover.Memory)
 	}
 	if p.count.Uncounted == dump.Scalar && !p.certain && (p.hidden || strings.Contains(hover.Dump, "‹")) {
 		hover.IsDumpBlank, hover.Doubts = true, nil
 	}
-	if declaration, ok := s.Declaration(); ok && (p.unknown || hover.Lead.Text != "") {
-		if declared := declaration.Describe(world, program); declared != nil {
-			if hover.Property = declared.Property; p.unknown {
-				hover.Dump, hover.Doubts, hover.Why, hover.Memory = "", nil, "", declared.Memory
-			}
-		}
+	hover.Legend = legendOf(p.count, hover.Count)
+	if p.count.Uncounted == "" {
+		p.tell(&hover, program)
 	}
+	p.addProperty(&hover, program)
 	return &hover, nil
+}
+
+// showsNoPart reports whether a dump is cut off before its first element or property.
+func showsNoPart(text string) bool {
+	return strings.ContainsAny(text, "…‹") && !strings.Contains(text, " => ") && !strings.Contains(text, " = ")
 }
 
 // probe looks at one place after every run of its statement, and keeps what holds for all of them.
@@ -121,10 +124,13 @@ type probe struct {
 	cost             cost
 	expected         heap.Types // what the value is likely to be, on any visit
 	certain, differs bool
-	isBoxed          bool // PHP 5 counts scalars too
-	hidden           bool // Xdebug does not print its count
-	unknown, unset   bool // on some path
-	hasEntries       bool // the code has written some part of the value
+	isBoxed          bool         // PHP 5 counts scalars too
+	hidden           bool         // Xdebug does not print its count
+	unknown, unset   bool         // on some path
+	hasEntries       bool         // the code has written some part of the value
+	isSketchy        bool         // even what it holds is not known, on every visit
+	isForeign        bool         // it was made by other code, on some visit
+	receiver         *index.Class // of a property, on every visit
 }
 
 // isMeantAsScalar reports whether a value has a count only because PHP does not enforce the type that the code gives it.
@@ -136,7 +142,7 @@ func (p *probe) isMeantAsScalar() bool {
 
 func (p *probe) scalarHover() *facts.Hover {
 	hover := p.emptyHover(p.world)
-	hover.Why = "The code expects " + cmp.Or(anyOf(kindsOf(p.expected, nil)), "a scalar") + " here. " + scalarsAreFree
+	hover.Why = "The code expects " + cmp.Or(anyOf(kindsOf(p.expected, nil)), "a scalar") + " here. " + scalarIsFree("such a value", p.node)
 	return &hover
 }
 
@@ -189,6 +195,7 @@ func (p *probe) Statement(m *interp.Machine, in *ir.Instr) {
 	}
 	if c := m.CellOf(m.Deref(v)); c != nil {
 		p.expected |= c.Probable()
+		p.isForeign = p.isForeign || c.Has(heap.Symbolic) && c.IsHeldOutside()
 	} else {
 		p.expected |= m.TypesOf(v)
 	}
@@ -196,9 +203,12 @@ func (p *probe) Statement(m *interp.Machine, in *ir.Instr) {
 	if first {
 		p.hover.Type, p.origin = zvalType, originOf(m, p.fn, v)
 	}
-	if known && p.spent <= probeBudget && (first || p.hover.Lead.Text != "") {
-		p.addLead(words, v, first)
-	} else {
+	if receiver := p.receiverIn(m); first || receiver != p.receiver {
+		if p.receiver = receiver; !first {
+			p.receiver = nil
+		}
+	}
+	if p.isSketchy = known && p.spent <= probeBudget && (first || p.isSketchy) && p.addLead(words, v, first); !p.isSketchy {
 		p.hover.Lead = facts.Note{}
 	}
 	if p.count.add(count); p.hover.Type != zvalType {
@@ -211,7 +221,7 @@ func (p *probe) Statement(m *interp.Machine, in *ir.Instr) {
 	case p.unset && p.hover.Type == "":
 		p.hover.Why = "It is not set on some paths."
 	default:
-		p.hover.Why = words.why(v, p.count, p.expected)
+		p.hover.Why = words.why(v, p.count, p.expected, p.Subject)
 	}
 	if p.spent > probeBudget {
 		p.hover.Dump, p.certain, p.hover.Holders, p.hover.InRing = p.name+": …", false, nil, false
@@ -239,17 +249,30 @@ func (p *probe) Statement(m *interp.Machine, in *ir.Instr) {
 	}
 }
 
-// addLead keeps a first sentence only if the value is mostly unknown on every visit.
-func (p *probe) addLead(words wording, v heap.Value, first bool) {
-	what, why := words.lead(v, p.node.Kind == syntax.Var)
+// addLead reports whether the value is mostly unknown, and so needs a first sentence.
+func (p *probe) addLead(words wording, v heap.Value, first bool) bool {
+	what, why := words.lead(v)
 	switch {
 	case what == "":
-		p.hover.Lead = facts.Note{}
+		return false
 	case first:
-		p.what, p.why, p.hover.Lead = what, why, joinLead(what, why)
+		p.what, p.why = what, why
 	case what != p.what:
-		p.hover.Lead = joinLead(cmp.Or(anyOf(kindsOf(p.expected, nil)), "a value whose type depends on the path"), p.why)
+		p.what = whatItIs(p.expected, nil)
 	}
+	p.hover.Lead = joinLead(p.what, p.why)
+	return true
+}
+
+// receiverIn returns the class of the object whose property is the subject, or nil.
+func (p *probe) receiverIn(m *interp.Machine) *index.Class {
+	if p.node.Kind != syntax.Prop || m.Lost() {
+		return nil
+	}
+	if object, known := valueOf(m, p.fn, p.node.Kids[0]); known && m.CellOf(m.Deref(object)) != nil {
+		return interp.ClassOf(m.CellOf(m.Deref(object)))
+	}
+	return nil
 }
 
 func (p *probe) isHidden(m *interp.Machine) bool {

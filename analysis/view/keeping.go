@@ -1,9 +1,13 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
+
+	"zvalens/analysis/builtins"
+	"zvalens/analysis/holds"
 
 	"zvalens/analysis/heap"
 	"zvalens/analysis/interp"
@@ -12,51 +16,184 @@ import (
 	"zvalens/analysis/syntax"
 )
 
-// keeping says whether a function holds on to what one of its variables has, past its call. It may have nothing to say.
-func keeping(world interp.World, whole Program, s Subject, o origin, types heap.Types) string {
-	fn, program := s.fn, whole.Holds
-	if s.node.Kind == syntax.Var && s.node.Text == "this" && fn.Class != nil {
-		return lifetimeOfThis(world, whole, fn)
-	}
-	if s.node.Kind != syntax.Var || types&(heap.TContainer|heap.TString) == 0 || fn.Traits&(ir.IsScript|ir.DynamicScope) != 0 {
+// maxKeepingDepth is through how many calls a value is followed to the property that it ends up in.
+const maxKeepingDepth = 4
+
+// keeping says who holds on to a variable's value after the call, or else when the variable lets go of it.
+// If isSole, the value is worth freeing and has no other holder.
+func (v *variable) keeping(uses []int32, isSole bool) string {
+	fn := v.fn
+	if !v.isOwn() || len(v.sets) == 0 || v.capture() != nil && v.sets[0] == flow.Entry {
 		return ""
 	}
-	slot := fn.SlotOf(s.node.Text)
-	if slot < ir.FirstVar || isBound(fn, slot) || slices.ContainsFunc(fn.Captures, func(c ir.Capture) bool { return c.Inner == slot }) {
-		return ""
-	}
-	if fn.Traits&ir.IsGenerator != 0 {
-		return "A generator holds on to its variables while it waits at a yield, until it finishes or is freed."
-	}
-	name, opening := "the closure", "The closure"
-	if fn.Outer == nil {
-		name, opening = fn.Name+"()", fn.Name+"()"
-	}
-	end := int32(slices.IndexFunc(fn.Code, func(in ir.Instr) bool {
-		return in.Op == ir.Stmt && in.Pos == s.statement.Start && in.A == s.statement.End
-	}))
-	isParameter, position := slices.Contains(o.inputs, slot), int(slot-ir.FirstVar)
-	for end >= 0 && (isParameter || flow.VariableSetAt(fn, end) != slot) { // it may have been stored since it got its value
-		end--
-	}
-	isSummarised := isParameter && fn.Outer == nil && types&heap.TContainer != 0
-	switch escape := escapeOf(program, fn, end, slot); {
-	case escape >= 0:
-		line := world.StatementOf(interp.Spot{Func: fn, PC: escape}).Line
-		return fmt.Sprintf("It can outlive this call of %s: line %d %s.", name, line, howItEscapes(fn.Code[escape].Op))
-	case isSummarised && program.Summary(fn).Stores(position):
-		return name + " may store it in a property, where it outlives the call."
-	case isSummarised && !program.Summary(fn).Keeps(position):
-		return name + " itself does not store or return it."
-	case isOnlyUsed(fn, slot):
-		return fmt.Sprintf("%s never stores, returns or passes on $%s, and lets go of it when it returns.", opening, s.node.Text)
+	kept, isCertain := v.escape(uses)
+	switch {
+	case isCertain:
+		return kept
+	case fn.Traits&ir.IsGenerator != 0:
+		return joinSentences(kept, "The generator holds on to its variables while it waits at a yield.")
+	case kept == "" && v.isArgument() && v.isInSight() && v.isOnlyUsed(fn, v.slot, maxKeepingDepth):
+		return opening(v.function()) + " only borrows it: it neither stores nor returns it."
 	default:
-		return fmt.Sprintf("$%s lets go of it when %s returns, if not before.", s.node.Text, name)
+		return joinSentences(kept, v.release(uses, isSole && v.isOnlyUsed(fn, v.slot, maxKeepingDepth)))
+	}
+}
+
+// escape words the first statement that is seen to store or return the value, or else the first that may.
+func (v *variable) escape(uses []int32) (text string, isCertain bool) {
+	from := v.sets[0]
+	for _, set := range v.sets {
+		if set < v.after {
+			from = set
+		}
+	}
+	for e := range escapes(v.program, v.fn, from, v.slot) {
+		line, in := v.line(e.pc), v.fn.Code[e.pc]
+		what := [...]string{isIt: "it", containsIt: "a value that holds it", mayContainIt: "a value that may hold it"}[e.how]
+		switch in.Op {
+		case ir.Return:
+			return fmt.Sprintf("%s returns %s, so the caller decides how long it lives.", line, what), true
+		case ir.Yield:
+			return fmt.Sprintf("%s yields %s, so the caller may keep it.", line, what), true
+		case ir.Call:
+			passes := fmt.Sprintf("%s passes %s to %s", line, what, calleeLabel(v.world, v.fn, e.pc))
+			if keeper := keeperAt(v.world, v.program, v.fn, e, maxKeepingDepth); keeper != "" {
+				return passes + ", which can keep it in " + keeper + ".", true
+			} else if text == "" && e.how != isIt { // a plain argument is looked at below
+				text = passes + ", which may keep it."
+			}
+		default:
+			place := cmp.Or(placeName(v.world, interp.Spot{Func: v.fn, PC: e.pc}), "a property")
+			if in.C == ir.ThisSlot && in.Pos < v.fn.BodyStart { // a promoted parameter
+				place = "$this->" + v.node.Text
+			}
+			return fmt.Sprintf("%s stores %s in %s%s.", line, what, place, NewTerms(v.world, v.program).clause(v.fn, e.pc)), true
+		}
+	}
+	for _, pc := range uses {
+		switch in := v.fn.Code[pc]; {
+		case in.Op == ir.Closure:
+			return fmt.Sprintf("The closure on line %d captures it, and keeps it alive for as long as that closure exists.",
+				v.world.Line(v.fn.File, v.fn.File.Funcs[in.B].Start)), false
+		case in.Op == ir.Send && in.C == v.slot && len(v.fn.Steps(pc)) == 0 && builtinAt(v.program, v.fn, pc) == "" && !v.isHarmless(pc):
+			return fmt.Sprintf("%s passes it to %s, which may keep it.", v.line(pc), calleeLabel(v.world, v.fn, pc)), false
+		}
+	}
+	return text, false
+}
+
+// keeperAt names the property in which the callee of an escape, or one of its own callees, stores the value. It may find none.
+func keeperAt(world interp.World, program holds.Facts, fn *ir.Func, at escape, depth int) string {
+	callee := onlyCallee(program, fn, at.pc)
+	if callee == nil || depth == 0 || at.position >= len(callee.Params) {
+		return ""
+	}
+	for e := range escapes(program, callee, flow.Entry, ir.FirstVar+ir.Operand(at.position)) {
+		switch op := callee.Code[e.pc].Op; {
+		case e.how == mayContainIt:
+		case op == ir.Call:
+			if keeper := keeperAt(world, program, callee, e, depth-1); keeper != "" {
+				return keeper
+			}
+		case op == ir.Assign:
+			for _, access := range program.Accesses(callee) {
+				if access.PC == e.pc && access.Class != nil {
+					return access.Class.Label() + "::$" + access.Property
+				}
+			}
+		}
+	}
+	return ""
+}
+
+// isHarmless reports whether the callee of a Send is known to keep nothing of that argument, and not to return it.
+func (v *variable) isHarmless(send int32) bool { return v.lends(v.fn, send, maxKeepingDepth) }
+
+// lends is isHarmless for a Send of any function that the value may get to.
+func (v *variable) lends(fn *ir.Func, send int32, depth int) bool {
+	in := fn.Code[send]
+	if name := builtinAt(v.program, fn, send); name != "" {
+		effect := builtins.Lookup(name).Effect
+		return effect == builtins.Reads || effect == builtins.Converts && v.types&heap.TString == 0
+	}
+	call := slices.IndexFunc(fn.Code[send:], func(call ir.Instr) bool { return call.Op == ir.Call && call.B == in.B })
+	if call < 0 || depth == 0 {
+		return false
+	}
+	callee, position := onlyCallee(v.program, fn, send+int32(call)), int(in.A-in.B-2)
+	if callee == nil || position >= len(callee.Params) || callee.Traits&(ir.DynamicScope|ir.IsGenerator) != 0 {
+		return false
+	}
+	passed := lending{callee, position}
+	if _, done := v.lent[passed]; !done {
+		v.lent[passed] = false // while a recursion asks
+		v.lent[passed] = v.isOnlyUsed(callee, ir.FirstVar+ir.Operand(position), depth-1)
+	}
+	return v.lent[passed]
+}
+
+// lending is a parameter of some callee.
+type lending struct {
+	callee   *ir.Func
+	position int
+}
+
+// release says when the variable lets go of the value.
+func (v *variable) release(uses []int32, isSole bool) string {
+	returns := v.function() + " returns"
+	setters := slices.DeleteFunc(slices.Clone(uses), func(pc int32) bool { return !v.isSetBy(pc) })
+	for _, pc := range setters {
+		end := v.fn.EndOfLoopsAround(pc)
+		if end == pc || !slices.Contains(v.sets, pc) || v.fn.Code[pc].Op == ir.Unset {
+			continue
+		}
+		text := fmt.Sprintf("Each time line %d sets %s, it lets go of the value before.", v.lineOf(pc), v.name)
+		if slices.ContainsFunc(setters, func(other int32) bool { return !slices.Contains(v.sets, other) || v.fn.Code[other].Op == ir.Unset }) {
+			return text
+		}
+		return text + " It still holds the last one after the loop."
+	}
+	switch {
+	case len(setters) == 1 && v.fn.Code[setters[0]].Op == ir.Unset:
+		return fmt.Sprintf("%s lets go of it at the unset on line %d, or else when %s.", v.name, v.lineOf(setters[0]), returns)
+	case len(setters) == 1:
+		return fmt.Sprintf("%s lets go of it when line %d sets it again, or else when %s.", v.name, v.lineOf(setters[0]), returns)
+	case len(setters) > 1:
+		return fmt.Sprintf("%s holds it until it is set again, or %s.", v.name, returns)
+	}
+	text, last := fmt.Sprintf("%s holds it until %s", v.name, returns), v.after
+	if slices.ContainsFunc(uses, func(pc int32) bool { writer, _ := v.writerAt(pc); return writer != "" }) { // a write may give it a copy
+		text = fmt.Sprintf("%s holds its value until %s", v.name, returns)
+	}
+	for pc, in := range v.fn.Code {
+		if v.isNamedBy(in) {
+			last = max(last, int32(pc))
+		}
+	}
+	line := v.world.Line(v.fn.File, v.fn.StatementAt(last).End)
+	if last == v.after {
+		line = v.world.Line(v.fn.File, v.statement.End)
+	}
+	goesOn := v.isInSight() && slices.ContainsFunc(v.fn.Code[v.fn.EndOfLoopsAround(last):], func(in ir.Instr) bool {
+		return in.Op == ir.Call && v.world.Line(v.fn.File, in.Pos) > line
+	})
+	switch {
+	case v.isArgument() || !goesOn && (!v.isResult() || v.isExact):
+		return text + "."
+	case !goesOn && v.types&^(heap.TNull|heap.TFalse)&heap.TScalar != 0:
+		return text + ". If it takes any memory, PHP frees that then, unless something else still holds it."
+	case !goesOn:
+		return text + ". PHP frees it then, unless something else still holds it."
+	case isSole && v.fn.EndOfLoopsAround(last) == last:
+		return fmt.Sprintf("%s. No line after %d uses it, so unset(%s) after that would free it sooner.", text, line, v.name)
+	default:
+		return fmt.Sprintf("%s, although no line after %d uses %s.", text, line, v.name)
 	}
 }
 
 // isOnlyUsed reports whether a function does nothing with a variable but set it, test it, and read from or call on its value.
-func isOnlyUsed(fn *ir.Func, slot ir.Operand) bool {
+// It may also pass it to the callees that are harmless.
+func (v *variable) isOnlyUsed(fn *ir.Func, slot ir.Operand, depth int) bool {
 	var access ir.Op // the instruction that the steps belong to
 	for pc, in := range fn.Code {
 		if !in.Op.IsStep() {
@@ -74,6 +211,13 @@ func isOnlyUsed(fn *ir.Func, slot ir.Operand) bool {
 			isUse = in.B != slot && (in.C != slot || in.A == ir.None)
 		case ir.Read:
 			isUse = in.C != slot || len(fn.Steps(int32(pc))) > 0
+		case ir.Send:
+			isUse = in.C != slot || len(fn.Steps(int32(pc))) > 0 || v.lends(fn, int32(pc), depth)
+		case ir.Binary:
+			isUse = in.B != slot && in.C != slot || syntax.Op(in.X) >= syntax.Equal && syntax.Op(in.X) <= syntax.Spaceship ||
+				syntax.Op(in.X) == syntax.Concat && v.types&heap.TString == 0
+		case ir.Unary:
+			isUse = in.B != slot || syntax.Op(in.X) == syntax.Not
 		case ir.StepDim:
 			isUse = in.B != slot || access == ir.Read || access == ir.Isset || access == ir.Unset
 		default:
@@ -93,17 +237,6 @@ func lifetimeOfThis(world interp.World, program Program, fn *ir.Func) string {
 		return "The closure holds $this, so the object lives at least as long as the closure does."
 	}
 	return "The caller keeps the object alive until this call returns."
-}
-
-func howItEscapes(op ir.Op) string {
-	switch op {
-	case ir.Return, ir.Yield:
-		return "gives it to the caller"
-	case ir.Call:
-		return "passes it to code that may keep it"
-	default:
-		return "stores it"
-	}
 }
 
 // keeperOf names the place in which a callee of a method has just put an array or an object, or returns "".

@@ -1,17 +1,18 @@
 package view
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
 	"zvalens/analysis/facts"
 	"zvalens/analysis/heap"
-	"zvalens/analysis/ir"
 )
 
+// anything is what a value is called when nothing is known of its type. A hover leaves it out.
+const anything = "a value"
+
 // lead says what a value is and why no more is known, if its dump says too little: if even what it holds is not known.
-func (w wording) lead(v heap.Value, isVariable bool) (what string, why facts.Note) {
+func (w wording) lead(v heap.Value) (what string, why facts.Note) {
 	bare := w.m.Deref(v)
 	c := w.m.CellOf(bare)
 	if c == nil || !c.Has(heap.Symbolic|heap.Open) || c.Doubt.Reason == heap.Certain {
@@ -26,30 +27,46 @@ func (w wording) lead(v heap.Value, isVariable bool) (what string, why facts.Not
 		why.Text = "it is made from what the caller passed"
 	case c.Doubt.Reason == heap.TooLong: // no line is to blame for that
 		why.Place = facts.Place{}
-	case c.Doubt.Reason == heap.FromOutside && isVariable && v.Kind != heap.Ref && w.m.Act.Fn.Traits&ir.IsScript == 0:
-		why.Text = "it was read from an element, a property or a global, which copies nothing"
 	}
-	return cmp.Or(anyOf(kindsOf(c.Probable(), c)), "a value of any type"), why
+	return whatItIs(c.Probable(), c), why
+}
+
+func whatItIs(types heap.Types, c *heap.Cell) string {
+	if kinds := kindsOf(types, c); kinds != nil {
+		return anyOf(kinds)
+	}
+	return anything
 }
 
 // saysOrigin reports whether the doubt about a value tells where it came from, or what was done with it. The others only
 // say why the analysis knows no more.
 func saysOrigin(c *heap.Cell) bool {
-	return !slices.Contains([]heap.Reason{heap.Branches, heap.Loop, heap.Alias, heap.UnknownKey}, c.Doubt.Reason)
+	return !slices.Contains([]heap.Reason{heap.Branches, heap.Loop, heap.Alias, heap.UnknownKey, heap.FromOutside}, c.Doubt.Reason)
 }
 
+// joinLead returns the first sentences of a hover, without the last full stop.
 func joinLead(what string, why facts.Note) facts.Note {
-	if why.Text == "" {
-		return facts.Note{Text: capitalised(what)}
+	if why.Text != "" {
+		why.Text = opening(why.Text)
 	}
-	if first, _, _ := strings.Cut(why.Text, " "); !strings.Contains(first, "(") && first != "new" { // code keeps its spelling
-		why.Text = capitalised(why.Text)
+	if what != anything && what != "" {
+		why.Text = strings.TrimSuffix(opening(what)+". "+why.Text, ". ")
 	}
-	why.Text = capitalised(what) + ". " + why.Text
 	return why
 }
 
-func capitalised(text string) string { return strings.ToUpper(text[:1]) + text[1:] }
+// opening gives the start of a sentence a capital, unless it is code.
+func opening(text string) string {
+	if first, _, _ := strings.Cut(text, " "); strings.Contains(first, "(") || first == "new" {
+		return text
+	}
+	return strings.ToUpper(text[:1]) + text[1:]
+}
+
+// joinSentences leaves out those that are empty.
+func joinSentences(sentences ...string) string {
+	return strings.Join(slices.DeleteFunc(sentences, func(s string) bool { return s == "" }), " ")
+}
 
 // hasOwnEntries reports whether the path has written some entry of a cell.
 func hasOwnEntries(c *heap.Cell) (found bool) {
@@ -58,21 +75,14 @@ func hasOwnEntries(c *heap.Cell) (found bool) {
 }
 
 // anyOf words alternatives: a Stringable, an int or null.
-func anyOf(kinds []string) (text string) {
-	for i, kind := range kinds {
+func anyOf(kinds []string) string {
+	words := slices.Clone(kinds)
+	for i, kind := range words {
 		if kind != "null" && kind != "false" && kind != "true" {
-			kind = withArticle(kind)
-		}
-		switch i {
-		case 0:
-			text = kind
-		case len(kinds) - 1:
-			text += " or " + kind
-		default:
-			text += ", " + kind
+			words[i] = withArticle(kind)
 		}
 	}
-	return text
+	return orList(words)
 }
 
 func withArticle(noun string) string {

@@ -30,10 +30,12 @@ func (c *collector) isRoutine(s *statement, g subject) bool {
 	case c.fn.Class == nil || g.drops == g.visits || g.keeper != "" || g.made.size.Bytes > zend.Notable || s.copies.times > 0:
 		return false
 	case g.count.Ref: // one that a call such as sort() has left behind, or that global or static makes
-		return g.count.Exact() && g.count.Most == 1 || g.isOpen() && g.count.Most == 2 && slices.Contains(c.fn.Lasting, g.slot)
+		return g.count.Most == 1 || g.isOpen() && g.count.Most == 2 && slices.Contains(c.fn.Lasting, g.slot)
 	case s.isHead && !s.keeps && !g.written: // a foreach holds it while it runs
 		return true
 	case g.types&heap.TContainer == 0: // a string
+		return true
+	case g.slot >= 0 && g.count.Exact() && g.count.Most == 1 && s.storesElement: // the array that gets the element
 		return true
 	case g.inProperty || isShared && g.slot >= 0 && !s.storesElement:
 		return false

@@ -3,8 +3,11 @@ package view
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
+
+	"zvalens/analysis/zend"
 
 	"zvalens/analysis/facts"
 	"zvalens/analysis/heap"
@@ -21,7 +24,8 @@ const maxClasses = 3
 // Declaration is the name of a property where it is declared.
 type Declaration struct {
 	facts.Span
-	class *ir.Class
+	decl  *ir.Class    // that declares it,
+	class *index.Class // or else that of the object which some code reads it from
 	name  string
 }
 
@@ -34,26 +38,50 @@ func DeclarationAt(file *ir.File, text []byte, offset int) (Declaration, bool) {
 			}
 			at := bytes.Index(text[prop.Start:prop.End], []byte("$"+prop.Name))
 			if start := int(prop.Start) + at; at >= 0 && start <= offset && offset <= start+len(prop.Name) {
-				return Declaration{facts.Span{Start: start, End: start + 1 + len(prop.Name)}, class, prop.Name}, true
+				return Declaration{Span: facts.Span{Start: start, End: start + 1 + len(prop.Name)}, decl: class, name: prop.Name}, true
 			}
 		}
 	}
 	return Declaration{}, false
 }
 
-// Declaration returns the property of its own class that a subject names, as $this->log does.
-func (s Subject) Declaration() (Declaration, bool) {
+// declarationIn returns the property that a subject names, given the class of its object if that is known.
+func (s Subject) declarationIn(world interp.World, receiver *index.Class) (Declaration, bool) {
 	n := s.node
-	if s.fn.Class == nil || n.Kind != syntax.Prop || n.Kids[0].Kind != syntax.Var || n.Kids[0].Text != "this" || n.Kids[1].Kind != syntax.String {
+	if n.Kind != syntax.Prop && n.Kind != syntax.StaticProp || n.Kids[1].Kind != syntax.String {
 		return Declaration{}, false
 	}
-	return Declaration{s.Span(), s.fn.Class, n.Kids[1].Text}, true
+	var own *index.Class
+	if s.fn.Class != nil {
+		own = world.Index.Link(s.fn.Class)
+	}
+	switch owner := n.Kids[0]; {
+	case owner.Kind == syntax.Var && owner.Text == "this", owner.Kind == syntax.Name && (owner.Text == "self" || owner.Text == "static"):
+		receiver = own
+	case owner.Kind == syntax.Name:
+		receiver = world.Index.Class(ir.KeyOf(owner.Text), s.fn.File)
+	case owner.Kind == syntax.Var && receiver == nil && n.Kind == syntax.Prop:
+		slot := s.fn.SlotOf(owner.Text)
+		if at := int(slot) - ir.FirstVar; at >= 0 && at < len(s.fn.Params) && s.fn.Params[at].Type != nil && !s.fn.Params[at].Variadic && !isReplaced(s.fn, slot) {
+			receiver = world.Index.Class(s.fn.Params[at].Type.Class, s.fn.File)
+		}
+	}
+	return Declaration{Span: s.Span(), decl: s.fn.Class, class: receiver, name: n.Kids[1].Text}, receiver != nil
 }
 
 // Prop returns the property, or nil.
 func (d Declaration) Prop(world interp.World) *index.Prop {
-	class := world.Index.Link(d.class)
-	return class.Prop(d.name, class)
+	scope := d.class
+	if d.decl != nil {
+		scope = world.Index.Link(d.decl)
+	}
+	return cmp.Or(d.class, scope).Prop(d.name, scope)
+}
+
+// isMagic reports whether __get() stands in for the property.
+func (d Declaration) isMagic() bool {
+	c := d.class
+	return c.Getter != nil && c.Getter.Func != nil && !c.Incomplete && !c.Native && c.Prop(d.name, c) == nil
 }
 
 // Describe says what a property holds, and who fills and empties it. It returns nil if the class has no such property.
@@ -64,19 +92,21 @@ func (d Declaration) Describe(world interp.World, program Program) *facts.Hover 
 	}
 	hover := &facts.Hover{Span: d.Span, Subject: propertyName(prop), Engine: world.Engine.String()}
 	holder := program.Holds.Holder(prop)
-	hover.Property = &facts.Property{Holds: "It holds " + contentsOf(world, holder) + "."}
-	if !prop.Type.MayHold() { // a scalar or a string keeps nothing else alive
+	holder.Writers, holder.Removers = d.within(holder.Writers), d.within(holder.Removers)
+	p := &facts.Property{Holds: "It holds " + contentsOf(world, holder) + "."}
+	hover.Property, hover.Memory = p, costOfProperty(world, holder)
+	if isScalar(holder) || prop.Virtual {
 		return hover
 	}
-	if isArray(prop) && world.Engine.HasSizes() {
-		hover.Memory = elementCost(world.Engine)
-	}
-	p := hover.Property
-	removers, replaced := removersOf(holder), false
+	removers := removersOf(holder)
+	var replacers []string
 	for _, access := range holder.Writers {
-		if !slices.Contains(removers, access) {
-			p.Fillers = addAccess(p.Fillers, world, holds.Handling{Access: access})
-			replaced = replaced || access.Kind == holds.Sets && !access.Func.IsConstructor()
+		if slices.Contains(removers, access) {
+			continue
+		}
+		p.Fillers = addAccess(p.Fillers, world, holds.Handling{Access: access})
+		if name := methodName(access.Func); access.Kind == holds.Sets && !fillsOnce(access) && !setsUp(access) && !slices.Contains(replacers, name) {
+			replacers = append(replacers, name)
 		}
 	}
 	for _, access := range removers {
@@ -84,7 +114,7 @@ func (d Declaration) Describe(world interp.World, program Program) *facts.Hover 
 	}
 	for _, handling := range program.Holds.Handlings(prop) {
 		switch {
-		case handling.Constructs() && handling.Removes():
+		case handling.Constructs() && handling.Removes() || !d.reaches(handling.Access):
 		case handling.Removes():
 			p.Emptiers = addAccess(p.Emptiers, world, handling)
 		default:
@@ -99,13 +129,72 @@ func (d Declaration) Describe(world interp.World, program Program) *facts.Hover 
 		p.Holds += " No code is seen to empty it."
 	case len(p.Fillers) == 0:
 		p.Holds += " No code in the workspace writes to it by name."
-	case replaced:
-		p.Holds += " It keeps that until a new value replaces it."
+	case len(replacers) > 0:
+		by := "a new one is stored"
+		if len(replacers) <= maxSources {
+			by = orList(replacers) + " stores another"
+		}
+		p.Holds += " It keeps one value alive at a time, until " + by + orItsOwnerGoes(prop) + "."
+	case hasElements(holder):
+		p.Holds += " No code is seen to take an element out, so it keeps what it is given " + forHowLong(prop) + "."
 	default:
-		p.Holds += " Nothing empties it, so it keeps that " + forHowLong(prop) + "."
+		p.Holds += " Nothing empties it, so it keeps that alive " + forHowLong(prop) + "."
 	}
 	p.Lifetime = lifetimeOf(world, program, prop)
 	return hover
+}
+
+// reaches reports whether a write can be to the object in question, and not only to one of a sibling class.
+func (d Declaration) reaches(access holds.Access) bool {
+	return d.class == nil || access.Class == nil || d.class.Is(access.Class.Key) || access.Class.Is(d.class.Key) ||
+		(d.class.Flags|access.Class.Flags)&(syntax.Trait|syntax.Interface) != 0 ||
+		slices.ContainsFunc(access.Func.Steps(access.PC), func(step ir.Instr) bool { return step.Op == ir.StepStatic })
+}
+
+func (d Declaration) within(accesses []holds.Access) []holds.Access {
+	return slices.DeleteFunc(slices.Clone(accesses), func(a holds.Access) bool { return !d.reaches(a) })
+}
+
+func isScalar(holder holds.Holder) bool {
+	t := typeOf(holder)
+	return cmp.Or(t.Likely, t.Mask).Only(heap.TScalar)
+}
+
+func methodName(fn *ir.Func) string {
+	switch {
+	case fn.Outer != nil:
+		return "a callback"
+	case fn.Traits&ir.IsScript != 0:
+		return "top-level code"
+	}
+	return fn.Name + "()"
+}
+
+// costOfProperty says what memory goes with a value of a property's type. It may have nothing to say.
+func costOfProperty(world interp.World, holder holds.Holder) string {
+	t, class := typeOf(holder), classOf(world, holder)
+	switch kind := cmp.Or(t.Likely, t.Mask) &^ heap.TScalar; {
+	case holder.Virtual:
+		return "It has only hooks, so it takes no room in the object."
+	case !world.Engine.HasSizes():
+	case isArray(holder.Prop):
+		return elementCost(world.Engine)
+	case kind == 0 && holder.Flags&syntax.Static == 0:
+		return fmt.Sprintf("Its value fits in the %d bytes that each %s has for it, so setting it allocates nothing.", zend.SlotBytes, holder.Owner.Label())
+	case kind == heap.TString:
+		return stringCost + " Reading or assigning it makes no copy."
+	case kind == heap.TObject && class != nil && class.Builtin == nil && len(class.Layout) > 0:
+		size := zend.Size{Bytes: zend.ObjectBytes(len(class.Layout)), AtLeast: true}
+		return fmt.Sprintf("%s takes %s, plus what its properties hold.", opening(withArticle(class.Label())), inWords(size))
+	}
+	return ""
+}
+
+func orItsOwnerGoes(prop *index.Prop) string {
+	if prop.Flags&syntax.Static != 0 {
+		return ""
+	}
+	return ", or the " + prop.Owner.Label() + " is freed"
 }
 
 func forHowLong(prop *index.Prop) string {
@@ -119,6 +208,15 @@ func forHowLong(prop *index.Prop) string {
 func removersOf(holder holds.Holder) []holds.Access {
 	return slices.DeleteFunc(slices.Concat(holder.Removers, holder.Writers), func(a holds.Access) bool {
 		return a.Kind == holds.Extends || a.Kind == holds.Sets && !isList(holder) || a.Kind != holds.Shortens && a.Func.IsConstructor()
+	})
+}
+
+// hasElements reports whether some code adds an element to a property, and does not only append to its string.
+func hasElements(holder holds.Holder) bool {
+	return slices.ContainsFunc(holder.Writers, func(a holds.Access) bool {
+		steps := a.Func.Steps(a.PC)
+		isOperator := a.Func.Code[a.PC].Op == ir.Modify && len(steps) > 0 && steps[len(steps)-1].Op != ir.StepDim
+		return a.Kind == holds.Extends && !isOperator
 	})
 }
 
@@ -167,12 +265,15 @@ func contentsOf(world interp.World, holder holds.Holder) string {
 		}
 	}
 	isArray := types&^heap.TNull == heap.TArray ||
-		types == heap.TAny && t.Class == "" && (holder.Default.Value.Kind == heap.Literal || isList(holder))
+		types == heap.TAny && t.Class == "" && (holder.Default.Value.Kind == heap.Literal || hasElements(holder))
 	orElse := func(text string, said heap.Types) string {
 		if others := kindsOf(types&^said, nil); types != heap.TAny && others != nil {
 			return text + " or " + anyOf(others)
 		}
 		return text
+	}
+	if name := shortClass(t); classes == nil && name != "" {
+		classes = []string{name}
 	}
 	switch named := strings.Join(classes, " or "); {
 	case named != "" && (isArray || t.Elem != "" && t.Class == ""):
@@ -183,10 +284,10 @@ func contentsOf(world interp.World, holder holds.Holder) string {
 		return orElse("a collection of "+named+" objects", heap.TContainer)
 	case named != "" && types&heap.TObject != 0:
 		return orElse(withArticle(named), heap.TObject)
-	case t.Text != "":
-		return "a value of type " + t.Text
 	case kindsOf(types, nil) != nil:
 		return anyOf(kindsOf(types, nil))
+	case t.Text != "":
+		return "a value of type " + t.Text
 	default:
 		return "a value of no declared type"
 	}

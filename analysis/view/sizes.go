@@ -2,6 +2,7 @@ package view
 
 import (
 	"fmt"
+	"strings"
 
 	"zvalens/analysis/facts"
 	"zvalens/analysis/heap"
@@ -129,7 +130,7 @@ func (c *cost) describe(hover *facts.Hover, engine zend.Engine, holder string) {
 	case kind == heap.TArray:
 		say("%s", elementCost(engine))
 	case kind == heap.TString:
-		say("A string takes its length plus %d bytes.", zend.StringOverhead)
+		say("%s", stringCost)
 	}
 	switch {
 	case holder == "":
@@ -140,11 +141,25 @@ func (c *cost) describe(hover *facts.Hover, engine zend.Engine, holder string) {
 	case c.Fate == heap.Freed:
 		say("If %s lets go, PHP frees it.", holder)
 	case c.Fate == heap.Kept:
-		say("If %s lets go, nothing is freed, because the value has another holder.", holder)
+		say("If %s lets go, nothing is freed, because %s.", holder, otherHolder(hover))
 	case c.Fate == heap.Garbage:
 		say("If %s lets go, a ring keeps %s until the cycle collector runs.", holder, inWords(c.Garbage))
 	}
 }
+
+// otherHolder names one that a hover lists beside its subject.
+func otherHolder(hover *facts.Hover) string {
+	if len(hover.Holders) == 2 {
+		for i, holder := range hover.Holders {
+			if other := hover.Holders[1-i].Text; holder.Text == hover.Subject && !strings.Contains(other, " ") {
+				return other + " holds it too"
+			}
+		}
+	}
+	return "the value has another holder"
+}
+
+var stringCost = fmt.Sprintf("A string takes its length plus %d bytes.", zend.StringOverhead)
 
 func elementCost(engine zend.Engine) string {
 	return fmt.Sprintf("Each element takes %d bytes in a list, or %d with other keys, plus what it holds.",

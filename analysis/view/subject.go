@@ -9,7 +9,6 @@ import (
 	"zvalens/analysis/heap"
 	"zvalens/analysis/interp"
 	"zvalens/analysis/ir"
-	"zvalens/analysis/zend"
 )
 
 // subject is something whose count a hint may show. The first visit of a statement fixes which there
@@ -31,6 +30,7 @@ type subject struct {
 	inProperty      bool   // the statement stores it, or what holds it, in a property
 	keeper          string // where a call has put it, on every visit
 	isClone         bool
+	isUnsized       bool  // it is new, and none of its elements is known
 	made            event // it is a new value, of this size
 	types           heap.Types
 	why             heap.Reason
@@ -186,8 +186,8 @@ func (s *subject) observe(w wording, trace interp.Trace) {
 		s.types, s.why = s.types|expectedOf(m, trace, bare)&expected, c.Doubt.Reason
 		s.isClone = s.isClone || c.Doubt.Reason == heap.Cloned
 		if s.made.times == s.visits-1 && s.visits <= maxWeighedVisits && s.written && m.Before(c) == 0 && !c.IsHeldOutside() {
-			size := m.WeighUpTo(heap.To(bare), c.RC, maxWeighed).Freed
-			s.made.add(size.Bytes > zend.Notable, size)
+			s.made.add(true, m.WeighUpTo(heap.To(bare), c.RC, maxWeighed).Freed)
+			s.isUnsized = s.isUnsized || c.Has(heap.Open) && c.Len == 0
 		}
 	} else if v.Kind != heap.Undef {
 		s.types |= m.TypesOf(v)

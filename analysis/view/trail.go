@@ -1,8 +1,12 @@
 package view
 
 import (
+	"cmp"
+	"iter"
 	"maps"
 	"slices"
+
+	"zvalens/analysis/syntax"
 
 	"zvalens/analysis/builtins"
 	"zvalens/analysis/holds"
@@ -24,7 +28,15 @@ const (
 	unrelated relation = iota
 	isIt
 	containsIt
+	mayContainIt // it is a part of what does
 )
+
+// escape is an instruction that may return a value, store it outside the call, or give it to code that keeps it.
+type escape struct {
+	pc       int32
+	how      relation
+	position int // of the argument, for a call
+}
 
 // takes returns how an operand may have the value. A temporary is read once.
 func (t trail) takes(o ir.Operand) relation {
@@ -35,25 +47,35 @@ func (t trail) takes(o ir.Operand) relation {
 	return held
 }
 
-// escapeOf returns the first instruction after one that may return the value of an operand, store it outside the call,
-// or give it to code that keeps it. It returns -1 if none is seen to.
-func escapeOf(program holds.Facts, fn *ir.Func, from int32, operand ir.Operand) int32 {
-	t := trail{program, fn, map[ir.Operand]relation{operand: isIt}}
-	landing := map[int32]map[ir.Operand]relation{} // the variables that have it at a jump, by its target
-	for pc := from + 1; int(pc) < len(fn.Code) && len(t.holders)+len(landing) > 0; pc++ {
-		maps.Copy(t.holders, landing[pc])
-		delete(landing, pc)
-		if in := fn.Code[pc]; in.Op >= ir.Jump && in.Op <= ir.JumpPassed && in.Op != ir.Loop || in.Op == ir.IterNext {
-			landing[in.C] = t.addVariables(landing[in.C])
-		}
-		result, escapes := t.step(pc)
-		if escapes {
-			return pc
-		} else if result != unrelated && fn.Code[pc].A != ir.None {
-			t.holders[fn.Code[pc].A] = result
+// escapes yields the escapes of an operand's value that are seen after an instruction.
+func escapes(program holds.Facts, fn *ir.Func, from int32, operand ir.Operand) iter.Seq[escape] {
+	return func(yield func(escape) bool) {
+		t := trail{program, fn, map[ir.Operand]relation{operand: isIt}}
+		landing := map[int32]map[ir.Operand]relation{} // the variables that have it at a jump, by its target
+		for pc := from + 1; int(pc) < len(fn.Code) && len(t.holders)+len(landing) > 0; pc++ {
+			maps.Copy(t.holders, landing[pc])
+			delete(landing, pc)
+			in := fn.Code[pc]
+			if in.Op >= ir.Jump && in.Op <= ir.JumpPassed && in.Op != ir.Loop || in.Op == ir.IterNext {
+				landing[in.C] = t.addVariables(landing[in.C])
+			}
+			result, e := t.step(pc)
+			if e.pc = pc; e.how != unrelated && !yield(e) {
+				return
+			} else if in.Op == ir.Jump || in.Op == ir.Return || in.Op == ir.Throw { // only a jump leads to what follows
+				maps.DeleteFunc(t.holders, func(o ir.Operand, _ relation) bool { return o < fn.FirstTemp() && len(fn.Guards) == 0 })
+			} else if result != unrelated && in.A != ir.None {
+				t.holders[in.A] = result
+			}
 		}
 	}
-	return -1
+}
+
+func hasEscape(program holds.Facts, fn *ir.Func, from int32, operand ir.Operand) bool {
+	for range escapes(program, fn, from, operand) {
+		return true
+	}
+	return false
 }
 
 // addVariables adds the variables that have the value now to some others.
@@ -69,38 +91,54 @@ func (t trail) addVariables(to map[ir.Operand]relation) map[ir.Operand]relation 
 	return to
 }
 
-// step returns how the result of an instruction has the value.
-func (t trail) step(pc int32) (result relation, escapes bool) {
-	inside := func(is bool) relation { return relation(oneIf(is)) * containsIt }
+// around returns how an array or a closure has the value, given how something in it does.
+func around(held relation) relation {
+	if held == isIt {
+		return containsIt
+	}
+	return held
+}
+
+// step returns how the result of an instruction has the value, and how the instruction lets it escape.
+func (t trail) step(pc int32) (result relation, _ escape) {
 	switch in := &t.fn.Code[pc]; in.Op {
 	case ir.Move:
-		return t.takes(in.B), false
+		return t.takes(in.B), escape{}
 	case ir.AddElement:
-		return inside(t.takes(in.B) != unrelated), false
-	case ir.Read, ir.Send:
-		if result = t.takes(in.C); result == isIt && len(t.fn.Steps(pc)) > 0 {
-			return unrelated, false
+		if result = t.takes(in.B); in.X&ir.Spread != 0 && result == isIt { // only its elements
+			return unrelated, escape{}
 		}
-		return result, false
+		return around(result), escape{}
+	case ir.Read, ir.Send:
+		if result = t.takes(in.C); result == unrelated || len(t.fn.Steps(pc)) == 0 {
+			return result, escape{}
+		} else if result != isIt {
+			return mayContainIt, escape{}
+		}
 	case ir.Closure:
-		captures := func(c ir.Capture) bool { return t.holders[c.Outer] != unrelated }
-		return inside(slices.ContainsFunc(t.fn.File.Funcs[in.B].Captures, captures)), false
+		for _, c := range t.fn.File.Funcs[in.B].Captures {
+			result = cmp.Or(result, around(t.holders[c.Outer]))
+		}
+		return result, escape{}
 	case ir.Return, ir.Yield:
-		return unrelated, t.takes(in.B) != unrelated
+		return unrelated, escape{how: t.takes(in.B)}
 	case ir.Assign:
 		switch result = t.takes(in.B); {
 		case !isLocal(t.fn, pc):
-			return result, result != unrelated
+			return result, escape{how: result}
 		case len(t.fn.Steps(pc)) == 0:
 			t.holders[in.C] = result
 		case result != unrelated:
-			t.holders[in.C] = containsIt
+			t.holders[in.C] = around(result)
 		}
-		return result, false
+		return result, escape{}
 	case ir.Call:
-		kept, returned := t.call(pc)
-		return inside(returned), kept
-	case ir.Free, ir.InitValue, ir.InitMethod, ir.Unary, ir.InstanceOf, ir.IterInit, ir.Echo, ir.Clone, ir.Binary:
+		return t.call(pc)
+	case ir.Unary:
+		if t.takes(in.B) != unrelated && syntax.Op(in.X) == syntax.ToArray {
+			return mayContainIt, escape{}
+		}
+	case ir.Free, ir.InitValue, ir.InitMethod, ir.InstanceOf, ir.IterInit, ir.Echo, ir.Clone, ir.Binary:
 		t.takes(in.B)
 		t.takes(in.C)
 	case ir.JumpIf:
@@ -108,7 +146,7 @@ func (t trail) step(pc int32) (result relation, escapes bool) {
 			t.takes(in.B)
 		}
 	}
-	return unrelated, false
+	return unrelated, escape{}
 }
 
 // isLocal reports whether a write is to a variable that goes with the call, or to an element of one.
@@ -123,33 +161,30 @@ func isBound(fn *ir.Func, slot ir.Operand) bool {
 		slices.ContainsFunc(fn.Captures, func(c ir.Capture) bool { return c.Inner == slot && c.ByRef })
 }
 
-// call reports whether a callee keeps the value, and otherwise whether its result may hold it.
-func (t trail) call(pc int32) (kept, returned bool) {
+// call returns how the result of a built-in has the value, and the first argument by which a callee may keep it.
+func (t trail) call(pc int32) (result relation, kept escape) {
 	in := &t.fn.Code[pc]
 	for position := range int(in.C) {
+		var isKept bool
 		held := t.takes(in.B + 2 + int32(position))
 		if held == unrelated {
 			continue
 		}
-		if name := t.builtinAt(pc); name != "" {
-			effect, adds := builtins.Lookup(name).Effect, holds.IsAdder(name)
-			kept = kept || adds && position > 0 || effect == builtins.Stores || effect == builtins.Attaches
-			returned = returned || effect == builtins.Fills || effect == builtins.Merges && held == containsIt
-			continue
+		if name := builtinAt(t.program, t.fn, pc); name != "" {
+			effect := builtins.Lookup(name).Effect
+			isKept = holds.IsAdder(name) && position > 0 || effect == builtins.Stores || effect == builtins.Attaches
+			if effect == builtins.Fills || effect == builtins.Merges && held != isIt {
+				result = around(held)
+			}
+		} else {
+			isKept = slices.ContainsFunc(t.program.Calls(t.fn), func(call holds.Call) bool {
+				return call.PC == pc && len(call.Targets) > 0 &&
+					!slices.ContainsFunc(call.Targets, func(callee *ir.Func) bool { return !t.program.Summary(callee).Keeps(position) })
+			})
 		}
-		for _, call := range t.program.Calls(t.fn) {
-			kept = kept || call.PC == pc && len(call.Targets) > 0 &&
-				!slices.ContainsFunc(call.Targets, func(callee *ir.Func) bool { return !t.program.Summary(callee).Keeps(position) })
+		if isKept && kept.how == unrelated {
+			kept = escape{how: held, position: position}
 		}
 	}
-	return kept, returned
-}
-
-// builtinAt returns the built-in function that a call runs, or "".
-func (t trail) builtinAt(pc int32) string {
-	start := &t.fn.Code[flow.StartOf(t.fn, pc)]
-	if start.Op != ir.InitCall {
-		return ""
-	}
-	return holds.ResolveFunction(t.program.Index, t.fn, start).Builtin
+	return result, kept
 }

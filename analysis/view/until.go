@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"zvalens/analysis/builtins"
 	"zvalens/analysis/facts"
 	"zvalens/analysis/heap"
 	"zvalens/analysis/holds"
@@ -15,12 +14,17 @@ import (
 	"zvalens/analysis/ir"
 	"zvalens/analysis/ir/flow"
 	"zvalens/analysis/syntax"
+	"zvalens/analysis/zend"
 )
 
 // This file says until when a property holds what a statement stores in it. It reads only the code that can see a
 // private or protected property, so typing does not wait for the whole program.
 
-const replaced = "replaced"
+const (
+	replaced     = "replaced"
+	neverRemoved = "never removed"
+	mayCopyIt    = " may copy it"
+)
 
 // maxRelatives is how many subclasses are read for a protected property.
 const maxRelatives = 40
@@ -82,12 +86,36 @@ func (t *Terms) Words(fn *ir.Func) (words []Word) {
 	return words
 }
 
-// TermAfter words one of those to follow the other parts of a hint. With no count before it, "until" would have no subject.
-func TermAfter(parts []facts.HintPart, term facts.HintPart) facts.HintPart {
-	if strings.HasPrefix(term.Text, "until ") && !slices.ContainsFunc(parts, IsShownCount) {
-		term.Text = "held " + term.Text
+// clause words the term of one store, to end a sentence about it. It may be empty.
+func (t *Terms) clause(fn *ir.Func, pc int32) string {
+	for _, word := range t.Words(fn) {
+		switch text := word.Part.Text; {
+		case word.Statement != fn.StatementAt(pc):
+		case text == neverRemoved:
+			return ", and nothing ever takes it out"
+		case strings.HasPrefix(text, "until "):
+			return ", which holds it " + text
+		default:
+			return ", where a write in " + text
+		}
 	}
-	return term
+	return ""
+}
+
+// WithTerm adds one of those to the other parts of a hint.
+func WithTerm(parts []facts.HintPart, term facts.HintPart, engine zend.Engine) []facts.HintPart {
+	says := func(text string) bool {
+		return slices.ContainsFunc(parts, func(part facts.HintPart) bool { return part.Text == text })
+	}
+	switch {
+	case strings.HasSuffix(term.Text, mayCopyIt) && !says(notCopied): // an array that is not shared is written in place
+		return parts
+	case strings.HasPrefix(term.Text, "until ") && !slices.ContainsFunc(parts, IsShownCount): // "until" would have no subject
+		term.Text = "held " + term.Text
+	case term.Text == neverRemoved && len(parts) < 2 && engine.HasSizes():
+		term.Text += ", " + perElement(engine)
+	}
+	return append(parts, term)
 }
 
 func isArray(prop *index.Prop) bool {
@@ -113,7 +141,7 @@ func (t *Terms) until(store holds.Access, prop *index.Prop) string {
 				continue
 			}
 			switch name := t.nameOfWriter(store, other); {
-			case other.Kind == holds.Extends || other.IsLazy || other.Constructs() && !t.follows(other, store):
+			case other.Kind == holds.Extends || fillsOnce(other) || setsUp(other) && !t.follows(other, store):
 			case other.Kind == holds.Shortens && store.Kind == holds.Sets && isArray(prop): // it takes an element, and leaves the array
 			case other.Removes() && !slices.Contains(clearers, name):
 				clearers = append(clearers, name)
@@ -123,30 +151,32 @@ func (t *Terms) until(store holds.Access, prop *index.Prop) string {
 		}
 	}
 	replacers = slices.DeleteFunc(replacers, func(name string) bool { return slices.Contains(clearers, name) })
-	if len(replacers) > 1 {
+	if len(replacers) > 2 || slices.Contains(replacers, replaced) {
 		replacers = []string{replaced}
 	}
 	names := append(clearers, replacers...)
 	isStatic := prop.Flags&syntax.Static != 0
 	isOpen := c.isOpen || isBound || isStatic && c.computesStaticName || !isStatic && c.computesName
 	isSealed := prop.Flags&syntax.Readonly != 0 || prop.Flags&(syntax.Private|syntax.Protected|syntax.PrivateSet) != 0 && !isOpen
-	isWritten := store.Kind == holds.Sets &&
-		(c.modified[prop.Name] || slices.ContainsFunc(writers, func(fn *ir.Func) bool { return t.changesElements(fn, prop) }))
+	var changers []string
+	for _, fn := range writers {
+		if name := methodName(fn); store.Kind == holds.Sets && t.changesElements(fn, prop) && !slices.Contains(changers, name) {
+			changers = append(changers, name)
+		}
+	}
 	switch {
-	case isWritten: // the first such write gives the property a copy of its own
+	case len(changers) > 0 && isArray(prop): // the first such write gives the property a copy of its own
+		return firstTwo(changers) + mayCopyIt
+	case len(changers) > 0 || store.Kind == holds.Sets && c.modified[prop.Name]:
 		return ""
 	case !isSealed && len(clearers) == 0: // any code may clear it
 		return ""
-	case len(names) == 1:
-		return "until " + names[0]
-	case len(names) == 2:
-		return "until " + names[0] + " or " + names[1]
-	case len(names) > 2:
-		return "until " + names[0] + " or others"
+	case len(names) > 0:
+		return "until " + firstTwo(names)
 	case store.Kind == holds.Extends && hasFixedKeys(store):
 		return "until " + replaced
 	case store.Kind == holds.Extends:
-		return "never removed"
+		return neverRemoved
 	case isStatic:
 		return "until the process ends"
 	case store.Func.Code[store.PC].C == ir.ThisSlot && len(store.Func.Steps(store.PC)) == 1:
@@ -154,6 +184,55 @@ func (t *Terms) until(store holds.Access, prop *index.Prop) string {
 	default:
 		return ""
 	}
+}
+
+// fillsOnce reports whether a write is made only after a test of its own property, as to fill that on first use.
+func fillsOnce(write holds.Access) bool {
+	fn := write.Func
+	for pc := write.PC - 1; write.IsLazy && pc >= 0; pc-- {
+		if op := fn.Code[pc].Op; (op == ir.Read || op == ir.Isset) && flow.SamePlace(fn, pc, write.PC) {
+			if test := fn.StatementAt(pc); fn.IsHead(test) || test == fn.StatementAt(write.PC) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// setsUp reports whether a write is to an object that is being made, and so takes nothing from one that was there before.
+func setsUp(write holds.Access) bool {
+	fn, root := write.Func, write.Func.Code[write.PC].C
+	if write.Constructs() {
+		return true
+	} else if root == ir.ThisSlot {
+		return strings.EqualFold(fn.Name, "__clone") && len(fn.Steps(write.PC)) == 1
+	} else if root < ir.FirstVar+ir.Operand(len(fn.Params)) || root >= fn.FirstTemp() || len(fn.Steps(write.PC)) != 1 {
+		return false
+	}
+	made := false
+	for pc, in := range fn.Code {
+		if in.Op == ir.Assign && in.C == root && len(fn.Steps(int32(pc))) == 0 {
+			if maker, _ := flow.Maker(fn, in.B, int32(pc)); maker == nil || maker.Op != ir.Clone && maker.Op != ir.InitNew {
+				return false
+			}
+			made = true
+		}
+	}
+	return made
+}
+
+// isAlwaysRun reports whether each call that returns runs an instruction once.
+func isAlwaysRun(fn *ir.Func, pc int32) bool {
+	return fn.EndOfLoopsAround(pc) == pc && !slices.ContainsFunc(fn.Code[:pc], func(in ir.Instr) bool {
+		return in.Op == ir.Return || in.Op >= ir.Jump && in.Op <= ir.JumpPassed && in.C > pc
+	})
+}
+
+func firstTwo(names []string) string {
+	if len(names) > 2 {
+		return names[0] + " or others"
+	}
+	return orList(names)
 }
 
 // follows reports whether one call may make a write after a store.
@@ -182,20 +261,12 @@ func (t *Terms) writersOf(c *circle, prop *index.Prop) (writers []*ir.Func, isBo
 	writers, isBound = slices.Clip(c.writers[prop.Name]), c.bound[prop.Name]
 	for _, send := range c.sent[prop.Name] {
 		fn, in := send.Func, send.Func.Code[send.PC]
-		start, position := &fn.Code[flow.StartOf(fn, send.PC)], int(in.A-in.B-2)
-		takesReference := func(callee *ir.Func) bool {
-			return callee != nil && position < len(callee.Params) && callee.Params[position].ByRef
-		}
-		switch start.Op {
-		case ir.InitCall:
-			callee := holds.ResolveFunction(t.world.Index, fn, start)
-			if callee.Builtin == "" {
-				isBound = isBound || takesReference(callee.Func)
-			} else if params := builtins.Function(callee.Builtin).Params; position < len(params) && params[position].ByRef {
-				writers, isBound = append(writers, fn), isBound || position > 0
-			}
-		case ir.InitMethod, ir.InitStatic:
-			isBound = isBound || isArray(prop) && slices.ContainsFunc(t.world.Index.MethodsNamed(fn.CalleeName(*start)), takesReference)
+		switch takes, _ := takesReference(t.program, fn, send.PC); {
+		case !takes:
+		case builtinAt(t.program, fn, send.PC) != "":
+			writers, isBound = append(writers, fn), isBound || in.A > in.B+2
+		default:
+			isBound = isBound || isArray(prop) || fn.Code[flow.StartOf(fn, send.PC)].Op == ir.InitCall
 		}
 	}
 	return writers, isBound
@@ -220,6 +291,8 @@ func (t *Terms) nameOfWriter(store, write holds.Access) string {
 			t.lines[spot] = fmt.Sprint("line ", t.world.StatementOf(spot).Line)
 		}
 		return t.lines[spot]
+	case write.PC == store.PC && fn == store.Func && fn.Outer == nil && fn.Traits&ir.IsHook == 0 && fn.Code[store.PC].C < ir.FirstVar && isAlwaysRun(fn, store.PC):
+		return "the next " + fn.Name + "()"
 	case !write.Removes() && (fn == store.Func || fn.Outer != nil):
 		return replaced
 	case fn.Outer != nil:

@@ -1,13 +1,27 @@
 package view
 
 import (
+	"cmp"
 	"strings"
+
+	"zvalens/analysis/ir"
+	"zvalens/analysis/syntax"
 
 	"zvalens/analysis/dump"
 	"zvalens/analysis/heap"
 )
 
-const scalarsAreFree = "A number, a boolean or null is stored in the variable itself. It takes no other memory, so PHP does not count it."
+// scalarIsFree says that a number, a boolean or null costs nothing beyond its place.
+func scalarIsFree(what string, place *syntax.Node) string {
+	where := "variable"
+	switch place.Kind {
+	case syntax.Dim:
+		where = "element"
+	case syntax.Prop, syntax.StaticProp:
+		where = "property"
+	}
+	return "PHP stores " + what + " in the " + where + " itself. Setting or passing it allocates nothing, so there is nothing to count or free."
+}
 
 // uncountedForms turns the short words of a count into a phrase.
 var uncountedForms = strings.NewReplacer(
@@ -15,7 +29,7 @@ var uncountedForms = strings.NewReplacer(
 	dump.Scalar, "a number, a boolean, null, an interned string or the empty array")
 
 // why explains a count, and what follows from it. The count and the types are those of every path so far.
-func (w wording) why(v heap.Value, count tally, types heap.Types) string {
+func (w wording) why(v heap.Value, count tally, types heap.Types, s Subject) string {
 	c := w.m.Get(w.m.Deref(v).ID)
 	switch {
 	case v.Kind == heap.Undef:
@@ -23,7 +37,9 @@ func (w wording) why(v heap.Value, count tally, types heap.Types) string {
 	case count.Mixed:
 		return "It holds a different kind of value on different paths, so it has no single count."
 	case count.Uncounted != "":
-		return w.whyUncounted(v, c, count)
+		return w.whyUncounted(v, c, count, types, s.node)
+	case count.Ref && count.NotRef && count.Outside && s.fn.Traits&ir.IsScript == 0: // as is any argument of an unseen function
+		return ""
 	case count.Ref && count.NotRef:
 		return "It may be a reference. If so, the count is that of the reference."
 	case !count.NotRef && w.m.Boxed():
@@ -31,29 +47,33 @@ func (w wording) why(v heap.Value, count tally, types heap.Types) string {
 	case !count.NotRef:
 		return "It is a reference, so a write through any holder changes the value for all of them."
 	}
-	text := w.whatFollows(types&^heap.TScalar, count)
+	var text string
+	switch kind := types &^ heap.TScalar; {
+	case s.fn.Traits&ir.IsScript != 0 || w.m.Boxed(): // where people try things out, the rule is worth saying
+		text = w.whatFollows(kind, count)
+	case kind == heap.TArray && (count.Least > 1 || !count.Outside && !count.Unbounded):
+		text = w.whatFollows(kind, count)
+	}
 	switch {
-	case count.Unbounded:
-		text += " It may have more holders than this code shows."
-	case count.Outside:
-		text += " The n in the count stands for holders that this code cannot see."
+	case count.Unbounded || count.Outside:
+		return text
 	case count.Least != count.Most:
-		text += " The count depends on the path taken, or on the pass of a loop."
+		text = joinSentences(text, "The count depends on the path taken, or on the pass of a loop.")
 	case count.Unless != "":
-		text += " PHP does not count it if it turns out to be " + uncountedForms.Replace(count.Unless) + "."
+		text = joinSentences(text, "PHP does not count it if it turns out to be "+uncountedForms.Replace(count.Unless)+".")
 	}
 	if count.isPartial() {
-		text += " On some paths it holds a value that PHP does not count."
+		text = joinSentences(text, "On some paths it holds a value that PHP does not count.")
 	}
 	return text
 }
 
-func (w wording) whyUncounted(v heap.Value, c *heap.Cell, count tally) string {
+func (w wording) whyUncounted(v heap.Value, c *heap.Cell, count tally, types heap.Types, place *syntax.Node) string {
 	switch {
 	case count.Uncounted == dump.Scalar && !w.m.TypesOf(v).Only(heap.TScalar):
 		return "It never holds a value that PHP counts."
 	case count.Uncounted == dump.Scalar:
-		return scalarsAreFree
+		return scalarIsFree(cmp.Or(anyOf(kindsOf(types, nil)), "a number, a boolean or null"), place)
 	case count.Uncounted == dump.Interned:
 		return "PHP keeps one copy of an interned string for the whole request. Using it costs nothing, and it is not counted."
 	case c != nil && c.Len == 0:

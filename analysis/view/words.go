@@ -64,19 +64,22 @@ func (w wording) doubt(d heap.Doubt, within heap.Value) facts.Note {
 	}
 	spot := chain[len(chain)-1]
 	note.Place = w.world.StatementOf(spot)
-	callee, _, isCall := strings.Cut(w.world.TextOf(spot), "(")
-	switch isCall = isCall && spot.Func.Code[spot.PC].Op == ir.Call && len(callee) < 60 && !strings.ContainsAny(callee, "\r\n"); {
+	callee, isCall := "", spot.Func.Code[spot.PC].Op == ir.Call
+	if isCall {
+		callee = calleeLabel(w.world, spot.Func, spot.PC)
+	}
+	switch {
 	case isCall && value == "it" && d.Reason != heap.FromCaller && w.isResult(d, within):
-		note.Text = "it comes from " + strings.TrimSpace(callee) + "()"
+		note.Text = "it comes from " + callee
 		if d.Reason == heap.Input {
-			note.Text = "it is new, made by " + strings.TrimSpace(callee) + "()"
+			note.Text = "it is new, made by " + callee
 		}
 	case d.Reason == heap.FromCaller:
 		note.Place = w.world.Place(spot.Func.File, spot.Func.NameSpan)
 	case isCall && d.Reason == heap.Builtin:
-		note.Text = "zvalens does not follow what " + strings.TrimSpace(callee) + "() does with " + value
+		note.Text = "what " + callee + " does with " + value + " is not followed"
 	case isCall && d.Reason == heap.UnknownCall:
-		note.Text = strings.TrimSpace(callee) + "() may keep, change or return " + value
+		note.Text = callee + " may keep, change or return " + value
 	}
 	return note
 }
@@ -86,7 +89,10 @@ func (w wording) isResult(d heap.Doubt, v heap.Value) bool {
 	c := w.m.CellOf(v)
 	return c != nil && c.Has(heap.Symbolic) && !c.Has(heap.Disturbed) &&
 		(d.Reason == heap.UnknownCall || d.Reason == heap.Builtin || d.Reason == heap.Input) &&
-		!slices.ContainsFunc(w.m.Holders(w.m.Deref(v).ID), func(loc heap.Loc) bool { return w.m.Get(loc.Cell).Slots[loc.At].Made < d.Site })
+		!slices.ContainsFunc(w.m.Holders(w.m.Deref(v).ID), func(loc heap.Loc) bool {
+			holder := w.m.Get(loc.Cell) // a variable that the call may have changed was not given its result
+			return holder.Slots[loc.At].Made < d.Site || holder.Slots[loc.At].Made == d.Site && holder.Sort == heap.Wrapper
+		})
 }
 
 // doubted names the nearest part of a value that has a doubt.

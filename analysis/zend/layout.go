@@ -66,6 +66,9 @@ func (e Engine) ElementBytes(hashed bool) int64 {
 // StringBytes returns what a string of some length takes, unless it is interned.
 func StringBytes(length int) int64 { return allocated(StringOverhead + int64(length)) }
 
+// SlotBytes is what a declared property takes in each object.
+const SlotBytes = zvalBytes
+
 // ObjectBytes returns what an object with some declared properties takes.
 func ObjectBytes(properties int) int64 { return allocated(objectBytes + zvalBytes*int64(properties)) }
 

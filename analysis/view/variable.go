@@ -1,0 +1,149 @@
+package view
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"zvalens/analysis/heap"
+	"zvalens/analysis/holds"
+	"zvalens/analysis/interp"
+	"zvalens/analysis/ir"
+	"zvalens/analysis/ir/flow"
+	"zvalens/analysis/syntax"
+)
+
+// variable is the value that a function's variable has after some statement. It is told from the code alone, so it
+// has something to say where a run knows only a count.
+type variable struct {
+	Subject
+	world   interp.World
+	program holds.Facts
+	graph   *flow.Graph
+	slot    ir.Operand
+	name    string     // with its dollar sign
+	types   heap.Types // that it is likely to have
+	isExact bool       // all the holders of the value are known
+	after   int32      // the instruction that ends the statement
+	lent    map[lending]bool
+	sets    []int32 // those that may have given it the value, in order; flow.Entry for a parameter or a capture
+}
+
+// variableOf returns nil unless a subject is a variable of a function, other than $this.
+func variableOf(world interp.World, program holds.Facts, s Subject, types heap.Types) *variable {
+	if s.node.Kind != syntax.Var || s.fn.Traits&ir.IsScript != 0 || s.fn.SlotOf(s.node.Text) < ir.FirstVar {
+		return nil
+	}
+	v := &variable{
+		Subject: s, world: world, program: program, graph: flow.Of(s.fn),
+		slot: s.fn.SlotOf(s.node.Text), name: "$" + s.node.Text, types: types, lent: map[lending]bool{},
+	}
+	for pc, in := range s.fn.Code {
+		if in.Op == ir.Stmt && in.Pos == s.statement.Start && in.A == s.statement.End {
+			v.after, v.sets = int32(pc), append(v.sets, v.setsAt(int32(pc))...)
+		}
+	}
+	slices.Sort(v.sets)
+	v.sets = slices.Compact(v.sets)
+	return v
+}
+
+func (v *variable) setsAt(pc int32) (sets []int32) {
+	v.graph.Earlier(pc, func(at int32) bool {
+		isSet := at != flow.Entry && v.isSetBy(at)
+		if isSet || at == flow.Entry && (v.parameter() != nil || v.capture() != nil) {
+			sets = append(sets, at)
+		}
+		return !isSet
+	})
+	return sets
+}
+
+// isSetBy reports whether an instruction gives the variable another value, or none. A parameter's default does not count.
+func (v *variable) isSetBy(pc int32) bool {
+	switch in := v.fn.Code[pc]; in.Op {
+	case ir.Assign, ir.Bind, ir.Unset:
+		return in.C == v.slot && len(v.fn.Steps(pc)) == 0 && (in.Pos >= v.fn.BodyStart || v.parameter() == nil)
+	case ir.Modify: // but .= and an array's += change the value that is there
+		return in.C == v.slot && len(v.fn.Steps(pc)) == 0 && !v.isExtendedBy(in)
+	case ir.Global, ir.Static:
+		return in.B == v.slot
+	}
+	return false
+}
+
+func (v *variable) isExtendedBy(modify ir.Instr) bool {
+	op := syntax.Op(modify.X &^ ir.Post)
+	return op == syntax.Concat || op == syntax.Add && v.types&^heap.TScalar == heap.TArray
+}
+
+// uses returns the instructions that name the variable while it may have the value.
+func (v *variable) uses() (all []int32) {
+	for pc, in := range v.fn.Code {
+		if v.isNamedBy(in) && v.graph.IsReached(int32(pc)) &&
+			slices.ContainsFunc(v.setsAt(int32(pc)), func(set int32) bool { return slices.Contains(v.sets, set) }) {
+			all = append(all, int32(pc))
+		}
+	}
+	return all
+}
+
+func (v *variable) isNamedBy(in ir.Instr) bool {
+	if in.Op == ir.Closure {
+		return slices.ContainsFunc(v.fn.File.Funcs[in.B].Captures, func(c ir.Capture) bool { return c.Outer == v.slot })
+	}
+	return flow.Mentions(in, v.slot)
+}
+
+func (v *variable) parameter() *ir.Param {
+	if position := int(v.slot - ir.FirstVar); position < len(v.fn.Params) {
+		return &v.fn.Params[position]
+	}
+	return nil
+}
+
+func (v *variable) capture() *ir.Capture {
+	if i := slices.IndexFunc(v.fn.Captures, func(c ir.Capture) bool { return c.Inner == v.slot }); i >= 0 {
+		return &v.fn.Captures[i]
+	}
+	return nil
+}
+
+// isArgument reports whether the value is what the caller passed by value.
+func (v *variable) isArgument() bool {
+	p := v.parameter()
+	return p != nil && !p.ByRef && !p.Variadic && !v.isGathered() && slices.Equal(v.sets, []int32{flow.Entry})
+}
+
+// isGathered reports whether the variable is the list of arguments that __call() or __callStatic() is given.
+func (v *variable) isGathered() bool {
+	return v.slot == ir.FirstVar+1 && v.fn.Class != nil && (strings.EqualFold(v.fn.Name, "__call") || strings.EqualFold(v.fn.Name, "__callStatic"))
+}
+
+// isInSight reports whether every use of the variable names it. That is not so with compact() or $$name.
+func (v *variable) isInSight() bool { return v.fn.Traits&ir.DynamicScope == 0 }
+
+// isOwn reports whether the variable goes with the call.
+func (v *variable) isOwn() bool {
+	return !isBound(v.fn, v.slot) && !slices.ContainsFunc(v.fn.Code, func(in ir.Instr) bool {
+		return flow.Shares(v.fn, in, v.slot) || in.Op == ir.Bind && in.C == v.slot
+	})
+}
+
+// function names the function that the variable is in.
+func (v *variable) function() string {
+	if v.fn.Outer != nil {
+		return "the closure"
+	}
+	return v.fn.Name + "()"
+}
+
+func (v *variable) lineOf(pc int32) int {
+	if in := v.fn.Code[pc]; in.Len > 0 {
+		return v.world.Line(v.fn.File, in.Pos)
+	}
+	return v.world.StatementOf(interp.Spot{Func: v.fn, PC: pc}).Line
+}
+
+// line words the line of an instruction, to start a sentence.
+func (v *variable) line(pc int32) string { return fmt.Sprint("Line ", v.lineOf(pc)) }
