@@ -114,10 +114,19 @@ func (f fixer) append() []facts.Edit {
 	opening, closing := "", "" // as the merge was laid out
 	if gap != " " {
 		opening, closing = gap, f.LineBreak(f.assign.Start)
+		if f.endsInComma() {
+			closing = "," + closing
+		}
 	} else if f.IsSpelled(f.assign.End-2, " ") {
 		opening, closing = " ", " "
 	}
 	return f.rewrite(parts, f.arrayPush()+"("+opening+"$"+f.name+","+gap, ","+gap, closing+")", nil)
+}
+
+// endsInComma reports whether the merge is a call with a comma after its last argument, which the project's PHP then allows.
+func (f fixer) endsInComma() bool {
+	merge := f.assign.Kids[1]
+	return merge.Kind == syntax.Call && f.IsSpelled(merge.Kids[len(merge.Kids)-1].End, ",")
 }
 
 // partsOf lists what a call or an array literal puts together, in order. It returns nil if there is a key or a reference.
