@@ -3,6 +3,7 @@ package measure
 import (
 	"fmt"
 	"os"
+	"time"
 )
 
 // label is one step of a path, as the probe names it. Census.php and Roots.php give the kinds.
@@ -48,13 +49,13 @@ func (n *node) units() float64 {
 // census is one count of all that a process holds.
 type census struct {
 	reading
-	jobs    int
-	freed   int         // the bytes of garbage that were collected just before, or -1 if the collector was left alone
-	queued  int         // the microseconds for which the program has waited for a processor
-	isClean bool        // it has no garbage in it, as zvalens or PHP had just run the collector
-	passes  map[int]int // of each site
-	nodes   []node      // each after its parent
-	index   map[*path]int
+	jobs       int
+	freed      int         // the bytes of garbage that were collected just before, or -1 if the collector was left alone
+	unhindered int         // the microseconds so far by unhinderedClock, without those of censuses
+	isClean    bool        // it has no garbage in it, as zvalens or PHP had just run the collector
+	passes     map[int]int // of each site
+	nodes      []node      // each after its parent
+	index      map[*path]int
 }
 
 // paths gives equal paths one address.
@@ -141,13 +142,14 @@ func residentBytes(pid int) int {
 	return 0
 }
 
-// queuedTime returns the microseconds for which a process has been ready to run while others ran, or 0 where there is no /proc.
-func queuedTime(pid int) int {
+// unhinderedClock counts microseconds. Where there is a /proc, it stands still while a process is ready to run and others run.
+func unhinderedClock(pid int, since time.Time) int {
 	text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/schedstat", pid))
+	clock := int(time.Since(since).Microseconds())
 	if nanoseconds := numbers(string(text)); len(nanoseconds) > 1 {
-		return nanoseconds[1] / 1000
+		clock -= nanoseconds[1] / 1000
 	}
-	return 0
+	return clock
 }
 
 // reading is what can be had without a census. The probe's own memory and time are left out.

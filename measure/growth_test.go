@@ -71,6 +71,7 @@ func checkLeak(t *testing.T, e engine, dir string, lines []string) {
 			t.Errorf("want one holder at one of %s, got %s", lines, brief(report))
 		}
 	}
+	t.Logf("%.0f bytes for each job, against %.0f", bytes, want)
 	margin := want / 4
 	if strings.Contains(t.Name(), "monolog") { // the collection at the end of drive.php gives each DateTime a table of 376 bytes
 		margin += 376

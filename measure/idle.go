@@ -6,18 +6,18 @@ import "slices"
 type interval struct {
 	passes   int
 	waitEach float64 // microseconds by the clock for each pass, without those in which other programs had the processor
-	keeps    bool    // the holders gained as much as an entry for every four passes
+	gain     float64 // the units that all holders gained
 	isAsleep bool    // the passes waited for something, and hardly ran
 	regulars int     // how many sites ran in at least a quarter as many passes
 }
 
 func intervalBetween(from, to *census) interval {
 	in := interval{passes: to.jobs - from.jobs}
-	cpu := to.time - from.time
-	clock := max(cpu, to.clock-from.clock-(to.queued-from.queued))
+	// One clock leaves out the probe's reports and the other the waits for a processor, so the lesser is nearer the truth.
+	cpu, clock := to.time-from.time, min(to.clock-from.clock, to.unhindered-from.unhindered)
 	in.waitEach = float64(clock) / float64(in.passes)
 	in.isAsleep = 2*(to.waits-from.waits) >= in.passes && clock > 3*cpu
-	in.keeps = 4*(to.units()-from.units()) >= float64(in.passes)
+	in.gain = to.units() - from.units()
 	for _, passes := range activityBetween(from, to) {
 		if 4*passes >= in.passes {
 			in.regulars++
@@ -27,21 +27,22 @@ func intervalBetween(from, to *census) interval {
 }
 
 // withoutIdling leaves out the passes in which a worker only polled an empty queue, or growth would seem to have stopped.
-// Those run less code than jobs do, and yet take longer. It returns copies whose jobs are counted without them.
-func withoutIdling(censuses []*census, keepingIsWork bool) (busy []*census, idled bool) {
+// Those run less code than jobs do, and yet take longer, and they keep less. It returns copies whose jobs are counted without them.
+func withoutIdling(censuses []*census) (busy []*census, idled bool) {
 	intervals := make([]interval, len(censuses)-1)
 	for i := range intervals {
 		intervals[i] = intervalBetween(censuses[i], censuses[i+1])
 	}
 	regulars := slices.MaxFunc(intervals, func(a, b interval) int { return a.regulars - b.regulars }).regulars
-	var waits []float64
+	var waits, gains []float64
 	for _, in := range intervals {
 		if 10*in.regulars > 9*regulars {
-			waits = append(waits, in.waitEach)
+			waits, gains = append(waits, in.waitEach), append(gains, in.gain/float64(in.passes))
 		}
 	}
 	isBusy := func(in interval) bool {
-		return !in.isAsleep || 10*in.regulars > 9*regulars || in.waitEach <= 2*slices.Min(waits) || keepingIsWork && in.keeps
+		keeps := in.gain >= max(leastGain, slices.Min(gains)/2*float64(in.passes))
+		return !in.isAsleep || 10*in.regulars > 9*regulars || in.waitEach <= 2*slices.Min(waits) || keeps
 	}
 	// The jobs begin and end somewhere inside an interval, which is left out too.
 	first, last := slices.IndexFunc(intervals, isBusy), len(intervals)-1

@@ -45,12 +45,7 @@ func (w *watcher) judge() (v verdict) {
 	}
 	switch {
 	case st != nil && w.canJudge(st):
-		all := v
-		if v.judgeJob(st, false); v.Idled && v.Verdict == result.Steady { // the passes that were left out may be the ones that leak
-			if all.judgeJob(st, true); all.Verdict == result.Grows {
-				v = all
-			}
-		}
+		v.judgeJob(st)
 	case w.outOfMemory != nil:
 		v.doubt("It ran out of memory before enough jobs had run to compare. One job may need more than the limit.")
 	case st != nil:
@@ -81,12 +76,12 @@ func (v *verdict) doubt(format string, args ...any) {
 	v.Verdict, v.Reason = result.Undecided, fmt.Sprintf(format, args...)
 }
 
-func (v *verdict) judgeJob(st *stretch, keepingIsWork bool) {
+func (v *verdict) judgeJob(st *stretch) {
 	w, censuses := v.watcher, st.censuses
 	if last := censuses[len(censuses)-1]; slices.Contains(slices.Collect(maps.Values(w.awaited)), last) && len(censuses) > leastCensuses {
 		censuses = censuses[:len(censuses)-1] // the run ended before all its parts had come
 	}
-	if busy, idled := withoutIdling(censuses, keepingIsWork); idled {
+	if busy, idled := withoutIdling(censuses); idled {
 		if censuses, v.Idled = busy, true; len(busy) < leastCensuses || busy[len(busy)-1].jobs < fewJobs {
 			v.doubt("The run was too short to tell: the worker was idle for most of it.")
 			return

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"zvalens/analysis/sites"
 )
@@ -22,16 +23,17 @@ type watcher struct {
 	pid         int
 	php, script string
 	forked      bool
+	started     time.Time
 
-	files, reports   int
-	loaded           map[string]*file // by the name that PHP gives it
-	repeats          map[*site]*repeat
-	stretches        []*stretch // those with a census, and the latest of each site
-	paths            paths
-	censusCost       int
-	queuedInCensuses int
-	awaited          map[*site]*census // suspended loops, whose locals belong to that census
-	trails           map[*site][]*trail
+	files, reports int
+	loaded         map[string]*file // by the name that PHP gives it
+	repeats        map[*site]*repeat
+	stretches      []*stretch // those with a census, and the latest of each site
+	paths          paths
+	censusCost     int
+	inCensuses     int               // microseconds, by unhinderedClock
+	awaited        map[*site]*census // suspended loops, whose locals belong to that census
+	trails         map[*site][]*trail
 
 	first, last reading
 	passes      map[int]int // of each site, when last heard
@@ -52,7 +54,7 @@ type frame struct {
 
 func newWatcher(code *code, l link, hello []string) *watcher {
 	return &watcher{
-		code: code, link: l, pid: numbers(hello[0])[0], php: hello[1], script: hello[2], forked: hello[3] == "1",
+		code: code, link: l, pid: numbers(hello[0])[0], php: hello[1], script: hello[2], forked: hello[3] == "1", started: time.Now(),
 		loaded: map[string]*file{}, repeats: map[*site]*repeat{},
 		paths: paths{}, awaited: map[*site]*census{}, trails: map[*site][]*trail{},
 	}
@@ -144,7 +146,7 @@ func (w *watcher) takeCensus(st *stretch, isJustCollected bool) (wanted []int, e
 			suspended = append(suspended, s)
 		}
 	}
-	queued := queuedTime(w.pid)
+	began := unhinderedClock(w.pid, w.started)
 	collects, err := w.mayCollect(st)
 	if err != nil {
 		return nil, err
@@ -160,8 +162,8 @@ func (w *watcher) takeCensus(st *stretch, isJustCollected bool) (wanted []int, e
 	if c.isClean = collects || isJustCollected; c.isClean {
 		st.cleanAt = st.jobs
 	}
-	c.queued = queued - w.queuedInCensuses
-	w.queuedInCensuses += queuedTime(w.pid) - queued
+	c.unhindered = began - w.inCensuses
+	w.inCensuses += unhinderedClock(w.pid, w.started) - began
 	c.add(answer[3:], w.paths)
 	c.resident = cmp.Or(residentBytes(w.pid), c.resident)
 	w.addHiddenTables(c)
