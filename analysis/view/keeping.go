@@ -76,7 +76,7 @@ func (v *variable) escape(uses []int32) (text string, isCertain bool) {
 			return fmt.Sprintf("The closure on line %d captures it, and keeps it alive for as long as that closure exists.",
 				v.world.Line(v.fn.File, v.fn.File.Funcs[in.B].Start)), false
 		case in.Op == ir.Send && in.C == v.slot && len(v.fn.Steps(pc)) == 0 && builtinAt(v.program, v.fn, pc) == "" && !v.isHarmless(pc):
-			return fmt.Sprintf("%s passes it to %s, which may keep it.", v.line(pc), calleeLabel(v.world, v.fn, pc)), false
+			return fmt.Sprintf("%s passes it to %s, which %s it.", v.line(pc), calleeLabel(v.world, v.fn, pc), v.mayDo(pc)), false
 		}
 	}
 	return text, false
@@ -111,17 +111,12 @@ func (v *variable) isHarmless(send int32) bool { return v.lends(v.fn, send, maxK
 
 // lends is isHarmless for a Send of any function that the value may get to.
 func (v *variable) lends(fn *ir.Func, send int32, depth int) bool {
-	in := fn.Code[send]
 	if name := builtinAt(v.program, fn, send); name != "" {
 		effect := builtins.Lookup(name).Effect
 		return effect == builtins.Reads || effect == builtins.Converts && v.types&heap.TString == 0
 	}
-	call := slices.IndexFunc(fn.Code[send:], func(call ir.Instr) bool { return call.Op == ir.Call && call.B == in.B })
-	if call < 0 || depth == 0 {
-		return false
-	}
-	callee, position := onlyCallee(v.program, fn, send+int32(call)), int(in.A-in.B-2)
-	if callee == nil || position >= len(callee.Params) || callee.Traits&(ir.DynamicScope|ir.IsGenerator) != 0 {
+	callee, position := v.receiverOf(fn, send)
+	if callee == nil || depth == 0 {
 		return false
 	}
 	passed := lending{callee, position}
@@ -130,6 +125,30 @@ func (v *variable) lends(fn *ir.Func, send int32, depth int) bool {
 		v.lent[passed] = v.isOnlyUsed(callee, ir.FirstVar+ir.Operand(position), depth-1)
 	}
 	return v.lent[passed]
+}
+
+// receiverOf returns the one function that a Send can pass its argument to, if that has it only in a parameter.
+func (v *variable) receiverOf(fn *ir.Func, send int32) (callee *ir.Func, position int) {
+	in := fn.Code[send]
+	if call := slices.IndexFunc(fn.Code[send:], func(call ir.Instr) bool { return call.Op == ir.Call && call.B == in.B }); call >= 0 {
+		callee, position = onlyCallee(v.program, fn, send+int32(call)), int(in.A-in.B-2)
+	}
+	if callee == nil || position >= len(callee.Params) || callee.Traits&(ir.DynamicScope|ir.IsGenerator) != 0 {
+		return nil, 0
+	}
+	return callee, position
+}
+
+// mayDo says what the callee of a Send may do with a value that it is not seen to store.
+func (v *variable) mayDo(send int32) string {
+	if callee, position := v.receiverOf(v.fn, send); callee != nil && !callee.Params[position].Variadic {
+		for e := range escapes(v.program, callee, flow.Entry, ir.FirstVar+ir.Operand(position)) {
+			if callee.Code[e.pc].Op == ir.Return && e.how == isIt {
+				return "can return"
+			}
+		}
+	}
+	return "may keep"
 }
 
 // lending is a parameter of some callee.
@@ -178,7 +197,7 @@ func (v *variable) release(uses []int32, isSole bool) string {
 		return in.Op == ir.Call && v.world.Line(v.fn.File, in.Pos) > line
 	})
 	switch {
-	case v.isArgument() || !goesOn && (!v.isResult() || v.isExact):
+	case v.isArgument() || !goesOn && (!v.isResult() || v.hasFate):
 		return text + "."
 	case !goesOn && v.types&^(heap.TNull|heap.TFalse)&heap.TScalar != 0:
 		return text + ". If it takes any memory, PHP frees that then, unless something else still holds it."

@@ -69,6 +69,8 @@ func (v *variable) given() string {
 func (v *variable) assigned(pc int32) string {
 	in, line := v.fn.Code[pc], v.line(pc)
 	switch in.Op {
+	case ir.Send:
+		return line + " lets " + calleeLabel(v.world, v.fn, pc) + " fill it, through a reference."
 	case ir.Global:
 		return "It is a global variable, so its value outlives the call."
 	case ir.Static:
@@ -118,6 +120,9 @@ func (v *variable) isResult() bool {
 func (v *variable) givenBy(line string, value *syntax.Node) string {
 	switch value.Kind {
 	case syntax.Var, syntax.Dim, syntax.Prop, syntax.StaticProp:
+		if writer := v.earlierWriter(); writer != "" {
+			return fmt.Sprintf("%s reads it from %s. %s, and so copies the array if it is still shared.", line, v.spelling(value, "another place"), writer)
+		}
 		return fmt.Sprintf("%s reads it from %s, without a copy.", line, v.spelling(value, "another place"))
 	case syntax.Call, syntax.MethodCall, syntax.StaticCall:
 		if name := v.spelling(value, ""); name != "" && value.Flags&syntax.FirstClass == 0 {

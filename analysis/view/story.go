@@ -28,7 +28,7 @@ func (p *probe) tell(hover *facts.Hover, program Program) {
 		return
 	}
 	isOpen := p.count.Outside || p.count.Unbounded || p.count.Mixed
-	v.isExact = !isOpen
+	v.hasFate = !isOpen || p.count.Least > 1
 	isReference := p.count.Ref && !p.count.NotRef
 	if source := v.source(); source != "" && (p.isSketchy || hover.IsDumpBlank) && (isOpen && !isReference || !v.isArgument()) {
 		hover.Lead = joinLead(p.kindIn(v), facts.Note{Text: strings.TrimSuffix(source, ".")})
@@ -41,7 +41,7 @@ func (p *probe) tell(hover *facts.Hover, program Program) {
 		}
 	}
 	uses := v.uses()
-	if isOpen && p.isForeign && !isReference && !p.isBoxed || v.isArgument() {
+	if isOpen && p.isForeign && !isReference && !p.isBoxed && v.earlierWriter() == "" || v.isArgument() {
 		hover.Why = joinSentences(hover.Why, v.copying(uses))
 	}
 	isSole := !p.cost.isVoid && p.cost.Fate == heap.Freed && (p.cost.isOpen && types&^heap.TScalar == heap.TArray || p.cost.Freed.Bytes > zend.Notable)

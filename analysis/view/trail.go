@@ -58,6 +58,9 @@ func escapes(program holds.Facts, fn *ir.Func, from int32, operand ir.Operand) i
 			in := fn.Code[pc]
 			if in.Op >= ir.Jump && in.Op <= ir.JumpPassed && in.Op != ir.Loop || in.Op == ir.IterNext {
 				landing[in.C] = t.addVariables(landing[in.C])
+				if isChosen(in) && t.holders[in.B] != unrelated {
+					landing[in.C][in.B] = t.holders[in.B]
+				}
 			}
 			result, e := t.step(pc)
 			if e.pc = pc; e.how != unrelated && !yield(e) {
@@ -69,6 +72,11 @@ func escapes(program holds.Facts, fn *ir.Func, from int32, operand ir.Operand) i
 			}
 		}
 	}
+}
+
+// isChosen reports whether a jump takes its operand along as the value of a ?: or a ??.
+func isChosen(jump ir.Instr) bool {
+	return jump.Op == ir.JumpIf && jump.X&(ir.Keep|ir.WhenTrue) == ir.Keep|ir.WhenTrue || jump.Op == ir.JumpNull && jump.X&ir.WhenTrue == 0
 }
 
 func hasEscape(program holds.Facts, fn *ir.Func, from int32, operand ir.Operand) bool {

@@ -94,7 +94,7 @@ func (t *Terms) clause(fn *ir.Func, pc int32) string {
 		case text == neverRemoved:
 			return ", and nothing ever takes it out"
 		case strings.HasPrefix(text, "until "):
-			return ", which holds it " + text
+			return ", which holds it " + strings.NewReplacer(" "+replaced, " it is "+replaced, " or others", " or another method").Replace(text)
 		default:
 			return ", where a write in " + text
 		}

@@ -23,7 +23,8 @@ type variable struct {
 	slot    ir.Operand
 	name    string     // with its dollar sign
 	types   heap.Types // that it is likely to have
-	isExact bool       // all the holders of the value are known
+	hasFate bool       // the run has shown what becomes of it if the variable lets go
+	filled  int32      // the Send that sets a variable which nothing else does, as for preg_match()
 	after   int32      // the instruction that ends the statement
 	lent    map[lending]bool
 	sets    []int32 // those that may have given it the value, in order; flow.Entry for a parameter or a capture
@@ -36,16 +37,33 @@ func variableOf(world interp.World, program holds.Facts, s Subject, types heap.T
 	}
 	v := &variable{
 		Subject: s, world: world, program: program, graph: flow.Of(s.fn),
-		slot: s.fn.SlotOf(s.node.Text), name: "$" + s.node.Text, types: types, lent: map[lending]bool{},
+		slot: s.fn.SlotOf(s.node.Text), name: "$" + s.node.Text, types: types, filled: flow.Entry, lent: map[lending]bool{},
 	}
-	for pc, in := range s.fn.Code {
-		if in.Op == ir.Stmt && in.Pos == s.statement.Start && in.A == s.statement.End {
+	if v.findSets(); len(v.sets) == 0 {
+		v.filled = v.firstByReference()
+		v.findSets()
+	}
+	return v
+}
+
+func (v *variable) findSets() {
+	for pc, in := range v.fn.Code {
+		if in.Op == ir.Stmt && in.Pos == v.statement.Start && in.A == v.statement.End {
 			v.after, v.sets = int32(pc), append(v.sets, v.setsAt(int32(pc))...)
 		}
 	}
 	slices.Sort(v.sets)
 	v.sets = slices.Compact(v.sets)
-	return v
+}
+
+// firstByReference returns the first instruction that names the variable, if that passes it by reference, or else flow.Entry.
+func (v *variable) firstByReference() int32 {
+	if pc := int32(slices.IndexFunc(v.fn.Code, v.isNamedBy)); pc >= 0 && v.fn.Code[pc].Op == ir.Send && len(v.fn.Steps(pc)) == 0 {
+		if takes, _ := takesReference(v.program, v.fn, pc); takes {
+			return pc
+		}
+	}
+	return flow.Entry
 }
 
 func (v *variable) setsAt(pc int32) (sets []int32) {
@@ -66,6 +84,8 @@ func (v *variable) isSetBy(pc int32) bool {
 		return in.C == v.slot && len(v.fn.Steps(pc)) == 0 && (in.Pos >= v.fn.BodyStart || v.parameter() == nil)
 	case ir.Modify: // but .= and an array's += change the value that is there
 		return in.C == v.slot && len(v.fn.Steps(pc)) == 0 && !v.isExtendedBy(in)
+	case ir.Send:
+		return pc == v.filled
 	case ir.Global, ir.Static:
 		return in.B == v.slot
 	}

@@ -36,6 +36,16 @@ func (v *variable) copying(uses []int32) string {
 	return ""
 }
 
+// earlierWriter words the first write to the variable's array, if the statement comes after that.
+func (v *variable) earlierWriter() string {
+	for _, pc := range v.uses() {
+		if writer, isSure := v.writerAt(pc); writer != "" && isSure && pc < v.after && v.types&^heap.TScalar == heap.TArray {
+			return writer
+		}
+	}
+	return ""
+}
+
 func (v *variable) isEverWritten() bool {
 	for pc := range int32(len(v.fn.Code)) {
 		if writer, _ := v.writerAt(pc); writer != "" || v.isSetBy(pc) {

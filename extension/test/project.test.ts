@@ -43,7 +43,7 @@ describe('the whole project in VS Code', needsEditor(), () => {
 
   it('says who the n can be, and who fills a property', async () => {
     await editor.open('src/Mailer.php');
-    assert.match(await editor.hover(9, 26, /n may include/), /\$welcome in notify\(\)/);
-    assert.match(await editor.hover(5, 21, /Filled by/), /Nothing empties it[^]*Mailer::send\(\)/);
+    assert.match(await editor.hover(9, 26, /May also be held by/), /\$welcome in notify\(\)/);
+    assert.match(await editor.hover(5, 21, /Filled by/), /No code is seen to take an element out[^]*Mailer::send\(\)/);
   });
 });
