@@ -1,6 +1,9 @@
 package builtins
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Where stands for a value that takes part in a call: an argument, by its position, or one of the constants.
 type Where int8
@@ -173,6 +176,17 @@ var holdings = func() map[string]*Holding {
 	}
 	return all
 }()
+
+// Emptiers returns, in order, the functions that take something out of a table of the engine.
+func Emptiers(table string) (names []string) {
+	for name, row := range holdings {
+		if row.LetsGo && row.Holder == Engine && row.Slot == table {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
 
 // CurlSlot returns the slot in which a curl handle keeps the value of an option, or "" if it only copies it.
 func CurlSlot(option int64) string {

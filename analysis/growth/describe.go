@@ -67,7 +67,10 @@ func (m *runner) describe(r reading) *Growth {
 	full := r.place.way()
 	g := &Growth{
 		Job: m.job, Chain: m.Chain(r.newest.site), Kind: m.kindOf(r), Source: r.newest.key.source, Step: r.newest.step,
-		Remedy: r.newest.remedy, stakes: m.stakesOf(full),
+		Remedy: r.newest.remedy,
+	}
+	for _, s := range m.stakesOf(full) {
+		g.stakes = append(g.stakes, s.Stake)
 	}
 	for len(g.Chain) > 0 && (!interp.IsModel(m.loop.Func) && g.Chain[0].Func != m.loop.Func || m.job != nil && m.job.Triggers != nil && g.Chain[0].Func == m.root) {
 		g.Chain = g.Chain[1:]
@@ -79,7 +82,7 @@ func (m *runner) describe(r reading) *Growth {
 	if table := m.engineTableAt(full); table != "" {
 		g.Holder, g.FullName, g.IsStatic, g.Kind = "PHP's list of "+table, table, true, Table
 		g.Lifetime = "PHP keeps that list until the process ends."
-		return g
+		return m.unlessMeant(g)
 	}
 	g.static = m.staticAt(full)
 	// A reference and the insides of a built-in container go by the name of what holds them.
@@ -92,8 +95,7 @@ func (m *runner) describe(r reading) *Growth {
 			g.Way = append(g.Way, m.stepAt(loc, g.static))
 		}
 		if c := m.Get(loc.Cell); c.IsObject() && interp.ClassOf(c) != nil {
-			name, _, _ := strings.Cut(c.Keys[loc.At].S, "\x00")
-			if prop := interp.ClassOf(c).Prop(name, nil); prop != nil && prop.File.Path != "" {
+			if prop := interp.ClassOf(c).Prop(propertyAt(c, loc.At), nil); prop != nil && prop.File.Path != "" {
 				g.links = append(g.links, prop)
 			}
 		}
@@ -101,8 +103,15 @@ func (m *runner) describe(r reading) *Growth {
 	if !m.name(g, way[len(way)-1]) || m.isGathered(way) || isImport(m.job) && !m.program.isByproduct(g) || m.mayBeDrainedAtYield(g) {
 		return nil
 	}
-	if g.Lifetime = m.lifetime(g, way); !g.IsStubbed && m.Engine.HasSizes() {
+	if g.Lifetime = m.lifetime(g, way); !g.IsStubbed && m.pass == passes && m.Engine.HasSizes() {
 		g.Bytes = m.leastBytes(r)
+	}
+	return m.unlessMeant(g)
+}
+
+func (m *runner) unlessMeant(g *Growth) *Growth {
+	if m.isMeant != nil && m.isMeant(g) {
+		return nil
 	}
 	return g
 }
@@ -139,8 +148,7 @@ func (m *runner) engineTableAt(way []heap.Loc) string {
 	if class := interp.ClassOf(owner); class == nil || class.Key != wiring.Engine {
 		return ""
 	}
-	name, _, _ := strings.Cut(owner.Keys[way[0].At].S, "\x00")
-	return strings.ReplaceAll(name, "_", " ")
+	return strings.ReplaceAll(propertyAt(owner, way[0].At), "_", " ")
 }
 
 func (m *runner) isInside(id heap.ID) bool {
@@ -175,8 +183,7 @@ func (m *runner) stepAt(loc heap.Loc, static interp.Static) Step {
 	case interp.IsClosure(c):
 		step.Value, step.Edge = "closure", "use $"+c.Keys[loc.At].S
 	default:
-		name, _, _ := strings.Cut(c.Keys[loc.At].S, "\x00")
-		step.Value, step.Edge = "object", "->"+name
+		step.Value, step.Edge = "object", "->"+propertyAt(c, loc.At)
 		if c.Class != nil {
 			step.Value = c.Class.Label()
 		}
@@ -201,7 +208,7 @@ func (m *runner) name(g *Growth, loc heap.Loc) bool {
 		g.FullName = g.Holder
 		return true
 	}
-	property, _, _ := strings.Cut(c.Keys[loc.At].S, "\x00")
+	property := propertyAt(c, loc.At)
 	g.Holder, g.FullName = "The property $"+property, "$"+property
 	if class := interp.ClassOf(c); class != nil {
 		g.isFrameworks = m.wiring.HasStub(class) && (g.Kind == Listeners || g.Remedy != "")

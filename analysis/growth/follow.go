@@ -27,7 +27,7 @@ type following struct {
 	granted      map[*ir.Func]bool // the functions whose steps this pass has been given
 	skipped      []skip            // the calls that may add, and were left out for want of steps
 	unfollowed   []skip            // and those that may remove
-	watched      []holds.Stake     // the links on the way to what has grown
+	watched      []lookout
 	hasGrown     bool
 	hasGrownStub bool
 }
@@ -97,7 +97,7 @@ func (m *runner) isWorthFollowing(c *interp.Invocation, summary *holds.Summary) 
 	case slices.Contains(m.leading, c.Fn), m.trying:
 		return m.grant(c.Fn)
 	case m.jobFrame() == nil:
-		return m.Work-m.began.work <= setUpSteps && m.sideCalls < sideCallsInPass && (m.thorough || m.hasEffect(c, summary)) && m.count(c.Fn)
+		return m.Work-m.began.work <= setUpSteps && m.sideCalls < sideCallsInPass && (m.thorough || m.setsUp(c, summary)) && m.count(c.Fn)
 	case m.entersLibrary(c) && !m.isNominated(c): // a magic method, which comes by no Call
 		return false
 	case m.mayRemove(c.Fn) || m.mayRemoveByWiring(c.Fn):
@@ -233,6 +233,23 @@ func (m *runner) novelty(c *interp.Invocation) (isNeeded, isRepeat bool) {
 	isNeeded = slices.ContainsFunc(r.events, func(e int32) bool { return !slices.Contains(m.Current().Made, e) })
 	isIdle := r.events == nil && (r.runs >= maxFruitless || (m.isLibrary(c.Fn) || m.ways != nil) && r.runs > warmUp)
 	return isNeeded, isIdle || r.runs > 0 && m.spent(sideShare) && (!isNeeded || m.spent(1))
+}
+
+// setsUp reports whether a call before the loop may make or change something that the run will know. One that has only
+// unknown values to work on leads off into the rest of the program, and is followed once if it may come to a stub.
+func (m *runner) setsUp(c *interp.Invocation, summary *holds.Summary) bool {
+	isKnown := func(v heap.Value) bool {
+		cell := m.CellOf(v)
+		return v.Kind == heap.Ref || cell != nil && cell.IsObject() && !cell.Has(heap.Symbolic)
+	}
+	switch act := m.Running(); {
+	case !m.hasEffect(c, summary):
+		return false
+	case act.Parent == nil, slices.Contains(m.leading, act.Fn), c.Fn.Traits&ir.MakesCalls == 0,
+		isKnown(c.Receiver), slices.ContainsFunc(c.Args, isKnown), c.Used && slices.ContainsFunc(summary.Links, holds.Link.IsMaking):
+		return true
+	}
+	return m.nominees.wired[c.Fn] && !m.granted[c.Fn]
 }
 
 // hasEffect reports whether a call may set a flag, run a callback, link objects, or give an answer that this run could know.

@@ -2,7 +2,6 @@ package growth
 
 import (
 	"slices"
-	"strings"
 
 	"zvalens/analysis/heap"
 	"zvalens/analysis/interp"
@@ -20,7 +19,7 @@ func (m *runner) isGathered(way []heap.Loc) bool {
 	if holder.Cell == frame {
 		return !m.handsOn(holder.At) && slices.ContainsFunc(l.Func.Code[l.End:], func(in ir.Instr) bool { return flow.Mentions(in, holder.At) })
 	}
-	name, _, _ := strings.Cut(keyAt(m.Get(holder.Cell), int(holder.At)).S, "\x00")
+	name := propertyAt(m.Get(holder.Cell), holder.At)
 	for pc := l.End; int(pc) < len(l.Func.Code) && name != ""; pc++ {
 		in := &l.Func.Code[pc]
 		if in.Op != ir.Read && in.Op != ir.Send || in.C < 0 {
@@ -39,11 +38,12 @@ func (m *runner) leadsTo(v heap.Value, steps []ir.Instr, slot heap.Loc) bool {
 	if c == nil || len(steps) == 0 || steps[0].Op != ir.StepProp || !ir.IsConst(steps[0].B) {
 		return false
 	}
-	at := slices.IndexFunc(c.Keys, func(key heap.Value) bool {
-		name, _, _ := strings.Cut(key.S, "\x00")
-		return name == m.loop.Func.Const(steps[0].B).S
-	})
-	return at >= 0 && (slot == heap.Loc{Cell: m.Deref(v).ID, At: int32(at)} || m.leadsTo(c.Slots[at].Value, steps[1:], slot))
+	for at := range int32(len(c.Keys)) {
+		if propertyAt(c, at) == m.loop.Func.Const(steps[0].B).S {
+			return slot == heap.Loc{Cell: m.Deref(v).ID, At: at} || m.leadsTo(c.Slots[at].Value, steps[1:], slot)
+		}
+	}
+	return false
 }
 
 // handsOn reports whether the loop gives a variable that it fills to a method, as one does a batch that is meant to be emptied then.

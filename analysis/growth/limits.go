@@ -38,3 +38,7 @@ const (
 	maxCallerDepth  = 3
 	maxCallersTried = 6 // at each level
 )
+
+// maxNearCutters is how many callers of the code that may empty a holder are followed whatever their summaries say.
+// The run that confirms follows the rest.
+const maxNearCutters = 64

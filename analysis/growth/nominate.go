@@ -280,17 +280,21 @@ func (n *nominator) noteHidden(caller *ir.Func, callee wiring.Callback, gives bo
 // withCallers returns the wanted ones among some functions and those from which calls lead to them.
 func (p *Program) withCallers(functions []*ir.Func, wanted func(*ir.Func) bool, hidden map[*ir.Func][]*ir.Func) map[*ir.Func]bool {
 	found := map[*ir.Func]bool{}
-	for queue := slices.Clone(functions); len(queue) > 0; queue = queue[1:] {
-		fn := queue[0]
-		if found[fn] || !wanted(fn) {
-			continue
+	var queue []*ir.Func
+	add := func(more ...*ir.Func) {
+		for _, fn := range more {
+			if !found[fn] && wanted(fn) {
+				found[fn], queue = true, append(queue, fn)
+			}
 		}
-		found[fn], queue = true, append(queue, hidden[fn]...)
-		if fn.Outer != nil {
-			queue = append(queue, fn.Outer)
-			continue
+	}
+	add(functions...)
+	for i := 0; i < len(queue); i++ {
+		if add(hidden[queue[i]]...); queue[i].Outer != nil {
+			add(queue[i].Outer)
+		} else {
+			add(p.likelyCallers(queue[i])...)
 		}
-		queue = append(queue, p.likelyCallers(fn)...)
 	}
 	return found
 }

@@ -119,7 +119,7 @@ func (m *runner) isGrowing(r reading) bool {
 		return false
 	}
 	chain := m.Chain(r.newest.site)
-	return len(chain) > 0 && m.concerns(chain[len(chain)-1].Func) && (m.ways == nil || m.witness != nil || m.describe(r) != nil)
+	return len(chain) > 0 && m.concerns(chain[len(chain)-1].Func) && (m.ways == nil && m.isMeant == nil || m.witness != nil || m.describe(r) != nil)
 }
 
 // carryOver readies the current path for the next pass, in which it is joined with no other.

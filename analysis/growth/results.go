@@ -37,7 +37,8 @@ func (m *runner) resultOf(c *interp.Invocation) label {
 	if nameTakers[c.Name] {
 		m.takesAsName(m.Arg(c, 0))
 	}
-	from := make([]label, 0, len(c.Args)+1)
+	var few [4]label
+	from := few[:0]
 	for _, arg := range c.Args {
 		from = append(from, m.counting(m.Deref(arg), m.of(arg)))
 	}

@@ -31,17 +31,18 @@ var errNoLoop = errors.New("the worker that a stub gives it has no loop")
 // plan says what to run.
 type plan struct {
 	root     *ir.Func
-	loop     *jobs.Loop        // in the root, in a callee of it, or in a driver
-	job      *jobs.Job         // nil if no job is in sight
-	shared   *index.Class      // whose one object has the writer
-	role     string            // why that lasts, if no container says so
-	leading  []*ir.Func        // the callees that lead from the root to the loop, or to the writer
-	onlyWays bool              // no other callee is followed for what it may add
-	isProbe  bool              // the run ends as soon as it has suspects
-	thorough bool              // every call is followed while the steps last
-	witness  *witness          // nil unless someone has asked about one write
-	exits    []interp.Spot     // the tests by which a worker ends once a number is huge, which are left undecided
-	judged   map[landmark]bool // the writes that other runs have repeated; this one adds its own
+	loop     *jobs.Loop         // in the root, in a callee of it, or in a driver
+	job      *jobs.Job          // nil if no job is in sight
+	shared   *index.Class       // whose one object has the writer
+	role     string             // why that lasts, if no container says so
+	leading  []*ir.Func         // the callees that lead from the root to the loop, or to the writer
+	onlyWays bool               // no other callee is followed for what it may add
+	isProbe  bool               // the run ends as soon as it has suspects
+	thorough bool               // every call is followed while the steps last
+	isMeant  func(*Growth) bool // it would be no finding, so that no pass is run for it; may be nil
+	witness  *witness           // nil unless someone has asked about one write
+	exits    []interp.Spot      // the tests by which a worker ends once a number is huge, which are left undecided
+	judged   map[landmark]bool  // the writes that other runs have repeated; this one adds its own
 }
 
 func (p *Program) runJob(job *jobs.Job) ([]*Growth, error) {

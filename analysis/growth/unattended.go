@@ -128,10 +128,10 @@ func (p *Program) repeat(chain []*ir.Func, w writer) ([]*Growth, error) {
 	fn := chain[0]
 	l := driverOf(p.World.Index.ScopeOf(fn), fn, false)
 	todo := plan{root: l.Func, loop: l, shared: w.owner, role: w.role.Evidence, leading: chain, onlyWays: true}
-	growths, err := p.run(todo)
-	growths = slices.DeleteFunc(growths, func(g *Growth) bool {
+	todo.isMeant = func(g *Growth) bool {
 		return g.Write().Func != w.Func || !g.IsStatic && p.isRegistration(g) || p.isFilledOnPurpose(g, w) || p.hasEmptierInUse(g) || p.isEmptiedBetweenJobs(g)
-	})
+	}
+	growths, err := p.run(todo)
 	confirmed := func() []*Growth { return p.confirm(todo, slices.DeleteFunc(growths, p.isRegistration)) }
 	if len(growths) == 0 || len(chain) > maxCallerDepth {
 		return confirmed(), err

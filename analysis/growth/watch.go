@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"zvalens/analysis/builtins"
 	"zvalens/analysis/heap"
 	"zvalens/analysis/holds"
 	"zvalens/analysis/index"
@@ -14,33 +15,68 @@ import (
 
 // Once a pass has left something in a holder, the calls that may take it out are followed. This file says which those are.
 
-// stakesOf lists each link from what lasts down to a holder, since letting go of its owner empties it too.
-func (m *runner) stakesOf(way []heap.Loc) (stakes []holds.Stake) {
+// stake is a link on the way from what lasts down to a holder. To let go of its owner empties a holder too.
+type stake struct {
+	holds.Stake
+	cutters []*ir.Func // the functions whose own code may cut it, if those are known
+}
+
+// lookout is a stake of something that has grown, with the functions that are nearest to its cutters.
+type lookout struct {
+	stake
+	near map[*ir.Func]bool
+}
+
+func (m *runner) stakesOf(way []heap.Loc) (stakes []stake) {
+	add := func(reach holds.Reach, name string, cutters []*ir.Func) {
+		stakes = append(stakes, stake{holds.Stake{Reach: reach, Property: holds.NameOf(name)}, cutters})
+	}
 	if table := m.engineTableAt(way); table != "" {
-		return []holds.Stake{{Reach: holds.IsStatic, Property: holds.NameOf(table)}}
+		var cutters []*ir.Func
+		for _, name := range builtins.Emptiers(table) {
+			cutters = append(cutters, m.index.Callers(name)...)
+		}
+		add(holds.IsStatic, table, cutters)
+		return stakes
 	}
 	reach := holds.Anywhere
 	if static := m.staticAt(way); static.Name != "" {
-		if reach |= holds.InStatics; len(m.program.shrinkersOf(static)) > 0 {
-			stakes = append(stakes, holds.Stake{Reach: holds.IsStatic, Property: holds.NameOf(static.Name)})
+		var cutters []*ir.Func
+		for _, s := range m.program.shrinkersOf(static) {
+			cutters = append(cutters, s.Func)
+		}
+		if reach |= holds.InStatics; cutters != nil {
+			add(holds.IsStatic, static.Name, cutters)
 		}
 	}
 	for _, loc := range way {
 		if c := m.Get(loc.Cell); c.IsObject() && !interp.IsClosure(c) {
-			if name, _, _ := strings.Cut(c.Keys[loc.At].S, "\x00"); m.mayBeRewritten(interp.ClassOf(c), name) {
-				stakes = append(stakes, holds.Stake{Reach: reach, Property: holds.NameOf(name)})
+			name := propertyAt(c, loc.At)
+			if cutters, mayBeCut := m.rewritersOf(interp.ClassOf(c), name); mayBeCut {
+				add(reach, name, cutters)
 			}
 		}
 	}
 	return stakes
 }
 
-// mayBeRewritten is false for a property that is only ever set up and added to. A summary cannot tell it from its namesakes.
-func (m *runner) mayBeRewritten(class *index.Class, name string) bool {
-	if class == nil || class.Prop(name, nil) == nil || class.Prop(name, nil).File.Path == "" {
-		return true
+// propertyAt returns the name of an object's slot, without what tells it from a private one of an ancestor.
+func propertyAt(c *heap.Cell, at int32) string {
+	name, _, _ := strings.Cut(keyAt(c, int(at)).S, "\x00")
+	return name
+}
+
+// rewritersOf is false for a property that is only ever set up and added to. A summary cannot tell it from its namesakes.
+func (m *runner) rewritersOf(class *index.Class, name string) (code []*ir.Func, mayBeRewritten bool) {
+	if class == nil || class.Prop(name, nil) == nil {
+		return m.index.Writers(name), true
+	} else if class.Prop(name, nil).File.Path == "" {
+		return nil, true
 	}
-	return len(m.program.rewritesOf(class.Prop(name, nil))) > 0
+	for _, write := range m.program.rewritesOf(class.Prop(name, nil)) {
+		code = append(code, write.Func)
+	}
+	return code, code != nil
 }
 
 // rewritesOf returns the writes to a property that do more than set it up or add to it.
@@ -66,18 +102,32 @@ func (m *runner) staticAt(way []heap.Loc) interp.Static {
 func (m *runner) watch(r reading) {
 	m.hasGrown = true
 	m.hasGrownStub = m.hasGrownStub || r.newest.isInStub
-	for _, stake := range m.stakesOf(r.place.way()) {
-		if !slices.Contains(m.watched, stake) {
-			m.watched = append(m.watched, stake)
+	for _, s := range m.stakesOf(r.place.way()) {
+		if !slices.ContainsFunc(m.watched, func(l lookout) bool { return l.Stake == s.Stake && slices.Equal(l.cutters, s.cutters) }) {
+			m.watched = append(m.watched, lookout{s, m.program.nearestCallers(s.cutters)})
 		}
 	}
 }
 
+// nearestCallers returns some functions, and the nearest of those from which calls lead to them.
+func (p *Program) nearestCallers(functions []*ir.Func) map[*ir.Func]bool {
+	left := len(functions) + maxNearCutters
+	return p.withCallers(functions, func(*ir.Func) bool { left--; return left >= 0 }, nil)
+}
+
+// mayRemove does not go by the summary alone, except in the run that confirms: in a large program most functions lead to nearly all code.
 func (m *runner) mayRemove(fn *ir.Func) bool {
+	if len(m.watched) == 0 && len(m.gainEvents) == 0 {
+		return false
+	}
 	summary := m.facts.Summary(fn)
-	takesReference := fn.Outer != nil || slices.ContainsFunc(fn.Params, func(p ir.Param) bool { return p.ByRef })
-	return slices.ContainsFunc(m.watched, summary.Clears) ||
-		len(m.gainEvents) > 0 && takesReference && summary.Clears(holds.Stake{Reach: holds.Anywhere, Property: holds.Hidden})
+	for i := range m.watched {
+		if l := &m.watched[i]; summary.Clears(l.Stake) && (m.thorough || l.near[fn] || l.cutters == nil && summary.ClearsByName(l.Stake)) {
+			return true
+		}
+	}
+	return len(m.gainEvents) > 0 && (fn.Outer != nil || slices.ContainsFunc(fn.Params, func(p ir.Param) bool { return p.ByRef })) &&
+		summary.Clears(holds.Stake{Reach: holds.Anywhere, Property: holds.Hidden})
 }
 
 // mayRemoveByWiring reports whether a function may empty what has grown in a way that its summary does not show.
@@ -97,8 +147,8 @@ func (m *runner) mayRemoveByWiring(fn *ir.Func) bool {
 func (m *runner) unseenRemover(g *Growth) (skip, bool) {
 	_, name, _ := strings.Cut(g.FullName, "$")
 	for _, call := range m.unfollowed {
-		if g.Prop == nil && !g.IsStatic || slices.ContainsFunc(g.stakes, func(stake holds.Stake) bool {
-			return stake.Property == holds.NameOf(cmp.Or(name, g.FullName)) && m.facts.Summary(call.callee).Clears(stake)
+		if g.Prop == nil && !g.IsStatic || slices.ContainsFunc(g.stakes, func(s holds.Stake) bool {
+			return s.Property == holds.NameOf(cmp.Or(name, g.FullName)) && m.facts.Summary(call.callee).Clears(s)
 		}) {
 			return call, true
 		}

@@ -1,6 +1,7 @@
 package growth
 
 import (
+	"iter"
 	"slices"
 
 	"zvalens/analysis/holds"
@@ -17,15 +18,14 @@ import (
 type ways struct {
 	calls   map[[2]*ir.Func]bool // by caller and callee
 	mayKeep bool                 // there is anything to run it for
-	left    []skip               // the calls that lead to a by-product, and were left to nearer loops
+	left    *Unseen              // the first call that leads to a by-product, and was left to nearer loops
 }
 
-// gap returns the first of the calls that were left, or nil.
 func (w *ways) gap() error {
 	if w.left == nil {
 		return nil
 	}
-	return &Unseen{w.left[0].at, w.left[0].callee}
+	return w.left
 }
 
 // visit is a function as one loop comes to it.
@@ -36,72 +36,123 @@ type visit struct {
 	from *visit
 }
 
+// wayFinder goes out from all loops at once, breadth first.
+type wayFinder struct {
+	*Program
+	hidden   map[*ir.Func][]*ir.Func // callees that only the wiring shows, by caller
+	found    map[*jobs.Job]*ways
+	visits   []*visit
+	visitors map[*ir.Func][]*visit
+	isOnWay  map[*ir.Func]bool
+}
+
 func (p *Program) findWays(n nominees) map[*jobs.Job]*ways {
-	hidden := map[*ir.Func][]*ir.Func{}
+	f := wayFinder{Program: p, hidden: map[*ir.Func][]*ir.Func{}, found: map[*jobs.Job]*ways{}, visitors: map[*ir.Func][]*visit{}, isOnWay: map[*ir.Func]bool{}}
 	for _, callee := range n.called {
 		for _, caller := range n.hidden[callee] {
-			hidden[caller] = append(hidden[caller], callee)
+			f.hidden[caller] = append(f.hidden[caller], callee)
 		}
 	}
-	found, visitors := map[*jobs.Job]*ways{}, map[*ir.Func][]*jobs.Job{}
-	var queue []*visit
-	var refused []visit
 	for _, job := range p.Jobs() {
 		if isImport(job) {
-			found[job], queue = &ways{calls: map[[2]*ir.Func]bool{}}, append(queue, &visit{job: job, fn: job.Func})
+			f.found[job], f.visits = &ways{calls: map[[2]*ir.Func]bool{}}, append(f.visits, &visit{job: job, fn: job.Func})
 		}
 	}
-	isEnd, isOnWay := map[*ir.Func]bool{}, map[*ir.Func]bool{}
-	for ; len(queue) > 0; queue = queue[1:] {
-		v := queue[0]
+	f.spread(n.keepers)
+	f.noteOtherCalls()
+	return f.found
+}
+
+func (f *wayFinder) spread(keepers map[*ir.Func]bool) {
+	isEnd, spreads := map[*ir.Func]bool{}, map[**ir.Func][]*jobs.Job{} // the calls of one name share their list of targets
+	for i := 0; i < len(f.visits); i++ {
+		v, own := f.visits[i], f.found[f.visits[i].job]
 		if _, isKnown := isEnd[v.fn]; !isKnown {
-			isEnd[v.fn] = n.keepers[v.fn] || p.keepsByproduct(v.fn)
+			isEnd[v.fn] = keepers[v.fn] || f.keepsByproduct(v.fn)
 		}
-		isLast := isEnd[v.fn] || p.handsOverClosure(v)
-		found[v.job].mayKeep = found[v.job].mayKeep || isLast || v.job.Rows.Each != nil
+		isLast := isEnd[v.fn] || f.handsOverClosure(v)
+		own.mayKeep = own.mayKeep || isLast || v.job.Rows.Each != nil
 		for at := v; isLast && at.from != nil; at = at.from {
-			found[v.job].calls[[2]*ir.Func{at.from.fn, at.fn}], isOnWay[at.fn] = true, true
+			own.calls[[2]*ir.Func{at.from.fn, at.fn}], f.isOnWay[at.fn] = true, true
 		}
-		for _, call := range append(p.callsFrom(v), holds.Call{Targets: hidden[v.fn]}) {
+		for call := range f.callsFrom(v) {
+			if list := &call.Targets[0]; len(call.Targets) > 1 {
+				if len(spreads[list]) == maxLoopsTried || slices.Contains(spreads[list], v.job) {
+					continue
+				}
+				spreads[list] = append(spreads[list], v.job)
+			}
 			for _, callee := range call.Targets {
-				switch next, before := (visit{v.job, callee, call.PC, v}), visitors[callee]; {
-				case before == nil && !p.isProgram(callee):
-				case slices.Contains(before, v.job), len(before) == maxLoopsTried:
-					refused = append(refused, next)
-				default:
-					visitors[callee], queue = append(before, v.job), append(queue, new(next))
+				if before := f.visitors[callee]; len(before) < maxLoopsTried && f.visitOf(v.job, callee) == nil && (before != nil || f.isProgram(callee)) {
+					next := &visit{v.job, callee, call.PC, v}
+					f.visitors[callee], f.visits = append(before, next), append(f.visits, next)
 				}
 			}
 		}
 	}
-	for _, v := range refused {
-		own := found[v.job]
-		switch {
-		case !isOnWay[v.fn]:
-		case !slices.Contains(visitors[v.fn], v.job):
-			own.left = append(own.left, skip{interp.Spot{Func: v.from.fn, PC: v.call}, v.fn})
-		case v.from.from == nil || own.calls[[2]*ir.Func{v.from.from.fn, v.from.fn}]: // a second way, which may bring other keys
-			own.calls[[2]*ir.Func{v.from.fn, v.fn}] = true
+}
+
+func (f *wayFinder) visitOf(job *jobs.Job, fn *ir.Func) *visit {
+	for _, v := range f.visitors[fn] {
+		if v.job == job {
+			return v
 		}
 	}
-	return found
+	return nil
+}
+
+// noteOtherCalls goes through the calls that were not the first by which a loop came to a function on some way.
+func (f *wayFinder) noteOtherCalls() {
+	for _, v := range f.visits {
+		own := f.found[v.job]
+		isFollowed := v.from == nil || own.calls[[2]*ir.Func{v.from.fn, v.fn}]
+		if !isFollowed && own.left != nil {
+			continue
+		}
+		for call := range f.callsFrom(v) {
+			for _, callee := range call.Targets {
+				if !f.isOnWay[callee] {
+					continue
+				}
+				if first := f.visitOf(v.job, callee); first == nil && own.left == nil {
+					own.left = &Unseen{interp.Spot{Func: v.fn, PC: call.PC}, callee}
+				} else if first != nil && isFollowed && (first.from != v || first.call != call.PC) { // a second way, which may bring other keys
+					own.calls[[2]*ir.Func{v.fn, callee}] = true
+				}
+			}
+		}
+	}
 }
 
 // handsOverClosure reports whether a function gives a new closure to one that may keep it in its object, as a listener.
-func (p *Program) handsOverClosure(v *visit) bool {
+func (f *wayFinder) handsOverClosure(v *visit) bool {
 	isClosure := func(in ir.Instr) bool { return in.Op == ir.Closure }
-	return slices.ContainsFunc(v.fn.Code, isClosure) && slices.ContainsFunc(p.callsFrom(v), func(call holds.Call) bool {
+	if !slices.ContainsFunc(v.fn.Code, isClosure) {
+		return false
+	}
+	for call := range f.callsFrom(v) {
 		if v.fn.Code[call.PC].Op != ir.Call || len(call.Targets) != 1 {
-			return false
+			continue
 		}
 		_, start := flow.CalleeOf(v.fn, call.PC)
-		return slices.ContainsFunc(v.fn.Code[start:call.PC], isClosure) && (addsTo(call.Targets[0], ir.ThisSlot) || addsTo(call.Targets[0], ir.None))
-	})
+		if slices.ContainsFunc(v.fn.Code[start:call.PC], isClosure) && (addsTo(call.Targets[0], ir.ThisSlot) || addsTo(call.Targets[0], ir.None)) {
+			return true
+		}
+	}
+	return false
 }
 
-// callsFrom returns the calls that are repeated in a function, and that more than a common name leads from.
-func (p *Program) callsFrom(v *visit) []holds.Call {
-	return slices.DeleteFunc(slices.Clone(p.Holds.Calls(v.fn)), func(call holds.Call) bool {
-		return call.ByName && len(call.Targets) > 1 || v.from == nil && !v.job.Repeats(call.PC)
-	})
+// callsFrom yields the calls that are repeated in a function, and that more than a common name leads from.
+func (f *wayFinder) callsFrom(v *visit) iter.Seq[holds.Call] {
+	return func(yield func(holds.Call) bool) {
+		for _, call := range f.Holds.Calls(v.fn) {
+			isGuess := call.ByName && len(call.Targets) > 1
+			if len(call.Targets) > 0 && !isGuess && (v.from != nil || v.job.Repeats(call.PC)) && !yield(call) {
+				return
+			}
+		}
+		if hidden := f.hidden[v.fn]; hidden != nil {
+			yield(holds.Call{Targets: hidden})
+		}
+	}
 }

@@ -62,6 +62,21 @@ func (s *Summary) Clears(stake Stake) bool {
 		stake.Reach&IsStatic != 0 && c.statics[0].mayHave(stake.Property) || stake.Reach&InStatics != 0 && c.statics[1].mayHave(stake.Property))
 }
 
+// ClearsByName is Clears, but false where the summary would say the same of any property. That is so once a callee writes to one
+// that is named at run time, and so of most functions in a large program.
+func (s *Summary) ClearsByName(stake Stake) bool {
+	c, name := s.clears, stake.Property
+	if c == nil {
+		return false
+	}
+	for r := stake.Reach & Anywhere; r != 0; r &= r - 1 {
+		if at := bits.TrailingZeros8(uint8(r)); c.empties[at].singlesOut(name) || c.sets[at].singlesOut(name) {
+			return true
+		}
+	}
+	return stake.Reach&IsStatic != 0 && c.statics[0].singlesOut(name) || stake.Reach&InStatics != 0 && c.statics[1].singlesOut(name)
+}
+
 // ClearsStatics reports whether a call may clear anything in a static or a table of the engine, or in what those hold.
 func (s *Summary) ClearsStatics() bool { return s.clears != nil && s.clears.statics != [2]names{} }
 
@@ -203,6 +218,8 @@ func (s *names) add(name Name) {
 
 // mayHave is false only if the name was never added.
 func (s *names) mayHave(name Name) bool { return s[name&3]&name.bits() == name.bits() }
+
+func (s *names) singlesOut(name Name) bool { return s.mayHave(name) && s[name&3] != ^uint64(0) }
 
 func (n Name) bits() uint64 { return 1<<(n>>8&63) | 1<<(n>>16&63) }
 

@@ -58,7 +58,7 @@ func (p *Program) loopsOf(fn *ir.Func) (loops []*Loop) {
 	return loops
 }
 
-// waitsForWork reports whether a loop is a worker's, and gives it its sources.
+// waitsForWork reports whether a loop waits for something outside the process, and gives it its sources.
 func (p *Program) waitsForWork(l *Loop) bool {
 	source, isForeach := l.iterated()
 	if isForeach && source < 0 || !isForeach && (!l.isEndless() && !l.servesRequests() || p.drains(l)) {
@@ -74,6 +74,10 @@ func (p *Program) waitsForWork(l *Loop) bool {
 			l.Sources = []int32{} // it needs no input to go on for ever
 		}
 	}
+	if page, inner := l.lastPage(); l.Sources != nil && page >= 0 && !isForeach && !waitsByName(l.Func, page) { // it only pauses between batches
+		l.Sources, l.Rows = []int32{page}, &Rows{Each: p.eachRow(l.Func, page, inner), ArePaged: true}
+		return true
+	}
 	if l.Sources != nil && !slices.ContainsFunc(l.Sources, func(pc int32) bool { return isTaken(l.Func, pc) }) { // it sleeps, and polls
 		for source := range l.pages {
 			if p.fetches(l.Func, source, nil) {
@@ -87,6 +91,11 @@ func (p *Program) waitsForWork(l *Loop) bool {
 		}
 	}
 	return l.Sources != nil && !l.gathers()
+}
+
+func waitsByName(fn *ir.Func, call int32) bool {
+	init, _ := flow.CalleeOf(fn, call)
+	return wiring.Waiters[fn.CalleeName(*init)] || wiring.WaitingMethods[fn.CalleeName(*init)]
 }
 
 // iterated returns the call whose result a foreach goes through, or -1.
@@ -108,7 +117,8 @@ func (l *Loop) isEndless() bool {
 			continue
 		}
 		isHead := l.Func.IsHead(l.Func.StatementAt(pc))
-		if test, at := flow.Maker(l.Func, in.B, pc); isHead && test != nil && test.Op == ir.Binary && isOrdering(test) && l.counts(test, at) {
+		test, at := flow.Maker(l.Func, in.B, pc)
+		if isHead && test != nil && (test.Op == ir.Modify || test.Op == ir.Binary && isOrdering(test) && l.counts(test, at)) {
 			return false
 		}
 	}

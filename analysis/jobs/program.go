@@ -51,12 +51,17 @@ type Program struct {
 	lifetimes *memo.Loose // Lifetime by *index.Class
 	roles     *memo.Loose // Role by *index.Class
 	waiting   *memo.Loose // bool by *ir.Func
+
+	lastReported [2]*ir.File // for which Reports was false, and true
 }
 
 // Program returns the knowledge for as long as the context of some facts lasts.
 func (k *Knowledge) Program(facts holds.Facts) *Program {
 	r := facts.Reader
-	p := &Program{k, facts, k.world, memo.Loosely(&k.lifetimeTable, r), memo.Loosely(&k.roleTable, r), memo.Loosely(&k.waitingTable, r)}
+	p := &Program{
+		Knowledge: k, Holds: facts, World: k.world,
+		lifetimes: memo.Loosely(&k.lifetimeTable, r), roles: memo.Loosely(&k.roleTable, r), waiting: memo.Loosely(&k.waitingTable, r),
+	}
 	p.World.Index = facts.Index
 	p.lifetimes.Lasting(&lifetimes, nameOfClass)
 	r.Serve(p)
@@ -117,12 +122,24 @@ func (j *Job) Repeats(pc int32) bool {
 
 // Reports says whether findings in a file are wanted.
 func (p *Program) Reports(file *ir.File) bool {
-	if file.Path == "" || p.project.Reports == nil {
+	if last := p.lastReported; last[0] == file || last[1] == file { // a run asks at each step
+		return last[1] == file
+	}
+	if !p.reports(file) {
+		p.lastReported[0] = file
+		return false
+	}
+	p.lastReported[1] = file
+	return true
+}
+
+func (k *Knowledge) reports(file *ir.File) bool {
+	if file.Path == "" || k.project.Reports == nil {
 		return file.Path != ""
 	}
-	known, ok := p.reported.Load(file)
+	known, ok := k.reported.Load(file)
 	if !ok {
-		known, _ = p.reported.LoadOrStore(file, p.project.Reports(file.Path))
+		known, _ = k.reported.LoadOrStore(file, k.project.Reports(file.Path))
 	}
 	return known.(bool)
 }
@@ -155,7 +172,7 @@ func (p *Program) WiringOf(file *ir.File) *wiring.Wiring {
 	}
 	return Table(p, known.(*holds.Once[wired]), func() wired {
 		p.Holds.Reader.Read(index.AllFiles)
-		source := wiring.Source{Index: p.world.Index, Project: project, IsOwn: p.Reports, IsTest: p.IsTest, Poll: p.Holds.Poll}
+		source := wiring.Source{Index: p.world.Index, Project: project, IsOwn: p.reports, IsTest: p.IsTest, Poll: p.Holds.Poll}
 		return wired{wiring.Read(source), p.madeClasses()}
 	}).Wiring
 }
@@ -208,9 +225,10 @@ func (p *Program) Faults() []Fault { return p.census().faults }
 
 // JobOf returns a worker's job that calls an instruction's function, or has the instruction in its loop, or nil.
 func (p *Program) JobOf(fn *ir.Func, pc int32) *Job {
-	jobs := slices.DeleteFunc(slices.Clone(p.Jobs()), func(job *Job) bool { return job.Rows != nil })
-	if i := slices.IndexFunc(jobs, func(j *Job) bool { return j.Func == fn && j.Loop != nil && j.Loop.Contains(pc) }); i >= 0 {
-		return jobs[i]
+	for _, job := range p.Jobs() {
+		if job.Func == fn && job.Rows == nil && job.Loop != nil && job.Loop.Contains(pc) {
+			return job
+		}
 	}
 	return p.reachedByJobs()[fn]
 }

@@ -106,6 +106,31 @@ func (l *Loop) pages(yield func(source, inner int32) bool) {
 	}
 }
 
+// lastPage returns a call whose result the loop goes through, and also tests to see whether to end, with the top of that foreach. Or else -1.
+func (l *Loop) lastPage() (source, inner int32) {
+	for source, inner := range l.pages {
+		if step, page := destinationOf(l.Func, source); step == nil && page >= ir.FirstVar && l.endsBy(page) {
+			return source, inner
+		}
+	}
+	return -1, -1
+}
+
+// endsBy reports whether the last test before some way out of a loop looks at a variable.
+func (l *Loop) endsBy(variable ir.Operand) (isTested bool) {
+	for pc := l.Top; pc < l.End; pc++ {
+		in := &l.Func.Code[pc]
+		if in.Op == ir.JumpIf {
+			start, _ := flow.StatementAround(l.Func, pc)
+			isTested = slices.ContainsFunc(l.Func.Code[start:pc+1], func(in ir.Instr) bool { return flow.Mentions(in, variable) })
+		}
+		if isTested && (in.Op == ir.Return || (in.Op == ir.Jump || in.Op == ir.JumpIf) && in.C > l.End) {
+			return true
+		}
+	}
+	return false
+}
+
 // varies reports whether a call is given a variable that the loop changes, as an offset or a cursor is.
 func (l *Loop) varies(call int32) bool {
 	fn := l.Func
