@@ -121,6 +121,7 @@ func TestLoopsThatAreNoJobs(t *testing.T) {
 		`function f(array $todo): void { while ($todo) { $this->take($todo); } } function take(&$todo) { sleep(1); $this->a[] = array_pop($todo); }`,
 		`function f(Node $n): void { do { $this->a[] = 1; } while ($n = $n->parent()); }`,
 		`function f(Queue $q): array { $all = []; while ($m = $q->next()) { $all[] = $m; } return $all; }`,
+		`function f(Queue $q): void { $tries = 3; while ($tries--) { $this->a[] = $q->next(); sleep(1); } }`,
 		`function f(Queue $q): void { for ($i = 0; $i < 9; $i++) { $this->a[] = $q->next(); } }`,
 	} {
 		if _, _, findings := growthOf(t, `class W { private array $a = []; `+method+` }`); len(findings) > 0 {

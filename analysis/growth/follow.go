@@ -124,6 +124,9 @@ func (m *runner) followsAdder(c *interp.Invocation, isNeeded bool) bool {
 	if m.isLibrary(c.Fn) { // the rest are for the user's own code
 		hasSteps = !m.spent(sideShare) && m.Work-m.leftOwnCode <= librarySteps
 	}
+	if takers := m.nominees.takers[c.Fn]; takers != nil && m.job.Loop != nil && m.ways == nil && m.witness == nil && !slices.Contains(takers, m.job) {
+		hasSteps = false
+	}
 	kind := callKind{fn: c.Fn}
 	if m.isFromBefore(c.Receiver) {
 		kind.receiver = m.Deref(c.Receiver).ID
@@ -245,8 +248,11 @@ func (m *runner) setsUp(c *interp.Invocation, summary *holds.Summary) bool {
 	switch act := m.Running(); {
 	case !m.hasEffect(c, summary):
 		return false
-	case act.Parent == nil, slices.Contains(m.leading, act.Fn), c.Fn.Traits&ir.MakesCalls == 0,
-		isKnown(c.Receiver), slices.ContainsFunc(c.Args, isKnown), c.Used && slices.ContainsFunc(summary.Links, holds.Link.IsMaking):
+	case act.Parent == nil, slices.Contains(m.leading, act.Fn), c.Fn.Traits&ir.MakesCalls == 0:
+		return true
+	case m.facts.IsTangled(c.Fn):
+		return c.Fn.IsConstructor() || slices.ContainsFunc(c.Args, m.isClosure)
+	case isKnown(c.Receiver), slices.ContainsFunc(c.Args, isKnown), c.Used && slices.ContainsFunc(summary.Links, holds.Link.IsMaking):
 		return true
 	}
 	return m.nominees.wired[c.Fn] && !m.granted[c.Fn]

@@ -39,6 +39,6 @@ const (
 	maxCallersTried = 6 // at each level
 )
 
-// maxNearCutters is how many callers of the code that may empty a holder are followed whatever their summaries say.
-// The run that confirms follows the rest.
+// maxNearCutters is how many callers of the code that may empty a holder are followed for that.
+// The run that confirms follows more of them, and all others that are not tangled.
 const maxNearCutters = 64

@@ -27,6 +27,7 @@ type nominees struct {
 	stubRemovers map[*ir.Func]bool // or to a stub that takes something out
 	keepers      map[*ir.Func]bool // they call a stub that keeps something themselves
 	ways         map[*jobs.Job]*ways
+	takers       map[*ir.Func][]*jobs.Job // the only loops that look for what it adds; nil if all do
 
 	hidden    map[*ir.Func][]*ir.Func // callers that only the wiring shows, by callee
 	called    []*ir.Func              // those callees, in order
@@ -80,7 +81,7 @@ func (p *Program) nominate(w *wiring.Wiring) nominees {
 		untilReset: p.withCallers(n.untilReset, p.isProgram, n.givers), hidden: n.hidden, leadingTo: &sync.Map{}, implied: map[*ir.Func][]string{},
 		keepers: n.keepers, called: n.called,
 	}
-	found.ways = p.findWays(found)
+	found.ways, found.takers = p.findWays(found), p.shareOut(found)
 	for _, event := range slices.Sorted(maps.Keys(n.bare)) {
 		if slices.ContainsFunc(w.Listeners(event), func(listener wiring.Callback) bool { return found.adders[w.CodeOf(listener)] }) {
 			for fn := range p.withCallers(n.bare[event], p.isProgram, n.hidden) {

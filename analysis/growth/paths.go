@@ -184,7 +184,7 @@ func interest(st *interp.State) int {
 }
 
 func (m *runner) Prefers(a, b *interp.State) bool {
-	if m.resetting {
+	if m.resetting && a.Cuts != b.Cuts {
 		return a.Cuts > b.Cuts
 	}
 	return interest(a) > interest(b)

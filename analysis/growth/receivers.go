@@ -90,6 +90,9 @@ func (m *runner) assumeDefaults(object heap.Value, owner *index.Class) {
 	}
 }
 
+// KeepsSwitches is assumeDefaults for statics. With no job in sight, a remark is also for those who turn one on.
+func (m *runner) KeepsSwitches() bool { return m.job != nil }
+
 // switchesOf returns the properties that are declared true or false, and that no constructor sets.
 func (p *Program) switchesOf(class *index.Class) []*index.Prop {
 	return class.Cached("switches", func() any {

@@ -104,25 +104,29 @@ func (m *runner) watch(r reading) {
 	m.hasGrownStub = m.hasGrownStub || r.newest.isInStub
 	for _, s := range m.stakesOf(r.place.way()) {
 		if !slices.ContainsFunc(m.watched, func(l lookout) bool { return l.Stake == s.Stake && slices.Equal(l.cutters, s.cutters) }) {
-			m.watched = append(m.watched, lookout{s, m.program.nearestCallers(s.cutters)})
+			m.watched = append(m.watched, lookout{s, m.nearestCallers(s.cutters)})
 		}
 	}
 }
 
 // nearestCallers returns some functions, and the nearest of those from which calls lead to them.
-func (p *Program) nearestCallers(functions []*ir.Func) map[*ir.Func]bool {
+func (m *runner) nearestCallers(functions []*ir.Func) map[*ir.Func]bool {
 	left := len(functions) + maxNearCutters
-	return p.withCallers(functions, func(*ir.Func) bool { left--; return left >= 0 }, nil)
+	if m.thorough && m.job != nil {
+		left = len(functions) + maxNearCutters*thoroughness
+	}
+	return m.program.withCallers(functions, func(*ir.Func) bool { left--; return left >= 0 }, nil)
 }
 
-// mayRemove does not go by the summary alone, except in the run that confirms: in a large program most functions lead to nearly all code.
+// mayRemove does not go by the summary alone, since in a large program most functions lead to nearly all code.
 func (m *runner) mayRemove(fn *ir.Func) bool {
 	if len(m.watched) == 0 && len(m.gainEvents) == 0 {
 		return false
 	}
 	summary := m.facts.Summary(fn)
 	for i := range m.watched {
-		if l := &m.watched[i]; summary.Clears(l.Stake) && (m.thorough || l.near[fn] || l.cutters == nil && summary.ClearsByName(l.Stake)) {
+		if l := &m.watched[i]; summary.Clears(l.Stake) &&
+			(l.near[fn] || l.cutters == nil && summary.ClearsByName(l.Stake) || m.thorough && !m.facts.IsTangled(fn)) {
 			return true
 		}
 	}

@@ -13,6 +13,7 @@ import (
 
 // A large program has hundreds of loops over rows, and each leads to nearly all of it. So such a loop is run only along the
 // shortest ways to by-products, and each function is on the ways of only the few loops that are nearest to it.
+// Other loops share out only the tangled core of such a program, which none of them has the steps to go all through.
 
 // ways is what a run of one loop over rows follows.
 type ways struct {
@@ -40,41 +41,66 @@ type visit struct {
 type wayFinder struct {
 	*Program
 	hidden   map[*ir.Func][]*ir.Func // callees that only the wiring shows, by caller
-	found    map[*jobs.Job]*ways
 	visits   []*visit
 	visitors map[*ir.Func][]*visit
-	isOnWay  map[*ir.Func]bool
 }
 
-func (p *Program) findWays(n nominees) map[*jobs.Job]*ways {
-	f := wayFinder{Program: p, hidden: map[*ir.Func][]*ir.Func{}, found: map[*jobs.Job]*ways{}, visitors: map[*ir.Func][]*visit{}, isOnWay: map[*ir.Func]bool{}}
+func (p *Program) newWayFinder(n nominees, isWanted func(*jobs.Job) bool) *wayFinder {
+	f := &wayFinder{Program: p, hidden: map[*ir.Func][]*ir.Func{}, visitors: map[*ir.Func][]*visit{}}
 	for _, callee := range n.called {
 		for _, caller := range n.hidden[callee] {
 			f.hidden[caller] = append(f.hidden[caller], callee)
 		}
 	}
 	for _, job := range p.Jobs() {
-		if isImport(job) {
-			f.found[job], f.visits = &ways{calls: map[[2]*ir.Func]bool{}}, append(f.visits, &visit{job: job, fn: job.Func})
+		if isWanted(job) {
+			f.visits = append(f.visits, &visit{job: job, fn: job.Func})
 		}
 	}
-	f.spread(n.keepers)
-	f.noteOtherCalls()
-	return f.found
+	return f
 }
 
-func (f *wayFinder) spread(keepers map[*ir.Func]bool) {
-	isEnd, spreads := map[*ir.Func]bool{}, map[**ir.Func][]*jobs.Job{} // the calls of one name share their list of targets
-	for i := 0; i < len(f.visits); i++ {
-		v, own := f.visits[i], f.found[f.visits[i].job]
+func (p *Program) findWays(n nominees) map[*jobs.Job]*ways {
+	f, found := p.newWayFinder(n, isImport), map[*jobs.Job]*ways{}
+	for _, start := range f.visits {
+		found[start.job] = &ways{calls: map[[2]*ir.Func]bool{}}
+	}
+	f.spread()
+	isEnd, isOnWay := map[*ir.Func]bool{}, map[*ir.Func]bool{}
+	for _, v := range f.visits {
 		if _, isKnown := isEnd[v.fn]; !isKnown {
-			isEnd[v.fn] = keepers[v.fn] || f.keepsByproduct(v.fn)
+			isEnd[v.fn] = n.keepers[v.fn] || p.keepsByproduct(v.fn)
 		}
-		isLast := isEnd[v.fn] || f.handsOverClosure(v)
+		own, isLast := found[v.job], isEnd[v.fn] || f.handsOverClosure(v)
 		own.mayKeep = own.mayKeep || isLast || v.job.Rows.Each != nil
 		for at := v; isLast && at.from != nil; at = at.from {
-			own.calls[[2]*ir.Func{at.from.fn, at.fn}], f.isOnWay[at.fn] = true, true
+			own.calls[[2]*ir.Func{at.from.fn, at.fn}], isOnWay[at.fn] = true, true
 		}
+	}
+	for _, v := range f.visits {
+		f.noteOtherCalls(v, found[v.job], isOnWay)
+	}
+	return found
+}
+
+// shareOut returns the nearest of the other loops, for each tangled function that more of them may lead to.
+func (p *Program) shareOut(n nominees) map[*ir.Func][]*jobs.Job {
+	f, takers := p.newWayFinder(n, func(job *jobs.Job) bool { return job.Loop != nil && !isImport(job) }), map[*ir.Func][]*jobs.Job{}
+	if len(f.visits) > maxLoopsTried {
+		f.spread()
+	}
+	for _, v := range f.visits {
+		if len(f.visitors[v.fn]) == maxLoopsTried && v.from != nil && p.Holds.IsTangled(v.fn) {
+			takers[v.fn] = append(takers[v.fn], v.job)
+		}
+	}
+	return takers
+}
+
+func (f *wayFinder) spread() {
+	spreads := map[**ir.Func][]*jobs.Job{} // the calls of one name share their list of targets
+	for i := 0; i < len(f.visits); i++ {
+		v := f.visits[i]
 		for call := range f.callsFrom(v) {
 			if list := &call.Targets[0]; len(call.Targets) > 1 {
 				if len(spreads[list]) == maxLoopsTried || slices.Contains(spreads[list], v.job) {
@@ -102,23 +128,20 @@ func (f *wayFinder) visitOf(job *jobs.Job, fn *ir.Func) *visit {
 }
 
 // noteOtherCalls goes through the calls that were not the first by which a loop came to a function on some way.
-func (f *wayFinder) noteOtherCalls() {
-	for _, v := range f.visits {
-		own := f.found[v.job]
-		isFollowed := v.from == nil || own.calls[[2]*ir.Func{v.from.fn, v.fn}]
-		if !isFollowed && own.left != nil {
-			continue
-		}
-		for call := range f.callsFrom(v) {
-			for _, callee := range call.Targets {
-				if !f.isOnWay[callee] {
-					continue
-				}
-				if first := f.visitOf(v.job, callee); first == nil && own.left == nil {
-					own.left = &Unseen{interp.Spot{Func: v.fn, PC: call.PC}, callee}
-				} else if first != nil && isFollowed && (first.from != v || first.call != call.PC) { // a second way, which may bring other keys
-					own.calls[[2]*ir.Func{v.fn, callee}] = true
-				}
+func (f *wayFinder) noteOtherCalls(v *visit, own *ways, isOnWay map[*ir.Func]bool) {
+	isFollowed := v.from == nil || own.calls[[2]*ir.Func{v.from.fn, v.fn}]
+	if !isFollowed && own.left != nil {
+		return
+	}
+	for call := range f.callsFrom(v) {
+		for _, callee := range call.Targets {
+			if !isOnWay[callee] {
+				continue
+			}
+			if first := f.visitOf(v.job, callee); first == nil && own.left == nil {
+				own.left = &Unseen{interp.Spot{Func: v.fn, PC: call.PC}, callee}
+			} else if first != nil && isFollowed && (first.from != v || first.call != call.PC) { // a second way, which may bring other keys
+				own.calls[[2]*ir.Func{v.fn, callee}] = true
 			}
 		}
 	}

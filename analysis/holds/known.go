@@ -32,6 +32,7 @@ type known struct {
 	summary   *Summary
 	written   uint64 // the bits of the properties that its own code may clear
 	nominated bool   // it may close a ring, or copy an array in a loop
+	isTangled bool   // it is in a large recursion
 	fault     any    // why its summary is a stand-in, or nil
 	trace     *memo.Trace
 	line      uint64
@@ -86,7 +87,7 @@ func (k *known) digest() uint64 {
 	var h maphash.Hash
 	h.SetSeed(knownSeed)
 	k.summary.HashInto(&h)
-	maphash.WriteComparable(&h, [...]uint64{k.written, bit(k.nominated), bit(k.summary.coarse), bit(k.summary.isStub)})
+	maphash.WriteComparable(&h, [...]uint64{k.written, bit(k.nominated), bit(k.isTangled), bit(k.summary.coarse), bit(k.summary.isStub)})
 	return h.Sum64()
 }
 

@@ -71,6 +71,9 @@ func (f Facts) Summary(fn *ir.Func) *Summary { return f.known(callee{fn: fn}).su
 // IsNominated reports whether a function may close a ring, or copy an array on every pass of a loop.
 func (f Facts) IsNominated(fn *ir.Func) bool { return f.known(callee{fn: fn}).nominated }
 
+// IsTangled reports whether a function is one of hundreds that may all call each other, and so leads to most of the program.
+func (f Facts) IsTangled(fn *ir.Func) bool { return f.known(callee{fn: fn}).isTangled }
+
 // build reads a function into a graph. Of other functions, that takes only their declarations.
 func (f Facts) build(fn *ir.Func, wanted notes) *graph {
 	f.Index.ReadCode(fn)

@@ -213,7 +213,7 @@ func (s *solver) finish(component []*task) {
 		s.relink(component)
 	}
 	for _, t := range component {
-		t.result = &known{subject: t.subject(), summary: t.summary, fault: t.fault}
+		t.result = &known{subject: t.subject(), summary: t.summary, fault: t.fault, isTangled: len(component) > largeWork}
 		if s.Poll(); t.fn != nil {
 			s.working = t.fn
 			t.result.path, t.result.written, t.result.nominated = t.fn.File.Path, t.graph.clearedBits(), t.fault != nil || t.graph.isNominated()

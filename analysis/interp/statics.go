@@ -174,7 +174,8 @@ func (m *Machine) lazy(key any, origin func() string, init ir.Init, file *ir.Fil
 
 // static is lazy for what code can change.
 func (m *Machine) static(key any, origin func() string, init ir.Init, file *ir.File, scope *index.Class, t *ir.Type) heap.Loc {
-	if m.State.foreign {
+	isSwitch := init.Value.Kind == heap.True || init.Value.Kind == heap.False
+	if m.State.foreign && (!isSwitch || m.tracker == nil || !m.tracker.KeepsSwitches()) {
 		id, isNew := m.holder(key, origin, nil)
 		if isNew {
 			m.statics = append(m.statics, id)

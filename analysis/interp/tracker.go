@@ -18,6 +18,9 @@ type Tracker interface {
 	// Unsets reports whether to go on with an unset of an element, or of something under it. If not, there is no such element.
 	Unsets(array heap.ID, key heap.Value, isWhole bool) bool
 
+	// KeepsSwitches reports whether a static that is declared true or false is taken to be so when it is first used.
+	KeepsSwitches() bool
+
 	// Answer is asked what the machine cannot tell.
 	Answer(q Question) Answer
 	// Assumed is told which side of an unknown condition the path takes.
