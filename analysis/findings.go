@@ -44,8 +44,8 @@ type fileKey struct {
 
 // The findings rest on the jobs, and so on all declarations. Those of the functions by themselves outlast more edits.
 var (
-	findingsOf      = memo.Query[fileKey, []facts.Finding]{IsPortable: memo.IsEmpty[facts.Finding]}
-	functionReports = memo.Query[fileKey, []check.Report]{IsPortable: memo.IsEmpty[check.Report]}
+	findingsOf      memo.Query[fileKey, []facts.Finding]
+	functionReports memo.Query[fileKey, []check.Report]
 )
 
 // ofFile returns a copy of a list that is remembered for a file.
@@ -61,11 +61,11 @@ func ofFile[T any](checker check.Pass, query *memo.Query[fileKey, []T], file *ir
 		r.Use(trace)
 		return slices.Clone(list)
 	}
-	return slices.Clone(query.Make(r, key, func() []T {
+	return slices.Clone(query.Make(r, key, index.Portably(r, checker.Index, query.Depth, func() []T {
 		r.Read(index.Settings)
 		checker.Index.ReadText(file)
 		return find()
-	}))
+	})))
 }
 
 func findingsIn(checker check.Pass, f *File) []facts.Finding {

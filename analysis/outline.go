@@ -5,7 +5,6 @@ import (
 	"hash/maphash"
 	"maps"
 	"slices"
-	"strings"
 
 	"zvalens/analysis/index"
 	"zvalens/analysis/ir"
@@ -37,7 +36,6 @@ func (f *File) drawOutline() *outline {
 			outermost = fn
 			_, _ = declarations.Write(text[min(done, fn.BodyStart):fn.BodyStart])
 			maphash.WriteComparable(&declarations, fn.Flags&^syntax.Damaged)
-			maphash.WriteComparable(&declarations, f.code.MayInline(strings.ToLower(fn.Name)))
 			o.bodies[fn.ID], done = maphash.Bytes(seed, text[fn.Start:fn.End])+uint64(fn.Flags), fn.End
 		case fn.Outer == nil: // the body declares a function or a class
 			maphash.WriteComparable(&declarations, o.bodies[outermost.ID])
@@ -46,6 +44,7 @@ func (f *File) drawOutline() *outline {
 			o.bodies[fn.ID] = o.bodies[outermost.ID] + uint64(fn.Start-outermost.Start)
 		}
 	}
+	o.addInlining(f.code)
 	_, _ = declarations.Write(text[done:])
 	for _, class := range f.code.Classes {
 		maphash.WriteComparable(&declarations, [2]any{class.Key, len(class.Props)})
@@ -57,6 +56,17 @@ func (f *File) drawOutline() *outline {
 	}
 	o.declarations = declarations.Sum64()
 	return o
+}
+
+// addInlining makes a body differ once the optimiser may put one of its callees into it, or may no longer.
+func (o *outline) addInlining(file *ir.File) {
+	for _, fn := range file.Funcs {
+		for pc, in := range fn.Code {
+			if name := fn.CalleeName(in); name != "" && file.MayInline(name) {
+				o.bodies[fn.ID] += maphash.Comparable(seed, pc)
+			}
+		}
+	}
 }
 
 // editOf says how a file differs from the one that it replaces. Either may be nil.

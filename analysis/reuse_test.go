@@ -9,6 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"zvalens/analysis/facts"
+	"zvalens/analysis/growth"
 	"zvalens/analysis/index"
 )
 
@@ -102,6 +103,28 @@ func TestAnEditRedoesOnlyWhatReadIt(t *testing.T) {
 		}
 	}
 	failOnFaults(t, "circle")
+}
+
+func TestAJobIsRunAgainOnlyAfterAnEditToWhatItRan(t *testing.T) {
+	const keys = "<?php class Keys { function of($m) { return md5($m); /*run*/ } function other() { /*unrun*/ } }"
+	engine := engineOf(t, "8.2")
+	snapshot := new(Snapshot).With(Parse("/keys.php", []byte(keys)), Parse("/work.php", []byte(`<?php
+		class Worker { private $all = []; function run(Keys $keys) { while (true) { $this->all[$keys->of(receive())] = 1; } } }`)))
+	grown := func() *growth.Growth { return snapshot.checker(t.Context(), engine).Jobs.Outcomes()[0].Growths[0] }
+	for _, edit := range []struct {
+		path, text string
+		isKept     bool
+	}{
+		{"/keys.php", strings.Replace(keys, "/*unrun*/", "$made = new stdClass;", 1), true},
+		{"/view.php", "<h1><?php echo $keys->of($title); ?></h1>", true},
+		{"/keys.php", strings.Replace(keys, "md5", "sha1", 1), false},
+	} {
+		before := grown()
+		snapshot = snapshot.With(Parse(edit.path, []byte(edit.text)))
+		if isKept := grown() == before; isKept != edit.isKept {
+			t.Errorf("after %s, the run is kept: %v", edit.text, isKept)
+		}
+	}
 }
 
 func TestAHintFollowsTheSettings(t *testing.T) {

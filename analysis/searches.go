@@ -18,6 +18,7 @@ type searchKey struct {
 	root     index.FuncKey
 	engine   zend.Engine
 	cleanUps bool
+	through  uint64 // a digest
 }
 
 var searches = memo.Query[searchKey, search.Found]{IsFleeting: func(key searchKey) bool { return key.root.IsFleeting() }}
@@ -39,7 +40,7 @@ func (s *Snapshot) checker(ctx context.Context, engine zend.Engine) check.Pass {
 	return pass
 }
 
-// searched runs a ring search, unless its result is known. Only a function's own search is asked for twice.
+// searched runs a ring search, unless its result is known.
 func searched(pass check.Pass, query search.Query) search.Found {
 	run := func() (found search.Found) {
 		if err := survive(func() error {
@@ -50,14 +51,17 @@ func searched(pass check.Pass, query search.Query) search.Found {
 		}
 		return found
 	}
-	if query.Through != nil {
+	key := searchKey{root: index.KeyOf(query.Root), engine: pass.Engine, cleanUps: query.CleanUps}
+	if query.Through != nil && !pass.Holds.Reader.Records() { // one pass asks only once
 		return run()
+	} else if query.Through != nil {
+		key.through = index.Digest(query.Through)
 	} else if !pass.Holds.IsNominated(query.Root) {
 		return search.Found{}
 	} else if cause := pass.Holds.FaultOf(query.Root); cause != nil {
 		return search.Found{Err: &facts.Fault{Cause: fmt.Sprint(cause)}}
 	}
-	return index.Remember(pass.Holds.Reader, pass.Index, &searches, searchKey{index.KeyOf(query.Root), pass.Engine, query.CleanUps}, run)
+	return index.Remember(pass.Holds.Reader, pass.Index, &searches, key, run)
 }
 
 // summaryFaults returns the findings for internal errors in summaries.

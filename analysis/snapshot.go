@@ -139,7 +139,7 @@ func (s *Snapshot) wholeProgram(ctx context.Context, engine zend.Engine) view.Pr
 func (s *Snapshot) Prepare(ctx context.Context, engine zend.Engine) {
 	s.Index()
 	_ = survive(func() error { // the findings meet the same fault
-		s.wholeProgram(ctx, engine).Jobs.Prepare()
+		s.wholeProgram(ctx, engine).Jobs.Jobs()
 		return nil
 	})
 }
@@ -179,7 +179,7 @@ func (s source) Text(code *ir.File) []byte {
 }
 
 func (s source) Line(code *ir.File, offset int32) int {
-	s.files.ReadPlace(code)
+	s.files.ReadText(code)
 	return fileOf(code).Line(int(offset))
 }
 

@@ -34,6 +34,7 @@ func (m *runner) Call(in *ir.Instr, c *interp.Invocation) {
 		m.chooseCallee(c)
 		m.noteHandedOver(c)
 	}
+	m.index.ReadCode(c.Fn)
 	m.assumeDefaults(c.Receiver, c.Scope)
 	if inJob && !m.prepare(in, c) {
 		return

@@ -9,6 +9,7 @@ import (
 	"zvalens/analysis/index"
 	"zvalens/analysis/interp"
 	"zvalens/analysis/jobs"
+	"zvalens/analysis/memo"
 	"zvalens/analysis/syntax"
 	"zvalens/analysis/wiring"
 )
@@ -63,7 +64,12 @@ type Step struct {
 }
 
 // describe returns nil for what is no holder of a worker's: a driver's own, or what a loop gathers for the code after it.
-func (m *runner) describe(r reading) *Growth {
+func (m *runner) describe(r reading) (g *Growth) {
+	m.facts.Reader.At(memo.Everything, func() { g = m.growthOf(r) }) // it looks at code that the run has not come to
+	return g
+}
+
+func (m *runner) growthOf(r reading) *Growth {
 	full := r.place.way()
 	g := &Growth{
 		Job: m.job, Chain: m.Chain(r.newest.site), Kind: m.kindOf(r), Source: r.newest.key.source, Step: r.newest.step,

@@ -80,6 +80,7 @@ func (m *runner) skip(list *[]skip, callee *ir.Func) bool {
 func (m *runner) Follows(c *interp.Invocation) bool {
 	act := m.Running()
 	m.like = 0
+	m.index.ReadCode(c.Fn)
 	if m.isAside(); m.finished || act.Runs(c.Fn) && c.Fn != m.root || !m.isWorthFollowing(c, m.facts.Summary(c.Fn)) {
 		return false
 	}
@@ -124,7 +125,7 @@ func (m *runner) followsAdder(c *interp.Invocation, isNeeded bool) bool {
 	if m.isLibrary(c.Fn) { // the rest are for the user's own code
 		hasSteps = !m.spent(sideShare) && m.Work-m.leftOwnCode <= librarySteps
 	}
-	if takers := m.nominees.takers[c.Fn]; takers != nil && m.job.Loop != nil && m.ways == nil && m.witness == nil && !slices.Contains(takers, m.job) {
+	if takers := m.nominees.takers[c.Fn.ID]; takers != nil && m.job.Loop != nil && m.ways == nil && m.witness == nil && !slices.Contains(takers, startOf(m.job)) {
 		hasSteps = false
 	}
 	kind := callKind{fn: c.Fn}
@@ -255,7 +256,7 @@ func (m *runner) setsUp(c *interp.Invocation, summary *holds.Summary) bool {
 	case isKnown(c.Receiver), slices.ContainsFunc(c.Args, isKnown), c.Used && slices.ContainsFunc(summary.Links, holds.Link.IsMaking):
 		return true
 	}
-	return m.nominees.wired[c.Fn] && !m.granted[c.Fn]
+	return m.nominees.has(c.Fn, wired) && !m.granted[c.Fn]
 }
 
 // hasEffect reports whether a call may set a flag, run a callback, link objects, or give an answer that this run could know.
@@ -270,18 +271,18 @@ func (m *runner) mayAdd(c *interp.Invocation, summary *holds.Summary) bool {
 	}
 	runsCallbacks := summary.Does&holds.RunsCallbacks != 0 && m.isGivenClosure(c)
 	if m.ways != nil && !m.isLibrary(c.Fn) {
-		return m.ways.calls[[2]*ir.Func{m.user().Fn, c.Fn}] || interp.IsModel(m.user().Fn) || (runsCallbacks || summary.Extends != 0) && slices.ContainsFunc(c.Args, m.isClosure)
+		return m.ways.calls[edge(m.user().Fn, c.Fn)] || interp.IsModel(m.user().Fn) || (runsCallbacks || summary.Extends != 0) && slices.ContainsFunc(c.Args, m.isClosure)
 	}
 	if m.job.Worker != nil && !m.isLibrary(c.Fn) {
 		isHelper := func(v heap.Value) bool { return m.isFromBefore(v) && !m.isProvided(m.Deref(v).ID) }
-		return runsCallbacks || m.nominees.adders[c.Fn] || !m.job.Worker.Resets && m.nominees.untilReset[c.Fn] ||
+		return runsCallbacks || m.nominees.has(c.Fn, adder) || !m.job.Worker.Resets && m.nominees.has(c.Fn, untilReset) ||
 			summary.Extends&^holds.InStatics != 0 && (c.Closure || isHelper(c.Receiver) || slices.ContainsFunc(c.Args, isHelper))
 	}
 	if m.isLibrary(c.Fn) {
 		isOwnTool := c.Receiver.ID != 0 && !c.Fn.IsConstructor() && !m.outlivesJob(c.Receiver) // what that keeps deep down is its own affair
 		return runsCallbacks || m.extendsWhatLasts(c) || addsTo(c.Fn, ir.None) || !isOwnTool && m.program.addsToStatic(c.Fn, nil)
 	}
-	return runsCallbacks || m.nominees.wired[c.Fn] || summary.Extends&holds.InStatics != 0 || summary.Extends != 0 && (c.Receiver.ID != 0 || len(c.Args) > 0)
+	return runsCallbacks || m.nominees.has(c.Fn, wired) || summary.Extends&holds.InStatics != 0 || summary.Extends != 0 && (c.Receiver.ID != 0 || len(c.Args) > 0)
 }
 
 func (m *runner) isClosure(v heap.Value) bool { return interp.IsClosure(m.CellOf(v)) }

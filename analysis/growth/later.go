@@ -65,7 +65,8 @@ func (m *runner) keepForLater(v heap.Value) bool {
 }
 
 // bodyOf returns the code of a closure or of [$object, 'method'], or nil.
-func (m *runner) bodyOf(v heap.Value) *ir.Func {
+func (m *runner) bodyOf(v heap.Value) (body *ir.Func) {
+	defer func() { m.index.ReadCode(body) }()
 	switch c := m.CellOf(v); {
 	case interp.IsClosure(c):
 		return interp.FuncOf(c)

@@ -69,6 +69,7 @@ func (p *Program) addsToStatic(fn *ir.Func, callers []*ir.Func) bool {
 	if slices.Contains(callers, fn) || p.Holds.Summary(fn).Extends&holds.InStatics == 0 {
 		return false
 	}
+	p.World.Index.ReadCode(fn)
 	adds := addsTo(fn, ir.None) || slices.ContainsFunc(p.Holds.Calls(fn), func(call holds.Call) bool {
 		return len(call.Targets) == 1 && !call.ByName && p.addsToStatic(call.Targets[0], append(callers, fn))
 	})
@@ -87,7 +88,7 @@ func (m *runner) runCallbacks(c *interp.Invocation) {
 		return
 	}
 	for _, arg := range c.Args {
-		if fn := m.bodyOf(arg); fn != nil && m.Current().Flow == interp.Running && (m.facts.Summary(fn).Extends != 0 || m.nominees.wired[fn]) {
+		if fn := m.bodyOf(arg); fn != nil && m.Current().Flow == interp.Running && (m.facts.Summary(fn).Extends != 0 || m.nominees.has(fn, wired)) {
 			m.Drop(m.CallValue(arg, m.unknownArguments(fn)...))
 		}
 	}

@@ -2,7 +2,6 @@ package growth
 
 import (
 	"maps"
-	"slices"
 
 	"zvalens/analysis/index"
 	"zvalens/analysis/interp"
@@ -28,6 +27,8 @@ func landmarkOf(spot interp.Spot) landmark {
 	return landmark{function: spot.Func.ID, pc: spot.PC}
 }
 
+func startOf(job *jobs.Job) landmark { return landmarkOf(interp.Spot{Func: job.Func, PC: job.PC}) }
+
 // ran is what a run shows besides its growths.
 type ran struct {
 	judged   []landmark
@@ -40,10 +41,16 @@ type jobKey struct {
 	job, given uint64 // digests
 }
 
+type writerKey struct {
+	engine   zend.Engine
+	function uint64
+}
+
 var (
 	outcomes memo.Query[jobKey, Outcome]
 	verdicts memo.Query[jobKey, verdict]
 	ofAll    memo.Query[zend.Engine, []Outcome]
+	writers  memo.Query[writerKey, Outcome]
 )
 
 // remembered returns what a run of a job shows, given some other value with a digest.
@@ -56,6 +63,17 @@ func remembered[T any](p *Program, query *memo.Query[jobKey, T], job *jobs.Job, 
 		files.ReadCode(job.Func)
 		return run()
 	})
+}
+
+// repeated returns what grows when a function is called again and again.
+func (p *Program) repeated(fn *ir.Func, run func() ([]*Growth, error)) ([]*Growth, error) {
+	outcome := index.Remember(p.Holds.Reader, p.World.Index, &writers, writerKey{p.World.Engine, fn.ID}, func() (outcome Outcome) {
+		p.World.Index.ReadCode(fn)
+		outcome.Growths, outcome.Err = run()
+		p.Holds.Poll()
+		return outcome
+	})
+	return outcome.Growths, outcome.Err
 }
 
 // judgements is the suspects that the jobs so far have settled.
@@ -92,21 +110,4 @@ func (p *Program) verdictOn(job *jobs.Job, suspects []suspect, judged *judgement
 		judged.digest += index.Digest(s)
 	}
 	return v
-}
-
-// nominated is nominees, with what their leads may look up later: the callers on the ways to each listener.
-type nominated struct {
-	nominees
-	ways map[*ir.Func][]*ir.Func
-}
-
-func (p *Program) withWays(n nominees) nominated {
-	if !p.Holds.Reader.Records() {
-		return nominated{nominees: n}
-	}
-	ways := map[*ir.Func][]*ir.Func{}
-	for fn := range p.withCallers(slices.Concat(slices.Collect(maps.Values(n.hidden))...), p.isProgram, n.hidden) {
-		ways[fn] = p.likelyCallers(fn)
-	}
-	return nominated{n, ways}
 }

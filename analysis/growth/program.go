@@ -17,20 +17,21 @@ import (
 
 // Knowledge is what grows in one world, each part worked out when it is first needed. It is safe to share.
 type Knowledge struct {
-	jobs      *jobs.Knowledge
-	outcomes  holds.Once[[]Outcome]
-	ofJobs    sync.Map // *holds.Once[Outcome] by *jobs.Job
-	nominated sync.Map // *holds.Once[nominated] by *wiring.Wiring
-	shrinkers holds.Once[map[string][]shrinker]
+	jobs     *jobs.Knowledge
+	outcomes holds.Once[[]Outcome]
+	ofJobs   sync.Map // *holds.Once[Outcome] by *jobs.Job
+	lasting  holds.Once[map[*index.Class]bool]
+	projects sync.Map // *tables by *facts.Project
 
-	adderTable, unattendedTable memo.Table[any, any]
+	adderTable memo.Table[any, any]
+	leading    memo.Table[leadingKey, map[*ir.Func]bool]
 }
 
 // New returns the knowledge of the world that some jobs are in, which is none yet.
 func New(known *jobs.Knowledge) *Knowledge {
 	k := &Knowledge{jobs: known}
 	k.outcomes.Ask = func(r *memo.Reader) { memo.Owner[*Program](r).Outcomes() }
-	k.shrinkers.Ask = func(r *memo.Reader) { memo.Owner[*Program](r).Prepare() }
+	k.lasting.Ask = func(r *memo.Reader) { memo.Owner[*Program](r).lastingClasses() }
 	return k
 }
 
@@ -40,13 +41,12 @@ type Program struct {
 	*Knowledge
 
 	staticAdders *memo.Loose // bool by *ir.Func
-	unattended   *memo.Loose // Outcome by *ir.Func
 }
 
 // For returns the knowledge for as long as the context of some facts lasts.
 func (k *Knowledge) For(facts holds.Facts) *Program {
 	r := facts.Reader
-	p := &Program{k.jobs.Program(facts), k, memo.Loosely(&k.adderTable, r), memo.Loosely(&k.unattendedTable, r)}
+	p := &Program{k.jobs.Program(facts), k, memo.Loosely(&k.adderTable, r)}
 	r.Serve(p)
 	return p
 }
@@ -66,22 +66,6 @@ func entryOf[T any](table *sync.Map, key any) *T {
 		known, _ = table.LoadOrStore(key, new(T))
 	}
 	return known.(*T)
-}
-
-func (p *Program) nomineesOf(file *ir.File) nominees {
-	w := p.WiringOf(file)
-	known, ok := p.nominated.Load(w)
-	if !ok {
-		place := &ir.File{Path: file.Path}
-		known, _ = p.nominated.LoadOrStore(w, &holds.Once[nominated]{Ask: func(r *memo.Reader) { memo.Owner[*Program](r).nomineesOf(place) }})
-	}
-	return jobs.Table(p.Program, known.(*holds.Once[nominated]), func() nominated { return p.withWays(p.nominate(w)) }).nominees
-}
-
-// Prepare works out what needs no summary.
-func (p *Program) Prepare() {
-	p.Jobs()
-	jobs.Table(p.Program, &p.shrinkers, p.findShrinkers)
 }
 
 // Outcomes runs every job, and returns those that grow or are undecided. The queries of a single pass share the work.

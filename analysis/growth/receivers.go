@@ -17,7 +17,7 @@ import (
 // resolve chooses the method for a virtual call: the declared class's own, or one of its implementations if they all agree.
 func (m *runner) resolve(c *interp.Invocation) {
 	receiver := m.CellOf(c.Receiver)
-	if c.Fn != nil && c.Fn.Code != nil && !onlyThrows(c.Fn) {
+	if c.Fn != nil && c.Fn.Code != nil && !m.onlyThrows(c.Fn) {
 		c.Overridden = false
 		return
 	}
@@ -34,7 +34,7 @@ func (m *runner) resolve(c *interp.Invocation) {
 		return
 	}
 	found = slices.DeleteFunc(slices.Clone(found), func(i index.Implementation) bool {
-		return i.Method == nil || i.Method.Func == nil || onlyThrows(i.Method.Func) || len(found) > 1 && m.wraps(i.Class, interp.ClassOf(receiver))
+		return i.Method == nil || i.Method.Func == nil || m.onlyThrows(i.Method.Func) || len(found) > 1 && m.wraps(i.Class, interp.ClassOf(receiver))
 	})
 	adds := func(i index.Implementation) bool { return m.facts.Summary(i.Method.Func).Extends != 0 }
 	differs := func(i index.Implementation) bool {
@@ -53,7 +53,8 @@ func (m *runner) resolve(c *interp.Invocation) {
 	c.LendsThis = lendsThis
 }
 
-func onlyThrows(fn *ir.Func) bool {
+func (m *runner) onlyThrows(fn *ir.Func) bool {
+	m.index.ReadCode(fn)
 	at := slices.IndexFunc(fn.Code, func(in ir.Instr) bool { return in.Op == ir.Throw || in.Op == ir.Return || in.Op == ir.JumpIf })
 	return at >= 0 && fn.Code[at].Op == ir.Throw
 }
@@ -80,7 +81,11 @@ func (m *runner) assumeDefaults(object heap.Value, owner *index.Class) {
 	if class == nil {
 		return
 	}
-	m.index.ReadClass(class) // it keeps what its constructors say
+	for k := class; k != nil && m.facts.Reader.Records(); k = k.Parent { // the class keeps what these say
+		if constructor := k.Constructor(); constructor != nil {
+			m.index.ReadCode(constructor.Func)
+		}
+	}
 	for _, prop := range m.program.switchesOf(class) {
 		if at := m.Get(id).Find(prop.Key); at < 0 {
 			m.Swap(m.Add(id, prop.Key), prop.Default.Value)

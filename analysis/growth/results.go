@@ -188,7 +188,7 @@ func (m *runner) keepsAll(c *interp.Invocation) bool {
 		return false
 	}
 	// Only a plain comparison is run twice.
-	if test := interp.FuncOf(m.CellOf(c.Args[1])); test == nil || test.Traits&ir.MakesCalls != 0 || m.facts.Summary(test).Does&holds.Writes != 0 {
+	if test := m.bodyOf(c.Args[1]); test == nil || test.Traits&ir.MakesCalls != 0 || m.facts.Summary(test).Does&holds.Writes != 0 {
 		return false
 	}
 	m.trying = true

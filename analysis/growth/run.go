@@ -11,6 +11,7 @@ import (
 	"zvalens/analysis/interp"
 	"zvalens/analysis/ir"
 	"zvalens/analysis/jobs"
+	"zvalens/analysis/memo"
 )
 
 // errUndecided says that a job could not be run far enough to see what grows.
@@ -46,7 +47,7 @@ type plan struct {
 }
 
 func (p *Program) runJob(job *jobs.Job) ([]*Growth, error) {
-	switch ways := p.nomineesOf(job.Func.File).ways[job]; {
+	switch ways := p.nomineesOf(job.Func.File).ways[startOf(job)]; {
 	case ways != nil && !ways.mayKeep:
 		return nil, ways.gap()
 	case job.Loop != nil:
@@ -183,8 +184,12 @@ func (p *Program) run(todo plan) ([]*Growth, error) {
 
 // attempt runs a plan. A worker that ends after so many jobs is run again without that limit, and so is told what grows until then.
 func (p *Program) attempt(todo plan) (*runner, error) {
-	r := newRunner(p, todo)
-	err := interp.Run(p.Holds.Context(), p.World, todo.root, r)
+	var r *runner
+	var err error
+	p.Holds.Reader.At(memo.Declarations, func() { // so that the run outlasts an edit to a method that it has not come to
+		r = newRunner(p, todo)
+		err = interp.Run(p.Holds.Context(), p.World, todo.root, r)
+	})
 	if err == nil && !r.finished && !r.undecided && r.lastDecided.Func != nil && len(todo.exits) < passes {
 		todo.exits = append(slices.Clip(todo.exits), r.lastDecided)
 		return p.attempt(todo)

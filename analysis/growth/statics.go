@@ -11,7 +11,7 @@ import (
 	"zvalens/analysis/interp"
 	"zvalens/analysis/ir"
 	"zvalens/analysis/ir/flow"
-	"zvalens/analysis/jobs"
+	"zvalens/analysis/memo"
 	"zvalens/analysis/syntax"
 	"zvalens/analysis/wiring"
 )
@@ -24,41 +24,23 @@ type shrinker struct {
 	isSure bool // it resets it, or unsets or pops an entry
 }
 
-// findShrinkers lists them by the name of the static.
-func (p *Program) findShrinkers() map[string][]shrinker {
-	shrinkers := map[string][]shrinker{}
-	for _, file := range p.World.Index.Files() {
-		p.Holds.Poll()
-		for _, fn := range file.Funcs[1:] { // no call leads to top-level code
-			for pc := range int32(len(fn.Code)) {
-				if name, steps := staticChangedAt(fn, pc); name != "" && mayShrink(fn, pc, steps) {
+// shrinkersNamed returns those of all statics with a name.
+func (p *Program) shrinkersNamed(name string) []shrinker {
+	return shrinkers.Get(p.Holds.Reader, name, func() (found []shrinker) {
+		for _, fn := range p.World.Index.StaticWriters(name) {
+			for pc := int32(0); int(pc) < len(fn.Code) && fn != fn.File.Main; pc++ { // no call leads to top-level code
+				if static, steps := fn.StaticChangedAt(pc); static == name && mayShrink(fn, pc, steps) {
 					in := &fn.Code[pc]
 					isSure := in.Op == ir.Unset || isGivenTo(fn, pc, takers) || in.Op == ir.Assign && len(steps) == 0 && !isBuiltOnItself(fn, pc)
-					shrinkers[name] = append(shrinkers[name], shrinker{interp.Spot{Func: fn, PC: pc}, isSure})
+					found = append(found, shrinker{interp.Spot{Func: fn, PC: pc}, isSure})
 				}
 			}
 		}
-	}
-	return shrinkers
+		return found
+	})
 }
 
-// staticChangedAt returns the name of the static that an instruction may write to, or "", and the steps from there.
-func staticChangedAt(fn *ir.Func, pc int32) (name string, steps []ir.Instr) {
-	in := &fn.Code[pc]
-	if in.Op != ir.Unset && in.Op != ir.Assign && in.Op != ir.MakeRef && in.Op != ir.Bind && in.Op != ir.Send {
-		return "", nil
-	}
-	switch steps = fn.Steps(pc); {
-	case slices.Contains(fn.Lasting, in.C):
-		return fn.VarName(in.C), steps
-	case len(steps) == 0:
-	case steps[0].Op == ir.StepStatic && ir.IsConst(steps[0].C):
-		return fn.Const(steps[0].C).S, steps[1:]
-	case steps[0].Op == ir.StepGlobal && ir.IsConst(steps[0].B):
-		return fn.Const(steps[0].B).S, steps[1:]
-	}
-	return "", nil
-}
+var shrinkers = memo.Query[string, []shrinker]{IsPortable: memo.IsEmpty[shrinker]}
 
 // mayShrink is false for a write that adds an element or sets a static up, and for a built-in that only reads it.
 func mayShrink(fn *ir.Func, pc int32, steps []ir.Instr) bool {
@@ -101,7 +83,7 @@ func setsUp(fn *ir.Func, pc int32) bool {
 }
 
 func (p *Program) shrinkersOf(static interp.Static) []shrinker {
-	return slices.DeleteFunc(slices.Clone(jobs.Table(p.Program, &p.shrinkers, p.findShrinkers)[static.Name]), func(s shrinker) bool {
+	return slices.DeleteFunc(slices.Clone(p.shrinkersNamed(static.Name)), func(s shrinker) bool {
 		fn, root := s.Func, s.Func.Code[s.PC].C
 		if root != ir.None {
 			isGlobal := slices.ContainsFunc(fn.Code, func(in ir.Instr) bool { return in.Op == ir.Global && in.B == root })
@@ -128,7 +110,7 @@ func (p *Program) classNamedBy(fn *ir.Func, step ir.Instr) *index.Class {
 func (p *Program) hasEmptierInUse(g *Growth) bool {
 	_, name, _ := strings.Cut(g.FullName, "$")
 	writer := g.Write().Func
-	if writer.Class != nil && slices.ContainsFunc(writer.Class.Methods, func(fn *ir.Func) bool { return fn != writer && pops(fn, name) }) {
+	if writer.Class != nil && slices.ContainsFunc(p.World.Index.Link(writer.Class).Decl.Methods, func(fn *ir.Func) bool { return fn != writer && pops(fn, name) }) {
 		return true
 	}
 	return g.static.Name == name && slices.ContainsFunc(p.shrinkersOf(g.static), func(s shrinker) bool {

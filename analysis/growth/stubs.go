@@ -211,7 +211,7 @@ func (m *runner) announce(events []heap.Value, isBetweenJobs, onlyCleanUp bool) 
 	for _, listener := range listeners {
 		fn := m.wiring.CodeOf(listener)
 		isEntry := m.resetting && m.job != nil && slices.Contains(m.job.Methods, fn) // the worker has called it already
-		mayAdd := !onlyCleanUp && (m.thorough || m.job == nil || m.job.Worker == nil || m.nominees.adders[fn])
+		mayAdd := !onlyCleanUp && (m.thorough || m.job == nil || m.job.Worker == nil || fn != nil && m.nominees.has(fn, adder))
 		if fn != nil && !isEntry && m.IsRunning() && (mayAdd || m.mayRemove(fn) || m.mayRemoveByWiring(fn)) {
 			m.callListener(listener, fn, event)
 		}
@@ -226,6 +226,7 @@ func (m *runner) isListening() bool {
 
 // callsStub reports whether a library's function calls a method by a name that some stub has.
 func (m *runner) callsStub(fn *ir.Func) bool {
+	m.index.ReadCode(fn)
 	return m.hasGrownStub && m.isLibrary(fn) && slices.ContainsFunc(fn.Code, func(in ir.Instr) bool {
 		return in.Op == ir.InitMethod && m.wiring.HasStubNamed(fn.CalleeName(in))
 	})
@@ -234,7 +235,7 @@ func (m *runner) callsStub(fn *ir.Func) bool {
 func (m *runner) announceImplied() {
 	var events []string
 	for _, method := range m.job.Methods {
-		events = append(events, m.nominees.implied[method]...)
+		events = append(events, m.nominees.implied[method.ID]...)
 	}
 	slices.Sort(events)
 	for _, event := range slices.Compact(events) {

@@ -18,39 +18,32 @@ import (
 // Unattended returns what grows when a function is called again and again, though no job is seen to do that.
 // It must add to a static, to one of the engine's tables, or to an object that lives for the process.
 func (p *Program) Unattended(fn *ir.Func) ([]*Growth, error) {
-	if fn.Outer != nil {
-		return p.runListener(fn)
+	if fn.Outer != nil && addsTo(fn, ir.ThisSlot) && !p.IsTest(fn) {
+		return p.repeated(fn, func() ([]*Growth, error) { return p.runListener(fn) })
 	}
-	if fn.Name == "" || fn.Code == nil || fn.Class != nil && fn.Class.Key[0] == '@' || strings.EqualFold(fn.Name, "__destruct") {
+	if fn.Outer != nil || fn.Name == "" || fn.Code == nil || fn.Class != nil && fn.Class.Key[0] == '@' || strings.EqualFold(fn.Name, "__destruct") {
 		return nil, nil
 	}
 	addsToObject, addsToStatic, callsStub := addsTo(fn, ir.ThisSlot), addsTo(fn, ir.None), p.callsEngineStub(fn)
 	if !addsToObject && !addsToStatic && !callsStub || p.IsTest(fn) {
 		return nil, nil
 	}
-	w := writer{Func: fn}
-	if addsToObject && !fn.IsConstructor() && p.Holds.Summary(fn).Extends&(holds.AtReceiver|holds.AtReceiver.Deeper()) != 0 {
-		w.owner, w.role = p.ownerOf(fn)
-	}
-	if w.owner == nil && !callsStub && (!addsToStatic || p.Holds.Summary(fn).Extends&holds.InStatics == 0) {
-		return nil, nil
-	}
-	if known, ok := p.unattended.Load(fn); ok {
-		return known.(Outcome).Growths, known.(Outcome).Err
-	}
-	growths, err := p.repeat([]*ir.Func{fn}, w)
-	p.Holds.Poll()
-	p.unattended.Store(fn, Outcome{Growths: growths, Err: err})
-	return growths, err
+	return p.repeated(fn, func() ([]*Growth, error) {
+		w := writer{Func: fn}
+		if addsToObject && !fn.IsConstructor() && p.Holds.Summary(fn).Extends&(holds.AtReceiver|holds.AtReceiver.Deeper()) != 0 {
+			w.owner, w.role = p.ownerOf(fn)
+		}
+		if w.owner == nil && !callsStub && (!addsToStatic || p.Holds.Summary(fn).Extends&holds.InStatics == 0) {
+			return nil, nil
+		}
+		return p.repeat([]*ir.Func{fn}, w)
+	})
 }
 
 // runListener returns what grows in the object of a closure that a package registers as a listener.
 func (p *Program) runListener(fn *ir.Func) ([]*Growth, error) {
-	if !addsTo(fn, ir.ThisSlot) || p.IsTest(fn) || p.JobOf(fn, -1) != nil {
-		return nil, nil
-	}
 	job := p.Subscription(fn)
-	if job == nil {
+	if job == nil || p.JobOf(fn, -1) != nil {
 		return nil, nil
 	}
 	growths, err := p.run(plan{root: job.Func, loop: callbackDriver(job.Triggers), job: job})

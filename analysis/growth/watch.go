@@ -136,15 +136,15 @@ func (m *runner) mayRemove(fn *ir.Func) bool {
 
 // mayRemoveByWiring reports whether a function may empty what has grown in a way that its summary does not show.
 func (m *runner) mayRemoveByWiring(fn *ir.Func) bool {
-	if !m.hasGrown || !m.nominees.wired[fn] {
+	if !m.hasGrown || !m.nominees.has(fn, wired) {
 		return m.resetting && m.Running().Fn == m.loop.Func && m.callsStub(fn)
 	}
-	for listener := range m.nominees.hidden {
-		if m.mayRemove(listener) && m.nominees.leads(m.program, fn, listener) {
+	for _, listener := range m.nominees.called {
+		if m.mayRemove(listener) && m.leadsToHidden(fn, listener) {
 			return true
 		}
 	}
-	return m.nominees.removers[fn] || m.hasGrownStub && m.nominees.stubRemovers[fn]
+	return m.nominees.has(fn, remover) || m.hasGrownStub && m.nominees.has(fn, stubRemover)
 }
 
 // unseenRemover returns a call that was left out, and may empty the holder itself.

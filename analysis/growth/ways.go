@@ -1,14 +1,15 @@
 package growth
 
 import (
-	"iter"
 	"slices"
 
 	"zvalens/analysis/holds"
+	"zvalens/analysis/index"
 	"zvalens/analysis/interp"
 	"zvalens/analysis/ir"
 	"zvalens/analysis/ir/flow"
 	"zvalens/analysis/jobs"
+	"zvalens/analysis/memo"
 )
 
 // A large program has hundreds of loops over rows, and each leads to nearly all of it. So such a loop is run only along the
@@ -17,10 +18,12 @@ import (
 
 // ways is what a run of one loop over rows follows.
 type ways struct {
-	calls   map[[2]*ir.Func]bool // by caller and callee
-	mayKeep bool                 // there is anything to run it for
-	left    *Unseen              // the first call that leads to a by-product, and was left to nearer loops
+	calls   map[[2]uint64]bool // by edge
+	mayKeep bool               // there is anything to run it for
+	left    *Unseen            // the first call that leads to a by-product, and was left to nearer loops
 }
+
+func edge(caller, callee *ir.Func) [2]uint64 { return [2]uint64{caller.ID, callee.ID} }
 
 func (w *ways) gap() error {
 	if w.left == nil {
@@ -31,10 +34,11 @@ func (w *ways) gap() error {
 
 // visit is a function as one loop comes to it.
 type visit struct {
-	job  *jobs.Job
-	fn   *ir.Func
-	call int32 // in the function before
-	from *visit
+	job     *jobs.Job
+	fn      *ir.Func
+	from    *visit
+	call    int          // which of the callees there it is among
+	callees [][]*ir.Func // the targets of each of its calls
 }
 
 // wayFinder goes out from all loops at once, breadth first.
@@ -45,7 +49,7 @@ type wayFinder struct {
 	visitors map[*ir.Func][]*visit
 }
 
-func (p *Program) newWayFinder(n nominees, isWanted func(*jobs.Job) bool) *wayFinder {
+func (p *Program) newWayFinder(n *nominees, isWanted func(*jobs.Job) bool) *wayFinder {
 	f := &wayFinder{Program: p, hidden: map[*ir.Func][]*ir.Func{}, visitors: map[*ir.Func][]*visit{}}
 	for _, callee := range n.called {
 		for _, caller := range n.hidden[callee] {
@@ -60,38 +64,35 @@ func (p *Program) newWayFinder(n nominees, isWanted func(*jobs.Job) bool) *wayFi
 	return f
 }
 
-func (p *Program) findWays(n nominees) map[*jobs.Job]*ways {
-	f, found := p.newWayFinder(n, isImport), map[*jobs.Job]*ways{}
+func (p *Program) findWays(n *nominees) map[landmark]*ways {
+	f, found := p.newWayFinder(n, isImport), map[landmark]*ways{}
 	for _, start := range f.visits {
-		found[start.job] = &ways{calls: map[[2]*ir.Func]bool{}}
+		found[startOf(start.job)] = &ways{calls: map[[2]uint64]bool{}}
 	}
 	f.spread()
-	isEnd, isOnWay := map[*ir.Func]bool{}, map[*ir.Func]bool{}
+	isOnWay := map[*ir.Func]bool{}
 	for _, v := range f.visits {
-		if _, isKnown := isEnd[v.fn]; !isKnown {
-			isEnd[v.fn] = n.keepers[v.fn] || p.keepsByproduct(v.fn)
-		}
-		own, isLast := found[v.job], isEnd[v.fn] || f.handsOverClosure(v)
+		own, isLast := found[startOf(v.job)], n.has(v.fn, keeper) || f.endsWay(v)
 		own.mayKeep = own.mayKeep || isLast || v.job.Rows.Each != nil
-		for at := v; isLast && at.from != nil; at = at.from {
-			own.calls[[2]*ir.Func{at.from.fn, at.fn}], isOnWay[at.fn] = true, true
+		for at := v; isLast && at.from != nil && !own.calls[edge(at.from.fn, at.fn)]; at = at.from {
+			own.calls[edge(at.from.fn, at.fn)], isOnWay[at.fn] = true, true
 		}
 	}
 	for _, v := range f.visits {
-		f.noteOtherCalls(v, found[v.job], isOnWay)
+		f.noteOtherCalls(v, found[startOf(v.job)], isOnWay)
 	}
 	return found
 }
 
 // shareOut returns the nearest of the other loops, for each tangled function that more of them may lead to.
-func (p *Program) shareOut(n nominees) map[*ir.Func][]*jobs.Job {
-	f, takers := p.newWayFinder(n, func(job *jobs.Job) bool { return job.Loop != nil && !isImport(job) }), map[*ir.Func][]*jobs.Job{}
+func (p *Program) shareOut(n *nominees) map[uint64][]landmark {
+	f, takers := p.newWayFinder(n, func(job *jobs.Job) bool { return job.Loop != nil && !isImport(job) }), map[uint64][]landmark{}
 	if len(f.visits) > maxLoopsTried {
 		f.spread()
 	}
 	for _, v := range f.visits {
 		if len(f.visitors[v.fn]) == maxLoopsTried && v.from != nil && p.Holds.IsTangled(v.fn) {
-			takers[v.fn] = append(takers[v.fn], v.job)
+			takers[v.fn.ID] = append(takers[v.fn.ID], startOf(v.job))
 		}
 	}
 	return takers
@@ -101,16 +102,17 @@ func (f *wayFinder) spread() {
 	spreads := map[**ir.Func][]*jobs.Job{} // the calls of one name share their list of targets
 	for i := 0; i < len(f.visits); i++ {
 		v := f.visits[i]
-		for call := range f.callsFrom(v) {
-			if list := &call.Targets[0]; len(call.Targets) > 1 {
+		v.callees = f.calleesOf(v)
+		for call, targets := range v.callees {
+			if list := &targets[0]; len(targets) > 1 {
 				if len(spreads[list]) == maxLoopsTried || slices.Contains(spreads[list], v.job) {
 					continue
 				}
 				spreads[list] = append(spreads[list], v.job)
 			}
-			for _, callee := range call.Targets {
+			for _, callee := range targets {
 				if before := f.visitors[callee]; len(before) < maxLoopsTried && f.visitOf(v.job, callee) == nil && (before != nil || f.isProgram(callee)) {
-					next := &visit{v.job, callee, call.PC, v}
+					next := &visit{job: v.job, fn: callee, from: v, call: call}
 					f.visitors[callee], f.visits = append(before, next), append(f.visits, next)
 				}
 			}
@@ -129,53 +131,87 @@ func (f *wayFinder) visitOf(job *jobs.Job, fn *ir.Func) *visit {
 
 // noteOtherCalls goes through the calls that were not the first by which a loop came to a function on some way.
 func (f *wayFinder) noteOtherCalls(v *visit, own *ways, isOnWay map[*ir.Func]bool) {
-	isFollowed := v.from == nil || own.calls[[2]*ir.Func{v.from.fn, v.fn}]
+	isFollowed := v.from == nil || own.calls[edge(v.from.fn, v.fn)]
 	if !isFollowed && own.left != nil {
 		return
 	}
-	for call := range f.callsFrom(v) {
-		for _, callee := range call.Targets {
+	for call, targets := range v.callees {
+		for _, callee := range targets {
 			if !isOnWay[callee] {
 				continue
 			}
 			if first := f.visitOf(v.job, callee); first == nil && own.left == nil {
-				own.left = &Unseen{interp.Spot{Func: v.fn, PC: call.PC}, callee}
-			} else if first != nil && isFollowed && (first.from != v || first.call != call.PC) { // a second way, which may bring other keys
-				own.calls[[2]*ir.Func{v.fn, callee}] = true
+				own.left = &Unseen{f.placeOf(v, call), callee}
+			} else if first != nil && isFollowed && (first.from != v || first.call != call) { // a second way, which may bring other keys
+				own.calls[edge(v.fn, callee)] = true
 			}
 		}
 	}
+}
+
+func (f *wayFinder) placeOf(v *visit, call int) interp.Spot {
+	if calls := f.sureCalls(v.fn, v.repeats); call < len(calls) {
+		return interp.Spot{Func: v.fn, PC: calls[call].PC}
+	}
+	return interp.Spot{Func: v.fn} // only the wiring shows it
+}
+
+func (v *visit) repeats(pc int32) bool { return v.from != nil || v.job.Repeats(pc) }
+
+func anywhere(int32) bool { return true }
+
+var (
+	wayEnds = holds.NewFact[*Program](memo.Everything, func(isEnd bool) uint64 { return index.Digest(isEnd) })
+	callees = holds.NewFact[*Program](memo.Declarations, func(lists [][]*ir.Func) (digest uint64) {
+		for _, list := range lists {
+			digest = holds.DigestOfFuncs(digest, list)
+		}
+		return digest
+	})
+)
+
+func (f *wayFinder) calleesOf(v *visit) (lists [][]*ir.Func) {
+	if v.from == nil {
+		lists = targetsOf(f.sureCalls(v.fn, v.repeats))
+	} else {
+		lists = callees.Of(f.Holds, v.fn, func(p *Program, fn *ir.Func) [][]*ir.Func { return targetsOf(p.sureCalls(fn, anywhere)) })
+	}
+	if hidden := f.hidden[v.fn]; hidden != nil {
+		return append(slices.Clip(lists), hidden)
+	}
+	return lists
+}
+
+func targetsOf(calls []holds.Call) [][]*ir.Func {
+	lists := make([][]*ir.Func, len(calls))
+	for i, call := range calls {
+		lists[i] = call.Targets
+	}
+	return lists
+}
+
+// sureCalls returns the wanted calls of a function that more than a common name leads from.
+func (p *Program) sureCalls(fn *ir.Func, isWanted func(pc int32) bool) []holds.Call {
+	return slices.DeleteFunc(slices.Clone(p.Holds.Calls(fn)), func(call holds.Call) bool {
+		return len(call.Targets) == 0 || call.ByName && len(call.Targets) > 1 || !isWanted(call.PC)
+	})
+}
+
+func (f *wayFinder) endsWay(v *visit) bool {
+	if v.from == nil {
+		return f.Holds.Shared(v.job, func() any { return f.keepsByproduct(v.fn) || f.handsOverClosure(v.fn, v.repeats) }).(bool)
+	}
+	return wayEnds.Of(f.Holds, v.fn, func(p *Program, fn *ir.Func) bool { return p.keepsByproduct(fn) || p.handsOverClosure(fn, anywhere) })
 }
 
 // handsOverClosure reports whether a function gives a new closure to one that may keep it in its object, as a listener.
-func (f *wayFinder) handsOverClosure(v *visit) bool {
+func (p *Program) handsOverClosure(fn *ir.Func, isWanted func(pc int32) bool) bool {
 	isClosure := func(in ir.Instr) bool { return in.Op == ir.Closure }
-	if !slices.ContainsFunc(v.fn.Code, isClosure) {
-		return false
-	}
-	for call := range f.callsFrom(v) {
-		if v.fn.Code[call.PC].Op != ir.Call || len(call.Targets) != 1 {
-			continue
+	return slices.ContainsFunc(fn.Code, isClosure) && slices.ContainsFunc(p.sureCalls(fn, isWanted), func(call holds.Call) bool {
+		if fn.Code[call.PC].Op != ir.Call || len(call.Targets) != 1 {
+			return false
 		}
-		_, start := flow.CalleeOf(v.fn, call.PC)
-		if slices.ContainsFunc(v.fn.Code[start:call.PC], isClosure) && (addsTo(call.Targets[0], ir.ThisSlot) || addsTo(call.Targets[0], ir.None)) {
-			return true
-		}
-	}
-	return false
-}
-
-// callsFrom yields the calls that are repeated in a function, and that more than a common name leads from.
-func (f *wayFinder) callsFrom(v *visit) iter.Seq[holds.Call] {
-	return func(yield func(holds.Call) bool) {
-		for _, call := range f.Holds.Calls(v.fn) {
-			isGuess := call.ByName && len(call.Targets) > 1
-			if len(call.Targets) > 0 && !isGuess && (v.from != nil || v.job.Repeats(call.PC)) && !yield(call) {
-				return
-			}
-		}
-		if hidden := f.hidden[v.fn]; hidden != nil {
-			yield(holds.Call{Targets: hidden})
-		}
-	}
+		_, start := flow.CalleeOf(fn, call.PC)
+		return slices.ContainsFunc(fn.Code[start:call.PC], isClosure) && (addsTo(call.Targets[0], ir.ThisSlot) || addsTo(call.Targets[0], ir.None))
+	})
 }

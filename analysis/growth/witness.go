@@ -142,7 +142,7 @@ func (p *Program) Try(write interp.Spot) (trials []Trial, leading int) {
 
 func (p *Program) leadsTo(job *jobs.Job, write interp.Spot, towards map[*ir.Func]bool) bool {
 	return slices.ContainsFunc(job.Methods, func(fn *ir.Func) bool { return towards[fn] }) || write.Func == job.Func && job.Repeats(write.PC) ||
-		towards[job.Func] && slices.ContainsFunc(p.Holds.Calls(job.Func), func(call holds.Call) bool {
+		slices.ContainsFunc(p.Holds.Calls(job.Func), func(call holds.Call) bool {
 			return job.Repeats(call.PC) && slices.ContainsFunc(call.Targets, func(fn *ir.Func) bool { return towards[fn] })
 		})
 }

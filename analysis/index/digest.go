@@ -17,16 +17,21 @@ func Digest(value any) uint64 {
 	return (&walker{done: map[any]uint64{}}).hash(reflect.ValueOf(value))
 }
 
-// Remember is Get for a result that has no position in it. The result outlasts a move of any code but what it points to.
+// Remember is Get for a result that outlasts a move of any code but what it points to, or has read the text of.
 func Remember[K comparable, V any](r *memo.Reader, x *Index, query *memo.Query[K, V], key K, compute func() V) V {
 	if !r.Records() {
 		return query.Get(r, key, compute)
 	}
-	return query.Get(r, key, func() (value V) {
-		r.Use(r.Seal(r.Collect(memo.Everything, func() { value = compute() }), memo.Result{IsPortable: true}))
-		(&walker{done: map[any]uint64{}, meet: x.ReadPlace, meetClass: x.ReadClass}).hash(reflect.ValueOf(value))
+	return query.Get(r, key, Portably(r, x, query.Depth, compute))
+}
+
+// Portably returns a query's work as Remember does it.
+func Portably[V any](r *memo.Reader, x *Index, depth memo.Depth, compute func() V) func() V {
+	return func() (value V) {
+		r.Use(r.Seal(r.Collect(depth, func() { value = compute() }), memo.Result{IsPortable: true}))
+		(&walker{done: map[any]uint64{}, meet: x.readPointer, meetClass: x.ReadClass}).hash(reflect.ValueOf(value))
 		return value
-	})
+	}
 }
 
 type walker struct {

@@ -1,6 +1,7 @@
 package index
 
 import (
+	"path"
 	"slices"
 
 	"zvalens/analysis/ir"
@@ -9,6 +10,16 @@ import (
 // Files returns every file, in the order of their paths.
 func (x *Index) Files() []*ir.File {
 	x.reader.Read(AllFiles)
+	return x.files()
+}
+
+// FilesNamed returns the files with a name, in any folder.
+func (x *Index) FilesNamed(name string) []*ir.File {
+	x.read(byFileName, name)
+	return slices.DeleteFunc(x.files(), func(file *ir.File) bool { return path.Base(file.Path) != name })
+}
+
+func (x *Index) files() []*ir.File {
 	return slices.Clone(both(x, x.base.sorted(), x.top.sorted(), func(f *ir.File) *ir.File { return f }))
 }
 
@@ -17,4 +28,5 @@ func (x *Index) Prepare() {
 	x.base.names()
 	x.base.callers()
 	x.base.writers()
+	x.base.statics()
 }

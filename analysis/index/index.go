@@ -258,6 +258,12 @@ func (x *Index) Writers(property string) []*ir.Func {
 	return both(x, x.base.writers()[property], x.top.writers()[property], funcFile)
 }
 
+// StaticWriters returns the functions that may write to a static or a global of a name, or to something under it.
+func (x *Index) StaticWriters(name string) []*ir.Func {
+	x.readCode(byProperty, name)
+	return both(x, x.base.statics()[name], x.top.statics()[name], funcFile)
+}
+
 // Readers returns the functions that name a property in any way.
 func (x *Index) Readers(property string) []*ir.Func {
 	x.readCode(byProperty, property)

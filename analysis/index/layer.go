@@ -18,6 +18,7 @@ type layer struct {
 	callers func() map[string][]*ir.Func
 	writers func() map[string][]*ir.Func
 	readers func() map[string][]*ir.Func
+	statics func() map[string][]*ir.Func
 }
 
 type names struct {
@@ -34,6 +35,7 @@ func newLayer(files map[string]*ir.File) *layer {
 	l.callers = sync.OnceValue(func() map[string][]*ir.Func { return l.funcsBy(calledAt) })
 	l.writers = sync.OnceValue(func() map[string][]*ir.Func { return l.funcsBy(writtenAt) })
 	l.readers = sync.OnceValue(func() map[string][]*ir.Func { return l.funcsBy(propertyAt) })
+	l.statics = sync.OnceValue(func() map[string][]*ir.Func { return l.funcsBy(staticAt) })
 	return l
 }
 
@@ -111,3 +113,8 @@ func writtenAt(fn *ir.Func, pc int32) (property string) {
 }
 
 func propertyAt(fn *ir.Func, pc int32) string { return fn.PropertyName(fn.Code[pc]) }
+
+func staticAt(fn *ir.Func, pc int32) string {
+	name, _ := fn.StaticChangedAt(pc)
+	return name
+}

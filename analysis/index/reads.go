@@ -1,6 +1,8 @@
 package index
 
 import (
+	"cmp"
+	"path"
 	"slices"
 	"strings"
 
@@ -21,6 +23,7 @@ const (
 	byCallee
 	byProperty
 	byGlobal
+	byFileName
 	ofAll
 )
 
@@ -64,15 +67,11 @@ func (x *Index) ReadClass(c *Class) {
 	}
 }
 
-// ReadText records that the query under way looks at the text of a file.
+// ReadText records that the query under way looks at the text of a file, or takes a position in it.
 func (x *Index) ReadText(file *ir.File) { x.read(byPath, file.Path) }
 
-// ReadPlace records that the query under way has taken a position in a file.
-func (x *Index) ReadPlace(file *ir.File) {
-	if x.reader != nil {
-		x.reader.ReadDeclaration(memo.InputOf(byPath, file.Path))
-	}
-}
+// readPointer records that a result points into a file.
+func (x *Index) readPointer(file *ir.File) { x.reader.ReadDeclaration(memo.InputOf(byPath, file.Path)) }
 
 // CodeInput returns the input for the body of a function.
 func CodeInput(fn *ir.Func) memo.Input { return memo.Numbered(fn.ID) }
@@ -149,6 +148,7 @@ func (e Edit) addChanges(changes memo.Changes, file *ir.File) {
 		return least
 	}
 	add(byPath, file.Path, max(least, memo.Rewritten))
+	add(byFileName, path.Base(file.Path), least)
 	inAll := memo.Rewritten
 	if e.Bodies != nil && len(e.Bodies) == 0 {
 		inAll = memo.Moved
@@ -165,10 +165,10 @@ func (e Edit) addChanges(changes memo.Changes, file *ir.File) {
 		if changes.Add(CodeInput(fn), change); fn.Class != nil {
 			add(byClass, fn.Class.Key, change)
 		}
-		for _, in := range fn.Code {
+		for pc, in := range fn.Code {
 			if name := fn.CalleeName(in); name != "" {
 				add(byCallee, name, min(change, memo.Rewritten))
-			} else if name := fn.PropertyName(in); name != "" {
+			} else if name := cmp.Or(fn.PropertyName(in), staticAt(fn, int32(pc))); name != "" {
 				add(byProperty, name, min(change, memo.Rewritten))
 			}
 		}

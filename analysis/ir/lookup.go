@@ -108,6 +108,24 @@ func (f *Func) PropertyName(step Instr) string {
 	}
 }
 
+// StaticChangedAt returns the name of the static or global that an instruction may write to, or "", and the steps from there.
+func (f *Func) StaticChangedAt(pc int32) (name string, steps []Instr) {
+	in := &f.Code[pc]
+	if in.Op != Unset && in.Op != Assign && in.Op != MakeRef && in.Op != Bind && in.Op != Send {
+		return "", nil
+	}
+	switch steps = f.Steps(pc); {
+	case slices.Contains(f.Lasting, in.C):
+		return f.VarName(in.C), steps
+	case len(steps) == 0:
+	case steps[0].Op == StepStatic && IsConst(steps[0].C):
+		return f.Const(steps[0].C).S, steps[1:]
+	case steps[0].Op == StepGlobal && IsConst(steps[0].B):
+		return f.Const(steps[0].B).S, steps[1:]
+	}
+	return "", nil
+}
+
 // ShortName returns the name of a function as a message has it: Consumer::run. For top-level code it is that of the file.
 func (f *Func) ShortName() string {
 	if name := f.FullName(); name != "" {

@@ -24,7 +24,7 @@ type Knowledge struct {
 
 	jobs    holds.Once[census]
 	reached holds.Once[map[*ir.Func]*Job]
-	wirings sync.Map // *holds.Once[wired] by *facts.Project
+	wirings sync.Map // *holds.Once[*wiring.Wiring] by *facts.Project
 
 	lifetimeTable, roleTable, waitingTable memo.Table[any, any]
 
@@ -52,7 +52,8 @@ type Program struct {
 	roles     *memo.Loose // Role by *index.Class
 	waiting   *memo.Loose // bool by *ir.Func
 
-	lastReported [2]*ir.File // for which Reports was false, and true
+	lastReported [2]*ir.File       // for which Reports was false, and true
+	lastWiring   [2]*wiring.Wiring // as queries share it, and as this one sees it
 }
 
 // Program returns the knowledge for as long as the context of some facts lasts.
@@ -70,7 +71,8 @@ func (k *Knowledge) Program(facts holds.Facts) *Program {
 
 var (
 	lifetimes memo.Query[any, any]
-	jobsIn    memo.Query[string, census] // by path
+	jobsIn    memo.Query[string, census]                                     // by path
+	wirings   = memo.Query[string, *wiring.Wiring]{Depth: memo.Declarations} // by the root of the project
 )
 
 func nameOfClass(class any) any {
@@ -156,39 +158,26 @@ func (p *Program) ProjectOf(file *ir.File) *facts.Project {
 	return known.(*facts.Project)
 }
 
-// wired is the wiring of a project. Requests share it, so it looks things up with no reader to record them.
-type wired struct {
-	*wiring.Wiring
-	made []string // what it may look up later in code: the project's classes that some code makes
-}
-
 // WiringOf returns the wiring of the project that a file belongs to.
 func (p *Program) WiringOf(file *ir.File) *wiring.Wiring {
 	project := p.ProjectOf(file)
 	known, ok := p.wirings.Load(project)
 	if !ok {
 		place := &ir.File{Path: file.Path}
-		known, _ = p.wirings.LoadOrStore(project, &holds.Once[wired]{Ask: func(r *memo.Reader) { memo.Owner[*Program](r).WiringOf(place) }})
+		known, _ = p.wirings.LoadOrStore(project, &holds.Once[*wiring.Wiring]{Ask: func(r *memo.Reader) { memo.Owner[*Program](r).WiringOf(place) }})
 	}
-	return Table(p, known.(*holds.Once[wired]), func() wired {
-		p.Holds.Reader.Read(index.AllFiles)
-		source := wiring.Source{Index: p.world.Index, Project: project, IsOwn: p.reports, IsTest: p.IsTest, Poll: p.Holds.Poll}
-		return wired{wiring.Read(source), p.madeClasses()}
-	}).Wiring
-}
-
-func (p *Program) madeClasses() (keys []string) {
-	if !p.Holds.Reader.Records() {
-		return nil
+	source := func() wiring.Source {
+		return wiring.Source{Index: p.World.Index, Project: project, IsOwn: p.Reports, IsTest: p.IsTest, Poll: p.Holds.Poll}
 	}
-	for _, file := range p.world.Index.Files() {
-		for _, class := range file.Classes {
-			if p.Reports(file) && len(p.world.Index.Callers(class.Key)) > 0 {
-				keys = append(keys, class.Key)
-			}
-		}
+	shared := Table(p, known.(*holds.Once[*wiring.Wiring]), func() *wiring.Wiring {
+		return index.Remember(p.Holds.Reader, p.World.Index, &wirings, project.Root, func() *wiring.Wiring {
+			return wiring.Read(source()).In(wiring.Source{})
+		})
+	})
+	if p.lastWiring[0] != shared {
+		p.lastWiring = [2]*wiring.Wiring{shared, shared.In(source())}
 	}
-	return keys
+	return p.lastWiring[1]
 }
 
 // Jobs returns the jobs of the code that is reported on.

@@ -167,6 +167,14 @@ func (r *Reader) Collect(depth Depth, work func()) Reads {
 	return r.end(start)
 }
 
+// At does a part of the query under way at another depth.
+func (r *Reader) At(depth Depth, work func()) {
+	outer := r.frame.depth
+	defer func() { r.frame.depth = outer }()
+	r.frame.depth = depth
+	work()
+}
+
 func (r *Reader) end(start mark) Reads {
 	inputs, parts := r.inputs[start.inputs:], r.parts[start.parts:]
 	slices.Sort(inputs)

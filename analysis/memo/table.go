@@ -60,8 +60,9 @@ func (t *Table[K, V]) prune(now *Revision) {
 // Query is a kind of result that later revisions take over. Its keys must not point into code that an edit can replace.
 type Query[K comparable, V any] struct {
 	Depth      Depth
-	IsPortable func(V) bool // see Result; nil if none is
-	IsFleeting func(K) bool // reports a key that no later revision will ask for; may be nil
+	IsPortable func(V) bool   // see Result; nil if none is
+	Digest     func(V) uint64 // for MakeSteady
+	IsFleeting func(K) bool   // reports a key that no later revision will ask for; may be nil
 }
 
 // Get returns what compute does, unless a result for the key still holds.
@@ -75,9 +76,18 @@ func (q *Query[K, V]) Get(r *Reader, key K, compute func() V) V {
 }
 
 // Make is Get for a key that Find has no result for.
-func (q *Query[K, V]) Make(r *Reader, key K, compute func() V) (value V) {
+func (q *Query[K, V]) Make(r *Reader, key K, compute func() V) V {
+	return q.MakeSteady(r, key, nil, compute)
+}
+
+// MakeSteady is Make for a result that stops a change if it comes out with the same Digest. ask gets it in a later revision.
+func (q *Query[K, V]) MakeSteady(r *Reader, key K, ask Asking, compute func() V) (value V) {
 	read := r.Collect(q.Depth, func() { value = compute() })
-	trace := r.Seal(read, Result{IsPortable: q.IsPortable != nil && q.IsPortable(value)})
+	result := Result{IsPortable: q.IsPortable != nil && q.IsPortable(value)}
+	if ask != nil && r.Records() {
+		result.Source, result.Digest = ask, q.Digest(value)
+	}
+	trace := r.Seal(read, result)
 	if !r.HasEnded() {
 		q.Keep(r, key, value, trace)
 	}

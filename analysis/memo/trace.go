@@ -6,6 +6,7 @@ import "sync/atomic"
 type Trace struct {
 	reads  atomic.Pointer[reads] // those of a later result replace them, if that comes out the same
 	number uint32
+	spared atomic.Uint32 // the last revision in which it has changed nothing for its readers; most are asked of many times
 }
 
 type reads struct {
@@ -33,12 +34,15 @@ type Source interface {
 	Again(r *Reader) *Trace
 }
 
-// Asking is a Source that asks for the result, after any others that it needs for that.
+// Asking is a Source that asks for the result, after any others that it needs for that, or for nothing if there is none any more.
 type Asking func(r *Reader)
 
 // Again implements Source.
 func (ask Asking) Again(r *Reader) *Trace {
 	parts := r.Collect(Declarations, func() { ask(r) }).parts
+	if len(parts) == 0 {
+		return nil
+	}
 	return parts[len(parts)-1]
 }
 
@@ -100,9 +104,16 @@ func (r *Reader) checkParts(s *reads) (most Change) {
 	}
 	r.checking[s] = true
 	defer delete(r.checking, s)
+	now := uint32(r.revision.serial)
 	for _, part := range s.parts {
-		if most = max(most, r.checkPart(part)); most >= Rewritten {
+		if part.spared.Load() == now {
+			continue
+		}
+		change := r.checkPart(part)
+		if most = max(most, change); most >= Rewritten {
 			break
+		} else if change == Unchanged {
+			part.spared.Store(now)
 		}
 	}
 	return most

@@ -6,6 +6,7 @@ import (
 	"zvalens/analysis/holds"
 	"zvalens/analysis/interp"
 	"zvalens/analysis/ir"
+	"zvalens/analysis/memo"
 )
 
 // In a large class nearly every method may come to clear anything, by way of some error. A method that was
@@ -26,7 +27,12 @@ type callees struct {
 }
 
 // waysToCut returns the functions from which calls lead to a write of one of a ring's properties, each with the fewest guards on the way.
-func (m *searcher) waysToCut(candidates []cleanUp, ring *Ring, names []holds.Name) map[*ir.Func]int {
+func (m *searcher) waysToCut(candidates []cleanUp, ring *Ring, names []holds.Name) (guards map[*ir.Func]int) {
+	m.facts.Reader.At(memo.Declarations, func() { guards = m.countGuards(candidates, ring, names) })
+	return guards
+}
+
+func (m *searcher) countGuards(candidates []cleanUp, ring *Ring, names []holds.Name) map[*ir.Func]int {
 	guards := map[*ir.Func]int{}
 	ways, all, reached := m.waysFrom(candidates, ring, names)
 	for fn := range reached {
@@ -70,16 +76,15 @@ func (m *searcher) waysFrom(candidates []cleanUp, ring *Ring, names []holds.Name
 			}
 			m.facts.Poll()
 			reached[fn] = true
-			branches := branches{fn: fn}
-			for _, call := range m.facts.Calls(fn) {
-				guards := branches.guardsAt(call.PC)
-				if len(call.Targets) == 0 || level+guards == tooFar {
+			for _, call := range guardedCalls.Of(m.facts, fn, findGuardedCalls) {
+				guards := int(call.guards)
+				if level+guards == tooFar {
 					continue
 				}
-				to := all[&call.Targets[0]]
+				to := all[&call.targets[0]]
 				if to == nil {
-					if to = (&callees{m.clearers(call, ring, names), tooFar, tooFar}); to.list != nil || len(call.Targets) > 1 {
-						all[&call.Targets[0]] = to
+					if to = (&callees{m.clearers(call, ring, names), tooFar, tooFar}); to.list != nil || len(call.targets) > 1 {
+						all[&call.targets[0]] = to
 					}
 				}
 				if to.list == nil {
@@ -95,9 +100,9 @@ func (m *searcher) waysFrom(candidates []cleanUp, ring *Ring, names []holds.Name
 	return ways, all, reached
 }
 
-func (m *searcher) clearers(call holds.Call, ring *Ring, names []holds.Name) (list []*ir.Func) {
-	for _, callee := range call.Targets {
-		if slices.ContainsFunc(names, m.facts.Summary(callee).MayClear) && (!call.ByName || len(call.Targets) == 1 || m.isOfRing(callee, ring)) {
+func (m *searcher) clearers(call guardedCall, ring *Ring, names []holds.Name) (list []*ir.Func) {
+	for _, callee := range call.targets {
+		if slices.ContainsFunc(names, m.facts.Summary(callee).MayClear) && (!call.byName || len(call.targets) == 1 || m.isOfRing(callee, ring)) {
 			list = append(list, callee)
 		}
 	}
@@ -111,6 +116,32 @@ func (m *searcher) isOfRing(method *ir.Func, ring *Ring) bool {
 	})
 }
 
+// guardedCall is a call that may reach code of the workspace.
+type guardedCall struct {
+	targets []*ir.Func
+	byName  bool
+	guards  uint8
+}
+
+var guardedCalls = holds.NewFact[holds.Facts](memo.Declarations, func(calls []guardedCall) (digest uint64) {
+	for _, call := range calls {
+		if digest = holds.DigestOfFuncs(digest+uint64(call.guards), call.targets); call.byName {
+			digest = ^digest
+		}
+	}
+	return digest
+})
+
+func findGuardedCalls(f holds.Facts, fn *ir.Func) (calls []guardedCall) {
+	branches := branches{fn: fn}
+	for _, call := range f.Calls(fn) {
+		if len(call.Targets) > 0 {
+			calls = append(calls, guardedCall{call.Targets, call.ByName, branches.guardsAt(call.PC)})
+		}
+	}
+	return calls
+}
+
 // branches reads a function from top to bottom.
 type branches struct {
 	fn           *ir.Func
@@ -118,7 +149,7 @@ type branches struct {
 }
 
 // guardsAt is one if a branch goes round an instruction of the user's. The branch that ends a loop does not count.
-func (b *branches) guardsAt(pc int32) int {
+func (b *branches) guardsAt(pc int32) uint8 {
 	for code := b.fn.Code; b.pc < pc; b.pc++ {
 		if in := &code[b.pc]; (in.Op == ir.JumpIf || in.Op == ir.Jump) && code[in.C-1].Op != ir.Loop {
 			b.furthest = max(b.furthest, in.C)

@@ -36,6 +36,7 @@ func (r *reader) eachCall(wanted func(*ir.Func) bool, visit func(call), names ..
 }
 
 func (r *reader) eachCallIn(fn *ir.Func, visit func(call), names ...string) {
+	r.index.ReadCode(fn)
 	for pc := range int32(len(fn.Code)) {
 		if fn.Code[pc].Op == ir.Call && (names == nil || slices.Contains(names, fn.CalleeName(fn.Code[flow.StartOf(fn, pc)]))) {
 			visit(r.callAt(fn, pc))

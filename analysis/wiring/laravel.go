@@ -261,7 +261,7 @@ func (b *builder) discoverListeners() {
 
 // readOctaneSettings reads the file from which Octane takes them.
 func (b *builder) readOctaneSettings() {
-	for _, file := range b.index.Files() {
+	for _, file := range b.index.FilesNamed("octane.php") {
 		if !strings.HasSuffix(file.Path, "/config/octane.php") || !b.source.IsOwn(file) {
 			continue
 		}

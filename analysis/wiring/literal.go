@@ -71,6 +71,7 @@ type reader struct {
 
 func (r *reader) graph(fn *ir.Func) *flow.Graph {
 	if r.graphs[fn] == nil {
+		r.index.ReadCode(fn)
 		r.graphs[fn] = flow.Of(fn)
 	}
 	return r.graphs[fn]
@@ -103,6 +104,7 @@ func (r *reader) initial(file *ir.File, init ir.Init) literal {
 
 // returned returns the first result of a function that says anything, or all that it yields as an array.
 func (r *reader) returned(fn *ir.Func) (result literal) {
+	r.index.ReadCode(fn)
 	for pc, in := range fn.Code {
 		operand := func(o ir.Operand) literal { return r.read(flow.Value{Func: fn, PC: int32(pc), Operand: o}) }
 		if in.Op == ir.Yield {
@@ -180,6 +182,7 @@ func (r *reader) written(fn *ir.Func, pc int32, slot ir.Operand) literal {
 	case ir.ClassConst:
 		return r.classConstant(fn, in)
 	case ir.Closure:
+		r.index.ReadCode(fn.File.Funcs[in.B])
 		return literal{closure: fn.File.Funcs[in.B]}
 	case ir.InitNew:
 		return literal{made: r.className(fn, in.B)}
@@ -194,6 +197,7 @@ func (r *reader) given(fn *ir.Func, slot ir.Operand) literal {
 	if i := int(slot - ir.FirstVar); i >= 0 && i < len(fn.Params) {
 		return literal{asked: classOfType(fn.Params[i].Type)}
 	}
+	r.index.ReadCode(fn.Outer)
 	for _, capture := range fn.Captures {
 		made := slices.IndexFunc(fn.Outer.Code, func(in ir.Instr) bool { return in.Op == ir.Closure && fn.File.Funcs[in.B] == fn })
 		if capture.Inner == slot && made >= 0 {

@@ -24,7 +24,7 @@ type Source struct {
 	Poll    func() // ends the reading if nobody waits for it any more
 }
 
-// Wiring never changes once it is read, and is safe to share. Every name that it takes or gives is in lower case.
+// Wiring never changes once it is read, and is as safe to share as its index. Every name that it takes or gives is in lower case.
 type Wiring struct {
 	files        *index.Index
 	root         *ir.File // of two classes with one name, the nearer to it is meant
@@ -79,7 +79,7 @@ type builder struct {
 	atStart []string              // the names that are asked for before the first job
 }
 
-// Read works out the wiring of a project.
+// Read works out the wiring of a project. It tells the index of each body that it looks into.
 func Read(source Source) *Wiring {
 	w := &Wiring{
 		files: source.Index, root: &ir.File{Path: source.Project.Root + "/"}, project: source.Project, isOwn: source.IsOwn, bindings: map[string]*binding{}, facades: map[string]string{},
@@ -99,6 +99,13 @@ func Read(source Source) *Wiring {
 		read()
 	}
 	return w
+}
+
+// In returns the same wiring, which looks up what it has yet to in another source. With the zero Source it holds on to no program.
+func (w *Wiring) In(source Source) *Wiring {
+	view := *w
+	view.files, view.project, view.isOwn = source.Index, source.Project, source.IsOwn
+	return &view
 }
 
 func (b *builder) isOwnCode(fn *ir.Func) bool { return b.source.IsOwn(fn.File) && !b.source.IsTest(fn) }
