@@ -190,7 +190,8 @@ export class Editor {
       assert.match((await this.messages()).join('\n'), text);
       if (button) {
         const message = this.page.locator('.notifications-center .notification-list-item', { hasText: text });
-        await message.getByRole('button', { name: button }).click(briefly);
+        // The list may show one message twice.
+        await message.getByRole('button', { name: button }).first().click(briefly);
         this.hasMessages = false;
       }
     });
