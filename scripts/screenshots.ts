@@ -83,7 +83,7 @@ async function heaps(): Promise<void> {
 }
 
 async function measure(): Promise<void> {
-  await editor.page.setViewportSize({ width: 1600, height: 860 });
+  await editor.page.setViewportSize({ width: 1740, height: 860 });
   await editor.command('View: Close All Editors');
   await editor.measure(`${which.sync('php')} worker.php`);
   await editor.told(/What grows/, 'Show What Grows');
@@ -91,7 +91,7 @@ async function measure(): Promise<void> {
   await editor.heap.locator('.plot').waitFor();
   await editor.command('Problems: Focus on Problems View');
   await drag('.part.panel', 'y', 700);
-  await drag('.editor-group-container', 'x', 1060);
+  await drag('.editor-group-container', 'x', 1200);
   await saveInBothThemes('measure');
 }
 

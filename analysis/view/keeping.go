@@ -49,6 +49,9 @@ func (v *variable) escape(uses []int32) (text string, isCertain bool) {
 	}
 	for e := range escapes(v.program, v.fn, from, v.slot) {
 		line, in := v.line(e.pc), v.fn.Code[e.pc]
+		if slices.ContainsFunc(uses, func(pc int32) bool { return v.isSetBy(pc) && pc > max(from, v.after) && pc < e.pc }) {
+			line = "Unless " + v.name + " is set again first, " + strings.ToLower(line)
+		}
 		what := [...]string{isIt: "it", containsIt: "a value that holds it", mayContainIt: "a value that may hold it"}[e.how]
 		switch in.Op {
 		case ir.Return:
@@ -184,15 +187,18 @@ func (v *variable) release(uses []int32, isSole bool) string {
 	if slices.ContainsFunc(uses, func(pc int32) bool { writer, _ := v.writerAt(pc); return writer != "" }) { // a write may give it a copy
 		text = fmt.Sprintf("%s holds its value until %s", v.name, returns)
 	}
+	end := v.statement.End
 	for pc, in := range v.fn.Code {
 		if v.isNamedBy(in) {
-			last = max(last, int32(pc))
+			last, end = max(last, int32(pc)), max(end, v.fn.StatementAt(int32(pc)).End)
 		}
 	}
-	line := v.world.Line(v.fn.File, v.fn.StatementAt(last).End)
-	if last == v.after {
-		line = v.world.Line(v.fn.File, v.statement.End)
+	for _, place := range placesIn(v.tree, v.world.Text(v.fn.File), v.fn.Span) { // the tests of a switch belong to its header
+		if place.Kind == syntax.Var && place.Text == v.node.Text {
+			end = max(end, place.End)
+		}
 	}
+	line := v.world.Line(v.fn.File, end)
 	goesOn := v.isInSight() && slices.ContainsFunc(v.fn.Code[v.fn.EndOfLoopsAround(last):], func(in ir.Instr) bool {
 		return in.Op == ir.Call && v.world.Line(v.fn.File, in.Pos) > line
 	})

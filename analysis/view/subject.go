@@ -30,7 +30,7 @@ type subject struct {
 	inProperty      bool   // the statement stores it, or what holds it, in a property
 	keeper          string // where a call has put it, on every visit
 	isClone         bool
-	isUnsized       bool  // it is new, and none of its elements is known
+	isUnsized       bool  // it is new, and its length is not known
 	made            event // it is a new value, of this size
 	types           heap.Types
 	why             heap.Reason
@@ -187,7 +187,7 @@ func (s *subject) observe(w wording, trace interp.Trace) {
 		s.isClone = s.isClone || c.Doubt.Reason == heap.Cloned
 		if s.made.times == s.visits-1 && s.visits <= maxWeighedVisits && s.written && m.Before(c) == 0 && !c.IsHeldOutside() {
 			s.made.add(true, m.WeighUpTo(heap.To(bare), c.RC, maxWeighed).Freed)
-			s.isUnsized = s.isUnsized || c.Has(heap.Open) && c.Len == 0
+			s.isUnsized = s.isUnsized || c.Has(heap.Open)
 		}
 	} else if v.Kind != heap.Undef {
 		s.types |= m.TypesOf(v)

@@ -199,13 +199,16 @@ func fillsOnce(write holds.Access) bool {
 	return false
 }
 
+// makingMethods are those that PHP calls, in place of the constructor, on an object that it has just made.
+var makingMethods = []string{"__clone", "__unserialize", "__wakeup"}
+
 // setsUp reports whether a write is to an object that is being made, and so takes nothing from one that was there before.
 func setsUp(write holds.Access) bool {
 	fn, root := write.Func, write.Func.Code[write.PC].C
 	if write.Constructs() {
 		return true
 	} else if root == ir.ThisSlot {
-		return strings.EqualFold(fn.Name, "__clone") && len(fn.Steps(write.PC)) == 1
+		return slices.Contains(makingMethods, strings.ToLower(fn.Name)) && len(fn.Steps(write.PC)) == 1
 	} else if root < ir.FirstVar+ir.Operand(len(fn.Params)) || root >= fn.FirstTemp() || len(fn.Steps(write.PC)) != 1 {
 		return false
 	}

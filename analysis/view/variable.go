@@ -25,7 +25,7 @@ type variable struct {
 	types   heap.Types // that it is likely to have
 	hasFate bool       // the run has shown what becomes of it if the variable lets go
 	filled  int32      // the Send that sets a variable which nothing else does, as for preg_match()
-	after   int32      // the instruction that ends the statement
+	after   int32      // the first instruction that ends the statement
 	lent    map[lending]bool
 	sets    []int32 // those that may have given it the value, in order; flow.Entry for a parameter or a capture
 }
@@ -47,7 +47,7 @@ func variableOf(world interp.World, program holds.Facts, s Subject, types heap.T
 }
 
 func (v *variable) findSets() {
-	for pc, in := range v.fn.Code {
+	for pc, in := range slices.Backward(v.fn.Code) { // a condition ends once in each branch
 		if in.Op == ir.Stmt && in.Pos == v.statement.Start && in.A == v.statement.End {
 			v.after, v.sets = int32(pc), append(v.sets, v.setsAt(int32(pc))...)
 		}
