@@ -17,7 +17,9 @@ import (
 // Each call of $next() is new input, and one of $given() a setting or a service.
 
 func compileFunction(parameters, body string) *ir.Func {
-	return ir.Compile("", syntax.Parse(fmt.Appendf(nil, "<?php function driver(%s) { %s }", parameters, body))).Named[0]
+	tree := syntax.Parse(fmt.Appendf(nil, "<?php function driver(%s) { %s }", parameters, body))
+	defer tree.Recycle()
+	return ir.Compile("", tree).Named[0]
 }
 
 func isMakeable(class *index.Class) bool {

@@ -125,7 +125,7 @@ func (m *runner) followsAdder(c *interp.Invocation, isNeeded bool) bool {
 	if m.isLibrary(c.Fn) { // the rest are for the user's own code
 		hasSteps = !m.spent(sideShare) && m.Work-m.leftOwnCode <= librarySteps
 	}
-	if takers := m.nominees.takers[c.Fn.ID]; takers != nil && m.job.Loop != nil && m.ways == nil && m.witness == nil && !slices.Contains(takers, startOf(m.job)) {
+	if takers := m.nominees.takers[c.Fn.ID]; takers != nil && m.job.Loop != nil && m.ways == nil && m.witness == nil && !slices.Contains(takers, idOf(m.job)) {
 		hasSteps = false
 	}
 	kind := callKind{fn: c.Fn}

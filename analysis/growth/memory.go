@@ -27,7 +27,10 @@ func landmarkOf(spot interp.Spot) landmark {
 	return landmark{function: spot.Func.ID, pc: spot.PC}
 }
 
-func startOf(job *jobs.Job) landmark { return landmarkOf(interp.Spot{Func: job.Func, PC: job.PC}) }
+// jobID names a job for as long as the body that it is in is not edited.
+type jobID uint64
+
+func idOf(job *jobs.Job) jobID { return jobID(mix(job.Func.ID, uint64(job.PC))) }
 
 // ran is what a run shows besides its growths.
 type ran struct {

@@ -30,8 +30,8 @@ const (
 // nominees is what a run needs to follow, besides what summaries show. It names most functions by their IDs, and so outlasts a move.
 type nominees struct {
 	marks  map[uint64]mark
-	ways   map[landmark]*ways    // by job
-	takers map[uint64][]landmark // the only loops that look for what a function adds; nil if all do
+	ways   map[jobID]*ways
+	takers map[uint64][]jobID // the only loops that look for what a function adds; nil if all do
 
 	hidden map[*ir.Func][]*ir.Func // callers that only the wiring shows, by callee
 	called []*ir.Func              // those callees, in order

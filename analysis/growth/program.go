@@ -18,7 +18,7 @@ import (
 // Knowledge is what grows in one world, each part worked out when it is first needed. It is safe to share.
 type Knowledge struct {
 	jobs     *jobs.Knowledge
-	outcomes holds.Once[[]Outcome]
+	outcomes holds.Once[outcomeTable]
 	ofJobs   sync.Map // *holds.Once[Outcome] by *jobs.Job
 	lasting  holds.Once[map[*index.Class]bool]
 	projects sync.Map // *tables by *facts.Project
@@ -68,18 +68,46 @@ func entryOf[T any](table *sync.Map, key any) *T {
 	return known.(*T)
 }
 
-// Outcomes runs every job, and returns those that grow or are undecided. The queries of a single pass share the work.
-func (p *Program) Outcomes() []Outcome {
+type outcomeTable struct {
+	all    []Outcome
+	byPath map[string][]int
+}
+
+// Outcomes runs every job, and returns those that grow or are undecided.
+func (p *Program) Outcomes() []Outcome { return p.outcomeTable().all }
+
+// OutcomesIn returns those whose job is in a file, or passes through it on the way to what grows.
+func (p *Program) OutcomesIn(file *ir.File) (found []Outcome) {
+	table := p.outcomeTable()
+	for _, i := range table.byPath[file.Path] {
+		found = append(found, table.all[i])
+	}
+	return found
+}
+
+// outcomeTable lets the queries of a single pass share the work.
+func (p *Program) outcomeTable() outcomeTable {
 	if !p.Holds.Reader.Records() && p.outcomes.Known() == nil {
 		for _, job := range p.Jobs() {
 			entryOf[holds.Once[Outcome]](&p.ofJobs, job).Offer(p.Holds, func() Outcome { return p.outcomeOf(job) })
 		}
 	}
-	return p.outcomes.Get(p.Holds, func() []Outcome {
-		if !p.Holds.Reader.Records() {
-			return p.findOutcomes()
+	return p.outcomes.Get(p.Holds, func() outcomeTable {
+		table := outcomeTable{index.Remember(p.Holds.Reader, p.World.Index, &ofAll, p.World.Engine, p.findOutcomes), map[string][]int{}}
+		for i, outcome := range table.all {
+			add := func(fn *ir.Func) {
+				if list := table.byPath[fn.File.Path]; len(list) == 0 || list[len(list)-1] != i {
+					table.byPath[fn.File.Path] = append(list, i)
+				}
+			}
+			add(outcome.Job.Func)
+			for _, g := range outcome.Growths {
+				for _, spot := range g.Chain {
+					add(spot.Func)
+				}
+			}
 		}
-		return index.Remember(p.Holds.Reader, p.World.Index, &ofAll, p.World.Engine, p.findOutcomes)
+		return table
 	})
 }
 

@@ -47,7 +47,7 @@ type plan struct {
 }
 
 func (p *Program) runJob(job *jobs.Job) ([]*Growth, error) {
-	switch ways := p.nomineesOf(job.Func.File).ways[startOf(job)]; {
+	switch ways := p.nomineesOf(job.Func.File).ways[idOf(job)]; {
 	case ways != nil && !ways.mayKeep:
 		return nil, ways.gap()
 	case job.Loop != nil:

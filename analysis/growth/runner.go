@@ -56,7 +56,7 @@ func newRunner(p *Program, todo plan) *runner {
 	m.following = following{records: map[uint64]record{}, granted: map[*ir.Func]bool{}, fed: map[callKind]bool{}}
 	if todo.job != nil {
 		m.nominees = p.nomineesOf(todo.place())
-		m.ways = m.nominees.ways[startOf(todo.job)]
+		m.ways = m.nominees.ways[idOf(todo.job)]
 	}
 	return m
 }

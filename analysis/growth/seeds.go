@@ -46,8 +46,7 @@ func (p *Program) findSeeds(place *ir.File) (all []seed) {
 		hasJob[job.Func] = true
 	}
 	for _, file := range p.ownFiles() {
-		find := func() []seed { return p.seedsIn(file, place) }
-		for _, s := range index.Remember(p.Holds.Reader, p.World.Index, &seedsOfFile, seedsKey{p.ProjectOf(place).Root, file.Path}, find) {
+		for _, s := range p.seedsIn(file, place) {
 			if s.fn != file.Main || hasJob[s.fn] { // no run comes to other top-level code
 				all = append(all, s)
 			}
@@ -56,7 +55,14 @@ func (p *Program) findSeeds(place *ir.File) (all []seed) {
 	return all
 }
 
-func (p *Program) seedsIn(file, place *ir.File) (seeds []seed) {
+func (p *Program) seedsIn(file, place *ir.File) []seed {
+	if !p.Holds.Reader.Records() {
+		return p.readSeeds(file, place)
+	}
+	return index.Remember(p.Holds.Reader, p.World.Index, &seedsOfFile, seedsKey{p.ProjectOf(place).Root, file.Path}, func() []seed { return p.readSeeds(file, place) })
+}
+
+func (p *Program) readSeeds(file, place *ir.File) (seeds []seed) {
 	p.World.Index.ReadText(file)
 	n := seeder{Program: p, wiring: p.WiringOf(place), lasting: p.lastingClasses()}
 	for _, fn := range file.Funcs {

@@ -64,35 +64,35 @@ func (p *Program) newWayFinder(n *nominees, isWanted func(*jobs.Job) bool) *wayF
 	return f
 }
 
-func (p *Program) findWays(n *nominees) map[landmark]*ways {
-	f, found := p.newWayFinder(n, isImport), map[landmark]*ways{}
+func (p *Program) findWays(n *nominees) map[jobID]*ways {
+	f, found := p.newWayFinder(n, isImport), map[jobID]*ways{}
 	for _, start := range f.visits {
-		found[startOf(start.job)] = &ways{calls: map[[2]uint64]bool{}}
+		found[idOf(start.job)] = &ways{calls: map[[2]uint64]bool{}}
 	}
 	f.spread()
 	isOnWay := map[*ir.Func]bool{}
 	for _, v := range f.visits {
-		own, isLast := found[startOf(v.job)], n.has(v.fn, keeper) || f.endsWay(v)
+		own, isLast := found[idOf(v.job)], n.has(v.fn, keeper) || f.endsWay(v)
 		own.mayKeep = own.mayKeep || isLast || v.job.Rows.Each != nil
 		for at := v; isLast && at.from != nil && !own.calls[edge(at.from.fn, at.fn)]; at = at.from {
 			own.calls[edge(at.from.fn, at.fn)], isOnWay[at.fn] = true, true
 		}
 	}
 	for _, v := range f.visits {
-		f.noteOtherCalls(v, found[startOf(v.job)], isOnWay)
+		f.noteOtherCalls(v, found[idOf(v.job)], isOnWay)
 	}
 	return found
 }
 
 // shareOut returns the nearest of the other loops, for each tangled function that more of them may lead to.
-func (p *Program) shareOut(n *nominees) map[uint64][]landmark {
-	f, takers := p.newWayFinder(n, func(job *jobs.Job) bool { return job.Loop != nil && !isImport(job) }), map[uint64][]landmark{}
+func (p *Program) shareOut(n *nominees) map[uint64][]jobID {
+	f, takers := p.newWayFinder(n, func(job *jobs.Job) bool { return job.Loop != nil && !isImport(job) }), map[uint64][]jobID{}
 	if len(f.visits) > maxLoopsTried {
 		f.spread()
 	}
 	for _, v := range f.visits {
 		if len(f.visitors[v.fn]) == maxLoopsTried && v.from != nil && p.Holds.IsTangled(v.fn) {
-			takers[v.fn.ID] = append(takers[v.fn.ID], startOf(v.job))
+			takers[v.fn.ID] = append(takers[v.fn.ID], idOf(v.job))
 		}
 	}
 	return takers
@@ -167,7 +167,7 @@ var (
 			digest = holds.DigestOfFuncs(digest, list)
 		}
 		return digest
-	})
+	}).Cheap()
 )
 
 func (f *wayFinder) calleesOf(v *visit) (lists [][]*ir.Func) {

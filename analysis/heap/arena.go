@@ -25,7 +25,7 @@ func (a *arena) reset() {
 
 const (
 	blockSize  = 512
-	keptBlocks = 256 // past these, values are left to the collector
+	keptBlocks = 64 // past these, values are left to the collector
 )
 
 // Pool hands out the memory of a run from blocks that the next run reuses. Checking a project takes

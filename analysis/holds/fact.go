@@ -8,17 +8,28 @@ import (
 
 // Fact is something that a walk through the whole program needs to know of each function. An edit that leaves it
 // the same does not repeat the walk. O is the layer of a request that works it out.
-type Fact[O, V any] struct{ query memo.Query[index.FuncKey, V] }
+type Fact[O, V any] struct {
+	query   memo.Query[index.FuncKey, V]
+	isCheap bool
+}
 
 // NewFact returns one whose digest is equal for values that say the same.
 func NewFact[O, V any](depth memo.Depth, digest func(V) uint64) *Fact[O, V] {
-	return &Fact[O, V]{memo.Query[index.FuncKey, V]{Depth: depth, Digest: digest, IsFleeting: index.FuncKey.IsFleeting}}
+	return &Fact[O, V]{query: memo.Query[index.FuncKey, V]{Depth: depth, Digest: digest, IsFleeting: index.FuncKey.IsFleeting}}
+}
+
+// Cheap makes it one that a single pass works out each time, to save memory.
+func (q *Fact[O, V]) Cheap() *Fact[O, V] {
+	q.isCheap = true
+	return q
 }
 
 // Of returns what find does, which must always be the same function and capture nothing.
 func (q *Fact[O, V]) Of(f Facts, fn *ir.Func, find func(O, *ir.Func) V) V {
 	r, key, path := f.Reader, index.KeyOf(fn), fn.File.Path
-	if value, trace, ok := q.query.Find(r, key); ok {
+	if q.isCheap && !r.Records() {
+		return find(memo.Owner[O](r), fn)
+	} else if value, trace, ok := q.query.Find(r, key); ok {
 		r.Use(trace)
 		return value
 	}

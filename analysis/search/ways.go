@@ -130,7 +130,7 @@ var guardedCalls = holds.NewFact[holds.Facts](memo.Declarations, func(calls []gu
 		}
 	}
 	return digest
-})
+}).Cheap()
 
 func findGuardedCalls(f holds.Facts, fn *ir.Func) (calls []guardedCall) {
 	branches := branches{fn: fn}

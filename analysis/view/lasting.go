@@ -42,7 +42,7 @@ func LastingWords(ctx context.Context, p Program, file *ir.File, guard func(func
 		}
 	}
 	var growths []*growth.Growth
-	for _, outcome := range p.Jobs.Outcomes() {
+	for _, outcome := range p.Jobs.OutcomesIn(file) {
 		growths = append(growths, outcome.Growths...)
 	}
 	for _, fn := range file.Funcs {

@@ -36,7 +36,7 @@ func reports(pass check.Pass, file *ir.File) (reports []check.Report) {
 			reports = append(reports, report)
 		}
 	}
-	for _, outcome := range pass.Jobs.Outcomes() {
+	for _, outcome := range pass.Jobs.OutcomesIn(file) {
 		for _, g := range outcome.Growths {
 			add(g)
 		}
