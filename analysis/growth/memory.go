@@ -36,6 +36,7 @@ func idOf(job *jobs.Job) jobID { return jobID(mix(job.Func.ID, uint64(job.PC))) 
 type ran struct {
 	judged   []landmark
 	suspects []suspect
+	steps    int
 	err      error
 }
 

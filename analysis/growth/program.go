@@ -6,6 +6,7 @@
 package growth
 
 import (
+	"slices"
 	"sync"
 
 	"zvalens/analysis/holds"
@@ -58,6 +59,7 @@ type Outcome struct {
 	Err     error
 
 	suspects []suspect
+	length   int // of the probe, in coarse steps, so that a small edit does not change which job judges
 }
 
 func entryOf[T any](table *sync.Map, key any) *T {
@@ -112,20 +114,29 @@ func (p *Program) outcomeTable() outcomeTable {
 }
 
 func (p *Program) findOutcomes() (found []Outcome) {
-	judged := judgements{suspects: map[suspect]bool{}}
-	for _, job := range p.Jobs() {
-		outcome := entryOf[holds.Once[Outcome]](&p.ofJobs, job).Get(p.Holds, func() Outcome { return p.outcomeOf(job) })
-		if outcome.suspects != nil {
-			if fault := p.Survive(func() {
-				if v := p.verdictOn(job, outcome.suspects, &judged); v.wasRun {
-					outcome.Growths, outcome.Err = v.growths, v.err
-				}
-			}); fault != nil {
-				outcome.Err = fault
-			}
+	var all []Outcome
+	var probes []int
+	for i, job := range p.Jobs() {
+		if all = append(all, entryOf[holds.Once[Outcome]](&p.ofJobs, job).Get(p.Holds, func() Outcome { return p.outcomeOf(job) })); all[i].suspects != nil {
+			probes = append(probes, i)
 		}
+	}
+	// A short job settles a suspect soonest, and has the steps to see all that may empty it.
+	slices.SortStableFunc(probes, func(a, b int) int { return all[a].length - all[b].length })
+	judged := judgements{suspects: map[suspect]bool{}}
+	for _, i := range probes {
+		outcome := &all[i]
+		if fault := p.Survive(func() {
+			if v := p.verdictOn(outcome.Job, outcome.suspects, &judged); v.wasRun {
+				outcome.Growths, outcome.Err = v.growths, v.err
+			}
+		}); fault != nil {
+			outcome.Err = fault
+		}
+	}
+	for _, outcome := range all {
 		if len(outcome.Growths) > 0 || outcome.Err != nil {
-			found = append(found, Outcome{Job: job, Growths: outcome.Growths, Err: outcome.Err})
+			found = append(found, Outcome{Job: outcome.Job, Growths: outcome.Growths, Err: outcome.Err})
 		}
 	}
 	for _, fault := range p.Faults() {
@@ -143,7 +154,8 @@ func (p *Program) outcomeOf(job *jobs.Job) Outcome {
 func (p *Program) runOrProbe(job *jobs.Job) (outcome Outcome) {
 	outcome.Err = p.Guard(func() (err error) {
 		if job.Worker != nil {
-			outcome.suspects, err = p.probe(job)
+			run := p.probe(job)
+			outcome.suspects, outcome.length, err = run.suspects, run.steps/setUpSteps, run.err
 		} else {
 			outcome.Growths, err = p.runJob(job)
 		}

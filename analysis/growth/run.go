@@ -74,14 +74,14 @@ func (p *Program) suspectOf(chain []interp.Spot) (s suspect) {
 }
 
 // probe runs a worker's job only until it has suspects. Hundreds of jobs may share one service, and need not all judge its writes.
-func (p *Program) probe(job *jobs.Job) ([]suspect, error) {
+func (p *Program) probe(job *jobs.Job) *ran {
 	todo, ok := planOf(job)
 	if !ok {
-		return nil, errNoLoop
+		return &ran{err: errNoLoop}
 	}
 	todo.isProbe = true
 	run, _ := p.runOnce(todo)
-	return run.suspects, run.err
+	return run
 }
 
 // judge runs a worker's job to its end, unless earlier jobs have judged all its suspects. It returns the writes that none of them has found.
@@ -207,7 +207,7 @@ func (p *Program) runOnce(todo plan) (*ran, []*Growth) {
 		return &ran{err: err}, nil
 	}
 	var all []*Growth
-	run.suspects = r.suspects
+	run.suspects, run.steps = r.suspects, r.steps
 	if r.undecided {
 		run.err = errUndecided
 	} else if all = r.growths(); len(r.skipped) > 0 {

@@ -32,6 +32,7 @@ type runner struct {
 	began     moment    // when this pass did
 	setUp     heap.ID   // the last cell from before the loop
 	lastCells []heap.ID // before each pass
+	steps     int       // that it took
 	finished  bool
 	undecided bool
 	resetting bool // the framework is cleaning up, so the path that removes most is the one to keep
@@ -76,7 +77,7 @@ func (m *runner) Start(machine *interp.Machine, _ *ir.Func) (interp.Assumptions,
 }
 
 func (m *runner) Stop() {
-	m.undecided = m.undecided || m.Spent() && !m.finished
+	m.undecided, m.steps = m.undecided || m.Spent() && !m.finished, m.Work
 	labelTables.Put(m.labels)
 	m.Memory, m.TrackerControls, m.labels = nil, nil, nil
 }

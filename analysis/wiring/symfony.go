@@ -309,10 +309,15 @@ func (b *builder) aliasInterfaces(services []*index.Class) {
 func (b *builder) decorate(class *index.Class, definitions []facts.Service) {
 	var decorated []string
 	for _, s := range definitions {
-		decorated = append(decorated, s.Decorates)
+		if s.Decorates != "" {
+			decorated = append(decorated, s.Decorates)
+		}
 	}
 	for _, args := range b.attribute(class.Decl.File, class.Decl.Attributes, injectionSpace+"asdecorator") {
 		decorated = append(decorated, args.at("decorates", 0).name())
+	}
+	if decorated == nil {
+		return
 	}
 	for name, bound := range b.bindings {
 		if bound.target != "" && (slices.Contains(decorated, name) || slices.Contains(decorated, bound.target)) {
