@@ -213,7 +213,7 @@ func either(a, b label) label {
 	}
 	joined := label{source: a.source, object: a.object, parts: a.parts, isLonger: a.isLonger}
 	if a.isNew() && !b.isNew() { // a default for what is missing
-		joined.name, joined.input = a.name, a.input
+		joined.name, joined.input, joined.isOwn = a.name, a.input, a.isOwn
 	} else if a.isNew() {
 		joined.name = a.name ^ b.name
 	}
