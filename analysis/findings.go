@@ -50,11 +50,11 @@ var (
 
 // ofFile returns a copy of a list that is remembered for a file.
 func ofFile[T any](checker check.Pass, query *memo.Query[fileKey, []T], file *ir.File, find func() []T) (list []T) {
-	r := checker.Holds.Reader
+	r, key := checker.Holds.Reader, fileKey{file.Path, checker.Engine}
 	if !r.Records() {
-		return find()
+		return slices.Clone(query.Get(r, key, find))
 	}
-	key, trace, isKnown := fileKey{file.Path, checker.Engine}, (*memo.Trace)(nil), false
+	trace, isKnown := (*memo.Trace)(nil), false
 	// A fault in what the list rests on is met again by find, which says whose it is.
 	_ = survive(func() error { list, trace, isKnown = query.Find(r, key); return nil })
 	if isKnown {
@@ -119,13 +119,33 @@ func reportsOf(checker check.Pass, fn *ir.Func) (reports []check.Report) {
 	return reports
 }
 
-func reportsIn(checker check.Pass, file *ir.File) []check.Report {
-	reports := ofFile(checker, &functionReports, file, func() (reports []check.Report) {
+func reportsOfFunctions(checker check.Pass, file *ir.File) []check.Report {
+	return ofFile(checker, &functionReports, file, func() (reports []check.Report) {
 		for i := 0; i < len(file.Funcs) && checker.Context.Err() == nil; i++ {
 			reports = append(reports, reportsOf(checker, file.Funcs[i])...)
 		}
 		return reports
 	})
+}
+
+// BeginFindings does the part of a file's findings that need not wait for RunJobs.
+func (s *Snapshot) BeginFindings(ctx context.Context, path string, engine zend.Engine) {
+	f := s.File(path)
+	if f == nil {
+		return
+	}
+	checker := s.checker(ctx, engine)
+	reportsOfFunctions(checker, f.code)
+	for _, fn := range f.code.Funcs {
+		_ = survive(func() error { // the findings meet the same fault
+			_, err := checker.Jobs.Unattended(fn)
+			return err
+		})
+	}
+}
+
+func reportsIn(checker check.Pass, file *ir.File) []check.Report {
+	reports := reportsOfFunctions(checker, file)
 	if checker.Context.Err() != nil {
 		return nil
 	}

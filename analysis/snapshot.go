@@ -134,12 +134,11 @@ func (s *Snapshot) wholeProgram(ctx context.Context, engine zend.Engine) view.Pr
 	return view.Program{Holds: program, Jobs: known.(*growth.Knowledge).For(program)}
 }
 
-// Prepare does work that the findings of any file will need. It gives a second core something to do while the
-// first query sums up the whole program.
-func (s *Snapshot) Prepare(ctx context.Context, engine zend.Engine) {
+// RunJobs does the work that the findings of every file wait for. Goroutines that call it at once share that.
+func (s *Snapshot) RunJobs(ctx context.Context, engine zend.Engine) {
 	s.Index()
 	_ = survive(func() error { // the findings meet the same fault
-		s.wholeProgram(ctx, engine).Jobs.Jobs()
+		s.wholeProgram(ctx, engine).Jobs.Outcomes()
 		return nil
 	})
 }

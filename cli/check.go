@@ -221,14 +221,23 @@ func (j *job) analyse(
 	ctx context.Context, paths []string, review *workspace.Review, progress workspace.Progress,
 ) (kept []facts.Finding, met faults, _ error) {
 	found, filtered := make([][]facts.Finding, len(paths)), make([][]facts.Finding, len(paths))
+	// One core begins on the jobs, much of which cannot be shared, and another joins it once the files are begun.
 	err := workspace.Each(ctx, len(paths), progress, func(i int) {
 		engine := j.engineOf(paths[i])
 		if i == 0 {
-			j.snapshot.Prepare(ctx, engine)
+			j.snapshot.RunJobs(ctx, engine)
 		}
-		found[i], _ = j.snapshot.Findings(ctx, paths[i], engine) // Each reports cancellation
-		filtered[i] = review.Filter(j.snapshot.File(paths[i]), found[i])
+		j.snapshot.BeginFindings(ctx, paths[i], engine)
+		if i == len(paths)-1 {
+			j.snapshot.RunJobs(ctx, engine)
+		}
 	})
+	if err == nil {
+		err = workspace.Each(ctx, len(paths), nil, func(i int) {
+			found[i], _ = j.snapshot.Findings(ctx, paths[i], j.engineOf(paths[i])) // Each reports cancellation
+			filtered[i] = review.Filter(j.snapshot.File(paths[i]), found[i])
+		})
+	}
 	met.add(slices.Concat(found...))
 	return slices.Concat(filtered...), met, err
 }
