@@ -36,6 +36,9 @@ func (s *Snapshot) Coverage(ctx context.Context, engine zend.Engine) (coverage f
 				coverage.Advice = append(coverage.Advice, fmt.Sprintf("The Handles of the stub %s() match no method. Check the names in them.", worker.Func.ShortName()))
 			}
 		}
+		for _, fn := range w.UnusedWorkers() {
+			coverage.Advice = append(coverage.Advice, fmt.Sprintf("The stub %s() is not used, since Composer requires none of its packages. Check their names.", fn.ShortName()))
+		}
 		for _, name := range w.Uncovered() {
 			coverage.Advice = append(coverage.Advice, fmt.Sprintf("No stub covers %s, so the code that it calls is not seen as a job. Name that under jobs in zvalens.toml, or add a stub.", name))
 		}

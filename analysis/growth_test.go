@@ -105,6 +105,14 @@ class Memo { static $all = []; static function of($k) { return self::$all[$k] ??
 	}
 }
 
+func TestAFindingNamesARemoverThatFilters(t *testing.T) {
+	_, _, findings := growthOf(t, `class Bus { public $all = []; function off($gone) { $this->all = array_filter($this->all, fn ($f) => $f !== $gone); } }
+function work(Queue $q, Bus $bus) { while ($m = $q->next()) { $bus->all[] = fn () => $m; } }`)
+	if len(findings) != 1 || !strings.Contains(fmt.Sprint(findings[0].Related), "Bus::off() would remove it here") {
+		t.Errorf("got %v", findings)
+	}
+}
+
 func TestEveryEndlessLoopIsAJob(t *testing.T) {
 	for _, loop := range []string{"while (true) { %s }", "while (1) { %s }", "for (;;) { %s }", "do { %s } while (true);"} {
 		code := fmt.Sprintf(loop, `$m = $q->reserve(); $this->a[] = $m;`)

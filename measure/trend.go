@@ -117,12 +117,14 @@ func (t timeline) trend(series []float64) result.Trend {
 	// Growth that comes in bursts rests between them. A rest well past all earlier ones, in which more was due, is the end of it.
 	hasStopped := s.lastRest > 2*s.pause && s.lastRest*s.gain/t.span() >= leastGain/2
 	switch {
-	case s.fall > 0 && s.gain <= 2*s.fall:
+	case s.fall > 0 && (s.gain <= 2*s.fall || hasCycled(series, s.gain)):
 		return t.ifLarge(series, result.Flushed)
 	case s.lastRest == 0 && s.lastGain == s.leap && s.leap >= max(leastDoubt, t.span()/10) && s.rises < 3: // it may have only begun
 		return result.Late
 	case s.gain < leastGain || hasStopped || s.gain-s.leap < s.gain/4: // a single leap is an event, such as loading a class
 		return t.ifLarge(series, result.Levelled)
+	case hasCycled(series, s.gain): // the last few censuses may each have come at a later point of the cycle
+		return result.Late
 	case slices.Min(s.thirds[:]) >= s.gain/9 && !s.slows():
 		return result.Growing
 	case s.gain-s.leap < leastDoubt || s.thirds[2] < s.thirds[0]/8 && s.lastRest > s.pause:
@@ -131,6 +133,18 @@ func (t timeline) trend(series []float64) result.Trend {
 		return result.Slowing
 	}
 	return result.Late
+}
+
+// hasCycled reports whether a series has twice given back half of some gain, warm-up included, and ends about where it has been.
+// Late censuses are far apart, and may all miss the low point of a buffer that is flushed.
+func hasCycled(series []float64, gain float64) bool {
+	falls, top, peak := 0, series[0], 0.0
+	for i, size := range series[1:] {
+		if top = max(top, size); top-size >= gain/2 && size < series[i] && (i+2 == len(series) || series[i+2] >= size) {
+			falls, top, peak = falls+1, size, max(peak, top)
+		}
+	}
+	return falls >= 2 && series[len(series)-1] <= suspectRatio*peak // a census may have come that much before the top
 }
 
 // slows reports whether the last third gained clearly less than the first, and less than chance explains.

@@ -8,7 +8,9 @@ import (
 	"zvalens/analysis/index"
 	"zvalens/analysis/interp"
 	"zvalens/analysis/ir"
+	"zvalens/analysis/ir/flow"
 	"zvalens/analysis/jobs"
+	"zvalens/analysis/wiring"
 )
 
 // This file says how far the writes to one property get, for someone who asks why it is not reported.
@@ -83,6 +85,16 @@ func (m *runner) witnessGrowth(r reading, g *Growth) {
 // Rebuilds reports whether a write gives a place a value that is made from what it had, as a filter or a merge does.
 func Rebuilds(write interp.Spot) bool {
 	return write.Func.Code[write.PC].Op == ir.Assign && isBuiltOnItself(write.Func, write.PC)
+}
+
+var shorteners = wiring.WordsOf("array_filter array_slice array_diff array_diff_key array_intersect_key")
+
+// Filters is Rebuilds, by a built-in function that leaves entries out.
+func Filters(write interp.Spot) bool {
+	start, _ := flow.StatementAround(write.Func, write.PC)
+	return Rebuilds(write) && slices.ContainsFunc(write.Func.Code[start:write.PC], func(in ir.Instr) bool {
+		return in.Op == ir.InitCall && shorteners[write.Func.CalleeName(in)]
+	})
 }
 
 // IsCalled reports whether the program, or a framework, is seen to call a function.

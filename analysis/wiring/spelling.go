@@ -33,6 +33,9 @@ func SlipIn(text []byte) string {
 	}
 	for _, fn := range file.Funcs {
 		attributes = append(attributes, fn.Attributes...)
+		if r.attribute(file, fn.Attributes, `zvalens\handles`) != nil && r.attribute(file, fn.Attributes, `zvalens\worker`) == nil {
+			return fn.ShortName() + `() has the attribute Handles, and so needs #[\Zvalens\Worker] too`
+		}
 		for _, in := range fn.Code {
 			if in.Op != ir.InitCall {
 				continue

@@ -21,6 +21,7 @@ type stubSet struct {
 	functions map[string]*ir.Func
 	methods   map[string]bool // the names that some class has
 	workers   []*Worker
+	unused    []*ir.Func // the project's own workers whose packages it does not require
 	deeds     map[*ir.Func]Deeds
 	remedies  map[*ir.Func]string
 	everyRow  []*ir.Func
@@ -181,6 +182,9 @@ func (b *builder) readWorker(fn *ir.Func, settings literal) {
 		}
 	}, `zvalens\announce`, `zvalens\cleanup`)
 	if packages := settings.get("packages").names(); packages != nil && !slices.ContainsFunc(packages, b.requires) {
+		if !slices.Contains(builtInStubs(), fn.File) {
+			b.stubs.unused = append(b.stubs.unused, fn)
+		}
 		return
 	}
 	worker := &Worker{Func: fn, Name: cmp.Or(settings.get("name").text, "the stub "+fn.ShortName()+"()"), Unit: cmp.Or(settings.at("unit", 0).text, "job"), Sandbox: settings.get("sandbox").truth == heap.True}
@@ -199,6 +203,9 @@ func (b *builder) readWorker(fn *ir.Func, settings literal) {
 func (w *Wiring) OwnWorkers() []*Worker {
 	return slices.DeleteFunc(slices.Clone(w.stubs.workers), func(worker *Worker) bool { return slices.Contains(builtInStubs(), worker.Func.File) })
 }
+
+// UnusedWorkers returns those of the project's own stubs that are for packages which it does not require.
+func (w *Wiring) UnusedWorkers() []*ir.Func { return w.stubs.unused }
 
 // isHandled reports whether a worker of this project calls the methods that have a tag.
 func (b *builder) isHandled(tag string) bool {

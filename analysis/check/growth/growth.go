@@ -8,6 +8,7 @@ import (
 	"zvalens/analysis/check"
 	"zvalens/analysis/facts"
 	"zvalens/analysis/growth"
+	"zvalens/analysis/holds"
 	"zvalens/analysis/interp"
 	"zvalens/analysis/ir"
 )
@@ -74,7 +75,9 @@ func removerOf(pass check.Pass, g *growth.Growth) (spot interp.Spot, found bool)
 	if g.Prop == nil {
 		return spot, false
 	}
-	for _, write := range pass.Holds.Holder(g.Prop).Removers {
+	holder := pass.Holds.Holder(g.Prop)
+	filters := slices.DeleteFunc(slices.Clone(holder.Writers), func(write holds.Access) bool { return !growth.Filters(interp.Spot{Func: write.Func, PC: write.PC}) })
+	for _, write := range slices.Concat(holder.Removers, filters) {
 		isOther := write.Class != nil && write.Func.Outer == nil && !write.Constructs() && write.Func != g.Write().Func
 		if isOther && (!found || len(write.Func.Code) < len(spot.Func.Code)) { // the shortest does least besides
 			spot, found = interp.Spot{Func: write.Func, PC: write.PC}, true

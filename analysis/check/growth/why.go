@@ -153,7 +153,7 @@ func lifetimeOf(pass check.Pass, prop *index.Prop, furthest *growth.Trial) facts
 	case evidence != "":
 		note.Text = "The " + owner.Label() + " " + evidence + "."
 	case furthest != nil && furthest.Job != nil && (furthest.Lasts || furthest.Fate >= growth.Bounded):
-		note.Text = "The " + owner.Label() + " outlives each " + furthest.Job.Unit + " of " + furthest.Job.Where + "."
+		note.Text = "The " + owner.Label() + " is kept from one " + furthest.Job.Unit + " to the next, in " + furthest.Job.Where + "."
 	default:
 		note.Text = "No container, static or loop is seen to keep the " + owner.Label() + ". If it outlives a job, name it under long-lived in zvalens.toml."
 	}
