@@ -237,7 +237,9 @@ func (p *Program) confirm(todo plan, growths []*Growth) []*Growth {
 	}
 	todo.thorough = true
 	r, err := p.attempt(todo)
-	if err != nil || r.undecided {
+	if (err != nil || r.undecided) && todo.onlyWays && len(todo.leading) > 1 { // what the writer alone rules out, no caller brings back
+		return p.confirm(p.planOfWriter(todo.leading[len(todo.leading)-1:], todo), growths)
+	} else if err != nil || r.undecided {
 		return growths
 	}
 	again := r.growths()

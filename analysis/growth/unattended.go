@@ -116,11 +116,17 @@ func (p *Program) isRegistration(g *Growth) bool {
 	return !answers(fn) && (g.Kind == Listeners || in.Op == ir.Assign && isParameter(flow.VariableIn(fn, in.B, write.PC)))
 }
 
+// planOfWriter returns a plan like another, which calls the first of a chain of functions and follows the rest.
+func (p *Program) planOfWriter(chain []*ir.Func, like plan) plan {
+	like.loop = driverOf(p.World.Index.ScopeOf(chain[0]), chain[0], false)
+	like.root, like.leading, like.onlyWays = like.loop.Func, chain, true
+	return like
+}
+
 // repeat calls the first of a chain of functions again and again, and then its callers: they may guard it, or clean up after it.
 func (p *Program) repeat(chain []*ir.Func, w writer) ([]*Growth, error) {
 	fn := chain[0]
-	l := driverOf(p.World.Index.ScopeOf(fn), fn, false)
-	todo := plan{root: l.Func, loop: l, shared: w.owner, role: w.role.Evidence, leading: chain, onlyWays: true}
+	todo := p.planOfWriter(chain, plan{shared: w.owner, role: w.role.Evidence})
 	todo.isMeant = func(g *Growth) bool {
 		return g.Write().Func != w.Func || !g.IsStatic && p.isRegistration(g) || p.isFilledOnPurpose(g, w) || p.hasEmptierInUse(g) || p.isEmptiedBetweenJobs(g)
 	}

@@ -66,8 +66,10 @@ namespace {
     #[\Zvalens\Remedy('Call restore_error_handler() in a finally block.')]
     function set_error_handler(mixed $callback): mixed
     {
-        \Zvalens\service(Engine::class)->error_handlers[] = $callback;
-        return \Zvalens\unknown();
+        $engine = \Zvalens\service(Engine::class);
+        $before = $engine->error_handlers ? static fn () => false : \Zvalens\unknown();
+        $engine->error_handlers[] = $callback;
+        return $before;
     }
 
     function restore_error_handler(): bool
