@@ -38,7 +38,7 @@ func (l *hintList) addTerms(words []view.Word, engine zend.Engine) {
 	for _, word := range words {
 		for i := range l.hints {
 			if hint := &l.hints[i]; hint.Span == word.Statement && holdsValue(*hint) {
-				hint.Parts = view.WithTerm(hint.Parts, word.Part, engine)
+				hint.AddTerm(word.Part, engine)
 			}
 		}
 	}

@@ -86,7 +86,11 @@ func (b *brace) parts(fn *ir.Func, engine zend.Engine) (parts []facts.HintPart) 
 			parts = append(parts, sized(engine, kind, word+" "+strings.Join(names, " "), size))
 		}
 	}
-	add(facts.HintFree, "freed", names[heap.Freed], b.freed.size)
+	freed := facts.HintFree
+	if fn.Class != nil && b.freed.size.Bytes <= zend.Notable { // as every method does with its small locals
+		freed = facts.HintBare
+	}
+	add(freed, "freed", names[heap.Freed], b.freed.size)
 	add(facts.HintCycle, leaked, names[heap.Garbage], b.leaked.size)
 	return parts
 }

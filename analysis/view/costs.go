@@ -3,7 +3,6 @@ package view
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"zvalens/analysis/dump"
 
@@ -35,32 +34,34 @@ func (c *collector) copyOf(s *statement) facts.HintPart {
 	return part
 }
 
-// costOf says what it costs a method to make a value, or that sharing an array costs nothing. It may have nothing to say.
-func (c *collector) costOf(s *statement, g subject, kind facts.HintKind) string {
+// costOf says what it costs to make a value, or that sharing an array costs nothing. It may have nothing to say.
+// Outside a method it gives only a large size. What is true of any array, or of any small local, is a bare part.
+func (c *collector) costOf(s *statement, g subject, kind facts.HintKind) (parts []facts.HintPart) {
 	engine, isArray := c.world.Engine, g.types&^heap.TScalar == heap.TArray
-	if c.fn.Class == nil || g.old || g.count.Ref || kind == facts.HintUncounted || s.copies.times+s.mayCopy > 0 {
-		return ""
+	if size := sized(engine, facts.HintCount, "", g.made.size); g.made.times == g.visits && size.Text != "" && s.copies.times == 0 {
+		return []facts.HintPart{size}
+	} else if c.fn.Class == nil || g.old || g.count.Ref || kind == facts.HintUncounted || s.copies.times+s.mayCopy > 0 {
+		return nil
 	}
+	add := func(kind facts.HintKind, text string) { parts = append(parts, facts.HintPart{Kind: kind, Text: text}) }
 	isNew := g.made.times > 0 && g.made.times == min(g.visits, maxWeighedVisits)
 	switch size := g.made.size; {
 	case isNew && isArray && g.isUnsized && engine.HasSizes() && g.count.Unless == dump.Scalar:
-		return "new, " + perElement(engine) + " if an array"
+		add(facts.HintBare, "new, "+perElement(engine)+" if an array")
 	case isNew && isArray && g.isUnsized && engine.HasSizes():
-		return "new array, " + perElement(engine)
+		add(facts.HintBare, "new array, "+perElement(engine))
 	case kind != facts.HintCount:
 	case isNew:
-		var words []string
 		if g.made.times == g.visits && engine.HasSizes() && size.Bytes > 0 && (!size.AtLeast || size.Bytes > zend.ObjectBytes(1)) {
-			words = append(words, facts.Size(size).String())
+			add(facts.HintCount, facts.Size(size).String())
 		}
 		if c.isFreedAtReturn(g.slot) {
-			words = append(words, "freed at return")
+			add(facts.HintBare, "freed at return")
 		}
-		return strings.Join(words, ", ")
 	case isArray && g.count.Least > 1 && (g.keeper != "" || s.stores && g.drops == 0):
-		return notCopied
+		add(facts.HintCount, notCopied)
 	}
-	return ""
+	return parts
 }
 
 // perElement gives the least that an element takes, which is in a list.

@@ -23,6 +23,8 @@ type StatementHint struct {
 	Keeps    bool   // it stores what may be one in an element or a property
 	Shown    string // if so, the hint's count of that value, or "freed"
 	Gap      string // or why there is none
+
+	ofDropped int // how many parts, at the end, follow those about what it stores
 }
 
 // Hints runs a function, for any caller, or a script, and says what each statement changes that begins before an offset.
@@ -203,11 +205,14 @@ func (c *collector) hintOf(s *statement) StatementHint {
 	if part := c.copyOf(s); part.Text != "" {
 		hint.Parts = append(hint.Parts, part)
 	}
-	groups, keepers, shares := s.groups(), 0, false
+	groups, keepers, shares, dropped := s.groups(), 0, false, -1
 	for _, g := range groups {
 		keepers += oneIf(g.keeper != "")
 	}
 	for _, g := range groups {
+		if g.slot < 0 && g.isOpen() && c.isFlagAt(g.store) {
+			g.types &= heap.TScalar
+		}
 		if gap := s.gap(g); gap != "" {
 			if g.moved {
 				hint.Gap = gap
@@ -226,15 +231,20 @@ func (c *collector) hintOf(s *statement) StatementHint {
 		if g.old && s.leaks.times == s.visits {
 			continue
 		}
+		if dropped < 0 && (g.old || g.drops > 0) {
+			dropped = len(hint.Parts)
+		}
+		costs := c.costOf(s, g, kind)
+		if kind == facts.HintCount && !slices.ContainsFunc(costs, IsShownCount) && c.isIdle(s, g) {
+			kind = facts.HintBare
+		}
 		if add(kind, g.text()); g.keeper != "" && keepers <= maxKeepers {
 			add(facts.HintCount, "kept in "+g.keeper)
 		}
-		if size := sized(engine, facts.HintCount, "", g.made.size); g.made.times == g.visits && size.Text != "" && s.copies.times == 0 {
-			hint.Parts = append(hint.Parts, size)
-		} else if cost := c.costOf(s, g, kind); cost == notCopied {
+		if len(costs) == 1 && costs[0].Text == notCopied {
 			shares = true
-		} else if cost != "" {
-			add(facts.HintCount, cost)
+		} else {
+			hint.Parts = append(hint.Parts, costs...)
 		}
 	}
 	if shares {
@@ -254,6 +264,9 @@ func (c *collector) hintOf(s *statement) StatementHint {
 	}
 	if s.leaks.times == s.visits {
 		hint.Parts = append(hint.Parts, sized(engine, facts.HintCycle, leaked, s.leaks.size))
+	}
+	if dropped >= 0 {
+		hint.ofDropped = len(hint.Parts) - dropped
 	}
 	if hint.Shown != "" {
 		hint.Gap = ""

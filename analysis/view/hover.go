@@ -95,6 +95,9 @@ func Hover(ctx context.Context, world interp.World, program Program, s Subject) 
 	if p.count.Uncounted == dump.Scalar && !p.certain && (p.hidden || strings.Contains(hover.Dump, "‹")) {
 		hover.IsDumpBlank, hover.Doubts = true, nil
 	}
+	if p.count.Uncounted == dump.Scalar && p.expected.Only(heap.TScalar) && p.node.Kind == syntax.Var { // no call can keep it
+		hover.Lead = facts.Note{}
+	}
 	hover.Legend = legendOf(p.count, hover.Count)
 	if p.count.Uncounted == "" {
 		p.tell(&hover, program)

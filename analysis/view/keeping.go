@@ -55,7 +55,7 @@ func (v *variable) escape(uses []int32) (text string, isCertain bool) {
 		what := [...]string{isIt: "it", containsIt: "a value that holds it", mayContainIt: "a value that may hold it"}[e.how]
 		switch in.Op {
 		case ir.Return:
-			return fmt.Sprintf("%s returns %s, so the caller decides how long it lives.", line, what), true
+			return fmt.Sprintf("%s returns %s, so it can outlive the call.", line, what), true
 		case ir.Yield:
 			return fmt.Sprintf("%s yields %s, so the caller may keep it.", line, what), true
 		case ir.Call:
@@ -75,11 +75,14 @@ func (v *variable) escape(uses []int32) (text string, isCertain bool) {
 	}
 	for _, pc := range uses {
 		switch in := v.fn.Code[pc]; {
+		case v.mayBeOfAnother(pc):
 		case in.Op == ir.Closure:
 			return fmt.Sprintf("The closure on line %d captures it, and keeps it alive for as long as that closure exists.",
 				v.world.Line(v.fn.File, v.fn.File.Funcs[in.B].Start)), false
 		case in.Op == ir.Send && in.C == v.slot && len(v.fn.Steps(pc)) == 0 && builtinAt(v.program, v.fn, pc) == "" && !v.isHarmless(pc):
-			return fmt.Sprintf("%s passes it to %s, which %s it.", v.line(pc), calleeLabel(v.world, v.fn, pc), v.mayDo(pc)), false
+			if does := v.mayDo(pc); does != mayKeep || !v.isHeldOutside { // or else one more unknown holder is no news
+				return fmt.Sprintf("%s passes it to %s, which %s it.", v.line(pc), calleeLabel(v.world, v.fn, pc), does), false
+			}
 		}
 	}
 	return text, false
@@ -142,6 +145,8 @@ func (v *variable) receiverOf(fn *ir.Func, send int32) (callee *ir.Func, positio
 	return callee, position
 }
 
+const mayKeep = "may keep"
+
 // mayDo says what the callee of a Send may do with a value that it is not seen to store.
 func (v *variable) mayDo(send int32) string {
 	if callee, position := v.receiverOf(v.fn, send); callee != nil && !callee.Params[position].Variadic {
@@ -151,7 +156,7 @@ func (v *variable) mayDo(send int32) string {
 			}
 		}
 	}
-	return "may keep"
+	return mayKeep
 }
 
 // lending is a parameter of some callee.
@@ -175,13 +180,16 @@ func (v *variable) release(uses []int32, isSole bool) string {
 		}
 		return text + " It still holds the last one after the loop."
 	}
+	if len(v.sets) > 1 { // one of them may have ended the value of another
+		setters = slices.DeleteFunc(setters, func(pc int32) bool { return !v.lastsUntil(pc) })
+	}
 	switch {
 	case len(setters) == 1 && v.fn.Code[setters[0]].Op == ir.Unset:
 		return fmt.Sprintf("%s lets go of it at the unset on line %d, or else when %s.", v.name, v.lineOf(setters[0]), returns)
 	case len(setters) == 1:
 		return fmt.Sprintf("%s lets go of it when line %d sets it again, or else when %s.", v.name, v.lineOf(setters[0]), returns)
-	case len(setters) > 1:
-		return fmt.Sprintf("%s holds it until it is set again, or %s.", v.name, returns)
+	case len(setters) > 1: // at one of them or at the return, as any variable does
+		return ""
 	}
 	text, last := fmt.Sprintf("%s holds it until %s", v.name, returns), v.after
 	if slices.ContainsFunc(uses, func(pc int32) bool { writer, _ := v.writerAt(pc); return writer != "" }) { // a write may give it a copy
@@ -203,10 +211,10 @@ func (v *variable) release(uses []int32, isSole bool) string {
 		return in.Op == ir.Call && v.world.Line(v.fn.File, in.Pos) > line
 	})
 	switch {
-	case v.isArgument() || !goesOn && (!v.isResult() || v.hasFate):
-		return text + "."
-	case !goesOn && v.types&^(heap.TNull|heap.TFalse)&heap.TScalar != 0:
-		return text + ". If it takes any memory, PHP frees that then, unless something else still holds it."
+	case v.isArgument() || !goesOn && (!v.isResult() || v.hasFate): // as any variable does
+		return ""
+	case !goesOn && v.types&^(heap.TNull|heap.TFalse)&heap.TScalar != 0: // it may take no memory at all
+		return ""
 	case !goesOn:
 		return text + ". PHP frees it then, unless something else still holds it."
 	case isSole && v.fn.EndOfLoopsAround(last) == last:

@@ -2,6 +2,7 @@ package view
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"zvalens/analysis/heap"
@@ -83,11 +84,17 @@ func (n names) slot(loc heap.Loc, steps int) string {
 		return owner
 	case !strings.HasPrefix(label, "[") && !strings.HasPrefix(label, "->"):
 		return owner + " (" + strings.Trim(label, "()") + ")"
-	case strings.HasPrefix(owner, "the "):
+	case strings.HasPrefix(owner, "the ") || strings.HasPrefix(owner, "a "):
 		return "(" + owner + ")" + label
 	default:
 		return owner + label
 	}
+}
+
+// isInForeach reports whether an instruction is in the loop that an IterInit starts. Outside it, its temporaries have other uses.
+func isInForeach(fn *ir.Func, start, pc int32) bool {
+	next := slices.IndexFunc(fn.Code[start:], func(in ir.Instr) bool { return in.Op == ir.IterNext })
+	return start <= pc && (next < 0 || pc <= fn.Code[int(start)+next].C)
 }
 
 // temporaryName names a slot of a frame that is no variable.
@@ -96,8 +103,8 @@ func (w wording) temporaryName(fn *ir.Func, at int32) string {
 		return "the running call"
 	}
 	if fn != nil {
-		for _, in := range fn.Code {
-			if in.Op == ir.IterInit && (in.A == at || in.A+1 == at) {
+		for pc, in := range fn.Code {
+			if in.Op == ir.IterInit && (in.A == at || in.A+1 == at) && (fn != w.m.Act.Fn || isInForeach(fn, int32(pc), w.m.Act.PC)) {
 				return "the foreach"
 			}
 		}

@@ -48,6 +48,14 @@ func (c *collector) isRoutine(s *statement, g subject) bool {
 	}
 }
 
+// isIdle reports whether a count in a method, with no cost beside it, shows no sharing, no copy and no lifetime.
+func (c *collector) isIdle(s *statement, g subject) bool {
+	isShared := strings.Contains(g.name, " ") && !g.isOpen()
+	fillsProperty := slices.ContainsFunc(s.subjects, func(other subject) bool { return other.inProperty })
+	return c.fn.Class != nil && !isShared && g.count.NotRef && !g.isClone && s.copies.times == 0 &&
+		!fillsProperty && g.keeper == "" && !g.old && g.drops == 0
+}
+
 // isNeverMentionedAgain reports whether nothing is seen to become of a variable's new value, so that its first count starts no story.
 func (c *collector) isNeverMentionedAgain(g subject) bool {
 	if !c.isWhole || !c.brace.leaves(g.slot) {

@@ -91,7 +91,7 @@ func (d Declaration) Describe(world interp.World, program Program) *facts.Hover 
 		return nil
 	}
 	hover := &facts.Hover{Span: d.Span, Subject: propertyName(prop), Engine: world.Engine.String()}
-	holder := program.Holds.Holder(prop)
+	holder := withConstantsAsWrites(program.Holds.Holder(prop))
 	holder.Writers, holder.Removers = d.within(holder.Writers), d.within(holder.Removers)
 	p := &facts.Property{Holds: "It holds " + contentsOf(world, holder) + "."}
 	hover.Property, hover.Memory = p, costOfProperty(world, holder)
@@ -104,21 +104,21 @@ func (d Declaration) Describe(world interp.World, program Program) *facts.Hover 
 		if slices.Contains(removers, access) {
 			continue
 		}
-		p.Fillers = addAccess(p.Fillers, world, holds.Handling{Access: access})
+		p.Fillers = addAccess(p.Fillers, world, holds.Handling{Access: access}, "")
 		if name := methodName(access.Func); access.Kind == holds.Sets && !fillsOnce(access) && !setsUp(access) && !slices.Contains(replacers, name) {
 			replacers = append(replacers, name)
 		}
 	}
 	for _, access := range removers {
-		p.Emptiers = addAccess(p.Emptiers, world, holds.Handling{Access: access})
+		p.Emptiers = addAccess(p.Emptiers, world, holds.Handling{Access: access}, "")
 	}
 	for _, handling := range program.Holds.Handlings(prop) {
 		switch {
 		case handling.Constructs() && handling.Removes() || !d.reaches(handling.Access):
 		case handling.Removes():
-			p.Emptiers = addAccess(p.Emptiers, world, handling)
+			p.Emptiers = addAccess(p.Emptiers, world, handling, inItsObject)
 		default:
-			p.Fillers = addAccess(p.Fillers, world, handling)
+			p.Fillers = addAccess(p.Fillers, world, handling, inItsObject)
 		}
 	}
 	switch class := classOf(world, holder); {
@@ -181,6 +181,8 @@ func costOfProperty(world interp.World, holder holds.Holder) string {
 		return elementCost(world.Engine)
 	case kind == 0 && holder.Flags&syntax.Static == 0:
 		return fmt.Sprintf("Its value fits in the %d bytes that each %s has for it, so setting it allocates nothing.", zend.SlotBytes, holder.Owner.Label())
+	case kind == 0:
+		return "Its value fits in the property itself, so setting it allocates nothing."
 	case kind == heap.TString:
 		return stringCost + " Reading or assigning it makes no copy."
 	case kind == heap.TObject && class != nil && class.Builtin == nil && len(class.Layout) > 0:
@@ -224,13 +226,18 @@ func isList(holder holds.Holder) bool {
 	return slices.ContainsFunc(holder.Writers, func(a holds.Access) bool { return a.Kind == holds.Extends })
 }
 
+// inItsObject marks a change that leaves the property holding the same object.
+const inItsObject = ", inside the object that it holds"
+
 // addAccess lists each function once, at its first write.
-func addAccess(notes []facts.Note, world interp.World, access holds.Handling) []facts.Note {
+func addAccess(notes []facts.Note, world interp.World, access holds.Handling, where string) []facts.Note {
 	text := shortName(access.Func)
 	if access.ByReference {
 		text += ", perhaps, through a reference"
 	} else if access.Kind == holds.Sets && !access.Func.IsConstructor() {
 		text += ", with a new value"
+	} else {
+		text += where
 	}
 	if slices.ContainsFunc(notes, func(n facts.Note) bool { return n.Text == text }) {
 		return notes
@@ -241,6 +248,9 @@ func addAccess(notes []facts.Note, world interp.World, access holds.Handling) []
 // typeOf returns the declared type of a property, or else that of what its class stores there.
 func typeOf(holder holds.Holder) *ir.Type {
 	stored, _ := holder.Owner.Stored(holder.Name)
+	if types := scalarsOf(holder); types != 0 {
+		stored = &ir.Type{Mask: types}
+	}
 	return cmp.Or(holder.Type, stored, &ir.Type{Mask: heap.TAny})
 }
 

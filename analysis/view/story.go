@@ -28,7 +28,7 @@ func (p *probe) tell(hover *facts.Hover, program Program) {
 		return
 	}
 	isOpen := p.count.Outside || p.count.Unbounded || p.count.Mixed
-	v.hasFate = !isOpen || p.count.Least > 1
+	v.hasFate, v.isHeldOutside = !isOpen || p.count.Least > 1, isOpen && p.isForeign
 	isReference := p.count.Ref && !p.count.NotRef
 	if source := v.source(); source != "" && (p.isSketchy || hover.IsDumpBlank) && (isOpen && !isReference || !v.isArgument()) {
 		hover.Lead = joinLead(p.kindIn(v), facts.Note{Text: strings.TrimSuffix(source, ".")})

@@ -186,7 +186,9 @@ func (s *subject) observe(w wording, trace interp.Trace) {
 		s.types, s.why = s.types|expectedOf(m, trace, bare)&expected, c.Doubt.Reason
 		s.isClone = s.isClone || c.Doubt.Reason == heap.Cloned
 		if s.made.times == s.visits-1 && s.visits <= maxWeighedVisits && s.written && m.Before(c) == 0 && !c.IsHeldOutside() {
-			s.made.add(true, m.WeighUpTo(heap.To(bare), c.RC, maxWeighed).Freed)
+			weight := m.WeighUpTo(heap.To(bare), c.RC, maxWeighed)
+			weight.Freed.AtLeast = weight.Freed.AtLeast || weight.Whole != weight.Freed // it holds more, which it shares
+			s.made.add(true, weight.Freed)
 			s.isUnsized = s.isUnsized || c.Has(heap.Open)
 		}
 	} else if v.Kind != heap.Undef {

@@ -11,6 +11,7 @@ type tally struct {
 	dump.Count        // of those on which the value is counted, if there are any
 	otherwise  string // what it is on the rest: null, immutable, interned or not counted
 	isSet      bool
+	isNullable bool // on one path, by the type of a value from other code
 }
 
 // countOf returns the tally for one path.
@@ -18,6 +19,9 @@ func countOf(m *interp.Machine, v heap.Value) tally {
 	t := tally{Count: dump.CountOf(&m.Memory, v), isSet: true}
 	if t.otherwise = t.Uncounted; t.Uncounted != "" && m.TypesOf(v) == heap.TNull {
 		t.otherwise = "null"
+	}
+	if c := m.Get(m.Counted(v)); c != nil && c.Sort == heap.Plain && !t.Ref && !m.Boxed() {
+		t.isNullable = (t.Outside || t.Unbounded) && (c.Types&heap.TScalar == heap.TNull || c.Probable()&heap.TScalar == heap.TNull)
 	}
 	return t
 }
@@ -40,7 +44,7 @@ func (t *tally) add(other tally) {
 	default:
 		t.Count = t.Join(other.Count)
 	}
-	if t.otherwise == "" {
+	if t.isNullable = t.isNullable || other.isNullable; t.otherwise == "" {
 		t.otherwise = other.otherwise
 	} else if other.otherwise != "" && other.otherwise != t.otherwise {
 		t.otherwise = dump.Scalar
@@ -57,6 +61,8 @@ func (t tally) String() string {
 			t.otherwise, t.Unless = dump.Either(t.Unless, t.otherwise), ""
 		}
 		return t.Count.String() + " or " + t.otherwise
+	} else if t.isNullable && t.Uncounted == "" && !t.Mixed {
+		return t.Count.String() + " or null"
 	}
 	return t.Count.String()
 }

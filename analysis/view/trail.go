@@ -146,9 +146,14 @@ func (t trail) step(pc int32) (result relation, _ escape) {
 		if t.takes(in.B) != unrelated && syntax.Op(in.X) == syntax.ToArray {
 			return mayContainIt, escape{}
 		}
-	case ir.Free, ir.InitValue, ir.InitMethod, ir.InstanceOf, ir.IterInit, ir.Echo, ir.Clone, ir.Binary:
+	case ir.Free, ir.InitValue, ir.InitMethod, ir.InitStatic, ir.InitNew, ir.ClassConst, ir.Include, ir.InstanceOf,
+		ir.IterInit, ir.Echo, ir.Clone, ir.Binary:
 		t.takes(in.B)
 		t.takes(in.C)
+	case ir.Rope:
+		for i := range in.C {
+			t.takes(in.B + i)
+		}
 	case ir.JumpIf:
 		if in.X&ir.Keep == 0 {
 			t.takes(in.B)

@@ -65,32 +65,49 @@ type circle struct {
 }
 
 // Words returns, for the statements of a function that store into a property, until when that holds the value.
+// A statement has one term, so it gets none if its stores differ.
 func (t *Terms) Words(fn *ir.Func) (words []Word) {
 	if !slices.ContainsFunc(fn.Code, func(in ir.Instr) bool { return fn.PropertyName(in) != "" }) {
 		return nil
 	}
 	for _, access := range t.accessesOf(fn) {
-		if access.Class == nil || access.Removes() {
-			continue
-		}
-		prop := access.Class.Prop(access.Property, t.world.Index.ScopeOf(fn))
-		if prop == nil || prop.Owner.Builtin != nil || prop.Set != nil || !prop.Type.MayHold() ||
-			access.Kind == holds.Extends && !isArray(prop) {
+		text, mayHold := t.termOf(access)
+		if !mayHold {
 			continue
 		}
 		statement := fn.StatementAt(access.PC)
-		if text := t.until(access, prop); text != "" && !slices.ContainsFunc(words, func(w Word) bool { return w.Statement == statement }) {
+		if i := slices.IndexFunc(words, func(w Word) bool { return w.Statement == statement }); i < 0 {
 			words = append(words, Word{statement, facts.HintPart{Kind: facts.HintCount, Text: text}, true})
+		} else if words[i].Part.Text != text {
+			words[i].Part.Text = ""
 		}
 	}
-	return words
+	return slices.DeleteFunc(words, func(w Word) bool { return w.Part.Text == "" })
+}
+
+// termOf returns the term of one write, which may be empty, and whether that may store an object or an array.
+func (t *Terms) termOf(write holds.Access) (text string, mayHold bool) {
+	if write.Class == nil || write.Removes() {
+		return "", !write.Removes()
+	}
+	switch prop := write.Class.Prop(write.Property, t.world.Index.ScopeOf(write.Func)); {
+	case prop != nil && !prop.Type.MayHold():
+		return "", false
+	case prop == nil || prop.Owner.Builtin != nil || prop.Set != nil || write.Kind == holds.Extends && !isArray(prop):
+		return "", true
+	default:
+		return t.until(write, prop), true
+	}
 }
 
 // clause words the term of one store, to end a sentence about it. It may be empty.
 func (t *Terms) clause(fn *ir.Func, pc int32) string {
-	for _, word := range t.Words(fn) {
-		switch text := word.Part.Text; {
-		case word.Statement != fn.StatementAt(pc):
+	for _, access := range t.accessesOf(fn) {
+		if access.PC != pc {
+			continue
+		}
+		switch text, _ := t.termOf(access); {
+		case text == "":
 		case text == neverRemoved:
 			return ", and nothing ever takes it out"
 		case strings.HasPrefix(text, "until "):
@@ -102,20 +119,19 @@ func (t *Terms) clause(fn *ir.Func, pc int32) string {
 	return ""
 }
 
-// WithTerm adds one of those to the other parts of a hint.
-func WithTerm(parts []facts.HintPart, term facts.HintPart, engine zend.Engine) []facts.HintPart {
-	says := func(text string) bool {
-		return slices.ContainsFunc(parts, func(part facts.HintPart) bool { return part.Text == text })
-	}
+// AddTerm adds one of those to a hint, before what it says of a value that the statement has dropped.
+func (h *StatementHint) AddTerm(term facts.HintPart, engine zend.Engine) {
+	at := len(h.Parts) - h.ofDropped
+	isShared := slices.ContainsFunc(h.Parts, func(part facts.HintPart) bool { return part.Text == notCopied })
 	switch {
-	case strings.HasSuffix(term.Text, mayCopyIt) && !says(notCopied): // an array that is not shared is written in place
-		return parts
-	case strings.HasPrefix(term.Text, "until ") && !slices.ContainsFunc(parts, IsShownCount): // "until" would have no subject
+	case strings.HasSuffix(term.Text, mayCopyIt) && !isShared: // an array that is not shared is written in place
+		return
+	case strings.HasPrefix(term.Text, "until ") && !slices.ContainsFunc(h.Parts[:at], IsShownCount): // "until" would have no subject
 		term.Text = "held " + term.Text
-	case term.Text == neverRemoved && len(parts) < 2 && engine.HasSizes():
+	case term.Text == neverRemoved && len(h.Parts) < 2 && engine.HasSizes():
 		term.Text += ", " + perElement(engine)
 	}
-	return append(parts, term)
+	h.Parts = slices.Insert(h.Parts, at, term)
 }
 
 func isArray(prop *index.Prop) bool {
@@ -135,13 +151,16 @@ func (t *Terms) until(store holds.Access, prop *index.Prop) string {
 	c := t.circleOf(prop)
 	writers, isBound := t.writersOf(c, prop)
 	var clearers, replacers []string
+	isRemade := false
 	for _, fn := range writers {
 		for _, other := range t.accessesOf(fn) {
 			if other.Property != prop.Name || other.Class != nil && !other.Class.Is(prop.Owner.Key) && !prop.Owner.Is(other.Class.Key) {
 				continue
 			}
 			switch name := t.nameOfWriter(store, other); {
-			case other.Kind == holds.Extends || fillsOnce(other) || setsUp(other) && !t.follows(other, store):
+			case other.Kind == holds.Extends || fillsOnce(other):
+			case setsUp(other) && !t.follows(other, store):
+				isRemade = isRemade || !other.Constructs()
 			case other.Kind == holds.Shortens && store.Kind == holds.Sets && isArray(prop): // it takes an element, and leaves the array
 			case other.Removes() && !slices.Contains(clearers, name):
 				clearers = append(clearers, name)
@@ -171,10 +190,14 @@ func (t *Terms) until(store holds.Access, prop *index.Prop) string {
 		return ""
 	case !isSealed && len(clearers) == 0: // any code may clear it
 		return ""
+	case len(names) == 1 && names[0] != replaced && store.Kind == holds.Extends && !appends(store): // by a write under the same key
+		return "until " + names[0] + " or " + replaced
 	case len(names) > 0:
 		return "until " + firstTwo(names)
 	case store.Kind == holds.Extends && hasFixedKeys(store):
 		return "until " + replaced
+	case store.Kind == holds.Extends && isRemade: // some object does get another array
+		return ""
 	case store.Kind == holds.Extends:
 		return neverRemoved
 	case isStatic:

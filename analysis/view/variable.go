@@ -28,6 +28,8 @@ type variable struct {
 	after   int32      // the first instruction that ends the statement
 	lent    map[lending]bool
 	sets    []int32 // those that may have given it the value, in order; flow.Entry for a parameter or a capture
+
+	isHeldOutside bool // other code has made it, and may still hold it
 }
 
 // variableOf returns nil unless a subject is a variable of a function, other than $this.
@@ -47,8 +49,8 @@ func variableOf(world interp.World, program holds.Facts, s Subject, types heap.T
 }
 
 func (v *variable) findSets() {
-	for pc, in := range slices.Backward(v.fn.Code) { // a condition ends once in each branch
-		if in.Op == ir.Stmt && in.Pos == v.statement.Start && in.A == v.statement.End {
+	for pc := range slices.Backward(v.fn.Code) { // a condition ends once in each branch
+		if v.endsStatement(int32(pc)) {
 			v.after, v.sets = int32(pc), append(v.sets, v.setsAt(int32(pc))...)
 		}
 	}
@@ -106,6 +108,32 @@ func (v *variable) uses() (all []int32) {
 		}
 	}
 	return all
+}
+
+// mayBeOfAnother reports whether one of those uses may be of another value than the variable has after the statement:
+// its own statement makes the value, or the variable is set again on every way between the two.
+func (v *variable) mayBeOfAnother(use int32) bool {
+	if slices.ContainsFunc(v.sets, func(set int32) bool { return set > use && v.fn.StatementAt(set) == v.fn.StatementAt(use) }) {
+		return true
+	}
+	return len(v.sets) > 1 && v.fn.StatementAt(use) != v.statement && !v.lastsUntil(use) &&
+		!v.lastsBetween(func(pc int32) bool { return pc == use }, v.after)
+}
+
+// lastsUntil reports whether some way from the statement to an instruction does not set the variable.
+func (v *variable) lastsUntil(pc int32) bool { return v.lastsBetween(v.endsStatement, pc) }
+
+func (v *variable) lastsBetween(isStart func(int32) bool, to int32) (lasts bool) {
+	v.graph.Earlier(to, func(at int32) bool {
+		lasts = lasts || at != flow.Entry && isStart(at)
+		return !lasts && at != flow.Entry && !v.isSetBy(at)
+	})
+	return lasts
+}
+
+func (v *variable) endsStatement(pc int32) bool {
+	in := v.fn.Code[pc]
+	return in.Op == ir.Stmt && in.Pos == v.statement.Start && in.A == v.statement.End
 }
 
 func (v *variable) isNamedBy(in ir.Instr) bool {
