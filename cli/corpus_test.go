@@ -22,7 +22,9 @@ type reported struct {
 // problem is the ring, or the holder that grows, which is how a message begins. A ring may start at any of its parts.
 func (r reported) problem() string {
 	head, _, _ := strings.Cut(r.Message, ". ")
-	head, _, _ = strings.Cut(head, " gains ")
+	if head, _, _ = strings.Cut(head, " gains "); strings.HasPrefix(head, "PHP's list") { // unrelated code shares it
+		return head + " in " + r.File
+	}
 	return strings.Join(slices.Compact(slices.Sorted(strings.SplitSeq(head, " → "))), " ")
 }
 
@@ -47,7 +49,10 @@ func TestBaselinesOfReleases(t *testing.T) {
 				must(t, exec.CommandContext(t.Context(), release, "check", "--write-baseline", "--baseline", baseline).Run())
 				accepted, shown := reportOf(t, release, "--no-baseline"), reportOf(t, "", "--baseline", baseline)
 				for _, old := range accepted {
-					isGone := !slices.ContainsFunc(all, old.isAt) && old.Code != "incomplete"
+					hasMovedTo := func(r reported) bool { // and is hidden there, so that any other of its kind is new
+						return r.problem() == old.problem() && !slices.Contains(shown, r) && !slices.ContainsFunc(accepted, r.isAt)
+					}
+					isGone := !slices.ContainsFunc(all, old.isAt) && !slices.ContainsFunc(all, hasMovedTo) && old.Code != "incomplete"
 					isSame := func(r reported) bool { return r.isAt(old) || isGone && r.problem() == old.problem() }
 					if i := slices.IndexFunc(shown, isSame); i >= 0 {
 						t.Errorf("%s accepted %+v,\nand it shows as %+v", release, old, shown[i])
