@@ -57,6 +57,16 @@ func (f *facts) showsFew(l label) bool {
 	return slices.Contains(f.few, l.name) || l.core != 0 && slices.Contains(f.few, l.core)
 }
 
+// beyond returns the name of the last value that only this path has shown to be from a fixed set, or zero.
+func (f *facts) beyond(other *facts) uint64 {
+	for _, name := range slices.Backward(f.few) {
+		if !slices.Contains(other.few, name) {
+			return name
+		}
+	}
+	return 0
+}
+
 func (m *runner) learn(change func(*facts)) {
 	f := *factsOf(m.Current())
 	change(&f)
@@ -79,6 +89,11 @@ func (m *runner) join(a, b *interp.State) {
 			joined.shows = first.shows
 		} else if slices.Contains(ours.few, second.shows) || x.Kind == heap.Null {
 			joined.shows = second.shows
+		}
+		if joined.shows == 0 && y.Kind == heap.False { // as with &&: if it is true, all that the other path has learnt holds
+			joined.shows = ours.beyond(theirs)
+		} else if joined.shows == 0 && x.Kind == heap.False {
+			joined.shows = theirs.beyond(ours)
 		}
 		m.relabel(v, joined)
 	})
