@@ -179,7 +179,8 @@ func (t *Terms) until(store holds.Access, prop *index.Prop) string {
 	isSealed := prop.Flags&syntax.Readonly != 0 || prop.Flags&(syntax.Private|syntax.Protected|syntax.PrivateSet) != 0 && !isOpen
 	var changers []string
 	for _, fn := range writers {
-		if name := methodName(fn); store.Kind == holds.Sets && t.changesElements(fn, prop) && !slices.Contains(changers, name) {
+		changes := store.Kind == holds.Sets && (t.changesElements(fn, prop) || t.lendsToBuiltin(c, fn, prop))
+		if name := methodName(fn); changes && !slices.Contains(changers, name) {
 			changers = append(changers, name)
 		}
 	}
@@ -304,6 +305,17 @@ func (t *Terms) changesElements(fn *ir.Func, prop *index.Prop) bool {
 		steps := fn.Steps(a.PC)
 		isWhole := len(steps) > 0 && fn.PropertyName(steps[len(steps)-1]) == prop.Name
 		return a.Property == prop.Name && !isWhole
+	})
+}
+
+// lendsToBuiltin reports whether a function gives a property to a built-in that changes it in place, as sort() does.
+func (t *Terms) lendsToBuiltin(c *circle, fn *ir.Func, prop *index.Prop) bool {
+	return slices.ContainsFunc(c.sent[prop.Name], func(send interp.Spot) bool {
+		if send.Func != fn || builtinAt(t.program, fn, send.PC) == "" {
+			return false
+		}
+		takes, _ := takesReference(t.program, fn, send.PC)
+		return takes
 	})
 }
 
