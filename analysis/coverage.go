@@ -77,11 +77,11 @@ func Suggestion(wanted string, names []string) string {
 		return ""
 	}
 	wanted = strings.ToLower(wanted)
-	short := wanted[strings.LastIndexByte(wanted, '\\')+1:]
+	short := ir.Unqualified(wanted)
 	best, least := "", [2]int{}
 	for _, name := range names {
 		lower := strings.ToLower(name)
-		distance := [2]int{levenshtein.ComputeDistance(short, lower[strings.LastIndexByte(lower, '\\')+1:]), levenshtein.ComputeDistance(wanted, lower)}
+		distance := [2]int{levenshtein.ComputeDistance(short, ir.Unqualified(lower)), levenshtein.ComputeDistance(wanted, lower)}
 		if best == "" || slices.Compare(distance[:], least[:]) < 0 {
 			best, least = name, distance
 		}

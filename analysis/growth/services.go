@@ -150,7 +150,7 @@ func (m *runner) isOfMessage(id heap.ID) bool {
 // nameResolved returns the name for which a call asks a container that is not the user's own, or "".
 func (m *runner) nameResolved(c *interp.Invocation) string {
 	name := ir.KeyOf(m.Arg(c, 0).S)
-	if name == "" || !wiring.Resolves(c.Name[strings.LastIndexByte(c.Name, '\\')+1:]) || c.Signature != nil {
+	if name == "" || !wiring.Resolves(ir.Unqualified(c.Name)) || c.Signature != nil {
 		return ""
 	}
 	service, isOwn := m.wiring.Service(name), c.Fn != nil && c.Fn.Code != nil && !m.isLibrary(c.Fn)

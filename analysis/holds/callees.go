@@ -208,7 +208,7 @@ func (f Facts) callersAmong(fn *ir.Func, suspects []*ir.Func) (callers []Caller)
 // suspects returns the functions that call something by a name that a function answers to.
 func (f Facts) suspects(fn *ir.Func) []*ir.Func {
 	f.Index.ReadCode(fn)
-	name := strings.ToLower(fn.Name[strings.LastIndexByte(fn.Name, '\\')+1:])
+	name := strings.ToLower(ir.Unqualified(fn.Name))
 	switch {
 	case fn.Outer != nil:
 		return []*ir.Func{fn.Outer}

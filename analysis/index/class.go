@@ -4,7 +4,6 @@ import (
 	"iter"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -61,7 +60,7 @@ type Prop struct {
 }
 
 // Label returns the name without its namespace.
-func (c *Class) Label() string { return c.Name[strings.LastIndexByte(c.Name, '\\')+1:] }
+func (c *Class) Label() string { return ir.Unqualified(c.Name) }
 
 // Is reports whether c is, extends or implements the class with a name in lower case.
 func (c *Class) Is(name string) bool { return c.ancestors[name] }

@@ -2,7 +2,6 @@ package ir
 
 import (
 	"slices"
-	"strings"
 
 	"zvalens/analysis/syntax"
 )
@@ -10,7 +9,7 @@ import (
 // globalName returns the name that a function or constant falls back to.
 func globalName(n *syntax.Node) string {
 	if n.Flags&syntax.Unqualified != 0 {
-		return n.Text[strings.LastIndexByte(n.Text, '\\')+1:]
+		return Unqualified(n.Text)
 	}
 	return n.Text
 }

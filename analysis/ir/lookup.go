@@ -126,10 +126,13 @@ func (f *Func) StaticChangedAt(pc int32) (name string, steps []Instr) {
 	return "", nil
 }
 
+// Unqualified returns a name without its namespace.
+func Unqualified(name string) string { return name[strings.LastIndexByte(name, '\\')+1:] }
+
 // ShortName returns the name of a function as a message has it: Consumer::run. For top-level code it is that of the file.
 func (f *Func) ShortName() string {
 	if name := f.FullName(); name != "" {
-		return name[strings.LastIndexByte(name, '\\')+1:]
+		return Unqualified(name)
 	}
 	return f.File.Path[strings.LastIndexByte(f.File.Path, '/')+1:]
 }

@@ -390,11 +390,11 @@ func (f *File) MayInline(name string) bool {
 			if fn.Name != "" && fn.Traits&(MakesCalls|HasLoop|UsesThis) == 0 && !slices.ContainsFunc(fn.Code, func(in Instr) bool {
 				return in.Op == Return && in.B >= 0 && len(fn.Params) > 0 || in.Op == Static || in.Op == Global || in.Op == StepStatic
 			}) {
-				f.inlined.names[strings.ToLower(fn.Name[strings.LastIndexByte(fn.Name, '\\')+1:])] = true
+				f.inlined.names[strings.ToLower(Unqualified(fn.Name))] = true
 			}
 		}
 	})
-	return f.inlined.names[name[strings.LastIndexByte(name, '\\')+1:]]
+	return f.inlined.names[Unqualified(name)]
 }
 
 // inputs returns the operands B and C of an instruction if it reads them, and otherwise None.

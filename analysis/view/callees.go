@@ -19,7 +19,7 @@ func calleeLabel(world interp.World, fn *ir.Func, pc int32) string {
 			return ""
 		}
 		name := fn.Const(o).S
-		return name[strings.LastIndexByte(name, '\\')+1:]
+		return ir.Unqualified(name)
 	}
 	switch first, second := written(start.B), written(start.C); {
 	case start.Op == ir.InitCall:

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"zvalens/analysis/dump"
-
 	"zvalens/analysis/facts"
 	"zvalens/analysis/heap"
 	"zvalens/analysis/ir"

@@ -7,11 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"zvalens/analysis/index"
-
 	"zvalens/analysis/dump"
 	"zvalens/analysis/facts"
 	"zvalens/analysis/heap"
+	"zvalens/analysis/index"
 	"zvalens/analysis/interp"
 	"zvalens/analysis/ir"
 	"zvalens/analysis/syntax"

@@ -7,9 +7,8 @@ import (
 	"strings"
 
 	"zvalens/analysis/builtins"
-	"zvalens/analysis/holds"
-
 	"zvalens/analysis/heap"
+	"zvalens/analysis/holds"
 	"zvalens/analysis/interp"
 	"zvalens/analysis/ir"
 	"zvalens/analysis/ir/flow"

@@ -135,7 +135,7 @@ func shortName(fn *ir.Func) string {
 	if name == "" {
 		return "the top-level code"
 	}
-	return name[strings.LastIndexByte(name, '\\')+1:] + "()"
+	return ir.Unqualified(name) + "()"
 }
 
 // propertiesFor returns the properties, of the classes of some functions, that are declared or seen to hold an object of a class.

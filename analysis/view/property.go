@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"zvalens/analysis/zend"
-
 	"zvalens/analysis/facts"
 	"zvalens/analysis/heap"
 	"zvalens/analysis/holds"
@@ -16,6 +14,7 @@ import (
 	"zvalens/analysis/interp"
 	"zvalens/analysis/ir"
 	"zvalens/analysis/syntax"
+	"zvalens/analysis/zend"
 )
 
 // maxClasses is how many classes a property is said to hold.

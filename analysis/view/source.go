@@ -130,7 +130,7 @@ func (v *variable) givenBy(line string, value *syntax.Node) string {
 		}
 	case syntax.New:
 		if class := value.Kids[0]; class.Kind == syntax.Name {
-			return line + " makes it with new " + class.Text[strings.LastIndexByte(class.Text, '\\')+1:] + "()."
+			return line + " makes it with new " + ir.Unqualified(class.Text) + "()."
 		}
 		return line + " makes it."
 	case syntax.Closure:

@@ -71,7 +71,7 @@ func shortClass(t *ir.Type) string {
 	}
 	for name := range strings.SplitSeq(strings.TrimPrefix(t.Text, "?"), "|") {
 		if ir.KeyOf(name) == t.Class {
-			return name[strings.LastIndexByte(name, '\\')+1:]
+			return ir.Unqualified(name)
 		}
 	}
 	return ""

@@ -6,12 +6,11 @@ import (
 	"maps"
 	"slices"
 
-	"zvalens/analysis/syntax"
-
 	"zvalens/analysis/builtins"
 	"zvalens/analysis/holds"
 	"zvalens/analysis/ir"
 	"zvalens/analysis/ir/flow"
+	"zvalens/analysis/syntax"
 )
 
 // trail follows a value forwards through the variables and temporaries that may hold it.

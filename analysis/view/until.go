@@ -149,7 +149,8 @@ func (t *Terms) accessesOf(fn *ir.Func) []holds.Access {
 
 func (t *Terms) until(store holds.Access, prop *index.Prop) string {
 	c := t.circleOf(prop)
-	writers, isBound := t.writersOf(c, prop)
+	lenders, isBound := t.lendersOf(c, prop)
+	writers := slices.Concat(c.writers[prop.Name], lenders)
 	var clearers, replacers []string
 	isRemade := false
 	for _, fn := range writers {
@@ -179,7 +180,7 @@ func (t *Terms) until(store holds.Access, prop *index.Prop) string {
 	isSealed := prop.Flags&syntax.Readonly != 0 || prop.Flags&(syntax.Private|syntax.Protected|syntax.PrivateSet) != 0 && !isOpen
 	var changers []string
 	for _, fn := range writers {
-		changes := store.Kind == holds.Sets && (t.changesElements(fn, prop) || t.lendsToBuiltin(c, fn, prop))
+		changes := store.Kind == holds.Sets && (t.changesElements(fn, prop) || slices.Contains(lenders, fn))
 		if name := methodName(fn); changes && !slices.Contains(changers, name) {
 			changers = append(changers, name)
 		}
@@ -283,20 +284,20 @@ func hasFixedKeys(store holds.Access) bool {
 	return store.Func.Code[store.PC].Op == ir.Assign && !slices.ContainsFunc(store.Func.Steps(store.PC), isVaried)
 }
 
-// writersOf returns the functions that may write a property, and whether other code may get a reference to it.
-func (t *Terms) writersOf(c *circle, prop *index.Prop) (writers []*ir.Func, isBound bool) {
-	writers, isBound = slices.Clip(c.writers[prop.Name]), c.bound[prop.Name]
+// lendersOf returns the functions that let a built-in such as sort() change a property, and whether other code may get a reference to it.
+func (t *Terms) lendersOf(c *circle, prop *index.Prop) (lenders []*ir.Func, isBound bool) {
+	isBound = c.bound[prop.Name]
 	for _, send := range c.sent[prop.Name] {
 		fn, in := send.Func, send.Func.Code[send.PC]
 		switch takes, _ := takesReference(t.program, fn, send.PC); {
 		case !takes:
 		case builtinAt(t.program, fn, send.PC) != "":
-			writers, isBound = append(writers, fn), isBound || in.A > in.B+2
+			lenders, isBound = append(lenders, fn), isBound || in.A > in.B+2
 		default:
 			isBound = isBound || isArray(prop) || fn.Code[flow.StartOf(fn, send.PC)].Op == ir.InitCall
 		}
 	}
-	return writers, isBound
+	return lenders, isBound
 }
 
 // changesElements reports whether a function writes to an element of a property that is not declared to hold an object.
@@ -305,17 +306,6 @@ func (t *Terms) changesElements(fn *ir.Func, prop *index.Prop) bool {
 		steps := fn.Steps(a.PC)
 		isWhole := len(steps) > 0 && fn.PropertyName(steps[len(steps)-1]) == prop.Name
 		return a.Property == prop.Name && !isWhole
-	})
-}
-
-// lendsToBuiltin reports whether a function gives a property to a built-in that changes it in place, as sort() does.
-func (t *Terms) lendsToBuiltin(c *circle, fn *ir.Func, prop *index.Prop) bool {
-	return slices.ContainsFunc(c.sent[prop.Name], func(send interp.Spot) bool {
-		if send.Func != fn || builtinAt(t.program, fn, send.PC) == "" {
-			return false
-		}
-		takes, _ := takesReference(t.program, fn, send.PC)
-		return takes
 	})
 }
 

@@ -4,11 +4,10 @@ import (
 	"cmp"
 	"strings"
 
-	"zvalens/analysis/ir"
-	"zvalens/analysis/syntax"
-
 	"zvalens/analysis/dump"
 	"zvalens/analysis/heap"
+	"zvalens/analysis/ir"
+	"zvalens/analysis/syntax"
 )
 
 // scalarIsFree says that a number, a boolean or null costs nothing beyond its place.

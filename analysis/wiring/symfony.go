@@ -235,7 +235,7 @@ func (b *builder) applyTag(class *index.Class, tag facts.Tag) {
 	case handlerTag, "scheduler.task", "twig.callback":
 		b.tag(class, tag.Name, cmp.Or(method, "__invoke"))
 	case listenerTag:
-		named := "on" + strings.NewReplacer(".", "", "_", "").Replace(ir.KeyOf(tag.Event[strings.LastIndexByte(tag.Event, '\\')+1:]))
+		named := "on" + strings.NewReplacer(".", "", "_", "").Replace(ir.KeyOf(ir.Unqualified(tag.Event)))
 		if method == "" && class.Method(named) != nil {
 			method = named
 		}

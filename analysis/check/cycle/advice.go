@@ -40,7 +40,7 @@ func (c checker) cost(ring *search.Ring) string {
 }
 
 func methodName(fn *ir.Func) string {
-	return fn.Class.Name[strings.LastIndexByte(fn.Class.Name, '\\')+1:] + "::" + fn.Name
+	return ir.Unqualified(fn.Class.Name) + "::" + fn.Name
 }
 
 // holdsThisInVain reports whether an edge is the $this of a closure that never names it.

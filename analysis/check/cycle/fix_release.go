@@ -133,7 +133,7 @@ func (f fixer) isCalled(path []*syntax.Node) bool {
 		return false
 	}
 	name := strings.ToLower(call.Kids[0].Text)
-	function := name[strings.LastIndexByte(name, '\\')+1:]
+	function := ir.Unqualified(name)
 	if function != name && (call.Kids[0].Flags&syntax.Unqualified == 0 || f.Index.Func(name, f.closure.File) != nil) {
 		return false
 	}

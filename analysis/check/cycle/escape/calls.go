@@ -78,7 +78,7 @@ func (r *reader) call(pc int32) {
 	}
 	name := r.fn.CalleeName(*start)
 	r.bindsUnknown = r.bindsUnknown || r.mayBindUnknown(start, receiver, args)
-	result := value{taint: r.resultOf(shortName(name), start.Op == ir.InitMethod, receiver, args)}
+	result := value{taint: r.resultOf(ir.Unqualified(name), start.Op == ir.InitMethod, receiver, args)}
 	switch {
 	case in.X&ir.AsClosure != 0:
 		r.lose(result.taint&kept | taintOf(args))
@@ -117,8 +117,6 @@ func (r *reader) mayBindUnknown(start *ir.Instr, receiver value, args []argument
 	}
 }
 
-func shortName(name string) string { return name[strings.LastIndexByte(name, '\\')+1:] }
-
 // resultOf returns the taint of what a callee returns. With no name, it may be any.
 func (r *reader) resultOf(name string, isMethod bool, receiver value, args []argument) (result taint) {
 	returned := r.results[name]
@@ -144,8 +142,8 @@ var implicitGetters = []string{"offsetget", "getiterator", "current", "jsonseria
 
 func (t *tracer) returns(fn *ir.Func, with taint) {
 	name := strings.ToLower(fn.Name)
-	if fn.Outer == nil && t.results[shortName(name)]&with != with {
-		t.results[shortName(name)] |= with
+	if fn.Outer == nil && t.results[ir.Unqualified(name)]&with != with {
+		t.results[ir.Unqualified(name)] |= with
 		t.changed = true
 	}
 	isPublic := fn.Flags&(syntax.Private|syntax.Protected) == 0
@@ -162,7 +160,7 @@ func (t *tracer) returns(fn *ir.Func, with taint) {
 		t.note(reached)
 	case isPublic:
 		t.activate(t.index.Callers(name)...)
-		t.activate(t.index.Callers(shortName(name))...)
+		t.activate(t.index.Callers(ir.Unqualified(name))...)
 	case learn(t, t.searched, member{t.index.Link(fn.Class), name + "()"}):
 		t.ownerGetters[name] = true
 		t.activate(t.index.CodeOf(t.index.Family(t.index.Link(fn.Class))...)...)
