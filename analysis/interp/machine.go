@@ -80,8 +80,9 @@ type Machine struct {
 	transit                  heap.ID      // carries a result or an exception out of a call, where joins can see it
 	events                   int          // forks and calls of unknown code, so far
 	mayThrow                 bool
-	resuming, resumingThrown bool    // a generator is about to find what was sent to it in transit
-	finished                 *output // what the paths that have ended printed
+	probed                   [4]heap.ID // what isset(), empty() and ?? have last looked into, the newest first
+	resuming, resumingThrown bool       // a generator is about to find what was sent to it in transit
+	finished                 *output    // what the paths that have ended printed
 	anyEnded                 bool
 
 	pools       *pools

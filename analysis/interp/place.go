@@ -151,6 +151,10 @@ func (m *Machine) unlessFalse(exists heap.Value, get func() heap.Value) heap.Val
 }
 
 func (m *Machine) readStep(base heap.Value, step *ir.Instr, quiet bool) heap.Value {
+	if quiet {
+		copy(m.probed[1:], m.probed[:])
+		m.probed[0] = m.Deref(base).ID
+	}
 	if step.Op == ir.StepDim {
 		return m.readElement(base, m.keyFor(base, step), quiet)
 	}

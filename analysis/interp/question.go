@@ -1,6 +1,8 @@
 package interp
 
 import (
+	"slices"
+
 	"zvalens/analysis/heap"
 	"zvalens/analysis/index"
 	"zvalens/analysis/scalar"
@@ -354,6 +356,19 @@ func (m *Machine) Narrow(v heap.Value, to heap.Types) {
 		}
 		if m.Get(v.ID) != nil {
 			m.Edit(v.ID).Types &= to
+		}
+		if to&heap.TNull == 0 {
+			m.narrowAround(v.ID)
+		}
+	}
+}
+
+// narrowAround is told that a value is not null. Then neither is what it was found in: isset($a[$i][$j]) shows that $a[$i] is set.
+func (m *Machine) narrowAround(part heap.ID) {
+	isPart := func(slot heap.Slot) bool { return slot.Found && m.Deref(slot.Value).ID == part }
+	for _, id := range m.probed {
+		if c := m.Get(id); c != nil && c.Types&heap.TNull != 0 && slices.ContainsFunc(c.Slots, isPart) {
+			m.Narrow(heap.To(id), ^heap.TNull)
 		}
 	}
 }
