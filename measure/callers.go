@@ -16,7 +16,7 @@ const (
 // trail is what was seen of one adding statement, and one holder that it may add to.
 type trail struct {
 	holder  label
-	lenders []*write // if the statement adds through a reference, those that may have made it
+	lenders []*write // if the statement adds through a parameter, those that may have passed the holder
 	owner   int      // the id of the holder's object, or 0 if any pass counts
 	calls   []frame  // the project's nearest call to the statement's file
 	outside int      // how many frames are outside the job
@@ -55,7 +55,7 @@ func (w *watcher) seekCallers(st *stretch, suspects []*node) (wanted []int) {
 			}
 			if t := w.trailOf(adder, suspect); t.found < enoughCalls {
 				t.tries, t.outside, wanted = mostTries, len(st.callers), append(wanted, adder.site.id)
-				if i >= len(direct) {
+				if b := adder.file.borrower(adder.Write); i >= len(direct) && b != nil && b.Position != sites.Returned {
 					t.lenders = lenders
 				}
 			}

@@ -19,9 +19,9 @@ type code struct {
 	files     map[string]*file // the latest text of each, by the name that PHP gives it
 	order     []*file
 	sites     []*site
-	classes   map[string]*class     // by name in lower case
-	borrowers map[string][]variable // parameters by reference, by their function's last name
-	writes    map[string][]*write   // by the name that they write to
+	classes   map[string]*class // by name in lower case
+	borrowers map[sites.Port][]variable
+	writes    map[string][]*write // by the name that they write to
 }
 
 type file struct {
@@ -53,6 +53,7 @@ const (
 	foreachSite
 	functionSite
 	writeSite
+	callSite   // a write that is counted where it stands in an expression
 	staticSite // not counted: it only numbers a static variable
 )
 
@@ -73,7 +74,7 @@ func (s *site) repeats() bool { return s.kind <= functionSite }
 func newCode(inProject func(string) bool) *code {
 	return &code{
 		inProject: inProject, files: map[string]*file{}, classes: map[string]*class{},
-		borrowers: map[string][]variable{}, writes: map[string][]*write{},
+		borrowers: map[sites.Port][]variable{}, writes: map[string][]*write{},
 	}
 }
 
@@ -98,11 +99,9 @@ func (c *code) load(name string, text []byte, isScript bool) *file {
 			c.classes[strings.ToLower(declared.Name)] = &class{declared, f}
 		}
 	}
-	for _, fn := range f.Funcs {
-		for _, name := range fn.ByRef {
-			if key := sites.LastName(fn.Name); key != "" {
-				c.borrowers[key] = append(c.borrowers[key], variable{f, fn, name})
-			}
+	for _, b := range f.Borrowers {
+		if b.Function != "" {
+			c.borrowers[b.Port] = append(c.borrowers[b.Port], variable{f, b.Func, b.Name})
 		}
 	}
 	c.addSites(f)
@@ -139,7 +138,9 @@ func (c *code) addSites(f *file) {
 	}
 	counted := map[sites.Span]*site{}
 	for _, w := range f.Writes {
-		if w.How == sites.Appends && w.Before.Offset > 0 && counted[w.Span] == nil && !f.isLocal(w) {
+		if w.IsCall {
+			counted[w.Span] = add(callSite, w.Span, w.Func, sites.Point{})
+		} else if w.How == sites.Appends && w.Before.Offset > 0 && counted[w.Span] == nil && !f.isLocal(w) {
 			counted[w.Span] = add(writeSite, w.Span, w.Func, w.Before)
 		}
 	}
@@ -171,19 +172,29 @@ func (c *code) writesTo(name string) []*write {
 	return c.writes[name]
 }
 
-func (c *code) borrowersIn(function string) []variable {
+func (c *code) borrowersAt(port sites.Port) []variable {
 	c.mutex.RLock()
 	defer c.mutex.RUnlock()
-	return c.borrowers[function]
+	return c.borrowers[port]
 }
 
 func (f *file) line(offset int32) int { return f.lines.Line(f.lines.Pos(int(offset))) }
 
 // isLocal reports whether a write is to a variable that no other function can see.
 func (f *file) isLocal(w sites.Write) bool {
-	isAlias := func(other sites.Write) bool { return other.Func == w.Func && other.Alias == w.Name }
+	isAlias := func(other sites.Write) bool { return other.Func == w.Func && other.Alias == w.Target }
 	return w.Kind == sites.Variable && w.Func != nil && !f.isStatic(w.Func, w.Name) &&
-		!slices.Contains(w.Func.Globals, w.Name) && !slices.Contains(w.Func.ByRef, w.Name) && !slices.ContainsFunc(f.Writes, isAlias)
+		!slices.Contains(w.Func.Globals, w.Name) && f.borrower(w) == nil && !slices.ContainsFunc(f.Writes, isAlias)
+}
+
+// borrower returns how the variable that a statement writes to is bound to another function's, or nil.
+func (f *file) borrower(w sites.Write) *sites.Borrower {
+	for i, b := range f.Borrowers {
+		if w.Kind == sites.Variable && b.Func == w.Func && b.Name == w.Name {
+			return &f.Borrowers[i]
+		}
+	}
+	return nil
 }
 
 func (f *file) isStatic(fn *sites.Func, name string) bool {

@@ -81,7 +81,7 @@ func (v *verdict) judgeJob(st *stretch) {
 	if last := censuses[len(censuses)-1]; slices.Contains(slices.Collect(maps.Values(w.awaited)), last) && len(censuses) > leastCensuses {
 		censuses = censuses[:len(censuses)-1] // the run ended before all its parts had come
 	}
-	if busy, idled := withoutIdling(censuses); idled {
+	if busy, idled := withoutIdling(censuses, w.code.sleeps()); idled {
 		if censuses, v.Idled = busy, true; len(busy) < leastCensuses || busy[len(busy)-1].jobs < fewJobs {
 			v.doubt("The run was too short to tell: the worker was idle for most of it.")
 			return

@@ -34,16 +34,15 @@ func funcName(fn *sites.Func) string {
 	return fn.Class.Name + "::" + fn.Name + "()"
 }
 
-var fileAndLine = regexp.MustCompile(`(?s)^(?:.*\x00)?(.*):(\d+)(?:\$\w+)?$`)
-
 // locate reads the file and line in the owner of a capture or an argument, or in the name of an anonymous class.
 func (c *code) locate(owner string) (f *file, line int) {
-	match := fileAndLine.FindStringSubmatch(owner)
-	if match == nil {
+	start, colon := strings.LastIndexByte(owner, 0)+1, strings.LastIndexByte(owner, ':')
+	if colon < start {
 		return nil, 0
 	}
-	line, _ = strconv.Atoi(match[2])
-	return c.file(match[1]), line
+	digits, _, _ := strings.Cut(owner[colon+1:], "$")
+	line, _ = strconv.Atoi(digits)
+	return c.file(owner[start:colon]), line
 }
 
 // class returns a class's declaration, or nil if its file was not seen.

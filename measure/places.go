@@ -92,7 +92,7 @@ func (v variable) origin() variable {
 // sharesMembers reports whether $this or self, in a statement, may have the properties that a class declares.
 func (c *code) sharesMembers(owner string, w *write) bool {
 	declared := c.class(owner)
-	if declared == nil || w.Func == nil || w.Func.Class == nil {
+	if declared == nil || w.class() == nil {
 		return w.Func != nil && w.Func.Name == "" // a closure may be bound to anything
 	}
 	has := func(family []*class, member *sites.Class) bool {
@@ -135,7 +135,7 @@ func (c *code) declarationOf(l label) (place result.Place, ok bool) {
 	return place, false
 }
 
-// activity is how often each site was passed during some jobs.
+// activity is how often each site was passed during some jobs. Those that were only passed before have a zero.
 type activity map[int]int
 
 func activityBetween(first, last *census) activity {
@@ -171,29 +171,56 @@ func (a activity) ran(w *write) (may, known bool) {
 	return a[s.id] > 0, true
 }
 
-// throughReferences adds the writes to each variable or parameter that a statement which may have run makes a reference to the holder.
+// throughReferences adds the writes to all that is made a reference to the holder, by a statement that may have run.
 func (c *code) throughReferences(writes []*write, a activity) []*write {
-	for i := 0; i < len(writes); i++ {
-		lender := writes[i]
-		if may, _ := a.ran(lender); !may {
-			continue
-		}
-		aliases := []variable{{lender.file, lender.Func, lender.Alias}}
-		for _, param := range c.borrowersIn(lender.Callee) {
-			if slices.Index(param.fn.Params, param.name) == lender.Position {
-				aliases = append(aliases, param)
-			}
-		}
-		for _, alias := range aliases {
-			for _, w := range c.writesTo(alias.name) {
-				isAlias := w.Kind == sites.Variable && alias == variable{w.file, w.Func, w.Name}
-				if isAlias && w.How != sites.Assigns && !slices.Contains(writes, w) {
-					writes = append(writes, w)
-				}
+	follow := func(name string, isAlias func(*write) bool) {
+		for _, w := range c.writesTo(name) {
+			if isAlias(w) && !slices.Contains(writes, w) {
+				writes = append(writes, w)
 			}
 		}
 	}
+	for i := 0; i < len(writes); i++ {
+		lender := writes[i]
+		aliases := c.borrowersAt(lender.Port)
+		if len(aliases) == 0 && lender.Alias.Kind == 0 || !a.mayHaveBound(lender) {
+			continue
+		}
+		if alias := lender.Alias; alias.Kind == sites.Variable {
+			aliases = []variable{{lender.file, lender.Func, alias.Name}}
+		} else if alias.Kind != 0 {
+			follow(alias.Name, func(w *write) bool {
+				return w.Kind == alias.Kind && (!w.Own || !alias.Own || w.class() == lender.class())
+			})
+		}
+		for _, alias := range aliases {
+			follow(alias.name, func(w *write) bool {
+				return w.Kind == sites.Variable && alias.origin() == variable{w.file, w.Func, w.Name}.origin()
+			})
+		}
+	}
 	return writes
+}
+
+// mayHaveBound is ran for a statement that lends. A parameter ends with its call, but any other reference may be older than the jobs.
+func (a activity) mayHaveBound(lender *write) bool {
+	if lender.Port.Function != "" && lender.Port.Position != sites.Returned {
+		may, _ := a.ran(lender)
+		return may
+	}
+	s := lender.file.siteAround(lender.Span)
+	if s == nil {
+		return true
+	}
+	_, hasEverRun := a[s.id]
+	return hasEverRun
+}
+
+func (w *write) class() *sites.Class {
+	if w.Func == nil {
+		return nil
+	}
+	return w.Func.Class
 }
 
 // addersOf returns the statements that write most directly to some holders, among those that the jobs ran.
@@ -242,7 +269,7 @@ func (w *watcher) placesOf(g *growth, a activity) (places []result.Place) {
 		adders = append(w.code.addersOf(a, g.links...), adders...)
 	}
 	for _, adder := range adders {
-		add(adder.file.place(adder.file.line(adder.Start), result.Adds))
+		add(adder.file.place(adder.file.line(adder.At), result.Adds))
 	}
 	keeper := g
 	if g.inside != nil {

@@ -16,10 +16,15 @@ type insertion struct {
 
 // rewrite returns the file with a countdown at each site, and with its includes sent through the probe.
 func (f *file) rewrite() string {
-	var added []insertion
+	var added, wrapped []insertion
 	for _, s := range f.sites {
-		added = append(added, insertion{s.point.Offset, s.statement()})
+		if s.kind == callSite { // the result is still a call's, which may be passed by reference
+			wrapped = append(wrapped, insertion{s.Start, ` \Zvalens\Probe::first(`}, insertion{s.End, "," + s.isDue() + "&&" + s.pass() + ")"})
+		} else {
+			added = append(added, insertion{s.point.Offset, s.statement()})
+		}
 	}
+	added = append(added, wrapped...) // where a call begins a statement, they go second
 	for _, path := range f.Includes {
 		added = append(added, insertion{path.Start, ` \Zvalens\Source::of(`}, insertion{path.End, ",__DIR__)"})
 	}
@@ -40,15 +45,20 @@ func (s *site) statement() string {
 	if s.kind == staticSite {
 		return fmt.Sprintf(`\Zvalens\Probe::$statics[%d]=&$%s;`, s.id, s.name)
 	}
+	if s.point.Alone { // pass() returns false, so the statement that follows always runs, and is still one statement
+		return "if(" + s.isDue() + "&&" + s.pass() + ");else "
+	}
+	return "if(" + s.isDue() + ")" + s.pass() + ";"
+}
+
+func (s *site) isDue() string { return fmt.Sprintf(`--\Zvalens\Probe::$left[%d]<1`, s.id) }
+
+func (s *site) pass() string {
 	locals := ""
 	if s.repeats() {
 		locals = `,\get_defined_vars()`
 	}
-	isDue, call := fmt.Sprintf(`--\Zvalens\Probe::$left[%d]<1`, s.id), fmt.Sprintf(`\Zvalens\Probe::pass(%d%s)`, s.id, locals)
-	if s.point.Alone { // pass() returns false, so the statement that follows always runs, and is still one statement
-		return "if(" + isDue + "&&" + call + ");else "
-	}
-	return "if(" + isDue + ")" + call + ";"
+	return fmt.Sprintf(`\Zvalens\Probe::pass(%d%s)`, s.id, locals)
 }
 
 // countdowns returns the number of a file's first site, and when each should first report, as Probe::addSites() takes them.

@@ -16,11 +16,11 @@ const (
 	// smallRise is one that brings the next census forward, after some that found nothing.
 	smallRise = 64 << 10
 
-	// Censuses come at these ratios of the jobs done: close while they take under cheapShare of the run, wide once nothing
-	// is rising, and otherwise by whether they take over dearShare. So all together cost a few times the last one.
-	closeRatio, suspectRatio, dearRatio, wideRatio = 1.1, 1.25, 1.5, 2.0
-	cheapShare, dearShare                          = 0.01, 0.02
-	cheapAnyway                                    = 150_000 // microseconds, by census.cost
+	// Censuses come at these ratios of the jobs done: close while they take under cheapShare of the run, early until there are
+	// enough to judge, wide once nothing is rising, and otherwise by the pace of memory. So all together cost a few times the last one.
+	closeRatio, earlyRatio, unevenRatio, wideRatio, evenRatio = 1.1, 1.25, 1.5, 2.0, 3.0
+	cheapShare                                                = 0.01
+	cheapAnyway                                               = 150_000 // microseconds, by census.cost
 
 	// A loop that passes this often for each pass of an outer one is the job, if the outer one proves too short.
 	manyInside = 20
@@ -66,6 +66,7 @@ type stretch struct {
 
 	censuses        []*census
 	hasSuspects     bool
+	risers          int // how many holders were among them
 	needsCollecting bool
 
 	// Where zvalens may not run the collector, it takes a census just after PHP has.
@@ -157,31 +158,36 @@ func (w *watcher) nextCensus(st *stretch) int {
 		return firstCensus
 	}
 	last := st.censuses[len(st.censuses)-1].jobs
-	ratio, share := suspectRatio, float64(w.censusCost-cheapAnyway)/float64(1+w.last.time-w.first.time)
+	var ratio float64
 	switch {
-	case share < cheapShare:
+	case float64(w.censusCost-cheapAnyway) < cheapShare*float64(w.last.time-w.first.time):
 		ratio = closeRatio
 	case last < fewJobs || len(st.censuses) < leastCensuses:
+		ratio = earlyRatio
 	case !st.hasSuspects && st.last.memory-st.memoryAtCensus() < smallRise:
 		ratio = wideRatio
-	case share > dearShare:
+	default:
 		ratio = st.ratioByPace()
 	}
 	return last + max(firstCensus/2, int(float64(last)*(ratio-1)))
 }
 
 // ratioByPace spaces dear censuses by how memory has risen since the last, against how it rose before. At the same pace
-// another would tell little. At half the pace a cache may have reached its cap, and must not be left to look like a leak.
+// another would tell little, above all if that pace is one holder's own: beside a leak, a small cache can stop unseen.
+// At half the pace a cache may have reached its cap, and must not be left to look like a leak.
 func (st *stretch) ratioByPace() float64 {
 	before, last := st.censuses[len(st.censuses)-2], st.censuses[len(st.censuses)-1]
 	due := float64(last.memory-before.memory) / float64(last.jobs-before.jobs) * float64(st.jobs-last.jobs)
-	switch rise := float64(st.last.memory - last.memory); {
-	case due > 0 && math.Abs(rise-due) <= due/10:
+	rise := float64(st.last.memory - last.memory)
+	switch isEven := due > 0 && math.Abs(rise-due) <= due/10; {
+	case isEven && st.risers == 1:
+		return evenRatio
+	case isEven:
 		return wideRatio
 	case due > 0 && rise < due/2:
-		return suspectRatio
+		return closeRatio
 	}
-	return dearRatio
+	return unevenRatio
 }
 
 func (st *stretch) memoryRose() bool {
@@ -222,5 +228,15 @@ func (st *stretch) suspects() (found []*node) {
 			found = append(found, now)
 		}
 	}
-	return found[:min(len(found), mostSuspects)]
+	return found
+}
+
+// noteSuspects keeps what the schedule needs of them. One whose owners multiply is only a part of another's entries.
+func (st *stretch) noteSuspects(suspects []*node) {
+	st.hasSuspects, st.risers = len(suspects) > 0 || st.memoryRose(), 0
+	for _, n := range suspects {
+		if n.owners <= st.censuses[len(st.censuses)-2].at(n.path).owners {
+			st.risers++
+		}
+	}
 }

@@ -17,6 +17,8 @@ const (
 	leastGain = 6
 	// leastDoubt is the fewest units that make an uneven rise worth a longer run.
 	leastDoubt = 32
+	// unseenTop is how far over the most that any census saw a buffer may go, before it is flushed.
+	unseenTop = 1.25
 )
 
 // timeline is the job at which each census was taken. The first quarter of a run is left to warm-up, and is not judged.
@@ -84,6 +86,7 @@ type shape struct {
 	thirds   [3]float64 // the gain in each
 	fall     float64    // the deepest
 	leap     float64    // the most gained between two censuses
+	leapJobs float64    // the jobs between those
 	lastGain float64
 	rises    int     // how many times the floor rose between two censuses
 	pause    float64 // the most jobs for which it stood still, before it rose again
@@ -102,7 +105,9 @@ func (t timeline) shapeOf(series []float64) (s shape) {
 			continue
 		}
 		s.gain, s.rises, s.pause, s.lastRest = s.gain+gain, s.rises+1, max(s.pause, s.lastRest), 0
-		s.leap, s.lastGain = max(s.leap, gain), gain
+		if s.lastGain = gain; gain > s.leap {
+			s.leap, s.leapJobs = gain, jobs
+		}
 		for part := range s.thirds {
 			start := t.jobs[t.from] + float64(part)*third
 			s.thirds[part] += gain * max(0, min(t.jobs[i], start+third)-max(t.jobs[i-1], start)) / jobs
@@ -121,7 +126,7 @@ func (t timeline) trend(series []float64) result.Trend {
 		return t.ifLarge(series, result.Flushed)
 	case s.lastRest == 0 && s.lastGain == s.leap && s.leap >= max(leastDoubt, t.span()/10) && s.rises < 3: // it may have only begun
 		return result.Late
-	case s.gain < leastGain || hasStopped || s.gain-s.leap < s.gain/4: // a single leap is an event, such as loading a class
+	case s.gain < leastGain || hasStopped || s.isOneEvent(t.span()):
 		return t.ifLarge(series, result.Levelled)
 	case hasCycled(series, s.gain): // the last few censuses may each have come at a later point of the cycle
 		return result.Late
@@ -144,7 +149,12 @@ func hasCycled(series []float64, gain float64) bool {
 			falls, top, peak = falls+1, size, max(peak, top)
 		}
 	}
-	return falls >= 2 && series[len(series)-1] <= suspectRatio*peak // a census may have come that much before the top
+	return falls >= 2 && series[len(series)-1] <= unseenTop*peak
+}
+
+// isOneEvent reports whether a single leap, as when a class is loaded, is most of the gain and far more than its jobs' share.
+func (s shape) isOneEvent(span float64) bool {
+	return s.gain-s.leap < s.gain*min(1.0/4, (1-s.leapJobs/span)/2)
 }
 
 // slows reports whether the last third gained clearly less than the first, and less than chance explains.

@@ -15,7 +15,7 @@ func sampled(r *rand.Rand, size func(job int) int) result.Trend {
 		censuses, series = append(censuses, &census{jobs: job}), append(series, float64(size(job)))
 		ratio := closeRatio
 		if job > 2500 {
-			ratio = []float64{suspectRatio, dearRatio, wideRatio}[r.IntN(3)]
+			ratio = []float64{earlyRatio, unevenRatio, wideRatio}[r.IntN(3)]
 		}
 		job += max(firstCensus/2, int(float64(job)*(ratio-1)))
 	}

@@ -119,7 +119,7 @@ func (w *watcher) answerPass(head []int, reading, frames string) error {
 		}
 		at.frames = append(at.frames, frame{w.fileNamed(parts[0]), parts[0], numbers(parts[1])[0], parts[2]})
 	}
-	if s.kind == writeSite {
+	if !s.repeats() {
 		return w.link.send("go", strconv.Itoa(w.noteCallers(s, head[2], at.frames)))
 	}
 	if c := w.awaited[s]; c != nil {
@@ -175,8 +175,8 @@ func (w *watcher) takeCensus(st *stretch, isJustCollected bool) (wanted []int, e
 	st.censuses, w.passes = append(thinned(st.censuses), c), c.passes
 	w.isCrowded = w.isCrowded || len(c.nodes) >= mostNodes
 	suspects := st.suspects()
-	st.hasSuspects = len(suspects) > 0 || st.memoryRose()
-	wanted = append(wanted, w.seekCallers(st, suspects)...)
+	st.noteSuspects(suspects)
+	wanted = append(wanted, w.seekCallers(st, suspects[:min(len(suspects), mostSuspects)])...)
 	w.censusCost += c.cost()
 	return wanted, nil
 }

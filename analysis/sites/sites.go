@@ -19,6 +19,7 @@ type File struct {
 	Funcs       []*Func // in the order of their starts
 	Loops       []Loop
 	Writes      []Write
+	Borrowers   []Borrower
 	Includes    []Span // the path of each include or require
 	Statics     []Static
 	HaltOffsets []Span // each use of __COMPILER_HALT_OFFSET__
@@ -41,10 +42,11 @@ type Func struct {
 	Outer     *Func
 	Params    []string
 	Shared    []string // what it captures by reference
-	ByRef     []string // its parameters by reference
 	Globals   []string
 	Entry     Point
 	Generator bool
+
+	returnsByRef bool
 }
 
 // Point is where a statement can be put so that it runs just before some code. The zero Point is none.
@@ -77,6 +79,7 @@ type reader struct {
 	fn        *Func
 	statement Span
 	before    Point        // of that statement
+	at        int32        // the start of the node that is being read
 	alone     *syntax.Node // the last statement that was a body with no braces
 	labels    map[labelKey]int
 }
@@ -137,7 +140,6 @@ func (r *reader) visit(n *syntax.Node) {
 			r.Loops[i].End = n.End
 		}
 	case syntax.Include:
-		r.add(Target{Kind: Builtin, Name: "include"}, Appends)
 		keyword := len("include")
 		if n.Flags&syntax.Once != 0 {
 			keyword = len("include_once")
@@ -155,13 +157,16 @@ func (r *reader) visit(n *syntax.Node) {
 		if r.fn != nil {
 			r.fn.Generator = true
 		}
+	case syntax.Call:
+		if calleeOf(n) == "assert" { // PHP makes its message from its code, which must stay as it is
+			return
+		}
 	case syntax.Const:
 		if LastName(n.Text) == "__compiler_halt_offset__" {
 			r.HaltOffsets = append(r.HaltOffsets, n.Span)
 		}
-	default:
-		r.addWrites(n)
 	}
+	r.addWrites(n)
 	n.EachChild(r.visit)
 }
 
@@ -197,14 +202,14 @@ func (r *reader) visitFunc(decl *syntax.Func) {
 		r.before = before
 		return
 	}
-	fn := &Func{Span: decl.Span, Name: decl.Name, Class: r.class, Entry: r.startOf(decl.Body)}
+	fn := &Func{Span: decl.Span, Name: decl.Name, Class: r.class, Entry: r.startOf(decl.Body), returnsByRef: decl.Flags&syntax.ByRef != 0}
 	if decl.Name == "" {
 		fn.Outer = r.fn
 	}
-	for _, param := range decl.Params {
+	for position, param := range decl.Params {
 		fn.Params = append(fn.Params, param.Name)
 		if param.Flags&syntax.ByRef != 0 {
-			fn.ByRef = append(fn.ByRef, param.Name)
+			r.Borrowers = append(r.Borrowers, Borrower{Port{LastName(fn.Name), position}, fn, param.Name})
 		}
 	}
 	for _, use := range decl.Uses {

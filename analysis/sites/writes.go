@@ -9,15 +9,31 @@ import (
 // Write is a statement that may put something in a holder.
 type Write struct {
 	Span
+	At     int32 // where its own expression begins, which in a long statement may be lines further down
 	Func   *Func
 	Before Point
 	Target
 	How How
 
-	// For an argument, the name of what is called, without its class or namespace, and which argument it is.
-	Callee   string
-	Position int
-	Alias    string // the variable that is made a reference to it
+	IsCall bool   // it is the call of a Builtin, wherever that is in a statement, and has the call's span
+	Port   Port   // through which it is lent to another function
+	Alias  Target // what is made a reference to it
+}
+
+// Port is a way for a reference to get into a function or out of it. The function's name has no class or namespace.
+type Port struct {
+	Function string
+	Position int // of a parameter, or Returned
+}
+
+// Returned is the Position of a function's result.
+const Returned = -1
+
+// Borrower is a variable that is bound to what comes through a port.
+type Borrower struct {
+	Port
+	Func *Func
+	Name string
 }
 
 // Target is a holder as a statement spells it.
@@ -37,7 +53,7 @@ const (
 	Global              // $GLOBALS['name'], or any entry of $GLOBALS if the name is empty
 	Property
 	StaticProperty
-	Builtin // a call of the function Name, which adds to one of PHP's own tables
+	Builtin // a call of the function Name, which adds to one of PHP's own tables or sleeps
 )
 
 // How is the way in which a statement writes. Each is less direct than the one before.
@@ -48,7 +64,7 @@ const (
 	Appends How = iota // $h[] = $x, $h .= $x, $h = [...$h, $x], array_push($h, $x), $h->push($x)
 	Invokes            // $h->remember($x), $h->list[] = $x
 	Assigns            // $h = $x
-	Lends              // f($h), $x = &$h
+	Lends              // f($h), [...$h], $x = &$h, foreach ($h as &$x), or return $h by reference
 	Resets             // $h = []
 )
 
@@ -65,10 +81,29 @@ var registrars = []string{
 	"libxml_use_internal_errors", "ob_start", "define", "class_alias", "stream_wrapper_register", "stream_filter_register",
 }
 
+// Sleepers are the functions that only wait.
+var Sleepers = []string{"sleep", "usleep", "time_nanosleep", "time_sleep_until"}
+
 func (r *reader) addWrites(n *syntax.Node) {
-	switch n.Kind {
-	case syntax.Assign, syntax.AssignRef, syntax.AssignOp, syntax.IncDec:
-		r.addAssignment(n)
+	switch r.at = n.Start; n.Kind {
+	case syntax.Assign, syntax.AssignOp, syntax.IncDec:
+		r.addAssignment(n, n.Kids[0])
+	case syntax.AssignRef:
+		r.addBinding(n.Kids[0], n.Kids[1])
+	case syntax.Foreach:
+		if n.Flags&syntax.ByRef != 0 {
+			r.lend(n.Kids[0], Port{}, targetOf(n.Kids[len(n.Kids)-2]))
+		}
+	case syntax.Return:
+		if r.fn != nil && r.fn.returnsByRef && len(n.Kids) > 0 && n.Kids[0] != nil {
+			r.lend(n.Kids[0], Port{LastName(r.fn.Name), Returned}, Target{})
+		}
+	case syntax.Item:
+		if n.Flags&syntax.Spread != 0 {
+			r.add(targetOf(n.Kids[1]), Lends)
+		}
+	case syntax.Include:
+		r.add(Target{Kind: Builtin, Name: "include"}, Appends)
 	case syntax.Eval:
 		r.add(Target{Kind: Builtin, Name: "eval"}, Appends)
 	case syntax.MethodCall:
@@ -81,8 +116,8 @@ func (r *reader) addWrites(n *syntax.Node) {
 		if n.Kids[0].Kind != syntax.Const || len(n.Kids) < 2 && n.Flags&syntax.FirstClass != 0 {
 			break
 		}
-		if name := LastName(n.Kids[0].Text); slices.Contains(registrars, name) {
-			r.add(Target{Kind: Builtin, Name: name}, Appends)
+		if name := LastName(n.Kids[0].Text); slices.Contains(registrars, name) || slices.Contains(Sleepers, name) {
+			r.Writes = append(r.Writes, Write{Span: n.Span, At: r.at, Func: r.fn, Target: Target{Kind: Builtin, Name: name}, IsCall: true})
 		} else if slices.Contains(adders, name) && len(n.Kids) > 1 && n.Kids[1].Kids[0] != nil {
 			r.addPath(n.Kids[1].Kids[0], Appends)
 		}
@@ -100,22 +135,57 @@ func (r *reader) addArguments(call *syntax.Node) {
 	for position, arg := range call.Kids[first:] {
 		if value := arg.Kids[0]; value != nil && targetOf(value).Kind != 0 {
 			r.add(targetOf(value), Lends)
-			added := &r.Writes[len(r.Writes)-1]
-			added.Callee, added.Position = LastName(call.Kids[first-1].Text), position
+			r.Writes[len(r.Writes)-1].Port = Port{calleeOf(call), position}
 		}
 	}
 }
 
-func (r *reader) addAssignment(n *syntax.Node) {
-	place := n.Kids[0]
-	if n.Kind == syntax.AssignRef {
-		first := len(r.Writes)
-		if r.addPath(n.Kids[1], Lends); place.Kind == syntax.Var && len(r.Writes) > first {
-			r.Writes[first].Alias = place.Text
-		}
+// lend adds the writes that make a reference to a place, which goes through a port or to an alias.
+func (r *reader) lend(place *syntax.Node, port Port, alias Target) {
+	first := len(r.Writes)
+	if r.addPath(place, Lends); len(r.Writes) > first {
+		r.Writes[first].Port, r.Writes[first].Alias = port, alias
 	}
+}
+
+// addBinding reads $place = &$source, after which a write to either is one to both.
+func (r *reader) addBinding(place, source *syntax.Node) {
+	target := targetOf(place)
+	r.lend(source, Port{}, target)
+	if target.Kind == 0 || mentions(source, target) { // as in $node = &$node[$key]
+		r.addPath(place, Appends)
+	} else {
+		r.lend(place, Port{}, targetOf(source))
+	}
+	if name := calleeOf(source); name != "" && target.Kind == Variable {
+		r.Borrowers = append(r.Borrowers, Borrower{Port{name, Returned}, r.fn, target.Name})
+	}
+}
+
+// calleeOf returns the last name of what a node calls, or "".
+func calleeOf(n *syntax.Node) string {
+	switch n.Kind {
+	case syntax.Call, syntax.New:
+		return LastName(n.Kids[0].Text)
+	case syntax.MethodCall, syntax.StaticCall:
+		return LastName(n.Kids[1].Text)
+	}
+	return ""
+}
+
+func mentions(n *syntax.Node, target Target) bool {
+	return contains(n, func(part *syntax.Node) bool { return targetOf(part) == target })
+}
+
+func (r *reader) addAssignment(n, place *syntax.Node) {
 	target := targetOf(place)
 	switch {
+	case place.Kind == syntax.List:
+		for _, item := range place.Kids {
+			if item != nil && item.Kids[1] != nil {
+				r.addAssignment(n, item.Kids[1])
+			}
+		}
 	case target.Kind == 0:
 		r.addPath(place, Appends)
 	case n.Kind == syntax.IncDec:
@@ -123,7 +193,7 @@ func (r *reader) addAssignment(n *syntax.Node) {
 		if (n.Op == syntax.Concat || n.Op == syntax.Add) && n.Kids[1].Kind != syntax.Int {
 			r.addPath(place, Appends)
 		}
-	case contains(n.Kids[1], func(part *syntax.Node) bool { return targetOf(part) == target }):
+	case mentions(n.Kids[1], target):
 		r.addPath(place, Appends)
 	case len(n.Kids[1].Kids) > 0 || n.Kids[1].Kind == syntax.Var || n.Kids[1].Kind == syntax.Closure:
 		r.addPath(place, Assigns)
@@ -149,7 +219,7 @@ func (r *reader) addPath(place *syntax.Node, how How) {
 
 func (r *reader) add(target Target, how How) {
 	if target.Kind != 0 {
-		r.Writes = append(r.Writes, Write{Span: r.statement, Func: r.fn, Before: r.before, Target: target, How: how})
+		r.Writes = append(r.Writes, Write{Span: r.statement, At: r.at, Func: r.fn, Before: r.before, Target: target, How: how})
 	}
 }
 

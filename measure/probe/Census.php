@@ -79,6 +79,10 @@ final class Census
     private array $queuedAt = [];
     /** @var list<array{object, int}> */
     private array $weakMaps = [];
+    /** @var array<int, int> the node of each object, by its id */
+    private array $nodeOf = [];
+    /** Those are noted only once a census has had a use for them. */
+    private static bool $notesNodes = false;
     /** More entries than this in one node do not fit in memory, so they are one shared array, met again and again. */
     private int $mostEntries;
 
@@ -122,14 +126,20 @@ final class Census
         }
     }
 
-    /** A WeakMap is to blame only for an entry whose key nothing but the map's own values leads to. */
+    /** A WeakMap is to blame only for an entry whose key nothing but its own values leads to. Any other is like a property of its key. */
     public function walkWeakMaps(): void
     {
         while ([$map, $node] = array_pop($this->weakMaps)) {
             $values = $keys = [];
             foreach ($map as $key => $value) {
+                $id = \spl_object_id($key);
                 if (!$this->isSeen($key)) {
                     [$keys[], $values[]] = [$key, $value];
+                } elseif (isset($this->nodeOf[$id])) {
+                    $this->nodes[$this->nodeOf[$id]][self::OPAQUE]++;
+                    $this->addSlot($this->nodeOf[$id], $this->nodes[$node][self::LABEL], $id, [$value], 0);
+                } else {
+                    self::$notesNodes = true;
                 }
             }
             $this->addEntries($values, $node, 0);
@@ -260,6 +270,9 @@ final class Census
             $this->seen[$id] = 'x';
             $this->queue[] = $object;
             $this->queuedAt[] = $place;
+            if (self::$notesNodes) {
+                $this->nodeOf[$id] = $place >> 2;
+            }
         }
     }
 
@@ -342,7 +355,8 @@ final class Census
         $this->nodes[$node][self::OBJECTS]++;
         $this->nodes[$node][self::OBJECT_BYTES] += $size;
         if ($way === self::BY_CAST) {
-            $slots = (array) $object;
+            // A cast may give the object's own table. Once that has been in a variable, a collector before PHP 8.1 never frees the object.
+            $slots = PHP_VERSION_ID < 80100 ? [] + (array) $object : (array) $object;
         } else {
             $slots = [];
             foreach ($this->properties[$class] as $key => $property) {
@@ -434,6 +448,8 @@ final class Census
                 $this->addEntries([(new \ReflectionGenerator($object))->getThis()], $node, 2, 0);
             } elseif ($object instanceof \Fiber) {
                 $this->addEntries([(new \ReflectionFiber($object))->getCallable()], $node, 2, 0);
+            } elseif ($object instanceof \AppendIterator) {
+                $this->openContainer((new \ReflectionMethod(\AppendIterator::class, 'getArrayIterator'))->invoke($object), $node, $depth);
             } elseif ($object instanceof \IteratorIterator) {
                 $inner = (new \ReflectionMethod(\IteratorIterator::class, 'getInnerIterator'))->invoke($object);
                 $this->addEntries([$inner], $node, 2, 0);

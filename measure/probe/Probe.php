@@ -88,6 +88,17 @@ final class Probe
         return false;
     }
 
+    /**
+     * Lets a countdown follow a call in an expression.
+     *
+     * @param mixed $result
+     * @return mixed
+     */
+    public static function first($result, bool $counted)
+    {
+        return $result;
+    }
+
     /** Connects if this is a new process. A forked one counts from zero. */
     public static function connect(): bool
     {

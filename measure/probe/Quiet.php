@@ -27,6 +27,9 @@ final class Quiet
     /** @var list<int> its microseconds of CPU time and by the clock, and how often it had waited for something */
     public static array $spent = [0, 0, 0];
 
+    /** @var callable|null the program's, while the probe works */
+    public static $errorHandler = null;
+
     private static int $ownMemory = 0;
 
     /** @var list<int> */
@@ -52,7 +55,7 @@ final class Quiet
         if (self::$collectorIsOn) {
             gc_disable();
         }
-        set_error_handler([self::class, 'ignore']);
+        self::$errorHandler = set_error_handler([self::class, 'ignore']);
         self::$spent = self::spentBeside(self::$ownSpent);
     }
 
@@ -61,6 +64,7 @@ final class Quiet
         self::$ownSpent = self::spentBeside(self::$spent);
         self::restoreLimit();
         restore_error_handler();
+        self::$errorHandler = null;
         if (self::$collectorIsOn) {
             gc_enable();
         }

@@ -35,6 +35,7 @@ final class Roots
         try {
             // The most lasting roots come first, since a value is counted where it is first found.
             self::addStatics($census);
+            $census->addRoot('table', '', 'constants', get_defined_constants(true) + ['user' => null], 'user');
             foreach (array_reverse($trace) as $frame) {
                 if (isset($frame['object'])) {
                     $census->addRoot('this', get_class($frame['object']), 'this', [$frame['object']], 0);
@@ -51,6 +52,7 @@ final class Roots
                 self::addVariables($census, 'argument', $caller, $trace[$i]['args'] ?? []);
             }
             $census->addRoot('table', '', 'autoloaders', [$autoloaders], 0);
+            $census->addRoot('table', '', 'error handler', [Quiet::$errorHandler], 0);
             $census->walk();
             $census->walkWeakMaps();
         } finally {
@@ -155,7 +157,6 @@ final class Roots
         $census->addTable('globals', $globals);
         $census->addTable('classes', count(self::$classes));
         $census->addTable('included files', count(get_included_files()));
-        $census->addTable('constants', count(get_defined_constants()));
         $census->addTable('stream wrappers', count(stream_get_wrappers()));
         $census->addTable('stream filters', count(stream_get_filters()));
         if (function_exists('libxml_use_internal_errors') && libxml_use_internal_errors()) {
