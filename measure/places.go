@@ -208,7 +208,11 @@ func (a activity) mayHaveBound(lender *write) bool {
 		may, _ := a.ran(lender)
 		return may
 	}
-	s := lender.file.siteAround(lender.Span)
+	return a.mayEverHaveRun(lender)
+}
+
+func (a activity) mayEverHaveRun(w *write) bool {
+	s := w.file.siteAround(w.Span)
 	if s == nil {
 		return true
 	}
@@ -229,9 +233,10 @@ func (c *code) addersOf(a activity, labels ...label) (adders []*write) {
 		for _, w := range c.throughReferences(c.writesOf(l), a) {
 			may, known := a.ran(w)
 			isByNameAlone := w.Kind == sites.Property && !w.Own
-			switch {
-			case l.kind == "table" && l.name == "libxml errors": // what adds to it is any parse, after this call
-			case !may || w.How == sites.Resets || isByNameAlone && !known:
+			if l.kind == "table" && (l.name == "libxml errors" || l.name == "output buffers") { // any parse or echo adds, after this call
+				may = a.mayEverHaveRun(w)
+			}
+			if !may || w.How == sites.Resets || isByNameAlone && !known {
 				continue
 			}
 			if len(adders) > 0 && w.How < adders[0].How {
