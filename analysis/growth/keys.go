@@ -1,7 +1,6 @@
 package growth
 
 import (
-	"cmp"
 	"slices"
 
 	"zvalens/analysis/heap"
@@ -30,7 +29,14 @@ func (m *runner) Key(v heap.Value) heap.Value {
 // learnFew is told that on this path a value comes from a fixed set.
 func (m *runner) learnFew(l label) {
 	if l.isNew() {
-		m.learn(func(f *facts) { f.few = append(slices.Clip(f.few), cmp.Or(l.core, l.name)) })
+		m.learn(func(f *facts) { f.few = append(slices.Clip(f.few), l.asKey()) })
+	}
+}
+
+// learnShown is told that the result of a look-up is true or set on this path.
+func (m *runner) learnShown(result label) {
+	if result.shows != 0 {
+		m.learnFew(label{name: result.shows, source: FromInput})
 	}
 }
 
@@ -56,7 +62,7 @@ func (m *runner) narrow(q interp.Question, a, b label, holds bool) {
 	switch q.Kind {
 	case interp.IsTruthy, interp.HasType:
 		if isSet := holds == (q.Kind == interp.IsTruthy || q.Types&(heap.TNull|heap.TFalse) == 0); isSet && a.shows != 0 {
-			m.learnFew(label{name: a.shows, source: FromInput})
+			m.learnShown(a)
 		} else if isSet && a.isEarlier { // a join would forget that this path adds nothing under the key
 			m.note(0)
 			m.learn(func(f *facts) { f.isRepeat = true })
@@ -83,7 +89,7 @@ func (m *runner) looksUp(result *label, table heap.Value, key label) {
 	if len(m.gainsIn(table)) > 0 {
 		result.isEarlier = true
 	} else if m.CellOf(table) != nil && !m.own(m.Current(), m.Deref(table)).isNew() {
-		result.shows = cmp.Or(key.core, key.name)
+		result.shows = key.asKey()
 	}
 }
 

@@ -1,6 +1,7 @@
 package growth
 
 import (
+	"cmp"
 	"hash/maphash"
 	"slices"
 	"sync"
@@ -39,6 +40,9 @@ type label struct {
 }
 
 func (l label) isNew() bool { return l.source != 0 }
+
+// asKey returns the name of what is from a fixed set if this value is.
+func (l label) asKey() uint64 { return cmp.Or(l.core, l.name) }
 
 // few returns the label of a value that is made from this one, and has only so many to choose from.
 func (l label) few() label {

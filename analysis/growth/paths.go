@@ -85,14 +85,14 @@ func (m *runner) join(a, b *interp.State) {
 	m.OnJoin(func(v, x, y heap.Value) {
 		first, second := m.counting(x, m.on(a, x, nil)), m.counting(y, m.on(b, y, nil))
 		joined := either(first, second)
-		if slices.Contains(theirs.few, first.shows) || y.Kind == heap.Null { // the other path has seen as much, or has nothing
+		if slices.Contains(theirs.few, first.shows) || isNothing(b, y) { // the other path has seen as much, or has nothing
 			joined.shows = first.shows
-		} else if slices.Contains(ours.few, second.shows) || x.Kind == heap.Null {
+		} else if slices.Contains(ours.few, second.shows) || isNothing(a, x) {
 			joined.shows = second.shows
 		}
-		if joined.shows == 0 && y.Kind == heap.False { // as with &&: if it is true, all that the other path has learnt holds
+		if joined.shows == 0 && isNothing(b, y) { // as with &&: if it is true or set, all that the other path has learnt holds
 			joined.shows = ours.beyond(theirs)
-		} else if joined.shows == 0 && x.Kind == heap.False {
+		} else if joined.shows == 0 && isNothing(a, x) {
 			joined.shows = theirs.beyond(ours)
 		}
 		m.relabel(v, joined)
@@ -104,6 +104,12 @@ func (m *runner) join(a, b *interp.State) {
 			doubts: ours.doubts & theirs.doubts, isSampled: ours.isSampled || theirs.isSampled, isRepeat: ours.isRepeat && theirs.isRepeat, past: ours.past,
 		}
 	}
+}
+
+// isNothing reports whether a value is null, false or an empty array.
+func isNothing(st *interp.State, v heap.Value) bool {
+	c := st.Get(v.ID)
+	return v.Kind == heap.Null || v.Kind == heap.False || c != nil && c.Types == heap.TArray && c.Len == 0 && !c.Has(heap.Open)
 }
 
 // event is an instruction at which a path has added, removed or merely chosen something.

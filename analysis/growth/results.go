@@ -9,6 +9,8 @@ import (
 	"zvalens/analysis/holds"
 	"zvalens/analysis/interp"
 	"zvalens/analysis/ir"
+	"zvalens/analysis/ir/flow"
+	"zvalens/analysis/syntax"
 	"zvalens/analysis/wiring"
 )
 
@@ -24,6 +26,10 @@ var (
 	clocks        = wiring.WordsOf("datetime::__construct datetimeimmutable::__construct date_create date_create_immutable")
 	objectNumbers = wiring.WordsOf("spl_object_id spl_object_hash")
 	roundings     = wiring.WordsOf("intval floatval abs floor ceil round intdiv")
+
+	// These spell their arguments another way, and leave out next to nothing.
+	respellings = wiring.WordsOf(`strtolower strtoupper mb_strtolower mb_strtoupper ucfirst lcfirst ucwords strtr str_replace
+		trim ltrim rtrim sprintf md5 sha1 hash`)
 
 	// These take the name of a class, a method or a constant as their first argument.
 	nameTakers = wiring.WordsOf(`class_exists interface_exists trait_exists enum_exists method_exists property_exists is_subclass_of is_a
@@ -54,10 +60,23 @@ func (m *runner) resultOf(c *interp.Invocation) label {
 		return result.few()
 	case isBuiltin(c):
 		return m.resultOfBuiltin(c, from, result)
+	case m.job == nil && m.asksToAccept(c):
+		result.shows = from[0].asKey()
+		return result
 	case len(c.Args) > 0 || isOfJob || result.isNew():
 		return result
 	}
 	return label{} // it may answer differently each time
+}
+
+// asksToAccept reports whether a call asks an object from before for a mere yes or no about something new, as has() and supports() do.
+// That is a look-up in the object's table, unless a job shows that there is no end of such input.
+func (m *runner) asksToAccept(c *interp.Invocation) bool {
+	if !isUnseen(c) || len(c.Args) == 0 || c.Receiver.ID == 0 || m.of(c.Receiver).isNew() || !m.of(c.Args[0]).isNew() {
+		return false
+	}
+	use := flow.UseOf(m.Running().Fn, m.Running().PC)
+	return use != nil && (use.Op == ir.JumpIf && use.X&ir.Keep == 0 || use.Op == ir.Unary && syntax.Op(use.X) == syntax.Not)
 }
 
 func (m *runner) resultOfBuiltin(c *interp.Invocation, from []label, result label) label {
@@ -70,6 +89,10 @@ func (m *runner) resultOfBuiltin(c *interp.Invocation, from []label, result labe
 		return result
 	case sizes[c.Name]:
 		return label{name: result.name, isOwn: from[0].isOwn}
+	case respellings[c.Name]:
+		if at := slices.IndexFunc(from, label.isNew); at >= 0 && !slices.ContainsFunc(from[at+1:], label.isNew) {
+			result.core = from[at].asKey()
+		}
 	case objectNumbers[c.Name]:
 		return m.identityOf(m.Arg(c, 0))
 	case roundings[c.Name], c.Name == "max" && len(from) > 1:

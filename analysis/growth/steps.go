@@ -1,8 +1,6 @@
 package growth
 
 import (
-	"cmp"
-
 	"zvalens/analysis/heap"
 	"zvalens/analysis/ir"
 	"zvalens/analysis/syntax"
@@ -73,9 +71,9 @@ func concatenate(a, b label) label {
 		made.parts = b.parts
 	}
 	if !b.isNew() {
-		made.core = cmp.Or(a.core, a.name)
+		made.core = a.asKey()
 	} else if !a.isNew() {
-		made.core = cmp.Or(b.core, b.name)
+		made.core = b.asKey()
 	}
 	return made
 }
@@ -109,6 +107,9 @@ func (m *runner) Reaching(base, key heap.Value, step *ir.Instr) {
 		return
 	}
 	part := derive(0, whole, label{name: name.name})
+	if part.shows = whole.shows; m.expectsValue() { // what was looked up has no parts unless it was found
+		m.learnShown(whole)
+	}
 	switch {
 	case step.Op == ir.StepDim && m.Probably(base, heap.TString),
 		step.Op == ir.StepProp && (m.isLibrary(m.Running().Fn) || m.wiring.HasFewValues(m.classOf(base), key.S)):
@@ -117,12 +118,20 @@ func (m *runner) Reaching(base, key heap.Value, step *ir.Instr) {
 		gains := m.gainsIn(base)
 		part.isSet = m.isHuge(gains) && !gains[0].key.isNew()
 	case step.Op == ir.StepDim && name.isNew() && c != nil:
-		in := &m.Running().Fn.Code[m.Running().PC]
-		if m.looksUp(&part, base, name); part.shows != 0 && (in.Op == ir.Read || in.Op == ir.Send) && in.X&ir.Quiet == 0 && !c.Has(heap.Open) {
-			m.learnFew(name)
+		if m.looksUp(&part, base, name); m.expectsValue() && !c.Has(heap.Open) {
+			m.learnShown(part)
 		}
 	}
+	if op := m.Running().Fn.Code[m.Running().PC].Op; op != ir.Read && op != ir.Isset && op != ir.Send { // a write makes a copy of the table
+		part.shows = 0
+	}
 	m.makes(part)
+}
+
+// expectsValue reports whether the running instruction reads a place, and would raise a warning if that were not set.
+func (m *runner) expectsValue() bool {
+	in := &m.Running().Fn.Code[m.Running().PC]
+	return (in.Op == ir.Read || in.Op == ir.Send) && in.X&ir.Quiet == 0
 }
 
 // renewRequest gives a superglobal the input of this job, before it is first read.

@@ -139,7 +139,9 @@ func (p *Program) repeat(chain []*ir.Func, w writer) ([]*Growth, error) {
 	if isOpen && p.JobOf(fn, -1) == nil {
 		return confirmed(), err
 	}
-	callers := slices.DeleteFunc(p.CallersOf(fn), func(c holds.Caller) bool { return slices.Contains(chain, c.Func) || c.ByName && fn.IsStatic() })
+	callers := slices.DeleteFunc(p.CallersOf(fn), func(c holds.Caller) bool {
+		return slices.Contains(chain, c.Func) || c.ByName && fn.IsStatic() || !isNoDestructor(c)
+	})
 	if len(callers) == 0 && fn.Flags&syntax.Private == 0 {
 		return confirmed(), nil
 	}
