@@ -15,7 +15,7 @@ import (
 	"zvalens/analysis/facts"
 )
 
-// serviceFiles is what Symfony's YAML configuration says. What cannot be made sense of says nothing: Symfony is its judge.
+// serviceFiles is what Symfony's YAML and XML configuration says. What cannot be made sense of says nothing: Symfony is its judge.
 type serviceFiles struct {
 	root     string
 	paths    []string // that were read
@@ -24,7 +24,10 @@ type serviceFiles struct {
 }
 
 // servicePatterns are in the order in which a kernel loads them in production.
-var servicePatterns = []string{"config/packages/*.{yaml,yml}", "config/services.{yaml,yml}", "config/services_prod.{yaml,yml}"}
+var servicePatterns = []string{
+	"{,src/,src/*/,src/*/*/}Resources/config/*.{yaml,yml,xml}", "config/*.xml", // a bundle's own
+	"config/packages/*.{yaml,yml}", "config/services.{yaml,yml}", "config/services_prod.{yaml,yml}",
+}
 
 func readServices(root string) (files serviceFiles, err error) {
 	files.root = root
@@ -72,6 +75,13 @@ func (f *serviceFiles) read(path string) error {
 	} else if err != nil {
 		return err
 	}
+	if strings.HasSuffix(path, ".xml") {
+		services, err := servicesInXML(text)
+		if f.services = append(f.services, services...); err != nil {
+			return &SettingError{Path: path, Message: "not valid XML: " + err.Error()}
+		}
+		return nil
+	}
 	if !bytes.Contains(text, []byte("services")) && !bytes.Contains(text, []byte("imports")) {
 		return nil // most are a bundle's settings, in which Symfony takes patterns that YAML does not allow
 	}
@@ -92,7 +102,7 @@ func (f *serviceFiles) readSection(dir string, section serviceSection) error {
 			pattern += "*"
 		}
 		for _, path := range glob(dir, pattern) {
-			if strings.HasSuffix(path, ".yaml") || strings.HasSuffix(path, ".yml") {
+			if doublestar.MatchUnvalidated("**/*.{yaml,yml,xml}", path) {
 				if err := f.read(path); err != nil {
 					return err
 				}

@@ -50,6 +50,28 @@ when@test:
 	}
 }
 
+func TestABundleRegistersItsOwnServices(t *testing.T) {
+	root := tree(t, "src/Resources/config/services.xml", `<?xml version="1.0" encoding="ISO-8859-1"?><!-- caf`+"\xe9"+` -->
+		<container><services><service id="Acme\Log"><tag name="kernel.reset" method="clear"/></service></services></container>`,
+		"src/Resources/config/routes.xml", `<routes><route id="home"/></routes>`,
+		"src/Shop/Resources/config/shop.yml", `services: {shop.cart: {class: Acme\Cart}}`,
+		"config/broken.xml", "<container><services>")
+	want := []facts.Service{
+		{ID: `acme\log`, Class: `acme\log`, Tags: []facts.Tag{{Name: "kernel.reset", Method: "clear"}}},
+		{ID: "shop.cart", Class: `acme\cart`},
+	}
+	project := open(t, root)
+	if diff := cmp.Diff(want, project.Facts().Services); diff != "" {
+		t.Error(diff)
+	}
+	if err := project.ServicesErr; err == nil || !strings.Contains(err.Error(), "broken.xml") || !strings.Contains(err.Error(), "not valid XML") {
+		t.Errorf("the error is %v", err)
+	}
+	if !project.IsSetting(root + "/Resources/config/new.xml") {
+		t.Error("a new file of a bundle is no setting")
+	}
+}
+
 func TestTheCompiledContainerCountsWhileItIsCurrent(t *testing.T) {
 	const dump = "var/cache/dev/App_KernelDevDebugContainer.xml"
 	root := tree(t, "config/services.yaml", "services: {}", dump, `<container xmlns="http://symfony.com/schema/dic/services"><services>
