@@ -46,11 +46,12 @@ func (p *place) way() []heap.Loc {
 
 // census is what one path has at the end of a pass.
 type census struct {
-	entries  map[trail]*dates
-	sizes    map[trail]int
-	counts   map[uint64]count // by address
-	readings []reading
-	counting bool // a number has moved that may yet become huge, or has just
+	entries    map[trail]*dates
+	sizes      map[trail]int
+	counts     map[uint64]count // by address
+	readings   []reading
+	counting   bool // a number has moved that may yet become huge, or has just
+	hasChanged bool // the first job has written to something that is still there, so that the next may go another way
 }
 
 type counter struct {
@@ -91,6 +92,7 @@ func (c *counter) queue(id heap.ID, from *place) {
 func (c *counter) readOwner(o owner) {
 	cell := c.Get(o.id)
 	c.Work += 1 + len(cell.Slots)/8
+	c.hasChanged = c.hasChanged || c.written[o.id]
 	kind, address := uint64(o.id), uint64(o.id)
 	if cell.IsObject() {
 		kind = nameOf(cell.Class)
@@ -117,7 +119,7 @@ func (c *counter) readOwner(o owner) {
 func (c *counter) read(p *place, around []heap.ID) {
 	v := c.At(p.Loc)
 	cell := c.Get(v.ID)
-	switch {
+	switch c.hasChanged = c.hasChanged || c.written[v.ID]; {
 	case v.Kind == heap.Ref && cell != nil:
 		c.read(&place{heap.Loc{Cell: v.ID}, p, p.holder, p.address}, around)
 	case v.Kind == heap.Int || v.Kind == heap.Float || c.TypesOf(v)&heap.TNumber != 0 && c.given(v).tally != tally{}:

@@ -163,7 +163,9 @@ func (m *runner) Stored(loc heap.Loc, old heap.Value) {
 	m.noteLeftInInput(in, v)
 	m.noteUnnamedWrite(in)
 	lasts := m.lasts(loc.Cell) && (!isElement || !m.isLocal())
-	m.hasChanged = m.hasChanged || lasts && !interp.IsModel(act.Fn)
+	if lasts && m.pass == 1 && !interp.IsModel(act.Fn) {
+		m.written[loc.Cell] = true
+	}
 	switch {
 	case isElement && in.Op == ir.Call: // array_push()
 		_, m.EditSlots(loc.Cell).Slots[loc.At].Made = m.newGain(label{})

@@ -14,9 +14,9 @@ import (
 type ledger struct {
 	losses     map[trail][]uint64 // the doubts of each path on which an earlier job's entry has gone
 	claims     []claim
-	idleUnsets map[uint64]bool // those that clean up after no other job, by their way: one is a slip, or the same job adds its key again
-	sometimes  map[trail]bool  // some pass has added nothing
-	hasChanged bool            // a job has written to something that may last, so that the next may go another way
+	idleUnsets map[uint64]bool  // those that clean up after no other job, by their way: one is a slip, or the same job adds its key again
+	sometimes  map[trail]bool   // some pass has added nothing
+	written    map[heap.ID]bool // the cells that the first job has changed, and that may last
 	suspects   []suspect
 	grown      []*Growth
 }
@@ -66,7 +66,7 @@ func (m *runner) endPass(group []*interp.State) (next []*interp.State) {
 	growing, isCounting := map[trail]bool{}, false
 	for i, now := range censuses {
 		m.Use(ended[i])
-		isNeeded := m.pass == 1 && i < maxPaths && m.hasChanged || now.counting && m.pass <= warmUp && !isCounting
+		isNeeded := m.pass == 1 && i < maxPaths && now.hasChanged || now.counting && m.pass <= warmUp && !isCounting
 		isCounting = isCounting || now.counting
 		for _, r := range now.readings {
 			if !growing[r.trail] && m.isGrowing(r) {

@@ -51,7 +51,7 @@ type runner struct {
 func newRunner(p *Program, todo plan) *runner {
 	m := &runner{
 		program: p, index: p.World.Index, facts: p.Holds, wiring: p.WiringOf(todo.place()), plan: todo, services: newServices(), labels: newLabels(),
-		ledger: ledger{losses: map[trail][]uint64{}, idleUnsets: map[uint64]bool{}, sometimes: map[trail]bool{}},
+		ledger: ledger{losses: map[trail][]uint64{}, idleUnsets: map[uint64]bool{}, sometimes: map[trail]bool{}, written: map[heap.ID]bool{}},
 		keys:   map[uint64]heap.Value{}, events: map[event]int32{}, firstCounts: map[heap.Loc]float64{},
 	}
 	m.following = following{records: map[uint64]record{}, granted: map[*ir.Func]bool{}, fed: map[callKind]bool{}}

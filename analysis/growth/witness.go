@@ -59,7 +59,7 @@ func (m *runner) isWitnessed(g *gain) bool {
 
 // witnessPass is told what one path has at the end of a pass.
 func (m *runner) witnessPass(now *census) {
-	m.hasChanged = true // a second pass tells a gain from a first use
+	now.hasChanged = true // a second pass tells a gain from a first use
 	for _, g := range m.gains {
 		if g.pass > 1 && m.isWitnessed(g) {
 			m.witness.saw(Gone)
