@@ -52,12 +52,12 @@ type tables struct {
 var nominated = memo.Query[string, nominees]{Depth: memo.Declarations} // by the root of the project
 
 func (p *Program) tablesOf(file *ir.File) *tables {
-	known, ok := p.projects.Load(p.ProjectOf(file))
+	known, ok := p.projects.Load(p.WiredAs(file))
 	if !ok {
 		place, t := &ir.File{Path: file.Path}, &tables{}
 		t.seeds.Ask = func(r *memo.Reader) { memo.Owner[*Program](r).seedsOf(place) }
 		t.nominees.Ask = func(r *memo.Reader) { memo.Owner[*Program](r).nomineesOf(place) }
-		known, _ = p.projects.LoadOrStore(p.ProjectOf(file), t)
+		known, _ = p.projects.LoadOrStore(p.WiredAs(file), t)
 	}
 	return known.(*tables)
 }
@@ -68,7 +68,7 @@ func (p *Program) seedsOf(file *ir.File) []seed {
 
 func (p *Program) nomineesOf(file *ir.File) nominees {
 	return jobs.Table(p.Program, &p.tablesOf(file).nominees, func() nominees {
-		return index.Remember(p.Holds.Reader, p.World.Index, &nominated, p.ProjectOf(file).Root, func() nominees { return p.nominate(p.WiringOf(file), p.seedsOf(file)) })
+		return index.Remember(p.Holds.Reader, p.World.Index, &nominated, p.WiredAs(file).Root, func() nominees { return p.nominate(p.WiringOf(file), p.seedsOf(file)) })
 	})
 }
 
@@ -134,7 +134,7 @@ type leadingKey struct {
 // leadsToHidden reports whether a function leads to one that only the wiring calls, such as a listener.
 func (m *runner) leadsToHidden(from, to *ir.Func) bool {
 	p := m.program
-	return p.leading.Get(p.Holds.Reader, memo.Declarations, leadingKey{p.ProjectOf(m.place()).Root, to}, func() map[*ir.Func]bool {
+	return p.leading.Get(p.Holds.Reader, memo.Declarations, leadingKey{p.WiredAs(m.place()).Root, to}, func() map[*ir.Func]bool {
 		return p.withCallers(m.nominees.hidden[to], p.isProgram, m.nominees.hidden)
 	})[from]
 }

@@ -59,7 +59,7 @@ func (p *Program) seedsIn(file, place *ir.File) []seed {
 	if !p.Holds.Reader.Records() {
 		return p.readSeeds(file, place)
 	}
-	return index.Remember(p.Holds.Reader, p.World.Index, &seedsOfFile, seedsKey{p.ProjectOf(place).Root, file.Path}, func() []seed { return p.readSeeds(file, place) })
+	return index.Remember(p.Holds.Reader, p.World.Index, &seedsOfFile, seedsKey{p.WiredAs(place).Root, file.Path}, func() []seed { return p.readSeeds(file, place) })
 }
 
 func (p *Program) readSeeds(file, place *ir.File) (seeds []seed) {

@@ -106,10 +106,8 @@ func (c *Class) Method(name string) *Method {
 // Constructor returns the constructor, or nil.
 func (c *Class) Constructor() *Method { return c.Method("__construct") }
 
-// Methods returns the methods with code that c has, inherited ones too, in a fixed order.
-func (c *Class) Methods() []*ir.Func { return slices.Clone(c.sharedMethods()) }
-
-func (c *Class) sharedMethods() []*ir.Func {
+// Methods returns the methods with code that c has, inherited ones too, in a fixed order. The caller must not change the list.
+func (c *Class) Methods() []*ir.Func {
 	if c.allMethods.Load() == nil {
 		c.allMethods.Store(new(slices.Clip(c.listMethods())))
 	}
@@ -123,7 +121,7 @@ func (c *Class) listMethods() (all []*ir.Func) {
 		}
 		for _, mixin := range k.mixins {
 			if mixin.Flags&syntax.Trait != 0 {
-				all = append(all, mixin.sharedMethods()...)
+				all = append(all, mixin.Methods()...)
 			}
 		}
 	}

@@ -30,3 +30,15 @@ func (x *Index) Prepare() {
 	x.base.writers()
 	x.base.statics()
 }
+
+// Rivals returns the paths of the files that declare a class which another declares too.
+func (x *Index) Rivals() (paths []string) {
+	for _, file := range x.Files() {
+		if slices.ContainsFunc(file.Classes, func(decl *ir.Class) bool {
+			return decl.Key[0] != '@' && len(both(x, x.base.names().classes[decl.Key], x.top.names().classes[decl.Key], classFile)) > 1
+		}) {
+			paths = append(paths, file.Path)
+		}
+	}
+	return paths
+}

@@ -32,6 +32,7 @@ type Knowledge struct {
 	tests    sync.Map // bool by testKey
 	reported sync.Map // bool by *ir.File
 	projects sync.Map // *facts.Project by *ir.File
+	wiredAs  sync.Map // *facts.Project by *facts.Project
 }
 
 // New returns the knowledge of a world, which is none yet.
@@ -71,8 +72,7 @@ func (k *Knowledge) Program(facts holds.Facts) *Program {
 
 var (
 	lifetimes memo.Query[any, any]
-	jobsIn    memo.Query[string, census]                                     // by path
-	wirings   = memo.Query[string, *wiring.Wiring]{Depth: memo.Declarations} // by the root of the project
+	jobsIn    memo.Query[string, census] // by path
 )
 
 func nameOfClass(class any) any {
@@ -156,28 +156,6 @@ func (p *Program) ProjectOf(file *ir.File) *facts.Project {
 		known, _ = p.projects.LoadOrStore(file, cmp.Or(p.inner(file.Path), &p.project))
 	}
 	return known.(*facts.Project)
-}
-
-// WiringOf returns the wiring of the project that a file belongs to.
-func (p *Program) WiringOf(file *ir.File) *wiring.Wiring {
-	project := p.ProjectOf(file)
-	known, ok := p.wirings.Load(project)
-	if !ok {
-		place := &ir.File{Path: file.Path}
-		known, _ = p.wirings.LoadOrStore(project, &holds.Once[*wiring.Wiring]{Ask: func(r *memo.Reader) { memo.Owner[*Program](r).WiringOf(place) }})
-	}
-	source := func() wiring.Source {
-		return wiring.Source{Index: p.World.Index, Project: project, IsOwn: p.Reports, IsTest: p.IsTest, Poll: p.Holds.Poll}
-	}
-	shared := Table(p, known.(*holds.Once[*wiring.Wiring]), func() *wiring.Wiring {
-		return index.Remember(p.Holds.Reader, p.World.Index, &wirings, project.Root, func() *wiring.Wiring {
-			return wiring.Read(source()).In(wiring.Source{})
-		})
-	})
-	if p.lastWiring[0] != shared {
-		p.lastWiring = [2]*wiring.Wiring{shared, shared.In(source())}
-	}
-	return p.lastWiring[1]
 }
 
 // Jobs returns the jobs of the code that is reported on.

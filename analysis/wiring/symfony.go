@@ -201,7 +201,13 @@ var entryAttributes = slices.Sorted(maps.Keys(tagsByAttribute))
 
 // readEntryAttributes finds who calls a class, by its interfaces and attributes. That holds whether its configuration is in sight or not.
 func (b *builder) readEntryAttributes(class *index.Class) {
-	file, methods := class.Decl.File, slices.DeleteFunc(class.Methods(), func(fn *ir.Func) bool { return fn.Attributes == nil })
+	file := class.Decl.File
+	var methods []*ir.Func
+	for _, fn := range class.Methods() {
+		if fn.Attributes != nil {
+			methods = append(methods, fn)
+		}
+	}
 	for _, attribute := range entryAttributes {
 		tag := tagsByAttribute[attribute]
 		for _, args := range b.attribute(file, class.Decl.Attributes, attribute) {

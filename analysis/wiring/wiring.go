@@ -41,6 +41,8 @@ type Wiring struct {
 	sharesAll    string              // if the container keeps whatever it makes: the evidence
 	booted       map[string]bool     // by Service.ID: those that are made before the first job
 	flushed      map[string]bool     // and those that a sandbox forgets all the same
+	asked        Words               // the packages that it would differ by
+	rivals       []string            // the files whose classes a nearer root might mean instead
 }
 
 // binding is what a container is told of a name.
@@ -85,6 +87,7 @@ func Read(source Source) *Wiring {
 		files: source.Index, root: &ir.File{Path: source.Project.Root + "/"}, project: source.Project, isOwn: source.IsOwn, bindings: map[string]*binding{}, facades: map[string]string{},
 		listeners: map[string][]Callback{}, fewValued: map[string][]string{},
 		tags: map[tagged][]string{}, booted: map[string]bool{}, flushed: map[string]bool{}, namesOf: map[string][]string{},
+		asked: Words{}, rivals: source.Index.Rivals(),
 	}
 	b := &builder{Wiring: w, source: source, called: map[*index.Class]bool{}, reader: &reader{index: source.Index, isOwnFile: source.IsOwn, graphs: map[*ir.Func]*flow.Graph{}}}
 	for _, file := range source.Index.Files() {
@@ -110,7 +113,19 @@ func (w *Wiring) In(source Source) *Wiring {
 
 func (b *builder) isOwnCode(fn *ir.Func) bool { return b.source.IsOwn(fn.File) && !b.source.IsTest(fn) }
 
-func (b *builder) requires(pkg string) bool { return slices.Contains(b.project.Packages, pkg) }
+func (b *builder) requires(pkg string) bool {
+	b.asked[pkg] = true
+	return slices.Contains(b.project.Packages, pkg)
+}
+
+// Serves reports whether a project inside this one, which has all its settings, adds none that would change the wiring.
+func (w *Wiring) Serves(inner *facts.Project) bool {
+	outer := w.project
+	return len(inner.Services) == len(outer.Services) && len(inner.Stubs) == len(outer.Stubs) &&
+		len(inner.Jobs) == len(outer.Jobs) && len(inner.LongLived) == len(outer.LongLived) &&
+		!slices.ContainsFunc(w.rivals, func(path string) bool { return strings.HasPrefix(path, inner.Root+"/") }) &&
+		!slices.ContainsFunc(inner.Packages, func(name string) bool { return w.asked[name] && !slices.Contains(outer.Packages, name) })
+}
 
 func (b *builder) tag(class *index.Class, tag, method string) {
 	key := tagged{class.Key, tag}
