@@ -187,8 +187,11 @@ func (m *runner) Merge(group []*interp.State) []*interp.State {
 		if isNeeded && (n < 2 || !m.spent(1)) {
 			kept[n] = st
 			n++
+		} else {
+			st.End()
 		}
 	}
+	m.Use(kept[0])
 	return kept[:n]
 }
 

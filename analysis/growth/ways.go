@@ -172,9 +172,11 @@ var (
 
 func (f *wayFinder) calleesOf(v *visit) (lists [][]*ir.Func) {
 	if v.from == nil {
-		lists = targetsOf(f.sureCalls(v.fn, v.repeats))
+		lists = f.sureTargets(v.fn, v.repeats)
+	} else if first := f.visitors[v.fn][0]; first != v {
+		return first.callees
 	} else {
-		lists = callees.Of(f.Holds, v.fn, func(p *Program, fn *ir.Func) [][]*ir.Func { return targetsOf(p.sureCalls(fn, anywhere)) })
+		lists = callees.Of(f.Holds, v.fn, func(p *Program, fn *ir.Func) [][]*ir.Func { return p.sureTargets(fn, anywhere) })
 	}
 	if hidden := f.hidden[v.fn]; hidden != nil {
 		return append(slices.Clip(lists), hidden)
@@ -182,19 +184,24 @@ func (f *wayFinder) calleesOf(v *visit) (lists [][]*ir.Func) {
 	return lists
 }
 
-func targetsOf(calls []holds.Call) [][]*ir.Func {
-	lists := make([][]*ir.Func, len(calls))
-	for i, call := range calls {
-		lists[i] = call.Targets
+func (p *Program) sureTargets(fn *ir.Func, isWanted func(pc int32) bool) [][]*ir.Func {
+	calls := p.Holds.Calls(fn)
+	lists := make([][]*ir.Func, 0, len(calls))
+	for _, call := range calls {
+		if isSure(call) && isWanted(call.PC) {
+			lists = append(lists, call.Targets)
+		}
 	}
 	return lists
 }
 
-// sureCalls returns the wanted calls of a function that more than a common name leads from.
 func (p *Program) sureCalls(fn *ir.Func, isWanted func(pc int32) bool) []holds.Call {
-	return slices.DeleteFunc(slices.Clone(p.Holds.Calls(fn)), func(call holds.Call) bool {
-		return len(call.Targets) == 0 || call.ByName && len(call.Targets) > 1 || !isWanted(call.PC)
-	})
+	return slices.DeleteFunc(slices.Clone(p.Holds.Calls(fn)), func(call holds.Call) bool { return !isSure(call) || !isWanted(call.PC) })
+}
+
+// isSure reports whether more than a common name leads from a call to its targets.
+func isSure(call holds.Call) bool {
+	return len(call.Targets) == 1 || len(call.Targets) > 1 && !call.ByName
 }
 
 func (f *wayFinder) endsWay(v *visit) bool {

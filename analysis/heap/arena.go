@@ -1,5 +1,7 @@
 package heap
 
+import "unsafe"
+
 type arena struct {
 	cells  Pool[Cell]
 	slots  Pool[Slot]
@@ -24,8 +26,8 @@ func (a *arena) reset() {
 }
 
 const (
-	blockSize  = 512
-	keptBlocks = 64 // past these, values are left to the collector
+	blockSize = 512
+	keptBytes = 2 << 20 // by each pool; past these, values are left to the collector
 )
 
 // Pool hands out the memory of a run from blocks that the next run reuses. Checking a project takes
@@ -77,6 +79,7 @@ func (p *Pool[T]) many(n int) []T {
 		p.spare[n] = p.spare[n][:last]
 		return values
 	}
+	keptBlocks := keptBytes / blockSize / int(unsafe.Sizeof(*new(T)))
 	if p.used+n > blockSize && n <= blockSize/2 && p.block < keptBlocks {
 		p.block, p.used = p.block+1, 0
 	}

@@ -107,6 +107,7 @@ type Cell struct {
 	stamp, before     int32
 	exposed           int32 // the last statement that exposed it
 	owner, slotsOwner uint32
+	sharesIndex       bool // with the cell of another path, so that a change of the keys must drop it
 	index             map[indexKey]int32
 }
 

@@ -110,10 +110,10 @@ func (h *Heap) Edit(id ID) *Cell {
 func (h *Heap) EditSlots(id ID) *Cell {
 	c := h.Edit(id)
 	if c.slotsOwner != h.tag {
-		h.Work += len(c.Slots)/256 + len(c.index)/8 // the index will have to be built again
+		h.Work += len(c.Slots) / 256
 		c.slotsOwner = h.tag
 		c.Slots = append(h.arena.slots.many(len(c.Slots))[:0], c.Slots...)
-		c.Keys, c.index = slices.Clip(c.Keys), nil
+		c.Keys, c.sharesIndex = slices.Clip(c.Keys), c.index != nil
 	}
 	return c
 }

@@ -51,7 +51,7 @@ func (h *Heap) Add(id ID, key Value) Loc {
 	}
 	c.Slots, c.Keys = append(c.Slots, Slot{Value: Nil}), append(c.Keys, key)
 	c.Len++
-	if c.index != nil {
+	if h.ownIndex(c); c.index != nil {
 		c.index[keyOf(key)] = at
 	}
 	if key.Kind == Int && key.N >= c.Next && key.N < math.MaxInt64 {
@@ -86,6 +86,14 @@ func (h *Heap) Remove(loc Loc) (key, value Value) {
 func (h *Heap) copyKeys(c *Cell) {
 	h.Charge(len(c.Keys) / 16)
 	c.Keys = slices.Clone(c.Keys)
+	h.ownIndex(c)
+}
+
+func (h *Heap) ownIndex(c *Cell) {
+	if c.sharesIndex {
+		h.Work += len(c.index) / 8 // it will have to be built again
+		c.index, c.sharesIndex = nil, false
+	}
 }
 
 func (c *Cell) remove(at int32) (key, value Value) {

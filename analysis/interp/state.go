@@ -73,10 +73,16 @@ func (m *Machine) JoinPaths(a, b *State, why heap.Reason) bool {
 	if a.resources != b.resources {
 		a.resources = -1
 	}
-	if a.trace.join(&b.trace); b.waiters == 0 {
-		b.Discard()
-	}
+	a.trace.join(&b.trace)
+	b.End()
 	return changed
+}
+
+// End takes back the memory of a path that goes no further, unless an instruction may yet go on with it.
+func (st *State) End() {
+	if st.waiters == 0 {
+		st.Discard()
+	}
 }
 
 func union[T comparable](a, b []T) []T {

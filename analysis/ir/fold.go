@@ -113,7 +113,7 @@ func (c *compiler) foldArray(n *syntax.Node) (heap.Value, bool) {
 		}
 		c.packing = appendPacked(appendPacked(c.packing, key), value)
 	}
-	array.packed = string(c.packing[start:])
+	array.pack(c.packing[start:])
 	c.file.Arrays = append(c.file.Arrays, array)
 	return heap.Value{Kind: heap.Literal, N: int64(len(c.file.Arrays) - 1)}, true
 }

@@ -48,8 +48,11 @@ func (m *searcher) Merge(group []*interp.State) []*interp.State {
 		if m.Work += len(st.Made) / 16; isNeeded {
 			kept[n] = st
 			n++
+		} else {
+			st.End()
 		}
 	}
+	m.Use(kept[0])
 	return kept[:n]
 }
 
