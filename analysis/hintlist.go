@@ -22,6 +22,12 @@ func (l hintList) with(words []view.Word) hintList {
 	for _, word := range words {
 		if word.Part == leaked {
 			l.markLeak(word.Statement)
+		} else if word.Part == view.InService {
+			for i := range l.hints {
+				if l.hints[i].Span == word.Statement {
+					l.hints[i].PutInService()
+				}
+			}
 		} else if !word.IfMoves || slices.ContainsFunc(l.hints, func(h view.StatementHint) bool { return h.Span == word.Statement && h.Moves }) {
 			l.mark(word.Statement, word.Part)
 		}
@@ -30,7 +36,7 @@ func (l hintList) with(words []view.Word) hintList {
 }
 
 func holdsValue(hint view.StatementHint) bool {
-	return hint.Keeps && !hint.IsShared && (hint.Moves || slices.ContainsFunc(hint.Parts, view.IsShownCount))
+	return hint.Keeps && !hint.IsShared && (hint.Moves || hint.MayMove || slices.ContainsFunc(hint.Parts, view.IsShownCount))
 }
 
 // addTerms says until when a property holds a value, where the statement is seen to store one.

@@ -55,20 +55,47 @@ func builtinAt(program holds.Facts, fn *ir.Func, pc int32) string {
 	return holds.ResolveFunction(program.Index, fn, start).Builtin
 }
 
-// onlyCallee returns the one function in the workspace that the Call at pc can run with its arguments in order, or nil.
-func onlyCallee(program holds.Facts, fn *ir.Func, pc int32) *ir.Func {
+// calleesAt returns the functions in the workspace that the Call at pc can run, or nil if its receiver's class is not known.
+func calleesAt(program holds.Facts, fn *ir.Func, pc int32) []*ir.Func {
 	calls := program.Calls(fn)
 	i := slices.IndexFunc(calls, func(call holds.Call) bool { return call.PC == pc })
-	if i < 0 || calls[i].ByName || len(calls[i].Targets) != 1 || fn.Code[pc].X&ir.Shaped != 0 {
+	if i < 0 || calls[i].ByName || fn.Code[pc].Op != ir.Call {
 		return nil
 	}
 	start, _ := flow.CalleeOf(fn, pc)
-	callee, name := calls[i].Targets[0], fn.CalleeName(*start)
-	isNamed := name != "" && strings.HasSuffix(strings.ToLower(callee.Name), name) || start.Op == ir.InitNew && callee.IsConstructor()
-	if !isNamed || callee.Code == nil || interp.IsModel(callee) { // such as __call()
-		return nil
+	name := fn.CalleeName(*start)
+	for _, callee := range calls[i].Targets {
+		isNamed := name != "" && strings.HasSuffix(strings.ToLower(callee.Name), name) || start.Op == ir.InitNew && callee.IsConstructor()
+		if !isNamed || callee.Code == nil || interp.IsModel(callee) { // such as __call()
+			return nil
+		}
 	}
-	return callee
+	return calls[i].Targets
+}
+
+// parameterAt returns the parameter that an argument of the Call at pc goes to, or None. A variadic one only gathers it.
+func parameterAt(fn *ir.Func, pc int32, position int, callee *ir.Func) ir.Operand {
+	slot := ir.FirstVar + ir.Operand(position)
+	if fn.Code[pc].X&ir.Shaped != 0 {
+		shapes := fn.Code[pc+1:][:position+1]
+		if slices.ContainsFunc(shapes, func(shape ir.Instr) bool { return shape.X != 0 }) {
+			return ir.None
+		} else if name := shapes[position].B; name != ir.None {
+			slot = callee.SlotOf(fn.Const(name).S)
+		}
+	}
+	if slot < ir.FirstVar || int(slot-ir.FirstVar) >= len(callee.Params) || callee.Params[slot-ir.FirstVar].Variadic {
+		return ir.None
+	}
+	return slot
+}
+
+// callAfter returns the Call whose callee is in a temporary, from an instruction that prepares it, or else flow.Entry.
+func callAfter(fn *ir.Func, pc int32, callee ir.Operand) int32 {
+	if i := slices.IndexFunc(fn.Code[pc:], func(in ir.Instr) bool { return in.Op == ir.Call && in.B == callee }); i >= 0 {
+		return pc + int32(i)
+	}
+	return flow.Entry
 }
 
 // takesReference reports whether the callee of a Send is seen to take that argument by reference. If not sure, it may only

@@ -9,6 +9,7 @@ import (
 	"zvalens/analysis/index"
 	"zvalens/analysis/ir"
 	"zvalens/analysis/scalar"
+	"zvalens/analysis/syntax"
 )
 
 // This file finds the properties that declare no type, and yet hold only a boolean or a number.
@@ -39,7 +40,7 @@ func startOf(prop *index.Prop) heap.Types {
 // scalarsOf returns the types of such a property, or 0 if some write may give it anything else.
 func scalarsOf(holder holds.Holder) heap.Types {
 	types := startOf(holder.Prop)
-	if types == 0 || len(holder.Writers)+len(holder.Removers) == 0 {
+	if types == 0 {
 		return 0
 	}
 	for _, write := range slices.Concat(holder.Writers, holder.Removers) {
@@ -52,10 +53,12 @@ func scalarsOf(holder holds.Holder) heap.Types {
 	return types
 }
 
-// givenBy returns the type of a scalar constant or a parameter that a write assigns, or else 0.
+// givenBy returns the type of a scalar constant or a parameter that a write assigns, or of its arithmetic, or else 0.
 func givenBy(write holds.Access) heap.Types {
 	fn, in := write.Func, write.Func.Code[write.PC]
 	switch position := int(in.B - ir.FirstVar); {
+	case in.Op == ir.Modify && len(fn.Steps(write.PC)) == 1 && syntax.Op(in.X&^ir.Post) < syntax.Concat:
+		return heap.TNumber
 	case in.Op != ir.Assign || write.Kind == holds.Extends:
 	case ir.IsConst(in.B):
 		return scalarType(fn.Const(in.B))

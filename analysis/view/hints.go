@@ -20,6 +20,7 @@ type StatementHint struct {
 	IsShared bool // with the other parameters that are promoted on its line
 	Parts    []facts.HintPart
 	Moves    bool   // it stores or drops what is expected to be an object or an array
+	MayMove  bool   // it stores a value of unknown type in an element of a property
 	Keeps    bool   // it stores what may be one in an element or a property
 	Shown    string // if so, the hint's count of that value, or "freed"
 	Gap      string // or why there is none
@@ -50,6 +51,19 @@ func Hints(ctx context.Context, world interp.World, fn *ir.Func, until int32) ([
 			hint.IsShared, hints[n-1].IsShared = true, true
 		}
 		hints = append(hints, hint)
+	}
+	if size := sizeHint(world, fn); size.Parts != nil && size.Start < until {
+		last := -1 // of those on its line
+		for i, hint := range hints {
+			if len(hint.Parts) > 0 && world.Line(fn.File, hint.End) == world.Line(fn.File, size.End) {
+				last = i
+			}
+		}
+		if last >= 0 {
+			hints[last].Parts, hints[last].ofDropped = append(hints[last].Parts, size.Parts...), hints[last].ofDropped+1
+		} else {
+			hints = append(hints, size)
+		}
 	}
 	if span, ok := BraceOf(fn); ok && c.isWhole {
 		if parts := c.brace.parts(fn, world.Engine); len(parts) > 0 {
@@ -84,6 +98,8 @@ type statement struct {
 	syntax.Span
 	isHead, inScript     bool
 	storesElement        bool // of a local array
+	fillsElement         bool // of any array
+	writesProperty       bool
 	copiesHere, keeps    bool
 	copiesArgument       bool
 	lost, stores, moves  bool
@@ -122,6 +138,12 @@ func (c *collector) Statement(m *interp.Machine, in *ir.Instr) {
 	s.copiesArgument = s.copiesArgument || trace.CopiesArgument
 	s.storesElement = s.storesElement || slices.ContainsFunc(trace.Stores, func(store interp.Store) bool {
 		return store.Loc.Cell != m.Frame() && isLocal(store.Func, store.PC)
+	})
+	s.fillsElement = s.fillsElement || slices.ContainsFunc(trace.Stores, func(store interp.Store) bool {
+		return store.Func.Code[store.PC].Op == ir.Call || slices.ContainsFunc(store.Func.Steps(store.PC), isVaried)
+	})
+	s.writesProperty = s.writesProperty || slices.ContainsFunc(trace.Stores, func(store interp.Store) bool {
+		return store.Loc.Cell != m.Frame() && !isLocal(store.Func, store.PC)
 	})
 	s.keeps = s.keeps || slices.ContainsFunc(trace.Stores, func(store interp.Store) bool { return keeps(m, trace, store) })
 	s.copies.add(trace.Copied, trace.CopiedSize)
@@ -222,9 +244,10 @@ func (c *collector) hintOf(s *statement) StatementHint {
 		kind := facts.HintCount
 		if g.count.Uncounted != "" {
 			kind = facts.HintUncounted
-		} else if g.isBare() || c.isRoutine(s, g) {
+		} else if g.isBare() || c.isRoutine(s, g) || c.mayBeScalar(g) || c.fn.Class != nil && g.keeper != "" && keepers > maxKeepers {
 			kind = facts.HintBare
 		}
+		hint.MayMove = hint.MayMove || c.mayBeScalar(g) && g.inProperty && s.fillsElement
 		if g.moved && hint.Shown == "" {
 			hint.Shown = g.count.String()
 		}
@@ -319,7 +342,7 @@ func (s *statement) groups() []subject {
 			groups = append(groups, member)
 		} else if g := &groups[i]; !slices.Contains(strings.Split(g.name, " "), member.name) {
 			g.name += " " + strings.TrimPrefix(member.name, oldPrefix)
-			g.inProperty = g.inProperty || member.inProperty
+			g.inProperty, g.inThis = g.inProperty || member.inProperty, g.inThis || member.inThis
 			g.written, g.moved, g.drops = g.written || member.written, g.moved || member.moved, max(g.drops, member.drops)
 		}
 	}

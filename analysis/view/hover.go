@@ -52,8 +52,13 @@ func (s Subject) emptyHover(world interp.World) facts.Hover {
 	return facts.Hover{Span: s.Span(), Subject: string(world.Text(s.fn.File)[s.node.Start:s.node.End]), Engine: world.Engine.String()}
 }
 
-// Hover describes a subject after its statement, or returns nil if no path gets there.
+// Hover describes a subject after its statement. It returns nil if no path gets there. In a method it also does for a scalar
+// whose value is not known, and for a property or a string argument of which nothing is.
 func Hover(ctx context.Context, world interp.World, program Program, s Subject) (*facts.Hover, error) {
+	if hover := s.emptyHover(world); isSuperglobalIn(s.fn, s.node) {
+		hover.Why = "A superglobal. All code shares this one array, so what is stored in it outlives the call, and in a worker also the job."
+		return &hover, nil
+	}
 	p := &probe{world: world, Subject: s, hover: s.emptyHover(world)}
 	p.name = strings.TrimPrefix(p.hover.Subject, "$")
 	if err := interp.ObserveUntil(ctx, world, s.fn, s.statement.Start+1, p); slices.Contains(unfinished(s.fn, err), s.statement) {
@@ -61,8 +66,18 @@ func Hover(ctx context.Context, world interp.World, program Program, s Subject) 
 	} else if p.visits == 0 {
 		return nil, nil
 	}
-	if p.isMeantAsScalar() {
-		return p.scalarHover(), nil
+	t, types := newTracer(world, program.Holds), p.expected
+	if p.unknown {
+		types = heap.TAny
+	}
+	v := variableOf(t, program, s, types)
+	if v != nil {
+		types = v.types
+	}
+	if p.isMeantAsScalar(types) && s.fn.Class != nil {
+		return nil, nil
+	} else if p.isMeantAsScalar(types) {
+		return p.scalarHover(types), nil
 	}
 	hover := p.hover
 	if s.node.Kind == syntax.Call {
@@ -83,7 +98,6 @@ func Hover(ctx context.Context, world interp.World, program Program, s Subject) 
 	if holder == "$this" {
 		holder = ""
 	}
-	p.cost.describe(&hover, world.Engine, holder)
 	if p.isSketchy && (p.why.Text != "" || s.fn.Traits&ir.IsScript == 0) {
 		hover.Doubts = nil // the sentences say what matters
 	}
@@ -98,10 +112,27 @@ func Hover(ctx context.Context, world interp.World, program Program, s Subject) 
 		hover.Lead = facts.Note{}
 	}
 	hover.Legend = legendOf(p.count, hover.Count)
-	if p.count.Uncounted == "" {
-		p.tell(&hover, program)
+	keeping := ""
+	switch {
+	case hover.IsDumpBlank && s.fn.Class != nil && types.Only(heap.TScalar) && !p.unset && !p.isBoxed && (p.count.NotRef || p.count.Mixed):
+		return nil, nil
+	case p.count.Uncounted == dump.Immutable && v != nil && v.isOwn():
+		hover.Why = joinSentences(hover.Why, v.growing(v.uses()))
+	case p.count.Uncounted != "":
+	case hover.Subject == "$this" && s.fn.Class != nil:
+		keeping = lifetimeOfThis(world, program, s.fn)
+	case v != nil && !v.types.Only(heap.TScalar):
+		var hasOwner bool
+		keeping, hasOwner = p.tell(&hover, v)
+		isPlainString := v.isArgument() && v.types&^heap.TNull == heap.TString && hover.IsDumpBlank
+		if s.fn.Class != nil && isPlainString && !hasOwner && keeping+hover.Why == "" && hover.Others == nil {
+			return nil, nil
+		}
 	}
-	p.addProperty(&hover, program)
+	p.cost.describe(&hover, world.Engine, holder)
+	if hover.Memory = joinSentences(keeping, hover.Memory); !p.addProperty(&hover, t, program) {
+		return nil, nil
+	}
 	return &hover, nil
 }
 
@@ -133,18 +164,19 @@ type probe struct {
 	isSketchy        bool         // even what it holds is not known, on every visit
 	isForeign        bool         // it was made by other code, on some visit
 	receiver         *index.Class // of a property, on every visit
+	class            *index.Class // of the value, on every visit that has an object
 }
 
 // isMeantAsScalar reports whether a value has a count only because PHP does not enforce the type that the code gives it.
 // Nothing gives the variables of a script a type.
-func (p *probe) isMeantAsScalar() bool {
-	return p.count.Outside && p.count.NotRef && !p.unknown && !p.unset && p.expected.Only(heap.TScalar) &&
+func (p *probe) isMeantAsScalar(types heap.Types) bool {
+	return p.count.Outside && p.count.NotRef && !p.unknown && !p.unset && types.Only(heap.TScalar) &&
 		!p.isBoxed && p.fn.Traits&ir.IsScript == 0
 }
 
-func (p *probe) scalarHover() *facts.Hover {
+func (p *probe) scalarHover(types heap.Types) *facts.Hover {
 	hover := p.emptyHover(p.world)
-	hover.Why = "The code expects " + cmp.Or(anyOf(kindsOf(p.expected, nil)), "a scalar") + " here. " + scalarIsFree("such a value", p.node)
+	hover.Why = "The code expects " + cmp.Or(anyOf(kindsOf(types, nil)), "a scalar") + " here. " + scalarIsFree("such a value", p.node)
 	return &hover
 }
 
@@ -196,6 +228,11 @@ func (p *probe) Statement(m *interp.Machine, in *ir.Instr) {
 		p.hasEntries = p.hasEntries || hasOwnEntries(c)
 	}
 	if c := m.CellOf(m.Deref(v)); c != nil {
+		if p.expected&heap.TObject == 0 {
+			p.class = interp.ClassOf(c)
+		} else if c.Probable()&heap.TObject != 0 && p.class != interp.ClassOf(c) {
+			p.class = nil
+		}
 		p.expected |= c.Probable()
 		p.isForeign = p.isForeign || c.Has(heap.Symbolic) && c.IsHeldOutside()
 	} else {

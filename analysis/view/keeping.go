@@ -16,29 +16,38 @@ import (
 )
 
 // maxKeepingDepth is through how many calls a value is followed to the property that it ends up in.
-const maxKeepingDepth = 4
+const maxKeepingDepth = 5
 
-// keeping says who holds on to a variable's value after the call, or else when the variable lets go of it.
+// keeping says who holds on to a variable's value after the call, and what letting go of it does.
 // If isSole, the value is worth freeing and has no other holder.
 func (v *variable) keeping(uses []int32, isSole bool) string {
 	fn := v.fn
 	if !v.isOwn() || len(v.sets) == 0 || v.capture() != nil && v.sets[0] == flow.Entry {
 		return ""
 	}
+	borrowed := ""
+	if !v.hasFate {
+		borrowed = v.borrowed()
+	}
 	kept, isCertain := v.escape(uses)
+	isOnlyUsed := v.isInSight() && v.isOnlyUsed(fn, v.slot, maxKeepingDepth)
 	switch {
 	case isCertain:
 		return kept
 	case fn.Traits&ir.IsGenerator != 0:
 		return joinSentences(kept, "The generator holds on to its variables while it waits at a yield.")
-	case kept == "" && v.isArgument() && v.isInSight() && v.isOnlyUsed(fn, v.slot, maxKeepingDepth):
-		return opening(v.function()) + " only borrows it: it neither stores nor returns it."
+	case v.isArgument() && isOnlyUsed:
+		return joinSentences(opening(v.function())+" only borrows it: no line stores or returns it.", borrowed)
+	case v.isArgument() && borrowed != "":
+		return joinSentences(kept, borrowed)
+	case borrowed != "" || areAll(v.roots, isStored, isPassed) && !v.isArgument():
+		return borrowed
 	default:
-		return joinSentences(kept, v.release(uses, isSole && v.isOnlyUsed(fn, v.slot, maxKeepingDepth)))
+		return joinSentences(kept, v.release(uses, isSole && isOnlyUsed, areNew(v.roots) && isOnlyUsed && !v.hasFate))
 	}
 }
 
-// escape words the first statement that is seen to store or return the value, or else the first that may.
+// escape words the first statement that is seen to store or return the value, or else those that may.
 func (v *variable) escape(uses []int32) (text string, isCertain bool) {
 	from := v.sets[0]
 	for _, set := range v.sets {
@@ -47,18 +56,23 @@ func (v *variable) escape(uses []int32) (text string, isCertain bool) {
 		}
 	}
 	for e := range escapes(v.program, v.fn, from, v.slot) {
-		line, in := v.line(e.pc), v.fn.Code[e.pc]
-		if slices.ContainsFunc(uses, func(pc int32) bool { return v.isSetBy(pc) && pc > max(from, v.after) && pc < e.pc }) {
-			line = "Unless " + v.name + " is set again first, " + strings.ToLower(line)
+		if !v.isOnItsWay(e.pc) {
+			continue
 		}
-		what := [...]string{isIt: "it", containsIt: "a value that holds it", mayContainIt: "a value that may hold it"}[e.how]
+		in, what := v.fn.Code[e.pc], [...]string{isIt: "it", containsIt: "a value that holds it", mayContainIt: "a value that may hold it"}[e.how]
+		does := func(verb, verbs string) string {
+			if slices.ContainsFunc(uses, func(pc int32) bool { return v.isSetBy(pc) && pc > max(from, v.after) && pc < e.pc }) {
+				verbs = "can " + verb // the variable may have another value by then
+			}
+			return v.line(e.pc) + " " + verbs + " " + what
+		}
 		switch in.Op {
 		case ir.Return:
-			return fmt.Sprintf("%s returns %s, so it can outlive the call.", line, what), true
+			return does("return", "returns") + v.afterReturn(e.how), true
 		case ir.Yield:
-			return fmt.Sprintf("%s yields %s, so the caller may keep it.", line, what), true
+			return does("yield", "yields") + ", so the caller may keep it.", true
 		case ir.Call:
-			passes := fmt.Sprintf("%s passes %s to %s", line, what, calleeLabel(v.world, v.fn, e.pc))
+			passes := does("pass", "passes") + " to " + calleeLabel(v.world, v.fn, e.pc)
 			if keeper := keeperAt(v.world, v.program, v.fn, e, maxKeepingDepth); keeper != "" {
 				return passes + ", which can keep it in " + keeper + ".", true
 			} else if text == "" && e.how != isIt { // a plain argument is looked at below
@@ -69,135 +83,198 @@ func (v *variable) escape(uses []int32) (text string, isCertain bool) {
 			if in.C == ir.ThisSlot && in.Pos < v.fn.BodyStart { // a promoted parameter
 				place = "$this->" + v.node.Text
 			}
-			return fmt.Sprintf("%s stores %s in %s%s.", line, what, place, NewTerms(v.world, v.program).clause(v.fn, e.pc)), true
+			return does("store", "stores") + " in " + place + NewTerms(v.world, v.program).clause(v.fn, e.pc) + ".", true
 		}
 	}
+	var takers []string
 	for _, pc := range uses {
 		switch in := v.fn.Code[pc]; {
-		case v.mayBeOfAnother(pc):
+		case v.mayBeOfAnother(pc) || !v.isOnItsWay(pc):
+		case in.Op == ir.StepDim && v.types&heap.TString != 0 && v.storesKey(pc) != "":
+			return v.storesKey(pc), true
 		case in.Op == ir.Closure:
 			return fmt.Sprintf("The closure on line %d captures it, and keeps it alive for as long as that closure exists.",
 				v.world.Line(v.fn.File, v.fn.File.Funcs[in.B].Start)), false
-		case in.Op == ir.Send && in.C == v.slot && len(v.fn.Steps(pc)) == 0 && builtinAt(v.program, v.fn, pc) == "" && !v.isHarmless(pc):
-			if does := v.mayDo(pc); does != mayKeep || !v.isHeldOutside { // or else one more unknown holder is no news
-				return fmt.Sprintf("%s passes it to %s, which %s it.", v.line(pc), calleeLabel(v.world, v.fn, pc), does), false
+		case in.Op == ir.Send && in.C == v.slot && len(v.fn.Steps(pc)) == 0 && builtinAt(v.program, v.fn, pc) == "" && !v.lends(v.fn, pc, maxKeepingDepth):
+			callee := calleeLabel(v.world, v.fn, pc)
+			if v.canReturn(pc) && takers == nil {
+				return fmt.Sprintf("%s passes it to %s, which can return it.", v.line(pc), callee), false
+			} else if v.types&heap.TContainer != 0 && !slices.ContainsFunc(takers, func(taker string) bool { return strings.HasPrefix(taker, callee) }) {
+				takers = append(takers, fmt.Sprintf("%s on line %d", callee, v.lineOf(pc)))
 			}
 		}
+	}
+	if takers != nil {
+		v.isHandedOn = true
+		return "No line here is seen to store it, but " + someOf(takers, 2, "functions") + " may keep it.", false
 	}
 	return text, false
 }
 
-// keeperAt names the property in which the callee of an escape, or one of its own callees, stores the value. It may find none.
+// storesKey words the write that a step belongs to, if that makes the value a key of a property's array.
+func (v *variable) storesKey(step int32) string {
+	pc := step
+	for v.fn.Code[pc].Op.IsStep() {
+		pc--
+	}
+	if access, ok := accessAt(v.program, v.fn, pc); ok && access.Kind == holds.Extends {
+		if prop := access.Class.Prop(access.Property, v.world.Index.ScopeOf(v.fn)); prop != nil && isArray(prop) {
+			return v.line(pc) + " makes it a key of " + propertyName(prop) + ". A new key holds the string for as long as its element stays."
+		}
+	}
+	return ""
+}
+
+// afterReturn ends a sentence on a value that is returned, with the first caller that is seen to store it.
+func (v *variable) afterReturn(how relation) string {
+	for _, c := range callersOf(v.all, v.fn) {
+		for e := range escapes(v.program, c.Func, c.PC, c.Func.Code[c.PC].A) {
+			if keeper := keeperAt(v.world, v.program, c.Func, e, maxKeepingDepth); keeper != "" {
+				return ", and " + shortName(outermost(c.Func)) + " can keep that in " + keeper + "."
+			}
+		}
+	}
+	if how != isIt {
+		return ", so it can outlive the call."
+	} else if areNew(v.roots) {
+		return " without a copy, so the caller decides when it is freed."
+	}
+	return " without a copy, so it can outlive the call."
+}
+
+// keeperAt names the property in which an escape stores the value, by itself or through callees. It may find none.
 func keeperAt(world interp.World, program holds.Facts, fn *ir.Func, at escape, depth int) string {
-	callee := onlyCallee(program, fn, at.pc)
-	if callee == nil || depth == 0 || at.position >= len(callee.Params) {
+	if access, ok := accessAt(program, fn, at.pc); ok && at.how != mayContainIt {
+		return nameOfAccess(world, access)
+	}
+	callees := calleesAt(program, fn, at.pc)
+	if len(callees) == 0 || len(callees) > maxTargets || depth == 0 {
 		return ""
 	}
-	for e := range escapes(program, callee, flow.Entry, ir.FirstVar+ir.Operand(at.position)) {
-		switch op := callee.Code[e.pc].Op; {
-		case e.how == mayContainIt:
-		case op == ir.Call:
-			if keeper := keeperAt(world, program, callee, e, depth-1); keeper != "" {
+	// The first is the method of the declared class, or else of the most general one.
+	if slot := parameterAt(fn, at.pc, at.position, callees[0]); slot != ir.None {
+		for e := range escapes(program, callees[0], flow.Entry, slot) {
+			if e.how == mayContainIt {
+				continue
+			} else if keeper := keeperAt(world, program, callees[0], e, depth-1); keeper != "" {
 				return keeper
-			}
-		case op == ir.Assign:
-			for _, access := range program.Accesses(callee) {
-				if access.PC == e.pc && access.Class != nil {
-					return access.Class.Label() + "::$" + access.Property
-				}
 			}
 		}
 	}
 	return ""
 }
 
-// isHarmless reports whether the callee of a Send is known to keep nothing of that argument, and not to return it.
-func (v *variable) isHarmless(send int32) bool { return v.lends(v.fn, send, maxKeepingDepth) }
-
-// lends is isHarmless for a Send of any function that the value may get to.
+// lends reports whether the callee of a Send is known to keep nothing of that argument, and not to return it.
 func (v *variable) lends(fn *ir.Func, send int32, depth int) bool {
-	if name := builtinAt(v.program, fn, send); name != "" {
-		effect := builtins.Lookup(name).Effect
-		return effect == builtins.Reads || effect == builtins.Converts && v.types&heap.TString == 0
+	call, position := callAfter(fn, send, fn.Code[send].B), int(fn.Code[send].A-fn.Code[send].B-2)
+	if call < 0 {
+		return false
+	} else if name := builtinAt(v.program, fn, send); name != "" {
+		effect, params := builtins.Lookup(name).Effect, builtins.Function(name).Params
+		isBuilder := effect == builtins.Selects || effect == builtins.Merges || effect == builtins.Calls
+		return effect >= builtins.Converts ||
+			isBuilder && (position == 0 || !params[0].ByRef) && areAll(fromBuiltin(fn, call, name), isMade, isLiteral)
 	}
-	callee, position := v.receiverOf(fn, send)
-	if callee == nil || depth == 0 {
+	receivers := v.receiversOf(fn, send)
+	return depth > 0 && len(receivers) > 0 && !slices.ContainsFunc(receivers, func(passed lending) bool {
+		if _, done := v.lent[passed]; !done {
+			v.lent[passed] = true // a recursion keeps nothing by itself
+			v.lent[passed] = v.isOnlyUsed(passed.callee, passed.slot, depth-1)
+		}
+		return !v.lent[passed]
+	})
+}
+
+// receiversOf returns the parameters that a Send can pass its argument to, if each callee has it only there.
+func (v *variable) receiversOf(fn *ir.Func, send int32) (receivers []lending) {
+	call := callAfter(fn, send, fn.Code[send].B)
+	for _, callee := range calleesAt(v.program, fn, call) {
+		slot := parameterAt(fn, call, int(fn.Code[send].A-fn.Code[send].B-2), callee)
+		if slot == ir.None || callee.Traits&(ir.DynamicScope|ir.IsGenerator) != 0 || len(receivers) == maxTargets {
+			return nil
+		}
+		receivers = append(receivers, lending{callee, slot})
+	}
+	return receivers
+}
+
+// canReturn reports whether the callee of a Send is seen to return that argument.
+func (v *variable) canReturn(send int32) bool {
+	return slices.ContainsFunc(v.receiversOf(v.fn, send), func(passed lending) bool {
+		return slices.ContainsFunc(v.tracer.resultOf(passed.callee), func(r root) bool {
+			return r.ownership == isPassed && !r.isPart && r.input == passed.slot
+		})
+	})
+}
+
+// mayGiveItself reports whether the method that an InitMethod names may return its object, as a fluent one does, to code that keeps it.
+func (v *variable) mayGiveItself(fn *ir.Func, init int32) bool {
+	call := callAfter(fn, init, fn.Code[init].A)
+	if call < 0 || !flow.IsUsed(fn, call) {
 		return false
 	}
-	passed := lending{callee, position}
-	if _, done := v.lent[passed]; !done {
-		v.lent[passed] = false // while a recursion asks
-		v.lent[passed] = v.isOnlyUsed(callee, ir.FirstVar+ir.Operand(position), depth-1)
+	receiver := v.tracer.roots(fn, init, fn.Code[init].B)
+	mayBeIt := slices.ContainsFunc(v.tracer.returned(fn, call), func(r root) bool {
+		return r.types&heap.TObject != 0 && (r.ownership == unseen || slices.ContainsFunc(receiver, func(it root) bool { return it.Spot == r.Spot && it.input == r.input }))
+	})
+	if !mayBeIt {
+		return false
 	}
-	return v.lent[passed]
-}
-
-// receiverOf returns the one function that a Send can pass its argument to, if that has it only in a parameter.
-func (v *variable) receiverOf(fn *ir.Func, send int32) (callee *ir.Func, position int) {
-	in := fn.Code[send]
-	if call := slices.IndexFunc(fn.Code[send:], func(call ir.Instr) bool { return call.Op == ir.Call && call.B == in.B }); call >= 0 {
-		callee, position = onlyCallee(v.program, fn, send+int32(call)), int(in.A-in.B-2)
-	}
-	if callee == nil || position >= len(callee.Params) || callee.Traits&(ir.DynamicScope|ir.IsGenerator) != 0 {
-		return nil, 0
-	}
-	return callee, position
-}
-
-const mayKeep = "may keep"
-
-// mayDo says what the callee of a Send may do with a value that it is not seen to store.
-func (v *variable) mayDo(send int32) string {
-	if callee, position := v.receiverOf(v.fn, send); callee != nil && !callee.Params[position].Variadic {
-		for e := range escapes(v.program, callee, flow.Entry, ir.FirstVar+ir.Operand(position)) {
-			if callee.Code[e.pc].Op == ir.Return && e.how == isIt {
-				return "can return"
-			}
+	for pc := call + 1; fn.Code[pc].Op != ir.Stmt && fn.Code[pc].Op != ir.Return; pc++ { // along a chain of calls
+		if in := fn.Code[pc]; in.Op == ir.InitMethod && in.B == fn.Code[call].A {
+			return v.mayGiveItself(fn, pc)
+		} else if !in.Op.IsStep() && in.Op != ir.ArgShape && in.Op != ir.JumpNull {
+			break
 		}
 	}
-	return mayKeep
+	return hasEscape(v.program, fn, call, fn.Code[call].A)
 }
 
 // lending is a parameter of some callee.
 type lending struct {
-	callee   *ir.Func
-	position int
+	callee *ir.Func
+	slot   ir.Operand
 }
 
-// release says when the variable lets go of the value.
-func (v *variable) release(uses []int32, isSole bool) string {
-	returns := v.function() + " returns"
+// release says when the variable lets go of the value. If isNew, no other holder is seen, though the run has lost count.
+func (v *variable) release(uses []int32, isSole, isNew bool) string {
+	returns, frees := v.function()+" returns", ""
+	if isNew {
+		frees = " Nothing else is seen to hold it, so PHP frees it then."
+	}
 	setters := slices.DeleteFunc(slices.Clone(uses), func(pc int32) bool { return !v.isSetBy(pc) })
 	for _, pc := range setters {
-		end := v.fn.EndOfLoopsAround(pc)
-		if end == pc || !slices.Contains(v.sets, pc) || v.fn.Code[pc].Op == ir.Unset {
+		if !slices.Contains(v.sets, pc) || v.fn.Code[pc].Op == ir.Unset || !v.leadsTo(func(at int32) bool { return at == pc }, pc) {
 			continue
+		} else if loop := v.looped(pc); loop != "" {
+			return loop
 		}
-		text := fmt.Sprintf("Each time line %d sets %s, it lets go of the value before.", v.lineOf(pc), v.name)
-		if slices.ContainsFunc(setters, func(other int32) bool { return !slices.Contains(v.sets, other) || v.fn.Code[other].Op == ir.Unset }) {
-			return text
+		text := fmt.Sprintf("Each time line %d sets %s, it lets go of the value before.%s", v.lineOf(pc), v.name, frees)
+		if maker, _ := flow.Maker(v.fn, v.fn.Code[pc].B, pc); maker != nil && (maker.Op == ir.Call || maker.Op == ir.InitNew) && len(setters) == 1 {
+			text += " The next one exists by then, so both are in memory for a moment."
 		}
-		return text + " It still holds the last one after the loop."
+		return text
 	}
 	if len(v.sets) > 1 { // one of them may have ended the value of another
 		setters = slices.DeleteFunc(setters, func(pc int32) bool { return !v.lastsUntil(pc) })
 	}
 	switch {
 	case len(setters) == 1 && v.fn.Code[setters[0]].Op == ir.Unset:
-		return fmt.Sprintf("%s lets go of it at the unset on line %d, or else when %s.", v.name, v.lineOf(setters[0]), returns)
+		return fmt.Sprintf("%s lets go of it at the unset on line %d, or else when %s.%s", v.name, v.lineOf(setters[0]), returns, frees)
 	case len(setters) == 1:
-		return fmt.Sprintf("%s lets go of it when line %d sets it again, or else when %s.", v.name, v.lineOf(setters[0]), returns)
+		return fmt.Sprintf("%s lets go of it when line %d sets it again, or else when %s.%s", v.name, v.lineOf(setters[0]), returns, frees)
 	case len(setters) > 1: // at one of them or at the return, as any variable does
 		return ""
 	}
-	text, last := fmt.Sprintf("%s holds it until %s", v.name, returns), v.after
+	text, last := fmt.Sprintf("%s holds it until %s.", v.name, returns), v.after
 	if slices.ContainsFunc(uses, func(pc int32) bool { writer, _ := v.writerAt(pc); return writer != "" }) { // a write may give it a copy
-		text = fmt.Sprintf("%s holds its value until %s", v.name, returns)
+		text = fmt.Sprintf("%s holds its value until %s.", v.name, returns)
 	}
-	end := v.statement.End
+	end, isLooped := v.statement.End, false
 	for pc, in := range v.fn.Code {
 		if v.isNamedBy(in) {
 			last, end = max(last, int32(pc)), max(end, v.fn.StatementAt(int32(pc)).End)
+			isLooped = in.Op == ir.IterInit // the loop holds it past that line
 		}
 	}
 	for _, place := range placesIn(v.tree, v.world.Text(v.fn.File), v.fn.Span) { // the tests of a switch belong to its header
@@ -206,20 +283,50 @@ func (v *variable) release(uses []int32, isSole bool) string {
 		}
 	}
 	line := v.world.Line(v.fn.File, end)
-	goesOn := v.isInSight() && slices.ContainsFunc(v.fn.Code[v.fn.EndOfLoopsAround(last):], func(in ir.Instr) bool {
-		return in.Op == ir.Call && v.world.Line(v.fn.File, in.Pos) > line
-	})
-	switch {
-	case v.isArgument() || !goesOn && (!v.isResult() || v.hasFate): // as any variable does
+	goesOn := v.isInSight() && !isLooped && v.fn.EndOfLoopsAround(last) == last && v.callsAfter(last, line)
+	switch sooner := fmt.Sprintf(" No line after %d uses it, so unset(%s) after that would free it sooner", line, v.name); {
+	case v.isArgument():
 		return ""
-	case !goesOn && v.types&^(heap.TNull|heap.TFalse)&heap.TScalar != 0: // it may take no memory at all
+	case goesOn && (isSole || isNew && isContainer(v.types)):
+		return text + frees + sooner + "."
+	case isNew:
+		return text + frees
+	case goesOn && !v.isHandedOn && !v.hasFate && (isContainer(v.types) || v.types&heap.TObject != 0 && v.isResult()):
+		return text + sooner + ", unless something else holds it."
+	}
+	return "" // as any variable does
+}
+
+// callsAfter reports whether the code that follows an instruction makes a call below some line, before it may have left.
+func (v *variable) callsAfter(pc int32, line int) bool {
+	for ; int(pc) < len(v.fn.Code); pc++ {
+		switch in := v.fn.Code[pc]; {
+		case in.Op == ir.Return || in.Op == ir.Throw:
+			return false
+		case in.Op == ir.Jump && in.C > pc:
+			pc = in.C
+		case in.Op == ir.Call && v.world.Line(v.fn.File, in.Pos) > line:
+			return true
+		}
+	}
+	return false
+}
+
+// looped says what a foreach keeps in memory, if an instruction takes its next value.
+func (v *variable) looped(set int32) string {
+	next, at := flow.Maker(v.fn, v.fn.Code[set].B, set)
+	if v.fn.Code[set].Op != ir.Assign || next == nil || next.Op != ir.IterNext {
 		return ""
-	case !goesOn:
-		return text + ". PHP frees it then, unless something else still holds it."
-	case isSole && v.fn.EndOfLoopsAround(last) == last:
-		return fmt.Sprintf("%s. No line after %d uses it, so unset(%s) after that would free it sooner.", text, line, v.name)
+	}
+	switch wholes := counted(v.tracer.iterated(v.fn, at), heap.TContainer); {
+	case v.fn.Code[set].B != next.A:
+		return "A key of an array costs nothing here: a string is shared with the array, and an int is not allocated."
+	case areAll(wholes, isMade) && classAmong(wholes) != nil && classAmong(wholes).Key == "generator":
+		return "That is a generator, so the loop gets one value at a time, and holds none of the earlier ones."
+	case typesOf(wholes)&heap.TObject == 0:
+		return "The whole array stays in memory until the loop ends, so no pass frees its element."
 	default:
-		return fmt.Sprintf("%s, although no line after %d uses %s.", text, line, v.name)
+		return "An array or a collection keeps all its elements until the loop ends, so no pass frees one. A generator would not."
 	}
 }
 
@@ -235,8 +342,10 @@ func (v *variable) isOnlyUsed(fn *ir.Func, slot ir.Operand, depth int) bool {
 		switch in.Op {
 		case ir.Closure:
 			isUse = !slices.ContainsFunc(fn.File.Funcs[in.B].Captures, func(c ir.Capture) bool { return c.Outer == slot })
-		case ir.Isset, ir.Unset, ir.InstanceOf, ir.Same, ir.Echo, ir.InitMethod, ir.IterInit:
+		case ir.Isset, ir.Unset, ir.InstanceOf, ir.Same, ir.Echo, ir.JumpPassed, ir.IterInit, ir.InitValue, ir.InitStatic, ir.InitNew, ir.ClassConst, ir.StepProp:
 			isUse = true
+		case ir.InitMethod:
+			isUse = in.B != slot || !v.mayGiveItself(fn, int32(pc))
 		case ir.JumpIf:
 			isUse = in.B != slot || in.X&ir.Keep == 0
 		case ir.Assign:
@@ -245,11 +354,12 @@ func (v *variable) isOnlyUsed(fn *ir.Func, slot ir.Operand, depth int) bool {
 			isUse = in.C != slot || len(fn.Steps(int32(pc))) > 0
 		case ir.Send:
 			isUse = in.C != slot || len(fn.Steps(int32(pc))) > 0 || v.lends(fn, int32(pc), depth)
-		case ir.Binary:
-			isUse = in.B != slot && in.C != slot || syntax.Op(in.X) >= syntax.Equal && syntax.Op(in.X) <= syntax.Spaceship ||
-				syntax.Op(in.X) == syntax.Concat && v.types&heap.TString == 0
+		case ir.Binary, ir.Modify: // but + on arrays may give one of them
+			isUse = in.B != slot && in.C != slot || syntax.Op(in.X) != syntax.Add || v.types&heap.TArray == 0
 		case ir.Unary:
-			isUse = in.B != slot || syntax.Op(in.X) == syntax.Not
+			isUse = in.B != slot || syntax.Op(in.X) < syntax.ToString && syntax.Op(in.X) != syntax.Silence
+		case ir.Move:
+			isUse = in.B != slot || isRoped(fn, int32(pc))
 		case ir.StepDim:
 			isUse = in.B != slot || access == ir.Read || access == ir.Isset || access == ir.Unset
 		default:

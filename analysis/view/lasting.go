@@ -3,12 +3,14 @@ package view
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"zvalens/analysis/facts"
 	"zvalens/analysis/growth"
 	"zvalens/analysis/holds"
 	"zvalens/analysis/index"
 	"zvalens/analysis/ir"
+	"zvalens/analysis/ir/flow"
 	"zvalens/analysis/syntax"
 )
 
@@ -28,7 +30,16 @@ type Word struct {
 var (
 	grows = facts.HintPart{Kind: facts.HintGrowth, Text: "grows"}
 	kept  = facts.HintPart{Kind: facts.HintKept, Text: "kept"}
+	// InService is for a store in a constructor, whose object a container keeps.
+	InService = facts.HintPart{Kind: facts.HintCount, Text: "until the process ends, in a shared service"}
 )
+
+// PutInService says how long $this lives, in a hint that says that it holds a value until it is freed.
+func (h *StatementHint) PutInService() {
+	for i := range h.Parts {
+		h.Parts[i].Text = strings.Replace(h.Parts[i].Text, untilFreed, InService.Text, 1)
+	}
+}
 
 // LastingWords says which statements of a file leave something behind that outlives a job. guard turns a panic into an error.
 func LastingWords(ctx context.Context, p Program, file *ir.File, guard func(func() error) error) map[*ir.Func][]Word {
@@ -53,8 +64,9 @@ func LastingWords(ctx context.Context, p Program, file *ir.File, guard func(func
 		})
 	}
 	for _, g := range growths {
-		write := g.Write()
-		add(write.Func, write.PC, grows, false)
+		if write := g.Write(); !countsInPlace(write.Func, write.PC) {
+			add(write.Func, write.PC, grows, false)
+		}
 	}
 	for _, g := range growths {
 		for _, call := range g.Chain {
@@ -64,7 +76,14 @@ func LastingWords(ctx context.Context, p Program, file *ir.File, guard func(func
 		}
 	}
 	for _, fn := range file.Funcs {
-		if fn.Traits&(ir.StoresValue|ir.WritesArray|ir.MakesCalls) == 0 || fn.IsConstructor() || ctx.Err() != nil {
+		if fn.Traits&(ir.StoresValue|ir.WritesArray|ir.MakesCalls) == 0 || ctx.Err() != nil {
+			continue
+		} else if fn.IsConstructor() {
+			if class := p.Holds.Index.ScopeOf(fn); class != nil && p.Jobs.SharedLifetime(class).Shared {
+				for _, access := range p.Holds.Accesses(fn) {
+					add(fn, access.PC, InService, false)
+				}
+			}
 			continue
 		}
 		for _, access := range p.Holds.Accesses(fn) {
@@ -79,6 +98,20 @@ func LastingWords(ctx context.Context, p Program, file *ir.File, guard func(func
 		}
 	}
 	return words
+}
+
+// countsInPlace reports whether a write does arithmetic on an element that its function has tested for. PHP warns of one that is
+// missing, so the test is taken to guard it, even where a run has lost the link between the two.
+func countsInPlace(fn *ir.Func, write int32) bool {
+	if in := fn.Code[write]; in.Op != ir.Modify || syntax.Op(in.X&^ir.Post) >= syntax.Concat {
+		return false
+	}
+	for pc := range write {
+		if fn.Code[pc].Op == ir.Isset && flow.SamePlace(fn, pc, write) {
+			return true
+		}
+	}
+	return false
 }
 
 // lastingProperty returns the property that an access puts something in, if that lives as long as the process.

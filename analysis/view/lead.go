@@ -1,6 +1,7 @@
 package view
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -85,8 +86,11 @@ func anyOf(kinds []string) string {
 	return orList(words)
 }
 
+// startsWithVowel takes a u for one in Upload, and not in User.
+var startsWithVowel = regexp.MustCompile(`(?i)^([aeio]|u[^aeiou]{2})`)
+
 func withArticle(noun string) string {
-	if strings.ContainsAny(noun[:1], "aeioAEIO") {
+	if startsWithVowel.MatchString(noun) {
 		return "an " + noun
 	}
 	return "a " + noun

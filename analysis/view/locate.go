@@ -104,11 +104,18 @@ func StatementAt(fn *ir.Func, offset int32) (best syntax.Span, ok bool) {
 	return best, ok
 }
 
+// isSuperglobalIn reports whether a node names a superglobal in a function, which has no variable of that name.
+func isSuperglobalIn(fn *ir.Func, n *syntax.Node) bool {
+	return n.Kind == syntax.Var && (n.Text == "GLOBALS" || syntax.IsSuperglobal(n.Text) && fn.Traits&ir.IsScript == 0)
+}
+
 // valueOf returns what a place holds, without running anything, and whether that is known.
 func valueOf(m *interp.Machine, fn *ir.Func, n *syntax.Node) (heap.Value, bool) {
 	switch n.Kind {
 	case syntax.Var:
-		return m.Variable(n.Text)
+		if !isSuperglobalIn(fn, n) {
+			return m.Variable(n.Text)
+		}
 	case syntax.Int:
 		return heap.IntValue(n.Decl.Int), true
 	case syntax.String:

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"zvalens/analysis/heap"
+	"zvalens/analysis/ir"
 	"zvalens/analysis/zend"
 )
 
@@ -25,6 +26,9 @@ func (c *collector) isRoutine(s *statement, g subject) bool {
 	switch {
 	case c.fn.Class != nil && g.old:
 		return (g.count.Most == 0 || mayBeString) && isLocal(c.fn, g.store) && len(c.fn.Steps(g.store)) == 0
+	case c.fn.Class != nil && g.isOpen() && !g.inProperty && g.keeper == "" && s.copies.times == 0 && (!g.written || g.count.Ref) &&
+		(!s.writesProperty || g.count.Unbounded && !g.moved):
+		return true // which way it has moved says little while other code may hold it
 	case c.fn.Class != nil && mayBeString && g.slot >= 0 && !g.inProperty && g.keeper == "" && !s.storesElement:
 		return true
 	case c.fn.Class == nil || g.drops == g.visits || g.keeper != "" || g.made.size.Bytes > zend.Notable || s.copies.times > 0:
@@ -46,6 +50,13 @@ func (c *collector) isRoutine(s *statement, g subject) bool {
 	default:
 		return g.count.Most == 1 && !g.aged && !g.isClone && (g.slot < 0 || c.isNeverMentionedAgain(g))
 	}
+}
+
+// mayBeScalar reports whether nothing in a method shows that a value is ever counted. A parameter that is put in a property of $this is
+// taken to be, since its count is about the calls that pass such a value.
+func (c *collector) mayBeScalar(g subject) bool {
+	isParameter := g.slot >= ir.FirstVar && int(g.slot-ir.FirstVar) < len(c.fn.Params)
+	return c.fn.Class != nil && !g.old && g.isOpen() && g.count.NotRef && g.types&heap.TNumber != 0 && g.keeper == "" && (!isParameter || !g.inThis)
 }
 
 // isIdle reports whether a count in a method, with no cost beside it, shows no sharing, no copy and no lifetime.

@@ -45,27 +45,32 @@ func DeclarationAt(file *ir.File, text []byte, offset int) (Declaration, bool) {
 }
 
 // declarationIn returns the property that a subject names, given the class of its object if that is known.
-func (s Subject) declarationIn(world interp.World, receiver *index.Class) (Declaration, bool) {
+func (s Subject) declarationIn(t *tracer, program Program, receiver *index.Class) (Declaration, bool) {
 	n := s.node
 	if n.Kind != syntax.Prop && n.Kind != syntax.StaticProp || n.Kids[1].Kind != syntax.String {
 		return Declaration{}, false
 	}
-	var own *index.Class
-	if s.fn.Class != nil {
-		own = world.Index.Link(s.fn.Class)
-	}
-	switch owner := n.Kids[0]; {
-	case owner.Kind == syntax.Var && owner.Text == "this", owner.Kind == syntax.Name && (owner.Text == "self" || owner.Text == "static"):
-		receiver = own
-	case owner.Kind == syntax.Name:
-		receiver = world.Index.Class(ir.KeyOf(owner.Text), s.fn.File)
-	case owner.Kind == syntax.Var && receiver == nil && n.Kind == syntax.Prop:
-		slot := s.fn.SlotOf(owner.Text)
-		if at := int(slot) - ir.FirstVar; at >= 0 && at < len(s.fn.Params) && s.fn.Params[at].Type != nil && !s.fn.Params[at].Variadic && !isReplaced(s.fn, slot) {
-			receiver = world.Index.Class(s.fn.Params[at].Type.Class, s.fn.File)
-		}
+	owner := s
+	if owner.node = n.Kids[0]; receiver == nil || owner.node.Kind == syntax.Var && owner.node.Text == "this" {
+		receiver = owner.classOf(t, program)
 	}
 	return Declaration{Span: s.Span(), decl: s.fn.Class, class: receiver, name: n.Kids[1].Text}, receiver != nil
+}
+
+// classOf returns the class that a name means, or that the code shows for a variable or a property, or nil.
+func (s Subject) classOf(t *tracer, program Program) *index.Class {
+	switch n, own := s.node, t.world.Index.ScopeOf(s.fn); {
+	case n.Kind == syntax.Var && n.Text == "this", n.Kind == syntax.Name && (n.Text == "self" || n.Text == "static"):
+		return own
+	case n.Kind == syntax.Name:
+		return t.world.Index.Class(ir.KeyOf(n.Text), s.fn.File)
+	}
+	if v := variableOf(t, program, s, heap.TObject); v != nil {
+		return classAmong(v.roots)
+	} else if d, ok := s.declarationIn(t, program, nil); ok {
+		return classAmong(t.inProperty(d.class, d.Prop(t.world), interp.Spot{}))
+	}
+	return nil
 }
 
 // Prop returns the property, or nil.
@@ -80,7 +85,65 @@ func (d Declaration) Prop(world interp.World) *index.Prop {
 // isMagic reports whether __get() stands in for the property.
 func (d Declaration) isMagic() bool {
 	c := d.class
-	return c.Getter != nil && c.Getter.Func != nil && !c.Incomplete && !c.Native && c.Prop(d.name, c) == nil
+	return c.Getter != nil && c.Getter.Func != nil && !c.Native && c.Prop(d.name, c) == nil
+}
+
+// magic says what stands in for such a property, and where that can find the value.
+func (d Declaration) magic(t *tracer) facts.Note {
+	getter := d.class.Getter.Func
+	note := facts.Note{Place: t.world.Place(getter.File, getter.NameSpan)}
+	note.Text = d.class.Label() + " declares no $" + d.name + ", so the object has no slot for it, and reading it runs " + shortName(getter)
+	if d.class.Incomplete {
+		note.Text = "Unless code that is not in the workspace declares $" + d.name + " for " + d.class.Label() + ", reading it runs " + shortName(getter)
+	}
+	var keepers []string
+	for _, r := range t.resultOf(getter) {
+		_, name, _ := strings.Cut(r.name, "::")
+		isOwn := slices.ContainsFunc(d.class.Layout, func(prop *index.Prop) bool { return "$"+prop.Name == name })
+		if r.ownership == isStored && r.isPart && isOwn && !slices.Contains(keepers, name) {
+			keepers = append(keepers, name)
+		}
+	}
+	if len(keepers) > 0 {
+		note.Text += ". The value can come from the object's " + orList(keepers) + ", which then goes on holding it"
+	}
+	return note
+}
+
+// ownerOf says where the values come from that are assigned to a property. It may have nothing to say.
+func ownerOf(world interp.World, program Program, holder holds.Holder) string {
+	t := newTracer(world, program.Holds)
+	var roots []root
+	for _, write := range holder.Writers {
+		if in := write.Func.Code[write.PC]; write.Kind == holds.Sets && in.Op == ir.Assign && write.Class != nil {
+			roots = union(roots, t.roots(write.Func, write.PC, in.B))
+		} else if in.Op == ir.Modify && syntax.Op(in.X) == syntax.Concat && !hasElements(holder) {
+			return methodName(write.Func) + " appends to it, so the string gets longer until it is given another."
+		} else if write.Kind == holds.Sets {
+			roots = union(roots, unseenRoot)
+		}
+	}
+	owner, text := holder.Owner.Label(), ""
+	switch roots = counted(roots, heap.TAny); {
+	case hasElements(holder) || holder.Flags&syntax.Static != 0:
+		return ""
+	case len(holder.Writers) == 0 && holder.Default.Value.Kind == heap.Literal:
+		return "Each " + owner + " shares the one default array until it is written to, so that adds nothing to an object."
+	case areAll(roots, isMade) && areNew(roots):
+		return "Each " + owner + " gets a value of its own, which " + t.whose(roots, nil).Text + "."
+	case areAll(roots, isPassed, isLiteral) && !areAll(roots, isLiteral):
+		text = "It is passed in and not copied, so freeing the " + owner + " frees it only if the caller has let go too."
+	}
+	roots = t.inCallers(program, roots, maxClimbs)
+	for i, r := range roots {
+		if r.name == propertyName(holder.Prop) { // of another object
+			roots[i] = unseenRoot[0]
+		}
+	}
+	if whose := t.whose(roots, nil).Text; whose != "" {
+		text = joinSentences(text, "In the code that is seen, it "+whose+".")
+	}
+	return text
 }
 
 // Describe says what a property holds, and who fills and empties it. It returns nil if the class has no such property.
@@ -91,12 +154,13 @@ func (d Declaration) Describe(world interp.World, program Program) *facts.Hover 
 	}
 	hover := &facts.Hover{Span: d.Span, Subject: propertyName(prop), Engine: world.Engine.String()}
 	holder := withConstantsAsWrites(program.Holds.Holder(prop))
-	holder.Writers, holder.Removers = d.within(holder.Writers), d.within(holder.Removers)
+	holder.Writers, holder.Removers = d.within(program, prop, holder.Writers), d.within(program, prop, holder.Removers)
 	p := &facts.Property{Holds: "It holds " + contentsOf(world, holder) + "."}
-	hover.Property, hover.Memory = p, costOfProperty(world, holder)
+	hover.Property, hover.Memory = p, costOfProperty(world, program, holder)
 	if isScalar(holder) || prop.Virtual {
 		return hover
 	}
+	hover.Memory = joinSentences(ownerOf(world, program, holder), hover.Memory)
 	removers := removersOf(holder)
 	var replacers []string
 	for _, access := range holder.Writers {
@@ -150,8 +214,11 @@ func (d Declaration) reaches(access holds.Access) bool {
 		slices.ContainsFunc(access.Func.Steps(access.PC), func(step ir.Instr) bool { return step.Op == ir.StepStatic })
 }
 
-func (d Declaration) within(accesses []holds.Access) []holds.Access {
-	return slices.DeleteFunc(slices.Clone(accesses), func(a holds.Access) bool { return !d.reaches(a) })
+// within leaves out the writes to other objects, and those of tests.
+func (d Declaration) within(program Program, prop *index.Prop, accesses []holds.Access) []holds.Access {
+	return slices.DeleteFunc(slices.Clone(accesses), func(a holds.Access) bool {
+		return !d.reaches(a) || program.isTest(a.Func) && !program.isTest(prop.File.Main)
+	})
 }
 
 func isScalar(holder holds.Holder) bool {
@@ -170,23 +237,20 @@ func methodName(fn *ir.Func) string {
 }
 
 // costOfProperty says what memory goes with a value of a property's type. It may have nothing to say.
-func costOfProperty(world interp.World, holder holds.Holder) string {
+func costOfProperty(world interp.World, program Program, holder holds.Holder) string {
 	t, class := typeOf(holder), classOf(world, holder)
 	switch kind := cmp.Or(t.Likely, t.Mask) &^ heap.TScalar; {
 	case holder.Virtual:
 		return "It has only hooks, so it takes no room in the object."
 	case !world.Engine.HasSizes():
-	case isArray(holder.Prop):
+	case isArray(holder.Prop) && hasElements(holder):
 		return elementCost(world.Engine)
 	case kind == 0 && holder.Flags&syntax.Static == 0:
 		return fmt.Sprintf("Its value fits in the %d bytes that each %s has for it, so setting it allocates nothing.", zend.SlotBytes, holder.Owner.Label())
 	case kind == 0:
 		return "Its value fits in the property itself, so setting it allocates nothing."
-	case kind == heap.TString:
-		return stringCost + " Reading or assigning it makes no copy."
-	case kind == heap.TObject && class != nil && class.Builtin == nil && len(class.Layout) > 0:
-		size := zend.Size{Bytes: zend.ObjectBytes(len(class.Layout)), AtLeast: true}
-		return fmt.Sprintf("%s takes %s, plus what its properties hold.", opening(withArticle(class.Label())), inWords(size))
+	case kind == heap.TObject:
+		return contentsOfClass(world, program, class)
 	}
 	return ""
 }

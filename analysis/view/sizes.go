@@ -79,7 +79,13 @@ type cost struct {
 	holds  bool // it holds other counted values
 	isOpen bool // its length is not known
 	isVoid bool // on some run it is not known, or not counted
+
+	isBorrowed bool   // no code in sight has made it, so what an element costs is no news
+	contents   string // what its class says of it
 }
+
+// hasFate reports whether the run has shown what becomes of the value if its holder lets go.
+func (c *cost) hasFate() bool { return !c.isVoid && c.visits > 0 && c.Fate != heap.MayBeKept }
 
 // add returns how many cells it has looked at.
 func (c *cost) add(m *interp.Machine, v heap.Value, count tally) int {
@@ -107,6 +113,7 @@ func (c *cost) add(m *interp.Machine, v heap.Value, count tally) int {
 // describe fills in a hover. A subject that can let go, as $this cannot, is named.
 func (c *cost) describe(hover *facts.Hover, engine zend.Engine, holder string) {
 	if c.isVoid || c.visits == 0 {
+		hover.Memory = c.contents
 		return
 	}
 	say := func(format string, args ...any) {
@@ -117,6 +124,8 @@ func (c *cost) describe(hover *facts.Hover, engine zend.Engine, holder string) {
 	}
 	hover.Size, hover.Frees = facts.Size(c.Whole), facts.Size(c.Freed)
 	switch {
+	case c.contents != "" && !c.holds:
+		say("%s", c.contents)
 	case c.Whole.Bytes == 0 || c.Whole.AtLeast && c.Whole.Bytes <= zend.ObjectBytes(1): // any value takes that much
 	case c.holds:
 		say("It takes %s with all that it holds.", inWords(c.Whole))
@@ -126,7 +135,7 @@ func (c *cost) describe(hover *facts.Hover, engine zend.Engine, holder string) {
 		say("It takes %s.", inWords(c.Whole))
 	}
 	switch kind := c.types &^ heap.TScalar; {
-	case !c.isOpen:
+	case !c.isOpen || c.isBorrowed:
 	case kind == heap.TArray:
 		say("%s", elementCost(engine))
 	case kind == heap.TString:

@@ -56,12 +56,8 @@ func (v *variable) given() string {
 		return "It is the caller's own variable."
 	case kind == heap.TObject:
 		return "The caller passes the object itself, not a copy."
-	case kind == heap.TArray:
-		return "The caller's array is shared with this call, not copied, however long it is."
-	case kind == heap.TString:
-		return "The caller's string is shared with this call, not copied, however long it is."
 	default:
-		return "The caller's value is shared with this call, not copied."
+		return "The caller shares it with this call, without a copy."
 	}
 }
 
@@ -107,13 +103,13 @@ func (v *variable) assigned(pc int32) string {
 	return ""
 }
 
-// isResult reports whether the value is what one call or one new has given.
+// isResult reports whether the value is what one call has given.
 func (v *variable) isResult() bool {
 	if len(v.sets) != 1 || v.sets[0] == flow.Entry || v.fn.Code[v.sets[0]].Op != ir.Assign {
 		return false
 	}
 	maker, _ := flow.Maker(v.fn, v.fn.Code[v.sets[0]].B, v.sets[0])
-	return maker != nil && (maker.Op == ir.Call || maker.Op == ir.InitNew)
+	return maker != nil && maker.Op == ir.Call
 }
 
 // givenBy words an assignment of an expression.
@@ -126,6 +122,11 @@ func (v *variable) givenBy(line string, value *syntax.Node) string {
 		return fmt.Sprintf("%s reads it from %s, without a copy.", line, v.spelling(value, "another place"))
 	case syntax.Call, syntax.MethodCall, syntax.StaticCall:
 		if name := v.spelling(value, ""); name != "" && value.Flags&syntax.FirstClass == 0 {
+			if isBuilt := len(v.roots) == 1 && areNew(v.roots) && v.roots[0].Func == v.fn && v.roots[0].name != ""; isBuilt && v.roots[0].mayBeReused {
+				name += ", which usually makes a new one"
+			} else if isBuilt {
+				name += ", which makes a new one"
+			}
 			return fmt.Sprintf("%s gets it from %s.", line, name)
 		}
 	case syntax.New:
@@ -140,7 +141,9 @@ func (v *variable) givenBy(line string, value *syntax.Node) string {
 	case syntax.Clone:
 		return line + " makes it as a clone, which starts out sharing the original's arrays and objects."
 	case syntax.Binary:
-		if value.Op == syntax.Coalesce && isPlace(value.Kids[0]) {
+		if value.Op == syntax.Concat {
+			return line + " joins its parts into a new string, which copies their bytes."
+		} else if value.Op == syntax.Coalesce && isPlace(value.Kids[0]) {
 			return fmt.Sprintf("%s reads it from %s without a copy, or else takes what follows the ??.", line, v.spelling(value.Kids[0], "another place"))
 		}
 	}

@@ -7,6 +7,7 @@ import (
 
 	"zvalens/analysis/facts"
 	"zvalens/analysis/heap"
+	"zvalens/analysis/index"
 	"zvalens/analysis/ir"
 	"zvalens/analysis/syntax"
 	"zvalens/analysis/zend"
@@ -14,52 +15,65 @@ import (
 
 // This file adds to a hover what the code says of a value: where it comes from, what copies it, and who keeps it.
 
-func (p *probe) tell(hover *facts.Hover, program Program) {
-	if p.node.Kind == syntax.Var && p.node.Text == "this" && p.fn.Class != nil {
-		hover.Memory = joinSentences(lifetimeOfThis(p.world, program, p.fn), hover.Memory)
-		return
-	}
-	types := p.expected
-	if p.unknown {
-		types = heap.TAny
-	}
-	v := variableOf(p.world, program.Holds, p.Subject, types)
-	if v == nil || types&(heap.TContainer|heap.TString|heap.TResource) == 0 {
-		return
-	}
+// tell returns what the variable's code says of who keeps the value, and whether it has said whose that is.
+func (p *probe) tell(hover *facts.Hover, v *variable) (keeping string, hasOwner bool) {
 	isOpen := p.count.Outside || p.count.Unbounded || p.count.Mixed
-	v.hasFate, v.isHeldOutside = !isOpen || p.count.Least > 1, isOpen && p.isForeign
+	v.hasFate = p.cost.hasFate()
 	isReference := p.count.Ref && !p.count.NotRef
-	if source := v.source(); source != "" && (p.isSketchy || hover.IsDumpBlank) && (isOpen && !isReference || !v.isArgument()) {
-		hover.Lead = joinLead(p.kindIn(v), facts.Note{Text: strings.TrimSuffix(source, ".")})
-		hover.Doubts = nil
-		if p.count.Unbounded && !p.isForeign && p.why.Text != "" { // a count that was exact says what has made it less so
-			hover.Doubts = []facts.Note{p.why}
-		}
-		if p.unknown {
-			hover.Why = ""
+	if (p.isSketchy || hover.IsDumpBlank) && (isOpen && !isReference || !v.isArgument()) {
+		source := v.source()
+		owner := v.owner(source, p.classIn(v))
+		hasOwner = owner.Text != ""
+		if owner.Text = strings.TrimSuffix(joinSentences(source, owner.Text), "."); owner.Text != "" {
+			hover.Lead, hover.Doubts = joinLead(p.kindIn(v), owner), nil
+			if p.count.Unbounded && !p.isForeign && p.why.Text != "" { // a count that was exact says what has made it less so
+				hover.Doubts = []facts.Note{p.why}
+			}
+			if p.unknown {
+				hover.Why = ""
+			}
 		}
 	}
 	uses := v.uses()
-	if isOpen && p.isForeign && !isReference && !p.isBoxed && v.earlierWriter() == "" || v.isArgument() {
+	if isOpen && p.isForeign && !isReference && !p.isBoxed && v.earlierWriter() == "" || v.isArgument() || v.types&^heap.TScalar == heap.TString && !p.isBoxed {
 		hover.Why = joinSentences(hover.Why, v.copying(uses))
 	}
-	isSole := !p.cost.isVoid && p.cost.Fate == heap.Freed && (p.cost.isOpen && types&^heap.TScalar == heap.TArray || p.cost.Freed.Bytes > zend.Notable)
-	hover.Memory = joinSentences(v.keeping(uses, isSole), hover.Memory)
+	if v.types&^heap.TScalar == heap.TArray && v.isOwn() {
+		hover.Why = joinSentences(hover.Why, v.growing(uses))
+	}
+	p.cost.isBorrowed = isOpen && !slices.ContainsFunc(v.roots, func(r root) bool { return r.ownership == isMade && !r.isPart })
+	if (p.isSketchy || p.unknown) && v.types&^heap.TScalar == heap.TObject {
+		p.cost.contents = contentsOfClass(p.world, v.all, p.classIn(v))
+	}
+	isSole := !p.cost.isVoid && p.cost.Fate == heap.Freed && (p.cost.isOpen && v.types&^heap.TScalar == heap.TArray || p.cost.Freed.Bytes > zend.Notable)
+	return v.keeping(uses, isSole), hasOwner
+}
+
+// classIn returns the class that the run has seen on every path, or else the one that the code shows, or nil.
+func (p *probe) classIn(v *variable) *index.Class {
+	return cmp.Or(p.class, classAmong(v.roots))
 }
 
 // kindIn says what a variable's value is. A parameter's type may name a class that is not in the workspace.
+// Several kinds are named only if a type lists them: what some tests have left over says little of what can get here.
 func (p *probe) kindIn(v *variable) string {
-	what := anything
-	if p.isSketchy {
+	what := whatItIs(v.types, nil)
+	if p.isSketchy && v.types == p.expected {
 		what = p.what
-	} else if !p.unknown {
-		what = whatItIs(p.expected, nil)
 	}
-	if v.isArgument() && v.parameter().Type != nil {
-		if name := shortClass(v.parameter().Type); name != "" {
-			what = strings.Replace(what, "an object", withArticle(name), 1)
-		}
+	declared := &ir.Type{}
+	if v.isArgument() {
+		declared = cmp.Or(v.parameter().Type, declared)
+	}
+	if len(kindsOf(v.types&^(heap.TNull|heap.TFalse), nil)) > 1 && v.types != cmp.Or(declared.Likely, declared.Mask) && v.types != heap.TString|heap.TInt {
+		return anything
+	}
+	name := shortClass(declared)
+	if class := p.classIn(v); class != nil {
+		name = class.Label()
+	}
+	if name != "" {
+		what = strings.Replace(what, "an object", withArticle(name), 1)
 	}
 	return what
 }
@@ -78,10 +92,11 @@ func shortClass(t *ir.Type) string {
 }
 
 // addProperty says what the workspace does to a property, where a run knows little of its value.
-func (p *probe) addProperty(hover *facts.Hover, program Program) {
-	declaration, ok := p.declarationIn(p.world, p.receiver)
+// It reports whether the hover has anything to say.
+func (p *probe) addProperty(hover *facts.Hover, t *tracer, program Program) bool {
+	declaration, ok := p.declarationIn(t, program, p.receiver)
 	if !p.unknown && !p.isSketchy || p.node.Kind != syntax.Prop && !ok {
-		return
+		return true
 	}
 	var declared *facts.Hover
 	if ok {
@@ -91,6 +106,7 @@ func (p *probe) addProperty(hover *facts.Hover, program Program) {
 	case declared != nil && (p.unknown || p.isForeign && !p.isBoxed && isScalar(program.Holds.Holder(declaration.Prop(p.world)))):
 		*hover = *declared
 		hover.Subject = p.emptyHover(p.world).Subject
+		return p.fn.Class == nil || !isScalar(program.Holds.Holder(declaration.Prop(p.world)))
 	case declared != nil:
 		if hover.Property = declared.Property; p.why.Text == "" {
 			hover.Lead = facts.Note{}
@@ -100,16 +116,17 @@ func (p *probe) addProperty(hover *facts.Hover, program Program) {
 			hover.Others = nil
 		}
 	case !p.unknown:
+		return p.fn.Class == nil || hover.Lead.Text != "" || p.count.Least > 1
 	case ok && declaration.isMagic():
-		getter := declaration.class.Getter.Func
-		hover.Why, hover.Doubts = "", nil
-		hover.Lead = facts.Note{Place: p.world.Place(getter.File, getter.NameSpan), Text: declaration.class.Label() + " declares no $" +
-			declaration.name + ", so the object has no slot for it, and reading it runs " + shortName(getter)}
+		hover.Why, hover.Doubts, hover.Lead = "", nil, declaration.magic(t)
+	case p.fn.Class != nil:
+		return false
 	case !ok && p.node.Kids[1].Kind == syntax.String:
 		hover.Why, hover.Doubts = "The class of the object is not known here, so nothing is known about this property.", nil
 	default:
 		hover.Doubts = nil
 	}
+	return true
 }
 
 // legendOf explains the sign in a count that is not exact.

@@ -28,6 +28,7 @@ type subject struct {
 	aged            bool   // its count changed without its being new
 	isUnset         bool   // the statement has removed its place
 	inProperty      bool   // the statement stores it, or what holds it, in a property
+	inThis          bool   // and that is one of its own class
 	keeper          string // where a call has put it, on every visit
 	isClone         bool
 	isUnsized       bool  // it is new, and its length is not known
@@ -167,9 +168,12 @@ func (s *subject) observe(w wording, trace interp.Trace) {
 	if c := m.Get(id); c != nil && s.slot >= 0 && c.RC < m.Before(c) && !writes(m, trace, s.slot) {
 		s.drops++
 	}
-	s.inProperty = s.inProperty || slices.ContainsFunc(trace.Stores, func(store interp.Store) bool {
-		return !isLocal(store.Func, store.PC) && (store.PC == s.store && s.slot < 0 || content(m, store.New) == bare)
-	})
+	for _, store := range trace.Stores {
+		if (store.PC == s.store && s.slot < 0 || content(m, store.New) == bare) && !isLocal(store.Func, store.PC) {
+			in := store.Func.Code[store.PC]
+			s.inProperty, s.inThis = true, s.inThis || in.C == ir.ThisSlot || in.C == ir.None || in.Op == ir.Call
+		}
+	}
 	expected := heap.TAny
 	if s.keeper != "" || s.visits == 1 && s.slot >= 0 && !writes(m, trace, s.slot) {
 		var keeper string

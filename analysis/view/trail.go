@@ -18,6 +18,7 @@ type trail struct {
 	program holds.Facts
 	fn      *ir.Func
 	holders map[ir.Operand]relation
+	first   ir.Operand // that had it
 }
 
 // relation is how an operand has the value.
@@ -49,7 +50,7 @@ func (t trail) takes(o ir.Operand) relation {
 // escapes yields the escapes of an operand's value that are seen after an instruction.
 func escapes(program holds.Facts, fn *ir.Func, from int32, operand ir.Operand) iter.Seq[escape] {
 	return func(yield func(escape) bool) {
-		t := trail{program, fn, map[ir.Operand]relation{operand: isIt}}
+		t := trail{program, fn, map[ir.Operand]relation{operand: isIt}, operand}
 		landing := map[int32]map[ir.Operand]relation{} // the variables that have it at a jump, by its target
 		for pc := from + 1; int(pc) < len(fn.Code) && len(t.holders)+len(landing) > 0; pc++ {
 			maps.Copy(t.holders, landing[pc])
@@ -191,10 +192,16 @@ func (t trail) call(pc int32) (result relation, kept escape) {
 		} else {
 			isKept = slices.ContainsFunc(t.program.Calls(t.fn), func(call holds.Call) bool {
 				return call.PC == pc && len(call.Targets) > 0 &&
-					!slices.ContainsFunc(call.Targets, func(callee *ir.Func) bool { return !t.program.Summary(callee).Keeps(position) })
+					!slices.ContainsFunc(call.Targets, func(callee *ir.Func) bool {
+						slot := parameterAt(t.fn, pc, position, callee)
+						if slot == ir.None {
+							slot = ir.FirstVar + ir.Operand(position)
+						}
+						return !t.program.Summary(callee).Keeps(int(slot - ir.FirstVar))
+					})
 			})
 		}
-		if isKept && kept.how == unrelated {
+		if isKept && (kept.how == unrelated || flow.VariableIn(t.fn, in.B+2+int32(position), pc) == t.first) { // another may have it on one path only
 			kept = escape{how: held, position: position}
 		}
 	}

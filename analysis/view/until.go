@@ -23,6 +23,9 @@ import (
 const (
 	replaced     = "replaced"
 	neverRemoved = "never removed"
+	newObject    = "new object, "
+	keepsAlive   = "keeps "
+	untilFreed   = "until $this is freed"
 	mayCopyIt    = " may copy it"
 )
 
@@ -70,6 +73,7 @@ func (t *Terms) Words(fn *ir.Func) (words []Word) {
 	if !slices.ContainsFunc(fn.Code, func(in ir.Instr) bool { return fn.PropertyName(in) != "" }) {
 		return nil
 	}
+	var objects []Word // what is stored, for the statements with one store
 	for _, access := range t.accessesOf(fn) {
 		text, mayHold := t.termOf(access)
 		if !mayHold {
@@ -78,11 +82,27 @@ func (t *Terms) Words(fn *ir.Func) (words []Word) {
 		statement := fn.StatementAt(access.PC)
 		if i := slices.IndexFunc(words, func(w Word) bool { return w.Statement == statement }); i < 0 {
 			words = append(words, Word{statement, facts.HintPart{Kind: facts.HintCount, Text: text}, true})
-		} else if words[i].Part.Text != text {
+			objects = append(objects, Word{statement, facts.HintPart{Kind: facts.HintCount, Text: t.objectOf(access)}, true})
+		} else if objects[i].Part.Text = ""; words[i].Part.Text != text {
 			words[i].Part.Text = ""
 		}
 	}
-	return slices.DeleteFunc(words, func(w Word) bool { return w.Part.Text == "" })
+	return slices.DeleteFunc(append(objects, words...), func(w Word) bool { return w.Part.Text == "" })
+}
+
+// objectOf says what a write's new object takes, or which arrays that can grow an older one brings along. It may be empty.
+func (t *Terms) objectOf(write holds.Access) string {
+	if write.Stored == nil || write.Func.Code[write.PC].Op != ir.Assign {
+		return ""
+	}
+	if maker, _ := flow.Maker(write.Func, write.Func.Code[write.PC].B, write.PC); maker != nil && maker.Op == ir.InitNew {
+		if size := sizeOf(t.world.Engine, write.Stored); size.Bytes > 0 {
+			return newObject + facts.Size{Bytes: size.Bytes, AtLeast: true}.String()
+		}
+	} else if filled := filledArrays(t.world.Index, write.Stored); len(filled) > 0 && !write.IsNew {
+		return keepsAlive + write.Stored.Label() + "::" + someOf(filled, 1, "arrays") + " alive"
+	}
+	return ""
 }
 
 // termOf returns the term of one write, which may be empty, and whether that may store an object or an array.
@@ -123,7 +143,13 @@ func (t *Terms) clause(fn *ir.Func, pc int32) string {
 func (h *StatementHint) AddTerm(term facts.HintPart, engine zend.Engine) {
 	at := len(h.Parts) - h.ofDropped
 	isShared := slices.ContainsFunc(h.Parts, func(part facts.HintPart) bool { return part.Text == notCopied })
+	isSized := func(part facts.HintPart) bool {
+		return part.Kind == facts.HintCount && strings.HasSuffix(part.Text, "B")
+	}
 	switch {
+	case strings.HasPrefix(term.Text, newObject) && slices.ContainsFunc(h.Parts, isSized),
+		strings.HasPrefix(term.Text, keepsAlive) && !slices.ContainsFunc(h.Parts[:at], IsShownCount):
+		return
 	case strings.HasSuffix(term.Text, mayCopyIt) && !isShared: // an array that is not shared is written in place
 		return
 	case strings.HasPrefix(term.Text, "until ") && !slices.ContainsFunc(h.Parts[:at], IsShownCount): // "until" would have no subject
@@ -198,14 +224,14 @@ func (t *Terms) until(store holds.Access, prop *index.Prop) string {
 		return "until " + firstTwo(names)
 	case store.Kind == holds.Extends && hasFixedKeys(store):
 		return "until " + replaced
-	case store.Kind == holds.Extends && isRemade: // some object does get another array
+	case store.Kind == holds.Extends && (isRemade || store.Constructs()): // some object gets another array, or this is filled only once
 		return ""
 	case store.Kind == holds.Extends:
 		return neverRemoved
 	case isStatic:
 		return "until the process ends"
 	case store.Func.Code[store.PC].C == ir.ThisSlot && len(store.Func.Steps(store.PC)) == 1:
-		return "until $this is freed"
+		return untilFreed
 	default:
 		return ""
 	}
@@ -279,8 +305,9 @@ func (t *Terms) follows(write, store holds.Access) bool {
 	return t.earlier[spot][store.PC-flow.Entry]
 }
 
+func isVaried(step ir.Instr) bool { return step.Op == ir.StepDim && !ir.IsConst(step.B) }
+
 func hasFixedKeys(store holds.Access) bool {
-	isVaried := func(step ir.Instr) bool { return step.Op == ir.StepDim && (step.B == ir.None || !ir.IsConst(step.B)) }
 	return store.Func.Code[store.PC].Op == ir.Assign && !slices.ContainsFunc(store.Func.Steps(store.PC), isVaried)
 }
 

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -17,34 +18,45 @@ import (
 // has something to say where a run knows only a count.
 type variable struct {
 	Subject
-	world   interp.World
-	program holds.Facts
-	graph   *flow.Graph
-	slot    ir.Operand
-	name    string     // with its dollar sign
-	types   heap.Types // that it is likely to have
-	hasFate bool       // the run has shown what becomes of it if the variable lets go
-	filled  int32      // the Send that sets a variable which nothing else does, as for preg_match()
-	after   int32      // the first instruction that ends the statement
-	lent    map[lending]bool
-	sets    []int32 // those that may have given it the value, in order; flow.Entry for a parameter or a capture
-
-	isHeldOutside bool // other code has made it, and may still hold it
+	world      interp.World
+	all        Program
+	program    holds.Facts
+	tracer     *tracer
+	graph      *flow.Graph
+	slot       ir.Operand
+	name       string     // with its dollar sign
+	types      heap.Types // that it is likely to have
+	hasFate    bool       // the run has shown what becomes of it if the variable lets go
+	filled     int32      // the Send that sets a variable which nothing else does, as for preg_match()
+	after      int32      // the first instruction that ends the statement
+	lent       map[lending]bool
+	sets       []int32 // those that may have given it the value, in order; flow.Entry for a parameter or a capture
+	isHandedOn bool    // to code that may keep it
+	roots      []root  // of the value, if it is counted
 }
 
 // variableOf returns nil unless a subject is a variable of a function, other than $this.
-func variableOf(world interp.World, program holds.Facts, s Subject, types heap.Types) *variable {
+func variableOf(t *tracer, program Program, s Subject, types heap.Types) *variable {
 	if s.node.Kind != syntax.Var || s.fn.Traits&ir.IsScript != 0 || s.fn.SlotOf(s.node.Text) < ir.FirstVar {
 		return nil
 	}
 	v := &variable{
-		Subject: s, world: world, program: program, graph: flow.Of(s.fn),
+		Subject: s, world: t.world, all: program, program: program.Holds, tracer: t, graph: t.graphOf(s.fn),
 		slot: s.fn.SlotOf(s.node.Text), name: "$" + s.node.Text, types: types, filled: flow.Entry, lent: map[lending]bool{},
 	}
 	if v.findSets(); len(v.sets) == 0 {
 		v.filled = v.firstByReference()
 		v.findSets()
 	}
+	for pc := range int32(len(v.fn.Code)) {
+		if v.endsStatement(pc) {
+			v.roots = union(v.roots, t.roots(v.fn, pc, v.slot))
+		}
+	}
+	if v.isInSight() {
+		v.types = cmp.Or(types&typesOf(v.roots), types)
+	}
+	v.roots = counted(v.roots, v.types)
 	return v
 }
 
@@ -131,6 +143,20 @@ func (v *variable) lastsBetween(isStart func(int32) bool, to int32) (lasts bool)
 	return lasts
 }
 
+// leadsTo reports whether some way goes from an instruction that passes a test to another.
+func (v *variable) leadsTo(isStart func(int32) bool, to int32) (leads bool) {
+	v.graph.Earlier(to, func(at int32) bool {
+		leads = leads || at != flow.Entry && isStart(at)
+		return !leads
+	})
+	return leads
+}
+
+// isOnItsWay reports whether one call can run both the statement and an instruction.
+func (v *variable) isOnItsWay(pc int32) bool {
+	return v.fn.StatementAt(pc) == v.statement || v.leadsTo(v.endsStatement, pc) || v.leadsTo(func(at int32) bool { return at == pc }, v.after)
+}
+
 func (v *variable) endsStatement(pc int32) bool {
 	in := v.fn.Code[pc]
 	return in.Op == ir.Stmt && in.Pos == v.statement.Start && in.A == v.statement.End
@@ -172,11 +198,7 @@ func (v *variable) isGathered() bool {
 func (v *variable) isInSight() bool { return v.fn.Traits&ir.DynamicScope == 0 }
 
 // isOwn reports whether the variable goes with the call.
-func (v *variable) isOwn() bool {
-	return !isBound(v.fn, v.slot) && !slices.ContainsFunc(v.fn.Code, func(in ir.Instr) bool {
-		return flow.Shares(v.fn, in, v.slot) || in.Op == ir.Bind && in.C == v.slot
-	})
-}
+func (v *variable) isOwn() bool { return !isReference(v.fn, v.slot) }
 
 // function names the function that the variable is in.
 func (v *variable) function() string {
