@@ -161,7 +161,7 @@ func TestViewsAgree(t *testing.T) {
 
 func (s sample) agreesAt(p probe, lines []string, isExact bool, hint string, checked map[string]int) error {
 	hover := s.hover(p.hover)
-	if hover == nil && hint == "" && s.file.code.FuncAt(int32(p.call)).Class != nil && !slices.ContainsFunc(lines, func(line string) bool {
+	if hover == nil && (hint == "" || hint == "not counted") && s.file.code.FuncAt(int32(p.call)).Class != nil && !slices.ContainsFunc(lines, func(line string) bool {
 		return !strings.Contains(line, ": (refcount=0, is_ref=0)=")
 	}) {
 		return nil // a method has none for a scalar that depends on its caller

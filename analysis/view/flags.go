@@ -37,6 +37,16 @@ func startOf(prop *index.Prop) heap.Types {
 	return scalarType(prop.Default.Value) &^ heap.TNull
 }
 
+// defaultOf is startOf for a parameter.
+func defaultOf(fn *ir.Func, slot ir.Operand) heap.Types {
+	for pc := 0; fn.Params[slot-ir.FirstVar].Type == nil && pc < len(fn.Code)-1 && fn.Code[pc].Op != ir.Stmt; pc++ {
+		if in, next := fn.Code[pc], fn.Code[pc+1]; in.Op == ir.JumpPassed && in.B == slot && next.Op == ir.Assign && ir.IsConst(next.B) {
+			return scalarType(fn.Const(next.B)) &^ heap.TNull
+		}
+	}
+	return 0
+}
+
 // scalarsOf returns the types of such a property, or 0 if some write may give it anything else.
 func scalarsOf(holder holds.Holder) heap.Types {
 	types := startOf(holder.Prop)

@@ -93,6 +93,7 @@ func (v *variable) escape(uses []int32) (text string, isCertain bool) {
 		case in.Op == ir.StepDim && v.types&heap.TString != 0 && v.storesKey(pc) != "":
 			return v.storesKey(pc), true
 		case in.Op == ir.Closure:
+			v.isHandedOn = true
 			return fmt.Sprintf("The closure on line %d captures it, and keeps it alive for as long as that closure exists.",
 				v.world.Line(v.fn.File, v.fn.File.Funcs[in.B].Start)), false
 		case in.Op == ir.Send && in.C == v.slot && len(v.fn.Steps(pc)) == 0 && builtinAt(v.program, v.fn, pc) == "" && !v.lends(v.fn, pc, maxKeepingDepth):
@@ -251,7 +252,10 @@ func (v *variable) release(uses []int32, isSole, isNew bool) string {
 		}
 		text := fmt.Sprintf("Each time line %d sets %s, it lets go of the value before.%s", v.lineOf(pc), v.name, frees)
 		if maker, _ := flow.Maker(v.fn, v.fn.Code[pc].B, pc); maker != nil && (maker.Op == ir.Call || maker.Op == ir.InitNew) && len(setters) == 1 {
-			text += " The next one exists by then, so both are in memory for a moment."
+			if areNew(v.roots) {
+				return text + " The next one exists by then, so both are in memory for a moment."
+			}
+			return text + " If the call makes a new one, both are in memory for a moment."
 		}
 		return text
 	}
@@ -326,7 +330,7 @@ func (v *variable) looped(set int32) string {
 	case typesOf(wholes)&heap.TObject == 0:
 		return "The whole array stays in memory until the loop ends, so no pass frees its element."
 	default:
-		return "An array or a collection keeps all its elements until the loop ends, so no pass frees one. A generator would not."
+		return "If the loop is over an array or a collection, all its elements stay in memory until the loop ends. With a generator they would not."
 	}
 }
 

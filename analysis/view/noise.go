@@ -55,7 +55,7 @@ func (c *collector) isRoutine(s *statement, g subject) bool {
 // mayBeScalar reports whether nothing in a method shows that a value is ever counted. A parameter that is put in a property of $this is
 // taken to be, since its count is about the calls that pass such a value.
 func (c *collector) mayBeScalar(g subject) bool {
-	isParameter := g.slot >= ir.FirstVar && int(g.slot-ir.FirstVar) < len(c.fn.Params)
+	isParameter := g.slot >= ir.FirstVar && int(g.slot-ir.FirstVar) < len(c.fn.Params) && defaultOf(c.fn, g.slot) == 0
 	return c.fn.Class != nil && !g.old && g.isOpen() && g.count.NotRef && g.types&heap.TNumber != 0 && g.keeper == "" && (!isParameter || !g.inThis)
 }
 

@@ -103,13 +103,13 @@ func (v *variable) assigned(pc int32) string {
 	return ""
 }
 
-// isResult reports whether the value is what one call has given.
+// isResult reports whether the value is what one call has given, other than of a built-in.
 func (v *variable) isResult() bool {
 	if len(v.sets) != 1 || v.sets[0] == flow.Entry || v.fn.Code[v.sets[0]].Op != ir.Assign {
 		return false
 	}
-	maker, _ := flow.Maker(v.fn, v.fn.Code[v.sets[0]].B, v.sets[0])
-	return maker != nil && maker.Op == ir.Call
+	maker, at := flow.Maker(v.fn, v.fn.Code[v.sets[0]].B, v.sets[0])
+	return maker != nil && maker.Op == ir.Call && builtinAt(v.program, v.fn, at) == ""
 }
 
 // givenBy words an assignment of an expression.

@@ -145,6 +145,8 @@ func (t *tracer) atEntry(fn *ir.Func, slot ir.Operand) []root {
 		r := root{ownership: isPassed, Spot: interp.Spot{Func: fn}, input: slot, types: heap.TAny}
 		if fn.Params[position].Variadic {
 			return []root{{types: heap.TArray}}
+		} else if start := defaultOf(fn, slot); start != 0 && isOnlyTested(fn, slot) {
+			r.types = start
 		}
 		return []root{t.declared(r, fn.Params[position].Type, t.world.Index.ScopeOf(fn), fn.File)}
 	}
@@ -160,6 +162,15 @@ func (t *tracer) atEntry(fn *ir.Func, slot ir.Operand) []root {
 		return unseenRoot
 	}
 	return nil
+}
+
+// isOnlyTested reports whether a function does nothing with a parameter but test it or compute with it.
+func isOnlyTested(fn *ir.Func, slot ir.Operand) bool {
+	return !slices.ContainsFunc(fn.Code, func(in ir.Instr) bool {
+		isTest := in.Op == ir.JumpIf && in.X&ir.Keep == 0 || in.Op == ir.JumpPassed || in.Op == ir.Assign && in.C == slot && in.Pos < fn.BodyStart ||
+			in.Op == ir.Unary && syntax.Op(in.X) == syntax.Not || in.Op == ir.Binary && syntax.Op(in.X) != syntax.Concat
+		return flow.Mentions(in, slot) && !isTest || in.Op == ir.Closure
+	})
 }
 
 // declared adds what a type, which may be nil, says of a value.
@@ -431,10 +442,13 @@ func (t *tracer) returned(fn *ir.Func, pc int32) (roots []root) {
 		return fromBuiltin(fn, pc, name)
 	}
 	callees := calleesAt(t.program, fn, pc)
+	start, at := flow.CalleeOf(fn, pc)
 	if len(callees) == 0 || len(callees) > maxTargets {
+		if start.Op == ir.InitMethod && builtins.ClassNamed("countable").Methods[fn.CalleeName(*start)] != nil {
+			return madeAt(fn, pc, heap.TInt)
+		}
 		return unseenRoot
 	}
-	start, at := flow.CalleeOf(fn, pc)
 	for _, callee := range callees {
 		for _, r := range t.resultOf(callee) {
 			var given []root
@@ -476,16 +490,12 @@ func areApart(a, b *index.Class) bool {
 	return a != nil && b != nil && (a.Flags|b.Flags)&(syntax.Interface|syntax.Trait) == 0 && !a.Incomplete && !b.Incomplete && !a.Is(b.Key) && !b.Is(a.Key)
 }
 
-// isForOmitted reports whether a Return directly follows a test of an optional parameter, as in `if ($key === null) return $all;`.
-func isForOmitted(fn *ir.Func, pc int32) bool {
-	for pc--; pc >= 0 && fn.Code[pc].Op != ir.JumpIf; pc-- {
-		if fn.Code[pc].Op == ir.Label {
-			return false
-		}
-	}
-	for ; pc >= 0 && fn.Code[pc].Op != ir.Label; pc-- {
+// testsOptional reports whether a function branches on an optional parameter, as in `if ($key === null) return $all;`.
+func testsOptional(fn *ir.Func) bool {
+	for pc, in := range fn.Code {
 		for i, p := range fn.Params {
-			if p.Optional && !fn.Code[pc].Op.IsStep() && flow.Mentions(fn.Code[pc], ir.FirstVar+ir.Operand(i)) {
+			if p.Optional && in.Op != ir.JumpPassed && in.Op != ir.Assign && !in.Op.IsStep() && flow.Mentions(in, ir.FirstVar+ir.Operand(i)) &&
+				fn.IsHead(fn.StatementAt(int32(pc))) {
 				return true
 			}
 		}
@@ -498,7 +508,6 @@ func (t *tracer) resultOf(fn *ir.Func) (roots []root) {
 	if fn.Traits&ir.IsGenerator != 0 {
 		return []root{{ownership: isMade, Spot: interp.Spot{Func: fn}, types: heap.TObject, class: t.world.Index.Class("generator", fn.File)}}
 	}
-	var rare []root // most calls do not give these, so they would mislead as examples
 	for pc, in := range fn.Code {
 		if in.Op != ir.Return || !t.graphOf(fn).IsReached(int32(pc)) {
 			continue
@@ -507,17 +516,12 @@ func (t *tracer) resultOf(fn *ir.Func) (roots []root) {
 			if r.ownership == isMade {
 				r = t.afterEscapes(fn, r)
 			}
-			if r = t.declared(r, fn.Returns, t.world.Index.ScopeOf(fn), fn.File); isForOmitted(fn, int32(pc)) {
-				rare = union(rare, []root{r})
-			} else {
-				roots = union(roots, []root{r})
-			}
+			roots = union(roots, []root{t.declared(r, fn.Returns, t.world.Index.ScopeOf(fn), fn.File)})
 		}
 	}
-	if slices.ContainsFunc(roots, func(r root) bool { return r.ownership == unseen }) && rare != nil {
-		rare = []root{{types: typesOf(rare)}}
+	if slices.ContainsFunc(roots, func(r root) bool { return r.ownership == unseen }) && testsOptional(fn) {
+		return []root{{types: typesOf(roots), class: classAmong(roots)}} // those that are seen may be for other arguments, and would mislead
 	}
-	roots = union(roots, rare)
 	if fn.Traits&ir.TooLarge != 0 || len(roots) == 0 || len(fn.Code) <= 2 && typesOf(roots) == heap.TNull { // it only throws, or is a stub
 		return []root{t.declared(unseenRoot[0], fn.Returns, t.world.Index.ScopeOf(fn), fn.File)}
 	}

@@ -23,7 +23,7 @@ func (v *variable) copying(uses []int32) string {
 	isArray := v.types&^heap.TScalar == heap.TArray
 	for _, pc := range uses {
 		writer, isSure := v.writerAt(pc)
-		if !isSure || writer == "" {
+		if !isSure || writer == "" || !v.isOnItsWay(pc) {
 			continue
 		}
 		switch {
@@ -124,7 +124,7 @@ func (v *variable) isEverWritten() bool {
 func (v *variable) changing(uses []int32) string {
 	for _, pc := range uses {
 		in := v.fn.Code[pc]
-		if flow.Changes(in.Op) && in.Op != ir.Send && in.Op != ir.MakeRef && in.C == v.slot && v.fn.Code[pc+1].Op == ir.StepProp {
+		if flow.Changes(in.Op) && in.Op != ir.Send && in.Op != ir.MakeRef && in.C == v.slot && v.fn.Code[pc+1].Op == ir.StepProp && v.isOnItsWay(pc) {
 			return v.line(pc) + " writes to it, and the caller sees the change."
 		}
 	}
