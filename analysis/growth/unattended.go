@@ -145,6 +145,7 @@ func (p *Program) repeat(chain []*ir.Func, w writer) ([]*Growth, error) {
 	if len(callers) == 0 && fn.Flags&syntax.Private == 0 {
 		return confirmed(), nil
 	}
+	slices.SortStableFunc(callers, func(a, b holds.Caller) int { return costOfTrying(a) - costOfTrying(b) })
 	var tried []*ir.Func
 	var undecided error
 	for _, caller := range callers {
@@ -164,6 +165,17 @@ func (p *Program) repeat(chain []*ir.Func, w writer) ([]*Growth, error) {
 		}
 	}
 	return nil, undecided
+}
+
+// costOfTrying orders callers, since the first under which a holder grows settles it. One that gives only constants seldom does.
+func costOfTrying(caller holds.Caller) int {
+	fn := caller.Func
+	for i := 0; fn.Code[caller.PC].Op == ir.Call && i < int(fn.Code[caller.PC].C); i++ {
+		if flow.ConstantIn(fn, flow.Argument(fn, caller.PC, i), caller.PC) == ir.None {
+			return len(fn.Code)
+		}
+	}
+	return len(fn.Code) + ir.MaxInstructions
 }
 
 var containerAdders = wiring.WordsOf("attach enqueue push append insert")
