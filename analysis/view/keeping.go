@@ -69,6 +69,8 @@ func (v *variable) escape(uses []int32) (text string, isCertain bool) {
 		switch in.Op {
 		case ir.Return:
 			return does("return", "returns") + v.afterReturn(e.how), true
+		case ir.Throw:
+			return does("throw", "throws") + ", so it lives on in the code that catches it.", true
 		case ir.Yield:
 			return does("yield", "yields") + ", so the caller may keep it.", true
 		case ir.Call:

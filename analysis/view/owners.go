@@ -88,13 +88,13 @@ func (t *tracer) phrase(r root, reader *ir.Func) string {
 // whose words some roots as "is a or b", or "can be a or b" if there may be others. Its place is that of the first.
 func (t *tracer) whose(roots []root, reader *ir.Func) (note facts.Note) {
 	var phrases []string
-	verb := "is "
+	verb, plain := "is ", strings.NewReplacer("usually new, ", "", "newly ", "")
 	for _, r := range roots {
 		if r.ownership == unseen || r.ownership == isMade && r.isPart && len(roots) > 1 { // which says nothing of whose the element is
 			verb = "can be "
 		} else if r.ownership == isLiteral && r.isPart && !areAll(roots, isLiteral) { // of the [] that an array starts as
 			continue
-		} else if phrase := t.phrase(r, reader); !slices.Contains(phrases, phrase) {
+		} else if phrase := t.phrase(r, reader); !slices.ContainsFunc(phrases, func(other string) bool { return plain.Replace(other) == plain.Replace(phrase) }) {
 			if phrases = append(phrases, phrase); len(phrases) == 1 && r.ownership != isPassed && r.Func != nil && r.Func != reader {
 				note.Place = t.world.StatementOf(r.Spot)
 			}

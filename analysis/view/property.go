@@ -185,6 +185,15 @@ func (d Declaration) Describe(world interp.World, program Program) *facts.Hover 
 		}
 	}
 	switch class := classOf(world, holder); {
+	case len(removers) > 0:
+		var names []string
+		for _, access := range removers {
+			if name := methodName(access.Func); !slices.Contains(names, name) && !slices.Contains(replacers, name) {
+				names = append(names, name)
+			}
+		}
+		p.Holds += " What it is given can stay until " + strings.Replace(firstTwo(append(names, replacers...)), "others", "another function", 1) +
+			" lets go of it" + orItsOwnerGoes(prop) + "."
 	case len(p.Emptiers) > 0:
 	case class != nil && class.Is("weakmap"):
 		p.Holds += " Each entry goes when its key does."

@@ -31,7 +31,7 @@ const (
 	mayContainIt // it is a part of what does
 )
 
-// escape is an instruction that may return a value, store it outside the call, or give it to code that keeps it.
+// escape is an instruction that may return or throw a value, store it outside the call, or give it to code that keeps it.
 type escape struct {
 	pc       int32
 	how      relation
@@ -128,7 +128,7 @@ func (t trail) step(pc int32) (result relation, _ escape) {
 			result = cmp.Or(result, around(t.holders[c.Outer]))
 		}
 		return result, escape{}
-	case ir.Return, ir.Yield:
+	case ir.Return, ir.Yield, ir.Throw:
 		return unrelated, escape{how: t.takes(in.B)}
 	case ir.Assign:
 		switch result = t.takes(in.B); {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"zvalens/analysis/builtins"
 	"zvalens/analysis/heap"
 	"zvalens/analysis/holds"
 	"zvalens/analysis/interp"
@@ -56,8 +57,28 @@ func variableOf(t *tracer, program Program, s Subject, types heap.Types) *variab
 	if v.isInSight() {
 		v.types = cmp.Or(types&typesOf(v.roots), types)
 	}
+	if v.types&heap.TNumber != 0 && v.types&heap.TContainer != 0 && v.isUsedAsNumber() {
+		v.types &= heap.TScalar
+	}
 	v.roots = counted(v.roots, v.types)
 	return v
+}
+
+// isUsedAsNumber reports whether the function computes with the variable or orders it against a number, and never tests its type or looks into it.
+func (v *variable) isUsedAsNumber() (isNumber bool) {
+	isConstant := func(o ir.Operand) bool { return ir.IsConst(o) && scalarType(v.fn.Const(o))&heap.TNumber != 0 }
+	for pc, in := range v.fn.Code {
+		switch op := syntax.Op(in.X &^ ir.Post); {
+		case !v.isNamedBy(in) || in.Op.IsStep():
+		case in.Op == ir.Binary || in.Op == ir.Modify && len(v.fn.Steps(int32(pc))) == 0:
+			isNumber = isNumber || op >= syntax.Sub && op <= syntax.Pow ||
+				(op == syntax.Add || op >= syntax.Less && op <= syntax.GreaterEqual) && (isConstant(in.B) || isConstant(in.C))
+		case in.Op == ir.InitMethod || in.Op == ir.IterInit || in.Op == ir.InstanceOf || in.C == v.slot && len(v.fn.Steps(int32(pc))) > 0,
+			in.Op == ir.Send && builtins.Lookup(builtinAt(v.program, v.fn, int32(pc))).Has(builtins.Inspects):
+			return false
+		}
+	}
+	return isNumber
 }
 
 func (v *variable) findSets() {
