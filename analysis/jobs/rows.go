@@ -21,7 +21,8 @@ func (p *Program) takesRows(l *Loop, asking []*ir.Func) bool {
 		}
 		return l.Rows != nil
 	}
-	for pc := l.Top; pc < l.End && l.isEndless(); pc++ {
+	isEndless := l.isEndless()
+	for pc := l.Top; pc < l.End && isEndless; pc++ {
 		if fn.Code[pc].Op == ir.Call && !l.hasInner(pc) && (p.fetchesRow(fn, pc) || p.fetchesRowFor(l, pc)) {
 			l.Sources, l.Rows = append(l.Sources, pc), &Rows{}
 		}
@@ -32,7 +33,8 @@ func (p *Program) takesRows(l *Loop, asking []*ir.Func) bool {
 			l.Sources, l.Rows = []int32{source}, &Rows{Each: p.eachRow(fn, source, inner), ArePaged: true}
 		}
 	}
-	for pc := l.Top; pc < l.End && l.Rows == nil && l.hasExit(l.Top) && l.isEndless(); pc++ {
+	mayTurnPages := isEndless && l.hasExit(l.Top)
+	for pc := l.Top; pc < l.End && l.Rows == nil && mayTurnPages; pc++ {
 		if fn.Code[pc].Op == ir.Call && !l.hasInner(pc) && p.turnsPage(fn, pc) {
 			l.Sources, l.Rows = []int32{pc}, &Rows{ArePaged: true}
 		}
