@@ -3,6 +3,7 @@ package analysis
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -118,7 +119,7 @@ func (s *Snapshot) Why(ctx context.Context, holder string, engine zend.Engine) (
 			}
 		}
 		for _, prop := range props {
-			why, _ := growth.Why(pass, prop)
+			why, _ := growth.Why(pass, prop, math.MaxInt)
 			answers = append(answers, why)
 		}
 		return nil

@@ -78,19 +78,22 @@ func TestWhatGrowsInALoop(t *testing.T) {
 		`$this->text .= $m->id();`:                                                                       true,
 		`$this->bag[] = $m; if (count($this->bag) > 9) { $this->bag = new ArrayObject; }`:                false,
 		`$this->bag[] = $m;`: true,
-		`$ok = isset($this->routes[$m->kind]) && $m->isBig(); if ($ok) { $this->a[$m->kind] = $m; }`:                  false,
-		`$ok = isset($this->routes[$m->kind]) || $m->isBig(); if ($ok) { $this->a[$m->kind] = $m; }`:                  true,
-		`$route = $this->routes[$m->kind] ?: []; if (empty($route['to'])) { continue; } $this->a[$m->kind] = $m;`:     false,
-		`$route = $this->routes[$m->kind] ?: []; $q->send($route); $this->a[$m->kind] = $m;`:                          true,
-		`$route = $this->routes[$m->kind]; $q->send($route['to']); $this->a[$m->kind] = $m;`:                          false,
-		`$to = null; if (isset($this->routes[$m->kind])) { $to = $q->free(); } if ($to) { $this->a[$m->kind] = $m; }`: false,
-		`if (isset($this->routes[strtolower($m->kind)])) { $this->a[$m->kind] = $m; }`:                                false,
-		`if (isset($this->routes[substr($m->kind, 0, 9)])) { $this->a[$m->kind] = $m; }`:                              true,
-		`$k = md5($m->kind); if (isset($this->routes[$m->kind])) { $this->a[$k] = $m; }`:                              false,
-		`if ($q->accepts($m->id())) { $this->a[$m->id()] = 1; }`:                                                      true,
-		`$id = $m->id(); if (isset($this->a[$id][$m->kind])) { ++$this->a[$id][$m->kind]; }`:                          false,
-		`$id = $m->id(); if (!empty($this->a[$id][$id][0])) { --$this->a[$id][$id][0]; }`:                             false,
-		`$id = $m->id(); if (!isset($this->a[$id][0])) { ++$this->a[$id][0]; }`:                                       true,
+		`$ok = isset($this->routes[$m->kind]) && $m->isBig(); if ($ok) { $this->a[$m->kind] = $m; }`:                                           false,
+		`$ok = isset($this->routes[$m->kind]) || $m->isBig(); if ($ok) { $this->a[$m->kind] = $m; }`:                                           true,
+		`$route = $this->routes[$m->kind] ?: []; if (empty($route['to'])) { continue; } $this->a[$m->kind] = $m;`:                              false,
+		`$route = $this->routes[$m->kind] ?: []; $q->send($route); $this->a[$m->kind] = $m;`:                                                   true,
+		`$route = $this->routes[$m->kind]; $q->send($route['to']); $this->a[$m->kind] = $m;`:                                                   false,
+		`$to = null; if (isset($this->routes[$m->kind])) { $to = $q->free(); } if ($to) { $this->a[$m->kind] = $m; }`:                          false,
+		`if (isset($this->routes[strtolower($m->kind)])) { $this->a[$m->kind] = $m; }`:                                                         false,
+		`if (isset($this->routes[substr($m->kind, 0, 9)])) { $this->a[$m->kind] = $m; }`:                                                       true,
+		`$k = md5($m->kind); if (isset($this->routes[$m->kind])) { $this->a[$k] = $m; }`:                                                       false,
+		`if ($q->accepts($m->id())) { $this->a[$m->id()] = 1; }`:                                                                               true,
+		`$id = $m->id(); if (isset($this->a[$id][$m->kind])) { ++$this->a[$id][$m->kind]; }`:                                                   false,
+		`$id = $m->id(); if (!empty($this->a[$id][$id][0])) { --$this->a[$id][$id][0]; }`:                                                      false,
+		`$id = $m->id(); if (!isset($this->a[$id][0])) { ++$this->a[$id][0]; }`:                                                                true,
+		`$i = $m->id(); $j = $m->kind; $ok = isset($this->routes[$i][$j]) && $m->isBig(); if ($ok) { $this->a[$i][$j] = 1; }`:                  false,
+		`$i = $m->id(); $j = $m->kind; $ok = isset($this->routes[$i][$j]) && $this->routes[$i][$j] > 0; if ($ok) { --$this->routes[$i][$j]; }`: false,
+		`$i = $m->id(); $j = $m->kind; $ok = isset($this->routes[$i]) && $m->isBig(); if ($ok) { $this->a[$i][$j] = 1; }`:                      true,
 		`$this->a[$this->n++] = $m;`:                      true,
 		`if (count($this->a) < 100) { $this->a[] = $m; }`: false,
 		`if ($m->isBig()) { $this->a[$m->id()] = 1; } else { unset($this->a[substr($m->id(), 4)]); }`: false,
@@ -204,6 +207,17 @@ func checkTwins(t *testing.T, name string, severity facts.Severity) {
 			if isBroken || len(findings) > 0 != grows || grows && findings[0].Severity != severity {
 				t.Errorf("%s: it grows: %v, but the findings are %v", worker.Name, grows, all)
 			}
+		}
+	}
+}
+
+func TestAHoverDoesNotTryEachOfManyWrites(t *testing.T) {
+	for writes, want := range map[int]string{8: "no write adds", 9: "in 9 places"} {
+		source := `class Form { private array $parts = []; function fill($part) { ` + strings.Repeat(`$this->parts['a'] = $part; `, writes) + `} }`
+		snapshot, engine, _ := growthOf(t, source)
+		hover, err := snapshot.Hover(t.Context(), "/a.php", len(growthPrelude)+strings.Index(source, "parts"), engine)
+		if err != nil || !strings.Contains(hover.Property.Growth.Verdict, want) {
+			t.Errorf("%d writes: %v, %v", writes, hover.Property.Growth, err)
 		}
 	}
 }

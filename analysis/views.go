@@ -16,6 +16,9 @@ import (
 	"zvalens/analysis/zend"
 )
 
+// writesInHover is how many writes to a property a hover waits for, to say why it does not grow.
+const writesInHover = 8
+
 // Hover describes what is at an offset, or returns nil. The caller must not change it.
 func (s *Snapshot) Hover(ctx context.Context, path string, offset int, engine zend.Engine) (*facts.Hover, error) {
 	f := s.File(path)
@@ -47,7 +50,7 @@ func (s *Snapshot) Hover(ctx context.Context, path string, offset int, engine ze
 					hover.Property = declared.Property
 				}
 				if pass := s.checker(ctx, engine); hover != nil && hover.Property != nil {
-					if why, isAddedTo := growth.Why(pass, declaration.Prop(pass.World)); isAddedTo {
+					if why, isAddedTo := growth.Why(pass, declaration.Prop(pass.World), writesInHover); isAddedTo {
 						hover.Property.Growth = &why
 					}
 				}

@@ -35,9 +35,26 @@ func (m *runner) learnFew(l label) {
 
 // learnShown is told that the result of a look-up is true or set on this path.
 func (m *runner) learnShown(result label) {
-	if result.shows != 0 {
+	if result.shows != 0 && !slices.Contains(factsOf(m.Current()).few, result.shows) {
 		m.learnFew(label{name: result.shows, source: FromInput})
+		for _, name := range m.groups[result.shows] {
+			m.learnShown(label{shows: name})
+		}
 	}
+}
+
+// together returns one name for some that a single result shows, such as both keys of isset($a[$i][$j]). Zero is none.
+func (m *runner) together(names ...uint64) (group uint64) {
+	if names = slices.DeleteFunc(names, func(name uint64) bool { return name == 0 }); len(names) == 1 {
+		return names[0]
+	}
+	for _, name := range names {
+		group = mix(group, name)
+	}
+	if group != 0 {
+		m.groups[group] = slices.Clone(names)
+	}
+	return group
 }
 
 // usesAsName is told of an operand that names a class, a method or a file, of which a program has only so many.
@@ -89,7 +106,7 @@ func (m *runner) looksUp(result *label, table heap.Value, key label) {
 	if len(m.gainsIn(table)) > 0 {
 		result.isEarlier = true
 	} else if m.CellOf(table) != nil && !m.own(m.Current(), m.Deref(table)).isNew() {
-		result.shows = key.asKey()
+		result.shows = m.together(result.shows, key.asKey())
 	}
 }
 

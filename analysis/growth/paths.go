@@ -57,14 +57,9 @@ func (f *facts) showsFew(l label) bool {
 	return slices.Contains(f.few, l.name) || l.core != 0 && slices.Contains(f.few, l.core)
 }
 
-// beyond returns the name of the last value that only this path has shown to be from a fixed set, or zero.
-func (f *facts) beyond(other *facts) uint64 {
-	for _, name := range slices.Backward(f.few) {
-		if !slices.Contains(other.few, name) {
-			return name
-		}
-	}
-	return 0
+// beyond returns the names of the values that only this path has shown to be from a fixed set.
+func (f *facts) beyond(other *facts) []uint64 {
+	return slices.DeleteFunc(slices.Clone(f.few), func(name uint64) bool { return slices.Contains(other.few, name) })
 }
 
 func (m *runner) learn(change func(*facts)) {
@@ -91,9 +86,9 @@ func (m *runner) join(a, b *interp.State) {
 			joined.shows = second.shows
 		}
 		if joined.shows == 0 && isNothing(b, y) { // as with &&: if it is true or set, all that the other path has learnt holds
-			joined.shows = ours.beyond(theirs)
+			joined.shows = m.together(ours.beyond(theirs)...)
 		} else if joined.shows == 0 && isNothing(a, x) {
-			joined.shows = theirs.beyond(ours)
+			joined.shows = m.together(theirs.beyond(ours)...)
 		}
 		m.relabel(v, joined)
 	})

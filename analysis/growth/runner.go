@@ -38,6 +38,7 @@ type runner struct {
 	resetting bool // the framework is cleaning up, so the path that removes most is the one to keep
 
 	keys        map[uint64]heap.Value // by name
+	groups      map[uint64][]uint64   // the names that together has put under one
 	gains       []*gain
 	gainEvents  []int32 // on all paths, in order
 	reached     int     // the step of its place that the running instruction has come to
@@ -52,7 +53,7 @@ func newRunner(p *Program, todo plan) *runner {
 	m := &runner{
 		program: p, index: p.World.Index, facts: p.Holds, wiring: p.WiringOf(todo.place()), plan: todo, services: newServices(), labels: newLabels(),
 		ledger: ledger{losses: map[trail][]uint64{}, idleUnsets: map[uint64]bool{}, sometimes: map[trail]bool{}, written: map[heap.ID]bool{}},
-		keys:   map[uint64]heap.Value{}, events: map[event]int32{}, firstCounts: map[heap.Loc]float64{},
+		keys:   map[uint64]heap.Value{}, groups: map[uint64][]uint64{}, events: map[event]int32{}, firstCounts: map[heap.Loc]float64{},
 	}
 	m.following = following{records: map[uint64]record{}, granted: map[*ir.Func]bool{}, fed: map[callKind]bool{}}
 	if todo.job != nil {

@@ -43,7 +43,8 @@ func WhyGrowing(pass check.Pass, g *growth.Growth) facts.Why {
 const nameTheJob = "If a worker calls it, name it under jobs in zvalens.toml."
 
 // Why gives the four facts of a property, whether it is reported or not. It returns false if nothing adds to it.
-func Why(pass check.Pass, prop *index.Prop) (_ facts.Why, isAddedTo bool) {
+// Each write takes some runs of jobs, so one with more than mostWrites gets a short answer.
+func Why(pass check.Pass, prop *index.Prop, mostWrites int) (_ facts.Why, isAddedTo bool) {
 	adders := pass.Jobs.AddersOf(prop)
 	why := facts.Why{Holder: prop.Owner.Name + "::$" + prop.Name, Verdict: "It is not reported: no code is seen to add to it."}
 	if why.Lasts = []facts.Note{lifetimeOf(pass, prop, nil)}; adders == nil && !prop.Type.MayHold() {
@@ -56,6 +57,10 @@ func Why(pass check.Pass, prop *index.Prop) (_ facts.Why, isAddedTo bool) {
 	}
 	if at := slices.IndexFunc(growths, func(g *growth.Growth) bool { return g.Prop != nil && g.Prop.Property == prop.Property }); at >= 0 {
 		return WhyGrowing(pass, growths[at]), true
+	}
+	if len(adders) > mostWrites {
+		why.Verdict = fmt.Sprintf("It is not reported. Code adds to it in %d places, and the command zvalens why gives the reason for each.", len(adders))
+		return why, true
 	}
 	var furthest *growth.Trial
 	for _, adder := range adders {
