@@ -21,7 +21,7 @@ func (m *runner) Call(in *ir.Instr, c *interp.Invocation) {
 	if m.program.Reports(act.Fn.File) || act.Parent == nil {
 		m.leftOwnCode = m.Work
 	}
-	if strings.HasPrefix(c.Name, intrinsicSpace) && interp.IsModel(act.Fn) && m.callIntrinsic(in, c) {
+	if strings.HasPrefix(c.Name, wiring.StubSpace) && interp.IsModel(act.Fn) && m.callIntrinsic(in, c) {
 		return
 	}
 	if name := m.nameResolved(c); name != "" {

@@ -102,12 +102,10 @@ func (m *runner) assumeStubDefaults(id heap.ID, stub *index.Class) {
 	}
 }
 
-const intrinsicSpace = `zvalens\`
-
 // callIntrinsic answers a stub's call of one of zvalens's own functions. It is false if that is still to be made, as a call of a driver.
 func (m *runner) callIntrinsic(in *ir.Instr, c *interp.Invocation) bool {
 	result := heap.Nil
-	switch first := m.Arg(c, 0); strings.TrimPrefix(c.Name, intrinsicSpace) {
+	switch first := m.Arg(c, 0); strings.TrimPrefix(c.Name, wiring.StubSpace) {
 	case "handle":
 		if m.job != nil && m.job.Worker != nil {
 			if m.handling == nil {
@@ -156,7 +154,7 @@ func (m *runner) callIntrinsic(in *ir.Instr, c *interp.Invocation) bool {
 	case "isinloop":
 		result = heap.BoolValue(m.isInLoopsOwnCall())
 	case "announce", "cleanup":
-		m.announce(c.Args, m.Running().Fn == m.loop.Func, c.Name == intrinsicSpace+"cleanup")
+		m.announce(c.Args, m.Running().Fn == m.loop.Func, c.Name == wiring.StubSpace+"cleanup")
 	case "resetservices":
 		m.resetServices()
 	case "declares":

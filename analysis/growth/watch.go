@@ -60,11 +60,7 @@ func (m *runner) stakesOf(way []heap.Loc) (stakes []stake) {
 	return stakes
 }
 
-// propertyAt returns the name of an object's slot, without what tells it from a private one of an ancestor.
-func propertyAt(c *heap.Cell, at int32) string {
-	name, _, _ := strings.Cut(keyAt(c, int(at)).S, "\x00")
-	return name
-}
+func propertyAt(c *heap.Cell, at int32) string { return heap.PropertyName(keyAt(c, int(at)).S) }
 
 // rewritersOf is false for a property that is only ever set up and added to. A summary cannot tell it from its namesakes.
 func (m *runner) rewritersOf(class *index.Class, name string) (code []*ir.Func, mayBeRewritten bool) {

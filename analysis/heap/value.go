@@ -2,7 +2,10 @@
 // what is not known about them. It knows nothing of PHP's syntax or of any one engine.
 package heap
 
-import "math"
+import (
+	"math"
+	"strings"
+)
 
 // ID names a cell. IDs are never reused in a run, so two paths that share an ID mean the same cell.
 type ID int32
@@ -117,3 +120,9 @@ type Loc struct {
 
 // LastSymbol returns the number of the newest Symbol.
 func (r *Run) LastSymbol() int64 { return r.symbols }
+
+// PropertyName returns the name in the key of an object's slot, without what tells it from a private one of an ancestor.
+func PropertyName(key string) string {
+	name, _, _ := strings.Cut(key, "\x00")
+	return name
+}

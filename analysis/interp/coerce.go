@@ -240,7 +240,7 @@ func (m *Machine) typeOfSlot(loc heap.Loc) *ir.Type {
 	if int(loc.At) < len(class.Layout) && class.Keys[loc.At] == key {
 		return m.within(class.Layout[loc.At].Type, class.Layout[loc.At].Owner, nil)
 	}
-	name, _, _ := strings.Cut(key.S, "\x00")
+	name := heap.PropertyName(key.S)
 	if prop := class.Prop(name, m.Act.Scope); prop != nil && plainName(key) == key && prop.Flags&syntax.Static == 0 {
 		return prop.Type
 	}

@@ -44,7 +44,7 @@ func (m *Machine) describe(id heap.ID) dump.Object {
 	}
 	for _, at := range m.listingOrder(c) {
 		slot, key := c.Slots[at], c.Keys[at]
-		name, _, _ := strings.Cut(scalar.String(key), "\x00")
+		name := heap.PropertyName(scalar.String(key))
 		prop := dump.Property{Name: name, Visibility: "public", Value: slot.Value}
 		object.Certain = object.Certain && !strings.HasPrefix(key.S, "\x00") // a cast can give any object a mangled name
 		declared := class.Prop(name, nil)

@@ -300,7 +300,7 @@ func (m *Machine) eachAlias(p member, visit func(heap.Loc)) {
 			return
 		}
 		for i, key := range c.Keys {
-			name, _, _ := strings.Cut(key.S, "\x00")
+			name := heap.PropertyName(key.S)
 			if (name == p.name || p.key.Kind == heap.Symbol) && m.Get(id) != nil && m.Get(id).Slots[i].Kind != heap.Undef {
 				visit(heap.Loc{Cell: id, At: int32(i)})
 			}

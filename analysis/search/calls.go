@@ -89,7 +89,7 @@ func nameAt(c *heap.Cell, at int) holds.Name {
 	if c.Sort != heap.Plain || c.Keys[at].Kind != heap.String || strings.HasPrefix(c.Keys[at].S, "(") {
 		return holds.Hidden
 	}
-	name, _, _ := strings.Cut(c.Keys[at].S, "\x00")
+	name := heap.PropertyName(c.Keys[at].S)
 	return holds.NameOf(name)
 }
 

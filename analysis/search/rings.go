@@ -3,7 +3,6 @@ package search
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"zvalens/analysis/heap"
 	"zvalens/analysis/index"
@@ -172,7 +171,7 @@ func (m *searcher) edgeAt(loc heap.Loc) Edge {
 	}
 	key := c.Keys[loc.At]
 	if key.Known() {
-		edge.Key, _, _ = strings.Cut(scalar.String(key), "\x00")
+		edge.Key = heap.PropertyName(scalar.String(key))
 	}
 	edge.IsInt, edge.Weak = key.Kind == heap.Int, key.Kind == heap.Weak
 	return edge

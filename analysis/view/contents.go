@@ -22,15 +22,20 @@ func sizeOf(engine zend.Engine, class *index.Class) zend.Size {
 		return zend.Size{}
 	}
 	guards := oneIf(interp.Overrides(class, "__get", "__set", "__isset", "__unset"))
-	mayInherit := class.Incomplete && (class.Decl.Parent != "" || len(class.Decl.Traits) > 0) // a half-typed method adds no property
-	return zend.Size{Bytes: zend.ObjectBytes(len(class.Layout) + guards), AtLeast: mayInherit || class.IsAbstract()}
+	return zend.Size{Bytes: zend.ObjectBytes(len(class.Layout) + guards), AtLeast: mayInherit(class) || class.IsAbstract()}
+}
+
+// mayInherit reports whether a class may have properties from code that is not in the workspace. A half-typed method adds none.
+func mayInherit(class *index.Class) bool {
+	return class.Incomplete && (class.Decl.Parent != "" || len(class.Decl.Traits) > 0)
 }
 
 // sizeHint returns the hint for the first line of a constructor. It has no parts for another function.
 func sizeHint(world interp.World, fn *ir.Func) StatementHint {
 	hint := StatementHint{Span: syntax.Span{Start: fn.NameSpan.End, End: fn.NameSpan.End}, IsHead: true}
 	if fn.IsConstructor() && fn.Class != nil && fn.Code != nil {
-		if size := sizeOf(world.Engine, world.Index.Link(fn.Class)); size.Bytes > 0 {
+		if class := world.Index.Link(fn.Class); sizeOf(world.Engine, class).Bytes > 0 && !mayInherit(class) {
+			size := sizeOf(world.Engine, class)
 			hint.Parts = []facts.HintPart{{Kind: facts.HintCount, Text: facts.Size(size).String() + " per object, plus what it holds"}}
 		}
 	}

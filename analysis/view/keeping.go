@@ -122,7 +122,11 @@ func (v *variable) storesKey(step int32) string {
 	}
 	if access, ok := accessAt(v.program, v.fn, pc); ok && access.Kind == holds.Extends {
 		if prop := access.Class.Prop(access.Property, v.world.Index.ScopeOf(v.fn)); prop != nil && isArray(prop) {
-			return v.line(pc) + " makes it a key of " + propertyName(prop) + ". A new key holds the string for as long as its element stays."
+			holds := "A new key holds the string for as long as its element stays."
+			if v.types&heap.TInt != 0 {
+				holds = "If it is a string, a new key holds it for as long as its element stays."
+			}
+			return v.line(pc) + " makes it a key of " + propertyName(prop) + ". " + holds
 		}
 	}
 	return ""
@@ -242,7 +246,9 @@ type lending struct {
 // release says when the variable lets go of the value. If isNew, no other holder is seen, though the run has lost count.
 func (v *variable) release(uses []int32, isSole, isNew bool) string {
 	returns, frees := v.function()+" returns", ""
-	if isNew {
+	if isNew && slices.ContainsFunc(v.roots, func(r root) bool { return r.mayBeReused }) {
+		frees = " If it is new, PHP frees it then."
+	} else if isNew {
 		frees = " Nothing else is seen to hold it, so PHP frees it then."
 	}
 	setters := slices.DeleteFunc(slices.Clone(uses), func(pc int32) bool { return !v.isSetBy(pc) })
@@ -254,7 +260,7 @@ func (v *variable) release(uses []int32, isSole, isNew bool) string {
 		}
 		text := fmt.Sprintf("Each time line %d sets %s, it lets go of the value before.%s", v.lineOf(pc), v.name, frees)
 		if maker, _ := flow.Maker(v.fn, v.fn.Code[pc].B, pc); maker != nil && (maker.Op == ir.Call || maker.Op == ir.InitNew) && len(setters) == 1 {
-			if areNew(v.roots) {
+			if areNew(v.roots) && !slices.ContainsFunc(v.roots, func(r root) bool { return r.mayBeReused }) {
 				return text + " The next one exists by then, so both are in memory for a moment."
 			}
 			return text + " If the call makes a new one, both are in memory for a moment."

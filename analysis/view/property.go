@@ -223,11 +223,13 @@ func (d Declaration) reaches(access holds.Access) bool {
 		slices.ContainsFunc(access.Func.Steps(access.PC), func(step ir.Instr) bool { return step.Op == ir.StepStatic })
 }
 
-// within leaves out the writes to other objects, and those of tests.
+// within leaves out the writes to other objects, and those of tests. Those that only a name has matched come last.
 func (d Declaration) within(program Program, prop *index.Prop, accesses []holds.Access) []holds.Access {
-	return slices.DeleteFunc(slices.Clone(accesses), func(a holds.Access) bool {
+	accesses = slices.DeleteFunc(slices.Clone(accesses), func(a holds.Access) bool {
 		return !d.reaches(a) || program.isTest(a.Func) && !program.isTest(prop.File.Main)
 	})
+	slices.SortStableFunc(accesses, func(a, b holds.Access) int { return oneIf(a.Class == nil) - oneIf(b.Class == nil) })
+	return accesses
 }
 
 func isScalar(holder holds.Holder) bool {
@@ -306,6 +308,8 @@ func addAccess(notes []facts.Note, world interp.World, access holds.Handling, wh
 	text := shortName(access.Func)
 	if access.ByReference {
 		text += ", perhaps, through a reference"
+	} else if access.Class == nil {
+		text += ", perhaps: the class of the object there is not known"
 	} else if access.Kind == holds.Sets && !access.Func.IsConstructor() {
 		text += ", with a new value"
 	} else {

@@ -123,7 +123,7 @@ func (v *variable) givenBy(line string, value *syntax.Node) string {
 	case syntax.Call, syntax.MethodCall, syntax.StaticCall:
 		if name := v.spelling(value, ""); name != "" && value.Flags&syntax.FirstClass == 0 {
 			if isBuilt := len(v.roots) == 1 && areNew(v.roots) && v.roots[0].Func == v.fn && v.roots[0].name != ""; isBuilt && v.roots[0].mayBeReused {
-				name += ", which usually makes a new one"
+				name += ", which makes a new one unless it can give back what it was given"
 			} else if isBuilt {
 				name += ", which makes a new one"
 			}

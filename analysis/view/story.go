@@ -129,15 +129,17 @@ func (p *probe) addProperty(hover *facts.Hover, t *tracer, program Program) bool
 	return true
 }
 
-// legendOf explains the sign in a count that is not exact.
-func legendOf(count tally, shown string) string {
+// legendOf explains the sign in a count that is not exact, and when a value of some types has that count.
+func legendOf(count tally, shown string, types heap.Types) (legend string) {
 	switch {
 	case shown == "" || count.Uncounted != "":
-		return ""
 	case count.Unbounded:
-		return "≥ means that other code may hold it too"
+		legend = "≥ means that other code may hold it too"
 	case count.Outside:
-		return "n stands for holders in other code"
+		legend = "n stands for holders in other code"
 	}
-	return ""
+	if legend != "" && types == heap.TAny {
+		legend += ". Its type is not known, and a number or a boolean would have no count"
+	}
+	return legend
 }

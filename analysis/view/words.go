@@ -126,7 +126,7 @@ func (w wording) slotLabel(c *heap.Cell, at int32) string {
 		return ""
 	}
 	key := c.Keys[at]
-	name, _, _ := strings.Cut(scalar.String(key), "\x00")
+	name := heap.PropertyName(scalar.String(key))
 	switch isClosure := c.Class != nil && c.Class.Label() == "Closure"; {
 	case isClosure && name == "this" && fn != nil && fn.Outer != nil:
 		return "implicit $this"

@@ -37,6 +37,8 @@ func (v *variable) copying(uses []int32) string {
 	}
 	if isArray && v.isArgument() && v.isInSight() && !v.isEverWritten() {
 		return fmt.Sprintf("No line of %s writes to it, so passing it by reference would save nothing.", v.function())
+	} else if v.types == heap.TAny {
+		return v.copyingText(uses)
 	}
 	return ""
 }
@@ -45,20 +47,36 @@ func (v *variable) copying(uses []int32) string {
 func (v *variable) copyingBytes(uses []int32) (text string) {
 	for _, pc := range uses {
 		in := v.fn.Code[pc]
-		switch isPart := in.Op == ir.Binary && syntax.Op(in.X) == syntax.Concat || in.Op == ir.Move && isRoped(v.fn, pc); {
+		switch {
 		case v.mayBeOfAnother(pc) && in.Op != ir.Modify || !v.isOnItsWay(pc):
 		case in.Op == ir.Modify && in.C == v.slot && v.isExtendedBy(in) && len(v.fn.Steps(pc)) == 0:
 			return v.line(pc) + " appends to it. PHP extends the string if it has no other holder, and otherwise first copies all of it."
 		case text != "":
-		case isPart || in.Op == ir.Modify && in.B == v.slot && syntax.Op(in.X) == syntax.Concat:
+		case v.isJoinedAt(pc):
 			text = v.line(pc) + " copies its bytes into another string."
 		case in.Op == ir.Send && in.C == v.slot && len(v.fn.Steps(pc)) == 0 && builtins.Lookup(builtinAt(v.program, v.fn, pc)).Effect == builtins.Converts:
 			if call := callAfter(v.fn, pc, in.B); call >= 0 && areAll(v.tracer.returned(v.fn, call), isMade) {
-				text = fmt.Sprintf("%s passes it to %s, which usually builds its result in new memory.", v.line(pc), calleeLabel(v.world, v.fn, pc))
+				text = fmt.Sprintf("%s passes it to %s, which builds its result in new memory if that differs.", v.line(pc), calleeLabel(v.world, v.fn, pc))
 			}
 		}
 	}
 	return text
+}
+
+// copyingText is copyingBytes for a value of unknown type.
+func (v *variable) copyingText(uses []int32) string {
+	for _, pc := range uses {
+		if v.isJoinedAt(pc) && !v.mayBeOfAnother(pc) && v.isOnItsWay(pc) {
+			return v.line(pc) + " copies its text into another string, which does not keep the value itself alive."
+		}
+	}
+	return ""
+}
+
+// isJoinedAt reports whether an instruction that names the variable makes it a part of a longer string.
+func (v *variable) isJoinedAt(pc int32) bool {
+	in := v.fn.Code[pc]
+	return (in.Op == ir.Binary || in.Op == ir.Modify && in.B == v.slot) && syntax.Op(in.X) == syntax.Concat || in.Op == ir.Move && isRoped(v.fn, pc)
 }
 
 // growing words the first line that adds to the variable's array on each pass of a loop, in which the variable is not set again.

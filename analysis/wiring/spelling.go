@@ -21,7 +21,8 @@ var (
 		declares isinput isknowntobe maybesame isinloop lasts`)
 )
 
-const stubSpace = `zvalens\`
+// StubSpace is the namespace of the attributes and functions that stubs are written with.
+const StubSpace = `zvalens\`
 
 // SlipIn says what zvalens would not understand in the text of a stub, or returns "".
 func SlipIn(text []byte) string {
@@ -48,7 +49,7 @@ func SlipIn(text []byte) string {
 		if slip := slipInName(attribute.Key, func(name string) bool { _, isKnown := stubAttributes[name]; return isKnown }); slip != "" {
 			return slip
 		}
-		name, isOurs := strings.CutPrefix(attribute.Key, stubSpace)
+		name, isOurs := strings.CutPrefix(attribute.Key, StubSpace)
 		for _, argument := range r.initial(file, attribute.Args).entries {
 			if isOurs && argument.key.text != "" && !stubAttributes[name][argument.key.text] {
 				return fmt.Sprintf("the attribute %s has no argument %s", attribute.Key, argument.key.text)
@@ -59,10 +60,10 @@ func SlipIn(text []byte) string {
 }
 
 func slipInName(spelled string, isKnown func(string) bool) string {
-	switch before, name, isOurs := strings.Cut(strings.ToLower(spelled), stubSpace); {
+	switch before, name, isOurs := strings.Cut(strings.ToLower(spelled), StubSpace); {
 	case !isOurs || strings.Contains(name, `\`):
 	case before != "" && isKnown(name):
-		return fmt.Sprintf(`inside a namespace, write \Zvalens\%s with its first backslash`, spelled[len(before)+len(stubSpace):])
+		return fmt.Sprintf(`inside a namespace, write \Zvalens\%s with its first backslash`, spelled[len(before)+len(StubSpace):])
 	case before == "" && !isKnown(name):
 		return "zvalens has no " + spelled
 	}
