@@ -34,6 +34,9 @@ func Hover(format Markup, hover *facts.Hover, links Links) string {
 	if hover.Count != "" {
 		title = append(title, format.prose(hover.Count))
 	}
+	if hover.MayBeScalar {
+		title = append(title, "or not counted, if it is a number")
+	}
 	if hover.InRing {
 		title = append(title, "in a ring")
 	}

@@ -57,6 +57,7 @@ type Hover struct {
 	Type        string    // such as IS_ARRAY; empty when not known
 	Count       string    // such as "rc 2", "&rc 2..3", "rc n+1" or "not counted"
 	Legend      string    // what the n or the ≥ in that stands for
+	MayBeScalar bool      // nothing shows that it is no number, which would have no count
 	Holders     []Note    // each at the statement that made it hold the value
 	Others      []Note    // holders that may be among the n of its count
 	Property    *Property // for the declaration of a property, or a use of one whose value is not known

@@ -105,7 +105,6 @@ func (m *runner) isWorthFollowing(c *interp.Invocation, summary *holds.Summary) 
 		return !m.spent(1) && act.Depth < maxDepth && m.grant(c.Fn) || m.skip(&m.unfollowed, c.Fn)
 	case act.Fn == m.handling:
 		return (m.thorough || m.mayAdd(c, summary)) && m.grant(c.Fn)
-	case m.thorough && m.onlyWays && m.facts.IsTangled(c.Fn) && !c.Fn.IsConstructor(): // it leads to nearly all the program
 	case m.thorough && !m.spent(sideShare) && m.sideCalls < thoroughCalls && act.Depth < maxDepth && !m.isSource(act):
 		return m.count(c.Fn)
 	case m.thorough && m.onlyWays && !m.isSource(act): // there are too many of these to go on without a hope of seeing all

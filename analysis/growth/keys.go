@@ -112,8 +112,8 @@ func (m *runner) looksUp(result *label, table heap.Value, key label) {
 
 // isSame reports whether two values are one, or are taken to be because neither is new.
 func (m *runner) isSame(a, b heap.Value) bool {
-	isUnknown := func(v heap.Value) bool {
-		return v.Kind == heap.Symbol || m.CellOf(v) != nil && m.CellOf(v).Has(heap.Symbolic)
+	isUnknown := func(v heap.Value) bool { // an array may have such parts
+		return v.Kind == heap.Symbol || m.CellOf(v) != nil && (m.CellOf(v).Has(heap.Symbolic) || m.CellOf(v).Types == heap.TArray)
 	}
 	a, b = m.Deref(a), m.Deref(b)
 	return a.Known() && b.Known() && scalar.Identical(a, b) || a.ID != 0 && a.ID == b.ID || isUnknown(a) && isUnknown(b) && m.Key(a) == m.Key(b)

@@ -112,8 +112,14 @@ func (p *Program) isRegistration(g *Growth) bool {
 	if g.IsStatic && g.Always || hasOwnKey(g) || p.isMemo(fn, write.PC) {
 		return false
 	}
-	isParameter := func(slot ir.Operand) bool { return slot >= ir.FirstVar && int(slot-ir.FirstVar) < len(fn.Params) }
-	return !answers(fn) && (g.Kind == Listeners || in.Op == ir.Assign && isParameter(flow.VariableIn(fn, in.B, write.PC)))
+	isParameter := func(o ir.Operand) bool {
+		slot := flow.VariableIn(fn, o, write.PC)
+		return slot >= ir.FirstVar && int(slot-ir.FirstVar) < len(fn.Params)
+	}
+	holder, steps := holderAt(fn, write.PC)
+	value, _ := flow.Maker(fn, in.B, write.PC)
+	isNamedRecord := value != nil && value.Op == ir.AddElement && len(steps) > 0 && isParameter(steps[len(steps)-1].B) && !looksUp(fn, holder, write.PC)
+	return !answers(fn) && (g.Kind == Listeners || in.Op == ir.Assign && (isParameter(in.B) || isNamedRecord))
 }
 
 // planOfWriter returns a plan like another, which calls the first of a chain of functions and follows the rest.

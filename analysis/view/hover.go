@@ -111,7 +111,8 @@ func Hover(ctx context.Context, world interp.World, program Program, s Subject) 
 	if p.count.Uncounted == dump.Scalar && p.expected.Only(heap.TScalar) && p.node.Kind == syntax.Var { // no call can keep it
 		hover.Lead = facts.Note{}
 	}
-	hover.Legend = legendOf(p.count, hover.Count, types)
+	hover.Legend = legendOf(p.count, hover.Count)
+	hover.MayBeScalar = hover.Legend != "" && types&heap.TNumber != 0 && !p.isBoxed && p.count.NotRef
 	keeping := ""
 	switch {
 	case hover.IsDumpBlank && s.fn.Class != nil && types.Only(heap.TScalar) && !p.unset && !p.isBoxed && (p.count.NotRef || p.count.Mixed):

@@ -69,7 +69,7 @@ func (t *tracer) phrase(r root, reader *ir.Func) string {
 		return "shared with " + of + holderOf(r)
 	}
 	if in := r.Func.Code[r.PC]; isHere && !r.isPart && flow.Changes(in.Op) {
-		return fmt.Sprint("a value of its own since the write on line ", t.world.StatementOf(r.Spot).Line)
+		return fmt.Sprint("new since the write on line ", t.world.StatementOf(r.Spot).Line)
 	}
 	maker := "by " + shortName(outermost(r.Func))
 	if isHere && r.name != "" {
@@ -80,7 +80,7 @@ func (t *tracer) phrase(r root, reader *ir.Func) string {
 	if r.isPart {
 		return "an element of an array that is made " + maker
 	} else if r.mayBeReused {
-		return "usually new, made " + maker
+		return "given " + maker
 	}
 	return "newly made " + maker
 }
@@ -88,7 +88,7 @@ func (t *tracer) phrase(r root, reader *ir.Func) string {
 // whose words some roots as "is a or b", or "can be a or b" if there may be others. Its place is that of the first.
 func (t *tracer) whose(roots []root, reader *ir.Func) (note facts.Note) {
 	var phrases []string
-	verb, plain := "is ", strings.NewReplacer("usually new, ", "", "newly ", "")
+	verb, plain := "is ", strings.NewReplacer("newly ", "")
 	for _, r := range roots {
 		if r.ownership == unseen || r.ownership == isMade && r.isPart && len(roots) > 1 { // which says nothing of whose the element is
 			verb = "can be "
@@ -107,7 +107,7 @@ func (t *tracer) whose(roots []root, reader *ir.Func) (note facts.Note) {
 		note.Place = facts.Place{}
 	}
 	if len(phrases) > 0 && (verb == "is " || len(phrases) > 1 || !strings.HasSuffix(phrases[0], aLiteral)) {
-		note.Text = strings.ReplaceAll(verb+strings.Join(phrases, ", or "), "can be usually new, ", "can be ")
+		note.Text = verb + strings.Join(phrases, ", or ")
 	}
 	return note
 }

@@ -129,17 +129,15 @@ func (p *probe) addProperty(hover *facts.Hover, t *tracer, program Program) bool
 	return true
 }
 
-// legendOf explains the sign in a count that is not exact, and when a value of some types has that count.
-func legendOf(count tally, shown string, types heap.Types) (legend string) {
+// legendOf explains the sign in a count that is not exact.
+func legendOf(count tally, shown string) string {
 	switch {
 	case shown == "" || count.Uncounted != "":
+		return ""
 	case count.Unbounded:
-		legend = "≥ means that other code may hold it too"
+		return "≥ means that other code may hold it too"
 	case count.Outside:
-		legend = "n stands for holders in other code"
+		return "n stands for holders in other code"
 	}
-	if legend != "" && types == heap.TAny {
-		legend += ". Its type is not known, and a number or a boolean would have no count"
-	}
-	return legend
+	return ""
 }

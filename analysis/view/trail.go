@@ -13,16 +13,12 @@ import (
 	"zvalens/analysis/syntax"
 )
 
-// maxForwards is how many callees a closure is followed through, to one that may only call it.
-const maxForwards = 2
-
 // trail follows a value forwards through the variables and temporaries that may hold it.
 type trail struct {
-	program   holds.Facts
-	fn        *ir.Func
-	holders   map[ir.Operand]relation
-	first     ir.Operand // that had it
-	isClosure bool
+	program holds.Facts
+	fn      *ir.Func
+	holders map[ir.Operand]relation
+	first   ir.Operand // that had it
 }
 
 // relation is how an operand has the value.
@@ -54,7 +50,7 @@ func (t trail) takes(o ir.Operand) relation {
 // escapes yields the escapes of an operand's value that are seen after an instruction.
 func escapes(program holds.Facts, fn *ir.Func, from int32, operand ir.Operand) iter.Seq[escape] {
 	return func(yield func(escape) bool) {
-		t := trail{program, fn, map[ir.Operand]relation{operand: isIt}, operand, from >= 0 && fn.Code[from].Op == ir.Closure}
+		t := trail{program, fn, map[ir.Operand]relation{operand: isIt}, operand}
 		landing := map[int32]map[ir.Operand]relation{} // the variables that have it at a jump, by its target
 		for pc := from + 1; int(pc) < len(fn.Code) && len(t.holders)+len(landing) > 0; pc++ {
 			maps.Copy(t.holders, landing[pc])
@@ -201,7 +197,7 @@ func (t trail) call(pc int32) (result relation, kept escape) {
 						if slot == ir.None {
 							slot = ir.FirstVar + ir.Operand(position)
 						}
-						return !t.program.Summary(callee).Keeps(int(slot-ir.FirstVar)) || t.isClosure && held == isIt && setsClosuresApart(t.program, callee, slot, maxForwards)
+						return !t.program.Summary(callee).Keeps(int(slot - ir.FirstVar))
 					})
 			})
 		}
@@ -210,22 +206,4 @@ func (t trail) call(pc int32) (result relation, kept escape) {
 		}
 	}
 	return result, kept
-}
-
-// setsClosuresApart reports whether a function, or one that it passes a parameter on to, asks if that is a closure.
-// What its summary says may then be for other values, as with a query builder's where().
-func setsClosuresApart(program holds.Facts, fn *ir.Func, parameter ir.Operand, depth int) bool {
-	for pc, in := range fn.Code {
-		if in.Op == ir.InstanceOf && in.B == parameter && ir.IsConst(in.C) && fn.Lower(in.C) == "closure" {
-			return true
-		} else if in.Op != ir.Send || in.C != parameter || parameter == ir.None || depth == 0 {
-			continue
-		}
-		if call := callAfter(fn, int32(pc), in.B); call >= 0 && slices.ContainsFunc(calleesAt(program, fn, call), func(callee *ir.Func) bool {
-			return setsClosuresApart(program, callee, parameterAt(fn, call, int(in.A-in.B-2), callee), depth-1)
-		}) {
-			return true
-		}
-	}
-	return false
 }

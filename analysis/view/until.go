@@ -237,17 +237,9 @@ func (t *Terms) until(store holds.Access, prop *index.Prop) string {
 	}
 }
 
-// fillsOnce reports whether a write is made only after a test of its own property, as to fill that on first use.
+// fillsOnce reports whether a write is made only while its property is empty, and so lets go of nothing.
 func fillsOnce(write holds.Access) bool {
-	fn := write.Func
-	for pc := write.PC - 1; write.IsLazy && pc >= 0; pc-- {
-		if op := fn.Code[pc].Op; (op == ir.Read || op == ir.Isset) && flow.SamePlace(fn, pc, write.PC) {
-			if test := fn.StatementAt(pc); fn.IsHead(test) || test == fn.StatementAt(write.PC) {
-				return true
-			}
-		}
-	}
-	return false
+	return write.Kind != holds.Shortens && fillsEmpty(write.Func, write.PC)
 }
 
 // makingMethods are those that PHP calls, in place of the constructor, on an object that it has just made.
