@@ -68,6 +68,11 @@ func TestUserTextNeverChangesTheShapeOfAHover(t *testing.T) {
 	}
 }
 
+func TestAHoverSaysThatANumberWouldHaveNoCount(t *testing.T) {
+	hover := &facts.Hover{Subject: "$code", Count: "rc n+1", MayBeScalar: true, Engine: "PHP 8.2"}
+	equal(t, "$code · rc n+1 · or not counted, if it is a number\n\nPHP 8.2", viewOf("", client{}).renderHover(present.PlainText{}, hover, protocol.Position{}))
+}
+
 func TestHoverLayout(t *testing.T) {
 	hover := &facts.Hover{
 		Subject: "$a", Dump: "~ a: " + strings.Repeat("x", 400), Type: "IS_ARRAY", Count: "rc 2..3", Why: "It is shared.", Engine: "PHP 8.2", InRing: true,

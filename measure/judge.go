@@ -136,7 +136,9 @@ func (v *verdict) judgeJob(st *stretch) {
 
 // addHolders describes what grew, and returns the bytes for each job that none of it explains.
 func (v *verdict) addHolders(growths []*growth, t timeline, last *census, m memory) (unexplained float64) {
-	growths = slices.DeleteFunc(growths, func(g *growth) bool { return g.isHidden() && m.trend == flat }) // calls were miscounted
+	// If a hidden table takes no memory, its calls were miscounted. But a holder that was weighed too heavy may cover that up.
+	isCovered := m.residual < 0 && slices.ContainsFunc(growths, func(g *growth) bool { return !g.isHidden() && g.trend == result.Growing })
+	growths = slices.DeleteFunc(growths, func(g *growth) bool { return g.isHidden() && m.trend == flat && !isCovered })
 	fit := fitSizes(growths, t, m)
 	var all []result.Holder
 	for _, g := range growths {

@@ -55,6 +55,9 @@ func (fit correction) bytesOf(g *growth, entry string, counts []float64) []float
 	for i := range bytes {
 		data := max((1-fit.shared)*g.dataBytes[i], min(g.dataBytes[i], leastEntry*counts[i]))
 		bytes[i] = g.objectBytes[i] + data + fit.opaqueBytes*g.opaque[i] + fit.stringSlack*g.strings[i]
+		if g.isHidden() { // another holder may have been given all its bytes
+			bytes[i] = max(bytes[i], leastEntry*counts[i])
+		}
 	}
 	return bytes
 }
