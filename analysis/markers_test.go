@@ -122,7 +122,7 @@ func describeHover(h *facts.Hover) string {
 		return "none\n"
 	}
 	var out strings.Builder
-	heading := slices.DeleteFunc([]string{h.Subject, h.Type, h.Count, when(h.InRing, "in a ring")}, func(s string) bool { return s == "" })
+	heading := slices.DeleteFunc([]string{h.Subject, h.Type, h.Count, when(h.MayBeScalar, "or a number"), when(h.InRing, "in a ring")}, func(s string) bool { return s == "" })
 	fmt.Fprintln(&out, strings.Join(heading, " · "))
 	if h.Lead.Text != "" {
 		describeNotes(&out, "", []facts.Note{h.Lead})

@@ -9,6 +9,9 @@ import (
 
 // fillsEmpty reports whether every way to a write goes past a test that has found its place empty, as in a lazy getter.
 func fillsEmpty(fn *ir.Func, write int32) bool {
+	if !isReadBefore(fn, write) {
+		return false
+	}
 	seen, queue := make([]bool, len(fn.Code)), []int32{0}
 	for len(queue) > 0 {
 		pc := queue[len(queue)-1]
@@ -36,6 +39,16 @@ func fillsEmpty(fn *ir.Func, write int32) bool {
 		}
 	}
 	return true
+}
+
+// isReadBefore spares most writes the walk.
+func isReadBefore(fn *ir.Func, write int32) bool {
+	for pc := range write {
+		if in := &fn.Code[pc]; in.C == fn.Code[write].C && (in.Op == ir.Read || in.Op == ir.Isset || in.Op == ir.Send) && flow.SamePlace(fn, pc, write) {
+			return true
+		}
+	}
+	return false
 }
 
 // sideIfFilled returns where a jump goes on if the place of a write has a value.

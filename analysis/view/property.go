@@ -168,7 +168,7 @@ func (d Declaration) Describe(world interp.World, program Program) *facts.Hover 
 			continue
 		}
 		p.Fillers = addAccess(p.Fillers, world, holds.Handling{Access: access}, "")
-		if name := methodName(access.Func); access.Kind == holds.Sets && !fillsOnce(access) && !setsUp(access) && !slices.Contains(replacers, name) {
+		if name := methodName(access.Func); access.Kind == holds.Sets && !fillsEmpty(access.Func, access.PC) && !setsUp(access) && !slices.Contains(replacers, name) {
 			replacers = append(replacers, name)
 		}
 	}

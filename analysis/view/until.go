@@ -41,13 +41,14 @@ type Terms struct {
 	graphs   map[*ir.Func]*flow.Graph
 	lines    map[interp.Spot]string // by write
 	earlier  map[interp.Spot][]bool // by write: the instructions that may run before it
+	lazy     map[interp.Spot]bool   // by write
 }
 
 // NewTerms returns Terms that are worked out as they are asked for.
 func NewTerms(world interp.World, program holds.Facts) *Terms {
 	return &Terms{
 		world: world, program: program, accesses: map[*ir.Func][]holds.Access{}, circles: map[circleKey]*circle{},
-		graphs: map[*ir.Func]*flow.Graph{}, lines: map[interp.Spot]string{}, earlier: map[interp.Spot][]bool{},
+		graphs: map[*ir.Func]*flow.Graph{}, lines: map[interp.Spot]string{}, earlier: map[interp.Spot][]bool{}, lazy: map[interp.Spot]bool{},
 	}
 }
 
@@ -185,7 +186,7 @@ func (t *Terms) until(store holds.Access, prop *index.Prop) string {
 				continue
 			}
 			switch name := t.nameOfWriter(store, other); {
-			case other.Kind == holds.Extends || fillsOnce(other):
+			case other.Kind == holds.Extends || t.fillsOnce(other):
 			case setsUp(other) && !t.follows(other, store):
 				isRemade = isRemade || !other.Constructs()
 			case other.Kind == holds.Shortens && store.Kind == holds.Sets && isArray(prop): // it takes an element, and leaves the array
@@ -237,9 +238,13 @@ func (t *Terms) until(store holds.Access, prop *index.Prop) string {
 	}
 }
 
-// fillsOnce reports whether a write is made only while its property is empty, and so lets go of nothing.
-func fillsOnce(write holds.Access) bool {
-	return write.Kind != holds.Shortens && fillsEmpty(write.Func, write.PC)
+// fillsOnce is fillsEmpty, which each store into a property asks of each write to it.
+func (t *Terms) fillsOnce(write holds.Access) bool {
+	spot := interp.Spot{Func: write.Func, PC: write.PC}
+	if _, done := t.lazy[spot]; !done {
+		t.lazy[spot] = write.Kind != holds.Shortens && fillsEmpty(write.Func, write.PC)
+	}
+	return t.lazy[spot]
 }
 
 // makingMethods are those that PHP calls, in place of the constructor, on an object that it has just made.
