@@ -175,7 +175,11 @@ func (l link) ask(fields ...string) ([]string, error) {
 	if err := l.send(fields...); err != nil {
 		return nil, err
 	}
-	return l.receive()
+	answer, err := l.receive()
+	if err == nil && len(answer) > 0 && answer[0] == "end" {
+		return nil, probeFault("a fatal error ended it while the probe was at work")
+	}
+	return answer, err
 }
 
 func numbers(text string) (list []int) {

@@ -10,6 +10,9 @@ namespace Zvalens;
  *
  * PHP shows no value's size, nor whether two arrays or strings are shared. The bytes are worked out from how PHP 7.4 and 8
  * lay values out, and zvalens checks their sum against memory_get_usage().
+ *
+ * It never compares one of the program's arrays, not even with []. That is a fatal error while a built-in such as
+ * array_walk_recursive() or json_encode() is inside the array, and a job may run in its callback.
  */
 final class Census
 {
@@ -221,7 +224,7 @@ final class Census
 
                 return;
             }
-        } elseif ($value === [] || \is_resource($value)) {
+        } elseif (\is_array($value) ? !$value : \is_resource($value)) {
             $this->nodes[$parent][self::OPAQUE]++;
 
             return;
@@ -319,7 +322,7 @@ final class Census
                 }
             } elseif (\is_object($value)) {
                 $this->enqueue($value, $node << 2 | $below);
-            } elseif ($value === [] || \is_resource($value)) {
+            } elseif (\is_array($value) ? !$value : \is_resource($value)) {
                 $this->nodes[$node][self::OPAQUE]++;
             } elseif (\is_array($value) && $this->isNewSlot($entries, $key)) {
                 if ($recursion < self::MOST_RECURSION) {
