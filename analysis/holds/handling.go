@@ -2,6 +2,7 @@ package holds
 
 import (
 	"slices"
+	"strings"
 
 	"zvalens/analysis/builtins"
 	"zvalens/analysis/index"
@@ -27,7 +28,11 @@ type use struct {
 }
 
 func (g *graph) noteMethod(receiver value, name string) {
-	if receiver.origin != nil && receiver.class != nil && IsContainer(receiver.class) && receiver.class.Method(name) != nil {
+	if receiver.origin == nil || receiver.class == nil || !IsContainer(receiver.class) || receiver.class.Method(name) == nil {
+		return
+	}
+	// One that cannot be counted or gone through may be a record, such as a model, whose other methods only set its fields.
+	if receiver.class.Is("countable") || receiver.class.Is("traversable") || strings.HasPrefix(name, "offset") {
 		*g.uses = append(*g.uses, use{*receiver.origin, g.pc, receiver.class.Method(name), name, receiver.class})
 	}
 }

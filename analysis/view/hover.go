@@ -112,7 +112,7 @@ func Hover(ctx context.Context, world interp.World, program Program, s Subject) 
 		hover.Lead = facts.Note{}
 	}
 	hover.Legend = legendOf(p.count, hover.Count)
-	hover.MayBeScalar = hover.Legend != "" && types&heap.TNumber != 0 && !p.isBoxed && p.count.NotRef
+	hover.MayBeScalar = hover.Legend != "" && types&heap.TNumber != 0 && !p.isBoxed && p.count.NotRef && p.count.otherwise != dump.Scalar
 	keeping := ""
 	switch {
 	case hover.IsDumpBlank && s.fn.Class != nil && types.Only(heap.TScalar) && !p.unset && !p.isBoxed && (p.count.NotRef || p.count.Mixed):

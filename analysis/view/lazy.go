@@ -2,14 +2,17 @@ package view
 
 import (
 	"zvalens/analysis/heap"
+	"zvalens/analysis/holds"
+	"zvalens/analysis/index"
 	"zvalens/analysis/ir"
 	"zvalens/analysis/ir/flow"
 	"zvalens/analysis/syntax"
 )
 
 // fillsEmpty reports whether every way to a write goes past a test that has found its place empty, as in a lazy getter.
-func fillsEmpty(fn *ir.Func, write int32) bool {
-	if !isReadBefore(fn, write) {
+func fillsEmpty(access holds.Access, prop *index.Prop) bool {
+	fn, write := access.Func, access.PC
+	if access.Kind == holds.Shortens || !isReadBefore(fn, write) {
 		return false
 	}
 	seen, queue := make([]bool, len(fn.Code)), []int32{0}
@@ -29,7 +32,7 @@ func fillsEmpty(fn *ir.Func, write int32) bool {
 		case ir.Jump, ir.Loop:
 			queue = append(queue, in.C)
 		case ir.JumpIf, ir.JumpNull, ir.JumpPassed, ir.IterNext:
-			if filled, isTest := sideIfFilled(fn, pc, write); isTest {
+			if filled, isTest := sideIfFilled(fn, pc, write, prop); isTest {
 				queue = append(queue, filled)
 			} else {
 				queue = append(queue, in.C, pc+1)
@@ -52,10 +55,10 @@ func isReadBefore(fn *ir.Func, write int32) bool {
 }
 
 // sideIfFilled returns where a jump goes on if the place of a write has a value.
-func sideIfFilled(fn *ir.Func, jump, write int32) (next int32, isTest bool) {
+func sideIfFilled(fn *ir.Func, jump, write int32, prop *index.Prop) (next int32, isTest bool) {
 	in, answer := &fn.Code[jump], false
 	if in.Op == ir.JumpIf {
-		answer, isTest = truthIfFilled(fn, in.B, jump, write)
+		answer, isTest = truthIfFilled(fn, in.B, jump, write, prop)
 	} else if in.Op == ir.JumpNull {
 		isTest = isReadOf(fn, in.B, jump, write)
 	}
@@ -65,7 +68,7 @@ func sideIfFilled(fn *ir.Func, jump, write int32) (next int32, isTest bool) {
 	return jump + 1, isTest
 }
 
-func truthIfFilled(fn *ir.Func, o ir.Operand, pc, write int32) (truth, isTest bool) {
+func truthIfFilled(fn *ir.Func, o ir.Operand, pc, write int32, prop *index.Prop) (truth, isTest bool) {
 	test, at := flow.Maker(fn, o, pc)
 	if test == nil {
 		return false, false
@@ -73,7 +76,7 @@ func truthIfFilled(fn *ir.Func, o ir.Operand, pc, write int32) (truth, isTest bo
 	isNull := func(o ir.Operand) bool { return ir.IsConst(o) && fn.Const(o).Kind == heap.Null }
 	switch op := syntax.Op(test.X); {
 	case test.Op == ir.Unary && op == syntax.Not:
-		truth, isTest = truthIfFilled(fn, test.B, at, write)
+		truth, isTest = truthIfFilled(fn, test.B, at, write, prop)
 		return !truth, isTest
 	case test.Op == ir.Binary && (op == syntax.Identical || op == syntax.Equal || op == syntax.NotIdentical || op == syntax.NotEqual):
 		return op == syntax.NotIdentical || op == syntax.NotEqual,
@@ -81,8 +84,8 @@ func truthIfFilled(fn *ir.Func, o ir.Operand, pc, write int32) (truth, isTest bo
 	case test.Op == ir.Call:
 		callee, _ := flow.CalleeOf(fn, at)
 		return false, callee.Op == ir.InitCall && fn.CalleeName(*callee) == "is_null" && isReadOf(fn, flow.Argument(fn, at, 0), at, write)
-	case test.Op == ir.InstanceOf:
-		return true, isReadOf(fn, test.B, at, write)
+	case test.Op == ir.InstanceOf: // for any other class, it may be false of a value
+		return true, prop.Type != nil && ir.IsConst(test.C) && fn.Lower(test.C) == prop.Type.Class && isReadOf(fn, test.B, at, write)
 	}
 	return true, isReadOf(fn, o, pc, write)
 }

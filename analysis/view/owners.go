@@ -69,7 +69,7 @@ func (t *tracer) phrase(r root, reader *ir.Func) string {
 		return "shared with " + of + holderOf(r)
 	}
 	if in := r.Func.Code[r.PC]; isHere && !r.isPart && flow.Changes(in.Op) {
-		return fmt.Sprint("new since the write on line ", t.world.StatementOf(r.Spot).Line)
+		return fmt.Sprint("the result of the write on line ", t.world.StatementOf(r.Spot).Line)
 	}
 	maker := "by " + shortName(outermost(r.Func))
 	if isHere && r.name != "" {

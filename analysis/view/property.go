@@ -168,7 +168,7 @@ func (d Declaration) Describe(world interp.World, program Program) *facts.Hover 
 			continue
 		}
 		p.Fillers = addAccess(p.Fillers, world, holds.Handling{Access: access}, "")
-		if name := methodName(access.Func); access.Kind == holds.Sets && !fillsEmpty(access.Func, access.PC) && !setsUp(access) && !slices.Contains(replacers, name) {
+		if name := methodName(access.Func); access.Kind == holds.Sets && !fillsEmpty(access, prop) && !setsUp(access) && !slices.Contains(replacers, name) {
 			replacers = append(replacers, name)
 		}
 	}
@@ -185,6 +185,9 @@ func (d Declaration) Describe(world interp.World, program Program) *facts.Hover 
 		}
 	}
 	switch class := classOf(world, holder); {
+	case class != nil && class.Flags&syntax.Enum != 0:
+		p.Holds += " A case of an enum is one object for the whole process, so to store it allocates nothing."
+		hover.Memory = ""
 	case len(removers) > 0:
 		var names []string
 		for _, access := range removers {

@@ -186,7 +186,7 @@ func (t *Terms) until(store holds.Access, prop *index.Prop) string {
 				continue
 			}
 			switch name := t.nameOfWriter(store, other); {
-			case other.Kind == holds.Extends || t.fillsOnce(other):
+			case other.Kind == holds.Extends || t.fillsOnce(other, prop):
 			case setsUp(other) && !t.follows(other, store):
 				isRemade = isRemade || !other.Constructs()
 			case other.Kind == holds.Shortens && store.Kind == holds.Sets && isArray(prop): // it takes an element, and leaves the array
@@ -239,10 +239,10 @@ func (t *Terms) until(store holds.Access, prop *index.Prop) string {
 }
 
 // fillsOnce is fillsEmpty, which each store into a property asks of each write to it.
-func (t *Terms) fillsOnce(write holds.Access) bool {
+func (t *Terms) fillsOnce(write holds.Access, prop *index.Prop) bool {
 	spot := interp.Spot{Func: write.Func, PC: write.PC}
 	if _, done := t.lazy[spot]; !done {
-		t.lazy[spot] = write.Kind != holds.Shortens && fillsEmpty(write.Func, write.PC)
+		t.lazy[spot] = fillsEmpty(write, prop)
 	}
 	return t.lazy[spot]
 }
