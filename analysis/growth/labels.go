@@ -82,6 +82,7 @@ type labels struct {
 	ofSymbols []int32
 	ofCells   []int32
 	current   int32 // for what the running instruction makes
+	inUse     int   // no value has a label from this one on
 	inputs    int32
 }
 
@@ -96,10 +97,10 @@ func newLabels() *labels {
 // catchUp gives the current label to what has been made since it was last called.
 func (m *runner) catchUp() {
 	for int64(len(m.ofSymbols)) <= m.LastSymbol() {
-		m.ofSymbols = append(m.ofSymbols, m.current)
+		m.ofSymbols, m.inUse = append(m.ofSymbols, m.current), max(m.inUse, int(m.current)+1)
 	}
 	for heap.ID(len(m.ofCells)) <= m.Last() {
-		m.ofCells = append(m.ofCells, m.current)
+		m.ofCells, m.inUse = append(m.ofCells, m.current), max(m.inUse, int(m.current)+1)
 	}
 }
 
@@ -119,7 +120,8 @@ func (m *runner) makesAs(number int32) {
 
 func (m *runner) relabel(v heap.Value, l label) heap.Value {
 	m.catchUp()
-	if m.all = append(m.all, l); v.Kind == heap.Symbol && v.N > 0 && v.N <= m.LastSymbol() {
+	m.all = append(m.all, l)
+	if m.inUse = len(m.all); v.Kind == heap.Symbol && v.N > 0 && v.N <= m.LastSymbol() {
 		m.ofSymbols[v.N] = int32(len(m.all) - 1)
 	} else if v.Kind == heap.Pointer {
 		m.ofCells[v.ID] = int32(len(m.all) - 1)

@@ -9,7 +9,13 @@ import (
 // This file says, for each instruction, what the unknown values that it makes are made from.
 
 func (m *runner) Step(in *ir.Instr) {
-	outer := m.current
+	outer, labels := m.current, len(m.all)
+	m.step(in)
+	m.makesAs(outer)
+	m.all = m.all[:max(labels, m.inUse)] // most steps make nothing that would bear their label
+}
+
+func (m *runner) step(in *ir.Instr) {
 	if w := m.witness; w != nil && m.pass > 0 && in == &w.write.Func.Code[w.write.PC] {
 		w.saw(NoGain)
 		w.lasts = w.lasts || in.C == ir.ThisSlot && m.isFromBefore(m.At(m.Slot(ir.ThisSlot)))
@@ -36,11 +42,9 @@ func (m *runner) Step(in *ir.Instr) {
 		m.renewRequest(in)
 	case ir.IterInit, ir.IterNext:
 		m.iterate(in)
-		m.makesAs(outer)
 		return
 	}
 	m.Perform(in)
-	m.makesAs(outer)
 }
 
 func (m *runner) operand(o ir.Operand) label {
