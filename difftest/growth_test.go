@@ -180,7 +180,8 @@ func TestALibrarysLogBehindASwitchIsARemark(t *testing.T) {
 		t.Fatalf("got %v", findings)
 	}
 	for _, f := range findings {
-		if strings.HasPrefix(f.Message, "Debug::$switched") != (f.Severity == facts.Information) {
+		isSwitched := strings.HasPrefix(f.Message, "Debug::$switched")
+		if isSwitched != (f.Severity == facts.Information) || isSwitched != strings.Contains(f.Message, "A static flag guards it") {
 			t.Errorf("%v: %s", f.Severity, f.Message)
 		}
 	}

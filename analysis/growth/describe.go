@@ -16,22 +16,23 @@ import (
 
 // Growth is a holder that has gained something in each of several jobs, and given nothing back.
 type Growth struct {
-	Job       *jobs.Job   // nil if none is in sight
-	Holder    string      // such as RateBus::$subscribers
-	FullName  string      // the same with its namespace
-	Prop      *index.Prop // if it is a declared property
-	Entry     string      // what it gains, such as "a closure that holds the Cart"
-	Kind      Kind
-	Bytes     int64         // the least that an entry takes, or zero if that is not known
-	Source    Source        // of its keys, if it is a Map
-	Step      int           // which step of the write's place has that key, or -1
-	Remedy    string        // a sentence, if a stub gives one
-	Chain     []interp.Spot // the calls from the job down to the write
-	Lifetime  string        // a sentence on why the holder lasts
-	Way       []Step        // from what lasts down to the holder
-	Always    bool          // each call adds an entry that is certainly new
-	IsStubbed bool          // it is a stub's, which stands for a library's
-	IsStatic  bool          // it is a static, a global or a table of the engine
+	Job         *jobs.Job   // nil if none is in sight
+	Holder      string      // such as RateBus::$subscribers
+	FullName    string      // the same with its namespace
+	Prop        *index.Prop // if it is a declared property
+	Entry       string      // what it gains, such as "a closure that holds the Cart"
+	Kind        Kind
+	Bytes       int64         // the least that an entry takes, or zero if that is not known
+	Source      Source        // of its keys, if it is a Map
+	Step        int           // which step of the write's place has that key, or -1
+	Remedy      string        // a sentence, if a stub gives one
+	Chain       []interp.Spot // the calls from the job down to the write
+	Lifetime    string        // a sentence on why the holder lasts
+	Way         []Step        // from what lasts down to the holder
+	Always      bool          // each call adds an entry that is certainly new
+	NeedsSwitch bool          // it stays flat while the statics that are declared true or false keep those values
+	IsStubbed   bool          // it is a stub's, which stands for a library's
+	IsStatic    bool          // it is a static, a global or a table of the engine
 
 	isFrameworks bool // a stub says that a framework keeps it by the way
 	stakes       []holds.Stake

@@ -34,10 +34,11 @@ func idOf(job *jobs.Job) jobID { return jobID(mix(job.Func.ID, uint64(job.PC))) 
 
 // ran is what a run shows besides its growths.
 type ran struct {
-	judged   []landmark
-	suspects []suspect
-	steps    int
-	err      error
+	judged    []landmark
+	suspects  []suspect
+	steps     int
+	hasSwitch bool
+	err       error
 }
 
 type jobKey struct {

@@ -95,8 +95,11 @@ func (m *runner) assumeDefaults(object heap.Value, owner *index.Class) {
 	}
 }
 
-// KeepsSwitches is assumeDefaults for statics. With no job in sight, only the run that confirms sees all that may turn one on.
-func (m *runner) KeepsSwitches() bool { return m.job != nil || m.thorough }
+// KeepsSwitches is assumeDefaults for statics. With no job in sight, a remark is also for those who turn one on.
+func (m *runner) KeepsSwitches() bool {
+	m.hasSwitch = true
+	return m.job != nil || m.keepsSwitches
+}
 
 // switchesOf returns the properties that are declared true or false, and that no constructor sets.
 func (p *Program) switchesOf(class *index.Class) []*index.Prop {

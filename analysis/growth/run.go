@@ -31,19 +31,20 @@ var errNoLoop = errors.New("the worker that a stub gives it has no loop")
 
 // plan says what to run.
 type plan struct {
-	root     *ir.Func
-	loop     *jobs.Loop         // in the root, in a callee of it, or in a driver
-	job      *jobs.Job          // nil if no job is in sight
-	shared   *index.Class       // whose one object has the writer
-	role     string             // why that lasts, if no container says so
-	leading  []*ir.Func         // the callees that lead from the root to the loop, or to the writer
-	onlyWays bool               // no other callee is followed for what it may add
-	isProbe  bool               // the run ends as soon as it has suspects
-	thorough bool               // every call is followed while the steps last
-	isMeant  func(*Growth) bool // it would be no finding, so that no pass is run for it; may be nil
-	witness  *witness           // nil unless someone has asked about one write
-	exits    []interp.Spot      // the tests by which a worker ends once a number is huge, which are left undecided
-	judged   map[landmark]bool  // the writes that other runs have repeated; this one adds its own
+	root          *ir.Func
+	loop          *jobs.Loop         // in the root, in a callee of it, or in a driver
+	job           *jobs.Job          // nil if no job is in sight
+	shared        *index.Class       // whose one object has the writer
+	role          string             // why that lasts, if no container says so
+	leading       []*ir.Func         // the callees that lead from the root to the loop, or to the writer
+	onlyWays      bool               // no other callee is followed for what it may add
+	isProbe       bool               // the run ends as soon as it has suspects
+	thorough      bool               // every call is followed while the steps last
+	keepsSwitches bool               // as a job's run does
+	isMeant       func(*Growth) bool // it would be no finding, so that no pass is run for it; may be nil
+	witness       *witness           // nil unless someone has asked about one write
+	exits         []interp.Spot      // the tests by which a worker ends once a number is huge, which are left undecided
+	judged        map[landmark]bool  // the writes that other runs have repeated; this one adds its own
 }
 
 func (p *Program) runJob(job *jobs.Job) ([]*Growth, error) {
@@ -171,9 +172,7 @@ func (p *Program) runLoop(job *jobs.Job, chain []*ir.Func, judged map[landmark]b
 
 func (p *Program) run(todo plan) ([]*Growth, error) {
 	run, growths := p.runOnce(todo)
-	if todo.job != nil { // a writer's callers are run first
-		growths = p.confirm(todo, growths)
-	}
+	growths = p.confirm(todo, growths)
 	for _, write := range run.judged {
 		if todo.judged != nil {
 			todo.judged[write] = true
@@ -207,7 +206,7 @@ func (p *Program) runOnce(todo plan) (*ran, []*Growth) {
 		return &ran{err: err}, nil
 	}
 	var all []*Growth
-	run.suspects, run.steps = r.suspects, r.steps
+	run.suspects, run.steps, run.hasSwitch = r.suspects, r.steps, r.hasSwitch
 	if r.undecided {
 		run.err = errUndecided
 	} else if all = r.growths(); len(r.skipped) > 0 {

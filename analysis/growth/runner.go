@@ -35,6 +35,7 @@ type runner struct {
 	steps     int       // that it took
 	finished  bool
 	undecided bool
+	hasSwitch bool // it has come to a static that is declared true or false
 	resetting bool // the framework is cleaning up, so the path that removes most is the one to keep
 
 	keys        map[uint64]heap.Value // by name

@@ -136,8 +136,15 @@ func (p *Program) repeat(chain []*ir.Func, w writer) ([]*Growth, error) {
 	todo.isMeant = func(g *Growth) bool {
 		return g.Write().Func != w.Func || !g.IsStatic && p.isRegistration(g) || p.isFilledOnPurpose(g, w) || p.hasEmptierInUse(g) || p.isEmptiedBetweenJobs(g)
 	}
-	growths, err := p.run(todo)
-	confirmed := func() []*Growth { return p.confirm(todo, slices.DeleteFunc(growths, p.isRegistration)) }
+	run, growths := p.runOnce(todo)
+	err := run.err
+	confirmed := func() []*Growth {
+		growths = p.confirm(todo, slices.DeleteFunc(growths, p.isRegistration))
+		if len(growths) > 0 && run.hasSwitch {
+			p.markSwitched(todo, growths)
+		}
+		return growths
+	}
 	if len(growths) == 0 || len(chain) > maxCallerDepth {
 		return confirmed(), err
 	}
@@ -171,6 +178,15 @@ func (p *Program) repeat(chain []*ir.Func, w writer) ([]*Growth, error) {
 		}
 	}
 	return nil, undecided
+}
+
+// markSwitched runs a plan again with each static switch as it is declared, to see which holders grow only once one is turned.
+func (p *Program) markSwitched(todo plan, growths []*Growth) {
+	todo.keepsSwitches = true
+	run, still := p.runOnce(todo)
+	for _, g := range growths {
+		g.NeedsSwitch = run.err == nil && !slices.ContainsFunc(still, func(other *Growth) bool { return other.Write() == g.Write() })
+	}
 }
 
 // costOfTrying orders callers, since the first under which a holder grows settles it. One that gives only constants seldom does.

@@ -57,9 +57,10 @@ func isReadBefore(fn *ir.Func, write int32) bool {
 // sideIfFilled returns where a jump goes on if the place of a write has a value.
 func sideIfFilled(fn *ir.Func, jump, write int32, prop *index.Prop) (next int32, isTest bool) {
 	in, answer := &fn.Code[jump], false
-	if in.Op == ir.JumpIf {
+	switch in.Op {
+	case ir.JumpIf:
 		answer, isTest = truthIfFilled(fn, in.B, jump, write, prop)
-	} else if in.Op == ir.JumpNull {
+	case ir.JumpNull:
 		isTest = isReadOf(fn, in.B, jump, write)
 	}
 	if answer == (in.X&ir.WhenTrue != 0) {

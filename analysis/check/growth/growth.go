@@ -118,6 +118,9 @@ func reportOf(pass check.Pass, g *growth.Growth, at int) check.Report {
 		report.Severity, report.Urgency = facts.Information, 0
 		report.Message += " on each call of " + g.Chain[0].Func.ShortName() + "() with new input" + removal + g.Lifetime +
 			" No job is seen to call it; in a worker it would grow."
+		if g.NeedsSwitch {
+			report.Message += " A static flag guards it, so that is only once some code has changed the flag."
+		}
 	}
 	report.Message += newKeyOf(pass, g) + costOf(g) + " " + remedyFor(g)
 	for i, spot := range g.Chain {
