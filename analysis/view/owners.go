@@ -180,6 +180,8 @@ func (v *variable) owner(source string, class *index.Class) facts.Note {
 			roots[i].types, roots[i].class = roots[i].types&v.types, class
 		}
 		roots, subject = v.tracer.inCallers(v.all, roots, maxClimbs), "In the calls that are seen, it "
+	case v.earlierWriter() != "": // that may have made it a copy
+		return facts.Note{}
 	case v.isGathered() || !slices.ContainsFunc(roots, func(r root) bool { return !isSaid(r) }):
 		return facts.Note{}
 	case v.parameter() != nil && len(v.sets) > 0 && v.sets[0] == flow.Entry:
