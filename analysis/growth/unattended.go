@@ -264,13 +264,10 @@ func (p *Program) isEmptiedBetweenJobs(g *Growth) bool {
 			emptiers = append(emptiers, s.Func)
 		}
 	}
-	listeners = slices.DeleteFunc(slices.Clone(listeners), func(fn *ir.Func) bool {
-		return !slices.ContainsFunc(g.stakes, p.Holds.Summary(fn).Clears)
-	})
 	isReached := false
 	p.withCallers(emptiers, func(fn *ir.Func) bool {
 		isReached = isReached || slices.Contains(listeners, fn)
-		return len(listeners) > 0 && !isReached && !p.IsTest(fn)
+		return !isReached && !p.IsTest(fn)
 	}, nil)
 	return isReached
 }
