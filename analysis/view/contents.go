@@ -34,8 +34,8 @@ func mayInherit(class *index.Class) bool {
 func sizeHint(world interp.World, fn *ir.Func) StatementHint {
 	hint := StatementHint{Span: syntax.Span{Start: fn.NameSpan.End, End: fn.NameSpan.End}, IsHead: true}
 	if fn.IsConstructor() && fn.Class != nil && fn.Code != nil {
-		if class := world.Index.Link(fn.Class); sizeOf(world.Engine, class).Bytes > 0 && !mayInherit(class) {
-			size := sizeOf(world.Engine, class)
+		class := world.Index.Link(fn.Class)
+		if size := sizeOf(world.Engine, class); size.Bytes > 0 && !mayInherit(class) {
 			hint.Parts = []facts.HintPart{{Kind: facts.HintCount, Text: facts.Size(size).String() + " per object, plus what it holds"}}
 		}
 	}
@@ -131,8 +131,10 @@ func contentsOfHeirs(world interp.World, program Program, face *index.Class) str
 		}
 		return fmt.Sprintf("If it is %s, it keeps alive all that its methods add to its %s.",
 			withArticle(name), someOf(filledArrays(world.Index, growing[0]), 2, "arrays"))
-	case len(all) == 1 && contentsOfClass(world, program, all[0]) != "":
-		return all[0].Label() + " implements it. " + contentsOfClass(world, program, all[0])
+	case len(all) == 1:
+		if contents := contentsOfClass(world, program, all[0]); contents != "" {
+			return all[0].Label() + " implements it. " + contents
+		}
 	}
 	return ""
 }
