@@ -7,6 +7,7 @@ import (
 	"zvalens/analysis/heap"
 	"zvalens/analysis/index"
 	"zvalens/analysis/ir"
+	"zvalens/analysis/ir/flow"
 	"zvalens/analysis/syntax"
 )
 
@@ -152,12 +153,7 @@ func calleeSlot(in *ir.Instr) ir.Operand {
 
 // callOf returns the position of the Call that ends what an instruction began, or -1.
 func callOf(fn *ir.Func, init int32) int32 {
-	for pc := init; int(pc) < len(fn.Code); pc++ {
-		if in := &fn.Code[pc]; in.Op == ir.Call && in.B == calleeSlot(&fn.Code[init]) {
-			return pc
-		}
-	}
-	return -1
+	return flow.CallAfter(fn, init, calleeSlot(&fn.Code[init]))
 }
 
 // passesOn reports whether the call that begins at init only borrows the value, which is in own here, and in theirs there.

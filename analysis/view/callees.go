@@ -90,14 +90,6 @@ func parameterAt(fn *ir.Func, pc int32, position int, callee *ir.Func) ir.Operan
 	return slot
 }
 
-// callAfter returns the Call whose callee is in a temporary, from an instruction that prepares it, or else flow.Entry.
-func callAfter(fn *ir.Func, pc int32, callee ir.Operand) int32 {
-	if i := slices.IndexFunc(fn.Code[pc:], func(in ir.Instr) bool { return in.Op == ir.Call && in.B == callee }); i >= 0 {
-		return pc + int32(i)
-	}
-	return flow.Entry
-}
-
 // takesReference reports whether the callee of a Send is seen to take that argument by reference. If not sure, it may only
 // have the name of one that does.
 func takesReference(program holds.Facts, fn *ir.Func, send int32) (takes, isSure bool) {

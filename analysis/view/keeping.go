@@ -173,7 +173,7 @@ func keeperAt(world interp.World, program holds.Facts, fn *ir.Func, at escape, d
 
 // lends reports whether the callee of a Send is known to keep nothing of that argument, and not to return it.
 func (v *variable) lends(fn *ir.Func, send int32, depth int) bool {
-	call, position := callAfter(fn, send, fn.Code[send].B), int(fn.Code[send].A-fn.Code[send].B-2)
+	call, position := flow.CallAfter(fn, send, fn.Code[send].B), int(fn.Code[send].A-fn.Code[send].B-2)
 	if call < 0 {
 		return false
 	} else if name := builtinAt(v.program, fn, send); name != "" {
@@ -194,7 +194,7 @@ func (v *variable) lends(fn *ir.Func, send int32, depth int) bool {
 
 // receiversOf returns the parameters that a Send can pass its argument to, if each callee has it only there.
 func (v *variable) receiversOf(fn *ir.Func, send int32) (receivers []lending) {
-	call := callAfter(fn, send, fn.Code[send].B)
+	call := flow.CallAfter(fn, send, fn.Code[send].B)
 	for _, callee := range calleesAt(v.program, fn, call) {
 		slot := parameterAt(fn, call, int(fn.Code[send].A-fn.Code[send].B-2), callee)
 		if slot == ir.None || callee.Traits&(ir.DynamicScope|ir.IsGenerator) != 0 || len(receivers) == maxTargets {
@@ -216,7 +216,7 @@ func (v *variable) canReturn(send int32) bool {
 
 // mayGiveItself reports whether the method that an InitMethod names may return its object, as a fluent one does, to code that keeps it.
 func (v *variable) mayGiveItself(fn *ir.Func, init int32) bool {
-	call := callAfter(fn, init, fn.Code[init].A)
+	call := flow.CallAfter(fn, init, fn.Code[init].A)
 	if call < 0 || !flow.IsUsed(fn, call) {
 		return false
 	}

@@ -55,7 +55,7 @@ func (v *variable) copyingBytes(uses []int32) (text string) {
 		case v.isJoinedAt(pc):
 			text = v.line(pc) + " copies its bytes into another string."
 		case in.Op == ir.Send && in.C == v.slot && len(v.fn.Steps(pc)) == 0 && builtins.Lookup(builtinAt(v.program, v.fn, pc)).Effect == builtins.Converts:
-			if call := callAfter(v.fn, pc, in.B); call >= 0 && areAll(v.tracer.returned(v.fn, call), isMade) {
+			if call := flow.CallAfter(v.fn, pc, in.B); call >= 0 && areAll(v.tracer.returned(v.fn, call), isMade) {
 				text = fmt.Sprintf("%s passes it to %s, which builds its result in new memory if that differs.", v.line(pc), calleeLabel(v.world, v.fn, pc))
 			}
 		}

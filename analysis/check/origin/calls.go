@@ -169,9 +169,7 @@ func (w *walk) sent(fn *ir.Func, pc int32, under source, depth int) bool {
 
 // pushed follows the other arguments of the array_push() that the Send at pc gives its first.
 func (w *walk) pushed(fn *ir.Func, pc int32, depth int) bool {
-	for callee := fn.Code[pc].B; fn.Code[pc].Op != ir.Call || fn.Code[pc].B != callee; {
-		pc++
-	}
+	pc = flow.CallAfter(fn, pc, fn.Code[pc].B)
 	call := w.Graph(fn).CallAt(pc)
 	for i, arg := range call.Args[1:] {
 		added := source{kind: entry, types: heap.TArray, value: arg, keys: []flow.Value{{Operand: ir.None}}}

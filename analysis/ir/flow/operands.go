@@ -128,3 +128,13 @@ func UseOf(fn *ir.Func, pc int32) *ir.Instr {
 	}
 	return &fn.Code[next]
 }
+
+// CallAfter returns the Call whose callee is in a temporary, from an instruction that prepares it, or else -1.
+func CallAfter(fn *ir.Func, pc int32, callee ir.Operand) int32 {
+	for ; int(pc) < len(fn.Code); pc++ {
+		if in := &fn.Code[pc]; in.Op == ir.Call && in.B == callee {
+			return pc
+		}
+	}
+	return -1
+}
